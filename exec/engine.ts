@@ -1,0 +1,242 @@
+// What the executor and sessions need from below. `cluster/` implements it, for one process and for many.
+import type { KeyOrder, LockWaitPolicy, Plan, RowLockMode } from "../planner/plan/plan.js";
+import type { Catalog, CatalogChange } from "../sql/catalog/catalog.js";
+import type { SequenceDefinition } from "../sql/catalog/definitions.js";
+import type { IndexLayout } from "../sql/catalog/layout.js";
+import type { Statistics } from "../sql/catalog/statistics.js";
+import type { Environment } from "../sql/core/environment.js";
+import type { Integer, Row, Value } from "../sql/core/value.js";
+import type { Batch, Stream } from "../sql/data/batch.js";
+import type { Key, KeyRange } from "../sql/data/key.js";
+import type { Task } from "../sql/tasks/task.js";
+
+export interface Engine {
+  /** The latest committed version. */
+  readonly catalog: Catalog;
+  readonly statistics: Statistics;
+  /** Brings `statistics` up to date with what has been committed. Call it before planning; it is free if they are. */
+  refreshStatistics(): Task;
+  /** Cheap: nothing is registered anywhere until the transaction reads or writes. */
+  begin(options: TransactionOptions): Transaction;
+  /** For OIDs, index ids, keyspaces and sequence counters. Never repeats, and starts at `FIRST_USER_OID`. */
+  allocateId(): Task<number>;
+  /** The first of `count` consecutive hidden keys. They grow with time and never repeat. */
+  allocateHiddenKeys(count: number): number;
+  readonly sequences: Sequences;
+  readonly advisoryLocks: AdvisoryLocks;
+}
+
+export type IsolationLevel = "serializable" | "repeatable read" | "read committed";
+
+/** Times are in microseconds, and timestamps are timestamptz values. */
+export type Staleness =
+  | Readonly<{ kind: "strong" }>
+  | Readonly<{ kind: "exactStaleness" | "maxStaleness"; micros: number }>
+  | Readonly<{ kind: "readTimestamp" | "minReadTimestamp"; timestamp: number }>;
+
+/** The session owns this object and may change it; the transaction reads it at each use. */
+export interface TransactionOptions {
+  /** Whose session it is, for advisory locks and deadlock detection. */
+  readonly processId: number;
+  isolation: IsolationLevel;
+  readLockMode: "optimistic" | "pessimistic";
+  /** Anything but `strong` makes the transaction read-only. */
+  staleness: Staleness;
+  /** 0 for none. */
+  lockTimeoutMs: number;
+  /** A retry passes the failed attempt's `Transaction.age`. */
+  age?: number;
+}
+
+export type TableLockMode =
+  | "accessShare"
+  | "rowShare"
+  | "rowExclusive"
+  | "shareUpdateExclusive"
+  | "share"
+  | "shareRowExclusive"
+  | "exclusive"
+  | "accessExclusive";
+
+/**
+ * Thrown by anything in a statement that met newer data or a newer catalog, once the transaction has moved
+ * its timestamp forward. The caller calls `Transaction.undoStatement`, then plans and runs the statement again.
+ */
+export class RerunStatement extends Error {}
+
+/** Thrown by `write` or `flushWrites`. `row` is the one refused, with all the columns of `index`. */
+export class DuplicateKey extends Error {
+  constructor(
+    readonly index: IndexLayout,
+    readonly row: Row,
+  ) {
+    super(`duplicate key in ${index.name}`);
+  }
+}
+
+export interface Transaction {
+  readonly age: number;
+  /** As of the transaction's timestamp (the latest before it has one), with its own changes. */
+  readonly catalog: Catalog;
+  readonly hasChangedCatalog: boolean;
+  /** Known once they have been chosen. */
+  readonly readTimestamp: number | undefined;
+  readonly commitTimestamp: number | undefined;
+
+  /** Takes the next command number, and a timestamp if the isolation level wants a new one. Plan after it, not before. */
+  startStatement(): Task<DataAccess>;
+  /** Undoes the latest statement's writes and catalog changes, and keeps its locks. */
+  undoStatement(): Task;
+  savepoint(): number;
+  /** Undoes writes and catalog changes since then, and releases the locks taken since. */
+  rollbackTo(savepoint: number): Task;
+
+  /** Held to the end. Throws RerunStatement if the object is no longer as `catalog` has it. Cheap when already held. */
+  lockObject(oid: number, mode: TableLockMode, noWait?: boolean): Task;
+  /**
+   * Takes `accessExclusive` on the objects and locks their new names first, so it may throw RerunStatement.
+   * Rows of layouts that no object has any longer are deleted once no snapshot can need them.
+   */
+  changeCatalog(changes: readonly CatalogChange[]): Task;
+
+  /** Returns once it is durable. If it throws, the transaction is over, and is rolled back unless the code is 08007. */
+  commit(): Task;
+  rollback(): Task;
+}
+
+/** One statement's view: its timestamp, and its transaction's writes from earlier commands. A cursor keeps its own. */
+export interface DataAccess extends FragmentCaller {
+  /**
+   * Locks the rows' keys, then records the change. `rows` has all the columns of `index`.
+   * - `insert` throws DuplicateKey, here or from `flushWrites`, if the key exists in the latest data.
+   * - `update` (the key stays) and `delete` are for rows that this statement read. If one has changed since, they
+   *   throw RerunStatement or 40001. In a secondary index they follow the row's own write, and check nothing.
+   * Later writes of a command see its earlier ones: delete a key, and it can be inserted.
+   */
+  write(index: IndexLayout, operation: "insert" | "update" | "delete", rows: Batch): Task;
+  /** Ends the statement's writing. Large write sets are checked for duplicates only here. */
+  flushWrites(): Task;
+  /** Locks rows that this statement read; if one has changed since, as `write`. False for a key that was skipped. */
+  lockRows(
+    index: IndexLayout,
+    keys: readonly Key[],
+    mode: RowLockMode,
+    waitPolicy: LockWaitPolicy,
+  ): Task<readonly boolean[]>;
+  /**
+   * For constraints and ON CONFLICT: locks the keys, present or not, and gives their latest rows, this command's
+   * writes included. Where that is newer than the statement's view, it refreshes or fails as the level requires.
+   */
+  lockLatest(index: IndexLayout, keys: readonly Key[], mode: RowLockMode): Task<readonly (Row | undefined)[]>;
+  /**
+   * A view for a later command within this statement, which sees all that was written so far.
+   * With `latest` it also sees all that others have committed, for constraint checks and backfills under a lock.
+   */
+  nextCommand(latest: boolean): Task<DataAccess>;
+  /** Lets go of the snapshot. Until then its versions are retained, even after the transaction has ended. */
+  close(): void;
+}
+
+/** The part of a plan below a DistributedUnion. The same object is used for every call, so it can be cached by identity. */
+export interface Fragment {
+  readonly plan: Plan;
+  /** Whose keyspace it runs on. */
+  readonly index: IndexLayout;
+  /** Whether it reads all its input before giving a row (an aggregate, a Top), and so prefers large chunks. */
+  readonly blocking: boolean;
+}
+
+/** What a fragment needs besides data. Plain data, once `environment.session` is left out. */
+export interface FragmentArguments {
+  readonly parameters: readonly Value[];
+  /** The values of the fragment's outer references, in the order of `outerReferences`. */
+  readonly outerValues: readonly Value[];
+  readonly environment: Environment;
+  /** Under EXPLAIN ANALYZE. */
+  readonly profiled: boolean;
+}
+
+/** Counts by label, such as `rows read`. */
+export type Counters = Record<string, number>;
+
+export interface FragmentCall {
+  readonly fragment: Fragment;
+  readonly arguments: FragmentArguments;
+  readonly ranges: readonly KeyRange[];
+  /** Unless `any`, results arrive in order of key range. */
+  readonly order: KeyOrder;
+  /** A DistributedApply's rows, and each one's ranges. A shard is fed only the rows that overlap the keys it is given. */
+  readonly feed?: { readonly rows: Batch; readonly ranges: readonly (readonly KeyRange[])[] };
+  /**
+   * Under EXPLAIN ANALYZE. The cluster adds `shards called`, `calls`, `rows shipped` and `restarts` to
+   * `union`, and passes on each run's `FragmentRun.profile`.
+   */
+  readonly profile?: { readonly union: Counters; addOperators(profile: readonly Counters[]): void };
+}
+
+export interface FragmentCaller {
+  /** Runs the fragment wherever the ranges live now. Failures and moves are hidden: every row arrives once. */
+  call(call: FragmentCall): Stream;
+}
+
+/** One run of a fragment, on the node that holds `ranges`. `runFragment` in `exec/fragment.ts` takes it. */
+export interface FragmentRun {
+  readonly fragment: Fragment;
+  readonly arguments: FragmentArguments;
+  /** They start and end between values of the sharding key. */
+  readonly ranges: readonly KeyRange[];
+  readonly reader: ShardReader;
+  /** For unions within the fragment. */
+  readonly caller: FragmentCaller;
+  readonly feed?: Batch;
+  /** If `arguments.profiled`, an empty list that the run fills with each operator's counters. */
+  readonly profile?: Counters[];
+}
+
+/** Inclusive bounds on an `integer`-represented column. Rows outside them fail the scan's filter, so blocks may be skipped. */
+export interface ColumnBounds {
+  readonly position: number;
+  readonly min: Integer;
+  readonly max: Integer;
+}
+
+export interface ScanRequest {
+  readonly index: IndexLayout;
+  /** The batches' columns, as positions in `index.columns`. */
+  readonly positions: readonly number[];
+  readonly ranges: readonly KeyRange[];
+  readonly order: KeyOrder;
+  readonly bounds: readonly ColumnBounds[];
+  /** For read validation: whether any of these rows, given as the scan gives them, may pass the scan's filter. */
+  readonly mayPass?: (rows: Batch) => boolean;
+  /** Under EXPLAIN ANALYZE, for `seeks` and `rows read`. */
+  readonly counters?: Counters;
+}
+
+/** Reads this node's rows as the calling statement sees them, and records the read in its transaction. */
+export interface ShardReader {
+  scan(request: ScanRequest): Stream;
+}
+
+/** Counters are not transactional. A value that was handed out is never handed out again, even after a crash. */
+export interface Sequences {
+  /** Undefined once a sequence that does not cycle is exhausted. */
+  next(sequence: SequenceDefinition): Task<Integer | undefined>;
+  set(sequence: SequenceDefinition, value: Integer, isCalled: boolean): Task;
+  state(sequence: SequenceDefinition): Task<{ readonly lastValue: Integer; readonly isCalled: boolean }>;
+}
+
+export interface AdvisoryLockRequest {
+  readonly name: string;
+  readonly shared: boolean;
+  /** A session's lock outlives the transaction, and counts how often it was taken. */
+  readonly scope: "session" | "transaction";
+  readonly noWait: boolean;
+}
+
+export interface AdvisoryLocks {
+  /** False if `noWait` and it is taken. After a wait the transaction refreshes, so it may throw RerunStatement. */
+  lock(transaction: Transaction, request: AdvisoryLockRequest): Task<boolean>;
+  unlock(processId: number, name: string, shared: boolean): boolean;
+  unlockAll(processId: number): void;
+}

@@ -1,0 +1,61 @@
+// The session as statements and root-only functions see it. `server/` implements it.
+import type { ResolveContext } from "../planner/resolve-context.js";
+import type { Environment, Session } from "../sql/core/environment.js";
+import type { Integer } from "../sql/core/value.js";
+import type { Task } from "../sql/tasks/task.js";
+import type { DataAccess, Engine, Transaction } from "./engine.js";
+
+export interface ExecutionSession extends Session {
+  readonly engine: Engine;
+  readonly transaction: Transaction;
+  /** Whether more than the running statement shares the transaction, which CREATE DATABASE and VACUUM refuse. */
+  readonly inTransactionBlock: boolean;
+  readonly readOnly: boolean;
+  /** As SHOW gives it. Undefined if there is no such setting. */
+  getSetting(name: string): string | undefined;
+  /** Null resets it. Gives the new value as SHOW would. */
+  setSetting(name: string, value: string | null, local: boolean): string;
+  /** The value in SHOW's spelling, without setting it. Throws if the name or the value is wrong. */
+  checkSetting(name: string, value: string): string;
+  /** For currval by sequence OID, and for lastval under 0. */
+  readonly lastSequenceValues: Map<number, Integer>;
+  readonly deferred: DeferredWork;
+  /** The sessions that are connected now, this one included. */
+  peers(): Iterable<PeerSession>;
+}
+
+/** Checks put off until commit. Rolling back to a savepoint drops those added since. */
+export interface DeferredWork {
+  add(constraintOid: number, check: (context: StatementContext) => Task): void;
+  /** What SET CONSTRAINTS has said of it in this transaction, if anything. */
+  isDeferred(constraintOid: number): boolean | undefined;
+}
+
+export interface PeerSession {
+  readonly processId: number;
+  readonly databaseOid: number;
+  cancel(): void;
+  terminate(): void;
+}
+
+/** One running statement. */
+export interface StatementContext {
+  readonly session: ExecutionSession;
+  /** Its `session` is the one above. */
+  readonly environment: Environment;
+  readonly access: DataAccess;
+}
+
+/** For functions that declare `needsSession`. */
+export function sessionOf(environment: Environment): ExecutionSession {
+  return environment.session as ExecutionSession;
+}
+
+export function resolveContextOf({ session, environment }: Omit<StatementContext, "access">): ResolveContext {
+  return {
+    catalog: session.catalog,
+    databaseOid: session.databaseOid,
+    searchPath: session.searchPath(),
+    environment,
+  };
+}

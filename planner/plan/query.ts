@@ -1,0 +1,27 @@
+// A whole statement: what the resolver gives, and in the same shape what the rules make of it.
+import type { SqlType } from "../../sql/core/type.js";
+import type { Column } from "./expr.js";
+import type { Plan } from "./plan.js";
+
+export interface ResultColumn {
+  readonly name: string;
+  /** The plan's column. After the rules its type may be the fixed-scale form of numeric, which has numeric's OID. */
+  readonly column: Column;
+  /** For RowDescription. */
+  readonly typmod: number;
+  readonly origin?: { readonly table: number; readonly columnId: number };
+}
+
+export interface Query {
+  readonly command: "SELECT" | "INSERT" | "UPDATE" | "DELETE" | "MERGE";
+  readonly plan: Plan;
+  /** Absent when the statement returns no result set. */
+  readonly results?: readonly ResultColumn[];
+  readonly parameterTypes: readonly SqlType[];
+  /** The OIDs of the tables that it writes or locks rows of. */
+  readonly writtenTables: readonly number[];
+  /** The OIDs of every catalog object that it uses. */
+  readonly dependencies: readonly number[];
+  /** Every ColumnId in the plan is below this. */
+  readonly columnCount: number;
+}

@@ -1,0 +1,76 @@
+// One version of the whole server's catalog. Immutable: applying changes gives another, which shares
+// most of its memory with this one, so a transaction can hold on to the version of its timestamp.
+import btree from "sorted-btree";
+import { namespaceOf, type CatalogObject, type Namespaces } from "./definitions.js";
+
+const BTree = btree.default;
+type Tree<K, V> = InstanceType<typeof BTree<K, V>>;
+
+/** Puts an object, or without one removes what has that OID. */
+export interface CatalogChange {
+  readonly oid: number;
+  readonly object?: CatalogObject;
+}
+
+const namePrefix = (namespace: keyof Namespaces, parent: number): string => `${namespace}/${parent}/`;
+const nameKey = (object: CatalogObject): string =>
+  namePrefix(namespaceOf(object), object.parent) + object.name;
+
+export class Catalog {
+  static readonly EMPTY = new Catalog(new BTree(), new BTree());
+
+  readonly #byOid: Tree<number, CatalogObject>;
+  readonly #byName: Tree<string, CatalogObject>;
+
+  private constructor(byOid: Tree<number, CatalogObject>, byName: Tree<string, CatalogObject>) {
+    this.#byOid = byOid;
+    this.#byName = byName;
+  }
+
+  get(oid: number): CatalogObject | undefined {
+    return this.#byOid.get(oid);
+  }
+
+  /** For an OID that the caller knows to be there, and of that kind. */
+  expect<Kind extends CatalogObject["kind"]>(
+    kind: Kind,
+    oid: number,
+  ): Extract<CatalogObject, { kind: Kind }> {
+    const object = this.get(oid);
+    if (object?.kind !== kind) throw new Error(`the catalog has no ${kind} with OID ${oid}`);
+    return object as Extract<CatalogObject, { kind: Kind }>;
+  }
+
+  find<Namespace extends keyof Namespaces>(
+    namespace: Namespace,
+    parent: number,
+    name: string,
+  ): Namespaces[Namespace] | undefined {
+    return this.#byName.get(namePrefix(namespace, parent) + name) as Namespaces[Namespace] | undefined;
+  }
+
+  list<Namespace extends keyof Namespaces>(namespace: Namespace, parent: number): Namespaces[Namespace][] {
+    const prefix = namePrefix(namespace, parent);
+    const end = `${prefix.slice(0, -1)}0`; // "0" follows "/".
+    return this.#byName.getRange(prefix, end).map(([, object]) => object as Namespaces[Namespace]);
+  }
+
+  /** In order of OID. */
+  objects(): Iterable<CatalogObject> {
+    return this.#byOid.values();
+  }
+
+  apply(changes: readonly CatalogChange[]): Catalog {
+    const byOid = this.#byOid.clone();
+    const byName = this.#byName.clone();
+    for (const { oid, object } of changes) {
+      const old = byOid.get(oid);
+      if (old && byName.get(nameKey(old)) === old) byName.delete(nameKey(old));
+      if (object) {
+        byOid.set(oid, object);
+        byName.set(nameKey(object), object);
+      } else byOid.delete(oid);
+    }
+    return new Catalog(byOid, byName);
+  }
+}

@@ -1,0 +1,89 @@
+// Runs tasks in time slices. This one mechanism gives synchronous point queries, fairness between
+// connections, cancel and statement_timeout.
+import { performance } from "node:perf_hooks";
+import type { Task, Wait } from "./task.js";
+
+const SLICE_MS = 2;
+
+/** When the running slice ends. Reading the clock is put off until a task first asks, since most never do. */
+let sliceEnd: number | undefined;
+
+/** Costs a clock reading: ask once per batch, not once per row. */
+export function sliceIsOver(): boolean {
+  const now = performance.now();
+  sliceEnd ??= now + SLICE_MS;
+  return now >= sliceEnd;
+}
+
+/** Lets another party stop the task that was started with it. */
+export class Interrupter {
+  /** Thrown at the task's next interruptible wait, once. */
+  pending: Error | undefined;
+  onInterrupt: (() => void) | undefined;
+
+  interrupt(error: Error): void {
+    this.pending ??= error;
+    this.onInterrupt?.();
+  }
+}
+
+function runSlice<T>(task: Task<T>): IteratorResult<Wait, T> {
+  sliceEnd = undefined;
+  return task.next();
+}
+
+/** Gives the result itself if the task never waits, and otherwise a promise of it. */
+export function runTask<T>(task: Task<T>, interrupter?: Interrupter): T | Promise<T> {
+  const step = runSlice(task);
+  return step.done ? step.value : resumeUntilDone(task, step.value, interrupter);
+}
+
+/** For callers that want a promise either way. */
+export async function runTaskAsync<T>(task: Task<T>, interrupter?: Interrupter): Promise<T> {
+  return runTask(task, interrupter);
+}
+
+function resumeUntilDone<T>(task: Task<T>, first: Wait, interrupter: Interrupter | undefined): Promise<T> {
+  return new Promise((resolve, reject) => {
+    let current: Wait | undefined;
+
+    function resume(waiting: Wait, failed: boolean, outcome: unknown): void {
+      if (current !== waiting) return; // It was abandoned.
+      current = undefined;
+      if (interrupter) interrupter.onInterrupt = undefined;
+      waiting.failed = failed;
+      waiting.outcome = outcome;
+      try {
+        const step = runSlice(task);
+        if (step.done) resolve(step.value);
+        else park(step.value);
+      } catch (error) {
+        reject(error);
+      }
+    }
+
+    function park(waiting: Wait): void {
+      current = waiting;
+      if (interrupter && waiting.interruptible) {
+        interrupter.onInterrupt = () => queueMicrotask(() => deliverInterruption(waiting, interrupter));
+        if (interrupter.pending) interrupter.onInterrupt();
+      }
+      if (!waiting.promise) setImmediate(resume, waiting, false, undefined);
+      else {
+        waiting.promise.then(
+          (value) => resume(waiting, false, value),
+          (error: unknown) => resume(waiting, true, error),
+        );
+      }
+    }
+
+    function deliverInterruption(waiting: Wait, source: Interrupter): void {
+      const error = source.pending;
+      if (current !== waiting || !error) return;
+      source.pending = undefined;
+      resume(waiting, true, error);
+    }
+
+    park(first);
+  });
+}
