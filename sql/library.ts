@@ -1,0 +1,10 @@
+// Importing this module registers every built-in type, cast, operator and function.
+import "./types/boolean.js";
+import "./types/bytea.js";
+import "./types/float.js";
+import "./types/integer.js";
+import "./types/modifier.js";
+import "./types/pseudo.js";
+import "./types/text.js";
+import "./types/through-text.js";
+import "./types/uuid.js";
