@@ -1,7 +1,7 @@
 // One version of the whole server's catalog. Immutable: applying changes gives another, which shares
 // most of its memory with this one, so a transaction can hold on to the version of its timestamp.
 import btree from "sorted-btree";
-import { namespaceOf, type CatalogObject, type Namespaces } from "./definitions.js";
+import { namespaceOf, type CatalogObject, type FunctionDefinition, type Namespaces } from "./definitions.js";
 
 const BTree = btree.default;
 type Tree<K, V> = InstanceType<typeof BTree<K, V>>;
@@ -13,8 +13,12 @@ export interface CatalogChange {
 }
 
 const namePrefix = (namespace: keyof Namespaces, parent: number): string => `${namespace}/${parent}/`;
-const nameKey = (object: CatalogObject): string =>
-  namePrefix(namespaceOf(object), object.parent) + object.name;
+
+/** Functions share names, so theirs go on with a NUL, which no name holds, and their OID. */
+function nameKey(object: CatalogObject): string {
+  const key = namePrefix(namespaceOf(object), object.parent) + object.name;
+  return object.kind === "function" ? `${key}\0${object.oid}` : key;
+}
 
 export class Catalog {
   static readonly EMPTY = new Catalog(new BTree(), new BTree());
@@ -41,7 +45,7 @@ export class Catalog {
     return object as Extract<CatalogObject, { kind: Kind }>;
   }
 
-  find<Namespace extends keyof Namespaces>(
+  find<Namespace extends Exclude<keyof Namespaces, "function">>(
     namespace: Namespace,
     parent: number,
     name: string,
@@ -53,6 +57,11 @@ export class Catalog {
     const prefix = namePrefix(namespace, parent);
     const end = `${prefix.slice(0, -1)}0`; // "0" follows "/".
     return this.#byName.getRange(prefix, end).map(([, object]) => object as Namespaces[Namespace]);
+  }
+
+  functionsNamed(schema: number, name: string): FunctionDefinition[] {
+    const key = namePrefix("function", schema) + name;
+    return this.#byName.getRange(`${key}\0`, `${key}\x01`).map(([, object]) => object as FunctionDefinition);
   }
 
   /** In order of OID. */

@@ -1,6 +1,8 @@
 // What the catalog holds. Definitions are immutable plain data: DDL replaces an object whole.
-// Expressions are kept as SQL text, which the resolver reads when it plans a statement.
-import type { Typed } from "../core/type.js";
+// Expressions are kept as SQL text, which the resolver reads when it plans a statement. That text names
+// users' types and functions with their schemas, so it means the same under any search path.
+import type { Volatility } from "../core/function.js";
+import type { Field, SqlType, Typed } from "../core/type.js";
 import type { IndexLayout } from "./layout.js";
 
 interface Named {
@@ -8,13 +10,24 @@ interface Named {
   readonly name: string;
   /** The OID of what the name is unique in: a schema, a database, or 0 for the whole server. */
   readonly parent: number;
+  readonly comment?: string;
+}
+
+export type NamedValues = readonly (readonly [name: string, value: string])[];
+
+export interface Constraint {
+  readonly oid: number;
+  readonly name: string;
+  /** Enforced on new rows, but the rows that were there before it have not been checked. */
+  readonly notValid?: boolean;
+  readonly comment?: string;
 }
 
 export interface DatabaseDefinition extends Named {
   readonly kind: "database";
   readonly owner: number;
   /** From ALTER DATABASE … SET. */
-  readonly settings: readonly (readonly [name: string, value: string])[];
+  readonly settings: NamedValues;
 }
 
 export interface RoleDefinition extends Named {
@@ -34,9 +47,18 @@ export interface ColumnDefinition extends Typed {
   readonly id: number;
   readonly name: string;
   readonly notNull: boolean;
+  /** A table's column has it exactly when `notNull`. */
+  readonly notNullConstraint?: Constraint;
+  /** A serial or identity column's calls nextval. */
   readonly defaultSql?: string;
+  /** Always computed on write and stored. `virtual` only records how it was declared. */
   readonly generatedSql?: string;
+  readonly virtual?: boolean;
   readonly identity?: "always" | "byDefault";
+  /** The OIDs of the objects that `defaultSql` or `generatedSql` uses. */
+  readonly dependencies?: readonly number[];
+  readonly collation?: string;
+  readonly comment?: string;
 }
 
 /** The `StoredColumn.id` of the int8 key of a table that has no primary key. It is its layout's last column. */
@@ -44,30 +66,55 @@ export const HIDDEN_KEY_ID = -1;
 
 export type ReferentialAction = "noAction" | "restrict" | "cascade" | "setNull" | "setDefault";
 
-export interface CheckConstraint {
-  readonly oid: number;
-  readonly name: string;
+export interface CheckConstraint extends Constraint {
   readonly sql: string;
+  readonly dependencies: readonly number[];
 }
 
-export interface ForeignKey {
-  readonly oid: number;
-  readonly name: string;
+export interface ForeignKey extends Constraint {
   readonly columnIds: readonly number[];
   readonly parentTable: number;
   readonly parentColumnIds: readonly number[];
+  /** The parent's primary key or unique index on those columns, which it may have in another order. */
+  readonly parentIndex: number;
   readonly matchFull: boolean;
   readonly onDelete: ReferentialAction;
+  /** From ON DELETE SET NULL (…) or SET DEFAULT (…). Absent for all of `columnIds`. */
+  readonly onDeleteColumnIds?: readonly number[];
   readonly onUpdate: ReferentialAction;
   readonly deferrable: boolean;
   readonly initiallyDeferred: boolean;
 }
 
+/** A relation that a stored query names, as it was when the query was defined. */
+export interface RelationBinding {
+  /** As the query spells it. */
+  readonly schemaName?: string;
+  readonly name: string;
+  readonly oid: number;
+  /** The query sees these columns only, under these names. One that it does not use may have been dropped since. */
+  readonly columns: readonly { readonly id: number; readonly name: string }[];
+}
+
+export interface StoredQuery {
+  readonly sql: string;
+  /** The schemas in which `sql` finds its unqualified names. */
+  readonly searchPath: readonly number[];
+  /** Looked at before the search path, so that renames and new columns do not change the query's meaning. */
+  readonly bindings: readonly RelationBinding[];
+  /** The OIDs of the objects that it uses. */
+  readonly dependencies: readonly number[];
+}
+
+/** Replaced whenever its indexes or the references to it change, so a plan that writes it need watch nothing else. */
 export interface TableDefinition extends Named {
   readonly kind: "table";
   readonly owner: number;
-  /** The OID of its composite type. */
+  /** The OIDs of its composite type, and of the array of that. */
   readonly rowTypeOid: number;
+  readonly rowArrayTypeOid: number;
+  /** The highest column id so far, dropped columns included. */
+  readonly lastColumnId: number;
   /** Column n is `layout.columns[n]`. */
   readonly columns: readonly ColumnDefinition[];
   readonly layout: IndexLayout;
@@ -77,22 +124,50 @@ export interface TableDefinition extends Named {
   readonly foreignKeys: readonly ForeignKey[];
   /** Without `onDelete`, rows are only stored with the parent's, and nothing is checked. */
   readonly interleave?: { readonly parentTable: number; readonly onDelete?: "noAction" | "cascade" };
+  /** The OIDs of the tables that have a foreign key to it or are interleaved in it. It may be one of them. */
+  readonly referencedBy: readonly number[];
+  /** An unlogged table is logged like any other. */
+  readonly persistence?: "temporary" | "unlogged";
+  readonly onCommit?: "deleteRows" | "drop";
+  /** Tuning hints from WITH (…), kept for pg_class. */
+  readonly options?: NamedValues;
+  /** Makes it a materialized view, which only REFRESH may write, and which cannot be read unless `populated`. */
+  readonly materialized?: StoredQuery & { readonly populated: boolean };
 }
 
 /** Where a column of an index comes from: a column of the table (perhaps the hidden key), or an expression. */
 export type IndexSource = { readonly columnId: number } | { readonly sql: string };
 
+export interface IndexKey {
+  readonly source: IndexSource;
+  readonly descending: boolean;
+  readonly nullsFirst: boolean;
+  readonly operatorClass?: string;
+}
+
 export interface IndexDefinition extends Named {
   readonly kind: "index";
   readonly table: number;
   readonly constraint?: "primaryKey" | "unique";
+  readonly constraintOid?: number;
+  readonly constraintComment?: string;
   readonly unique: boolean;
-  /** How many key columns the user declared. */
+  readonly nullsNotDistinct?: boolean;
+  /** As in pg_am. Only `btree` and `hash` indexes hold rows; the others are recorded and never used. */
+  readonly method: string;
+  /** The key columns that the user declared, and how many they are. */
+  readonly keys: readonly IndexKey[];
   readonly declaredKeyLength: number;
   /** The table columns of INCLUDE or STORING. */
   readonly includedColumnIds: readonly number[];
+  /** A null-filtered index has one that says so. */
   readonly predicateSql?: string;
-  /** Source n fills `layout.columns[n]`. Absent for a primary key, whose rows are the table's own. */
+  /** The OIDs of the objects that its expressions use. */
+  readonly dependencies: readonly number[];
+  /** The ancestor table whose shards it shares. */
+  readonly interleavedIn?: number;
+  readonly options?: NamedValues;
+  /** Source n fills `layout.columns[n]`. Absent for a primary key, whose rows are the table's own, and see `method`. */
   readonly secondary?: { readonly layout: IndexLayout; readonly sources: readonly IndexSource[] };
 }
 
@@ -108,36 +183,110 @@ export interface SequenceDefinition extends Named, Typed {
   readonly min: bigint;
   readonly max: bigint;
   readonly cycle: boolean;
+  /** Only a tuning hint. */
+  readonly cache: bigint;
+  readonly persistence?: "temporary" | "unlogged";
   readonly ownedBy?: { readonly table: number; readonly columnId: number };
 }
 
-export interface ViewDefinition extends Named {
+export interface ViewDefinition extends Named, StoredQuery {
   readonly kind: "view";
   readonly owner: number;
   readonly rowTypeOid: number;
+  readonly rowArrayTypeOid: number;
+  /** The query's results, in order. Ids count from 1. */
   readonly columns: readonly ColumnDefinition[];
-  readonly sql: string;
-  /** The schemas in which `sql` finds its unqualified names. */
-  readonly searchPath: readonly number[];
-  /** The OIDs of the objects that it uses. */
+  readonly checkOption?: "local" | "cascaded";
+  readonly persistence?: "temporary";
+  readonly options?: NamedValues;
+}
+
+/** An enum's value is its label's `rank`, so labels can be added and renamed without touching rows. */
+export interface EnumLabel {
+  readonly oid: number;
+  readonly label: string;
+  readonly rank: number;
+}
+
+export type TypeShape =
+  | Readonly<{ kind: "enum"; labels: readonly EnumLabel[] }>
+  /** Checks call the value `value`. A base that is itself a domain keeps its own constraints. */
+  | Readonly<{
+      kind: "domain";
+      base: Typed;
+      notNull?: Constraint;
+      defaultSql?: string;
+      checks: readonly CheckConstraint[];
+    }>
+  | Readonly<{ kind: "composite"; relationOid: number; fields: readonly Field[] }>;
+
+export interface TypeDefinition extends Named {
+  readonly kind: "type";
+  readonly owner: number;
+  readonly arrayOid: number;
+  readonly shape: TypeShape;
+}
+
+export interface FunctionParameter {
+  readonly name?: string;
+  /** `table` is a column of RETURNS TABLE. */
+  readonly mode: "in" | "out" | "inout" | "variadic" | "table";
+  readonly type: SqlType;
+  readonly defaultSql?: string;
+}
+
+export interface FunctionDefinition extends Named {
+  readonly kind: "function";
+  readonly owner: number;
+  readonly parameters: readonly FunctionParameter[];
+  /** `record` if it has several output parameters. */
+  readonly returns: SqlType;
+  readonly returnsSet: boolean;
+  readonly language: string;
+  /** Statements. `RETURN x` is kept as `SELECT x`. */
+  readonly body: string;
+  /** How a body that was not a string was written. Such a body has `dependencies`. */
+  readonly bodyForm?: "return" | "atomic";
   readonly dependencies: readonly number[];
+  readonly volatility: Volatility;
+  readonly strict: boolean;
+  readonly parallel: "safe" | "restricted" | "unsafe";
+}
+
+/** Makes the library's functions and types of that name visible in `schema`. Its `parent` is the database. */
+export interface ExtensionDefinition extends Named {
+  readonly kind: "extension";
+  readonly owner: number;
+  readonly schema: number;
+  readonly version: string;
 }
 
 export type Relation = TableDefinition | IndexDefinition | SequenceDefinition | ViewDefinition;
-export type CatalogObject = DatabaseDefinition | RoleDefinition | SchemaDefinition | Relation;
 
-/** Objects in one namespace and with one parent have different names. */
+/** Objects in one namespace and with one parent have different names, or if they are functions, different inputs. */
 export interface Namespaces {
   database: DatabaseDefinition;
   role: RoleDefinition;
   schema: SchemaDefinition;
   relation: Relation;
+  type: TypeDefinition;
+  function: FunctionDefinition;
+  extension: ExtensionDefinition;
+}
+
+export type CatalogObject = Namespaces[keyof Namespaces];
+
+export function isRelation(object: CatalogObject): object is Relation {
+  const { kind } = object;
+  return kind === "table" || kind === "index" || kind === "sequence" || kind === "view";
 }
 
 export function namespaceOf(object: CatalogObject): keyof Namespaces {
-  return object.kind === "database" || object.kind === "role" || object.kind === "schema"
-    ? object.kind
-    : "relation";
+  return isRelation(object) ? "relation" : object.kind;
+}
+
+export function inputParameters({ parameters }: Pick<FunctionDefinition, "parameters">): FunctionParameter[] {
+  return parameters.filter(({ mode }) => mode !== "out" && mode !== "table");
 }
 
 /** Schemas that every database has. They hold only built-in objects, and are not in the catalog. */
