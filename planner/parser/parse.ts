@@ -1,0 +1,125 @@
+// Text to syntax trees, by PostgreSQL's own grammar. Every location counts UTF-8 bytes of the user's text.
+import type { Node, RawStmt, SelectStmt } from "@pgsql/types";
+import { hasSqlDetails, loadModule, parseSync } from "libpg-query";
+import { SqlError, SqlState } from "../../sql/core/errors.js";
+import { fieldsOf } from "./nodes.js";
+import { HINT_COMMENT, translateSpannerSyntax, type Translation } from "./spanner-syntax.js";
+
+/** The parser needs some 35 times a text's size, in a heap of 1 GiB that never shrinks. */
+export const MAX_TEXT_BYTES = 16 * 1024 * 1024;
+
+export interface ParsedStatement {
+  readonly node: Node;
+  /** This statement alone, without its semicolon. */
+  readonly text: string;
+  /** Where `text` begins in the whole text, which is what the tree's locations count from. */
+  readonly location: number;
+}
+
+export const loadParser = (): Promise<void> => loadModule();
+
+export function parseStatements(text: string): ParsedStatement[] {
+  if (text === "") return [];
+  const size = Buffer.byteLength(text);
+  if (size > MAX_TEXT_BYTES) {
+    throw new SqlError(SqlState.programLimitExceeded, "statement is too long", {
+      detail: `It has ${size} bytes, and the limit is ${MAX_TEXT_BYTES}.`,
+      hint: "Use COPY or parameters for large data.",
+    });
+  }
+  if (text.includes("\0")) {
+    throw new SqlError(SqlState.characterNotInRepertoire, 'invalid byte sequence for encoding "UTF8": 0x00');
+  }
+  const bytes = size === text.length ? undefined : Buffer.from(text);
+  return parseEitherSpelling(text).map(({ stmt, stmt_location: location = 0, stmt_len: length }) => {
+    const end = length ? location + length : size;
+    return {
+      node: stmt!,
+      text: bytes?.toString("utf8", location, end) ?? text.slice(location, end),
+      location,
+    };
+  });
+}
+
+/** For SQL that the catalog holds, such as a default. */
+export function parseExpression(sql: string): Node {
+  const select: SelectStmt = fieldsOf(parseStatements(`SELECT ${sql}`)[0].node, "SelectStmt")!;
+  return fieldsOf(select.targetList![0], "ResTarget")!.val!;
+}
+
+export function tooDeeplyNested(): SqlError {
+  return new SqlError(SqlState.statementTooComplex, "statement is nested too deeply", {
+    hint: "Split it, or use a list such as IN or VALUES in place of a long chain of operators.",
+  });
+}
+
+const SPANNER_SPELLING = /unnest|array\s*<|@\s*\{|\bcreate\b/i;
+
+function parseEitherSpelling(text: string): RawStmt[] {
+  let translation: Translation;
+  try {
+    const statements = parsePostgres(text);
+    if (!text.includes(HINT_COMMENT)) return statements;
+    translation = translateSpannerSyntax(text);
+  } catch (error) {
+    const refused = error instanceof SqlError && error.message.startsWith("syntax error");
+    if (!refused || !SPANNER_SPELLING.test(text)) throw error;
+    translation = translateOrThrow(text, error);
+  }
+  const statements = parsePostgres(translation.text);
+  translation.amend(statements);
+  return statements;
+}
+
+/** Of the two grammars' complaints, the one that got further is the more useful. */
+function translateOrThrow(text: string, refusal: SqlError): Translation {
+  try {
+    return translateSpannerSyntax(text);
+  } catch (error) {
+    const further = error instanceof SqlError && error.fields.location! >= refusal.fields.location!;
+    throw further ? error : refusal;
+  }
+}
+
+function parsePostgres(text: string): RawStmt[] {
+  try {
+    return parseSync(text).stmts ?? [];
+  } catch (error) {
+    if (!hasSqlDetails(error)) throw error;
+    const { message, cursorPosition } = error.sqlDetails!;
+    if (/^(memory exhausted|stack depth limit)/.test(message)) throw tooDeeplyNested();
+    const code = ERROR_CODES.find(([pattern]) => pattern.test(message))?.[1] ?? SqlState.syntaxError;
+    const located = cursorPosition > 0 || / at (or near|end of input)/.test(message);
+    throw new SqlError(code, message, { location: located ? byteOffset(text, cursorPosition) : undefined });
+  }
+}
+
+/** The parser reports no SQLSTATE, so the errors that are not syntax errors are told by their wording. */
+const ERROR_CODES: readonly (readonly [RegExp, string])[] = [
+  [/ at or near | at end of input$/, SqlState.syntaxError],
+  [/^LIMIT #,# syntax/, SqlState.syntaxError],
+  [
+    /not (yet )?(implemented|supported)|no longer supported|constraints cannot be marked/,
+    SqlState.featureNotSupported,
+  ],
+  [/^(aggregates cannot have output|constraints cannot be altered)/, SqlState.featureNotSupported],
+  [/^frame (start|end)/, SqlState.windowingError],
+  [
+    /^(precision for type float|unrecognized partitioning strategy|unrecognized JSON encoding)/,
+    SqlState.invalidParameterValue,
+  ],
+  [/^column number must be in range/, SqlState.invalidParameterValue],
+  [/^invalid Unicode escape$/, SqlState.invalidEscapeSequence],
+  [/^invalid byte sequence/, SqlState.characterNotInRepertoire],
+  [/^role name .* is reserved|cannot be used as a role name/, SqlState.reservedName],
+  [/^(modulus|remainder) for hash partition provided more than once/, SqlState.duplicateObject],
+  [/^out of memory/, SqlState.outOfMemory],
+];
+
+function byteOffset(text: string, codePoints: number): number {
+  let index = 0;
+  for (let count = 0; count < codePoints && index < text.length; count++) {
+    index += text.codePointAt(index)! > 0xffff ? 2 : 1;
+  }
+  return Buffer.byteLength(text.slice(0, index));
+}

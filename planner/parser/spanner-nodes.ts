@@ -1,0 +1,29 @@
+// What Spanner's spellings add to PostgreSQL's nodes.
+import type { Constraint, CreateStmt, IndexStmt, RangeVar } from "@pgsql/types";
+
+export interface Interleave {
+  readonly parent: RangeVar;
+  /** Present for INTERLEAVE IN PARENT, which checks that the parent row exists; absent for plain INTERLEAVE IN. */
+  readonly onDelete?: "noAction" | "cascade";
+}
+
+/** A PRIMARY KEY written after the column list becomes the last of `tableElts`. */
+export interface SpannerCreateStmt extends CreateStmt {
+  interleave?: Interleave;
+}
+
+export interface SpannerConstraint extends Constraint {
+  /** For each of a primary key's `keys`. */
+  descending?: readonly boolean[];
+}
+
+/** STORING arrives as INCLUDE. */
+export interface SpannerIndexStmt extends IndexStmt {
+  interleave?: Interleave;
+  nullFiltered?: boolean;
+}
+
+export interface SpannerRangeVar extends RangeVar {
+  /** From FORCE_INDEX: an index's name, or `_base_table`. */
+  forcedIndex?: string;
+}

@@ -1,0 +1,194 @@
+// Spanner's spellings that PostgreSQL gives no other meaning.
+//
+// They are overwritten with PostgreSQL's, or blanked out and put back into the tree after parsing.
+// Only text that PostgreSQL's grammar refuses, or that holds a hint comment, comes here.
+import type { Node, RangeVar, RawStmt } from "@pgsql/types";
+import { unsupported } from "../../sql/core/errors.js";
+import { fieldsOf, forEachObject, listOf, nameNode } from "./nodes.js";
+import type {
+  Interleave,
+  SpannerConstraint,
+  SpannerCreateStmt,
+  SpannerIndexStmt,
+  SpannerRangeVar,
+} from "./spanner-nodes.js";
+import { foldIdentifier, Tokens } from "./tokens.js";
+
+/** Something to put back into the statement that covers `location`. */
+interface Amendment {
+  readonly location: number;
+  apply(statement: Node): void;
+}
+
+export interface Translation {
+  readonly text: string;
+  amend(statements: readonly RawStmt[]): void;
+}
+
+export const HINT_COMMENT = "/*@";
+
+export function translateSpannerSyntax(text: string): Translation {
+  const tokens = new Tokens(text);
+  const amendments: Amendment[] = [];
+  while (!tokens.atEnd) translateStatement(tokens, amendments);
+  for (const comment of tokens.comments) {
+    if (comment.text.startsWith(HINT_COMMENT)) addHint(comment.text, comment.start, amendments);
+  }
+  return {
+    text: tokens.text,
+    amend(statements) {
+      for (const { location, apply } of amendments) {
+        const owner = statements.findLast((statement) => (statement.stmt_location ?? 0) <= location);
+        if (owner) apply(owner.stmt!);
+      }
+    },
+  };
+}
+
+function translateStatement(tokens: Tokens, amendments: Amendment[]): void {
+  const created = createdObject(tokens, amendments);
+  let depth = 0;
+  while (!tokens.atStatementEnd) {
+    if (translateExpression(tokens, amendments)) continue;
+    if (created === "table" && depth === 1 && translateColumnList(tokens, amendments)) continue;
+    if (created && depth === 0 && tokens.peek(-1) === ")") translateTail(tokens, created, amendments);
+    if (created === "index" && tokens.at(",", "interleave", "in")) translateTail(tokens, created, amendments);
+    if (tokens.atStatementEnd) break;
+    if (tokens.at("(")) depth++;
+    if (tokens.at(")")) depth--;
+    tokens.position++;
+  }
+  tokens.position++;
+}
+
+function createdObject(tokens: Tokens, amendments: Amendment[]): "table" | "index" | undefined {
+  if (!tokens.accept("create")) return undefined;
+  for (const word of ["temp", "temporary", "unlogged", "unique"]) tokens.accept(word);
+  const { location } = tokens;
+  if (tokens.accept("null_filtered")) {
+    tokens.overwriteSince(tokens.position - 1);
+    amendments.push({ location, apply: (statement) => (createdIndex(statement).nullFiltered = true) });
+  }
+  if (tokens.accept("table")) return "table";
+  return tokens.accept("index") ? "index" : undefined;
+}
+
+const createdIndex = (statement: Node): SpannerIndexStmt => fieldsOf(statement, "IndexStmt")!;
+
+function createdTable(statement: Node): SpannerCreateStmt {
+  const table = fieldsOf(statement, "CreateStmt");
+  if (!table) throw unsupported("PRIMARY KEY or INTERLEAVE in CREATE TABLE AS");
+  return table;
+}
+
+function translateExpression(tokens: Tokens, amendments: Amendment[]): boolean {
+  const { position, location } = tokens;
+  if (tokens.at("not", "in", "unnest", "(") || tokens.at("in", "unnest", "(")) {
+    const negated = tokens.accept("not");
+    tokens.expect("in", "unnest");
+    tokens.overwriteSince(position, negated ? " <>ALL" : " =ANY");
+  } else if (tokens.accept("array", "<")) {
+    while (!tokens.atStatementEnd && !tokens.at(">")) tokens.position++;
+    if (tokens.position === position + 2) throw tokens.syntaxError();
+    const element = tokens.textSince(position + 2);
+    tokens.expect(">");
+    tokens.overwriteSince(position, `${element}[]`);
+  } else if (tokens.accept("@", "{")) {
+    while (!tokens.atStatementEnd && !tokens.at("}")) tokens.position++;
+    tokens.expect("}");
+    addHint(tokens.textSince(position), location, amendments);
+    tokens.overwriteSince(position);
+  }
+  return tokens.position > position;
+}
+
+/** Hints other than FORCE_INDEX only tune, and are dropped. */
+function addHint(hint: string, location: number, amendments: Amendment[]): void {
+  const index = /\bforce_index\s*=\s*("(?:[^"]|"")+"|[^\s,}*]+)/i.exec(hint)?.[1];
+  if (index === undefined) return;
+  amendments.push({
+    location,
+    apply(statement) {
+      let nearest: SpannerRangeVar | undefined;
+      forEachObject(statement, (object) => {
+        const table = object as RangeVar;
+        if (table.relname === undefined || table.location! > location) return;
+        if (!nearest || table.location! > nearest.location!) nearest = table;
+      });
+      if (nearest) nearest.forcedIndex = foldIdentifier(index);
+    },
+  });
+}
+
+/** Within a table's parentheses: a trailing comma, and directions in the primary key. */
+function translateColumnList(tokens: Tokens, amendments: Amendment[]): boolean {
+  const { position, location } = tokens;
+  if (tokens.at(",", ")")) {
+    tokens.expect(",");
+    tokens.overwriteSince(position);
+  } else if (tokens.at("primary", "key", "(")) {
+    const { descending } = readPrimaryKey(tokens);
+    amendments.push({
+      location,
+      apply(statement) {
+        const constraints = listOf(createdTable(statement).tableElts, "Constraint");
+        const key: SpannerConstraint = constraints.find((each) => each?.contype === "CONSTR_PRIMARY")!;
+        key.descending = descending;
+      },
+    });
+  }
+  return tokens.position > position;
+}
+
+function readPrimaryKey(tokens: Tokens): SpannerConstraint {
+  const { location } = tokens;
+  const keys: Node[] = [];
+  const descending: boolean[] = [];
+  tokens.expect("primary", "key", "(");
+  if (tokens.at(")")) throw unsupported("a primary key without columns", { location });
+  do {
+    keys.push(nameNode(tokens.name()));
+    descending.push(tokens.at("desc"));
+    if (tokens.accept("asc") || tokens.accept("desc")) tokens.overwriteSince(tokens.position - 1);
+  } while (tokens.accept(","));
+  tokens.expect(")");
+  return { contype: "CONSTR_PRIMARY", keys, descending, location };
+}
+
+/** What follows the parentheses of CREATE TABLE and CREATE INDEX. */
+function translateTail(tokens: Tokens, created: "table" | "index", amendments: Amendment[]): void {
+  const { position, location } = tokens;
+  if (created === "index" && tokens.accept("storing")) return tokens.overwriteSince(position, "INCLUDE");
+  if (created === "table" && tokens.at("primary", "key")) {
+    const key = readPrimaryKey(tokens);
+    amendments.push({
+      location,
+      apply: (statement) => (createdTable(statement).tableElts ??= []).push({ Constraint: key }),
+    });
+  }
+  if (tokens.accept(",", "interleave", "in") || tokens.accept("interleave", "in")) {
+    const interleave = readInterleave(tokens, created);
+    const owner = created === "table" ? createdTable : createdIndex;
+    amendments.push({ location, apply: (statement) => (owner(statement).interleave = interleave) });
+  }
+  if (tokens.at(",", "row", "deletion", "policy") || tokens.at("ttl", "interval")) {
+    throw unsupported("a row deletion policy", { location: tokens.location });
+  }
+  if (tokens.position > position) tokens.overwriteSince(position);
+}
+
+function readInterleave(tokens: Tokens, created: "table" | "index"): Interleave {
+  const namesParent = [undefined, ";", ",", "."].includes(tokens.peek(1)); // A table may be called "parent".
+  const checked = created === "table" && !namesParent && tokens.accept("parent");
+  const parent: RangeVar = { location: tokens.location, relname: tokens.name(), inh: true };
+  if (tokens.accept(".")) {
+    parent.schemaname = parent.relname;
+    parent.relname = tokens.name();
+  }
+  if (!checked) return { parent };
+  if (tokens.accept("on", "delete")) {
+    if (tokens.accept("cascade")) return { parent, onDelete: "cascade" };
+    tokens.expect("no", "action");
+  }
+  return { parent, onDelete: "noAction" };
+}

@@ -1,0 +1,91 @@
+// A cursor over a text's tokens that can overwrite them in place.
+//
+// Invariant: an overwrite keeps the text's length in bytes, so locations stay those of the user's text.
+import { scanSync, type ScanToken } from "libpg-query";
+import { SqlError, SqlState } from "../../sql/core/errors.js";
+
+const isComment = (token: ScanToken): boolean => token.tokenName.endsWith("_COMMENT");
+
+export class Tokens {
+  readonly #bytes: Buffer;
+  readonly #tokens: readonly ScanToken[];
+  readonly comments: readonly ScanToken[];
+  position = 0;
+
+  constructor(text: string) {
+    const { tokens } = scanSync(text);
+    this.#bytes = Buffer.from(text);
+    this.#tokens = tokens.filter((token) => !isComment(token));
+    this.comments = tokens.filter(isComment);
+  }
+
+  get text(): string {
+    return this.#bytes.toString();
+  }
+
+  get atEnd(): boolean {
+    return this.position >= this.#tokens.length;
+  }
+
+  get atStatementEnd(): boolean {
+    return this.atEnd || this.at(";");
+  }
+
+  /** Of the current token. */
+  get location(): number {
+    return this.#tokens[this.position]?.start ?? this.#bytes.length;
+  }
+
+  /** A token's text in lower case, relative to the current one. */
+  peek(offset = 0): string | undefined {
+    return this.#tokens[this.position + offset]?.text.toLowerCase();
+  }
+
+  at(...words: string[]): boolean {
+    return words.every((word, offset) => this.peek(offset) === word);
+  }
+
+  accept(...words: string[]): boolean {
+    if (!this.at(...words)) return false;
+    this.position += words.length;
+    return true;
+  }
+
+  expect(...words: string[]): void {
+    for (const word of words) if (!this.accept(word)) throw this.syntaxError();
+  }
+
+  name(): string {
+    const token = this.#tokens[this.position] as ScanToken | undefined;
+    if (!token || (token.tokenName !== "IDENT" && token.keywordKind === 0)) throw this.syntaxError();
+    this.position++;
+    return foldIdentifier(token.text);
+  }
+
+  syntaxError(): SqlError {
+    const place = this.atEnd ? "at end of input" : `at or near "${this.#tokens[this.position].text}"`;
+    return new SqlError(SqlState.syntaxError, `syntax error ${place}`, { location: this.location });
+  }
+
+  /** The text from the token at `from` up to the current one, with earlier overwrites. */
+  textSince(from: number): string {
+    return this.#bytes.toString("utf8", this.#tokens[from].start, this.#tokens[this.position - 1].end);
+  }
+
+  /** Overwrites the tokens from `from` up to the current one. `replacement` must fit. */
+  overwriteSince(from: number, replacement = ""): void {
+    const { start } = this.#tokens[from];
+    this.#bytes.fill(" ", start, this.#tokens[this.position - 1].end);
+    this.#bytes.write(replacement, start);
+  }
+}
+
+const MAX_NAME_BYTES = 63;
+
+export function foldIdentifier(text: string): string {
+  const name = text.startsWith('"')
+    ? text.slice(1, -1).replaceAll('""', '"')
+    : text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+  const { read } = new TextEncoder().encodeInto(name, new Uint8Array(MAX_NAME_BYTES));
+  return name.slice(0, read);
+}
