@@ -1,0 +1,100 @@
+// What arrays, records and ranges share: members that may be NULL, which sort last and are sent with a length.
+import { SqlError, SqlState } from "../core/errors.js";
+import type { Ordering, SqlType, TypeDeclaration } from "../core/type.js";
+import type { Value } from "../core/value.js";
+
+export type MemberOrdering = Ordering<NonNullable<Value>>;
+
+export function compareMembers(ordering: MemberOrdering, left: Value, right: Value): number {
+  if (left === null) return right === null ? 0 : 1;
+  return right === null ? -1 : ordering.compare(left, right);
+}
+
+/** Sorts before any member's key. */
+export const END_OF_MEMBERS = "\x01";
+
+export function encodeMemberKey(ordering: MemberOrdering, value: Value): string {
+  return value === null ? "\x03" : `\x02${ordering.encodeKey(value)}`;
+}
+
+/** A container's text depends on all that its members' text depends on. */
+export function combinedTextIo(types: readonly SqlType[]): TypeDeclaration<unknown>["textIo"] {
+  if (types.some((type) => type.textIo === "needsSession")) return "needsSession";
+  return types.some((type) => type.textIo) ? "stable" : undefined;
+}
+
+export function badBinary(message: string): SqlError {
+  return new SqlError(SqlState.invalidBinaryRepresentation, message);
+}
+
+export class MemberReader {
+  #offset = 0;
+
+  constructor(private readonly bytes: Buffer) {}
+
+  take(length: number): Buffer {
+    if (length < 0 || this.#offset + length > this.bytes.length) {
+      throw badBinary("insufficient data left in message");
+    }
+    this.#offset += length;
+    return this.bytes.subarray(this.#offset - length, this.#offset);
+  }
+
+  int32(): number {
+    if (this.#offset + 4 > this.bytes.length) throw badBinary("insufficient data left in message");
+    this.#offset += 4;
+    return this.bytes.readInt32BE(this.#offset - 4);
+  }
+
+  member(type: SqlType): Value {
+    const length = this.int32();
+    return length === -1 ? null : type.receive(this.take(length));
+  }
+
+  finish(): void {
+    if (this.#offset < this.bytes.length) throw badBinary("incorrect binary data format");
+  }
+}
+
+export class MemberWriter {
+  readonly #parts: (number | Buffer)[] = [];
+  #length = 0;
+
+  int32(value: number): void {
+    this.#parts.push(value);
+    this.#length += 4;
+  }
+
+  bytes(bytes: Buffer): void {
+    this.#parts.push(bytes);
+    this.#length += bytes.length;
+  }
+
+  member(type: SqlType, value: Value): void {
+    const bytes = value === null ? undefined : type.send(value);
+    this.int32(bytes?.length ?? -1);
+    if (bytes) this.bytes(bytes);
+  }
+
+  finish(): Buffer {
+    const result = Buffer.allocUnsafe(this.#length);
+    let offset = 0;
+    for (const part of this.#parts) {
+      if (typeof part === "number") offset = result.writeInt32BE(part | 0, offset);
+      else offset += part.copy(result, offset);
+    }
+    return result;
+  }
+}
+
+const FIRST_USER_OID = 16384;
+
+/** A user-defined type has another OID on the server that wrote a binary COPY, so only built-in ones must match. */
+export function checkMemberOid(received: number, expected: SqlType): void {
+  const oid = received >>> 0;
+  if (oid === expected.oid || oid >= FIRST_USER_OID || expected.oid >= FIRST_USER_OID) return;
+  throw new SqlError(
+    SqlState.datatypeMismatch,
+    `binary data has type ${oid} instead of expected ${expected.oid} (${expected.displayName})`,
+  );
+}
