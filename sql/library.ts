@@ -1,6 +1,7 @@
 // Importing this module registers every built-in type, cast, operator and function.
 import "./types/boolean.js";
 import "./types/bytea.js";
+import "./types/fixed.js";
 import "./types/float.js";
 import "./types/integer.js";
 import "./types/modifier.js";
