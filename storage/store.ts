@@ -1,0 +1,200 @@
+// What a group's store offers: versioned rows in key order, and the writes that transactions have pending.
+//
+// The caller owns locks and timestamps. It promises that the versions of one key are committed in timestamp
+// order, and that nothing is committed at or below a timestamp in a range that has been read at it.
+// A change is applied and ordered in the log at once, and survives a crash once `durable()` has resolved.
+import type { IndexLayout } from "../sql/catalog/layout.js";
+import type { Integer, Row } from "../sql/core/value.js";
+import type { Batch, Stream } from "../sql/data/batch.js";
+import type { Key, KeyRange } from "../sql/data/key.js";
+import type { Task } from "../sql/tasks/task.js";
+
+export type WriteOperation = "insert" | "update" | "delete";
+
+/** Some columns of some keys. */
+export interface ReadRequest {
+  readonly index: IndexLayout;
+  /** The batches' columns, as positions in `index.columns`. */
+  readonly positions: readonly number[];
+  readonly ranges: readonly KeyRange[];
+}
+
+export interface ScanRequest extends ReadRequest {
+  readonly order: "any" | "forward" | "backward";
+  /** Inclusive bounds on `integer` columns. Rows outside them may be left out. */
+  readonly bounds: readonly { readonly position: number; readonly min: Integer; readonly max: Integer }[];
+  /** Takes `seeks` and `rows read`. */
+  readonly counters?: Record<string, number>;
+}
+
+/** What a scan sees: the commits up to `timestamp` (Infinity for all), under the writes of commands before `command`. */
+export interface Snapshot {
+  readonly timestamp: number;
+  readonly writes: WriteSet | undefined;
+  readonly command: number;
+}
+
+/** Set before each batch: the rows so far are all those below `reached` (backward: those from `reached` on). */
+export interface ScanProgress {
+  reached: Key;
+}
+
+/** Thrown by a scan whose remaining keys were given to `removeRange` while it ran. */
+export class RangeRemoved extends Error {}
+
+/** An inserted row whose key exists, with all the columns of `index`. */
+export interface Duplicate {
+  readonly index: IndexLayout;
+  readonly row: Row;
+}
+
+/** The keys that a write set has in one index: listed, or else too many for that and all within `spilled`. */
+export interface WrittenKeys {
+  readonly indexId: number;
+  readonly keys: readonly Key[];
+  readonly spilled: KeyRange | undefined;
+}
+
+/**
+ * One transaction's uncommitted rows in one store. It moves them to disk by itself when they are many.
+ * Command numbers never decrease, except after `rollbackTo`. Rows have all the columns of their index.
+ */
+export interface WriteSet {
+  readonly isEmpty: boolean;
+  /** Records a change, and checks nothing: the caller has locked the key and asked `Store.exists`. */
+  write(index: IndexLayout, operation: WriteOperation, key: Key, row: Row, command: number): void;
+  /**
+   * The bulk path, which makes no key per row. The caller has locked every key that the rows may have, and
+   * calls `flush` before the next command. Inserts are checked for duplicates here or there.
+   */
+  append(
+    index: IndexLayout,
+    operation: WriteOperation,
+    rows: Batch,
+    command: number,
+  ): Task<Duplicate | undefined>;
+  flush(): Task<Duplicate | undefined>;
+  /** Undoes the writes of this command and all later ones. */
+  rollbackTo(command: number): void;
+  /** Whether it may have written a key in these ranges. */
+  overlaps(indexId: number, ranges: readonly KeyRange[]): boolean;
+  writtenKeys(): WrittenKeys[];
+  /** Ends the writing, and waits while the store is behind. Call it before choosing a commit timestamp. */
+  seal(): Task;
+  /** For a set that will not be committed or prepared. */
+  discard(): void;
+}
+
+/** What a log record does besides writing rows, atomically with them. */
+export interface Effects {
+  /** Undefined deletes an entry. */
+  readonly metadata?: readonly (readonly [name: string, value: Uint8Array | undefined])[];
+  /** Their rows are deleted once `collectGarbage` has passed the record's timestamp. */
+  readonly droppedIndexes?: readonly number[];
+}
+
+export interface PreparedTransaction {
+  /** Whatever the caller needs to restore it: coordinator, timestamp, locks. */
+  readonly note: Uint8Array;
+  readonly writes: WriteSet;
+}
+
+export interface ColumnSummary {
+  readonly id: number;
+  readonly nulls: number;
+  /** Of the numbers in it. `min > max` if there are none. */
+  readonly min: number;
+  readonly max: number;
+  readonly sketch: Uint8Array;
+}
+
+/** Plain data. `combineSummaries` makes the planner's statistics from those of all the stores. */
+export interface IndexSummary {
+  readonly rows: number;
+  readonly bytes: number;
+  readonly columns: readonly ColumnSummary[];
+}
+
+export interface StoreCounters {
+  blocksLoaded: number;
+  /** Blocks of the inactive area that reads consulted, cached or not. */
+  inactiveBlocksRead: number;
+  largeValuesLoaded: number;
+  folds: number;
+  checkpoints: number;
+}
+
+export interface Store {
+  /** The highest timestamp of any commit or import, also after reopening. 0 in a new store. */
+  readonly lastTimestamp: number;
+  /** Reads below it fail with 72000. */
+  readonly horizon: number;
+  readonly metadata: ReadonlyMap<string, Uint8Array>;
+  /** Those not yet decided, also after reopening. */
+  readonly prepared: ReadonlyMap<string, PreparedTransaction>;
+  readonly counters: Readonly<StoreCounters>;
+
+  /** Ordered scans start with small batches, so that a LIMIT reads little. It never yields an empty batch. */
+  scan(request: ScanRequest, snapshot: Snapshot, progress?: ScanProgress): Stream;
+  /** The latest committed row, under all of `writes`. */
+  latestRow(index: IndexLayout, key: Key, writes?: WriteSet): Row | undefined;
+  exists(indexId: number, key: Key, writes?: WriteSet): boolean;
+  /** The timestamp of the key's latest commit, deletions included, if that is above `after`. Otherwise 0. */
+  lastChange(indexId: number, key: Key, after: number): number;
+  /** False only if nothing was committed in these ranges above `after`. It loads nothing. */
+  mayHaveChanged(indexId: number, ranges: readonly KeyRange[], after: number): boolean;
+  /**
+   * The old and new rows of every commit above `after` and up to `through`, in no order.
+   * Updates that left all the requested columns as they were are left out, unless `everyUpdate`.
+   */
+  changes(request: ReadRequest, after: number, through: number, everyUpdate?: boolean): Stream;
+  /** The same for what committing a sealed write set would change. */
+  pendingChanges(request: ReadRequest, writes: WriteSet, everyUpdate?: boolean): Stream;
+
+  /** Cheap. */
+  beginWrites(): WriteSet;
+  /** `writes` must be sealed. With none, the record has only its effects: a 2PC decision, a sequence's range. */
+  commit(writes: WriteSet | undefined, timestamp: number, effects?: Effects): void;
+  prepare(id: string, writes: WriteSet, note: Uint8Array): void;
+  /** Commits a prepared transaction, or aborts it if there is no timestamp. Only the effects apply if `id` is unknown. */
+  decide(id: string, timestamp: number | undefined, effects?: Effects): void;
+  /** Resolves when every record so far is durable. Callers share syncs and promises, which resolve in order. */
+  durable(): Promise<void>;
+  readonly isDurable: boolean;
+
+  /** Lets go of the versions that no read at `horizon` or later needs. Call it every few seconds. */
+  collectGarbage(horizon: number): void;
+
+  /** Those that have rows or history here. */
+  indexIds(): number[];
+  /** An estimate that loads nothing if the range spans whole blocks. */
+  sizeOf(indexId: number, range: KeyRange): { readonly rows: number; readonly bytes: number };
+  /**
+   * A key strictly inside the range and between values of the sharding key, about `rows` rows from its start
+   * (or its end, if `backward`), for chunks and splits. Undefined if the range has no more than that.
+   */
+  boundary(index: IndexLayout, range: KeyRange, rows: number, backward?: boolean): Key | undefined;
+  /** The same object until the index has changed by a fair share. */
+  summary(indexId: number): IndexSummary | undefined;
+
+  /**
+   * Passes on every retained version above `after` and up to `through`, as chunks for `importChunk`.
+   * Start with `after` 0; to catch up, go on from the last `through`.
+   */
+  exportRange(
+    indexId: number,
+    range: KeyRange,
+    after: number,
+    through: number,
+    send: (chunk: Uint8Array) => Task,
+  ): Task;
+  /** Logged. Chunks must come in order and once each, into a range that was empty: call `removeRange` first. */
+  importChunk(chunk: Uint8Array): Task;
+  /** Logged. Forgets the range at once, with its history. */
+  removeRange(indexId: number, range: KeyRange): void;
+
+  /** Resolves when background work has nothing left to do and a checkpoint holds every record so far. */
+  checkpoint(): Promise<void>;
+  /** Also closes the disk. */
+  close(): Promise<void>;
+}
