@@ -9,3 +9,4 @@ import "./types/pseudo.js";
 import "./types/text.js";
 import "./types/through-text.js";
 import "./types/uuid.js";
+import "./catalog/enum-functions.js";

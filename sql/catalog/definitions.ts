@@ -216,6 +216,7 @@ export type TypeShape =
       base: Typed;
       notNull?: Constraint;
       defaultSql?: string;
+      defaultDependencies?: readonly number[];
       checks: readonly CheckConstraint[];
     }>
   | Readonly<{ kind: "composite"; relationOid: number; fields: readonly Field[] }>;

@@ -1,0 +1,108 @@
+// What each object needs in order to exist. DROP and pg_depend both read it from the definitions.
+import type { SqlType } from "../core/type.js";
+import type { Catalog } from "./catalog.js";
+import type { CatalogObject, ColumnDefinition, TableDefinition, TypeDefinition } from "./definitions.js";
+import { typeOwnerWithOid } from "./user-types.js";
+
+/** What can be dropped from an object that itself stays. A composite type's columns count from 1. */
+export type Part =
+  Readonly<{ kind: "column" | "default"; columnId: number }> | Readonly<{ kind: "constraint"; oid: number }>;
+
+export interface Dependency {
+  /** The OID of the object that is needed. */
+  readonly on: number;
+  /** Absent when the whole object needs it. */
+  readonly part?: Part;
+  /** Goes with what it needs, without CASCADE: an index, an owned sequence. */
+  readonly automatic?: boolean;
+}
+
+export function dependenciesOf(catalog: Catalog, object: CatalogObject): Dependency[] {
+  const all = object.parent === 0 ? [] : [{ on: object.parent }, ...ownDependencies(catalog, object)];
+  return all.filter(({ on }) => on !== object.oid);
+}
+
+const onAll = (oids: readonly number[] = [], part?: Part): Dependency[] => oids.map((on) => ({ on, part }));
+
+function onType(catalog: Catalog, type: SqlType, part?: Part): Dependency[] {
+  const owner = typeOwnerWithOid(catalog, (type.element ?? type).oid);
+  return owner ? [{ on: owner.oid, part }] : [];
+}
+
+function ownDependencies(catalog: Catalog, object: CatalogObject): Dependency[] {
+  switch (object.kind) {
+    case "table":
+      return tableDependencies(catalog, object);
+    case "index":
+      return [{ on: object.table, automatic: true }, ...onAll(object.dependencies)];
+    case "sequence":
+      return object.ownedBy ? [{ on: object.ownedBy.table, automatic: true }] : [];
+    case "view":
+      return [
+        ...onAll(object.dependencies),
+        ...object.columns.flatMap(({ type }) => onType(catalog, type)),
+        ...object.columns.flatMap((column) => columnExpressionDependencies(column)),
+      ];
+    case "type":
+      return typeDependencies(catalog, object);
+    case "function": {
+      const types = [object.returns, ...object.parameters.map(({ type }) => type)];
+      return [...onAll(object.dependencies), ...types.flatMap((type) => onType(catalog, type))];
+    }
+    case "extension":
+      return [{ on: object.schema }];
+    default:
+      return [];
+  }
+}
+
+function columnExpressionDependencies({ id, generatedSql, dependencies }: ColumnDefinition): Dependency[] {
+  return onAll(dependencies, { kind: generatedSql ? "column" : "default", columnId: id });
+}
+
+function tableDependencies(catalog: Catalog, table: TableDefinition): Dependency[] {
+  return [
+    ...onAll(table.materialized?.dependencies),
+    ...onAll(table.interleave && [table.interleave.parentTable]),
+    ...table.columns.flatMap((column) => [
+      ...onType(
+        catalog,
+        column.type,
+        table.materialized ? undefined : { kind: "column", columnId: column.id },
+      ),
+      ...columnExpressionDependencies(column),
+    ]),
+    ...table.checks.flatMap(({ oid, dependencies }) => onAll(dependencies, { kind: "constraint", oid })),
+    ...table.foreignKeys.flatMap(({ oid, parentTable, parentIndex }) =>
+      onAll([parentTable, parentIndex], { kind: "constraint", oid }),
+    ),
+  ];
+}
+
+function typeDependencies(catalog: Catalog, { shape }: TypeDefinition): Dependency[] {
+  switch (shape.kind) {
+    case "enum":
+      return [];
+    case "domain":
+      return [
+        ...onType(catalog, shape.base.type),
+        ...onAll(shape.defaultDependencies),
+        ...shape.checks.flatMap(({ oid, dependencies }) => onAll(dependencies, { kind: "constraint", oid })),
+      ];
+    case "composite":
+      return shape.fields.flatMap(({ type }, index) =>
+        onType(catalog, type, { kind: "column", columnId: index + 1 }),
+      );
+  }
+}
+
+/** Everything in a database's schemas, and its schemas and extensions themselves. */
+export function objectsInDatabase(catalog: Catalog, databaseOid: number): CatalogObject[] {
+  const schemas = catalog.list("schema", databaseOid);
+  const members = schemas.flatMap(({ oid }): CatalogObject[] => [
+    ...catalog.list("relation", oid),
+    ...catalog.list("type", oid),
+    ...catalog.list("function", oid),
+  ]);
+  return [...schemas, ...catalog.list("extension", databaseOid), ...members].sort((a, b) => a.oid - b.oid);
+}

@@ -1,0 +1,166 @@
+// The SqlTypes of what users define: enums, domains, composites and the rows of tables and views.
+//
+// Invariant: a type is made from its definition alone, so a changed definition gives another SqlType
+// with the same OID. DDL then replaces the old one wherever the catalog holds it.
+import { SqlError, SqlState } from "../core/errors.js";
+import { defineTypeConstructor, type SqlType, type TypeDeclaration } from "../core/type.js";
+import type { Value } from "../core/value.js";
+import { integerOrdering } from "../data/key.js";
+import { arrayOf } from "../types/array.js";
+import { decodeUtf8 } from "../types/characters.js";
+import { builtInTypeWithOid } from "../types/lookup.js";
+import { compositeType } from "../types/record.js";
+import type { Catalog } from "./catalog.js";
+import {
+  FIRST_USER_OID,
+  type CatalogObject,
+  type TableDefinition,
+  type TypeDefinition,
+  type ViewDefinition,
+} from "./definitions.js";
+
+/** What gives rise to a type. */
+export type TypeOwner = TypeDefinition | TableDefinition | ViewDefinition;
+
+type Labels = readonly (readonly [label: string, rank: number])[];
+
+const enumType = defineTypeConstructor(
+  "enum",
+  (oid: number, arrayOid: number, name: string, labels: Labels): TypeDeclaration<number> => {
+    const ranks = new Map(labels);
+    const labelsByRank = new Map(labels.map(([label, rank]) => [rank, label]));
+    const format = (rank: number): string => labelsByRank.get(rank)!;
+    function parse(label: string): number {
+      const rank = ranks.get(label);
+      if (rank !== undefined) return rank;
+      throw new SqlError(
+        SqlState.invalidTextRepresentation,
+        `invalid input value for enum ${name}: "${label}"`,
+      );
+    }
+    return {
+      oid,
+      arrayOid,
+      name,
+      category: "E",
+      length: 4,
+      representation: "integer",
+      ordering: integerOrdering,
+      parse,
+      format,
+      receive: (bytes) => parse(decodeUtf8(bytes)),
+      send: (rank) => Buffer.from(format(rank)),
+    };
+  },
+);
+
+/** The ranks of an enum's labels, in order. */
+export function enumRanks(type: SqlType): number[] {
+  const [, , , , labels] = type.recipe as readonly [string, number, number, string, Labels];
+  return labels.map(([, rank]) => rank);
+}
+
+/** Reads and writes as its base does. Its constraints are expressions, which the resolver applies. */
+const domainType = defineTypeConstructor(
+  "domain",
+  (
+    oid: number,
+    arrayOid: number,
+    name: string,
+    base: SqlType,
+    typmod: number,
+  ): TypeDeclaration<NonNullable<Value>> => {
+    const fit = (value: NonNullable<Value>): NonNullable<Value> =>
+      typmod >= 0 && base.modifier ? base.modifier.apply(value, typmod, false) : value;
+    const { category, length, representation, textIo, ordering, format, send } = base;
+    return {
+      oid,
+      arrayOid,
+      name,
+      base: { type: base, typmod },
+      category,
+      length,
+      representation,
+      textIo,
+      ordering,
+      format,
+      send,
+      parse: (text, environment) => fit(base.parse(text, environment)),
+      receive: (bytes) => fit(base.receive(bytes)),
+    };
+  },
+);
+
+function makeType(owner: TypeOwner): SqlType {
+  if (owner.kind !== "type")
+    return compositeType(owner.rowTypeOid, owner.rowArrayTypeOid, owner.name, owner.columns);
+  const { oid, arrayOid, name, shape } = owner;
+  switch (shape.kind) {
+    case "enum":
+      return enumType(
+        oid,
+        arrayOid,
+        name,
+        shape.labels.map(({ label, rank }) => [label, rank]),
+      );
+    case "domain":
+      return domainType(oid, arrayOid, name, shape.base.type, shape.base.typmod);
+    case "composite":
+      return compositeType(oid, arrayOid, name, shape.fields);
+  }
+}
+
+const types = new WeakMap<TypeOwner, SqlType>();
+
+export function typeOf(owner: TypeOwner): SqlType {
+  let type = types.get(owner);
+  if (!type) types.set(owner, (type = makeType(owner)));
+  return type;
+}
+
+export const rowTypeOf = (relation: TableDefinition | ViewDefinition): SqlType => typeOf(relation);
+
+export function isTypeOwner(object: CatalogObject | undefined): object is TypeOwner {
+  return object?.kind === "type" || object?.kind === "table" || object?.kind === "view";
+}
+
+export function typeOwnerNamed(catalog: Catalog, schema: number, name: string): TypeOwner | undefined {
+  const object = catalog.find("type", schema, name) ?? catalog.find("relation", schema, name);
+  return isTypeOwner(object) ? object : undefined;
+}
+
+/** By its name in pg_type, so `_mood` is the array of `mood`. */
+export function userTypeNamed(catalog: Catalog, schema: number, name: string): SqlType | undefined {
+  const owner = typeOwnerNamed(catalog, schema, name);
+  if (owner) return typeOf(owner);
+  const elementOwner = name.startsWith("_") ? typeOwnerNamed(catalog, schema, name.slice(1)) : undefined;
+  return elementOwner && arrayOf(typeOf(elementOwner));
+}
+
+const ownersByCatalog = new WeakMap<Catalog, Map<number, TypeOwner>>();
+
+function ownersByTypeOid(catalog: Catalog): Map<number, TypeOwner> {
+  let owners = ownersByCatalog.get(catalog);
+  if (owners) return owners;
+  ownersByCatalog.set(catalog, (owners = new Map()));
+  for (const object of catalog.objects()) {
+    if (object.kind === "type") owners.set(object.arrayOid, object);
+    else if (isTypeOwner(object)) owners.set(object.rowTypeOid, object).set(object.rowArrayTypeOid, object);
+  }
+  return owners;
+}
+
+/** What defines the type with this OID, or its element. Undefined for a built-in type. */
+export function typeOwnerWithOid(catalog: Catalog, typeOid: number): TypeOwner | undefined {
+  if (typeOid < FIRST_USER_OID) return undefined;
+  const object = catalog.get(typeOid);
+  return object?.kind === "type" ? object : ownersByTypeOid(catalog).get(typeOid);
+}
+
+/** Built in or not. */
+export function typeWithOid(catalog: Catalog, oid: number): SqlType | undefined {
+  const owner = typeOwnerWithOid(catalog, oid);
+  if (!owner) return builtInTypeWithOid(oid);
+  const type = typeOf(owner);
+  return type.oid === oid ? type : arrayOf(type);
+}
