@@ -53,15 +53,19 @@ export class Catalog {
     return this.#byName.get(namePrefix(namespace, parent) + name) as Namespaces[Namespace] | undefined;
   }
 
-  list<Namespace extends keyof Namespaces>(namespace: Namespace, parent: number): Namespaces[Namespace][] {
-    const prefix = namePrefix(namespace, parent);
-    const end = `${prefix.slice(0, -1)}0`; // "0" follows "/".
+  /** In order of name. `nameStart` keeps only the names that begin with it. */
+  list<Namespace extends keyof Namespaces>(
+    namespace: Namespace,
+    parent: number,
+    nameStart = "",
+  ): Namespaces[Namespace][] {
+    const prefix = namePrefix(namespace, parent) + nameStart;
+    const end = prefix.slice(0, -1) + String.fromCharCode(prefix.charCodeAt(prefix.length - 1) + 1);
     return this.#byName.getRange(prefix, end).map(([, object]) => object as Namespaces[Namespace]);
   }
 
   functionsNamed(schema: number, name: string): FunctionDefinition[] {
-    const key = namePrefix("function", schema) + name;
-    return this.#byName.getRange(`${key}\0`, `${key}\x01`).map(([, object]) => object as FunctionDefinition);
+    return this.list("function", schema, `${name}\0`);
   }
 
   /** In order of OID. */

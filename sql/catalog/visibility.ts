@@ -1,0 +1,99 @@
+// How objects are named to a session: by their bare names where its search path finds them, and otherwise
+// with their schemas.
+import type { SqlType } from "../core/type.js";
+import { builtInTypeNamed } from "../types/lookup.js";
+import { bpchar } from "../types/text.js";
+import type { Catalog } from "./catalog.js";
+import {
+  BUILT_IN_SCHEMAS,
+  inputParameters,
+  isRelation,
+  type CatalogObject,
+  type FunctionDefinition,
+  type Relation,
+} from "./definitions.js";
+import { quoteIdentifier, quoteQualified } from "./identifiers.js";
+import { isBuiltInSchema, schemaNameOf } from "./schemas.js";
+import { systemTableNamed, type SystemTable } from "./system-table.js";
+import { typeOwnerNamed, typeOwnerWithOid } from "./user-types.js";
+
+export interface NameScope {
+  readonly catalog: Catalog;
+  readonly searchPath: readonly number[];
+}
+
+type SchemaMember = Pick<CatalogObject, "name" | "parent">;
+
+export function relationInSchema(catalog: Catalog, schema: number, name: string): Relation | SystemTable | undefined {
+  if (!isBuiltInSchema(schema)) return catalog.find("relation", schema, name);
+  return systemTableNamed(schemaNameOf(catalog, schema)!, name);
+}
+
+export function isRelationVisible({ catalog, searchPath }: NameScope, { name, parent }: SchemaMember): boolean {
+  return searchPath.find((schema) => relationInSchema(catalog, schema, name)) === parent;
+}
+
+export function isTypeVisible({ catalog, searchPath }: NameScope, { name, parent }: SchemaMember): boolean {
+  const hasIt = (schema: number): unknown =>
+    schema === BUILT_IN_SCHEMAS.pg_catalog ? builtInTypeNamed(name) : typeOwnerNamed(catalog, schema, name);
+  return searchPath.find(hasIt) === parent;
+}
+
+export const inputTypesOf = (fn: Pick<FunctionDefinition, "parameters">): SqlType[] =>
+  inputParameters(fn).map(({ type }) => type);
+
+export function functionWithInputs(
+  catalog: Catalog,
+  schema: number,
+  name: string,
+  types: readonly SqlType[],
+): FunctionDefinition | undefined {
+  const signature = (inputs: readonly SqlType[]): string => inputs.map(({ oid }) => oid).join();
+  return catalog.functionsNamed(schema, name).find((fn) => signature(inputTypesOf(fn)) === signature(types));
+}
+
+export function isFunctionVisible({ catalog, searchPath }: NameScope, fn: FunctionDefinition): boolean {
+  const types = inputTypesOf(fn);
+  return searchPath.find((schema) => functionWithInputs(catalog, schema, fn.name, types)) === fn.parent;
+}
+
+export function qualifiedName(catalog: Catalog, { name, parent }: SchemaMember): string {
+  return quoteQualified(schemaNameOf(catalog, parent)!, name);
+}
+
+function shortestName(scope: NameScope, member: SchemaMember, visible: boolean): string {
+  return visible ? quoteIdentifier(member.name) : qualifiedName(scope.catalog, member);
+}
+
+export const relationName = (scope: NameScope, relation: SchemaMember): string =>
+  shortestName(scope, relation, isRelationVisible(scope, relation));
+
+export const functionName = (scope: NameScope, fn: FunctionDefinition): string =>
+  shortestName(scope, fn, isFunctionVisible(scope, fn));
+
+export function functionSignature(scope: NameScope, fn: FunctionDefinition): string {
+  return `${functionName(scope, fn)}(${inputTypesOf(fn).map((type) => formatType(scope, type)).join()})`;
+}
+
+/** A typmod of -1 is spelled so that it reads back as no modifier; a bare `character` would be `character(1)`. */
+export function formatType(scope: NameScope, type: SqlType, typmod?: number): string {
+  if (type.element && type.element.arrayOid === type.oid) return `${formatType(scope, type.element, typmod)}[]`;
+  const owner = typeOwnerWithOid(scope.catalog, type.oid);
+  if (owner) return shortestName(scope, owner, isTypeVisible(scope, owner));
+  if (typmod !== undefined && typmod >= 0)
+    return type.modifier?.format(typmod) ?? `${type.displayName}(${typmod})`;
+  if (typmod !== undefined && (type === bpchar || type.name === "bit")) return quoteIdentifier(type.name);
+  return type.displayName;
+}
+
+/** As messages have it: `materialized view`, `sequence`. */
+export function kindName(object: CatalogObject): string {
+  return object.kind === "table" && object.materialized ? "materialized view" : object.kind;
+}
+
+export function describeObject(scope: NameScope, object: CatalogObject): string {
+  if (isRelation(object)) return `${kindName(object)} ${relationName(scope, object)}`;
+  if (object.kind === "function") return `function ${functionSignature(scope, object)}`;
+  if (object.kind === "type") return `type ${shortestName(scope, object, isTypeVisible(scope, object))}`;
+  return `${object.kind} ${object.name}`;
+}
