@@ -1,26 +1,60 @@
-// INSERT, UPDATE, DELETE and MERGE as one plan node. Other code reaches into it only through the functions here.
-import type { Column, Expr } from "./expr.js";
+// INSERT, UPDATE, DELETE and MERGE as one plan node. Its input computes whole rows; the executor checks
+// them and keeps up indexes and foreign keys. Other code reaches into it only through the functions here.
+import type { Column } from "./expr.js";
 import type { Plan } from "./plan.js";
+
+/** The values of `Modify.action`. NULL leaves the row alone. */
+export const Action = { insert: 1, update: 2, delete: 3 } as const;
 
 export interface Modify {
   readonly kind: "Modify";
   readonly estimatedRows?: number;
+  /**
+   * `merge` does what `action` says for each row, for MERGE and ON CONFLICT.
+   * `findConflicts` writes nothing: it locks `newRow`'s keys in `arbiters`, and adds the row that has one as `found`.
+   */
+  readonly operation: "insert" | "update" | "delete" | "merge" | "findConflicts";
+  readonly table: number;
+  readonly tableName: string;
   readonly input: Plan;
-  /** What RETURNING's Project above may use. Empty without one. */
+  /** The row as it was read, with every column of the table's layout. Rows are in stored types. */
+  readonly oldRow?: readonly Column[];
+  /** The row to write, without the hidden key. */
+  readonly newRow?: readonly Column[];
+  /** The positions in which an updated row may differ. */
+  readonly assigned?: readonly number[];
+  readonly action?: Column;
+  /** If a join may bring the same row twice: whether to skip it, or which statement's error that is. */
+  readonly onRepeat?: "skip" | "MERGE" | "ON CONFLICT DO UPDATE";
+  /** The OIDs of unique indexes. */
+  readonly arbiters?: readonly number[];
+  readonly found?: readonly Column[];
+  /** The input columns that it passes on for each row written, then `found`. */
   readonly columns: readonly Column[];
+  readonly returnsRows: boolean;
 }
 
 /** The columns of `input` that it reads. */
 export function modifyInputColumns(plan: Modify): readonly Column[] {
-  return plan.columns;
+  const passed = plan.columns.filter((column) => !plan.found?.some(({ id }) => id === column.id));
+  const read = [
+    ...(plan.oldRow ?? []),
+    ...(plan.newRow ?? []),
+    ...(plan.action ? [plan.action] : []),
+    ...passed,
+  ];
+  return [...new Map(read.map((column) => [column.id, column])).values()];
 }
 
-/** Rewrites each expression that it evaluates itself. */
-export function mapModifyExpressions(plan: Modify, _rewrite: (expr: Expr) => Expr): Modify {
-  return plan;
-}
+const LABELS = {
+  insert: "Insert",
+  update: "Update",
+  delete: "Delete",
+  merge: "Merge",
+  findConflicts: "FindConflicts",
+};
 
 /** Its line in EXPLAIN. */
-export function describeModify(_plan: Modify): string {
-  return "Modify";
+export function describeModify(plan: Modify): string {
+  return `${LABELS[plan.operation]} ${plan.tableName}`;
 }

@@ -54,6 +54,8 @@ export type Scan = Node<
     keyFilter?: KeyFilter;
     /** Decides each row, and uses only `columns` and outer references. Read validation applies it to changed rows. */
     filter?: Expr;
+    /** A skip scan: `keyFilter` is asked again for each value found of so many leading key columns, which `columns` has. */
+    skipLength?: number;
     order: KeyOrder;
     /** From a FORCE_INDEX hint. */
     forcedIndex?: string;
@@ -86,6 +88,11 @@ export type Join = Node<
     keys: readonly JoinKey[];
     condition?: Expr;
     mark?: Column;
+    /**
+     * For a mark join with one key and no condition, SQL's IN: without a match the mark is NULL if `right`
+     * has a NULL key, or if the left key is NULL and `right` has any row.
+     */
+    nullAware?: true;
     build?: "left";
   }
 >;
@@ -232,7 +239,10 @@ export type Plan =
       }
     >
   /** Makes `definition` available to the CteScans in `input`. It runs once: on first use, or regardless if `writes`. */
-  | Node<"With", { id: number; name: string; definition: Branch; input: Plan; writes?: boolean }>
+  | Node<
+      "With",
+      { id: number; name: string; definition: Branch; input: Plan; writes?: boolean; materialized?: boolean }
+    >
   | Node<"CteScan", { id: number; name: string; columns: readonly Column[] }>
   /** In `step`, a CteScan with this `id` gives the rows of the round before. */
   | Node<

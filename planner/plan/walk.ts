@@ -1,7 +1,7 @@
 // The one place that knows where plans and expressions keep their parts.
 import { unreachable } from "../../sql/core/errors.js";
 import type { Column, ColumnId, Expr } from "./expr.js";
-import { mapModifyExpressions, modifyInputColumns } from "./modify.js";
+import { modifyInputColumns } from "./modify.js";
 import type { Branch, DistributedUnion, FrameBound, JoinType, KeyFilter, Plan } from "./plan.js";
 
 type Rewrite<T> = (node: T) => T;
@@ -123,8 +123,6 @@ export function mapExpressions(plan: Plan, rewrite: Rewrite<Expr>): Plan {
       return { ...plan, count: rewrite(plan.count) };
     case "Limit":
       return { ...plan, count: optional(plan.count), offset: optional(plan.offset) };
-    case "Modify":
-      return mapModifyExpressions(plan, rewrite);
     default:
       return plan;
   }
@@ -234,7 +232,7 @@ export function outerReferences(plan: Plan): ReadonlySet<ColumnId> {
     ...inputs.flatMap((input) => [...outerReferences(input)]),
   ]);
   for (const source of [plan, ...inputs]) {
-    if (source === plan && plan.kind !== "Scan" && plan.kind !== "Modify") continue;
+    if (source === plan && plan.kind !== "Scan") continue;
     for (const { id } of outputColumns(source)) free.delete(id);
   }
   outerReferenceCache.set(plan, free);

@@ -1,0 +1,131 @@
+// How one aggregate call keeps its state for each group. Counts and exact sums live in the group table's
+// cells; any other state is the declaration's own, in a list by group.
+import { columnRef, type Expr } from "../../planner/plan/expr.js";
+import type { AggregateCall } from "../../planner/plan/plan.js";
+import type { Environment } from "../../sql/core/environment.js";
+import type { Accumulator } from "../../sql/core/function.js";
+import type { Value } from "../../sql/core/value.js";
+import { tagOf } from "../codegen/call.js";
+import { commaList, js, type Code } from "../codegen/code.js";
+import type { Emitter, Operand } from "../codegen/emitter.js";
+import { callSite } from "../codegen/expression.js";
+import { rowComparator } from "../sort/comparator.js";
+
+/** The places in generated code that belong to one call and the current group. */
+export interface Places {
+  readonly cell: Code;
+  readonly store: Code;
+  readonly group: Code;
+}
+
+export interface Accumulation {
+  readonly accumulator: Accumulator;
+  /** What it is given for each row. */
+  readonly inputs: readonly Expr[];
+  /** What its cell starts as. Without this it has no cell, and `start` gives its entry in the store. */
+  readonly initialCell?: number;
+  start?(): unknown;
+  emitStep(emitter: Emitter, places: Places, inputs: readonly Operand[]): void;
+  /** The group's state, as the declaration has it. */
+  stateOf(cell: number, stored: unknown, environment: Environment): unknown;
+}
+
+/** With `merges`, the rows are states from a local phase. */
+export function accumulationFor(call: AggregateCall, merges: boolean): Accumulation {
+  const accumulator = call.fn.bind(callSite([...(call.directArgs ?? []), ...call.args], resultTypeOf(call)));
+  const inputs = merges ? [columnRef(call.column)] : call.args;
+  if (call.fn.intrinsic === "count") return counting(accumulator, inputs, merges);
+  if (call.fn.intrinsic === "exactSum") return summing(accumulator, inputs);
+  if (!merges && sortsItsInput(call)) return sorting(accumulator, call);
+  const step = merges ? accumulator.merge! : accumulator.step;
+  return {
+    accumulator,
+    inputs,
+    start: () => accumulator.start(),
+    emitStep(emitter, { store, group }, operands) {
+      const args = commaList([js`environment`, js`${store}[${group}]`, ...operands.map(({ code }) => code)]);
+      emitter.line(js`${store}[${group}] = ${emitter.constant(step)}${tagOf(call.fn)}.call(${args});`);
+    },
+    stateOf: (_cell, stored) => stored,
+  };
+}
+
+/** A local phase's column has the type of a state, and `bind` must not depend on the result's. */
+function resultTypeOf({ column, fn }: AggregateCall): AggregateCall["column"]["type"] {
+  return column.type.name === "internal" ? fn.returns : column.type;
+}
+
+/** PostgreSQL sorts for DISTINCT too, and people rely on the order that gives to array_agg and string_agg. */
+export function sortsItsInput(call: AggregateCall): boolean {
+  return !call.fn.intrinsic && (Boolean(call.distinct) || Boolean(call.orderBy?.length));
+}
+
+function counting(accumulator: Accumulator, inputs: readonly Expr[], merges: boolean): Accumulation {
+  return {
+    accumulator,
+    inputs,
+    initialCell: 0,
+    emitStep: (emitter, { cell }, [count]) => emitter.line(js`${cell} += ${merges ? count.code : 1};`),
+    stateOf: (cell) => cell,
+  };
+}
+
+/** The cell is -0 until something is added. What would take it past 2^53 is carried into the store. */
+function summing(accumulator: Accumulator, inputs: readonly Expr[]): Accumulation {
+  function stateOf(cell: number, carried: unknown, environment: Environment): unknown {
+    const partial = Object.is(cell, -0) ? null : cell;
+    return carried === undefined ? partial : accumulator.merge!.call(environment, carried, partial);
+  }
+  function carry(cell: number, carried: unknown, environment: Environment, value: Value): unknown {
+    return accumulator.merge!.call(environment, stateOf(cell, carried, environment), value);
+  }
+  return {
+    accumulator,
+    inputs,
+    initialCell: -0,
+    emitStep(emitter, { cell, store, group }, [{ code, nullable, isNumber }]) {
+      emitter.block(nullable ? js`if (${code} !== null)` : js``, () => {
+        const sum = emitter.local(
+          isNumber ? js`${cell} + ${code}` : js`typeof ${code} === "number" ? ${cell} + ${code} : NaN`,
+        );
+        emitter.line(
+          js`if (${sum} <= ${Number.MAX_SAFE_INTEGER} && ${sum} >= ${Number.MIN_SAFE_INTEGER}) ${cell} = ${sum};`,
+        );
+        emitter.line(
+          js`else { ${store}[${group}] = ${emitter.constant(carry)}(${cell}, ${store}[${group}], environment, ${code}); ${cell} = 0; }`,
+        );
+      });
+    },
+    stateOf,
+  };
+}
+
+/** Keeps each group's rows, as arguments followed by sort keys, and steps through them in order at the end. */
+function sorting(accumulator: Accumulator, { args, orderBy = [], distinct }: AggregateCall): Accumulation {
+  const declared = orderBy.map((key, index) => ({
+    ...key,
+    type: key.column.type,
+    position: args.length + index,
+  }));
+  const byArguments = args.map(({ type }, position) => ({
+    type,
+    position,
+    descending: false,
+    nullsFirst: false,
+  }));
+  const compare = rowComparator(distinct ? [...declared, ...byArguments] : declared);
+  return {
+    accumulator,
+    inputs: [...args, ...orderBy.map(({ column }) => columnRef(column))],
+    start: () => [],
+    emitStep(emitter, { store, group }, operands) {
+      emitter.line(js`${store}[${group}].push([${commaList(operands.map(({ code }) => code))}]);`);
+    },
+    stateOf(_cell, stored, environment) {
+      let state = accumulator.start();
+      for (const row of (stored as Value[][]).sort(compare))
+        state = accumulator.step.call(environment, state, ...row.slice(0, args.length));
+      return state;
+    },
+  };
+}

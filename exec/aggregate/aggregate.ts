@@ -1,0 +1,176 @@
+// Hash aggregation: the sink of its input's pipeline, and then the source of the next.
+import { columnRef, type Expr } from "../../planner/plan/expr.js";
+import type { Aggregate, AggregateCall } from "../../planner/plan/plan.js";
+import type { Value } from "../../sql/core/value.js";
+import { BATCH_ROWS, batchOf, type Stream } from "../../sql/data/batch.js";
+import { valueVector } from "../../sql/data/vector.js";
+import { pause, type Task } from "../../sql/tasks/task.js";
+import { int4 } from "../../sql/types/integer.js";
+import { anyIsNull } from "../codegen/call.js";
+import { js, type Code } from "../codegen/code.js";
+import { Evaluator } from "../codegen/evaluator.js";
+import { emitRequirement, emitValue } from "../codegen/expression.js";
+import type { Compiler } from "../compiler.js";
+import { HeldMemory } from "../memory.js";
+import type { Loop } from "../pipeline/loop.js";
+import { compilePipeline } from "../pipeline/pipeline.js";
+import type { Operator, Run } from "../run.js";
+import { accumulationFor, type Accumulation } from "./accumulation.js";
+import { emitIsFirst } from "./distinct.js";
+import { emitGroupLookup, GroupTable, type GroupLookup } from "./group-table.js";
+
+const MAX_FAN_OUT = 2 ** 16;
+/** A guess at how much a state that is not in a cell may grow by with each row. */
+const STATE_BYTES_PER_ROW = 8;
+/** Stands for the group's number in the key of a DISTINCT aggregate's table. */
+const GROUP_NUMBER: Expr = columnRef({ id: -1, name: "group", type: int4, typmod: -1 });
+
+interface Call extends Accumulation {
+  readonly declared: AggregateCall;
+  /** Its cell's place among the group's. */
+  readonly cellOffset: number;
+  readonly directArgs: Evaluator | undefined;
+}
+
+interface Groups {
+  readonly table: GroupTable;
+  /** By key column, then group. */
+  readonly keys: Value[][];
+  /** By call, then group. */
+  readonly stores: unknown[][];
+  /** By call: what a DISTINCT one has met. */
+  readonly seen: (GroupTable | undefined)[];
+  readonly memory: HeldMemory;
+}
+
+export function aggregateOperator(compiler: Compiler, plan: Aggregate): Operator {
+  const aggregation = new Aggregation(compiler, plan);
+  const sink = {
+    maxFanOut: MAX_FAN_OUT,
+    emit: (loop: Loop, groups: Code) => aggregation.emitRow(loop, groups),
+  };
+  const drive = compilePipeline(compiler, compiler.pipeline(plan.input, false), sink);
+  return function* (run): Stream {
+    const groups = aggregation.open();
+    yield* drive(run, groups);
+    for (let start = 0; start < groups.table.count; start += BATCH_ROWS) {
+      const end = Math.min(groups.table.count, start + BATCH_ROWS);
+      const columns = groups.keys.map((values) => valueVector(values.slice(start, end)));
+      for (let call = 0; call < plan.aggregates.length; call++) {
+        columns.push(valueVector(yield* aggregation.results(run, groups, call, start, end)));
+      }
+      yield batchOf(columns, end - start);
+      if (run.shouldPause(end - start)) yield* pause();
+    }
+  };
+}
+
+class Aggregation {
+  readonly #calls: readonly Call[];
+  readonly #width: number;
+  readonly #merges: boolean;
+
+  constructor(
+    compiler: Compiler,
+    readonly plan: Aggregate,
+  ) {
+    this.#merges = plan.phase === "final";
+    let width = plan.groupBy.length;
+    this.#calls = plan.aggregates.map((declared) => {
+      const accumulation = accumulationFor(declared, this.#merges);
+      const cellOffset = accumulation.initialCell === undefined ? 0 : width++;
+      const directArgs = declared.directArgs?.length
+        ? new Evaluator(compiler, declared.directArgs)
+        : undefined;
+      return { ...accumulation, declared, cellOffset, directArgs };
+    });
+    this.#width = width;
+  }
+
+  open(): Groups {
+    const groups: Groups = {
+      table: new GroupTable(this.#width),
+      keys: this.plan.groupBy.map(() => []),
+      stores: this.#calls.map(() => []),
+      seen: this.#calls.map(({ declared }) =>
+        declared.distinct ? new GroupTable(declared.args.length + 1) : undefined,
+      ),
+      memory: new HeldMemory(),
+    };
+    if (this.plan.groupBy.length === 0) {
+      groups.table.add(0);
+      this.#calls.forEach((call, index) => {
+        if (call.start) groups.stores[index].push(call.start());
+        else groups.table.cells[call.cellOffset] = call.initialCell!;
+      });
+    }
+    return groups;
+  }
+
+  emitRow(loop: Loop, groups: Code): (() => void) | undefined {
+    const stores = this.#calls.map((_, index) => loop.hoisted(js`${groups}.stores[${index}]`));
+    const { group, cells } = this.#emitGroup(loop, groups, stores);
+    const firstCell = loop.local(js`${group} * ${this.#width}`);
+    loop.bindOperand(-1, { code: group, nullable: false, isNumber: true });
+    this.#calls.forEach((call, index) => {
+      const places = { cell: js`${cells}[${firstCell} + ${call.cellOffset}]`, store: stores[index], group };
+      const { filter, distinct, fn, args } = call.declared;
+      const emitInputs = (): ReturnType<typeof emitValue>[] =>
+        call.inputs.map((input) => emitValue(loop, input));
+      if (this.#merges) return call.emitStep(loop, places, emitInputs());
+      // Unless a filter guards them, inputs are evaluated where the next call can share them.
+      const unfiltered = filter ? undefined : emitInputs();
+      loop.exitableBlock((skip) => {
+        if (filter) emitRequirement(loop, filter, skip);
+        const inputs = unfiltered ?? emitInputs();
+        const isNull = fn.strict ? anyIsNull(inputs.slice(0, args.length)) : undefined;
+        if (isNull) loop.line(js`if (${isNull}) ${skip}`);
+        if (distinct)
+          loop.line(
+            js`if (!${emitIsFirst(loop, loop.hoisted(js`${groups}.seen[${index}]`), [GROUP_NUMBER, ...args])}) ${skip}`,
+          );
+        call.emitStep(loop, places, inputs);
+      });
+    });
+    const mayGrow = this.#calls.some(({ declared }) => !declared.fn.intrinsic);
+    return mayGrow
+      ? () => loop.line(js`${groups}.memory.add((batch.count + work) * ${STATE_BYTES_PER_ROW});`)
+      : undefined;
+  }
+
+  #emitGroup(loop: Loop, groups: Code, stores: readonly Code[]): GroupLookup {
+    const table = loop.hoisted(js`${groups}.table`);
+    const { groupBy } = this.plan;
+    if (groupBy.length === 0) return { group: js`0`, cells: loop.hoisted(js`${table}.cells`) };
+    return emitGroupLookup(loop, table, this.#width, groupBy.map(columnRef), ({ group, cells }) => {
+      groupBy.forEach(({ id }, part) =>
+        loop.line(js`${loop.hoisted(js`${groups}.keys[${part}]`)}.push(${loop.column(id).code});`),
+      );
+      this.#calls.forEach((call, index) => {
+        if (call.start) loop.line(js`${stores[index]}.push(${loop.constant(call.start)}());`);
+        else
+          loop.line(
+            js`${cells}[${group} * ${this.#width} + ${call.cellOffset}] = ${loop.constant(call.initialCell)};`,
+          );
+      });
+    });
+  }
+
+  *results(run: Run, groups: Groups, index: number, start: number, end: number): Task<Value[]> {
+    const { accumulator, stateOf, cellOffset, directArgs } = this.#calls[index];
+    const { environment } = run;
+    const { cells } = groups.table;
+    const store = groups.stores[index];
+    const results: Value[] = [];
+    for (let group = start; group < end; group++) {
+      const state = stateOf(cells[group * this.#width + cellOffset], store[group], environment);
+      if (this.plan.phase === "local") results.push(state as Value);
+      else if (!directArgs) results.push(accumulator.finish.call(environment, state));
+      else {
+        this.plan.groupBy.forEach(({ id }, part) => (run.outer[id] = groups.keys[part][group]));
+        results.push(accumulator.finish.call(environment, state, ...(yield* directArgs.evaluate(run))));
+      }
+    }
+    return results;
+  }
+}

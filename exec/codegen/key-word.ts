@@ -1,0 +1,67 @@
+// Hash tables keep their keys in typed arrays, so each key column is first turned into a number, its word.
+// An integer is its own word. Any other value, and NULL, is numbered on first sight, with a half added so
+// that the two cannot meet. Values are equal exactly when their words are.
+import type { Expr } from "../../planner/plan/expr.js";
+import { orderingOf } from "../../sql/core/comparison.js";
+import { fitsInt32, tagOf } from "./call.js";
+import { js, type Code } from "./code.js";
+import type { Emitter, Operand } from "./emitter.js";
+import { emitValue } from "./expression.js";
+import { emitMemoized } from "./memoize.js";
+
+const UNKNOWN_WORD = -0.5;
+
+export class Words {
+  #numbers: Map<unknown, number> | undefined;
+
+  add(key: unknown): number {
+    const numbers = (this.#numbers ??= new Map());
+    let number = numbers.get(key);
+    if (number === undefined) numbers.set(key, (number = numbers.size));
+    return number + 0.5;
+  }
+
+  find(key: unknown): number {
+    const number = this.#numbers?.get(key);
+    return number === undefined ? UNKNOWN_WORD : number + 0.5;
+  }
+}
+
+/** `lookUp` is a method of the table's Words, such as `table.words.add`. */
+export function emitWord(emitter: Emitter, key: Expr, lookUp: Code): Code {
+  const emit = (): Operand => ({
+    code: emitter.local(wordCode(emitter, key, lookUp)),
+    nullable: false,
+    isNumber: true,
+  });
+  const memoized = key.type.representation === "integer" ? undefined : emitMemoized(emitter, key, emit);
+  return (memoized ?? emit()).code;
+}
+
+function wordCode(emitter: Emitter, key: Expr, lookUp: Code): Code {
+  const { code, nullable, isNumber } = emitValue(emitter, key);
+  if (key.type.representation === "integer") {
+    return isNumber && !nullable ? code : js`typeof ${code} === "number" ? ${code} : ${lookUp}(${code})`;
+  }
+  const ordering = orderingOf(key.type, "=");
+  if (!ordering.hashKey) return js`${lookUp}(${code})`;
+  return js`${lookUp}(${code} === null ? null : ${emitter.constant(ordering)}${tagOf(ordering)}.hashKey(${code}))`;
+}
+
+/**
+ * Runs of 256 consecutive integers land in consecutive buckets, so that input in key order stays in cache.
+ * That suits chaining only: it would make long clusters under open addressing.
+ */
+export function emitHash(emitter: Emitter, keys: readonly Expr[], words: readonly Code[]): Code {
+  let hash = js`0`;
+  words.forEach((word, part) => {
+    const { type } = keys[part];
+    const isWide = type.representation === "integer" && !fitsInt32(type);
+    const bits = emitter.local(
+      isWide ? js`(${word} | 0) + Math.imul(${word} / 4294967296, 40503) | 0` : js`${word} | 0`,
+    );
+    const mixed = emitter.local(js`Math.imul((${bits} >> 8) + Math.imul(${hash}, 0x2c1b3c6d), 0x9e3779b1)`);
+    hash = emitter.local(js`(${mixed} ^ (${mixed} >>> 15)) + (${bits} & 255) | 0`);
+  });
+  return hash;
+}

@@ -1,0 +1,115 @@
+// DistributedApply: ships a batch of input rows to the shards that their keys touch, where a local Apply runs
+// the map for each. Matches come back tagged with their input row's number, and are put back in input order.
+import { columnRef, type Column } from "../../planner/plan/expr.js";
+import type { DistributedApply, Plan } from "../../planner/plan/plan.js";
+import { outerReferences, outputColumns } from "../../planner/plan/walk.js";
+import {
+  BATCH_ROWS,
+  batchOf,
+  pickRows,
+  sliceBatch,
+  vectorIndex,
+  type Batch,
+  type Stream,
+} from "../../sql/data/batch.js";
+import { compactBatch } from "../../sql/data/compact.js";
+import { unionRanges, type KeyRange } from "../../sql/data/key.js";
+import { valueAt, valueVector } from "../../sql/data/vector.js";
+import { Wait, type Task } from "../../sql/tasks/task.js";
+import { int4 } from "../../sql/types/integer.js";
+import type { Compiler } from "../compiler.js";
+import { materialize } from "../memory.js";
+import { KeyRanges } from "../operators/key-ranges.js";
+import { tooManyRows } from "../operators/subquery.js";
+import { nullRow } from "../pipeline/stages.js";
+import type { Operator, Run } from "../run.js";
+import { callerFor } from "./union.js";
+
+const ROW_NUMBER: Column = { id: -1, name: "row", type: int4, typmod: -1 };
+/** When few rows may be wanted, batches start this small and grow. */
+const FIRST_LAZY_ROWS = 32;
+
+export function distributedApplyOperator(
+  compiler: Compiler,
+  plan: DistributedApply,
+  lazy: boolean,
+): Operator {
+  const input = compiler.operator(plan.input, undefined, lazy);
+  const inputColumns = outputColumns(plan.input);
+  const used = outerReferences(plan.map);
+  const shipped = [...inputColumns.entries()].filter(([, { id }]) => used.has(id));
+  const testsExistence = plan.type === "semi" || plan.type === "anti" || plan.type === "mark";
+  const results = [ROW_NUMBER, ...(testsExistence ? [] : outputColumns(plan.map))];
+  const feed: Plan = { kind: "Feed", columns: [ROW_NUMBER, ...shipped.map(([, column]) => column)] };
+  const call = callerFor(plan.map, {
+    kind: "Project",
+    input: { kind: "Apply", type: testsExistence ? "semi" : "inner", input: feed, map: plan.map.input },
+    assignments: results.map((column) => ({ column, value: columnRef(column) })),
+  });
+  const keyRanges = new KeyRanges(compiler, plan.map.index, plan.map.keyFilter);
+  const padding = plan.type === "left" || plan.type === "single" ? nullRow(results.length) : undefined;
+
+  function* findMatches(run: Run, rows: Batch): Task<Batch> {
+    const ranges: (readonly KeyRange[])[] = [];
+    for (let row = 0; row < rows.count; row++) {
+      for (const [position, { id }] of shipped)
+        run.outer[id] = valueAt(rows.columns[position], vectorIndex(rows, row));
+      ranges.push(keyRanges.immediately(run) ?? (yield* keyRanges.evaluate(run)));
+    }
+    const values = compactBatch({ ...rows, columns: shipped.map(([position]) => rows.columns[position]) });
+    const numbered = batchOf([valueVector([...ranges.keys()]), ...values.columns], rows.count);
+    return yield* materialize(
+      call(run, unionRanges(ranges.flat()), { rows: numbered, ranges }),
+      results.length,
+      padding,
+    );
+  }
+
+  return function* (run): Stream {
+    let step = lazy ? FIRST_LAZY_ROWS : BATCH_ROWS * 2;
+    for (const item of input(run)) {
+      if (item instanceof Wait) {
+        yield item;
+        continue;
+      }
+      for (let start = 0; start < item.count; start += step, step = Math.min(step * 4, BATCH_ROWS * 2)) {
+        const rows = sliceBatch(item, start, Math.min(step, item.count - start));
+        const matches = yield* findMatches(run, rows);
+        const joined = join(plan.type, rows, matches, matches.count - (padding ? 1 : 0));
+        if (joined.count > 0) yield joined;
+      }
+    }
+  };
+}
+
+/** `matches` has the row of NULLs at `matchCount`, if the join needs one. */
+function join(type: DistributedApply["type"], rows: Batch, matches: Batch, matchCount: number): Batch {
+  const matchesOfRow: number[][] = Array.from({ length: rows.count }, () => []);
+  for (let match = 0; match < matchCount; match++)
+    matchesOfRow[valueAt(matches.columns[0], match) as number].push(match);
+  if (type === "mark") {
+    return batchOf(
+      [...compactBatch(rows).columns, valueVector(matchesOfRow.map(({ length }) => length > 0))],
+      rows.count,
+    );
+  }
+  if (type === "semi" || type === "anti") {
+    const kept = [...matchesOfRow.keys()].filter((row) => matchesOfRow[row].length > 0 === (type === "semi"));
+    return pickRows(rows, kept);
+  }
+  const leftRows: number[] = [];
+  const rightRows: number[] = [];
+  matchesOfRow.forEach((found, row) => {
+    if (type === "single" && found.length > 1) throw tooManyRows();
+    if (type !== "inner" && found.length === 0) found.push(matchCount);
+    for (const match of found) {
+      leftRows.push(row);
+      rightRows.push(match);
+    }
+  });
+  const right = pickRows({ ...matches, columns: matches.columns.slice(1) }, rightRows);
+  return batchOf(
+    [...compactBatch(pickRows(rows, leftRows)).columns, ...compactBatch(right).columns],
+    leftRows.length,
+  );
+}

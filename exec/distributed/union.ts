@@ -1,0 +1,52 @@
+// DistributedUnion: works out the key ranges for this run, and has the cluster run its input on them.
+import type { DistributedUnion, Plan } from "../../planner/plan/plan.js";
+import { outerReferences } from "../../planner/plan/walk.js";
+import type { Stream } from "../../sql/data/batch.js";
+import type { KeyRange } from "../../sql/data/key.js";
+import type { Compiler } from "../compiler.js";
+import type { Fragment, FragmentCall } from "../engine.js";
+import { KeyRanges } from "../operators/key-ranges.js";
+import { operatorsIn } from "../profile.js";
+import type { Operator, Run } from "../run.js";
+
+export type Caller = (run: Run, ranges: readonly KeyRange[], feed?: FragmentCall["feed"]) => Stream;
+
+/** Calls `plan` on the union's shards. */
+export function callerFor(union: DistributedUnion, plan: Plan): Caller {
+  const blocking = operatorsIn(plan).some(
+    ({ kind }) => kind === "Aggregate" || kind === "Top" || kind === "Sort" || kind === "Join",
+  );
+  const fragment: Fragment = { plan, index: union.index, blocking };
+  const outerIds = [...outerReferences(plan)];
+  return (run, ranges, feed) => {
+    const { parameters, environment, profile } = run;
+    return run.caller.call({
+      fragment,
+      arguments: {
+        parameters,
+        outerValues: outerIds.map((id) => run.outer[id]),
+        environment,
+        profiled: profile !== undefined,
+      },
+      ranges,
+      order: union.order,
+      feed,
+      profile: profile && {
+        union: profile.open(union),
+        addOperators: (report) => profile.addReport(plan, report),
+      },
+    });
+  };
+}
+
+export function distributedUnionOperator(compiler: Compiler, plan: DistributedUnion): Operator {
+  const call = callerFor(plan, plan.input);
+  const keyRanges = new KeyRanges(compiler, plan.index, plan.keyFilter);
+  function* evaluateAndCall(run: Run): Stream {
+    yield* call(run, yield* keyRanges.evaluate(run));
+  }
+  return (run) => {
+    const ranges = keyRanges.immediately(run);
+    return ranges ? call(run, ranges) : evaluateAndCall(run);
+  };
+}

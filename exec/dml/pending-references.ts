@@ -1,0 +1,167 @@
+// What a statement's writes leave to do for foreign keys: actions on the children of changed parents, and
+// then checks for orphans. Both happen when the statement ends, and a deferred key's checks at commit.
+//
+// Invariant: a child is accepted only under a key-share lock on its parent's key, which removing that key
+// waits for. So checks on the latest data stay true until commit, at every isolation level.
+import type { Row } from "../../sql/core/value.js";
+import type { Batch } from "../../sql/data/batch.js";
+import type { Key } from "../../sql/data/key.js";
+import { pause, type Task } from "../../sql/tasks/task.js";
+import { sliceIsOver } from "../../sql/tasks/scheduler.js";
+import { HeldMemory } from "../memory.js";
+import { consume, hasRows } from "../run.js";
+import type { StatementContext } from "../session.js";
+import { referencesFrom, type Reference, type ReferenceValues } from "./reference.js";
+import { cellAt } from "./rows.js";
+
+/** A large statement looks for parents as it goes, and keeps only the keys that it did not find. */
+const KEYS_PER_LOOKUP = 8192;
+const BYTES_PER_CHANGE = 200;
+
+interface ParentChange {
+  readonly reference: Reference;
+  readonly before: ReferenceValues;
+  /** Absent if the parent was deleted. */
+  readonly after: ReferenceValues | undefined;
+}
+
+/** Values that child rows may hold without a parent having them. */
+class Suspects {
+  readonly byKey = new Map<Key, ReferenceValues>();
+  /** Those already known to have had no parent, or that no parent can have. */
+  readonly missing: ReferenceValues[] = [];
+
+  add(reference: Reference, values: ReferenceValues, { environment }: StatementContext): void {
+    const key = reference.parentKey(values, environment);
+    if (key === undefined) this.missing.push(values);
+    else if (!this.byKey.has(key)) this.byKey.set(key, values);
+  }
+
+  /** Locks the keys. Those that a parent has are cleared, and the rest move to `missing`. */
+  *lookUp(reference: Reference, { access }: StatementContext): Task {
+    if (this.byKey.size === 0) return;
+    const parents = yield* access.lockLatest(reference.parentLayout, [...this.byKey.keys()], "keyShare");
+    [...this.byKey.values()].forEach((values, index) => {
+      if (!parents[index]) this.missing.push(values);
+    });
+    this.byKey.clear();
+  }
+
+  *check(reference: Reference, context: StatementContext): Task {
+    for (const values of this.missing.splice(0)) this.add(reference, values, context);
+    yield* this.lookUp(reference, context);
+    for (const values of this.missing) {
+      if (yield* hasChildren(reference, values, context)) throw reference.violation(context, values);
+    }
+  }
+}
+
+export class PendingReferences {
+  #changes: ParentChange[] = [];
+  readonly #suspects = new Map<Reference, Suspects>();
+  readonly #memory = new HeldMemory();
+
+  *childrenWritten(context: StatementContext, reference: Reference, rows: Batch): Task {
+    const suspects = this.#suspectsOf(reference);
+    for (let row = 0; row < rows.count; row++) {
+      const values = valuesAt(rows, row, reference.childPositions);
+      if (!values.includes(null)) suspects.add(reference, { side: "child", values }, context);
+      else if (reference.key.matchFull && values.some((value) => value !== null))
+        throw reference.violation(context);
+    }
+    if (suspects.byKey.size < KEYS_PER_LOOKUP) return;
+    yield* suspects.lookUp(reference, context);
+    this.#memory.add(KEYS_PER_LOOKUP);
+  }
+
+  parentsChanged(reference: Reference, before: Batch, after: Batch | undefined): void {
+    this.#memory.add(before.count * BYTES_PER_CHANGE);
+    for (let row = 0; row < before.count; row++) {
+      const values = valuesAt(before, row, reference.parentPositions);
+      if (values.includes(null)) continue;
+      const replacement =
+        after && ({ side: "parent", values: valuesAt(after, row, reference.parentPositions) } as const);
+      this.#changes.push({ reference, before: { side: "parent", values }, after: replacement });
+    }
+  }
+
+  *settle(context: StatementContext): Task {
+    // An action's own changes join the queue, so a long chain of cascades does not deepen the stack.
+    while (this.#changes.length > 0) {
+      for (const change of this.#changes.splice(0)) {
+        yield* this.#act(change, context);
+        if (sliceIsOver()) yield* pause();
+      }
+    }
+    let latest: StatementContext | undefined;
+    for (const [reference, suspects] of this.#suspects) {
+      const { oid, deferrable, initiallyDeferred } = reference.key;
+      const { deferred } = context.session;
+      if (deferrable && (deferred.isDeferred(oid) ?? initiallyDeferred))
+        deferred.add(oid, (later) => checkLater(reference, suspects, later));
+      else yield* suspects.check(reference, (latest ??= yield* withLatestData(context)));
+    }
+  }
+
+  *#act({ reference, before, after }: ParentChange, context: StatementContext): Task {
+    const { environment } = context;
+    if (after && reference.parentKey(before, environment) === reference.parentKey(after, environment)) return;
+    const action = after ? reference.key.onUpdate : reference.key.onDelete;
+    if (action === "noAction" || action === "setDefault")
+      this.#suspectsOf(reference).add(reference, before, context);
+    if (action === "noAction") return;
+    const latest = yield* withLatestData(context);
+    if (action === "restrict") {
+      if (yield* hasChildren(reference, before, latest)) throw reference.violation(context, before, true);
+      return;
+    }
+    const statement = action === "cascade" && !after ? "delete" : action;
+    const program = yield* reference.program(latest, statement, "parent", !after);
+    const parameters = [before, ...(statement === "cascade" ? [after!] : [])].flatMap((values) =>
+      reference.parametersFor(values, environment),
+    );
+    yield* consume(program.run(latest, parameters, { references: this }), () => {});
+  }
+
+  #suspectsOf(reference: Reference): Suspects {
+    let suspects = this.#suspects.get(reference);
+    if (!suspects) this.#suspects.set(reference, (suspects = new Suspects()));
+    return suspects;
+  }
+}
+
+function valuesAt(rows: Batch, row: number, positions: readonly number[]): Row {
+  return positions.map((position) => cellAt(rows, row, position));
+}
+
+function* withLatestData(context: StatementContext): Task<StatementContext> {
+  return {
+    session: context.session,
+    environment: context.environment,
+    access: yield* context.access.nextCommand(true),
+  };
+}
+
+function* hasChildren(
+  reference: Reference,
+  values: ReferenceValues,
+  context: StatementContext,
+): Task<boolean> {
+  const program = yield* reference.program(context, "find", values.side);
+  return yield* hasRows(program.run(context, reference.parametersFor(values, context.environment)));
+}
+
+/** By commit the tables may have been altered, or the key dropped. */
+function* checkLater(
+  { child: { oid: childOid }, key }: Reference,
+  suspects: Suspects,
+  context: StatementContext,
+): Task {
+  const { catalog } = context.session;
+  const child = catalog.get(childOid);
+  const reference =
+    child?.kind === "table"
+      ? referencesFrom(catalog, child).find((candidate) => candidate.key.oid === key.oid)
+      : undefined;
+  if (reference) yield* suspects.check(reference, yield* withLatestData(context));
+}

@@ -1,0 +1,195 @@
+// Writes rows of one table: checks them, keeps up its indexes, and notes what foreign keys must be seen to.
+// Batches here have every column of the table's layout, and are never empty.
+import { resolveRowRules, type IndexRule } from "../../planner/dml/row-rules.js";
+import type { Column } from "../../planner/plan/expr.js";
+import type { Catalog } from "../../sql/catalog/catalog.js";
+import type { TableDefinition } from "../../sql/catalog/definitions.js";
+import type { IndexLayout } from "../../sql/catalog/layout.js";
+import { hasHiddenKey } from "../../sql/catalog/tables.js";
+import { rowAt, withColumns, type Batch } from "../../sql/data/batch.js";
+import { compactBatch } from "../../sql/data/compact.js";
+import { valueVector } from "../../sql/data/vector.js";
+import type { Task } from "../../sql/tasks/task.js";
+import type { Run } from "../run.js";
+import { resolveContextOf, type StatementContext } from "../session.js";
+import { PendingReferences } from "./pending-references.js";
+import { referencesFrom, referencesTo, type Reference } from "./reference.js";
+import { RowFunction } from "./row-function.js";
+import { cellAt, firstNull, keyAt, rowNumbersWhere, rowsWhere, subset } from "./rows.js";
+import { checkViolation, notNullViolation } from "./violations.js";
+
+export class IndexWriter {
+  readonly oid: number;
+  readonly layout: IndexLayout;
+  /** The table's columns that decide its entries. */
+  readonly positions: readonly number[];
+  readonly #entries: RowFunction;
+  readonly #predicate: RowFunction | undefined;
+
+  constructor(columns: readonly Column[], { index, entry, predicate, positions }: IndexRule) {
+    this.oid = index.oid;
+    this.layout = index.secondary.layout;
+    this.positions = positions;
+    this.#entries = new RowFunction(columns, entry);
+    this.#predicate = predicate && new RowFunction(columns, [predicate]);
+  }
+
+  /** The numbers of the rows that the index holds. Undefined if that is all of them. */
+  *coveredRows(context: StatementContext, rows: Batch): Task<number[] | undefined> {
+    if (!this.#predicate) return undefined;
+    const verdicts = yield* this.#predicate.apply(context, rows);
+    return rowNumbersWhere(rows, (row) => cellAt(verdicts, row, 0) === true);
+  }
+
+  entriesFor(context: StatementContext, rows: Batch): Task<Batch> {
+    return this.#entries.apply(context, rows);
+  }
+
+  *write(context: StatementContext, operation: "insert" | "delete", rows: Batch): Task {
+    const covered = yield* this.coveredRows(context, rows);
+    if (covered?.length === 0) return;
+    yield* context.access.write(
+      this.layout,
+      operation,
+      yield* this.entriesFor(context, covered ? subset(rows, covered) : rows),
+    );
+  }
+}
+
+const writers = new WeakMap<Catalog, Map<number, TableWriter>>();
+
+export function writerFor(context: StatementContext, tableOid: number): TableWriter {
+  const { catalog } = context.session;
+  let byTable = writers.get(catalog);
+  if (!byTable) writers.set(catalog, (byTable = new Map()));
+  let writer = byTable.get(tableOid);
+  if (!writer) byTable.set(tableOid, (writer = new TableWriter(catalog.expect("table", tableOid), context)));
+  return writer;
+}
+
+export class TableWriter {
+  readonly indexes: readonly IndexWriter[];
+  readonly #checkNames: readonly string[];
+  readonly #checks: RowFunction | undefined;
+  readonly #keyPositions: readonly number[];
+  readonly #outgoing: readonly Reference[];
+  readonly #incoming: readonly Reference[];
+
+  constructor(
+    readonly table: TableDefinition,
+    context: StatementContext,
+  ) {
+    const { columns, checks, indexes } = resolveRowRules(table, resolveContextOf(context));
+    const tests = checks.map(({ test }) => test);
+    this.indexes = indexes.map((rule) => new IndexWriter(columns, rule));
+    this.#checkNames = checks.map(({ name }) => name);
+    this.#checks = checks.length > 0 ? new RowFunction(columns, tests) : undefined;
+    this.#keyPositions = table.layout.key.map(({ position }) => position);
+    this.#outgoing = referencesFrom(context.session.catalog, table);
+    this.#incoming = referencesTo(context.session.catalog, table);
+  }
+
+  /** Completes rows that have only the declared columns. */
+  withNewHiddenKeys(context: StatementContext, rows: Batch): Batch {
+    if (!hasHiddenKey(this.table)) return rows;
+    const dense = rows.selection || rows.offset > 0 ? compactBatch(rows) : rows;
+    const first = context.session.engine.allocateHiddenKeys(rows.count);
+    const keys: number[] = [];
+    for (let row = 0; row < rows.count; row++) keys.push(first + row);
+    return withColumns(dense, [...dense.columns, valueVector(keys)]);
+  }
+
+  *insert(run: Run, rows: Batch): Task {
+    const context = run.statement!;
+    yield* this.check(context, rows);
+    yield* context.access.write(this.table.layout, "insert", rows);
+    for (const index of this.indexes) yield* index.write(context, "insert", rows);
+    for (const reference of this.#outgoing) yield* pendingOf(run).childrenWritten(context, reference, rows);
+  }
+
+  *delete(run: Run, rows: Batch): Task {
+    const context = run.statement!;
+    yield* context.access.write(this.table.layout, "delete", rows);
+    for (const index of this.indexes) yield* index.write(context, "delete", rows);
+    for (const reference of this.#incoming) pendingOf(run).parentsChanged(reference, rows, undefined);
+  }
+
+  /** Row n of `after` replaces row n of `before`, and differs from it only at `assigned`. */
+  *update(run: Run, before: Batch, after: Batch, assigned: readonly number[]): Task {
+    const context = run.statement!;
+    yield* this.check(context, after);
+    const changedAt = (positions: readonly number[]): number[] =>
+      changedRows(before, after, positions, assigned);
+    const moved = changedAt(this.#keyPositions).filter(
+      (row) => keyAt(this.table.layout, before, row) !== keyAt(this.table.layout, after, row),
+    );
+    if (moved.length === 0) yield* context.access.write(this.table.layout, "update", after);
+    else yield* this.#updateWithMoves(context, before, after, moved);
+
+    for (const index of this.indexes) {
+      const changed = changedAt(index.positions);
+      if (changed.length === 0) continue;
+      yield* index.write(context, "delete", subset(before, changed));
+      yield* index.write(context, "insert", subset(after, changed));
+    }
+    for (const reference of this.#incoming) {
+      const changed = changedAt(reference.parentPositions);
+      if (changed.length > 0)
+        pendingOf(run).parentsChanged(reference, subset(before, changed), subset(after, changed));
+    }
+    for (const reference of this.#outgoing) {
+      const changed = changedAt(reference.childPositions);
+      if (changed.length > 0)
+        yield* pendingOf(run).childrenWritten(context, reference, subset(after, changed));
+    }
+  }
+
+  *#updateWithMoves(
+    { access }: StatementContext,
+    before: Batch,
+    after: Batch,
+    moved: readonly number[],
+  ): Task {
+    const { layout } = this.table;
+    const isMoved = new Set(moved);
+    const staying = rowsWhere(after, (row) => !isMoved.has(row));
+    if (staying.count > 0) yield* access.write(layout, "update", staying);
+    yield* access.write(layout, "delete", subset(before, moved));
+    yield* access.write(layout, "insert", subset(after, moved));
+  }
+
+  /** NOT NULL and CHECK. */
+  *check(context: StatementContext, rows: Batch): Task {
+    const { table } = this;
+    for (let position = 0; position < table.columns.length; position++) {
+      const row = table.columns[position].notNull ? firstNull(rows, position) : -1;
+      if (row >= 0) throw notNullViolation(table, table.columns[position], rowAt(rows, row), context);
+    }
+    if (!this.#checks) return;
+    const verdicts = yield* this.#checks.apply(context, rows);
+    for (let row = 0; row < rows.count; row++) {
+      for (let check = 0; check < this.#checkNames.length; check++) {
+        if (cellAt(verdicts, row, check) === false)
+          throw checkViolation(table, this.#checkNames[check], rowAt(rows, row), context);
+      }
+    }
+  }
+}
+
+function pendingOf(run: Run): PendingReferences {
+  return (run.references ??= new PendingReferences());
+}
+
+/** The rows that may differ at `positions`. Equal values that are different objects count as different. */
+function changedRows(
+  before: Batch,
+  after: Batch,
+  positions: readonly number[],
+  assigned: readonly number[],
+): number[] {
+  const suspects = positions.filter((position) => assigned.includes(position));
+  if (suspects.length === 0) return [];
+  return rowNumbersWhere(before, (row) =>
+    suspects.some((position) => !Object.is(cellAt(before, row, position), cellAt(after, row, position))),
+  );
+}

@@ -1,0 +1,45 @@
+// Runs the part of a plan that was shipped to a shard.
+import type { ColumnId } from "../planner/plan/expr.js";
+import { outerReferences } from "../planner/plan/walk.js";
+import type { Stream } from "../sql/data/batch.js";
+import { Compiler } from "./compiler.js";
+import type { Counters, Fragment, FragmentRun } from "./engine.js";
+import { Profile } from "./profile.js";
+import { Run, type Operator } from "./run.js";
+
+interface CompiledFragment {
+  readonly operator: Operator;
+  readonly outerIds: readonly ColumnId[];
+}
+
+const compiled = new WeakMap<Fragment, CompiledFragment>();
+
+function compileFragment({ plan }: Fragment, profiled: boolean): CompiledFragment {
+  return { operator: new Compiler(profiled).operator(plan), outerIds: [...outerReferences(plan)] };
+}
+
+function cachedFragment(fragment: Fragment): CompiledFragment {
+  let found = compiled.get(fragment);
+  if (!found) compiled.set(fragment, (found = compileFragment(fragment, false)));
+  return found;
+}
+
+export function runFragment(request: FragmentRun): Stream {
+  const { fragment, profile: report } = request;
+  const { parameters, environment, outerValues } = request.arguments;
+  const { operator, outerIds } = report ? compileFragment(fragment, true) : cachedFragment(fragment);
+  const run = new Run(parameters, environment, request.caller);
+  run.shard = request;
+  if (request.feed) run.feed = [request.feed];
+  for (let index = 0; index < outerIds.length; index++) run.outer[outerIds[index]] = outerValues[index];
+  return report ? runProfiled(operator, run, fragment, report) : operator(run);
+}
+
+function* runProfiled(operator: Operator, run: Run, { plan }: Fragment, report: Counters[]): Stream {
+  run.profile = new Profile();
+  try {
+    yield* operator(run);
+  } finally {
+    report.push(...run.profile.report(plan));
+  }
+}

@@ -1,0 +1,67 @@
+// Reads a join's build side into a JoinTable.
+import type { Expr } from "../../planner/plan/expr.js";
+import type { Plan } from "../../planner/plan/plan.js";
+import { outputColumns } from "../../planner/plan/walk.js";
+import { sliceBatch } from "../../sql/data/batch.js";
+import type { Task } from "../../sql/tasks/task.js";
+import { js } from "../codegen/code.js";
+import { emitValue } from "../codegen/expression.js";
+import { emitHash, emitWord } from "../codegen/key-word.js";
+import type { Compiler } from "../compiler.js";
+import { materialize } from "../memory.js";
+import { compilePipeline, type Sink } from "../pipeline/pipeline.js";
+import { nullRow } from "../pipeline/stages.js";
+import { consume, type Run } from "../run.js";
+import { JoinTable } from "./join-table.js";
+
+export interface BuildKey {
+  readonly value: Expr;
+  readonly nullsMatch: boolean;
+}
+
+export type Build = (run: Run) => Task<JoinTable>;
+
+export function compileBuild(
+  compiler: Compiler,
+  plan: Plan,
+  keys: readonly BuildKey[],
+  padsWithNulls: boolean,
+): Build {
+  const columns = outputColumns(plan);
+  const source = compiler.operator(plan);
+  const fillKeys = compilePipeline(compiler, { source, columns, stages: [] }, keySink(keys));
+  const padding = padsWithNulls ? nullRow(columns.length) : undefined;
+  return function* (run) {
+    const rows = yield* materialize(source(run), columns.length, padding);
+    const table = new JoinTable(rows, rows.count - (padding ? 1 : 0), keys.length);
+    if (keys.length > 0) yield* consume(fillKeys(run, table, [sliceBatch(rows, 0, table.end)]), () => {});
+    yield* table.link(run);
+    return table;
+  };
+}
+
+function keySink(keys: readonly BuildKey[]): Sink {
+  return {
+    maxFanOut: 1,
+    emit(loop, table) {
+      const stored = loop.hoisted(js`${table}.words`);
+      const add = js`${loop.hoisted(js`${table}.dictionary`)}.add`;
+      // The table is one large batch, so this makes the loop return now and then.
+      loop.line(js`work++;`);
+      const words = keys.map(({ value, nullsMatch }) => {
+        const operand = nullsMatch ? undefined : emitValue(loop, value);
+        if (operand?.nullable)
+          loop.line(js`if (${operand.code} === null) { ${stored}[row * ${keys.length}] = NaN; continue; }`);
+        return emitWord(loop, value, add);
+      });
+      words.forEach((word, part) => loop.line(js`${stored}[row * ${keys.length} + ${part}] = ${word};`));
+      const hash = emitHash(
+        loop,
+        keys.map(({ value }) => value),
+        words,
+      );
+      loop.line(js`${loop.hoisted(js`${table}.hashes`)}[row] = ${hash};`);
+      return undefined;
+    },
+  };
+}

@@ -1,0 +1,91 @@
+// Hash joins. Most are a stage of their left input's pipeline. Those that give rows of the hash table
+// after the last probe end that pipeline, and are the source of the next.
+import { columnRef } from "../../planner/plan/expr.js";
+import type { Join } from "../../planner/plan/plan.js";
+import { freeColumns, outerReferences, outputColumns } from "../../planner/plan/walk.js";
+import { BATCH_ROWS, type Stream } from "../../sql/data/batch.js";
+import type { Vector } from "../../sql/data/vector.js";
+import type { Compiler } from "../compiler.js";
+import { sourcePipeline, withStage, type Pipeline } from "../pipeline/pipeline.js";
+import type { Operator } from "../run.js";
+import { compileBuild, type Build } from "./build.js";
+import type { JoinTable } from "./join-table.js";
+import { probeStage, type Probe } from "./probe.js";
+
+export function joinPipeline(compiler: Compiler, plan: Join, lazy: boolean): Pipeline {
+  const { type } = plan;
+  if (plan.build === "left") return sourcePipeline(plan, markingJoin(compiler, plan, "none"));
+  if (type === "right" || type === "full")
+    return sourcePipeline(plan, markingJoin(compiler, plan, type === "full" ? "left" : "inner"));
+  const probe = probeFor(compiler, plan, type);
+  const build = isReusable(compiler, plan) ? reused(probe.build) : probe.build;
+  return withStage(compiler.pipeline(plan.left, lazy), probeStage({ ...probe, build }));
+}
+
+function probeFor(compiler: Compiler, plan: Join, type: Probe["type"]): Probe {
+  const [built, probing] =
+    plan.build === "left" ? (["left", "right"] as const) : (["right", "left"] as const);
+  const buildKeys = plan.keys.map((key) => ({ value: key[built], nullsMatch: key.nullsMatch ?? false }));
+  return {
+    type,
+    build: compileBuild(compiler, plan[built], buildKeys, type === "left" || type === "single"),
+    keys: plan.keys.map((key) => key[probing]),
+    columns: outputColumns(plan[built]),
+    condition: plan.condition,
+    mark: plan.mark,
+    nullAware: plan.nullAware,
+    marksMatches: false,
+  };
+}
+
+/** Whether a join that runs many times, under an Apply or in a recursion, may keep its first hash table. */
+function isReusable(compiler: Compiler, { right, keys }: Join): boolean {
+  const own = new Set(outputColumns(right).map(({ id }) => id));
+  const keysAreOwn = keys.every((key) => [...freeColumns(key.right)].every((id) => own.has(id)));
+  return keysAreOwn && outerReferences(right).size === 0 && compiler.isSelfContained(right);
+}
+
+function reused(build: Build): Build {
+  return function* (run) {
+    if (!run.kept.has(build)) run.kept.set(build, yield* build(run));
+    return run.kept.get(build) as JoinTable;
+  };
+}
+
+function markingJoin(compiler: Compiler, plan: Join, type: Probe["type"]): Operator {
+  const probe = probeFor(compiler, plan, type);
+  const stage = probeStage({
+    ...probe,
+    marksMatches: true,
+    *build(run) {
+      return run.kept.get(probe) as JoinTable;
+    },
+  });
+  const probing = plan.build === "left" ? plan.right : plan.left;
+  const outputs = type === "none" ? [] : outputColumns(plan).map(columnRef);
+  const matches = compiler.output(withStage(compiler.pipeline(probing, false), stage), outputs, false);
+  const paddingWidth = type === "none" ? 0 : outputColumns(plan.left).length;
+  return function* (run): Stream {
+    const table = yield* probe.build(run);
+    table.matched = new Uint8Array(table.end + 1);
+    run.kept.set(probe, table);
+    yield* matches(run);
+    run.kept.delete(probe);
+    const nulls: Vector = { kind: "dictionary", codes: new Uint8Array(table.end), entries: [null] };
+    yield* markedRows(table, plan.type === "semi" ? 1 : 0, [
+      ...new Array<Vector>(paddingWidth).fill(nulls),
+      ...table.vectors,
+    ]);
+  };
+}
+
+function* markedRows({ matched, end }: JoinTable, mark: number, columns: readonly Vector[]): Stream {
+  for (let row = 0; row < end;) {
+    const selection = new Int32Array(Math.min(BATCH_ROWS, end - row));
+    let count = 0;
+    for (; row < end && count < selection.length; row++) {
+      if (matched![row] === mark) selection[count++] = row;
+    }
+    if (count > 0) yield { columns, count, offset: 0, selection };
+  }
+}

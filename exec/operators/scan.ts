@@ -1,0 +1,151 @@
+// Reads one index on this shard. The scan's filter is the first stage of its pipeline.
+import type { Expr } from "../../planner/plan/expr.js";
+import type { Scan } from "../../planner/plan/plan.js";
+import { outerReferences } from "../../planner/plan/walk.js";
+import type { Comparison } from "../../sql/core/function.js";
+import type { Integer, Value } from "../../sql/core/value.js";
+import type { Batch, Stream } from "../../sql/data/batch.js";
+import { intersectRanges, type KeyRange } from "../../sql/data/key.js";
+import { Evaluator } from "../codegen/evaluator.js";
+import { traitsOf, withoutRelabels } from "../codegen/traits.js";
+import type { Compiler } from "../compiler.js";
+import type { ColumnBounds } from "../engine.js";
+import { outputSink } from "../pipeline/output.js";
+import {
+  compilePipeline,
+  sourcePipeline,
+  withStage,
+  type Driver,
+  type Pipeline,
+} from "../pipeline/pipeline.js";
+import { filterStage } from "../pipeline/stages.js";
+import { Run } from "../run.js";
+import { KeyRanges } from "./key-ranges.js";
+import { skipOverPrefixes } from "./skip-scan.js";
+
+const MIRRORED: Readonly<Record<Comparison, Comparison>> = {
+  "=": "=",
+  "<>": "<>",
+  "<": ">",
+  "<=": ">=",
+  ">": "<",
+  ">=": "<=",
+};
+
+/** A conjunct of the filter that compares an integer column with something that is the same for every row. */
+interface Limit {
+  readonly position: number;
+  readonly comparison: Comparison;
+  readonly operand: Expr;
+}
+
+export function scanPipeline(compiler: Compiler, plan: Scan): Pipeline {
+  const keyRanges = new KeyRanges(compiler, plan.index, plan.keyFilter);
+  const positions = plan.columns.map(({ position }) => position);
+  const limits = limitsOf(plan);
+  const limitValues = new Evaluator(
+    compiler,
+    limits.map(({ operand }) => operand),
+  );
+  const isCorrelated = outerReferences(plan).size > 0;
+  let recheck: Driver | undefined;
+
+  function read(run: Run, ranges: readonly KeyRange[], values: readonly Value[], isProbe = false): Stream {
+    const { reader, ranges: held } = run.shard!;
+    const outer = isCorrelated && plan.filter ? run.outer.slice() : run.outer;
+    return reader.scan({
+      index: plan.index,
+      positions,
+      ranges: intersectRanges(ranges, held),
+      order: plan.skipLength && plan.order === "any" ? "forward" : plan.order,
+      bounds: isProbe ? [] : boundsOf(limits, values),
+      mayPass:
+        plan.filter &&
+        ((rows) =>
+          mayPass(
+            (recheck ??= compilePipeline(compiler, pipeline, outputSink([], false))),
+            run,
+            outer,
+            rows,
+          )),
+      counters: run.profile?.open(plan),
+    });
+  }
+
+  function* evaluateAndRead(run: Run): Stream {
+    yield* read(
+      run,
+      keyRanges.immediately(run) ?? (yield* keyRanges.evaluate(run)),
+      yield* limitValues.evaluate(run),
+    );
+  }
+
+  function* skipScan(run: Run): Stream {
+    const operands = yield* keyRanges.operands.evaluate(run);
+    const values = yield* limitValues.evaluate(run);
+    yield* skipOverPrefixes(plan, operands, (ranges, isProbe) => read(run, ranges, values, isProbe));
+  }
+
+  const unfiltered = sourcePipeline(plan, (run) => {
+    if (plan.skipLength) return skipScan(run);
+    const values = limitValues.immediately(run);
+    const ranges = values && keyRanges.immediately(run);
+    return ranges ? read(run, ranges, values) : evaluateAndRead(run);
+  });
+  const pipeline = plan.filter ? withStage(unfiltered, filterStage(plan.filter)) : unfiltered;
+  return pipeline;
+}
+
+/** Errs towards yes: a filter that fails, or would wait, might have passed. */
+function mayPass(filter: Driver, original: Run, outer: Value[], rows: Batch): boolean {
+  const run = new Run(original.parameters, original.environment, original.caller);
+  run.outer = outer;
+  run.pauses = false;
+  const passing = filter(run, undefined, [rows]);
+  try {
+    return !passing.next().done;
+  } catch {
+    return true;
+  } finally {
+    passing.return();
+  }
+}
+
+function limitsOf({ filter, columns }: Scan): Limit[] {
+  const positionOf = new Map(columns.map(({ column, position }) => [column.id, position]));
+  function limit(side: Expr, comparison: Comparison, operand: Expr): Limit[] {
+    const column = withoutRelabels(side);
+    const position =
+      column.kind === "Column" && column.type.representation === "integer"
+        ? positionOf.get(column.id)
+        : undefined;
+    const traits = traitsOf(operand);
+    const isFixed = traits.repeatable && ![...traits.columns].some((id) => positionOf.has(id));
+    return position !== undefined && isFixed && comparison !== "<>"
+      ? [{ position, comparison, operand }]
+      : [];
+  }
+  const conjuncts = filter?.kind === "And" ? filter.args : [filter];
+  return conjuncts.flatMap((conjunct) => {
+    if (conjunct?.kind !== "Call" || !conjunct.fn.comparison) return [];
+    const [left, right] = conjunct.args;
+    return [
+      ...limit(left, conjunct.fn.comparison, right),
+      ...limit(right, MIRRORED[conjunct.fn.comparison], left),
+    ];
+  });
+}
+
+function boundsOf(limits: readonly Limit[], values: readonly Value[]): ColumnBounds[] {
+  const bounds: ColumnBounds[] = [];
+  limits.forEach(({ position, comparison }, index) => {
+    const value = values[index] as Integer | null;
+    if (value === null) return;
+    bounds.push({
+      position,
+      min: comparison.startsWith("<") ? -Infinity : value,
+      max: comparison.startsWith(">") ? Infinity : value,
+    });
+  });
+  return bounds;
+}

@@ -1,0 +1,81 @@
+// Rows that come from expressions: VALUES and table functions.
+import type { FunctionScan, Plan } from "../../planner/plan/plan.js";
+import type { Row, Value } from "../../sql/core/value.js";
+import { BATCH_ROWS, batchOf, type Stream } from "../../sql/data/batch.js";
+import { valueVector } from "../../sql/data/vector.js";
+import { pause, type Task } from "../../sql/tasks/task.js";
+import { Evaluator } from "../codegen/evaluator.js";
+import { callSite } from "../codegen/expression.js";
+import type { Compiler } from "../compiler.js";
+import type { Operator, Run } from "../run.js";
+
+/** A table function's first batch is small, in case few rows are wanted. */
+const FIRST_BATCH_ROWS = 256;
+
+export function valuesOperator(
+  compiler: Compiler,
+  { rows, columns }: Extract<Plan, { kind: "Values" }>,
+): Operator {
+  const evaluator = new Evaluator(compiler, rows.flat());
+  return function* (run): Stream {
+    if (rows.length === 0) return;
+    const cells = evaluator.immediately(run) ?? (yield* evaluator.evaluate(run));
+    const vectors = columns.map((_, column) =>
+      valueVector(rows.map((_row, row) => cells[row * columns.length + column])),
+    );
+    yield batchOf(vectors, rows.length);
+  };
+}
+
+export function functionScanOperator(compiler: Compiler, { calls, ordinality }: FunctionScan): Operator {
+  const starters = calls.map((call) => compileCall(compiler, call));
+  return function* (run): Stream {
+    const iterators: Iterator<Value>[] = [];
+    for (const start of starters) iterators.push(yield* start(run));
+    let rowsGiven = 0;
+    for (let wanted = FIRST_BATCH_ROWS; ; wanted = BATCH_ROWS) {
+      const results = iterators.map((iterator) => take(iterator, wanted));
+      const count = Math.max(...results.map(({ length }) => length));
+      if (count === 0) return;
+      const columns = calls.flatMap((call, index) => columnsOf(call, results[index], count));
+      if (ordinality) columns.push(Array.from({ length: count }, (_, row) => rowsGiven + row + 1));
+      rowsGiven += count;
+      yield batchOf(columns.map(valueVector), count);
+      if (count < wanted) return;
+      if (run.shouldPause(count)) yield* pause();
+    }
+  };
+}
+
+type TableCall = FunctionScan["calls"][number];
+
+function compileCall(
+  compiler: Compiler,
+  { fn, args, columns }: TableCall,
+): (run: Run) => Task<Iterator<Value>> {
+  const evaluator = new Evaluator(compiler, args);
+  const implementation = fn.bind(callSite(args, fn.columns ? fn.returns : columns[0].type));
+  return function* (run) {
+    const values = yield* evaluator.evaluate(run);
+    if (fn.strict && values.includes(null)) return [].values();
+    const result = implementation.run.apply(run.environment, values);
+    const rows = fn.waits ? yield* result as Task<Iterable<Value>> : result;
+    return rows[Symbol.iterator]();
+  };
+}
+
+function take(iterator: Iterator<Value>, count: number): Value[] {
+  const values: Value[] = [];
+  while (values.length < count) {
+    const step = iterator.next();
+    if (step.done) break;
+    values.push(step.value);
+  }
+  return values;
+}
+
+function columnsOf({ fn, columns }: TableCall, results: Value[], count: number): Value[][] {
+  while (results.length < count) results.push(null);
+  if (!fn.columns) return [results];
+  return columns.map((_, position) => results.map((row) => (row === null ? null : (row as Row)[position])));
+}

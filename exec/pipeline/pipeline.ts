@@ -1,0 +1,86 @@
+// A pipeline is a source of batches, stages that each row passes through, and a sink. The stages and the
+// sink become one generated loop. The generator here drives it between batches, and is where it pauses.
+import type { Column, ColumnId } from "../../planner/plan/expr.js";
+import type { Plan } from "../../planner/plan/plan.js";
+import { outputColumns } from "../../planner/plan/walk.js";
+import type { Batch, Stream } from "../../sql/data/batch.js";
+import type { Vector } from "../../sql/data/vector.js";
+import { pause, Wait, type Task } from "../../sql/tasks/task.js";
+import type { Code } from "../codegen/code.js";
+import { Frame } from "../codegen/frame.js";
+import type { Compiler } from "../compiler.js";
+import type { Operator, Run } from "../run.js";
+import type { Loop } from "./loop.js";
+import { Variants } from "./variants.js";
+
+export interface Stage<State = unknown> {
+  /** Set if all that it does is give columns new ids, which needs no loop. From the new id to the old. */
+  readonly renames?: ReadonlyMap<ColumnId, ColumnId>;
+  /** Runs before the first row. */
+  open?(run: Run): Task<State>;
+  /** Whether no row can pass, so that the source need not be read. */
+  blocksAll?(state: State): boolean;
+  /** At most how many rows it looks at for one of its input's. Defaults to 1. */
+  fanOut?(state: State): number;
+  /** Vectors that it reads, and a number for whatever else `emit` takes from `sample`. Code is generated for each combination. */
+  vectors?(state: State): readonly Vector[];
+  variant?(state: State): number;
+  /** `state` is the State at run time, and `emitRest` emits what happens to each row that it passes on. */
+  emit(loop: Loop, state: Code, emitRest: () => void, sample: State): void;
+}
+
+export interface Sink {
+  /** Past this many rows for one source row, the loop must be able to suspend within that row. */
+  readonly maxFanOut: number;
+  /** Emits what happens to each row. It may give an emitter for what follows the loop. */
+  emit(loop: Loop, state: Code): (() => void) | undefined;
+}
+
+export interface Pipeline {
+  readonly source: Operator;
+  /** Those of the source's batches. */
+  readonly columns: readonly Column[];
+  readonly stages: readonly Stage[];
+}
+
+export function sourcePipeline(plan: Plan, source: Operator): Pipeline {
+  return { source, columns: outputColumns(plan), stages: [] };
+}
+
+export function withStage<State>(pipeline: Pipeline, stage: Stage<State>): Pipeline {
+  return { ...pipeline, stages: [...pipeline.stages, stage] };
+}
+
+/** Streams whatever batches the sink gives. `input` replaces the pipeline's source. */
+export type Driver = (run: Run, sinkState?: unknown, input?: Iterable<Batch | Wait>) => Stream;
+
+export function compilePipeline(compiler: Compiler, pipeline: Pipeline, sink: Sink): Driver {
+  const variants = new Variants(compiler, pipeline, sink);
+  return function* drive(run, sinkState, input): Stream {
+    const frame = new Frame(run);
+    for (const stage of pipeline.stages) {
+      const state = stage.open ? yield* stage.open(run) : undefined;
+      if (stage.blocksAll?.(state)) return;
+      frame.states.push(state);
+    }
+    frame.states.push(sinkState);
+
+    for (const item of input ?? pipeline.source(run)) {
+      if (item instanceof Wait) {
+        yield item;
+        continue;
+      }
+      const loop = variants.select(item, frame.states);
+      frame.position = item.offset;
+      while (frame.position < item.offset + item.count) {
+        if (loop.suspends) yield* loop.run(item, frame) as Stream;
+        else {
+          const output = loop.run(item, frame) as Batch | undefined;
+          if (output) yield output;
+        }
+        if (frame.finished) return;
+        if (run.shouldPause(item.count + frame.work)) yield* pause();
+      }
+    }
+  };
+}

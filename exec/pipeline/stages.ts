@@ -1,0 +1,119 @@
+// The stages that keep no state: filters, projections and Apply.
+import type { ColumnId, Expr } from "../../planner/plan/expr.js";
+import type { Apply, Assignment, Plan } from "../../planner/plan/plan.js";
+import { outerReferences, outputColumns } from "../../planner/plan/walk.js";
+import { batchFromRows, vectorIndex, type Batch, type Stream } from "../../sql/data/batch.js";
+import { valueAt } from "../../sql/data/vector.js";
+import { Wait } from "../../sql/tasks/task.js";
+import { js } from "../codegen/code.js";
+import { anyValue } from "../codegen/emitter.js";
+import { emitRequirement, emitValue } from "../codegen/expression.js";
+import { traitsOf, withoutRelabels } from "../codegen/traits.js";
+import type { Compiler } from "../compiler.js";
+import { atMostOneRow } from "../operators/subquery.js";
+import { hasRows, type Operator } from "../run.js";
+import type { Stage } from "./pipeline.js";
+
+export function filterStage(predicate: Expr): Stage {
+  return {
+    emit(loop, _state, emitRest) {
+      loop.exitableBlock((reject) => {
+        emitRequirement(loop, predicate, reject);
+        emitRest();
+      });
+    },
+  };
+}
+
+/** Plain calls are put off until their value is used, which a later filter or join may spare them. */
+export function projectStage(assignments: readonly Assignment[]): Stage {
+  const renames = new Map<ColumnId, ColumnId>();
+  for (const { column, value } of assignments) {
+    const expr = withoutRelabels(value);
+    if (expr.kind === "Column") renames.set(column.id, expr.id);
+  }
+  return {
+    renames: renames.size === assignments.length ? renames : undefined,
+    emit(loop, _state, emitRest) {
+      for (const { column, value } of assignments) {
+        const expr = withoutRelabels(value);
+        const { repeatable, unconditional } = traitsOf(expr);
+        if (expr.kind === "Column" && expr.id === column.id) continue;
+        const binding = expr.kind === "Column" ? loop.bindingOf(expr.id) : undefined;
+        if (binding) loop.bind(column.id, binding);
+        else if (repeatable && unconditional) loop.bind(column.id, { load: () => emitValue(loop, expr) });
+        else loop.bindOperand(column.id, emitValue(loop, expr));
+      }
+      emitRest();
+    },
+  };
+}
+
+/** Counts the rows that `plan` gives, for EXPLAIN ANALYZE. */
+export function countingStage(plan: Plan): Stage {
+  return {
+    *open(run) {
+      return run.profile!.open(plan);
+    },
+    emit(loop, counters, emitRest) {
+      loop.line(js`${counters}.rows++;`);
+      emitRest();
+    },
+  };
+}
+
+export function nullRow(width: number): Batch {
+  return batchFromRows([new Array<null>(width).fill(null)], width);
+}
+
+function* orElse(stream: Stream, fallback: Batch): Stream {
+  let isEmpty = true;
+  for (const item of stream) {
+    if (!(item instanceof Wait) && item.count > 0) isEmpty = false;
+    yield item;
+  }
+  if (isEmpty) yield fallback;
+}
+
+export function applyStage(compiler: Compiler, plan: Apply): Stage {
+  const { type } = plan;
+  if (type === "semi" || type === "anti" || type === "mark")
+    return existenceStage(plan, compiler.operator(plan.map, [], true));
+  const columns = outputColumns(plan.map);
+  const map = compiler.operator(plan.map);
+  const padding = nullRow(columns.length);
+  const matches: Operator =
+    type === "inner" ? map : (run) => orElse(type === "single" ? atMostOneRow(map(run)) : map(run), padding);
+  return {
+    emit(loop, _state, emitRest) {
+      loop.exportColumns(outerReferences(plan.map));
+      loop.emitInnerStep(true);
+      const [item, match] = [loop.unit.freshName(), loop.unit.freshName()];
+      loop.block(js`for (const ${item} of ${loop.constant(matches)}(run))`, () => {
+        loop.line(js`if (${item} instanceof ${loop.constant(Wait)}) { yield ${item}; continue; }`);
+        loop.block(js`for (let ${match} = 0; ${match} < ${item}.count; ${match}++)`, () => {
+          const index = loop.local(js`${loop.constant(vectorIndex)}(${item}, ${match})`);
+          columns.forEach(({ id }, position) => {
+            loop.bind(id, {
+              load: () =>
+                anyValue(loop.local(js`${loop.constant(valueAt)}(${item}.columns[${position}], ${index})`)),
+            });
+          });
+          loop.emitInnerStep(true);
+          emitRest();
+        });
+      });
+    },
+  };
+}
+
+function existenceStage(plan: Apply, map: Operator): Stage {
+  return {
+    emit(loop, _state, emitRest) {
+      loop.exportColumns(outerReferences(plan.map));
+      loop.emitInnerStep(true);
+      const found = loop.local(loop.awaited(js`${loop.constant(hasRows)}(${loop.constant(map)}(run))`));
+      loop.emitByExistence(plan, found, emitRest);
+    },
+  };
+}

@@ -1,0 +1,116 @@
+// A statement compiled for running, any number of times and by many sessions at once.
+import { optimize } from "../planner/optimize.js";
+import { parseStatements } from "../planner/parser/parse.js";
+import { columnRef } from "../planner/plan/expr.js";
+import type { Query } from "../planner/plan/query.js";
+import { resolveStatement } from "../planner/resolver/statement.js";
+import { SqlError, SqlState } from "../sql/core/errors.js";
+import type { SqlType } from "../sql/core/type.js";
+import type { Row, Value } from "../sql/core/value.js";
+import { rowsOf, type Stream } from "../sql/data/batch.js";
+import type { Task } from "../sql/tasks/task.js";
+import { Compiler } from "./compiler.js";
+import type { PendingReferences } from "./dml/pending-references.js";
+import { explainedDuplicate } from "./dml/violations.js";
+import { operatorsIn, type Profile } from "./profile.js";
+import { consume, Run, type Operator } from "./run.js";
+import { resolveContextOf, type StatementContext } from "./session.js";
+
+export interface RunOptions {
+  /** The batches of the plan's Feed. */
+  readonly feed?: Stream;
+  readonly profile?: Profile;
+  /** For a foreign key's action: leaves the checks that it causes to the statement that it is part of. */
+  readonly references?: PendingReferences;
+}
+
+export class Program {
+  readonly #operator: Operator;
+
+  /** Whether it writes, and does not only lock rows. */
+  readonly #modifies: boolean;
+
+  constructor(readonly query: Query) {
+    this.#modifies =
+      query.writtenTables.length > 0 && operatorsIn(query.plan).some(({ kind }) => kind === "Modify");
+    this.#operator = this.#compile(false);
+  }
+
+  #compile(profiled: boolean): Operator {
+    const { plan, results = [], command } = this.query;
+    const outputs = results.map(({ column }) => columnRef(column));
+    return new Compiler(profiled).operator(plan, outputs, command === "SELECT");
+  }
+
+  /** Gives batches of `query.results`, and returns how many rows a writing statement affected. */
+  run(
+    context: StatementContext,
+    parameters: readonly Value[],
+    options?: RunOptions,
+  ): Stream<number | undefined> {
+    const run = new Run(parameters, context.environment, context.access);
+    run.statement = context;
+    run.feed = options?.feed;
+    run.profile = options?.profile;
+    run.references = options?.references;
+    const operator = run.profile ? this.#compile(true) : this.#operator;
+    if (this.query.writtenTables.length === 0) return operator(run) as Stream<undefined>;
+    return this.#runWriting(operator, run, context);
+  }
+
+  *#runWriting(operator: Operator, run: Run, context: StatementContext): Stream<number | undefined> {
+    const { session, access } = context;
+    const { writtenTables } = this.query;
+    const isOutermost = !run.references;
+    if (session.readOnly) this.#refuseUnlessTemporary(context);
+    for (const table of writtenTables)
+      yield* session.transaction.lockObject(table, this.#modifies ? "rowExclusive" : "rowShare");
+    try {
+      yield* operator(run);
+      yield* access.flushWrites();
+    } catch (error) {
+      throw explainedDuplicate(error, context);
+    }
+    if (isOutermost && run.references) yield* run.references.settle(context);
+    return run.affectedRows;
+  }
+
+  #refuseUnlessTemporary({ session }: StatementContext): void {
+    const { command, writtenTables } = this.query;
+    if (writtenTables.every((oid) => session.catalog.expect("table", oid).persistence === "temporary"))
+      return;
+    const name = this.#modifies ? command : "SELECT FOR UPDATE";
+    throw new SqlError(SqlState.readOnlySqlTransaction, `cannot execute ${name} in a read-only transaction`);
+  }
+}
+
+export const compileQuery = (query: Query): Program => new Program(query);
+
+export function* planQuery(resolved: Query, { session, environment }: StatementContext): Task<Program> {
+  yield* session.engine.refreshStatistics();
+  return new Program(
+    optimize(resolved, { catalog: session.catalog, statistics: session.engine.statistics, environment }),
+  );
+}
+
+/** For SQL that the server itself composes. */
+export function planText(
+  context: StatementContext,
+  sql: string,
+  parameterTypes: readonly SqlType[] = [],
+): Task<Program> {
+  const [{ node }] = parseStatements(sql);
+  return planQuery(resolveStatement(node, resolveContextOf(context), parameterTypes), context);
+}
+
+/** Parameters take the types that the resolver infers for them, and a numeric result may be in its fixed-scale form. */
+export function* queryRows(
+  context: StatementContext,
+  sql: string,
+  parameters: readonly Value[] = [],
+): Task<Row[]> {
+  const program = yield* planText(context, sql);
+  const rows: Row[] = [];
+  yield* consume(program.run(context, parameters), (batch) => rows.push(...rowsOf(batch)));
+  return rows;
+}

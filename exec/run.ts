@@ -1,0 +1,71 @@
+// What the operators of one running plan share. A compiled plan is read-only; all that changes is here.
+import type { Environment } from "../sql/core/environment.js";
+import type { Value } from "../sql/core/value.js";
+import type { Batch, Stream } from "../sql/data/batch.js";
+import { sliceIsOver } from "../sql/tasks/scheduler.js";
+import { Wait, type Task } from "../sql/tasks/task.js";
+import type { PendingReferences } from "./dml/pending-references.js";
+import type { FragmentCaller, FragmentRun } from "./engine.js";
+import type { Profile } from "./profile.js";
+import type { StatementContext } from "./session.js";
+
+export type Operator = (run: Run) => Stream;
+
+/** Roughly in rows. The clock is read only after so much work, so a point query never reads it. */
+const WORK_BETWEEN_CLOCK_READINGS = 512;
+const WORK_PER_STEP = 16;
+
+export class Run {
+  /** The values of outer references, by ColumnId. */
+  outer: Value[] = [];
+  /** On the root. */
+  statement: StatementContext | undefined;
+  /** On a shard. */
+  shard: Pick<FragmentRun, "ranges" | "reader"> | undefined;
+  feed: Iterable<Batch | Wait> | undefined;
+  profile: Profile | undefined;
+  /** The foreign keys to see to when the statement ends. Made by the first write that needs it. */
+  references: PendingReferences | undefined;
+  /** What the command tag reports. */
+  affectedRows: number | undefined;
+  /** False for a run that no scheduler drives. */
+  pauses = true;
+
+  #kept: Map<unknown, unknown> | undefined;
+  #work = 0;
+
+  constructor(
+    readonly parameters: readonly Value[],
+    readonly environment: Environment,
+    readonly caller: FragmentCaller,
+  ) {}
+
+  /** What outlives one pass over an operator: a CTE's rows, or the result of an uncorrelated subquery. */
+  get kept(): Map<unknown, unknown> {
+    return (this.#kept ??= new Map());
+  }
+
+  /** Accounts for a step over some rows, and tells whether to `pause`. */
+  shouldPause(rows: number): boolean {
+    this.#work += rows + WORK_PER_STEP;
+    if (this.#work < WORK_BETWEEN_CLOCK_READINGS) return false;
+    this.#work = 0;
+    return this.pauses && sliceIsOver();
+  }
+}
+
+/** Reads a stream to its end. */
+export function* consume(stream: Iterable<Batch | Wait>, use: (batch: Batch) => void): Task {
+  for (const item of stream) {
+    if (item instanceof Wait) yield item;
+    else use(item);
+  }
+}
+
+export function* hasRows(stream: Stream): Task<boolean> {
+  for (const item of stream) {
+    if (item instanceof Wait) yield item;
+    else if (item.count > 0) return true;
+  }
+  return false;
+}

@@ -1,0 +1,174 @@
+// Joins many batches into one, for operators that need random access to all of their input.
+// Rows are copied as they arrive, so that a few selected rows never keep whole blocks in memory.
+import type { Value } from "../core/value.js";
+import { batchOf, type Batch } from "./batch.js";
+import { compactBatch, FEW_ROWS } from "./compact.js";
+import {
+  valueAt,
+  valueVector,
+  type DictionaryVector,
+  type NullFlags,
+  type NumberVector,
+  type TextVector,
+  type Vector,
+} from "./vector.js";
+
+const MAX_DICTIONARY_ENTRIES = 0xffff;
+const MAX_TEXT_BYTES = 2 ** 31;
+/** A rough size of a value on the heap, besides its characters. */
+const VALUE_BYTES = 32;
+
+export class BatchBuilder {
+  count = 0;
+  readonly #parts: Vector[][];
+
+  constructor(width: number) {
+    this.#parts = Array.from({ length: width }, () => []);
+  }
+
+  /** Gives roughly how many bytes the copy takes. */
+  add(batch: Batch): number {
+    if (batch.count === 0) return 0;
+    const compact = compactBatch(batch);
+    this.#parts.forEach((parts, column) => parts.push(compact.columns[column]));
+    this.count += batch.count;
+    return approximateBatchBytes(compact);
+  }
+
+  finish(): Batch {
+    return batchOf(
+      this.#parts.map((parts) => concatenate(parts, this.count)),
+      this.count,
+    );
+  }
+}
+
+export function approximateBatchBytes(compact: Batch): number {
+  return compact.columns.reduce((bytes, vector) => bytes + approximateBytes(vector), 0);
+}
+
+function approximateBytes(vector: Vector): number {
+  if (vector.kind === "text") return vector.bytes.length + vector.offsets.byteLength;
+  if (vector.kind !== "values") return 8 * lengthOf(vector);
+  let bytes = VALUE_BYTES * vector.values.length;
+  for (const value of vector.values) if (typeof value === "string") bytes += value.length;
+  return bytes;
+}
+
+function lengthOf(vector: Vector): number {
+  switch (vector.kind) {
+    case "numbers":
+      return vector.data.length;
+    case "dictionary":
+      return vector.codes.length;
+    case "text":
+      return vector.offsets.length - 1;
+    case "values":
+      return vector.values.length;
+  }
+}
+
+function concatenate(parts: readonly Vector[], count: number): Vector {
+  if (parts.length === 1) return parts[0];
+  if (count <= FEW_ROWS) return concatenateValues(parts);
+  if (parts.every(holdsOnlyNumbers)) return concatenateNumbers(parts, count);
+  if (parts.some((part) => part.kind === "text")) {
+    const texts = parts.map(asText);
+    const bytes = texts.reduce((sum, part) => sum + part.bytes.length, 0);
+    if (bytes < MAX_TEXT_BYTES) return concatenateText(texts, count);
+  }
+  const merged = parts.some((part) => part.kind === "dictionary")
+    ? mergeDictionaries(parts, count)
+    : undefined;
+  return merged ?? concatenateValues(parts);
+}
+
+function concatenateValues(parts: readonly Vector[]): Vector {
+  const values: Value[] = [];
+  for (const part of parts) {
+    for (let index = 0, length = lengthOf(part); index < length; index++) values.push(valueAt(part, index));
+  }
+  return valueVector(values);
+}
+
+function holdsOnlyNumbers(vector: Vector): boolean {
+  if (vector.kind === "numbers" || vector.kind === "text") return vector.kind === "numbers";
+  const values = vector.kind === "values" ? vector.values : vector.entries;
+  return values.every((value) => value === null || typeof value === "number");
+}
+
+function concatenateNumbers(parts: readonly Vector[], count: number): NumberVector {
+  const data = new Float64Array(count);
+  let nulls: NullFlags = null;
+  let start = 0;
+  for (const part of parts) {
+    const end = start + lengthOf(part);
+    if (part.kind === "numbers") {
+      data.set(part.data, start);
+      const base = part.base;
+      if (base !== 0) for (let row = start; row < end; row++) data[row] += base;
+      if (part.nulls) (nulls ??= new Uint8Array(count)).set(part.nulls, start);
+    } else {
+      for (let row = start; row < end; row++) {
+        const value = valueAt(part, row - start);
+        if (value === null) (nulls ??= new Uint8Array(count))[row] = 1;
+        else data[row] = value as number;
+      }
+    }
+    start = end;
+  }
+  return { kind: "numbers", data, base: 0, nulls };
+}
+
+function asText(vector: Vector): TextVector {
+  if (vector.kind === "text") return vector;
+  const length = lengthOf(vector);
+  const offsets = new Uint32Array(length + 1);
+  const strings: string[] = [];
+  let nulls: NullFlags = null;
+  for (let index = 0; index < length; index++) {
+    const value = valueAt(vector, index) as string | null;
+    if (value === null) (nulls ??= new Uint8Array(length))[index] = 1;
+    else strings.push(value);
+    offsets[index + 1] = offsets[index] + (value === null ? 0 : Buffer.byteLength(value));
+  }
+  const whole = strings.join("");
+  return { kind: "text", bytes: Buffer.from(whole), offsets, ascii: whole.length === offsets[length], nulls };
+}
+
+function concatenateText(parts: readonly TextVector[], count: number): TextVector {
+  const offsets = new Uint32Array(count + 1);
+  let nulls: NullFlags = null;
+  let start = 0;
+  for (const part of parts) {
+    const base = offsets[start];
+    for (let index = 1; index < part.offsets.length; index++)
+      offsets[start + index] = base + part.offsets[index];
+    if (part.nulls) (nulls ??= new Uint8Array(count)).set(part.nulls, start);
+    start += part.offsets.length - 1;
+  }
+  const bytes = Buffer.concat(parts.map((part) => part.bytes));
+  return { kind: "text", bytes, offsets, ascii: parts.every((part) => part.ascii), nulls };
+}
+
+/** Undefined if there are too many different values, or if they are not ones that a Map tells apart exactly. */
+function mergeDictionaries(parts: readonly Vector[], count: number): DictionaryVector | undefined {
+  const codeOf = new Map<Value, number>();
+  const codes = new Uint16Array(count);
+  let start = 0;
+  for (const part of parts) {
+    const values =
+      part.kind === "dictionary"
+        ? part.entries
+        : (concatenateValues([part]) as { values: readonly Value[] }).values;
+    if (values.some((value) => typeof value === "number")) return undefined;
+    const recoded = values.map((value) => codeOf.get(value) ?? codeOf.set(value, codeOf.size).size - 1);
+    if (codeOf.size > MAX_DICTIONARY_ENTRIES) return undefined;
+    if (part.kind !== "dictionary") codes.set(recoded, start);
+    else
+      for (let index = 0; index < part.codes.length; index++)
+        codes[start + index] = recoded[part.codes[index]];
+    start += lengthOf(part);
+  }
+  return { kind: "dictionary", codes, entries: [...codeOf.keys()] };
+}

@@ -1,0 +1,84 @@
+// Copies of some rows of a vector, in the vector's own form where that is cheap.
+import type { Value } from "../core/value.js";
+import { batchOf, type Batch } from "./batch.js";
+import { valueAt, valueVector, type NullFlags, type TextVector, type Vector } from "./vector.js";
+
+/** Up to this many rows, plain values cost less than setting up typed arrays. */
+export const FEW_ROWS = 16;
+
+/** A batch that holds only its own rows, for keeping or shipping. */
+export function compactBatch(batch: Batch): Batch {
+  const indexes = indexesOf(batch);
+  return batchOf(
+    batch.columns.map((vector) => gatherVector(vector, indexes)),
+    batch.count,
+  );
+}
+
+/** Where in its vectors each row of a batch is. */
+export function indexesOf({ selection, offset, count }: Batch): Int32Array {
+  if (selection) return selection.subarray(offset, offset + count);
+  const indexes = new Int32Array(count);
+  for (let row = 0; row < count; row++) indexes[row] = offset + row;
+  return indexes;
+}
+
+export function gatherVector(vector: Vector, indexes: Int32Array): Vector {
+  if (indexes.length <= FEW_ROWS) return valueVector(gatherValues(vector, indexes));
+  switch (vector.kind) {
+    case "numbers":
+      return {
+        kind: "numbers",
+        data: gatherArray(vector.data, indexes),
+        base: vector.base,
+        nulls: gatherNulls(vector.nulls, indexes),
+      };
+    case "dictionary":
+      if (vector.entries.length > indexes.length) return valueVector(gatherValues(vector, indexes));
+      return { kind: "dictionary", codes: gatherArray(vector.codes, indexes), entries: vector.entries };
+    case "text":
+      return gatherText(vector, indexes);
+    case "values":
+      return valueVector(gatherValues(vector, indexes));
+  }
+}
+
+export function gatherValues(vector: Vector, indexes: Int32Array): Value[] {
+  const values: Value[] = [];
+  for (let row = 0; row < indexes.length; row++) values.push(valueAt(vector, indexes[row]));
+  return values;
+}
+
+function gatherArray<Data extends Uint8Array | Uint16Array | Int32Array | Float64Array>(
+  data: Data,
+  indexes: Int32Array,
+): Data {
+  const gathered = new (data.constructor as new (length: number) => Data)(indexes.length);
+  for (let row = 0; row < indexes.length; row++) gathered[row] = data[indexes[row]];
+  return gathered;
+}
+
+function gatherNulls(nulls: NullFlags, indexes: Int32Array): NullFlags {
+  return nulls && gatherArray(nulls, indexes);
+}
+
+/** Below this, a loop is faster than a call into `Buffer.copy`. */
+const SHORT_COPY_BYTES = 48;
+
+export function gatherText(vector: TextVector, indexes: Int32Array): TextVector {
+  const { bytes: source, offsets: sourceOffsets } = vector;
+  const offsets = new Uint32Array(indexes.length + 1);
+  for (let row = 0; row < indexes.length; row++) {
+    offsets[row + 1] = offsets[row] + sourceOffsets[indexes[row] + 1] - sourceOffsets[indexes[row]];
+  }
+  const bytes = Buffer.allocUnsafe(offsets[indexes.length]);
+  for (let row = 0; row < indexes.length; row++) {
+    let target = offsets[row];
+    const start = sourceOffsets[indexes[row]];
+    while (row + 1 < indexes.length && indexes[row + 1] === indexes[row] + 1) row++;
+    const end = sourceOffsets[indexes[row] + 1];
+    if (end - start > SHORT_COPY_BYTES) source.copy(bytes, target, start, end);
+    else for (let at = start; at < end; at++) bytes[target++] = source[at];
+  }
+  return { kind: "text", bytes, offsets, ascii: vector.ascii, nulls: gatherNulls(vector.nulls, indexes) };
+}
