@@ -22,6 +22,8 @@ export interface ExecutionSession extends Session {
   readonly deferred: DeferredWork;
   /** The sessions that are connected now, this one included. */
   peers(): Iterable<PeerSession>;
+  /** Call it on doing what a rollback does not undo and a second attempt would do twice, such as taking a session's lock. */
+  preventRetry(): void;
 }
 
 /** Checks put off until commit. Rolling back to a savepoint drops those added since. */
@@ -29,6 +31,8 @@ export interface DeferredWork {
   add(constraintOid: number, check: (context: StatementContext) => Task): void;
   /** What SET CONSTRAINTS has said of it in this transaction, if anything. */
   isDeferred(constraintOid: number): boolean | undefined;
+  /** Whether a check of it is still to be run. */
+  isPending(constraintOid: number): boolean;
 }
 
 export interface PeerSession {

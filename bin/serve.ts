@@ -1,0 +1,31 @@
+// `spandrel start`.
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { start, type Database, type StartOptions } from "../server/index.js";
+import { stopRequested } from "./signals.js";
+
+const shellWord = (text: string): string =>
+  /^[\w./:@=+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+
+/** The password is shown only on a terminal. A log gets a command that reads it from the data directory. */
+function psqlCommand(database: Database, dataPath: string): string {
+  if (process.stdout.isTTY) return `psql ${shellWord(database.url)}`;
+  const script = fileURLToPath(new URL("spandrel.js", import.meta.url));
+  return `psql "$(node ${shellWord(script)} url --data ${shellWord(dataPath)})"`;
+}
+
+export async function serve(options: StartOptions & { readonly data: string }): Promise<void> {
+  const stopping = stopRequested();
+  // A log that nobody reads any longer is no reason to stop serving.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  const database = await start(options);
+  const dataPath = resolve(options.data);
+  const nodes = options.nodes ? `, on ${options.nodes} ${options.nodes === 1 ? "node" : "nodes"}` : "";
+  console.log(
+    `Spandrel is ready on 127.0.0.1:${database.port}${nodes}, with its data in ${dataPath}\n` +
+      `Connect with:  ${psqlCommand(database, dataPath)}`,
+  );
+  await stopping;
+  await database.stop();
+  console.log("Spandrel has stopped.");
+}

@@ -1,0 +1,160 @@
+// What the text and CSV formats share: a record per line, fields between delimiters, and a header.
+//
+// A field's escapes are undone where it stands, and the bytes that this frees become spaces. So the input stays
+// valid UTF-8 exactly if every field is, and can be checked in one go.
+import { hintForFieldCount } from "./hints.js";
+import type { CopyOptions } from "./options.js";
+import { badFormat, DEFAULT_FIELD, NULL_FIELD, RecordReader } from "./records.js";
+
+export const LINE_FEED = 0x0a;
+export const CARRIAGE_RETURN = 0x0d;
+export const BACKSLASH = 0x5c;
+export const PERIOD = 0x2e;
+export const SPACE = 0x20;
+const BYTE_ORDER_MARK = Buffer.from("\ufeff");
+
+export abstract class LineReader extends RecordReader {
+  protected readonly delimiter: number;
+  /** Ends a line. It is the carriage return only in a file whose first line ends with that alone. */
+  protected terminator = LINE_FEED;
+  readonly #names: readonly string[];
+  readonly #options: CopyOptions;
+  readonly #nullBytes: Buffer;
+  readonly #defaultBytes: Buffer | undefined;
+  /** By byte: whether a field with it needs a closer look. */
+  readonly #stops = new Uint8Array(256);
+  #awaitsHeader: boolean;
+
+  /** `special` begins an escape or a quotation. */
+  constructor(names: readonly string[], options: CopyOptions, special: number) {
+    super(names.length);
+    this.#names = names;
+    this.#options = options;
+    this.delimiter = options.delimiter.charCodeAt(0);
+    this.#nullBytes = Buffer.from(options.nullText);
+    this.#defaultBytes = options.defaultText === undefined ? undefined : Buffer.from(options.defaultText);
+    this.#awaitsHeader = options.header !== false;
+    for (const byte of [this.delimiter, special, LINE_FEED, CARRIAGE_RETURN]) this.#stops[byte] = 1;
+  }
+
+  /** The index of the first `terminator` from `start` that is not escaped or quoted, or -1. */
+  protected abstract findTerminator(start: number): number;
+  /** Records a field that has a special byte, and gives the index of the delimiter or line's end after it. */
+  protected abstract readSpecialField(column: number, start: number, lineEnd: number): number;
+  protected abstract isEndMarker(start: number, end: number): boolean;
+
+  /** Where the line's content ends, which is before the carriage return of a CRLF. */
+  protected contentEnd(start: number, terminatorAt: number): number {
+    return terminatorAt > start && this.bytes[terminatorAt - 1] === CARRIAGE_RETURN
+      ? terminatorAt - 1
+      : terminatorAt;
+  }
+
+  protected override onNewBytes(): void {
+    if (this.line > 0) return;
+    if (this.bytes.subarray(0, BYTE_ORDER_MARK.length).equals(BYTE_ORDER_MARK))
+      this.position = BYTE_ORDER_MARK.length;
+    this.terminator = CARRIAGE_RETURN;
+    const firstReturn = this.findTerminator(this.position);
+    this.terminator = LINE_FEED;
+    const firstFeed = this.findTerminator(this.position);
+    const mayBeCut = firstReturn === this.bytes.length - 1 && !this.isLastChunk;
+    if (firstReturn >= 0 && !mayBeCut && (firstFeed < 0 || firstFeed > firstReturn + 1))
+      this.terminator = CARRIAGE_RETURN;
+  }
+
+  protected readRecord(): boolean {
+    const { bytes, position: start } = this;
+    if (start >= bytes.length) return false;
+    let terminatorAt = this.findTerminator(start);
+    if (terminatorAt < 0) {
+      if (!this.isLastChunk) return false;
+      terminatorAt = bytes.length;
+    }
+    const end = this.contentEnd(start, terminatorAt);
+    this.position = Math.min(terminatorAt + 1, bytes.length);
+    this.line++;
+    if (this.isEndMarker(start, end)) {
+      this.isFinished = true;
+      return false;
+    }
+    if (this.#awaitsHeader) {
+      this.#awaitsHeader = false;
+      if (this.#options.header === "match") this.#matchHeader(start, end);
+      return true;
+    }
+    const line = this.line;
+    const fieldCount = this.width === 0 && start === end ? 0 : this.#split(start, end);
+    if (fieldCount !== this.width) throw this.#wrongFieldCount(fieldCount, start, end);
+    this.lines[this.count++] = line;
+    return true;
+  }
+
+  /** Gives the number of fields. */
+  #split(lineStart: number, lineEnd: number): number {
+    const { bytes, delimiter } = this;
+    const stops = this.#stops;
+    let column = 0;
+    for (let at = lineStart; at <= lineEnd; at++, column++) {
+      const start = at;
+      while (at < lineEnd && stops[bytes[at]] === 0) at++;
+      if (at < lineEnd && bytes[at] !== delimiter) at = this.readSpecialField(column, start, lineEnd);
+      else this.setField(column, this.markerAt(column, start, at), at);
+    }
+    return column;
+  }
+
+  protected setField(column: number, start: number, end: number): void {
+    if (column >= this.width) return;
+    const field = this.count * this.width + column;
+    this.starts[field] = start;
+    this.ends[field] = end;
+  }
+
+  /** NULL_FIELD or DEFAULT_FIELD if the bytes spell one of them, and otherwise `start`. */
+  protected markerAt(_column: number, start: number, end: number): number {
+    if (this.#spells(this.#nullBytes, start, end)) return NULL_FIELD;
+    return this.#defaultBytes && this.#spells(this.#defaultBytes, start, end) ? DEFAULT_FIELD : start;
+  }
+
+  #spells(word: Buffer, start: number, end: number): boolean {
+    if (end - start !== word.length) return false;
+    for (let index = 0; index < word.length; index++)
+      if (this.bytes[start + index] !== word[index]) return false;
+    return true;
+  }
+
+  #matchHeader(start: number, end: number): void {
+    const fieldCount = this.#split(start, end);
+    if (fieldCount !== this.width) {
+      const hint = hintForFieldCount(this.bytes.toString("utf8", start, end), this.width, this.#options);
+      throw badFormat(`wrong number of fields in header line: got ${fieldCount}, expected ${this.width}`, {
+        hint,
+      });
+    }
+    for (const [column, name] of this.#names.entries()) {
+      const field = this.count * this.width + column;
+      const found =
+        this.starts[field] < 0 ? "" : this.bytes.toString("utf8", this.starts[field], this.ends[field]);
+      if (found === name) continue;
+      throw badFormat(
+        `column name mismatch in header line field ${column + 1}: got "${found}", expected "${name}"`,
+      );
+    }
+  }
+
+  #wrongFieldCount(fieldCount: number, start: number, end: number): Error {
+    const message =
+      fieldCount < this.width
+        ? `missing data for column "${this.#names[fieldCount]}"`
+        : "extra data after last expected column";
+    return badFormat(message, {
+      detail: `The line has ${fieldCount} ${fieldCount === 1 ? "field" : "fields"}, and should have ${this.width}.`,
+      hint: hintForFieldCount(
+        this.bytes.toString("utf8", start, Math.min(end, start + 65536)),
+        this.width,
+        this.#options,
+      ),
+    });
+  }
+}

@@ -1,0 +1,187 @@
+// COPY FROM's input as a stream of batches. It asks for a chunk only when the batches before have been taken,
+// which is the backpressure on the client.
+import { isAscii, isUtf8 } from "node:buffer";
+import type { ColumnDefinition, TableDefinition } from "../../sql/catalog/definitions.js";
+import type { Environment } from "../../sql/core/environment.js";
+import { SqlError, SqlState } from "../../sql/core/errors.js";
+import { batchOf, pickRows, type Batch, type Stream } from "../../sql/data/batch.js";
+import { sliceIsOver } from "../../sql/tasks/scheduler.js";
+import { pause, type Task } from "../../sql/tasks/task.js";
+import { BinaryReader } from "./binary-reader.js";
+import { ColumnConverter, type Conversion } from "./columns.js";
+import { CsvReader } from "./csv-reader.js";
+import { transcoderFrom } from "./encoding.js";
+import { hintForEncoding, hintForValue } from "./hints.js";
+import type { CopyOptions } from "./options.js";
+import { NULL_FIELD, type RecordReader } from "./records.js";
+import { TextReader } from "./text-reader.js";
+
+export interface CopySource {
+  readonly environment: Environment;
+  /** Undefined at the end. */
+  nextChunk(): Task<Buffer | undefined>;
+  /** Evaluates the column's default `count` times, and gives the values as text. */
+  defaults(column: ColumnDefinition, count: number): Task<(string | null)[]>;
+}
+
+interface Fault {
+  readonly column: number;
+  readonly error: SqlError;
+}
+
+const MAX_SHOWN_CHARACTERS = 100;
+
+function readerFor(table: TableDefinition, names: readonly string[], options: CopyOptions): RecordReader {
+  if (options.format === "binary") return new BinaryReader(names.length);
+  if (options.format === "text") return new TextReader(names, options);
+  return new CsvReader(
+    names,
+    options,
+    table.columns.map(({ name }) => name),
+  );
+}
+
+export class CopyLoader {
+  readonly #table: TableDefinition;
+  readonly #columns: readonly ColumnDefinition[];
+  readonly #options: CopyOptions;
+  readonly #source: CopySource;
+  readonly #records: RecordReader;
+  readonly #converters: readonly ColumnConverter[];
+  readonly #transcode: (chunk?: Buffer) => Buffer;
+  #skippedCount = 0;
+  /** Whether the consumer is at work on the batch that was made from the present records. */
+  #isBatchOut = false;
+
+  constructor(
+    table: TableDefinition,
+    columns: readonly ColumnDefinition[],
+    options: CopyOptions,
+    source: CopySource,
+  ) {
+    this.#table = table;
+    this.#columns = columns;
+    this.#options = options;
+    this.#source = source;
+    this.#records = readerFor(
+      table,
+      columns.map(({ name }) => name),
+      options,
+    );
+    this.#converters = columns.map((column, position) => new ColumnConverter(position, column));
+    this.#transcode = transcoderFrom(options.format === "binary" ? "UTF8" : options.encoding);
+  }
+
+  /** Columns have their stored types, with typmods applied. */
+  *batches(): Stream {
+    const records = this.#records;
+    for (let isLast = false; !isLast;) {
+      const chunk = yield* this.#source.nextChunk();
+      isLast = chunk === undefined;
+      if (!records.push(this.#transcode(chunk), isLast)) continue;
+      while (records.read()) {
+        const batch = yield* this.#convert();
+        this.#isBatchOut = true;
+        if (batch.count > 0) yield batch;
+        this.#isBatchOut = false;
+        if (records.failure) throw this.#placed(records.failure, `line ${records.line}`);
+        if (sliceIsOver()) yield* pause();
+      }
+    }
+    const count = this.#skippedCount;
+    if (count > 0 && this.#options.logVerbosity !== "silent") {
+      this.#notify(
+        `${count} ${count === 1 ? "row was" : "rows were"} skipped due to data type incompatibility`,
+      );
+    }
+  }
+
+  /** Adds to a constraint's error which lines it is about, as far as that is known. */
+  locate(error: unknown): void {
+    if (!(error instanceof SqlError) || !error.code.startsWith("23") || !this.#isBatchOut) return;
+    const { lines, count, starts, width } = this.#records;
+    const column = this.#columns.findIndex(({ name }) => name === error.fields.column);
+    for (let row = 0; row < count && column >= 0 && error.code === SqlState.notNullViolation; row++) {
+      if (starts[row * width + column] === NULL_FIELD)
+        this.#placed(error, `line ${lines[row]}, column ${error.fields.column}`);
+    }
+    this.#placed(error, count === 1 ? `line ${lines[0]}` : `lines ${lines[0]} to ${lines[count - 1]}`);
+  }
+
+  #placed(error: SqlError, place: string): SqlError {
+    error.fields.where ??= `COPY ${this.#table.name}, ${place}`;
+    return error;
+  }
+
+  #notify(message: string): void {
+    this.#source.environment.session?.notice({
+      severity: "NOTICE",
+      code: SqlState.successfulCompletion,
+      message,
+    });
+  }
+
+  #content(): Conversion["content"] {
+    const { span } = this.#records;
+    if (this.#options.format === "binary") return "binary";
+    if (span.includes(0)) return "unchecked";
+    return isAscii(span) ? "ascii" : isUtf8(span) ? "utf8" : "unchecked";
+  }
+
+  *#convert(): Task<Batch> {
+    const records = this.#records;
+    const faults = new Map<number, Fault>();
+    const conversion: Conversion = {
+      records,
+      content: this.#content(),
+      environment: this.#source.environment,
+      reject: (row, column, error) => {
+        if (faults.has(row) && error.code !== SqlState.characterNotInRepertoire) return;
+        faults.set(row, { column, error });
+      },
+    };
+    const vectors = [];
+    for (const [position, converter] of this.#converters.entries()) {
+      const defaultCount = this.#options.defaultText === undefined ? 0 : converter.countDefaults(records);
+      const defaults =
+        defaultCount > 0 ? yield* this.#source.defaults(this.#columns[position], defaultCount) : [];
+      vectors.push(converter.convert(conversion, defaults));
+    }
+    const batch = batchOf(vectors, records.count);
+    if (faults.size === 0) return batch;
+    const rows = Array.from({ length: records.count }, (_, row) => row);
+    for (const row of rows) if (faults.has(row)) this.#skipOrThrow(row, faults.get(row)!);
+    return pickRows(
+      batch,
+      rows.filter((row) => !faults.has(row)),
+    );
+  }
+
+  #skipOrThrow(row: number, { column, error }: Fault): void {
+    const { bytes, starts, ends, width, lines } = this.#records;
+    const { rejectLimit, logVerbosity, format } = this.#options;
+    const { name } = this.#columns[column];
+    const place = `line ${lines[row]}, column ${name}`;
+    const field = bytes.subarray(Math.max(starts[row * width + column], 0), ends[row * width + column]);
+    if (format === "binary") throw this.#placed(error, place);
+    if (error.code === SqlState.characterNotInRepertoire) {
+      error.fields.hint ??= hintForEncoding(field);
+      throw this.#placed(error, place);
+    }
+    const start = field.toString("utf8", 0, 4 * MAX_SHOWN_CHARACTERS + 1);
+    const shown = start.length > MAX_SHOWN_CHARACTERS ? `${start.slice(0, MAX_SHOWN_CHARACTERS)}...` : start;
+    if (rejectLimit === 0) {
+      error.fields.hint ??= hintForValue(shown, name, lines[row], this.#options);
+      throw this.#placed(error, `${place}: "${shown}"`);
+    }
+    if (++this.#skippedCount > rejectLimit) {
+      const message = `skipped more than REJECT_LIMIT (${rejectLimit}) rows due to data type incompatibility`;
+      throw this.#placed(new SqlError(SqlState.invalidTextRepresentation, message), `${place}: "${shown}"`);
+    }
+    if (logVerbosity === "verbose") {
+      this.#notify(
+        `skipping row due to data type incompatibility at line ${lines[row]} for column "${name}": "${shown}"`,
+      );
+    }
+  }
+}

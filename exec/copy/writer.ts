@@ -1,0 +1,145 @@
+// COPY TO: rows in the text, CSV or binary format.
+import type { Environment } from "../../sql/core/environment.js";
+import { unsupported } from "../../sql/core/errors.js";
+import type { SqlType } from "../../sql/core/type.js";
+import { batchFromRows, vectorIndex, type Batch } from "../../sql/data/batch.js";
+import { text } from "../../sql/types/text.js";
+import { BINARY_HEADER_BYTES, BINARY_SIGNATURE } from "./binary-reader.js";
+import { ByteWriter } from "./byte-writer.js";
+import { isUtf8Encoding } from "./encoding.js";
+import { BACKSLASH, CARRIAGE_RETURN, LINE_FEED } from "./line-reader.js";
+import { chosenColumns, type CopyOptions } from "./options.js";
+import { ESCAPED_BYTES } from "./text-reader.js";
+import { textEncoder, writeBinary, writeText, type TextEncoder } from "./value-writer.js";
+
+export interface CopyWriter {
+  readonly isBinary: boolean;
+  /** What comes before the first row, and after the last. */
+  readonly header?: Buffer;
+  readonly trailer?: Buffer;
+  writeRow(output: ByteWriter, batch: Batch, row: number): void;
+}
+
+const ESCAPE_LETTERS = new Map([...ESCAPED_BYTES].map(([letter, byte]) => [byte, letter]));
+const END_MARKER = Buffer.from("\\.");
+
+function binaryWriter(types: readonly SqlType[]): CopyWriter {
+  return {
+    isBinary: true,
+    header: Buffer.concat([BINARY_SIGNATURE], BINARY_HEADER_BYTES),
+    trailer: Buffer.of(0xff, 0xff),
+    writeRow(output, batch, row) {
+      const index = vectorIndex(batch, row);
+      output.int16(types.length);
+      for (let column = 0; column < types.length; column++)
+        writeBinary(output, types[column], batch.columns[column], index);
+    },
+  };
+}
+
+/** A value is written as it is, and rewritten only if it then turns out to need escapes or quotes. */
+class LineWriter implements CopyWriter {
+  readonly isBinary = false;
+  header: Buffer | undefined;
+  readonly #encoders: readonly TextEncoder[];
+  readonly #environment: Environment;
+  readonly #forceQuote: readonly boolean[];
+  readonly #isCsv: boolean;
+  readonly #delimiter: number;
+  readonly #quote: number;
+  readonly #escape: number;
+  readonly #nullBytes: Buffer;
+  /** By byte. */
+  readonly #isSpecial = new Uint8Array(256);
+
+  constructor(
+    types: readonly SqlType[],
+    options: CopyOptions,
+    forceQuote: readonly boolean[],
+    environment: Environment,
+  ) {
+    this.#encoders = types.map(textEncoder);
+    this.#environment = environment;
+    this.#forceQuote = forceQuote;
+    this.#isCsv = options.format === "csv";
+    this.#delimiter = options.delimiter.charCodeAt(0);
+    this.#quote = options.quote.charCodeAt(0);
+    this.#escape = options.escape.charCodeAt(0);
+    this.#nullBytes = Buffer.from(options.nullText);
+    const special = this.#isCsv
+      ? [this.#quote, LINE_FEED, CARRIAGE_RETURN]
+      : [BACKSLASH, ...ESCAPE_LETTERS.keys()];
+    for (const byte of [this.#delimiter, ...special]) this.#isSpecial[byte] = 1;
+  }
+
+  writeRow(output: ByteWriter, batch: Batch, row: number): void {
+    const index = vectorIndex(batch, row);
+    for (let column = 0; column < this.#encoders.length; column++) {
+      if (column > 0) output.byte(this.#delimiter);
+      const start = output.length;
+      if (!writeText(output, this.#encoders[column], batch.columns[column], index, this.#environment)) {
+        output.append(this.#nullBytes);
+      } else if (this.#needsRewriting(output, start, column)) {
+        const value = Buffer.from(output.bytes.subarray(start, output.length));
+        output.length = start;
+        if (this.#isCsv) this.#writeQuoted(output, value);
+        else this.#writeEscaped(output, value);
+      }
+    }
+    output.byte(LINE_FEED);
+  }
+
+  #needsRewriting({ bytes, length: end }: ByteWriter, start: number, column: number): boolean {
+    const isSpecial = this.#isSpecial;
+    for (let at = start; at < end; at++) if (isSpecial[bytes[at]] !== 0) return true;
+    if (!this.#isCsv) return false;
+    const spells = (word: Buffer): boolean =>
+      end - start === word.length && word.compare(bytes, start, end) === 0;
+    return (
+      this.#forceQuote[column] ||
+      spells(this.#nullBytes) ||
+      (this.#encoders.length === 1 && spells(END_MARKER))
+    );
+  }
+
+  #writeQuoted(output: ByteWriter, value: Buffer): void {
+    output.byte(this.#quote);
+    for (const byte of value) {
+      if (byte === this.#quote || byte === this.#escape) output.byte(this.#escape);
+      output.byte(byte);
+    }
+    output.byte(this.#quote);
+  }
+
+  #writeEscaped(output: ByteWriter, value: Buffer): void {
+    for (const byte of value) {
+      if (this.#isSpecial[byte] === 0) output.byte(byte);
+      else {
+        output.byte(BACKSLASH);
+        output.byte(ESCAPE_LETTERS.get(byte) ?? byte);
+      }
+    }
+  }
+}
+
+export function copyWriter(
+  names: readonly string[],
+  types: readonly SqlType[],
+  options: CopyOptions,
+  environment: Environment,
+): CopyWriter {
+  if (options.format === "binary") return binaryWriter(types);
+  if (!isUtf8Encoding(options.encoding)) throw unsupported(`COPY TO in encoding "${options.encoding}"`);
+  const writer = new LineWriter(types, options, chosenColumns(options.forceQuote, names), environment);
+  if (options.header) {
+    const line = new ByteWriter(256);
+    const headerTypes = names.map(() => text);
+    new LineWriter(headerTypes, options, [], environment).writeRow(
+      line,
+      batchFromRows([names], names.length),
+      0,
+    );
+    writer.header = line.bytes.subarray(0, line.length);
+  }
+  return writer;
+}

@@ -1,0 +1,94 @@
+// The package's entry point: a whole server inside the calling process.
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import "../sql/library.js";
+import "../exec/system/index.js";
+import { openCluster, type Cluster } from "../cluster/cluster.js";
+import { bootstrapCatalog } from "../exec/ddl/bootstrap.js";
+import { loadParser } from "../planner/parser/parse.js";
+import { runTaskAsync } from "../sql/tasks/scheduler.js";
+import { connectionUrl, DataDirectory } from "./data-directory.js";
+import { Listener } from "./listener.js";
+import { configure, type Configuration, type StartOptions } from "./options.js";
+import { Instance } from "./session/instance.js";
+import "./session/views.js";
+import { makeVerifier } from "./wire/scram.js";
+
+export { StartError } from "./errors.js";
+export type { StartOptions };
+
+export interface Database {
+  /** With the password, for `new pg.Client(url)` or psql. */
+  readonly url: string;
+  readonly port: number;
+  /** Ends every connection and closes the data. Calling it again is harmless. */
+  stop(): Promise<void>;
+}
+
+type Cleanup = () => Promise<void>;
+
+/** Runs every step, the latest first, even if one fails. */
+async function undo(steps: Cleanup[]): Promise<void> {
+  try {
+    await steps.pop()?.();
+  } finally {
+    if (steps.length > 0) await undo(steps);
+  }
+}
+
+/** The password is settled at the first start. It is on disk before the catalog has it, so a crash cannot lose it. */
+async function settlePassword(
+  directory: DataDirectory,
+  cluster: Cluster,
+  { password, log }: Configuration,
+): Promise<string> {
+  if (!cluster.catalog.find("role", 0, "postgres")) {
+    const first = directory.keepPassword(password);
+    await runTaskAsync(bootstrapCatalog(cluster, makeVerifier(first)));
+    return first;
+  }
+  const kept = directory.readPassword();
+  if (kept !== undefined && password !== undefined && password !== kept) {
+    log("the password that was given is ignored: this data directory keeps the one from its first start");
+  }
+  return kept ?? password ?? "";
+}
+
+async function open(configuration: Configuration, cleanups: Cleanup[]): Promise<Omit<Database, "stop">> {
+  const { data, nodes, memoryBytes, shardBytes, settings, log } = configuration;
+  const listener = await Listener.open(configuration.port);
+  cleanups.push(() => listener.close());
+
+  const path = data ?? (await mkdtemp(join(tmpdir(), "spandrel-")));
+  if (data === undefined) cleanups.push(() => rm(path, { recursive: true, force: true }));
+  const directory = await DataDirectory.open(path);
+  cleanups.push(directory.unlock);
+
+  const [cluster] = await Promise.all([
+    openCluster({ dataDirectory: directory.path, nodes, memoryBytes, shardBytes, log }),
+    loadParser(),
+  ]);
+  cleanups.push(() => cluster.close());
+  await runTaskAsync(cluster.setVersionRetention(1000 * settings.milliseconds("spandrel.version_retention")));
+  const password = await settlePassword(directory, cluster, configuration);
+  directory.keepAddress(listener.address);
+
+  // From here on sessions use the cluster, so they must end before it closes.
+  cleanups.push(cleanups.shift()!);
+  listener.serve(new Instance(cluster, settings, directory.temporaryPath, log));
+  return { url: connectionUrl(listener.address, password), port: listener.port };
+}
+
+/** Resolves once the server answers queries. Rejects with a `StartError` for what the caller can put right. */
+export async function start(options: StartOptions = {}): Promise<Database> {
+  const cleanups: Cleanup[] = [];
+  let stopping: Promise<void> | undefined;
+  const stop = (): Promise<void> => (stopping ??= undo(cleanups));
+  try {
+    return { ...(await open(configure(options), cleanups)), stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}

@@ -1,0 +1,87 @@
+// What a server can be started with, and the checks that give a bad value one clear line.
+import { totalmem } from "node:os";
+import { SqlError } from "../sql/core/errors.js";
+import { StartError } from "./errors.js";
+import { SettingValues } from "./settings/values.js";
+
+export interface StartOptions {
+  /** The data directory. Without one, a temporary folder is used, which `stop` removes. */
+  readonly data?: string;
+  /** On 127.0.0.1. The default, 0, picks a free one. */
+  readonly port?: number;
+  /** How many node processes hold the data. The default, 0, keeps it in this process. */
+  readonly nodes?: number;
+  /** For the user `postgres`, at a data directory's first start. Defaults to `SPANDREL_PASSWORD`, or a random one. */
+  readonly password?: string;
+  /** For all of the server's processes together: bytes, or a size such as `"2GB"`. A quarter of the machine's by default. */
+  readonly memory?: number | string;
+  /** Shards split when they grow past it. `"64MB"` by default. */
+  readonly shardSize?: number | string;
+  /** Server-wide values for settings, such as `default_transaction_isolation`. */
+  readonly settings?: Readonly<Record<string, string>>;
+  /** Gets the server's log, a line at a time. It goes to standard error by default. */
+  readonly log?: (line: string) => void;
+}
+
+export interface Configuration {
+  readonly data: string | undefined;
+  readonly port: number;
+  readonly nodes: number;
+  readonly password: string | undefined;
+  readonly memoryBytes: number;
+  readonly shardBytes: number;
+  readonly settings: SettingValues;
+  readonly log: (line: string) => void;
+}
+
+const MAX_NODES = 64;
+const SIZE_UNITS = ["b", "kb", "mb", "gb", "tb"];
+
+function wholeNumber(name: string, value: number, max: number): number {
+  if (Number.isInteger(value) && value >= 0 && value <= max) return value;
+  throw new StartError(`${name} must be a whole number from 0 to ${max}`);
+}
+
+function bytesOf(size: number | string): number {
+  const parts = /^(\d+(?:\.\d+)?) ?([kmgt]?b)?$/.exec(String(size).toLowerCase());
+  return parts ? Math.round(Number(parts[1]) * 1024 ** SIZE_UNITS.indexOf(parts[2] ?? "b")) : NaN;
+}
+
+function size(name: string, value: number | string, min: string): number {
+  const bytes = bytesOf(value);
+  if (bytes >= bytesOf(min) && Number.isSafeInteger(bytes)) return bytes;
+  throw new StartError(`${name} must be a size of at least ${min}, in B, kB, MB, GB or TB, not "${value}"`);
+}
+
+function defaultMemoryBytes(): number {
+  return Math.max(
+    Math.floor(Math.min(totalmem(), process.constrainedMemory() || Infinity) / 4),
+    bytesOf("64MB"),
+  );
+}
+
+function serverSettings(given: Readonly<Record<string, string>>): SettingValues {
+  let values = new SettingValues();
+  try {
+    for (const [name, value] of Object.entries(given)) {
+      values = values.with(name.toLowerCase(), values.check(name, String(value), "atServerStart"));
+    }
+  } catch (error) {
+    throw error instanceof SqlError ? new StartError(error.message) : error;
+  }
+  return values;
+}
+
+export function configure(options: StartOptions): Configuration {
+  if (options.data === "") throw new StartError("data must name a directory");
+  return {
+    data: options.data,
+    port: wholeNumber("port", options.port ?? 0, 65535),
+    nodes: wholeNumber("nodes", options.nodes ?? 0, MAX_NODES),
+    password: options.password || process.env.SPANDREL_PASSWORD || undefined,
+    memoryBytes: size("memory", options.memory ?? defaultMemoryBytes(), "64MB"),
+    shardBytes: size("shard size", options.shardSize ?? "64MB", "1kB"),
+    settings: serverSettings(options.settings ?? {}),
+    log: options.log ?? ((line) => console.error(`spandrel: ${line}`)),
+  };
+}

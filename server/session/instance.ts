@@ -1,0 +1,25 @@
+// What all the sessions of one server share.
+import type { Engine } from "../../exec/engine.js";
+import type { SettingValues } from "../settings/values.js";
+import { Channels } from "./notifications.js";
+import type { Session } from "./session.js";
+import { StatementCache } from "./statement-cache.js";
+
+export class Instance {
+  /** By process id. */
+  readonly sessions = new Map<number, Session>();
+  readonly statements = new StatementCache();
+  readonly channels = new Channels();
+  #lastProcessId = 0;
+
+  constructor(
+    readonly engine: Engine,
+    readonly settings: SettingValues,
+    readonly temporaryDirectory: string,
+    readonly log: (line: string) => void,
+  ) {}
+
+  nextProcessId(): number {
+    return ++this.#lastProcessId;
+  }
+}

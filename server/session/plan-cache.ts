@@ -1,0 +1,146 @@
+// Plans are kept with their statement, and shared by every session that sends the same text.
+//
+// Invariant: a plan is used only if its names still resolve to the very same catalog objects, and the statistics
+// of their tables are the ones that it was made from. A plan that saw uncommitted DDL serves that catalog alone.
+import { planQuery, type Program } from "../../exec/program.js";
+import { resolveContextOf, type StatementContext } from "../../exec/session.js";
+import type { Expr } from "../../planner/plan/expr.js";
+import type { Plan } from "../../planner/plan/plan.js";
+import type { Query } from "../../planner/plan/query.js";
+import { expressionsOf, inputsOf, operandsOf } from "../../planner/plan/walk.js";
+import { resolveStatement } from "../../planner/resolver/statement.js";
+import type { Catalog } from "../../sql/catalog/catalog.js";
+import type { IndexStatistics, Statistics } from "../../sql/catalog/statistics.js";
+import type { SqlType } from "../../sql/core/type.js";
+import type { Task } from "../../sql/tasks/task.js";
+import type { ResultField } from "./result.js";
+import type { Session } from "./session.js";
+import type { DeclaredTypes, Description, Statement } from "./statement.js";
+
+const MAX_PLANS_PER_STATEMENT = 16;
+
+export interface Compiled {
+  readonly program: Program;
+  /** Of the result's columns, as the program gives them. */
+  readonly types: readonly SqlType[];
+  /** Whether it surely writes and locks nothing, even through a function. */
+  readonly onlyReads: boolean;
+  readonly statistics: readonly { readonly indexId: number; readonly seen: IndexStatistics | undefined }[];
+}
+
+export interface CachedPlan extends Description {
+  readonly databaseOid: number;
+  readonly searchPath: readonly number[];
+  readonly declared: DeclaredTypes;
+  readonly sawUncommittedDdl: boolean;
+  readonly resolved: Query;
+  /** The latest version that it is known to be right for. */
+  catalog: Catalog;
+  compiled: Compiled | undefined;
+}
+
+export function sameItems<Item>(left: readonly Item[] | null, right: readonly Item[] | null): boolean {
+  if (left === right) return true;
+  if (!left || !right || left.length !== right.length) return false;
+  for (let index = 0; index < left.length; index++) if (left[index] !== right[index]) return false;
+  return true;
+}
+
+function isFor(plan: CachedPlan, session: Session, declared: DeclaredTypes): boolean {
+  return (
+    plan.databaseOid === session.databaseOid &&
+    plan.sawUncommittedDdl === session.block.hasChangedCatalog &&
+    (sameItems(plan.parameterTypes, declared) || sameItems(plan.declared, declared)) &&
+    sameItems(plan.searchPath, session.searchPath())
+  );
+}
+
+function usesSameObjects(plan: CachedPlan, resolved: Query, catalog: Catalog): boolean {
+  const isUnchanged = (oid: number): boolean => plan.catalog.get(oid) === catalog.get(oid);
+  return (
+    sameItems(plan.resolved.dependencies, resolved.dependencies) &&
+    resolved.dependencies.every(isUnchanged) &&
+    (plan.compiled?.program.query.dependencies.every(isUnchanged) ?? true)
+  );
+}
+
+function resultFields(query: Query): ResultField[] | undefined {
+  return query.results?.map(({ name, column, typmod, origin }) => ({
+    name,
+    type: column.type,
+    typmod,
+    origin,
+  }));
+}
+
+/** The statement as the session's catalog and search path have it now. It is not yet optimized, unless it has run. */
+export function resolveCached(session: Session, statement: Statement, declared: DeclaredTypes): CachedPlan {
+  const { catalog } = session;
+  let known: CachedPlan | undefined;
+  for (const plan of statement.plans) {
+    if (!isFor(plan, session, declared)) continue;
+    if (plan.catalog === catalog) return plan;
+    known = plan;
+  }
+  // Resolving again is the one sure way to learn whether a new object now hides an old one.
+  const context = resolveContextOf({ session, environment: session.environment() });
+  const resolved = resolveStatement(statement.parsed.node, context, declared);
+  if (known && usesSameObjects(known, resolved, catalog)) {
+    known.catalog = catalog;
+    return known;
+  }
+  const plan: CachedPlan = {
+    databaseOid: session.databaseOid,
+    searchPath: session.searchPath(),
+    declared,
+    sawUncommittedDdl: session.block.hasChangedCatalog,
+    resolved,
+    parameterTypes: resolved.parameterTypes,
+    fields: resultFields(resolved),
+    catalog,
+    compiled: undefined,
+  };
+  statement.plans = [plan, ...statement.plans.filter((other) => other !== known)].slice(
+    0,
+    MAX_PLANS_PER_STATEMENT,
+  );
+  return plan;
+}
+
+/** Call `Engine.refreshStatistics` first. */
+export function currentProgram({ compiled }: CachedPlan, statistics: Statistics): Compiled | undefined {
+  if (!compiled) return undefined;
+  for (const { indexId, seen } of compiled.statistics)
+    if (statistics.ofIndex(indexId) !== seen) return undefined;
+  return compiled;
+}
+
+function callsVolatileFunction(plan: Plan): boolean {
+  const isVolatile = (expr: Expr): boolean =>
+    (expr.kind === "Call" && expr.fn.volatility === "volatile") ||
+    (expr.kind === "Subquery" && callsVolatileFunction(expr.plan)) ||
+    operandsOf(expr).some(isVolatile);
+  return (
+    (plan.kind === "FunctionScan" && plan.calls.some(({ fn }) => fn.volatility === "volatile")) ||
+    expressionsOf(plan).some(isVolatile) ||
+    inputsOf(plan).some(callsVolatileFunction)
+  );
+}
+
+export function* compile(plan: CachedPlan, context: StatementContext): Task<Compiled> {
+  const { catalog, engine } = context.session;
+  const program = yield* planQuery(plan.resolved, context);
+  const tables = plan.resolved.dependencies
+    .map((oid) => catalog.get(oid))
+    .filter((object) => object?.kind === "table");
+  plan.compiled = {
+    program,
+    types: program.query.results?.map(({ column }) => column.type) ?? [],
+    onlyReads: program.query.writtenTables.length === 0 && !callsVolatileFunction(program.query.plan),
+    statistics: tables.map(({ layout }) => ({
+      indexId: layout.id,
+      seen: engine.statistics.ofIndex(layout.id),
+    })),
+  };
+  return plan.compiled;
+}

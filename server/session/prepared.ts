@@ -1,0 +1,92 @@
+// Prepared statements, from Parse messages and from PREPARE. The two share their names.
+import { SqlError, SqlState } from "../../sql/core/errors.js";
+import type { ResultField } from "./result.js";
+import type { Description, Statement } from "./statement.js";
+
+export interface Prepared extends Description {
+  /** Undefined for an empty text. */
+  readonly statement: Statement | undefined;
+  readonly text: string;
+  readonly fromSql: boolean;
+  readonly preparedAt: number;
+}
+
+export class PreparedStatements {
+  readonly #named = new Map<string, Prepared>();
+  #unnamed: Prepared | undefined;
+  #unnamedAtMark: Prepared | undefined;
+  #changesSinceMark: (readonly [name: string, before: Prepared | undefined])[] = [];
+
+  find(name: string): Prepared | undefined {
+    return name === "" ? this.#unnamed : this.#named.get(name);
+  }
+
+  expect(name: string): Prepared {
+    const prepared = this.find(name);
+    if (prepared) return prepared;
+    const what = name === "" ? "unnamed prepared statement" : `prepared statement "${name}"`;
+    throw new SqlError(SqlState.invalidSqlStatementName, `${what} does not exist`, {
+      routine: "FetchPreparedStatement",
+    });
+  }
+
+  add(name: string, prepared: Prepared): void {
+    if (name !== "" && this.#named.has(name)) {
+      throw new SqlError(SqlState.duplicatePreparedStatement, `prepared statement "${name}" already exists`);
+    }
+    this.#put(name, prepared);
+  }
+
+  remove(name: string): void {
+    this.#put(name, undefined);
+  }
+
+  removeAll(): void {
+    for (const name of this.#named.keys()) this.remove(name);
+  }
+
+  named(): Iterable<[string, Prepared]> {
+    return this.#named;
+  }
+
+  /** A rollback leaves prepared statements alone, but a retry must find them as the first attempt did. */
+  mark(): void {
+    this.#unnamedAtMark = this.#unnamed;
+    if (this.#changesSinceMark.length > 0) this.#changesSinceMark = [];
+  }
+
+  rewindToMark(): void {
+    for (const [name, before] of this.#changesSinceMark.toReversed()) this.#put(name, before);
+    this.#unnamed = this.#unnamedAtMark;
+    this.mark();
+  }
+
+  #put(name: string, prepared: Prepared | undefined): void {
+    if (name === "") {
+      this.#unnamed = prepared;
+      return;
+    }
+    this.#changesSinceMark.push([name, this.#named.get(name)]);
+    if (prepared) this.#named.set(name, prepared);
+    else this.#named.delete(name);
+  }
+}
+
+function isSameField(left: ResultField, right: ResultField): boolean {
+  return left.name === right.name && left.type.oid === right.type.oid && left.typmod === right.typmod;
+}
+
+/** The client decodes rows as it was told when it prepared the statement, so DDL must not change their shape. */
+export function expectSameFields(promised: Description["fields"], actual: Description["fields"]): void {
+  if (promised === actual) return;
+  if (
+    promised &&
+    promised.length === actual?.length &&
+    promised.every((field, at) => isSameField(field, actual[at]))
+  ) {
+    return;
+  }
+  throw new SqlError(SqlState.featureNotSupported, "cached plan must not change result type", {
+    routine: "RevalidateCachedQuery",
+  });
+}

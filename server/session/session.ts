@@ -1,0 +1,283 @@
+// One client's state between statements. It knows nothing of the wire: `Client` is all that it asks of a connection.
+import { randomInt } from "node:crypto";
+import type { CopyWriter } from "../../exec/copy/writer.js";
+import { dropTemporarySchema, hasTemporarySchema } from "../../exec/ddl/temporary.js";
+import type { Engine, Transaction } from "../../exec/engine.js";
+import type { ExecutionSession, PeerSession } from "../../exec/session.js";
+import type { Catalog } from "../../sql/catalog/catalog.js";
+import { BUILT_IN_SCHEMAS } from "../../sql/catalog/definitions.js";
+import { schemaNamed } from "../../sql/catalog/schemas.js";
+import type { Environment, Notice } from "../../sql/core/environment.js";
+import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
+import type { Integer } from "../../sql/core/value.js";
+import { currentTimestamp } from "../../sql/datetime/clock.js";
+import type { Interrupter } from "../../sql/tasks/scheduler.js";
+import type { Task } from "../../sql/tasks/task.js";
+import { invalidParameter } from "../../sql/types/value-errors.js";
+import { FatalError } from "../errors.js";
+import { MESSAGE_LEVELS } from "../settings/definitions.js";
+import { Settings } from "../settings/settings.js";
+import type { Login } from "../wire/handshake.js";
+import type { DeferredChecks } from "./deferred.js";
+import type { Instance } from "./instance.js";
+import { Listener } from "./notifications.js";
+import { sameItems } from "./plan-cache.js";
+import { Portals } from "./portals.js";
+import { PreparedStatements } from "./prepared.js";
+import type { Result, Rows } from "./result.js";
+import { runStatement } from "./run-statement.js";
+import { Spool } from "./spool.js";
+import type { Invocation, Statement } from "./statement.js";
+import { TransactionBlock } from "./transaction-block.js";
+
+export interface Client {
+  readonly interrupter: Interrupter;
+  readonly address: { readonly host?: string; readonly port?: number };
+  notice(notice: Notice): void;
+  /** Notifications have arrived. */
+  wake(): void;
+  /** Stops what is running, tells the client why, and ends the session. */
+  close(reason: FatalError): void;
+  startCopyIn(binary: boolean, columnCount: number): void;
+  /** Undefined at the end. */
+  receiveCopyData(): Task<Buffer | undefined>;
+  /** Gives the number of rows. */
+  copyOut(writer: CopyWriter, rows: Rows): Task<number>;
+}
+
+export const administratorCommand = (): FatalError =>
+  new FatalError(SqlState.adminShutdown, "terminating connection due to administrator command");
+
+export class Session implements ExecutionSession, PeerSession {
+  readonly engine: Engine;
+  readonly processId: number;
+  readonly cancelSecret = randomInt(2 ** 31);
+  readonly databaseOid: number;
+  readonly userOid: number;
+  readonly userName: string;
+  readonly connectedAt = currentTimestamp();
+  readonly settings: Settings;
+  readonly block: TransactionBlock = new TransactionBlock(this);
+  readonly prepared = new PreparedStatements();
+  readonly portals: Portals = new Portals(this);
+  readonly listener: Listener = new Listener(this);
+  readonly lastSequenceValues = new Map<number, Integer>();
+
+  /** The text of the current or latest query, and when it arrived. */
+  queryText = "";
+  statementStart = this.connectedAt;
+  isActive = false;
+  /** False once the transaction has done something that a rollback does not take back. */
+  canRetry = true;
+
+  #statementTimer: NodeJS.Timeout | undefined;
+  #holdsNotices = false;
+  #heldNotices: Notice[] | undefined;
+  #path: { catalog: Catalog; names: readonly string[]; oids: readonly number[] } | undefined;
+
+  constructor(
+    readonly instance: Instance,
+    readonly client: Client,
+    { role, database, settings }: Login,
+  ) {
+    this.engine = instance.engine;
+    this.processId = instance.nextProcessId();
+    this.databaseOid = database.oid;
+    this.userOid = role.oid;
+    this.userName = role.name;
+    let values = instance.settings;
+    for (const [name, value] of [...database.settings, ...settings]) {
+      values = values.with(name.toLowerCase(), values.check(name, value));
+    }
+    this.settings = new Settings(this, values);
+    instance.sessions.set(this.processId, this);
+  }
+
+  get catalog(): Catalog {
+    return this.block.begun?.catalog ?? this.engine.catalog;
+  }
+
+  get transaction(): Transaction {
+    return this.block.transaction;
+  }
+
+  get inTransactionBlock(): boolean {
+    return this.block.status === "explicit" || this.block.isShared;
+  }
+
+  get readOnly(): boolean {
+    return this.block.modes.readOnly || this.block.readsThePast;
+  }
+
+  get deferred(): DeferredChecks {
+    return this.block.deferred;
+  }
+
+  environment(): Environment {
+    return {
+      settings: this.settings.current.forValues,
+      transactionStart: this.block.startedAt,
+      statementStart: this.statementStart,
+      session: this,
+    };
+  }
+
+  searchPath(): readonly number[] {
+    const { catalog } = this;
+    const names = this.settings.current.searchPath;
+    const known = this.#path;
+    if (known?.catalog === catalog && known.names === names) return known.oids;
+    const find = (name: string): number[] => {
+      const oid = schemaNamed(
+        catalog,
+        this.databaseOid,
+        name === "$user" ? this.userName : name,
+        this.processId,
+      );
+      return oid === undefined ? [] : [oid];
+    };
+    const listed = new Set(names.flatMap(find));
+    const implicit = [...find("pg_temp"), BUILT_IN_SCHEMAS.pg_catalog].filter((oid) => !listed.has(oid));
+    const oids = [...implicit, ...listed];
+    this.#path = { catalog, names, oids: known && sameItems(known.oids, oids) ? known.oids : oids };
+    return this.#path.oids;
+  }
+
+  getSetting(name: string): string | undefined {
+    return this.settings.get(name);
+  }
+
+  setSetting(name: string, value: string | null, local: boolean): string {
+    return this.settings.set(name, value, local);
+  }
+
+  checkSetting(name: string, value: string): string {
+    return this.settings.current.check(name, value);
+  }
+
+  expectOwnRole(name: string): void {
+    if (!this.catalog.find("role", 0, name)) throw invalidParameter(`role "${name}" does not exist`);
+    if (name !== this.userName) throw unsupported("acting as another role");
+  }
+
+  peers(): Iterable<PeerSession> {
+    return this.instance.sessions.values();
+  }
+
+  preventRetry(): void {
+    this.canRetry = false;
+  }
+
+  newSpool(): Spool {
+    return new Spool(this.instance.temporaryDirectory);
+  }
+
+  notice(notice: Notice): void {
+    const level = MESSAGE_LEVELS.indexOf(notice.severity.toLowerCase());
+    if (notice.severity !== "INFO" && level < this.settings.current.minMessageLevel) return;
+    if (this.#holdsNotices) (this.#heldNotices ??= []).push(notice);
+    else this.client.notice(notice);
+  }
+
+  warn(code: string, message: string): void {
+    this.notice({ severity: "WARNING", code, message });
+  }
+
+  holdNotices(): void {
+    this.#holdsNotices = true;
+  }
+
+  dropHeldNotices(): void {
+    this.#heldNotices = undefined;
+  }
+
+  releaseNotices(): void {
+    this.#holdsNotices = false;
+    if (!this.#heldNotices) return;
+    for (const notice of this.#heldNotices) this.client.notice(notice);
+    this.#heldNotices = undefined;
+  }
+
+  /** A message that may begin a statement has arrived. */
+  receive(text: string): void {
+    this.queryText = text;
+    this.statementStart = currentTimestamp();
+  }
+
+  /** From here to `deactivate`, a cancel request or `statement_timeout` stops what is running. */
+  activate(): void {
+    this.isActive = true;
+    const timeoutMs = this.settings.current.statementTimeoutMs;
+    if (timeoutMs > 0)
+      this.#statementTimer ??= setTimeout(() => this.#interrupt("statement timeout"), timeoutMs);
+  }
+
+  deactivate(): void {
+    this.isActive = false;
+    if (this.#statementTimer) clearTimeout(this.#statementTimer);
+    this.#statementTimer = undefined;
+    const { interrupter } = this.client;
+    if (interrupter.pending instanceof SqlError) interrupter.pending = undefined;
+  }
+
+  /** An interruption is thrown at a wait. This throws it in a statement that never waits. */
+  checkInterrupts(): void {
+    const { interrupter } = this.client;
+    const error = interrupter.pending;
+    if (!error) return;
+    interrupter.pending = undefined;
+    throw error;
+  }
+
+  cancel(): void {
+    if (this.isActive) this.#interrupt("user request");
+  }
+
+  #interrupt(reason: string): void {
+    this.client.interrupter.interrupt(
+      new SqlError(SqlState.queryCanceled, `canceling statement due to ${reason}`),
+    );
+  }
+
+  terminate(): void {
+    this.client.close(administratorCommand());
+  }
+
+  expectRunnable(statement: Statement): void {
+    if (this.block.status === "failed" && !statement.handler.endsFailure?.(statement))
+      this.block.expectUsable();
+  }
+
+  /** The caller commits the transaction if it is implicit, or fails it. */
+  run(invocation: Invocation): Task<Result> {
+    const { statement } = invocation;
+    this.expectRunnable(statement);
+    this.block.open();
+    return statement.handler.run(this, invocation);
+  }
+
+  /** Gives back all that the session holds. */
+  *close(): Task {
+    try {
+      this.deactivate();
+      this.listener.stopListening();
+      yield* this.block.rollback();
+      this.portals.closeNamed();
+      if (hasTemporarySchema(this)) yield* this.#dropTemporaryObjects();
+    } finally {
+      this.engine.advisoryLocks.unlockAll(this.processId);
+      this.instance.sessions.delete(this.processId);
+    }
+  }
+
+  *#dropTemporaryObjects(): Task {
+    this.settings.current = this.instance.settings;
+    this.block.open();
+    try {
+      yield* runStatement(this, dropTemporarySchema);
+      yield* this.block.commit();
+    } finally {
+      yield* this.block.fail();
+    }
+  }
+}

@@ -1,0 +1,65 @@
+// A session's settings. Changes are transactional: a rollback undoes them, and a LOCAL one ends with its transaction.
+import { SqlError, SqlState } from "../../sql/core/errors.js";
+import type { Session } from "../session/session.js";
+import { settingWithKey } from "./definitions.js";
+import type { SettingValues } from "./values.js";
+
+export class Settings {
+  current: SettingValues;
+  /** What RESET goes back to: the server's, the database's and the connection's own values. */
+  readonly initial: SettingValues;
+  readonly #session: Session;
+  /** `current` without the LOCAL changes. */
+  #lasting: SettingValues;
+  /** As in PostgreSQL, a custom setting that was ever set reads as empty, not as unknown. */
+  readonly #customKeys = new Set<string>();
+
+  constructor(session: Session, initial: SettingValues) {
+    this.#session = session;
+    this.current = this.#lasting = this.initial = initial;
+  }
+
+  get(name: string): string | undefined {
+    const key = name.toLowerCase();
+    const value = settingWithKey(key)?.read?.(this.#session) ?? this.current.get(key);
+    return value ?? (this.#customKeys.has(key) ? "" : undefined);
+  }
+
+  /** Null resets it. */
+  set(name: string, value: string | null, local: boolean): string {
+    const key = name.toLowerCase();
+    const setting = settingWithKey(key);
+    if (value === null && key.startsWith("transaction_") && setting?.write) {
+      throw new SqlError(SqlState.featureNotSupported, `parameter "${key}" cannot be reset`);
+    }
+    const normal = this.current.check(name, value ?? this.initial.get(key) ?? "");
+    if (setting?.write) {
+      setting.write(this.#session, normal);
+      return this.get(key)!;
+    }
+    if (!setting) this.#customKeys.add(key);
+    if (key === "spandrel.read_staleness") this.#session.block.expectNoQueryYet(key);
+    const current = this.current.with(key, normal);
+    if (local) this.#change(current, this.#lasting);
+    else this.#change(current, this.#lasting === this.current ? current : this.#lasting.with(key, normal));
+    return normal;
+  }
+
+  resetAll(): void {
+    this.#change(this.initial, this.initial);
+  }
+
+  endLocalValues(): void {
+    this.current = this.#lasting;
+  }
+
+  #change(current: SettingValues, lasting: SettingValues): void {
+    const before = { current: this.current, lasting: this.#lasting };
+    this.#session.block.onRollback(() => {
+      this.current = before.current;
+      this.#lasting = before.lasting;
+    });
+    this.current = current;
+    this.#lasting = lasting;
+  }
+}

@@ -1,0 +1,85 @@
+// PostgreSQL's settings that change only how fast it runs, never an answer. They are checked and kept, and have no effect.
+import { booleanSetting, enumSetting, MAX_INTEGER, numberSetting, type Setting } from "./setting.js";
+
+const description = "A tuning hint for PostgreSQL. It has no effect.";
+
+const PLAN_KINDS = [
+  "bitmapscan",
+  "gathermerge",
+  "hashagg",
+  "hashjoin",
+  "incremental_sort",
+  "indexonlyscan",
+  "indexscan",
+  "material",
+  "memoize",
+  "mergejoin",
+  "nestloop",
+  "parallel_append",
+  "parallel_hash",
+  "partition_pruning",
+  "seqscan",
+  "sort",
+  "tidscan",
+];
+const SWITCHES = [...PLAN_KINDS.map((kind) => `enable_${kind}`), "geqo", "jit", "synchronize_seqscans"];
+
+const COSTS = {
+  cpu_index_tuple_cost: 0.005,
+  cpu_operator_cost: 0.0025,
+  cpu_tuple_cost: 0.01,
+  cursor_tuple_fraction: 0.1,
+  hash_mem_multiplier: 2,
+  jit_above_cost: 100000,
+  parallel_setup_cost: 1000,
+  parallel_tuple_cost: 0.1,
+  random_page_cost: 4,
+  seq_page_cost: 1,
+};
+
+const COUNTS = {
+  default_statistics_target: 100,
+  effective_io_concurrency: 16,
+  from_collapse_limit: 8,
+  join_collapse_limit: 8,
+  max_parallel_maintenance_workers: 2,
+  max_parallel_workers: 8,
+  max_parallel_workers_per_gather: 2,
+};
+
+const SIZES = {
+  effective_cache_size: "4GB",
+  maintenance_work_mem: "64MB",
+  min_parallel_index_scan_size: "512kB",
+  min_parallel_table_scan_size: "8MB",
+  temp_buffers: "8MB",
+  work_mem: "4MB",
+};
+
+const range = [0, MAX_INTEGER] as const;
+
+export const TUNING_HINTS: readonly Setting[] = [
+  ...SWITCHES.map((name) => booleanSetting({ name, description, default: "on" })),
+  ...Object.entries(COSTS).map(([name, value]) =>
+    numberSetting({ name, description, default: String(value), range, type: "real" }),
+  ),
+  ...Object.entries(COUNTS).map(([name, value]) =>
+    numberSetting({ name, description, default: String(value), range }),
+  ),
+  ...Object.entries(SIZES).map(([name, value]) =>
+    numberSetting({ name, description, default: value, range, unit: "kB" }),
+  ),
+  numberSetting({ name: "deadlock_timeout", description, default: "1s", range, unit: "ms" }),
+  enumSetting({
+    name: "plan_cache_mode",
+    description,
+    default: "auto",
+    choices: ["auto", "force_generic_plan", "force_custom_plan"],
+  }),
+  enumSetting({
+    name: "synchronous_commit",
+    description: "Commits are synced whatever this says.",
+    default: "on",
+    choices: ["local", "remote_write", "remote_apply", "on", "off"],
+  }),
+];

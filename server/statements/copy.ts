@@ -1,0 +1,194 @@
+// COPY, to and from the client. SQL reaches no file and no program on the server.
+import type { CopyStmt, Node } from "@pgsql/types";
+import { CopyLoader } from "../../exec/copy/loader.js";
+import { readCopyOptions, type CopyOptions } from "../../exec/copy/options.js";
+import { copyWriter } from "../../exec/copy/writer.js";
+import { planQuery } from "../../exec/program.js";
+import { resolveContextOf, type StatementContext } from "../../exec/session.js";
+import { resolveCopyFrom } from "../../planner/dml/index.js";
+import { nameNode, namesOf } from "../../planner/parser/nodes.js";
+import { parseExpression } from "../../planner/parser/parse.js";
+import { findRelation } from "../../planner/resolver/relations.js";
+import type { ColumnDefinition, TableDefinition } from "../../sql/catalog/definitions.js";
+import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
+import type { Batch, Stream } from "../../sql/data/batch.js";
+import { Wait, type Task } from "../../sql/tasks/task.js";
+import { resolveCached } from "../session/plan-cache.js";
+import { tooLateToRerun, type Result } from "../session/result.js";
+import { runStatement } from "../session/run-statement.js";
+import type { Session } from "../session/session.js";
+import type { Spool } from "../session/spool.js";
+import type { Handler, Statement } from "../session/statement.js";
+import { innerStatement, statementFor } from "./dispatch.js";
+import { evaluateAs } from "./evaluate.js";
+import { drain, query, runQuery } from "./query.js";
+
+function copiedTable(session: Session, { relation, is_from: isFrom }: CopyStmt): TableDefinition {
+  const found = findRelation(relation!, resolveContextOf({ session, environment: session.environment() }));
+  if (found.kind === "table" && !(isFrom && found.materialized)) return found;
+  const message = `cannot copy ${isFrom ? "to" : "from"} "${relation!.relname}", which is not a plain table`;
+  throw new SqlError(SqlState.wrongObjectType, message, {
+    hint: isFrom ? undefined : "Try the COPY (SELECT ...) TO variant.",
+  });
+}
+
+function copiedColumns(table: TableDefinition, { attlist }: CopyStmt): ColumnDefinition[] {
+  if (!attlist) return table.columns.filter((column) => column.generatedSql === undefined);
+  return namesOf(attlist).map((name, index, names) => {
+    const column = table.columns.find((candidate) => candidate.name === name);
+    if (!column) {
+      throw new SqlError(
+        SqlState.undefinedColumn,
+        `column "${name}" of relation "${table.name}" does not exist`,
+      );
+    }
+    if (column.generatedSql !== undefined) {
+      throw new SqlError(SqlState.invalidColumnReference, `column "${name}" is a generated column`, {
+        detail: "Generated columns cannot be used in COPY.",
+      });
+    }
+    if (names.indexOf(name) < index)
+      throw new SqlError(SqlState.duplicateColumn, `column "${name}" specified more than once`);
+    return column;
+  });
+}
+
+/**
+ * The client sends its rows once, but the statement may be rerun. So batches are kept while they fit in memory,
+ * and beyond that only for a table with parents, whose checks are what makes a rerun likely.
+ */
+class ReplayableFeed {
+  context: StatementContext | undefined;
+  readonly loader: CopyLoader;
+  readonly #source: Stream;
+  readonly #spills: boolean;
+  #kept: Spool | undefined;
+
+  constructor(
+    session: Session,
+    table: TableDefinition,
+    columns: readonly ColumnDefinition[],
+    options: CopyOptions,
+  ) {
+    this.loader = new CopyLoader(table, columns, options, {
+      environment: session.environment(),
+      nextChunk: () => session.client.receiveCopyData(),
+      defaults: (column, count) => this.#defaults(column, count),
+    });
+    this.#source = this.loader.batches();
+    this.#spills = table.foreignKeys.length > 0 || table.interleave?.onDelete !== undefined;
+    this.#kept = session.newSpool();
+  }
+
+  *#defaults(column: ColumnDefinition, count: number): Task<(string | null)[]> {
+    if (column.defaultSql === undefined) {
+      throw new SqlError(SqlState.badCopyFileFormat, "unexpected default marker in COPY data", {
+        detail: `Column "${column.name}" has no default value.`,
+      });
+    }
+    const context = this.context!;
+    const rows = yield* evaluateAs(
+      context,
+      [{ node: parseExpression(column.defaultSql), target: column }],
+      count,
+    );
+    return rows.map(([value]) => (value === null ? null : column.type.format(value, context.environment)));
+  }
+
+  *batches(): Stream {
+    if (!this.#kept) throw tooLateToRerun();
+    yield* this.#kept.batches();
+    for (let step = this.#source.next(); !step.done; step = this.#source.next()) {
+      if (!(step.value instanceof Wait)) this.#keep(step.value);
+      yield step.value;
+    }
+  }
+
+  #keep(batch: Batch): void {
+    if (this.#kept?.isMemoryFull && !this.#spills) this.close();
+    this.#kept?.append(batch);
+  }
+
+  close(): void {
+    this.#kept?.close();
+    this.#kept = undefined;
+  }
+}
+
+function* copyFrom(session: Session, node: CopyStmt): Task<Result> {
+  let feed: ReplayableFeed | undefined;
+  function* attempt(context: StatementContext): Task<number | undefined> {
+    const table = copiedTable(session, node);
+    const options = readCopyOptions(node.options, "FROM");
+    const columns = copiedColumns(table, node);
+    if (session.readOnly && table.persistence !== "temporary") {
+      throw new SqlError(
+        SqlState.readOnlySqlTransaction,
+        "cannot execute COPY FROM in a read-only transaction",
+      );
+    }
+    // With the lock, the table keeps the shape that the rows are read for.
+    yield* session.transaction.lockObject(table.oid, "rowExclusive");
+    const columnIds = columns.map(({ id }) => id);
+    const program = yield* planQuery(
+      resolveCopyFrom(table, columnIds, resolveContextOf(context), node.whereClause),
+      context,
+    );
+    if (!feed) {
+      feed = new ReplayableFeed(session, table, columns, options);
+      session.client.startCopyIn(options.format === "binary", columns.length);
+    }
+    feed.context = context;
+    return yield* drain(program.run(context, [], { feed: feed.batches() }));
+  }
+  try {
+    return { tag: "COPY", count: (yield* runStatement(session, attempt)) ?? 0 };
+  } catch (error) {
+    feed?.loader.locate(error);
+    throw error;
+  } finally {
+    feed?.close();
+  }
+}
+
+function sourceQuery(session: Session, statement: Statement): Statement {
+  const node = statement.body("CopyStmt");
+  if (!node.query) {
+    const targetList = copiedColumns(copiedTable(session, node), node).map(({ name }): Node => ({
+      ResTarget: { val: { ColumnRef: { fields: [nameNode(name)] } } },
+    }));
+    const select: Node = {
+      SelectStmt: { targetList, fromClause: [{ RangeVar: node.relation! }], op: "SETOP_NONE" },
+    };
+    return statementFor({ ...statement.parsed, node: select });
+  }
+  const inner = innerStatement(statement, node.query);
+  if (inner.handler !== query) throw unsupported("COPY (SELECT INTO)");
+  if (resolveCached(session, inner, null).fields) return inner;
+  throw new SqlError(SqlState.featureNotSupported, "COPY query must have a RETURNING clause");
+}
+
+function* copyTo(session: Session, statement: Statement): Task<Result> {
+  const source = sourceQuery(session, statement);
+  const options = readCopyOptions(statement.body("CopyStmt").options, "TO");
+  const rows = (yield* runQuery(session, { statement: source, parameterTypes: null, parameters: [] })).rows!;
+  try {
+    const names = rows.fields.map(({ name }) => name);
+    const writer = copyWriter(names, rows.types, options, session.environment());
+    return { tag: "COPY", count: yield* session.client.copyOut(writer, rows) };
+  } finally {
+    rows.close();
+  }
+}
+
+export const copy: Handler = {
+  run(session, { statement }) {
+    const node = statement.body("CopyStmt");
+    if (node.filename !== undefined) {
+      throw unsupported(`COPY with a ${node.is_program ? "program" : "file"} on the server`, {
+        hint: "Use COPY FROM STDIN or TO STDOUT, as psql's \\copy does.",
+      });
+    }
+    return node.is_from ? copyFrom(session, node) : copyTo(session, statement);
+  },
+};

@@ -1,0 +1,77 @@
+// SELECT, INSERT, UPDATE, DELETE and MERGE.
+//
+// Invariant: no row is given out while the statement could still be rerun. One that writes or locks runs to its
+// end first; one that only reads runs to its first rows, and goes on as its client asks for more.
+import type { StatementContext } from "../../exec/session.js";
+import type { Query } from "../../planner/plan/query.js";
+import type { Batch, Stream } from "../../sql/data/batch.js";
+import { Wait, type Task } from "../../sql/tasks/task.js";
+import { compile, currentProgram, resolveCached } from "../session/plan-cache.js";
+import { StreamRows, type Result } from "../session/result.js";
+import { runStatement } from "../session/run-statement.js";
+import type { Session } from "../session/session.js";
+import { SpooledRows, type Spool } from "../session/spool.js";
+import type { Handler, Invocation } from "../session/statement.js";
+
+const TAGS: Record<Query["command"], string> = {
+  SELECT: "SELECT",
+  INSERT: "INSERT 0", // The 0 was once the new row's OID.
+  UPDATE: "UPDATE",
+  DELETE: "DELETE",
+  MERGE: "MERGE",
+};
+
+/** Runs a stream to its end, and gives what it returns. */
+export function* drain<Outcome>(stream: Stream<Outcome>, spool?: Spool): Task<Outcome> {
+  try {
+    for (;;) {
+      const step = stream.next();
+      if (step.done) return step.value;
+      if (step.value instanceof Wait) yield step.value;
+      else spool?.append(step.value);
+    }
+  } catch (error) {
+    stream.return(undefined as Outcome);
+    spool?.close();
+    throw error;
+  }
+}
+
+function* attempt(
+  session: Session,
+  invocation: Invocation,
+  context: StatementContext,
+  lazy: boolean,
+): Task<Result> {
+  const plan = resolveCached(session, invocation.statement, invocation.parameterTypes);
+  yield* session.engine.refreshStatistics();
+  const { program, types, onlyReads } =
+    currentProgram(plan, session.engine.statistics) ?? (yield* compile(plan, context));
+  if (onlyReads) session.block.willOnlyRead();
+  const stream = program.run(context, invocation.parameters);
+  const tag = TAGS[program.query.command];
+  const { fields } = plan;
+  if (!fields) return { tag, count: (yield* drain(stream)) ?? 0 };
+  if (program.query.command !== "SELECT" || program.query.writtenTables.length > 0) {
+    const spool = session.newSpool();
+    yield* drain(stream, spool);
+    return { tag, count: 0, rows: new SpooledRows(fields, types, spool) };
+  }
+  let first: Batch | undefined;
+  while (!lazy && !first?.count) {
+    const step = stream.next();
+    if (step.done) break;
+    if (step.value instanceof Wait) yield step.value;
+    else first = step.value;
+  }
+  return { tag, count: 0, rows: new StreamRows(fields, types, stream, first, context.access) };
+}
+
+const keepsAccess = ({ rows }: Result): boolean => rows !== undefined && !(rows instanceof SpooledRows);
+
+/** A `lazy` query that only reads does not even compute its first rows yet, as a cursor must not. */
+export function runQuery(session: Session, invocation: Invocation, lazy = false): Task<Result> {
+  return runStatement(session, (context) => attempt(session, invocation, context, lazy), keepsAccess);
+}
+
+export const query: Handler = { describe: resolveCached, run: runQuery };

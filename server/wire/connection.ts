@@ -1,0 +1,233 @@
+// One client's socket, from its first byte until its session has let go of everything.
+//
+// Invariant: at most one task runs for a connection. Messages that need no wait are handled within the socket's
+// read event, and all their replies go out in one write.
+import type { Socket } from "node:net";
+import type { CopyWriter } from "../../exec/copy/writer.js";
+import type { Notice } from "../../sql/core/environment.js";
+import { SqlError, SqlState } from "../../sql/core/errors.js";
+import { Interrupter, runTask, runTaskAsync } from "../../sql/tasks/scheduler.js";
+import type { Task } from "../../sql/tasks/task.js";
+import { FatalError, toSqlError } from "../errors.js";
+import { AUTHENTICATION_TIMEOUT_MS, MAX_CONNECTIONS, MAX_MESSAGE_BYTES } from "../limits.js";
+import type { Instance } from "../session/instance.js";
+import type { Rows } from "../session/result.js";
+import { Session, type Client } from "../session/session.js";
+import { Commands } from "./commands.js";
+import { handshake } from "./handshake.js";
+import { connectionLost, Input } from "./input.js";
+import { MessageType } from "./message.js";
+import { Output } from "./output.js";
+import * as replies from "./replies.js";
+import { sendCopy } from "./rows.js";
+
+/** Then other connections get a turn, however much this one has pipelined. */
+const MESSAGES_PER_TURN = 256;
+/** How long a client gets to read why it is being disconnected. */
+const LINGER_MS = 1000;
+
+export class Connection implements Client {
+  readonly interrupter = new Interrupter();
+  readonly address: Client["address"];
+  /** Resolves when the session has been cleaned up. */
+  readonly closed: Promise<void>;
+  readonly #socket: Socket;
+  readonly #instance: Instance;
+  readonly #input: Input;
+  readonly #output: Output;
+  #session: Session | undefined;
+  #commands: Commands | undefined;
+  #isBusy = false;
+  #isFinished = false;
+  #closeReason: FatalError | undefined;
+  /** Limits the time to sign in, and later the time spent idle. */
+  #timer: NodeJS.Timeout | undefined;
+  #onClosed!: () => void;
+
+  constructor(socket: Socket, instance: Instance) {
+    this.#socket = socket;
+    this.#instance = instance;
+    this.#input = new Input(socket);
+    this.#output = new Output(socket);
+    this.address = { host: socket.remoteAddress, port: socket.remotePort };
+    this.closed = new Promise((resolve) => (this.#onClosed = resolve));
+    socket.on("data", (chunk: Buffer) => this.#onData(chunk));
+    socket.on("end", () => this.#onEnd());
+    socket.on("close", () => this.close(connectionLost()));
+    socket.on("drain", () => this.wake());
+    this.#closeAfter(AUTHENTICATION_TIMEOUT_MS, SqlState.queryCanceled, "authentication timeout");
+    this.#continueAfter(runTaskAsync(this.#signIn(), this.interrupter));
+    socket.resume();
+  }
+
+  *#signIn(): Task {
+    const login = yield* handshake(this.#input, this.#output, this.#instance);
+    if (!login) throw connectionLost();
+    if (this.#instance.sessions.size >= MAX_CONNECTIONS) {
+      throw new FatalError(
+        SqlState.tooManyConnections,
+        `too many clients already: the limit is ${MAX_CONNECTIONS}`,
+      );
+    }
+    const session = (this.#session = new Session(this.#instance, this, login));
+    this.#input.maxMessageBytes = MAX_MESSAGE_BYTES;
+    this.#clearTimer();
+    this.#commands = new Commands(session, this.#input, this.#output);
+    this.#commands.reportSettings();
+    this.#output.append(replies.backendKeyData(session.processId, session.cancelSecret));
+    this.#commands.ready();
+  }
+
+  #onData(chunk: Buffer): void {
+    if (this.#isFinished) return;
+    this.#input.push(chunk);
+    if (!this.#isBusy) this.#pump();
+  }
+
+  /** Messages that the client sent before it left are still run. Otherwise nobody is waiting for what is running. */
+  #onEnd(): void {
+    this.#input.end();
+    if (!this.#isBusy) this.#pump();
+    else if (this.#input.isEmpty) this.close(connectionLost());
+  }
+
+  #pump(): void {
+    try {
+      const waiting = this.#handleMessages();
+      this.#output.flush();
+      if (waiting) this.#continueAfter(waiting);
+      else this.#limitIdleTime();
+    } catch (error) {
+      this.#finish(error);
+    }
+  }
+
+  /** Gives a promise if it has had to stop before the input ran out. */
+  #handleMessages(): Promise<void> | undefined {
+    for (let count = 0; count < MESSAGES_PER_TURN; count++) {
+      if (this.#closeReason) throw this.#closeReason;
+      if (this.#output.isBlocked) return runTaskAsync(this.#output.unblocked(), this.interrupter);
+      const message = this.#input.next();
+      if (message ? message.type === MessageType.terminate : this.#input.ended) throw connectionLost();
+      if (!message) {
+        this.#commands!.sendNotifications();
+        return undefined;
+      }
+      if (this.#timer) this.#clearTimer();
+      this.#isBusy = true;
+      const outcome = runTask(this.#commands!.handle(message), this.interrupter);
+      if (outcome) return outcome;
+      this.#isBusy = false;
+    }
+    return new Promise((resolve) => setImmediate(resolve));
+  }
+
+  #continueAfter(waiting: Promise<void>): void {
+    this.#isBusy = true;
+    waiting.then(
+      () => {
+        this.#isBusy = false;
+        this.#pump();
+      },
+      (error: unknown) => this.#finish(error),
+    );
+  }
+
+  #limitIdleTime(): void {
+    if (this.#timer || !this.#commands!.isReady) return;
+    const { settings, block } = this.#session!;
+    const { idleTimeoutMs, idleInTransactionTimeoutMs } = settings.current;
+    if (block.status === "idle")
+      this.#closeAfter(idleTimeoutMs, SqlState.idleSessionTimeout, "idle-session timeout");
+    else {
+      const code = SqlState.idleInTransactionSessionTimeout;
+      this.#closeAfter(idleInTransactionTimeoutMs, code, "idle-in-transaction timeout");
+    }
+  }
+
+  #closeAfter(timeoutMs: number, code: string, cause: string): void {
+    if (timeoutMs === 0) return;
+    this.#timer = setTimeout(
+      () => this.close(new FatalError(code, `terminating connection due to ${cause}`)),
+      timeoutMs,
+    );
+  }
+
+  #clearTimer(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+  }
+
+  close(reason: FatalError): void {
+    if (this.#closeReason || this.#isFinished) return;
+    this.#closeReason = reason;
+    if (!this.#isBusy) return this.#finish(reason);
+    this.interrupter.pending = undefined; // It outranks a cancel that has not been delivered yet.
+    this.interrupter.interrupt(reason);
+  }
+
+  #finish(cause: unknown): void {
+    if (this.#isFinished) return;
+    this.#isFinished = this.#isBusy = true;
+    this.#clearTimer();
+    this.interrupter.pending = undefined;
+    const { log } = this.#instance;
+    const error = toSqlError(cause, log);
+    this.#output.abandonMessage();
+    if (error.code !== SqlState.connectionFailure)
+      this.#output.append(replies.errorResponse("FATAL", error, ""));
+    this.#output.sendAll();
+    // The socket ends last: a client that has seen it end may count on its locks and its database being free.
+    const cleaning = this.#session ? runTaskAsync(this.#session.close()) : Promise.resolve();
+    void cleaning
+      .catch((failure: unknown) =>
+        log(`could not clean up after a session: ${toSqlError(failure, log).message}`),
+      )
+      .then(() => {
+        const socket = this.#socket.end().resume();
+        setTimeout(() => socket.destroy(), LINGER_MS).unref();
+        this.#onClosed();
+      });
+  }
+
+  notice(notice: Notice): void {
+    this.#output.append(replies.noticeResponse(notice, this.#session!.queryText));
+  }
+
+  wake(): void {
+    if (this.#isBusy || this.#output.isBlocked) return;
+    this.#commands!.sendNotifications();
+    this.#output.flush();
+  }
+
+  startCopyIn(binary: boolean, columnCount: number): void {
+    this.#output.append(replies.copyResponse("in", binary, columnCount));
+    this.#output.sendAll();
+  }
+
+  *receiveCopyData(): Task<Buffer | undefined> {
+    for (;;) {
+      const message = yield* this.#input.receive();
+      switch (message.type) {
+        case MessageType.copyData:
+          return message.rest();
+        case MessageType.copyDone:
+          return undefined;
+        case MessageType.copyFail:
+          throw new SqlError(SqlState.queryCanceled, `COPY from stdin failed: ${message.string()}`);
+        case MessageType.flush:
+        case MessageType.sync:
+          continue; // Drivers send them after Execute, not knowing that it starts a COPY.
+        default:
+          throw new FatalError(
+            SqlState.protocolViolation,
+            `unexpected message type ${message.type} during COPY from stdin`,
+          );
+      }
+    }
+  }
+
+  copyOut(writer: CopyWriter, rows: Rows): Task<number> {
+    return sendCopy(this.#output, writer, rows);
+  }
+}
