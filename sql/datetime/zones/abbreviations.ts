@@ -1,0 +1,151 @@
+// Time zone abbreviations: those that input accepts, which are PostgreSQL's default set, and those that output uses.
+
+/** By hours east of Greenwich. A star marks daylight-saving time. */
+const FIXED: readonly (readonly [hours: number, abbreviations: string])[] = [
+  [-10, "HST TAHT"],
+  [-9.5, "MART"],
+  [-9, "AKST GAMT"],
+  [-8, "AKDT* PST"],
+  [-7, "MST PDT*"],
+  [-6, "CST GALT MDT*"],
+  [-5, "ACT CDT* COT EST PET"],
+  [-4, "AMT AST BOT EDT*"],
+  [-3.5, "NFT NST"],
+  [-3, "ADT* BRA BRT CLST* GFT PMST PYST* UYT WGT"],
+  [-2.5, "NDT*"],
+  [-2, "BRST* FNT PMDT* UYST* WGST*"],
+  [-1, "AZOT EGT FNST*"],
+  [0, "AZOST* EGST* GMT UCT UT UTC WET Z ZULU"],
+  [1, "BST* CET MET MEZ WAT WETDST*"],
+  [2, "BDST* CEST* CETDST* EET IST MEST* MESZ* METDST* SAST"],
+  [3, "EAT EEST* EETDST* FET IDT*"],
+  [3.5, "IRT"],
+  [4, "MSD* MUT RET SCT"],
+  [4.5, "AFT"],
+  [5, "MUST* MVT PKT TFT TJT UZT"],
+  [5.75, "NPT"],
+  [6, "ALMT BDT BTT KGST* PKST* UZST* XJT YEKST*"],
+  [6.5, "MMT"],
+  [7, "ALMST* CXT ICT WAST"],
+  [8, "AWST BNT BORT CCT HKT MYT PHT WADT*"],
+  [8.75, "ACWST"],
+  [9, "AWSST* JAYT JST KST PWT ULAST* WDT*"],
+  [9.5, "ACST CAST"],
+  [10, "AEST CHUT DDUT KDT* LIGT MPT PGT TRUT YAPT"],
+  [10.5, "ACDT* ACSST* CADT* LHST SADT*"],
+  [11, "AEDT* AESST* PONT VUT"],
+  [12, "FJT GILT MHT NZST NZT TVT WAKT WFT"],
+  [12.75, "CHAST"],
+  [13, "FJST* NZDT* TOT"],
+  [13.75, "CHADT*"],
+];
+
+/** Abbreviations whose meaning has changed, by the zone that gives it. */
+const CHANGING: Readonly<Record<string, string>> = {
+  "America/Argentina/Buenos_Aires": "ART ARST",
+  "America/Asuncion": "PYT",
+  "America/Caracas": "VET",
+  "America/Guyana": "GYT",
+  "America/Santiago": "CLT",
+  "Antarctica/Davis": "DAVT",
+  "Antarctica/Mawson": "MAWT",
+  "Asia/Anadyr": "ANAST ANAT",
+  "Asia/Ashgabat": "TMT",
+  "Asia/Baku": "AZST AZT",
+  "Asia/Bishkek": "KGT",
+  "Asia/Colombo": "LKT",
+  "Asia/Irkutsk": "IRKST IRKT",
+  "Asia/Kamchatka": "PETST PETT",
+  "Asia/Krasnoyarsk": "KRAST KRAT",
+  "Asia/Magadan": "MAGST MAGT",
+  "Asia/Novosibirsk": "NOVST NOVT",
+  "Asia/Omsk": "OMSST OMST",
+  "Asia/Singapore": "SGT",
+  "Asia/Tbilisi": "GEST GET",
+  "Asia/Ulaanbaatar": "ULAT",
+  "Asia/Vladivostok": "VLAST VLAT",
+  "Asia/Yakutsk": "YAKST YAKT",
+  "Asia/Yekaterinburg": "YEKT",
+  "Asia/Yerevan": "AMST",
+  "Atlantic/Stanley": "FKST FKT",
+  "Australia/Lord_Howe": "LHDT",
+  "Europe/Moscow": "MSK",
+  "Europe/Volgograd": "VOLT",
+  "Indian/Chagos": "IOT",
+  "Pacific/Easter": "EASST EAST",
+  "Pacific/Fakaofo": "TKT",
+  "Pacific/Kiritimati": "LINT",
+  "Pacific/Kosrae": "KOST",
+  "Pacific/Niue": "NUT",
+  "Pacific/Rarotonga": "CKT",
+};
+
+export const FIXED_ABBREVIATIONS: ReadonlyMap<string, { offset: number; daylight: boolean }> = new Map(
+  FIXED.flatMap(([hours, words]) =>
+    words
+      .split(" ")
+      .map((word) => [word.replace("*", ""), { offset: hours * 3600, daylight: word.endsWith("*") }]),
+  ),
+);
+
+export const CHANGING_ABBREVIATIONS: ReadonlyMap<string, string> = new Map(
+  Object.entries(CHANGING).flatMap(([zone, words]) => words.split(" ").map((word) => [word, zone])),
+);
+
+/** Regions as `Intl` calls them in English, with their standard and summer times. Others are written as numbers. */
+const REGIONS: Readonly<Record<string, string>> = {
+  Alaska: "AKST AKDT",
+  "American Samoa": "SST",
+  Atlantic: "AST ADT",
+  "Australian Central": "ACST ACDT",
+  "Australian Eastern": "AEST AEDT",
+  "Australian Western": "AWST AWDT",
+  British: "GMT BST",
+  Central: "CST CDT",
+  "Central Africa": "CAT",
+  "Central European": "CET CEST",
+  "Central Indonesia": "WITA",
+  Chamorro: "ChST",
+  China: "CST CDT",
+  "Coordinated Universal": "UTC",
+  Cuba: "CST CDT",
+  "East Africa": "EAT",
+  Eastern: "EST EDT",
+  "Eastern European": "EET EEST",
+  "Eastern Indonesia": "WIT",
+  "Greenwich Mean": "GMT",
+  "Hawaii-Aleutian": "HST HDT",
+  "Hong Kong": "HKT HKST",
+  India: "IST",
+  Irish: "IST",
+  Israel: "IST IDT",
+  Japan: "JST JDT",
+  Korean: "KST KDT",
+  "Mexican Pacific": "MST MDT",
+  Moscow: "MSK MSD",
+  Mountain: "MST MDT",
+  "New Zealand": "NZST NZDT",
+  Newfoundland: "NST NDT",
+  Pacific: "PST PDT",
+  Pakistan: "PKT PKST",
+  Philippine: "PST PDT",
+  Samoa: "SST",
+  "South Africa": "SAST",
+  Taipei: "CST CDT",
+  "West Africa": "WAT",
+  "Western European": "WET WEST",
+  "Western Indonesia": "WIB",
+  Yukon: "MST",
+};
+
+export const ABBREVIATIONS_BY_LONG_NAME: ReadonlyMap<string, string> = new Map(
+  Object.entries(REGIONS).flatMap(([region, words]) => {
+    const [standard, summer = standard] = words.split(" ");
+    return [
+      [`${region} Time`, standard],
+      [`${region} Standard Time`, standard],
+      [`${region} Daylight Time`, summer],
+      [`${region} Summer Time`, summer],
+    ];
+  }),
+);
