@@ -10,3 +10,6 @@ import "./types/text.js";
 import "./types/through-text.js";
 import "./types/uuid.js";
 import "./catalog/enum-functions.js";
+import "./functions/index.js";
+import "./aggregates/index.js";
+import "./arrays/index.js";

@@ -1,0 +1,191 @@
+// Functions that join, pad, repeat or rewrite text.
+import { findCast } from "../../core/cast.js";
+import type { Environment } from "../../core/environment.js";
+import { SqlError, SqlState } from "../../core/errors.js";
+import { scalar } from "../../core/function.js";
+import type { SqlType } from "../../core/type.js";
+import type { Value } from "../../core/value.js";
+import { characterCount, characterOffset } from "../../types/characters.js";
+import { int4 } from "../../types/integer.js";
+import { any, anynonarray } from "../../types/pseudo.js";
+import { text } from "../../types/text.js";
+import { checkValueLength, invalidParameter } from "../../types/value-errors.js";
+import { operator, pure, rememberLast } from "../declare.js";
+
+export function concatenate(left: string, right: string): string {
+  checkValueLength(left.length + right.length);
+  return left + right;
+}
+
+operator("||", "textcat", [text, text], text, concatenate);
+
+/** What `::text` gives, which for a few types, such as boolean, is not what they print as. */
+export function castToText(type: SqlType): (value: NonNullable<Value>, environment: Environment) => string {
+  const cast = findCast(type, text)?.fn?.bind({ argTypes: [type], returnType: text, constants: [undefined] });
+  return cast ? (value, environment) => cast.run.call(environment, value) as string : type.format;
+}
+
+scalar({
+  name: "textanycat",
+  operator: "||",
+  args: [text, anynonarray],
+  returns: text,
+  volatility: "stable",
+  bind({ argTypes }) {
+    const asText = castToText(argTypes[1]);
+    return {
+      run(left, right) {
+        return concatenate(left, asText(right, this));
+      },
+    };
+  },
+});
+
+scalar({
+  name: "anytextcat",
+  operator: "||",
+  args: [anynonarray, text],
+  returns: text,
+  volatility: "stable",
+  bind({ argTypes }) {
+    const asText = castToText(argTypes[0]);
+    return {
+      run(left, right) {
+        return concatenate(asText(left, this), right);
+      },
+    };
+  },
+});
+
+/** Leaves NULLs out. */
+function join(
+  types: readonly SqlType[],
+  values: Value[],
+  separator: string,
+  environment: Environment,
+): string {
+  let joined: string | undefined;
+  for (let index = 0; index < values.length; index++) {
+    const value = values[index];
+    if (value === null) continue;
+    const part = types[index].format(value, environment);
+    joined = joined === undefined ? part : concatenate(joined + separator, part);
+  }
+  return joined ?? "";
+}
+
+const takesAnything = { variadic: true, strict: false, volatility: "stable", returns: text } as const;
+
+scalar({
+  name: "concat",
+  args: [any],
+  ...takesAnything,
+  bind: ({ argTypes }) => ({
+    run(...values) {
+      return join(argTypes, values, "", this);
+    },
+  }),
+});
+
+scalar({
+  name: "concat_ws",
+  args: [text, any],
+  ...takesAnything,
+  bind({ argTypes }) {
+    const types = argTypes.slice(1);
+    return {
+      run(separator, ...values) {
+        return separator === null ? null : join(types, values, separator, this);
+      },
+    };
+  },
+});
+
+pure("repeat", [text, int4], text, (value, count) => {
+  checkValueLength(value.length * count);
+  return value.repeat(Math.max(count, 0));
+});
+
+export function pad(value: string, length: number, fill: string, onLeft: boolean): string {
+  const missing = length - characterCount(value);
+  if (missing <= 0 || fill === "") return value.slice(0, characterOffset(value, Math.max(length, 0)));
+  checkValueLength(length);
+  const repeated = fill.repeat(Math.ceil(missing / characterCount(fill)));
+  const padding = repeated.slice(0, characterOffset(repeated, missing));
+  return onLeft ? padding + value : value + padding;
+}
+
+for (const [name, onLeft] of Object.entries({ lpad: true, rpad: false })) {
+  pure(name, [text, int4], text, (value, length) => pad(value, length, " ", onLeft));
+  pure(name, [text, int4, text], text, (value, length, fill) => pad(value, length, fill, onLeft));
+}
+
+/** Joins many short parts without keeping a string node for each. */
+export class TextBuilder {
+  #text = "";
+  #pending: string[] = [];
+  #length = 0;
+
+  add(part: string): void {
+    checkValueLength((this.#length += part.length));
+    if (this.#pending.push(part) < 4096) return;
+    this.#text += this.#pending.join("");
+    this.#pending = [];
+  }
+
+  finish(): string {
+    return this.#text + this.#pending.join("");
+  }
+}
+
+pure("replace", [text, text, text], text, (value, from, to) => {
+  if (from === "" || !value.includes(from)) return value;
+  const result = new TextBuilder();
+  let copied = 0;
+  for (let found; (found = value.indexOf(from, copied)) >= 0; copied = found + from.length)
+    result.add(value.slice(copied, found) + to);
+  result.add(value.slice(copied));
+  return result.finish();
+});
+
+/** Each character's first position. */
+function positionsOf(characters: string): Map<string, number> {
+  return new Map(Array.from(characters, (character, index) => [character, index] as const).reverse());
+}
+
+scalar({
+  name: "translate",
+  args: [text, text, text],
+  returns: text,
+  bind() {
+    const positionsIn = rememberLast(positionsOf);
+    const charactersOf = rememberLast((characters: string) => Array.from(characters));
+    return {
+      run(value, from, to) {
+        const positions = positionsIn(from);
+        const replacements = charactersOf(to);
+        const result = new TextBuilder();
+        for (const character of value) {
+          const position = positions.get(character);
+          result.add(position === undefined ? character : (replacements[position] ?? ""));
+        }
+        return result.finish();
+      },
+    };
+  },
+});
+
+pure("reverse", [text], text, (value) => {
+  const units = Buffer.from(value, "utf16le").reverse().swap16().toString("utf16le");
+  return units.replace(/([\udc00-\udfff])([\ud800-\udbff])/g, "$2$1");
+});
+
+pure("ascii", [text], int4, (value) => value.codePointAt(0) ?? 0);
+pure("chr", [int4], text, (code) => {
+  const refuse = (message: string): SqlError => new SqlError(SqlState.programLimitExceeded, message);
+  if (code < 0) throw invalidParameter("character number must be positive");
+  if (code === 0) throw refuse("null character not permitted");
+  if (code > 0x10ffff) throw refuse(`requested character too large for encoding: ${code}`);
+  if (code >= 0xd800 && code <= 0xdfff) throw refuse(`requested character not valid for encoding: ${code}`);
+  return String.fromCodePoint(code);
+});
