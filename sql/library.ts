@@ -13,3 +13,4 @@ import "./catalog/enum-functions.js";
 import "./functions/index.js";
 import "./aggregates/index.js";
 import "./arrays/index.js";
+import "./datetime/index.js";

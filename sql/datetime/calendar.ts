@@ -74,3 +74,7 @@ export const isoWeekOf = (days: number): number => Math.ceil(isoDayOfYear(days) 
 
 /** The year as people write it, without its era. */
 export const yearOfEra = (year: number): number => (year > 0 ? year : 1 - year);
+
+/** Which century or other period of `size` years a year is in. What comes before the first is -1, not 0. */
+export const periodOfYear = (year: number, size: number): number =>
+  year > 0 ? Math.ceil(year / size) : -Math.ceil((1 - year) / size);

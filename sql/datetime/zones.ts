@@ -83,11 +83,16 @@ export function zoneAbbreviated(word: string, environment: Environment): Zone | 
   return offset === undefined ? undefined : new FixedZone(offset, abbreviation, abbreviation);
 }
 
-/** The zone that an argument names, as in AT TIME ZONE. */
+let lastRequest = { name: "UTC", setting: "UTC", zone: UTC };
+
+/** The zone that an argument names, as in AT TIME ZONE. Row after row, it is usually the same one. */
 export function requireZone(name: string, environment: Environment): Zone {
+  const setting = environment.settings.timeZone;
+  if (name === lastRequest.name && setting === lastRequest.setting) return lastRequest.zone;
   const zone = (name.includes("/") ? undefined : zoneAbbreviated(name, environment)) ?? zoneNamed(name);
-  if (zone) return zone;
-  throw invalidParameter(`time zone "${name}" not recognized`);
+  if (!zone) throw invalidParameter(`time zone "${name}" not recognized`);
+  lastRequest = { name, setting, zone };
+  return zone;
 }
 
 export function zoneOfInterval(interval: Interval): Zone {
