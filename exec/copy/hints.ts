@@ -32,6 +32,7 @@ export function hintForValue(
   line: number,
   options: CopyOptions,
 ): string | undefined {
+  if (/^(null|n\/?a|\\N|none|-)$/i.test(text)) return `To read it as NULL, add the option NULL '${text}'.`;
   if (simplify(text) === simplify(columnName) || (line === 1 && /^\p{L}[\p{L} _]+$/u.test(text))) {
     return line === 1
       ? "The first line looks like a header. Add the option HEADER."
@@ -39,7 +40,6 @@ export function hintForValue(
   }
   if (text === "" && options.nullText !== "") return "To read empty fields as NULL, add the option NULL ''.";
   if (text === "") return "To read quoted empty fields as NULL, add the option FORCE_NULL.";
-  if (/^(null|n\/?a|\\N|none|-)$/i.test(text)) return `To read it as NULL, add the option NULL '${text}'.`;
   if (options.format === "text" && /^".*"$/.test(text))
     return "The field is quoted. Add the option FORMAT csv.";
   if (/^[-+]?\d[\d. ]*,[\d,.]+$/.test(text))

@@ -10,7 +10,6 @@ import {
   booleanSetting,
   enumSetting,
   fixedSetting,
-  invalidValue,
   MAX_INTEGER,
   numberSetting,
   stringSetting,
@@ -54,11 +53,7 @@ const VALUES: readonly Setting[] = [
     description: "The time zone in which times are read and shown.",
     default: valueDefaults.timeZone,
     reported: true,
-    normalize(value) {
-      const name = canonicalZoneName(value);
-      if (name === undefined) throw invalidValue("TimeZone", value);
-      return name;
-    },
+    normalize: canonicalZoneName,
   }),
   stringSetting({
     name: "DateStyle",

@@ -4,9 +4,16 @@
 // end first; one that only reads runs to its first rows, and goes on as its client asks for more.
 import type { StatementContext } from "../../exec/session.js";
 import type { Query } from "../../planner/plan/query.js";
+import type { Value } from "../../sql/core/value.js";
 import type { Batch, Stream } from "../../sql/data/batch.js";
 import { Wait, type Task } from "../../sql/tasks/task.js";
-import { compile, currentProgram, resolveCached } from "../session/plan-cache.js";
+import {
+  compile,
+  currentProgram,
+  resolveCached,
+  type CachedPlan,
+  type Compiled,
+} from "../session/plan-cache.js";
 import { StreamRows, type Result } from "../session/result.js";
 import { runStatement } from "../session/run-statement.js";
 import type { Session } from "../session/session.js";
@@ -37,20 +44,18 @@ export function* drain<Outcome>(stream: Stream<Outcome>, spool?: Spool): Task<Ou
   }
 }
 
-function* attempt(
+/** A `lazy` query that only reads does not even compute its first rows yet, as a cursor must not. */
+export function* runCompiled(
   session: Session,
-  invocation: Invocation,
+  { fields }: CachedPlan,
+  { program, types, onlyReads }: Compiled,
+  parameters: readonly Value[],
   context: StatementContext,
-  lazy: boolean,
+  lazy = false,
 ): Task<Result> {
-  const plan = resolveCached(session, invocation.statement, invocation.parameterTypes);
-  yield* session.engine.refreshStatistics();
-  const { program, types, onlyReads } =
-    currentProgram(plan, session.engine.statistics) ?? (yield* compile(plan, context));
   if (onlyReads) session.block.willOnlyRead();
-  const stream = program.run(context, invocation.parameters);
+  const stream = program.run(context, parameters);
   const tag = TAGS[program.query.command];
-  const { fields } = plan;
   if (!fields) return { tag, count: (yield* drain(stream)) ?? 0 };
   if (program.query.command !== "SELECT" || program.query.writtenTables.length > 0) {
     const spool = session.newSpool();
@@ -69,9 +74,27 @@ function* attempt(
 
 const keepsAccess = ({ rows }: Result): boolean => rows !== undefined && !(rows instanceof SpooledRows);
 
-/** A `lazy` query that only reads does not even compute its first rows yet, as a cursor must not. */
+export function runAttempts(
+  session: Session,
+  attempt: (context: StatementContext) => Task<Result>,
+): Task<Result> {
+  return runStatement(session, attempt, keepsAccess);
+}
+
+function* planAndRun(
+  session: Session,
+  invocation: Invocation,
+  context: StatementContext,
+  lazy: boolean,
+): Task<Result> {
+  const plan = resolveCached(session, invocation.statement, invocation.parameterTypes);
+  yield* session.engine.refreshStatistics();
+  const compiled = currentProgram(plan, session.engine.statistics) ?? (yield* compile(plan, context));
+  return yield* runCompiled(session, plan, compiled, invocation.parameters, context, lazy);
+}
+
 export function runQuery(session: Session, invocation: Invocation, lazy = false): Task<Result> {
-  return runStatement(session, (context) => attempt(session, invocation, context, lazy), keepsAccess);
+  return runAttempts(session, (context) => planAndRun(session, invocation, context, lazy));
 }
 
 export const query: Handler = { describe: resolveCached, run: runQuery };
