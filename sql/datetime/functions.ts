@@ -12,12 +12,12 @@ import { text } from "../types/text.js";
 import { invalidParameter } from "../types/value-errors.js";
 import { addInterval, addToTime } from "./arithmetic.js";
 import { dayOfCivil, daysInMonth, UNIX_EPOCH_DAY } from "./calendar.js";
+import { currentTimestamp } from "./clock.js";
 import { readOffset } from "./input/date-time.js";
 import { Complaints } from "./input/tokens.js";
 import {
   checkedDate,
   checkedTimestamp,
-  currentTimestamp,
   exactOfWhole,
   isInfinite,
   isValidClock,

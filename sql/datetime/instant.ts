@@ -29,7 +29,10 @@ const FIRST_DAY = dayOfCivil(-4713, 11, 24);
 const END_OF_DATES = dayOfCivil(5_874_898, 1, 1);
 const END_OF_TIMESTAMPS = dayOfCivil(294_277, 1, 1);
 
-export const isInfinite = (value: Integer): value is number => value === Infinity || value === -Infinity;
+/** The brand keeps the compiler from concluding that a finite value is no `number`. */
+type Infinite = number & { readonly infinite: true };
+
+export const isInfinite = (value: Integer): value is Infinite => value === Infinity || value === -Infinity;
 export const overflow = (message: string): SqlError => new SqlError(SqlState.datetimeFieldOverflow, message);
 
 export function dayOf(timestamp: Timestamp): number {
@@ -101,6 +104,3 @@ export function roundHalfEven(value: number): number {
 /** A whole number of any size as an `Integer`. */
 export const exactOfWhole = (value: number): Integer =>
   Number.isSafeInteger(value) ? value + 0 : BigInt(value);
-
-export const currentTimestamp = (): number =>
-  Math.floor((performance.timeOrigin + performance.now()) * 1000) + UNIX_EPOCH;
