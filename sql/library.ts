@@ -14,3 +14,4 @@ import "./functions/index.js";
 import "./aggregates/index.js";
 import "./arrays/index.js";
 import "./datetime/index.js";
+import "./regex/functions.js";

@@ -5,11 +5,11 @@ import { pure } from "../declare.js";
 
 const isOneCharacter = (value: string): boolean => value.length === (value.codePointAt(0)! > 0xffff ? 2 : 1);
 
-function lowerCharacter(character: string): string {
+export function lowerCharacter(character: string): string {
   return String.fromCodePoint(character.toLowerCase().codePointAt(0)!);
 }
 
-function upperCharacter(character: string): string {
+export function upperCharacter(character: string): string {
   const upper = character.toUpperCase();
   if (isOneCharacter(upper)) return upper;
   // Greek letters with a subscript iota have single capitals, 8 or 9 places on.
