@@ -1,5 +1,7 @@
+import type { Node } from "@pgsql/types";
 import type { Catalog } from "../sql/catalog/catalog.js";
 import type { Environment } from "../sql/core/environment.js";
+import type { Expr } from "./plan/expr.js";
 
 /** What the names and literals in a statement are resolved against. */
 export interface ResolveContext {
@@ -9,4 +11,6 @@ export interface ResolveContext {
   readonly searchPath: readonly number[];
   /** Reads literals. One whose meaning depends on it (`'now'`, a time zone) becomes a stable cast, not a Constant. */
   readonly environment: Environment;
+  /** Told what each expression in the statement's own text resolved to, before any implicit cast of it. */
+  readonly observe?: (node: Node, expr: Expr) => void;
 }

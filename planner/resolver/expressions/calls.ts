@@ -1,0 +1,172 @@
+// Function call syntax, which may also mean a cast, a field, an aggregate, a window call or a set of rows.
+import type { FuncCall } from "@pgsql/types";
+import { findCast } from "../../../sql/core/cast.js";
+import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
+import type { ScalarFunction } from "../../../sql/core/function.js";
+import { unknown } from "../../../sql/types/pseudo.js";
+import { text } from "../../../sql/types/text.js";
+import { fieldsOf, listOf, namesOf } from "../../parser/nodes.js";
+import type { Expr } from "../../plan/expr.js";
+import { call, constant, plain, relabel } from "../build.js";
+import { datatypeMismatch, syntaxError, wrongObjectType } from "../errors.js";
+import {
+  bindCall,
+  candidatesFor,
+  matchesFor,
+  noSuchFunction,
+  type BoundCall,
+  type WrittenCall,
+} from "../names/functions.js";
+import { findType } from "../names/types.js";
+import { addSetCall } from "../query/set-calls.js";
+import { spreadVariadic } from "../runtime-functions.js";
+import type { Scope } from "../scope.js";
+import { tryCoerce } from "../typing/coerce.js";
+import { baseOf, baseType, isRowType } from "../typing/kinds.js";
+import { exactMatch } from "../typing/overloads.js";
+import { isPolymorphic } from "../typing/polymorphic.js";
+import { addAggregate } from "./aggregates.js";
+import { resolveExpression } from "./expression.js";
+import { findField } from "./indirection.js";
+import { UseTracker } from "./use-tracker.js";
+import { addWindowCall } from "./windows.js";
+
+const MAX_ARGUMENTS = 100;
+
+export function resolveCall(syntax: FuncCall, scope: Scope): Expr {
+  const uses = new UseTracker(scope);
+  const target = resolveCallee(syntax, scope);
+  return isBoundCall(target) ? finishCall(syntax, target, uses, scope) : target;
+}
+
+export const isBoundCall = (target: BoundCall | Expr): target is BoundCall => !("kind" in target);
+
+/** An Expr if the call turns out to be a cast or a field. */
+export function resolveCallee(syntax: FuncCall, scope: Scope): BoundCall | Expr {
+  const written = resolveArguments(syntax, scope);
+  const target = findCallee(written, scope, !syntax.over && !aggregateSyntax(syntax));
+  if (!target) throw noSuchFunction(written);
+  return target;
+}
+
+function findCallee(written: WrittenCall, scope: Scope, plainSyntax: boolean): BoundCall | Expr | undefined {
+  const { name, args, argNames, spread } = written;
+  const candidates = candidatesFor(written, scope);
+  const unary = plainSyntax && args.length === 1 && !argNames?.length && !spread;
+  if (unary && !exactMatch(candidates, [args[0].type])) {
+    const cast = asCast(written, scope);
+    if (cast) return cast;
+  }
+  const matches = matchesFor(written, candidates);
+  if (matches.length === 1) return bindCall(written, matches[0], scope);
+  const field = unary && name.length === 1 ? findField(args[0], name[0]) : undefined;
+  if (!field && matches.length > 1) throw noSuchFunction(written, true);
+  return field;
+}
+
+/** `int8(x)` and `text(x)`. */
+function asCast({ name, args: [value] }: WrittenCall, scope: Scope): Expr | undefined {
+  const type = findType(name, scope.context);
+  if (!type || isRowType(type) || isPolymorphic(type)) return undefined;
+  if (isRowType(value.type) && type.category === "S") return undefined;
+  const from = baseType(value.type);
+  const possible =
+    from === unknown ||
+    from === baseType(type) ||
+    from.category === "S" ||
+    type.category === "S" ||
+    findCast(from, type);
+  return possible ? tryCoerce(value, plain(type), "explicit", scope) : undefined;
+}
+
+function resolveArguments(syntax: FuncCall, scope: Scope): WrittenCall {
+  const { location } = syntax;
+  const ordered = syntax.agg_within_group ? listOf(syntax.agg_order, "SortBy").map(({ node }) => node!) : [];
+  const nodes = [...(syntax.args ?? []), ...ordered];
+  if (nodes.length > MAX_ARGUMENTS) {
+    throw new SqlError(
+      SqlState.tooManyArguments,
+      `cannot pass more than ${MAX_ARGUMENTS} arguments to a function`,
+      { location },
+    );
+  }
+  const argNames: string[] = [];
+  const args = nodes.map((node) => {
+    const named = fieldsOf(node, "NamedArgExpr");
+    const value = resolveExpression(named?.arg ?? node, scope);
+    if (named && argNames.includes(named.name!))
+      throw syntaxError(`argument name "${named.name}" used more than once`, named.location);
+    if (named) argNames.push(named.name!);
+    else if (argNames.length > 0)
+      throw syntaxError("positional argument cannot follow named argument", scope.state.locationOf(value));
+    return value;
+  });
+  return { name: namesOf(syntax.funcname), args, argNames, spread: syntax.func_variadic, location };
+}
+
+/** What in a call's syntax only an aggregate may have. */
+function aggregateSyntax(syntax: FuncCall): string | undefined {
+  if (syntax.agg_star) return `${namesOf(syntax.funcname).join(".")}(*)`;
+  if (syntax.agg_distinct) return "DISTINCT";
+  if (syntax.agg_within_group) return "WITHIN GROUP";
+  if (syntax.agg_order) return "ORDER BY";
+  return syntax.agg_filter && "FILTER";
+}
+
+export function checkPlainSyntax(syntax: FuncCall): void {
+  const name = namesOf(syntax.funcname).join(".");
+  const decoration = aggregateSyntax(syntax);
+  if (decoration)
+    throw wrongObjectType(
+      `${decoration} specified, but ${name} is not an aggregate function`,
+      syntax.location,
+    );
+  if (syntax.over) {
+    throw wrongObjectType(
+      `OVER specified, but ${name} is not a window function nor an aggregate function`,
+      syntax.location,
+    );
+  }
+}
+
+/** `uses` was made before the arguments were resolved. */
+export function finishCall(syntax: FuncCall, bound: BoundCall, uses: UseTracker, scope: Scope): Expr {
+  const { fn } = bound;
+  const spread = syntax.func_variadic && fn.variadic;
+  if (spread && fn.kind !== "scalar")
+    throw unsupported(`VARIADIC in a call of ${fn.name}`, { location: syntax.location });
+  if (fn.kind === "window" || (fn.kind === "aggregate" && syntax.over))
+    return addWindowCall(syntax, { ...bound, fn }, uses, scope);
+  if (fn.kind === "aggregate") return addAggregate(syntax, { ...bound, fn }, uses, scope);
+  checkPlainSyntax(syntax);
+  if (fn.kind === "table") return addSetCall({ ...bound, fn }, scope, syntax.location);
+  return spread ? spreadCall(fn, bound, scope) : call(fn, bound.args, bound.returns);
+}
+
+function spreadCall(fn: ScalarFunction, { args, returns }: BoundCall, scope: Scope): Expr {
+  const array = relabel(args.at(-1)!, baseOf(args.at(-1)!));
+  if (!array.type.element)
+    throw datatypeMismatch("VARIADIC argument must be an array", scope.state.locationOf(args.at(-1)!));
+  return call(spreadVariadic(fn), [constant(text, fn.signature), ...args.slice(0, -1), array], returns);
+}
+
+/** `row.f` may mean `f(row)`. */
+export function callOnRow(
+  name: string,
+  row: Expr,
+  scope: Scope,
+  location: number | undefined,
+): Expr | undefined {
+  const target = findCallee({ name: [name], args: [row], location }, scope, true);
+  if (!target || !isBoundCall(target)) return target;
+  const callable = target.fn.kind === "scalar" || target.fn.kind === "table";
+  return callable ? finishCall({ location }, target, new UseTracker(scope), scope) : undefined;
+}
+
+/** For syntax that is shorthand for a scalar function in pg_catalog. */
+export function callBuiltIn(name: string, args: readonly Expr[], scope: Scope, location?: number): Expr {
+  const written = { name: ["pg_catalog", name], args, location };
+  const matches = matchesFor(written, candidatesFor(written, scope));
+  if (matches.length !== 1) throw noSuchFunction(written, matches.length > 1);
+  return finishCall({ location }, bindCall(written, matches[0], scope), new UseTracker(scope), scope);
+}

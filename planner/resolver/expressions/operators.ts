@@ -1,0 +1,152 @@
+// Finding the operator for a pair of operands.
+import { orderingOf } from "../../../sql/core/comparison.js";
+import { SqlError, SqlState } from "../../../sql/core/errors.js";
+import { operatorsNamed, type ScalarFunction } from "../../../sql/core/function.js";
+import type { SqlType } from "../../../sql/core/type.js";
+import { bool } from "../../../sql/types/boolean.js";
+import { unknown } from "../../../sql/types/pseudo.js";
+import { record } from "../../../sql/types/record.js";
+import type { Call, Expr } from "../../plan/expr.js";
+import { BOOLEAN, call } from "../build.js";
+import { datatypeMismatch, locating, wrongObjectType } from "../errors.js";
+import { librarySchema, schemasToSearch } from "../names/schemas.js";
+import type { Scope } from "../scope.js";
+import { coerceImplicitly, settle } from "../typing/coerce.js";
+import { findCommonType } from "../typing/common-type.js";
+import { arrayTypeOf, baseType, isAnonymousRecord } from "../typing/kinds.js";
+import { bestMatches, exactMatch } from "../typing/overloads.js";
+import { bindPolymorphic, concreteType } from "../typing/polymorphic.js";
+
+/** The operator's symbol, after its schema if that is written. */
+export type OperatorName = readonly string[];
+
+interface Operator {
+  readonly fn: ScalarFunction;
+  /** What the operands must be cast to. */
+  readonly types: readonly SqlType[];
+  readonly returns: SqlType;
+}
+
+function findOperator(
+  name: OperatorName,
+  actual: readonly SqlType[],
+  scope: Scope,
+  location?: number,
+): Operator {
+  const { context } = scope;
+  const schemas = schemasToSearch(name, context, location);
+  const candidates = operatorsNamed(name.at(-1)!)
+    .filter((fn) => fn.args.length === actual.length && schemas.includes(librarySchema(fn.schema, context)!))
+    .map((fn) => ({ fn, types: fn.args }));
+
+  const typed = actual.find((type) => type !== unknown) ?? unknown;
+  const assumed = actual.map((type) => (type === unknown ? baseType(typed) : type));
+  const exact = exactMatch(candidates, assumed);
+  const matches = exact ? [exact] : bestMatches(candidates, actual);
+  if (matches.length !== 1) throw noSuchOperator(name, actual, matches.length > 1, location);
+
+  const [{ fn }] = matches;
+  const bindings = bindPolymorphic(fn.args, actual)!;
+  const types = fn.args.map((type) => concreteType(type, bindings));
+  const comparesRows = fn.comparison && types[0] === record;
+  return {
+    fn,
+    types: comparesRows ? comparableRows(actual) : types,
+    returns: concreteType(fn.returns, bindings),
+  };
+}
+
+/** A comparison uses one ordering for both sides, so two rows need one type. */
+function comparableRows(actual: readonly SqlType[]): SqlType[] {
+  if (actual.includes(unknown)) return [record, record];
+  const [left, right] = actual.map(baseType);
+  if (left.fields?.length !== right.fields?.length)
+    throw datatypeMismatch("cannot compare record types with different numbers of columns");
+  for (const [index, { type }] of (left.fields ?? []).entries()) {
+    const other = right.fields![index].type;
+    if (type.oid === other.oid || type === unknown || other === unknown) continue;
+    throw datatypeMismatch(
+      `cannot compare dissimilar column types ${type.displayName} and ${other.displayName} at record column ${index + 1}`,
+    );
+  }
+  const shared =
+    isAnonymousRecord(left) && isAnonymousRecord(right) ? findCommonType([left, right])! : undefined;
+  return shared
+    ? [shared, shared]
+    : [left, right].map((type) => (isAnonymousRecord(type) ? (type === left ? right : left) : type));
+}
+
+function noSuchOperator(
+  name: OperatorName,
+  types: readonly SqlType[],
+  ambiguous: boolean,
+  location?: number,
+): SqlError {
+  const written = types
+    .map((type) => type.displayName)
+    .toSpliced(-1, 0, name.join("."))
+    .join(" ");
+  if (ambiguous) {
+    return new SqlError(SqlState.ambiguousFunction, `operator is not unique: ${written}`, {
+      hint: "Could not choose a best candidate operator. You might need to add explicit type casts.",
+      location,
+    });
+  }
+  const hint =
+    types.length === 1
+      ? "No operator matches the given name and argument type. You might need to add an explicit type cast."
+      : "No operator matches the given name and argument types. You might need to add explicit type casts.";
+  return new SqlError(SqlState.undefinedFunction, `operator does not exist: ${written}`, { hint, location });
+}
+
+/** A prefix operator has no `left`. */
+export function applyOperator(
+  name: OperatorName,
+  left: Expr | undefined,
+  right: Expr,
+  scope: Scope,
+  location?: number,
+): Call {
+  const operands = left ? [left, right] : [right];
+  const { fn, types, returns } = findOperator(
+    name,
+    operands.map(({ type }) => type),
+    scope,
+    location,
+  );
+  const args = operands.map((operand, index) =>
+    settle(coerceImplicitly(operand, types[index], scope), scope),
+  );
+  if (fn.comparison) locating(location, () => orderingOf(args[0].type, fn.comparison));
+  return call(fn, args, returns);
+}
+
+/** `left op ANY (array)`, or ALL. */
+export function applyQuantified(
+  name: OperatorName,
+  quantifier: "any" | "all",
+  [left, array]: readonly [Expr, Expr],
+  scope: Scope,
+  location?: number,
+): Expr {
+  const element = array.type === unknown ? unknown : baseType(array.type).element;
+  if (!element) throw wrongObjectType("op ANY/ALL (array) requires array on right side", location);
+  const { fn, types, returns } = findOperator(name, [left.type, element], scope, location);
+  if (returns !== bool)
+    throw wrongObjectType("op ANY/ALL (array) requires operator to yield boolean", location);
+  if (types[1].element) {
+    throw new SqlError(
+      SqlState.undefinedObject,
+      `could not find array type for data type ${types[1].displayName}`,
+      { location },
+    );
+  }
+  return {
+    kind: "Quantified",
+    quantifier,
+    fn,
+    left: settle(coerceImplicitly(left, types[0], scope), scope),
+    array: coerceImplicitly(array, arrayTypeOf(types[1], location), scope),
+    ...BOOLEAN,
+  };
+}

@@ -1,0 +1,164 @@
+// Functions in FROM, with ROWS FROM, WITH ORDINALITY and column definition lists.
+import type { ColumnDef, Node, RangeFunction } from "@pgsql/types";
+import { SqlError, SqlState } from "../../../sql/core/errors.js";
+import type { Field } from "../../../sql/core/type.js";
+import { int8 } from "../../../sql/types/integer.js";
+import { record, recordOf } from "../../../sql/types/record.js";
+import { fieldsOf, itemsOf, listOf, nameNode, namesOf, startOf } from "../../parser/nodes.js";
+import { columnRef, type Column, type Expr } from "../../plan/expr.js";
+import type { Assignment, FunctionScan } from "../../plan/plan.js";
+import { extended, plain } from "../build.js";
+import { datatypeMismatch, syntaxError } from "../errors.js";
+import { checkPlainSyntax, finishCall, isBoundCall, resolveCallee } from "../expressions/calls.js";
+import { resolveExpression } from "../expressions/expression.js";
+import { outputName } from "../expressions/output-name.js";
+import { fieldValues } from "../expressions/rows.js";
+import { UseTracker } from "../expressions/use-tracker.js";
+import { resolveTypeName } from "../names/types.js";
+import type { TableCall } from "../query/set-calls.js";
+import { singleRow } from "../runtime-functions.js";
+import { newRange, type Scope } from "../scope.js";
+import { coerce, settle } from "../typing/coerce.js";
+import { baseType, isAnonymousRecord } from "../typing/kinds.js";
+import type { Source } from "./from.js";
+
+interface WrittenFunction {
+  readonly node: Node;
+  readonly definitions: readonly ColumnDef[];
+}
+
+interface ScannedFunction {
+  readonly call: FunctionScan["calls"][number];
+  /** What names see: the call's own columns, or the fields of its one column. */
+  readonly visible: readonly Column[];
+  readonly fields: readonly Assignment[];
+  readonly scalar: boolean;
+}
+
+export function resolveFunctionSource(syntax: RangeFunction, outer: Scope): Source {
+  const scope = outer.in("fromFunction");
+  const written = writtenFunctions(syntax);
+  const alone = written.length === 1;
+  const functions = written.map((each) =>
+    scanFunction(each, alone ? syntax.alias?.aliasname : undefined, scope),
+  );
+  const ordinality = syntax.ordinality ? scope.state.newColumn("ordinality", plain(int8)) : undefined;
+  const scan: FunctionScan = { kind: "FunctionScan", calls: functions.map(({ call }) => call), ordinality };
+
+  const visible = [...functions.flatMap((each) => each.visible), ...(ordinality ? [ordinality] : [])];
+  const single = alone && !ordinality ? functions[0] : undefined;
+  const range = newRange({
+    name: outputName(written[0].node),
+    columns: visible.map((column) => ({ name: column.name, value: columnRef(column) })),
+    scalar: single?.scalar,
+    rowType: single?.fields.length ? () => baseType(single.call.columns[0].type) : undefined,
+  });
+  return {
+    plan: extended(
+      scan,
+      functions.flatMap(({ fields }) => fields),
+    ),
+    range,
+  };
+}
+
+function writtenFunctions({ functions, coldeflist, ordinality }: RangeFunction): WrittenFunction[] {
+  const written = functions!.flatMap((item): WrittenFunction[] => {
+    const [node, list] = itemsOf(item);
+    const definitions = listOf(itemsOf(list), "ColumnDef");
+    const call = fieldsOf(node, "FuncCall");
+    const unnestsSeveral =
+      call &&
+      namesOf(call.funcname).join() === "unnest" &&
+      (call.args?.length ?? 0) > 1 &&
+      !call.func_variadic;
+    if (!unnestsSeveral || definitions.length > 0) return [{ node, definitions }];
+    const funcname = ["pg_catalog", "unnest"].map(nameNode);
+    return call.args!.map((arg) => ({ node: { FuncCall: { ...call, funcname, args: [arg] } }, definitions }));
+  });
+  if (!coldeflist) return written;
+  const location = startOf(coldeflist[0]);
+  if (written.length > 1)
+    throw syntaxError("ROWS FROM() with multiple functions cannot have a column definition list", location);
+  if (written[0].definitions.length > 0)
+    throw syntaxError("multiple column definition lists are not allowed for the same function", location);
+  if (ordinality) throw syntaxError("WITH ORDINALITY cannot be used with a column definition list", location);
+  return [{ node: written[0].node, definitions: listOf(coldeflist, "ColumnDef") }];
+}
+
+function resolveTableCall(node: Node, scope: Scope): TableCall {
+  const syntax = fieldsOf(node, "FuncCall");
+  const uses = new UseTracker(scope);
+  const target = syntax ? resolveCallee(syntax, scope) : resolveExpression(node, scope);
+  if (isBoundCall(target) && target.fn.kind === "table") {
+    checkPlainSyntax(syntax!);
+    return { ...target, fn: target.fn };
+  }
+  const value: Expr = settle(isBoundCall(target) ? finishCall(syntax!, target, uses, scope) : target, scope);
+  return { fn: singleRow, args: [value], returns: value.type };
+}
+
+function scanFunction(
+  { node, definitions }: WrittenFunction,
+  alias: string | undefined,
+  scope: Scope,
+): ScannedFunction {
+  const { state } = scope;
+  const resolved = resolveTableCall(node, scope);
+  const {
+    fn,
+    args,
+    returns,
+    columns: declared,
+  } = definitions.length > 0 ? withDefinitions(resolved, definitions, scope) : resolved;
+  if (declared) {
+    const columns = declared.map((field) => state.newColumn(field.name, field));
+    return { call: { fn, args, columns }, visible: columns, fields: [], scalar: columns.length === 1 };
+  }
+  if (returns === record)
+    throw syntaxError('a column definition list is required for functions returning "record"', startOf(node));
+
+  const column = state.newColumn(alias ?? outputName(node) ?? "?column?", plain(returns));
+  const call = { fn, args, columns: [column] };
+  const names = baseType(returns).fields?.map(({ name }) => name);
+  if (!names) return { call, visible: [column], fields: [], scalar: true };
+  const fields = fieldValues(columnRef(column)).map((value, index) => ({
+    column: scope.columnFor(value, names[index]),
+    value,
+  }));
+  return { call, visible: fields.map((field) => field.column), fields, scalar: false };
+}
+
+/** A function that returns `record` learns the fields from its call's type. */
+function withDefinitions(call: TableCall, definitions: readonly ColumnDef[], scope: Scope): TableCall {
+  const { location } = definitions[0];
+  if (call.columns)
+    throw syntaxError("a column definition list is redundant for a function with OUT parameters", location);
+  if (!isAnonymousRecord(call.returns)) {
+    const message = baseType(call.returns).fields
+      ? "a column definition list is redundant for a function returning a named composite type"
+      : 'a column definition list is only allowed for functions returning "record"';
+    throw syntaxError(message, location);
+  }
+  const fields = definitions.map(({ colname, typeName }, index): Field => {
+    if (definitions.findIndex((other) => other.colname === colname) < index) {
+      throw new SqlError(SqlState.duplicateColumn, `column name "${colname}" specified more than once`);
+    }
+    return { name: colname!, ...resolveTypeName(typeName!, scope.context) };
+  });
+  const returns = recordOf(fields);
+  const given = call.returns.fields;
+  if (
+    given &&
+    (given.length !== fields.length || given.some(({ type }, index) => type.oid !== fields[index].type.oid))
+  ) {
+    throw datatypeMismatch("function return row and query-specified return row do not match", location);
+  }
+  if (call.fn !== singleRow) return { ...call, returns };
+  const [value] = call.args;
+  return {
+    ...call,
+    returns,
+    args: [given ? coerce(value, plain(returns), "implicit", scope) : { ...value, type: returns }],
+  };
+}

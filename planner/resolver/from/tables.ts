@@ -1,0 +1,203 @@
+// A name in FROM: a common table, a table, a view or a system table.
+import type { RangeVar } from "@pgsql/types";
+import {
+  BUILT_IN_SCHEMAS,
+  type RelationBinding,
+  type Relation,
+  type TableDefinition,
+  type ViewDefinition,
+} from "../../../sql/catalog/definitions.js";
+import { isRelation } from "../../../sql/catalog/definitions.js";
+import type { SystemTable } from "../../../sql/catalog/system-table.js";
+import { indexesOf } from "../../../sql/catalog/tables.js";
+import { rowTypeOf } from "../../../sql/catalog/user-types.js";
+import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
+import { fixedToNumeric } from "../../../sql/types/fixed.js";
+import type { SpannerRangeVar } from "../../parser/spanner-nodes.js";
+import { columnRef, type Column, type Expr } from "../../plan/expr.js";
+import type { Assignment, Plan, Scan } from "../../plan/plan.js";
+import { call, extended } from "../build.js";
+import { wrongObjectType } from "../errors.js";
+import { findRelationOrSystemTable, isSystemTable, undefinedRelation } from "../names/relations.js";
+import { scanCommonTable } from "../query/common-tables.js";
+import { lockFor, lockTable } from "../query/locking.js";
+import { newRange, type Range, type RangeColumn, type Scope } from "../scope.js";
+import { resolveStoredQuery } from "../stored-text.js";
+import type { FromPlace, Source } from "./from.js";
+
+export interface ScannedTable extends Source {
+  readonly table: TableDefinition;
+  /** One for each of `table.layout.columns`, the hidden key included, in stored types. `plan` gives these too. */
+  readonly stored: readonly Column[];
+  /** One for each of `table.columns`, in declared types. Where the types agree, it is the stored column itself. */
+  readonly columns: readonly Column[];
+}
+
+/** Lets names see `values`, one for each column, as a row of a table or view. */
+export function relationRange(
+  relation: TableDefinition | ViewDefinition,
+  values: readonly Expr[],
+  alias?: string,
+): Range {
+  const { oid, name, parent } = relation;
+  return newRange({
+    name: alias ?? name,
+    aliased: alias !== undefined,
+    relation: { oid, name, schema: parent },
+    rowType: () => rowTypeOf(relation),
+    columns: relation.columns.map((column, position) => ({
+      name: column.name,
+      value: values[position],
+      origin: { table: oid, columnId: column.id },
+    })),
+  });
+}
+
+export function scanTable(
+  table: TableDefinition,
+  scope: Scope,
+  alias?: string,
+  forcedIndex?: string,
+): ScannedTable {
+  const { state } = scope;
+  state.dependencies.add(table.oid);
+  const stored = table.layout.columns.map(({ type }, position) => {
+    const declared = table.columns.at(position);
+    return state.newColumn(declared?.name ?? "rowid", { type, typmod: declared?.typmod ?? -1 });
+  });
+  const conversions: Assignment[] = [];
+  const columns = table.columns.map((declared, position) => {
+    if (stored[position].type === declared.type) return stored[position];
+    const column = state.newColumn(declared.name, declared);
+    conversions.push({
+      column,
+      value: call(fixedToNumeric, [columnRef(stored[position])], declared.type, declared.typmod),
+    });
+    return column;
+  });
+  const scan: Scan = {
+    kind: "Scan",
+    table: table.oid,
+    alias: alias ?? table.name,
+    index: table.layout,
+    columns: stored.map((column, position) => ({ column, position })),
+    order: "any",
+    forcedIndex,
+  };
+  return {
+    table,
+    stored,
+    columns,
+    plan: extended(scan, conversions),
+    range: relationRange(table, columns.map(columnRef), alias),
+  };
+}
+
+export function resolveNamedSource(name: SpannerRangeVar, place: FromPlace, scope: Scope): Source {
+  const common = name.schemaname ? undefined : scope.commonTables.get(name.relname!);
+  if (common) return scanCommonTable(common, name, scope);
+
+  const binding = scope.state.bindings.find(
+    (each) => each.name === name.relname && each.schemaName === name.schemaname,
+  );
+  const bound = binding && scope.context.catalog.get(binding.oid);
+  const relation = bound && isRelation(bound) ? bound : findRelationOrSystemTable(name, scope.context);
+  if (!relation) throw undefinedRelation(name);
+  const source = isSystemTable(relation)
+    ? scanSystemTable(relation, scope)
+    : resolveRelation(relation, name, place, scope);
+  return bound ? { ...source, range: asBound(source.range, binding) } : source;
+}
+
+/** A stored query sees a relation under the names that it had when the query was defined. */
+function asBound(range: Range, binding: RelationBinding): Range {
+  const columns = binding.columns.flatMap(({ id, name }): RangeColumn[] => {
+    const column = range.columns.find(({ origin }) => origin?.columnId === id);
+    return column ? [{ ...column, name }] : [];
+  });
+  const whole = columns.length === range.columns.length;
+  return {
+    ...range,
+    name: range.aliased ? range.name : binding.name,
+    columns,
+    rowType: whole ? range.rowType : undefined,
+  };
+}
+
+function resolveRelation(relation: Relation, name: SpannerRangeVar, place: FromPlace, scope: Scope): Source {
+  const { location } = name;
+  switch (relation.kind) {
+    case "table":
+      return resolveTable(relation, name, place, scope);
+    case "view":
+      return expandView(relation, name, place, scope);
+    case "sequence":
+      throw unsupported("reading a sequence as a table", { hint: "Read pg_sequences instead.", location });
+    case "index":
+      throw wrongObjectType(`cannot open relation "${relation.name}"`, location);
+  }
+}
+
+function resolveTable(table: TableDefinition, name: SpannerRangeVar, place: FromPlace, scope: Scope): Source {
+  if (table.materialized?.populated === false) {
+    throw new SqlError(
+      SqlState.objectNotInPrerequisiteState,
+      `materialized view "${table.name}" has not been populated`,
+      {
+        hint: "Use the REFRESH MATERIALIZED VIEW command.",
+      },
+    );
+  }
+  const { forcedIndex, location } = name;
+  const known = (index: string): boolean =>
+    index === "_base_table" || indexesOf(scope.context.catalog, table).some((each) => each.name === index);
+  if (forcedIndex !== undefined && !known(forcedIndex)) {
+    throw new SqlError(SqlState.undefinedObject, `table "${table.name}" has no index "${forcedIndex}"`, {
+      location,
+    });
+  }
+  const scanned = scanTable(table, scope, name.alias?.aliasname, forcedIndex);
+  scope.level.tables.push(scanned);
+  lockTable(scanned, name.alias?.aliasname ?? name.relname!, place, scope);
+  const witness = place.nullable ? columnRef(scanned.stored[table.layout.key[0].position]) : undefined;
+  return { plan: scanned.plan, range: { ...scanned.range, witness } };
+}
+
+function expandView(view: ViewDefinition, name: RangeVar, place: FromPlace, scope: Scope): Source {
+  const { dependencies, openViews } = scope.state;
+  if (openViews.includes(view.oid)) {
+    throw new SqlError(
+      SqlState.invalidObjectDefinition,
+      `infinite recursion detected in rules for relation "${view.name}"`,
+    );
+  }
+  dependencies.add(view.oid);
+  openViews.push(view.oid);
+  const { plan, outputs } = resolveStoredQuery(view, scope, {
+    lock: lockFor(name.alias?.aliasname ?? name.relname, place),
+  });
+  openViews.pop();
+  return {
+    plan,
+    range: relationRange(
+      view,
+      outputs.map(({ column }) => columnRef(column)),
+      name.alias?.aliasname,
+    ),
+  };
+}
+
+function scanSystemTable({ oid, schema, name, rows }: SystemTable, { state }: Scope): Source {
+  const columns = rows.columns!.map((field) => state.newColumn(field.name, field));
+  const plan: Plan = { kind: "FunctionScan", calls: [{ fn: rows, args: [], columns }] };
+  const range = newRange({
+    name,
+    relation: { oid, name, schema: BUILT_IN_SCHEMAS[schema] },
+    columns: columns.map((column, index) => ({
+      name: column.name,
+      value: columnRef(column),
+      origin: { table: oid, columnId: index + 1 },
+    })),
+  });
+  return { plan, range };
+}

@@ -1,0 +1,210 @@
+// Column references: the innermost query that has the name wins.
+import type { ColumnRef, Node } from "@pgsql/types";
+import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
+import { oid } from "../../../sql/types/integer.js";
+import { fieldsOf } from "../../parser/nodes.js";
+import type { Expr } from "../../plan/expr.js";
+import { constant, nullWith } from "../build.js";
+import { notAllowed } from "../errors.js";
+import { callOnRow } from "../expressions/calls.js";
+import { makeRow } from "../expressions/rows.js";
+import type { Range, RangeColumn, Scope } from "../scope.js";
+import { checkDatabaseName, findSchema, tooManyDottedNames } from "./schemas.js";
+
+const ROW_VERSION_COLUMNS = new Set(["ctid", "xmin", "xmax", "cmin", "cmax"]);
+
+export const endsWithStar = (parts: readonly Node[] | undefined): boolean =>
+  fieldsOf(parts?.at(-1), "A_Star") !== undefined;
+
+const partsOf = ({ fields }: ColumnRef): string[] =>
+  fields!.map((part) => fieldsOf(part, "String")?.sval ?? "*");
+
+export function resolveColumnRef(reference: ColumnRef, scope: Scope): RangeColumn {
+  const { location } = reference;
+  const { refusesColumns } = scope.clause;
+  if (refusesColumns) throw notAllowed(`cannot use column reference in ${refusesColumns}`, location);
+  const names = partsOf(reference);
+  const name = names.at(-1)!;
+  if (names.length === 1) {
+    const column = findColumn(name, scope, location);
+    if (column) return column;
+    const range = findRange(names, scope, location);
+    if (!range) throw undefinedColumn(name, scope, location);
+    return { name, value: wholeRow(range) };
+  }
+
+  const range = requireRange(names, scope, location);
+  if (endsWithStar(reference.fields)) return { name: range.name!, value: wholeRow(range) };
+  const column = columnOfRange(range, name, location);
+  if (column) return copyOf(column);
+  const value = callOnRow(name, wholeRow(range), scope, location);
+  if (value) return { name, value };
+  throw new SqlError(SqlState.undefinedColumn, `column ${range.name}.${name} does not exist`, {
+    location,
+    hint: suggestion(name, [range]),
+  });
+}
+
+/** The columns of `*` or `name.*`. */
+export function expandStar(reference: ColumnRef, scope: Scope): RangeColumn[] {
+  const { location } = reference;
+  const names = partsOf(reference);
+  const ranges =
+    names.length > 1
+      ? [requireRange(names, scope, location)]
+      : scope.ranges.filter((range) => !range.qualifiedOnly).map((range) => use(range, scope, location));
+  if (ranges.length === 0)
+    throw new SqlError(SqlState.syntaxError, "SELECT * with no tables specified is not valid", { location });
+  const columns = ranges.flatMap((range) => range.columns.map(copyOf));
+  for (const { value } of columns) scope.state.sources.set(value, { ColumnRef: reference });
+  return columns;
+}
+
+/** Each use gets an expression of its own, which errors can then place. */
+const copyOf = (column: RangeColumn): RangeColumn => ({ ...column, value: { ...column.value } });
+
+function findColumn(name: string, scope: Scope, location: number | undefined): RangeColumn | undefined {
+  for (let place: Scope | undefined = scope; place; place = place.parent) {
+    const column = findLocalColumn(name, place, location);
+    if (column) return column;
+  }
+  return undefined;
+}
+
+/** Looks at the scope's own query only. */
+export function findLocalColumn(
+  name: string,
+  scope: Scope,
+  location: number | undefined,
+): RangeColumn | undefined {
+  let found: RangeColumn | undefined;
+  for (const range of scope.ranges) {
+    const column = range.qualifiedOnly ? undefined : columnOfRange(range, name, location);
+    if (!column) continue;
+    if (found) throw ambiguousColumn(name, location);
+    use(range, scope, location);
+    found = column;
+  }
+  return found && copyOf(found);
+}
+
+function columnOfRange(range: Range, name: string, location: number | undefined): RangeColumn | undefined {
+  let found: RangeColumn | undefined;
+  for (const column of range.columns) {
+    if (column.name !== name) continue;
+    if (found) throw ambiguousColumn(name, location);
+    found = column;
+  }
+  if (found || !range.relation) return found;
+  if (ROW_VERSION_COLUMNS.has(name)) throw unsupported(`system column "${name}"`, { location });
+  return name === "tableoid"
+    ? { name, value: whenPresent(range, constant(oid, range.relation.oid)) }
+    : undefined;
+}
+
+const whenPresent = ({ witness }: Range, value: Expr): Expr => (witness ? nullWith(witness, value) : value);
+
+export function wholeRow(range: Range): Expr {
+  const values = range.columns.map(({ value }) => value);
+  if (range.scalar) return { ...values[0] };
+  const names = range.columns.map(({ name }) => name);
+  return whenPresent(range, makeRow(values, names, range.rowType?.()));
+}
+
+/** `names` is a reference whose last part is a column or a star. */
+function requireRange(names: readonly string[], scope: Scope, location: number | undefined): Range {
+  if (names.length > 4) throw tooManyDottedNames(names, location);
+  if (names.length === 4) checkDatabaseName(names, scope.context, location);
+  const qualifier = names.slice(0, -1).slice(-2);
+  const range = findRange(qualifier, scope, location);
+  if (!range) throw missingRange(qualifier.at(-1)!, scope, location);
+  return range;
+}
+
+function findRange(names: readonly string[], scope: Scope, location: number | undefined): Range | undefined {
+  const name = names.at(-1)!;
+  const schema = names.length > 1 ? findSchema(names[0], scope.context) : undefined;
+  const inSchema = ({ relation, aliased }: Range): boolean =>
+    !aliased && relation !== undefined && relation.schema === schema;
+  for (let place: Scope | undefined = scope; place; place = place.parent) {
+    const matches = place.ranges.filter(
+      (range) => range.name === name && (names.length === 1 || inSchema(range)),
+    );
+    if (matches.length > 1) {
+      throw new SqlError(SqlState.ambiguousAlias, `table reference "${name}" is ambiguous`, { location });
+    }
+    if (matches.length === 1) return use(matches[0], place, location);
+  }
+  return undefined;
+}
+
+function use(range: Range, scope: Scope, location: number | undefined): Range {
+  if (range.forbidden) {
+    throw new SqlError(SqlState.invalidColumnReference, invalidReference(range.name ?? "unnamed_join"), {
+      detail: "The combining JOIN type must be INNER or LEFT for a LATERAL reference.",
+      location,
+    });
+  }
+  range.usage.count++;
+  scope.level.uses.columns++;
+  return range;
+}
+
+const invalidReference = (name: string): string =>
+  `invalid reference to FROM-clause entry for table "${name}"`;
+
+const everyRange = (scope: Scope): Range[] =>
+  scope.outwards().flatMap(({ level, ranges }) => [...ranges, ...level.ranges]);
+
+function missingRange(name: string, scope: Scope, location: number | undefined): SqlError {
+  const hidden = everyRange(scope).find((range) => range.name === name || range.relation?.name === name);
+  if (!hidden)
+    return new SqlError(SqlState.undefinedTable, `missing FROM-clause entry for table "${name}"`, {
+      location,
+    });
+  const advice =
+    hidden.name === name
+      ? {
+          detail: `There is an entry for table "${name}", but it cannot be referenced from this part of the query.`,
+        }
+      : { hint: `Perhaps you meant to reference the table alias "${hidden.name}".` };
+  return new SqlError(SqlState.undefinedTable, invalidReference(name), { ...advice, location });
+}
+
+function ambiguousColumn(name: string, location: number | undefined): SqlError {
+  return new SqlError(SqlState.ambiguousColumn, `column reference "${name}" is ambiguous`, { location });
+}
+
+function undefinedColumn(name: string, scope: Scope, location: number | undefined): SqlError {
+  const ranges = everyRange(scope);
+  const owner = ranges.find((range) => range.name && range.columns.some((column) => column.name === name));
+  const advice = owner
+    ? {
+        detail: `There is a column named "${name}" in table "${owner.name}", but it cannot be referenced from this part of the query.`,
+      }
+    : { hint: suggestion(name, ranges) };
+  return new SqlError(SqlState.undefinedColumn, `column "${name}" does not exist`, {
+    ...advice,
+    location,
+    routine: "errorMissingColumn",
+  });
+}
+
+/** Names a column that differs only in case, or by one slip of the keyboard. */
+function suggestion(name: string, ranges: readonly Range[]): string | undefined {
+  for (const range of ranges) {
+    const near =
+      range.name && range.columns.find((column) => isSlip(name.toLowerCase(), column.name.toLowerCase()));
+    if (near) return `Perhaps you meant to reference the column "${range.name}.${near.name}".`;
+  }
+  return undefined;
+}
+
+function isSlip(written: string, meant: string): boolean {
+  if (written === meant) return true;
+  if (written.length < 3) return false;
+  let same = 0;
+  while (written[same] === meant[same]) same++;
+  const [a, b] = [written.slice(same), meant.slice(same)];
+  return a.slice(1) === b.slice(1) || a.slice(1) === b || a === b.slice(1) || a === b[1] + b[0] + b.slice(2);
+}

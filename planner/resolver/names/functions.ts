@@ -1,0 +1,157 @@
+// Finding the function that a call means, and fitting the call's arguments to it.
+import { SqlError, SqlState } from "../../../sql/core/errors.js";
+import { functionsNamed, type AnyFunction } from "../../../sql/core/function.js";
+import type { Field, SqlType } from "../../../sql/core/type.js";
+import { arrayOf } from "../../../sql/types/array.js";
+import {
+  any,
+  anyarray,
+  anycompatible,
+  anycompatiblearray,
+  anyelement,
+  unknown,
+} from "../../../sql/types/pseudo.js";
+import type { Expr } from "../../plan/expr.js";
+import type { ResolveContext } from "../../resolve-context.js";
+import { constant } from "../build.js";
+import { locating } from "../errors.js";
+import type { Scope } from "../scope.js";
+import { coerceImplicitly, settle } from "../typing/coerce.js";
+import { bestMatches, exactMatch, type Candidate } from "../typing/overloads.js";
+import { bindPolymorphic, concreteType } from "../typing/polymorphic.js";
+import { librarySchema, schemasToSearch } from "./schemas.js";
+
+export interface WrittenCall {
+  readonly name: readonly string[];
+  readonly args: readonly Expr[];
+  /** The names of the last arguments, as in `f(1, b => 2)`. */
+  readonly argNames?: readonly string[];
+  /** The last argument is an array marked VARIADIC. */
+  readonly spread?: boolean;
+  readonly location?: number;
+}
+
+export interface FunctionCandidate extends Candidate {
+  readonly fn: AnyFunction;
+  /** For each of the call's arguments, its place among the function's. */
+  readonly positions: readonly number[];
+}
+
+export interface BoundCall {
+  readonly fn: AnyFunction;
+  /** In the function's order and types, with defaults filled in. */
+  readonly args: readonly Expr[];
+  readonly returns: SqlType;
+  /** A table function's, if it has several. */
+  readonly columns?: readonly Field[];
+}
+
+/** Those in earlier schemas come first. */
+function visibleFunctions({ name, location }: WrittenCall, context: ResolveContext): AnyFunction[] {
+  const library = functionsNamed(name.at(-1)!);
+  return schemasToSearch(name, context, location).flatMap((schema) =>
+    library.filter((fn) => librarySchema(fn.schema, context) === schema),
+  );
+}
+
+function spreadType(element: SqlType): SqlType {
+  if (element === anyelement) return anyarray;
+  if (element === anycompatible) return anycompatiblearray;
+  return element.arrayOid === 0 ? element : arrayOf(element);
+}
+
+function asCandidate(
+  fn: AnyFunction,
+  { args, argNames = [], spread }: WrittenCall,
+): FunctionCandidate | undefined {
+  const positional = args.length - argNames.length;
+  const positions = args.map((_, index) =>
+    index < positional ? index : (fn.argNames?.indexOf(argNames[index - positional]) ?? -1),
+  );
+  const last = fn.args.length - 1;
+  const repeats = fn.variadic && !spread;
+  if (positions.some((position, index) => index >= positional && position < positional)) return undefined;
+  if (repeats ? argNames.length > 0 : args.length > fn.args.length) return undefined;
+  const required = fn.args.length - (fn.defaults?.length ?? 0);
+  for (let position = positional; position < required; position++)
+    if (!positions.includes(position)) return undefined;
+
+  const types = positions.map((position) =>
+    fn.variadic && spread && position === last
+      ? spreadType(fn.args[last])
+      : fn.args[Math.min(position, last)],
+  );
+  return { fn, types, positions };
+}
+
+const sameTypes = (a: Candidate, b: Candidate): boolean =>
+  a.types.every((type, index) => type === b.types[index]);
+
+export function candidatesFor(written: WrittenCall, { context }: Scope): FunctionCandidate[] {
+  const all = visibleFunctions(written, context).flatMap((fn) => asCandidate(fn, written) ?? []);
+  const hides = (a: FunctionCandidate, b: FunctionCandidate, earlier: boolean): boolean =>
+    sameTypes(a, b) && (a.fn.schema === b.fn.schema ? !a.fn.variadic && b.fn.variadic === true : earlier);
+  return all.filter(
+    (candidate, index) => !all.some((other, otherIndex) => hides(other, candidate, otherIndex < index)),
+  );
+}
+
+/** None if no function fits, and several if the call is ambiguous. */
+export function matchesFor(
+  { args }: WrittenCall,
+  candidates: readonly FunctionCandidate[],
+): readonly FunctionCandidate[] {
+  const actual = args.map(({ type }) => type);
+  const exact = exactMatch(candidates, actual);
+  return exact
+    ? candidates.filter((candidate) => sameTypes(candidate, exact))
+    : bestMatches(candidates, actual);
+}
+
+export function bindCall(
+  written: WrittenCall,
+  { fn, types, positions }: FunctionCandidate,
+  scope: Scope,
+): BoundCall {
+  const bindings = bindPolymorphic(
+    types,
+    written.args.map(({ type }) => type),
+  )!;
+  const concrete = (type: SqlType): SqlType => locating(written.location, () => concreteType(type, bindings));
+  const args: Expr[] = [];
+  for (const [index, arg] of written.args.entries()) {
+    const keepsNoType = types[index] === any && arg.type === unknown;
+    const typed = types[index] === any ? arg : coerceImplicitly(arg, concrete(types[index]), scope);
+    args[positions[index]] = keepsNoType ? arg : settle(typed, scope);
+  }
+  const firstDefault = fn.args.length - (fn.defaults?.length ?? 0);
+  for (let position = firstDefault; position < fn.args.length; position++) {
+    args[position] ??= constant(concrete(fn.args[position]), fn.defaults![position - firstDefault]);
+  }
+  const columns =
+    fn.kind === "table"
+      ? fn.columns?.map((column) => ({ ...column, type: concrete(column.type) }))
+      : undefined;
+  return { fn, args, returns: concrete(fn.returns), columns };
+}
+
+export function noSuchFunction(
+  { name, args, argNames = [], location }: WrittenCall,
+  ambiguous = false,
+): SqlError {
+  const positional = args.length - argNames.length;
+  const types = args.map(
+    ({ type }, index) => (index < positional ? "" : `${argNames[index - positional]} => `) + type.displayName,
+  );
+  const signature = `${name.join(".")}(${types.join(", ")})`;
+  const advice = "You might need to add explicit type casts.";
+  return ambiguous
+    ? new SqlError(SqlState.ambiguousFunction, `function ${signature} is not unique`, {
+        hint: `Could not choose a best candidate function. ${advice}`,
+        location,
+      })
+    : new SqlError(SqlState.undefinedFunction, `function ${signature} does not exist`, {
+        hint: `No function matches the given name and argument types. ${advice}`,
+        location,
+      });
+}

@@ -1,0 +1,64 @@
+// A whole statement, from its syntax tree to a typed plan.
+import type { Node } from "@pgsql/types";
+import type { SqlType } from "../../sql/core/type.js";
+import "../../sql/library.js";
+import { kindOf } from "../parser/nodes.js";
+import { tooDeeplyNested } from "../parser/parse.js";
+import type { Query } from "../plan/query.js";
+import type { ResolveContext } from "../resolve-context.js";
+import { resolveQuery, type ResolvedQuery } from "./query/query.js";
+import { Scope } from "./scope.js";
+import { StatementState } from "./state.js";
+
+const COMMANDS = new Map<string, Query["command"]>([
+  ["SelectStmt", "SELECT"],
+  ["InsertStmt", "INSERT"],
+  ["UpdateStmt", "UPDATE"],
+  ["DeleteStmt", "DELETE"],
+  ["MergeStmt", "MERGE"],
+]);
+
+/** `node` is a SELECT or DML. A parameter without a type gets one from its use; with null, there may be none. */
+export function resolveStatement(
+  node: Node,
+  context: ResolveContext,
+  parameterTypes: readonly (SqlType | undefined)[] | null,
+): Query {
+  const scope = newScope(context, parameterTypes);
+  try {
+    return finishQuery(COMMANDS.get(kindOf(node))!, resolveQuery(node, scope), scope);
+  } catch (error) {
+    // Walks over the syntax alone do not count their depth.
+    throw (error as Error).message === "Maximum call stack size exceeded" ? tooDeeplyNested() : error;
+  }
+}
+
+/** The outermost scope of a new statement. */
+export function newScope(
+  context: ResolveContext,
+  parameterTypes: readonly (SqlType | undefined)[] | null = null,
+): Scope {
+  return Scope.root(new StatementState(context, parameterTypes));
+}
+
+export function finishQuery(
+  command: Query["command"],
+  { plan, outputs }: ResolvedQuery,
+  { state }: Scope,
+): Query {
+  const results = outputs.map(({ name, column, origin }) => ({
+    name,
+    column,
+    typmod: column.typmod,
+    origin,
+  }));
+  return {
+    command,
+    plan,
+    results: command === "SELECT" || results.length > 0 ? results : undefined,
+    parameterTypes: state.parameterTypes(),
+    writtenTables: [...state.writtenTables],
+    dependencies: [...state.dependencies],
+    columnCount: state.columnCount,
+  };
+}

@@ -1,0 +1,45 @@
+// Whether, and how, values of one type become another's.
+import { findCast, type CastContext } from "../../../sql/core/cast.js";
+import type { ScalarFunction } from "../../../sql/core/function.js";
+import type { SqlType } from "../../../sql/core/type.js";
+import { any, unknown } from "../../../sql/types/pseudo.js";
+import { record } from "../../../sql/types/record.js";
+import { castThroughText } from "../../../sql/types/through-text.js";
+import { baseType, isAnonymousRecord, isRowType } from "./kinds.js";
+
+export type Pathway =
+  | { readonly kind: "relabel" | "elements" | "fields" }
+  /** The target is `record`, which any row already is. */
+  | { readonly kind: "keep" }
+  | { readonly kind: "call"; readonly fn: ScalarFunction };
+
+const STRENGTH: Readonly<Record<CastContext, number>> = { implicit: 0, assignment: 1, explicit: 2 };
+
+export function findPathway(source: SqlType, target: SqlType, context: CastContext): Pathway | undefined {
+  const from = baseType(source);
+  const to = baseType(target);
+  if (from === to) return { kind: "relabel" };
+
+  const cast = findCast(from, to);
+  if (cast) {
+    if (STRENGTH[cast.context] > STRENGTH[context]) return undefined;
+    return cast.fn ? { kind: "call", fn: cast.fn } : { kind: "relabel" };
+  }
+  if (from.element && to.element) {
+    const elements = findPathway(from.element, to.element, context);
+    if (elements) return elements.kind === "keep" ? elements : { kind: "elements" };
+  }
+  if (to === record && isRowType(from)) return { kind: "keep" };
+  if (isRowType(from) && to.fields) {
+    // A catalog change gives a composite a new SqlType under its old OID.
+    if (isAnonymousRecord(from) || isAnonymousRecord(to) || from.oid === to.oid) return { kind: "fields" };
+  } else if (from.oid === to.oid && !from.element) return { kind: "relabel" };
+
+  const throughText =
+    (to.category === "S" && context !== "implicit") || (from.category === "S" && context === "explicit");
+  return throughText ? { kind: "call", fn: castThroughText(from, to) } : undefined;
+}
+
+export function canCoerce(from: SqlType, to: SqlType, context: CastContext = "implicit"): boolean {
+  return from === to || from === unknown || to === any || findPathway(from, to, context) !== undefined;
+}
