@@ -1,4 +1,5 @@
 // Casts among the date and time types, the functions named after them, and AT TIME ZONE.
+import { defineExtremes } from "../aggregates/general.js";
 import { defineCast, type CastContext } from "../core/cast.js";
 import { defineComparisons } from "../core/comparison.js";
 import type { Environment } from "../core/environment.js";
@@ -27,6 +28,7 @@ import type { Zone } from "./zones/zone.js";
 
 for (const type of [date, time, timetz, timestamp, timestamptz, interval] as SqlType[]) {
   defineComparisons(`${type.name}_`, bool, type);
+  defineExtremes(type);
 }
 
 function defineConversion<From extends NonNullable<Value>, To extends NonNullable<Value>>(

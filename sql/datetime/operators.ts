@@ -1,4 +1,5 @@
 // The arithmetic operators of the date and time types, and the functions and aggregates that add and subtract.
+import { defineContinuousPercentile } from "../aggregates/ordered-sets.js";
 import type { Environment } from "../core/environment.js";
 import { aggregate, scalar, tableFunction, type Volatility } from "../core/function.js";
 import type { SqlType } from "../core/type.js";
@@ -239,3 +240,7 @@ aggregate({
   name: "avg",
   finish: ({ count, sum }) => (count === 0 ? null : divideInterval(sum, count)),
 });
+
+defineContinuousPercentile(interval, (low, high, share) =>
+  addIntervals(low, multiplyInterval(subtractIntervals(high, low), share)),
+);

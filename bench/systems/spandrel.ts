@@ -1,0 +1,51 @@
+// Spandrel as a user runs it: `spandrel start` in a process of its own, at default settings.
+import { randomUUID } from "node:crypto";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Command } from "../../conformance/harness/server.js";
+import type { System } from "./system.js";
+import { connectOverWire } from "./wire.js";
+
+/** The sum of the highest resident sizes of a process and its children. Only Linux tells. */
+function peakMemoryOf(pid: number): number | undefined {
+  const childrenPath = `/proc/${pid}/task/${pid}/children`;
+  const status = `/proc/${pid}/status`;
+  if (!existsSync(status)) return undefined;
+  const own = Number(/VmHWM:\s*(\d+)/.exec(readFileSync(status, "utf8"))?.[1] ?? 0) * 1024;
+  const children = existsSync(childrenPath) ? (readFileSync(childrenPath, "utf8").match(/\d+/g) ?? []) : [];
+  return children.map(Number).reduce((sum, child) => sum + (peakMemoryOf(child) ?? 0), own);
+}
+
+function sizeOf(directory: string): number {
+  return readdirSync(directory, { recursive: true, encoding: "utf8" }).reduce(
+    (sum, path) => sum + (statSync(join(directory, path), { throwIfNoEntry: false })?.size ?? 0),
+    0,
+  );
+}
+
+export async function startSpandrel(nodes: number): Promise<System> {
+  const directory = mkdtempSync(join(tmpdir(), "spandrel-bench-"));
+  const password = randomUUID();
+  const command = new Command(["start", "--data", directory, "--port", "0", "--nodes", String(nodes)], {
+    SPANDREL_PASSWORD: password,
+  });
+  async function stop(): Promise<void> {
+    await command.stop("SIGKILL");
+    process.stderr.write(command.stderr);
+    rmSync(directory, { recursive: true, force: true, maxRetries: 5 });
+  }
+  try {
+    return {
+      name: "spandrel",
+      title: nodes === 0 ? "Spandrel" : `Spandrel, ${nodes} nodes`,
+      ...(await connectOverWire(`postgres://postgres:${password}@127.0.0.1:${await command.ready()}/postgres`)),
+      peakMemoryBytes: () => peakMemoryOf(command.child.pid!),
+      diskBytes: () => Promise.resolve(sizeOf(directory)),
+      stop,
+    };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}

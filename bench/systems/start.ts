@@ -1,0 +1,44 @@
+// Runs work against one system, and leaves no server behind, even when interrupted.
+import { progress } from "../report.js";
+import { startDuckDb } from "./duckdb.js";
+import { startPostgres } from "./postgres.js";
+import { startSpandrel } from "./spandrel.js";
+import { NotInstalled, type System, type SystemName } from "./system.js";
+
+export interface SystemOptions {
+  readonly nodes: number;
+}
+
+const STARTERS: Readonly<Record<SystemName, (options: SystemOptions) => Promise<System>>> = {
+  spandrel: ({ nodes }) => startSpandrel(nodes),
+  postgres: startPostgres,
+  duckdb: startDuckDb,
+};
+
+const SIGNALS = ["SIGINT", "SIGTERM"] as const;
+const INTERRUPTED_EXIT_CODE = 130;
+
+/** Undefined, after saying why, if the system or a tool that the work needs is not installed. */
+export async function withSystem<Result>(
+  name: SystemName,
+  options: SystemOptions,
+  work: (system: System) => Promise<Result>,
+): Promise<Result | undefined> {
+  progress(`Starting ${name}`);
+  const starting = STARTERS[name](options);
+  let stopping: Promise<void> | undefined;
+  const stop = (): Promise<void> => (stopping ??= starting.then((system) => system.stop(), () => {}));
+  const interrupt = (): void => void stop().finally(() => process.exit(INTERRUPTED_EXIT_CODE));
+  for (const signal of SIGNALS) process.on(signal, interrupt);
+  try {
+    return await work(await starting);
+  } catch (error) {
+    if (!(error instanceof NotInstalled)) throw error;
+    progress("");
+    console.log(`Skipping ${name}: ${error.message}.`);
+    return undefined;
+  } finally {
+    await stop();
+    for (const signal of SIGNALS) process.off(signal, interrupt);
+  }
+}

@@ -1,0 +1,142 @@
+// Loads each system in turn and times the queries on it, so that no two compete for the machine.
+import { join } from "node:path";
+import { PROJECT_ROOT } from "../../conformance/harness/server.js";
+import { geometricMean, median, messageOf, printTable, progress, ratioCell } from "../report.js";
+import { withSystem, type SystemOptions } from "../systems/start.js";
+import type { System, SystemName, TextRow } from "../systems/system.js";
+import { firstDifference } from "./answers.js";
+import { generateTpch, tablePath } from "./generate.js";
+import { queryText, readSchema, TABLES } from "./queries.js";
+
+export interface TpchOptions extends SystemOptions {
+  readonly systems: readonly SystemName[];
+  readonly scale: number;
+  readonly queries: readonly number[];
+  readonly repeats: number;
+  readonly seed?: number;
+}
+
+interface Timing {
+  readonly ms: number;
+  readonly rows: readonly TextRow[];
+}
+
+interface Measurements {
+  readonly name: SystemName;
+  readonly title: string;
+  readonly loadSeconds: number;
+  readonly loadMemoryBytes?: number;
+  readonly memoryBytes?: number;
+  readonly diskBytes?: number;
+  /** Lacks the queries that failed. */
+  readonly timings: ReadonlyMap<number, Timing>;
+}
+
+/** Without these, queries 17 and 20 take PostgreSQL hours. */
+const POSTGRES_PREPARATION = [
+  "CREATE INDEX ON lineitem (l_partkey, l_suppkey)",
+  "CREATE INDEX ON orders (o_custkey)",
+  "CREATE INDEX ON partsupp (ps_suppkey)",
+  "VACUUM ANALYZE",
+  "CHECKPOINT",
+];
+
+async function load(system: System, directory: string): Promise<number> {
+  const schema = readSchema();
+  // DuckDB gains nothing from keys, and would spend most of its loading on their indexes.
+  await system.query(system.name === "duckdb" ? schema.replace(/,\s*PRIMARY KEY \(.*\)/g, "") : schema);
+  const start = performance.now();
+  for (const table of TABLES) {
+    progress(`${system.title}: loading ${table}`);
+    await system.copy(table, tablePath(directory, table));
+  }
+  const seconds = (performance.now() - start) / 1000;
+  for (const sql of system.name === "postgres" ? POSTGRES_PREPARATION : []) {
+    progress(`${system.title}: ${sql}`);
+    await system.query(sql);
+  }
+  return seconds;
+}
+
+/** The first run warms caches and compilers, and is not timed. */
+async function timeQuery(system: System, sql: string, repeats: number): Promise<Timing> {
+  const rows = await system.query(sql);
+  const times: number[] = [];
+  while (times.length < repeats) {
+    const start = performance.now();
+    await system.query(sql);
+    times.push(performance.now() - start);
+  }
+  return { ms: median(times), rows };
+}
+
+async function measure(system: System, directory: string, options: TpchOptions): Promise<Measurements> {
+  const loadSeconds = await load(system, directory);
+  const loadMemoryBytes = system.peakMemoryBytes?.();
+  const timings = new Map<number, Timing>();
+  for (const number of options.queries) {
+    progress(`${system.title}: query ${number}`);
+    const sql = queryText(number, options.scale, options.seed);
+    try {
+      timings.set(number, await timeQuery(system, sql, options.repeats));
+    } catch (error) {
+      progress("");
+      console.log(`${system.title} failed query ${number}: ${messageOf(error)}`);
+    }
+  }
+  const { name, title } = system;
+  const diskBytes = await system.diskBytes?.();
+  return { name, title, loadSeconds, loadMemoryBytes, memoryBytes: system.peakMemoryBytes?.(), diskBytes, timings };
+}
+
+function printMeasurements(results: readonly Measurements[], queries: readonly number[]): void {
+  const ours = results.find(({ name }) => name === "spandrel");
+  const peers = ours ? results.filter((result) => result !== ours) : [];
+  const row = (label: string, figure: (result: Measurements) => number | undefined): string[] => [
+    label,
+    ...results.map((result) => figure(result)?.toFixed(1) ?? "-"),
+    ...peers.map((peer) => ratioCell(figure(peer), figure(ours!))),
+  ];
+  const megabytes = (bytes: number | undefined): number | undefined => bytes && bytes / 2 ** 20;
+  const answered = queries.filter((number) => results.every(({ timings }) => timings.has(number)));
+  printTable([
+    ["", ...results.map(({ title }) => title), ...peers.map(({ title }) => `vs ${title}`)],
+    ...queries.map((number) => row(`Q${number}, ms`, ({ timings }) => timings.get(number)?.ms)),
+    row(`Geometric mean of ${answered.length}, ms`, ({ timings }) =>
+      geometricMean(answered.map((number) => timings.get(number)!.ms)),
+    ),
+    row("Load, s", ({ loadSeconds }) => loadSeconds),
+    row("On disk, MB", ({ diskBytes }) => megabytes(diskBytes)),
+    row("Peak memory loading, MB", ({ loadMemoryBytes }) => megabytes(loadMemoryBytes)),
+    row("Peak memory, MB", ({ memoryBytes }) => megabytes(memoryBytes)),
+  ]);
+}
+
+function answersAgree(results: readonly Measurements[]): boolean {
+  const reference = results.find(({ name }) => name === "postgres") ?? results.at(-1)!;
+  const complaints = results.flatMap(({ title, timings }) =>
+    [...timings].flatMap(([number, { rows }]) => {
+      const difference = firstDifference(reference.timings.get(number)?.rows ?? rows, rows);
+      return difference ? `Query ${number}: ${title} gave ${difference} as ${reference.title} did.` : [];
+    }),
+  );
+  if (results.length === 1) console.log("Answers were not checked: that takes a second system.");
+  else console.log(complaints.join("\n") || "The answers agree.");
+  return complaints.length === 0;
+}
+
+/** Gives whether every system that ran answered every query, and alike. */
+export async function runTpch(options: TpchOptions): Promise<boolean> {
+  const directory = join(PROJECT_ROOT, ".bench", `tpch-sf${options.scale}`);
+  console.log(`\nDerived from TPC-H, scale factor ${options.scale}; median of ${options.repeats} after a warm-up\n`);
+  progress(`Generating ${directory}`);
+  generateTpch(directory, options.scale);
+  const results: Measurements[] = [];
+  for (const name of options.systems) {
+    const result = await withSystem(name, options, (system) => measure(system, directory, options));
+    if (result) results.push(result);
+  }
+  if (results.length === 0) return false;
+  printMeasurements(results, options.queries);
+  return answersAgree(results) && results.every(({ timings }) => timings.size === options.queries.length);
+}
