@@ -15,3 +15,4 @@ import "./aggregates/index.js";
 import "./arrays/index.js";
 import "./datetime/index.js";
 import "./regex/functions.js";
+import "./formatting/index.js";
