@@ -62,7 +62,7 @@ export function* consume(stream: Iterable<Batch | Wait>, use: (batch: Batch) => 
   }
 }
 
-export function* hasRows(stream: Stream): Task<boolean> {
+export function* hasRows(stream: Stream<unknown>): Task<boolean> {
   for (const item of stream) {
     if (item instanceof Wait) yield item;
     else if (item.count > 0) return true;

@@ -103,7 +103,7 @@ export class Reference {
 
   #sql(catalog: Catalog, statement: ChildStatement, onDelete: boolean): string {
     const { child, key } = this;
-    const table = quoteQualified(schemaNameOf(catalog, child.parent), child.name);
+    const table = quoteQualified(schemaNameOf(catalog, child.parent)!, child.name);
     const nameOf = (id: number): string => quoteIdentifier(columnWithId(child, id).name);
     const where = key.columnIds.map((id, part) => `${nameOf(id)} = $${part + 1}`).join(" AND ");
     if (statement === "find") return `SELECT FROM ${table} WHERE ${where} LIMIT 1`;

@@ -1,11 +1,12 @@
 // What each kind of subquery makes of its rows, which have one column.
 import { SqlError, SqlState } from "../../sql/core/errors.js";
+import { functionWithSignature, type AggregateFunction } from "../../sql/core/function.js";
 import type { Ordering, SqlType } from "../../sql/core/type.js";
 import type { Value } from "../../sql/core/value.js";
 import { vectorIndex, type Batch, type Stream } from "../../sql/data/batch.js";
 import { valueAt } from "../../sql/data/vector.js";
 import { Wait, type Task } from "../../sql/tasks/task.js";
-import { makeArray, stackArrays, type SqlArray } from "../../sql/types/array.js";
+import { makeArray } from "../../sql/types/array.js";
 import { ValueSet } from "../codegen/quantified.js";
 import { HeldMemory } from "../memory.js";
 import { consume, type Operator, type Run } from "../run.js";
@@ -46,10 +47,21 @@ export function scalarSubquery(operator: Operator): (run: Run) => Task<Value> {
 }
 
 export function arraySubquery(operator: Operator, type: SqlType): (run: Run) => Task<Value> {
+  const arrayAgg = functionWithSignature(
+    `pg_catalog.array_agg(${type.element ? "anyarray" : "anynonarray"})`,
+  ) as AggregateFunction;
+  const accumulator = arrayAgg.bind({
+    argTypes: [type],
+    returnType: arrayAgg.returns,
+    constants: [undefined],
+  });
   return function* (run) {
-    const values: Value[] = [];
-    yield* holdValues(operator(run), (value) => values.push(value));
-    return type.element ? stackArrays(values as (SqlArray | null)[]) : makeArray(values);
+    let state = accumulator.start();
+    yield* holdValues(
+      operator(run),
+      (value) => (state = accumulator.step.call(run.environment, state, value)),
+    );
+    return accumulator.finish.call(run.environment, state) ?? makeArray([]);
   };
 }
 

@@ -1,0 +1,146 @@
+// INSERT … ON CONFLICT: a search for each row's conflict, and then a write that depends on what it found.
+import type { InferClause, OnConflictClause } from "@pgsql/types";
+import type { IndexDefinition, TableDefinition } from "../../sql/catalog/definitions.js";
+import { columnPosition, indexesOf } from "../../sql/catalog/tables.js";
+import { SqlError, SqlState } from "../../sql/core/errors.js";
+import { bool } from "../../sql/types/boolean.js";
+import { listOf, nameNode } from "../parser/nodes.js";
+import { columnRef, type Expr } from "../plan/expr.js";
+import type { Modify } from "../plan/modify.js";
+import { invalidColumnReference, syntaxError, wrongObjectType } from "../resolver/errors.js";
+import {
+  constant,
+  filtered,
+  isNull,
+  resolveCondition,
+  resolveExpression,
+  resolveStoredExpression,
+  sameExpression,
+  type Range,
+  type Scope,
+} from "../resolver/index.js";
+import { resolveSetList } from "./assignments.js";
+import { writeByBranch } from "./branches.js";
+import type { Write } from "./returning.js";
+import { newStoredColumns, rowRange, type ComputedRow } from "./stored-row.js";
+import type { Target } from "./target.js";
+
+export function plainInsert(target: Target, { plan, row }: ComputedRow): Write {
+  const values = row.map(columnRef);
+  return { target, modify: { operation: "insert", input: plan, newRow: row }, new: { values }, row: values };
+}
+
+export function insertOnConflict(
+  clause: OnConflictClause,
+  target: Target,
+  { plan, row }: ComputedRow,
+  scope: Scope,
+): Write {
+  const { table, alias } = target;
+  const updates = clause.action === "ONCONFLICT_UPDATE";
+  if (updates && !clause.infer) {
+    const hint = "For example, ON CONFLICT (column_name).";
+    throw syntaxError(
+      "ON CONFLICT DO UPDATE requires inference specification or constraint name",
+      clause.location,
+      hint,
+    );
+  }
+  const found = newStoredColumns(table, scope);
+  const existing = found.map(columnRef);
+  const range = rowRange(table, existing, alias);
+  const search: Modify = {
+    kind: "Modify",
+    operation: "findConflicts",
+    table: table.oid,
+    tableName: table.name,
+    input: plan,
+    newRow: row,
+    arbiters: chooseArbiters(clause.infer, table, range, scope).map(({ oid }) => oid),
+    found,
+    columns: [...new Set(row), ...found],
+    returnsRows: true,
+  };
+  const isNew = isNull(existing[table.layout.key[0].position]);
+  if (!updates) return plainInsert(target, { plan: filtered(search, isNew), row });
+
+  const proposed = row.map(columnRef);
+  const inSight = scope.seeing([range, rowRange(table, proposed, "excluded")]);
+  const setList = resolveSetList(clause.targetList, table, existing, inSight);
+  const when = clause.whereClause
+    ? resolveCondition(clause.whereClause, "WHERE", inSight.in("where"))
+    : constant(bool, true);
+  const branches = [
+    { when: isNew, action: "insert", values: new Map(proposed.entries()) },
+    { when, action: "update", ...setList },
+  ] as const;
+  return writeByBranch(search, target, found, branches, "ON CONFLICT DO UPDATE", scope);
+}
+
+function chooseArbiters(
+  infer: InferClause | undefined,
+  table: TableDefinition,
+  range: Range,
+  scope: Scope,
+): IndexDefinition[] {
+  const unique = indexesOf(scope.context.catalog, table).filter((index) => index.unique);
+  if (!infer) return unique;
+  if (infer.conname !== undefined) return [constraintIndex(infer.conname, table, unique)];
+
+  const inSight = scope.seeing([range]);
+  const wanted = listOf(infer.indexElems, "IndexElem").map(
+    ({ name, expr, ordering, nulls_ordering: nulls }) => {
+      if (ordering !== "SORTBY_DEFAULT" || nulls !== "SORTBY_NULLS_DEFAULT") {
+        throw invalidColumnReference(
+          "ASC/DESC and NULLS FIRST/LAST are not allowed in ON CONFLICT clause",
+          infer.location,
+        );
+      }
+      return resolveExpression(
+        expr ?? { ColumnRef: { fields: [nameNode(name!)], location: infer.location } },
+        inSight.in("indexExpression"),
+      );
+    },
+  );
+  const known = infer.whereClause
+    ? conjunctsOf(resolveCondition(infer.whereClause, "WHERE", inSight.in("indexPredicate")))
+    : [];
+  const arbiters = unique.filter(({ keys, predicateSql }) => {
+    const indexed = keys.map(({ source }) =>
+      "sql" in source
+        ? resolveStoredExpression(source.sql, scope, range)
+        : range.columns[columnPosition(table, source.columnId)].value,
+    );
+    const required =
+      predicateSql === undefined ? [] : conjunctsOf(resolveStoredExpression(predicateSql, scope, range));
+    return includesAll(indexed, wanted) && includesAll(wanted, indexed) && includesAll(known, required);
+  });
+  if (arbiters.length > 0) return arbiters;
+  throw invalidColumnReference(
+    "there is no unique or exclusion constraint matching the ON CONFLICT specification",
+  );
+}
+
+function constraintIndex(
+  name: string,
+  table: TableDefinition,
+  unique: readonly IndexDefinition[],
+): IndexDefinition {
+  const index = unique.find((candidate) => candidate.constraint && candidate.name === name);
+  if (index) return index;
+  if ([...table.checks, ...table.foreignKeys].some((constraint) => constraint.name === name)) {
+    throw wrongObjectType("constraint in ON CONFLICT clause has no associated index");
+  }
+  throw new SqlError(
+    SqlState.undefinedObject,
+    `constraint "${name}" for table "${table.name}" does not exist`,
+  );
+}
+
+function conjunctsOf(predicate: Expr): Expr[] {
+  return predicate.kind === "And" ? predicate.args.flatMap(conjunctsOf) : [predicate];
+}
+
+function includesAll(whole: readonly Expr[], parts: readonly Expr[]): boolean {
+  return parts.every((part) => whole.some((candidate) => sameExpression(candidate, part)));
+}
