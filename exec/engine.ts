@@ -22,6 +22,9 @@ export interface Engine {
   allocateId(): Task<number>;
   /** The first of `count` consecutive hidden keys. They grow with time and never repeat. */
   allocateHiddenKeys(count: number): number;
+  /** How long old versions stay readable. The whole cluster has one value, which is kept across restarts. */
+  readonly versionRetentionMicros: number;
+  setVersionRetention(micros: number): Task;
   readonly sequences: Sequences;
   readonly advisoryLocks: AdvisoryLocks;
 }
@@ -44,6 +47,8 @@ export interface TransactionOptions {
   staleness: Staleness;
   /** 0 for none. */
   lockTimeoutMs: number;
+  /** A promise that it will neither write nor lock rows from now on, so its reads need not be remembered. */
+  readOnly?: boolean;
   /** A retry passes the failed attempt's `Transaction.age`. */
   age?: number;
 }
@@ -133,7 +138,10 @@ export interface DataAccess extends FragmentCaller {
    * With `latest` it also sees all that others have committed, for constraint checks and backfills under a lock.
    */
   nextCommand(latest: boolean): Task<DataAccess>;
-  /** Lets go of the snapshot. Until then its versions are retained, even after the transaction has ended. */
+  /**
+   * Lets go of the snapshot. Until then its versions are retained, even after the transaction has ended.
+   * Only the view that `startStatement` gave needs it.
+   */
   close(): void;
 }
 

@@ -1,0 +1,91 @@
+// spandrel.nodes, spandrel.groups and spandrel.shards. They show the present, not the transaction's snapshot.
+import { sessionOf } from "../../exec/session.js";
+import type { Catalog } from "../../sql/catalog/catalog.js";
+import { defineSystemTable } from "../../sql/catalog/system-table.js";
+import type { Environment } from "../../sql/core/environment.js";
+import { waitingTableFunction } from "../../sql/core/function.js";
+import type { SqlType } from "../../sql/core/type.js";
+import type { Row } from "../../sql/core/value.js";
+import type { Task } from "../../sql/tasks/task.js";
+import { int4, int8 } from "../../sql/types/integer.js";
+import { record } from "../../sql/types/record.js";
+import { text } from "../../sql/types/text.js";
+import { keyspacesOf, measureShards, type Keyspace } from "../shards/keyspaces.js";
+import { gatewayOf } from "./functions.js";
+
+const FIRST_VIEW_OID = 13_900;
+
+function defineView(
+  number: number,
+  name: string,
+  columns: Record<string, SqlType>,
+  run: (this: Environment) => Task<Row[]>,
+): void {
+  const rows = waitingTableFunction({
+    schema: "internal",
+    name: `spandrel_${name}`,
+    args: [],
+    returns: record,
+    columns: Object.entries(columns).map(([column, type]) => ({ name: column, type, typmod: -1 })),
+    volatility: "volatile",
+    needsSession: true,
+    run,
+  });
+  defineSystemTable({ oid: FIRST_VIEW_OID + number, schema: "spandrel", name, rows });
+}
+
+defineView(0, "nodes", { node_id: int4, pid: int4, state: text, restarts: int4 }, function* () {
+  return gatewayOf(this).groups.map(({ id, node, state, restarts }) => [
+    id,
+    node?.pid ?? null,
+    state,
+    restarts,
+  ]);
+});
+
+defineView(1, "groups", { group_id: int4, leader_node_id: int4, epoch: int4 }, function* () {
+  return gatewayOf(this).groups.map(({ id, restarts }) => [id, id, restarts + 1]);
+});
+
+function schemaOf(catalog: Catalog, { owner }: Keyspace): { readonly name: string; readonly parent: number } {
+  return catalog.expect("schema", owner.parent);
+}
+
+defineView(
+  2,
+  "shards",
+  {
+    shard_id: int4,
+    table_name: text,
+    start_key: text,
+    end_key: text,
+    group_id: int4,
+    node_id: int4,
+    schema_name: text,
+    estimated_rows: int8,
+    estimated_bytes: int8,
+  },
+  function* () {
+    const gateway = gatewayOf(this);
+    const { catalog, databaseOid } = sessionOf(this);
+    const keyspaces = keyspacesOf(catalog);
+    const ours = [...keyspaces.values()].filter(
+      (keyspace) => schemaOf(catalog, keyspace).parent === databaseOid,
+    );
+    const shardLists = ours.map(({ root }) => gateway.shardMap.shardsOf(root.keyspace));
+    const sizes = yield* measureShards(gateway.groups, shardLists.flat(), keyspaces);
+    return shardLists.flatMap((shards, n) =>
+      shards.map((shard, position) => [
+        shard.id,
+        ours[n].owner.name,
+        shard.startText,
+        shards[position + 1]?.startText ?? null,
+        shard.group,
+        shard.group,
+        schemaOf(catalog, ours[n]).name,
+        sizes.get(shard)?.rows ?? null,
+        sizes.get(shard)?.bytes ?? null,
+      ]),
+    );
+  },
+);

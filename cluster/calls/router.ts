@@ -1,0 +1,27 @@
+// How a gateway or a node reaches the groups.
+import type { Task } from "../../sql/tasks/task.js";
+import type { Group } from "../group/group.js";
+import type { GroupService } from "../group/protocol.js";
+import type { Runtime } from "../runtime.js";
+import type { ShardMap } from "../shards/shard-map.js";
+
+/** One run of a group's node. Locks and unprepared writes end with it, so its identity is the group's epoch. */
+export interface Leader {
+  readonly service: GroupService;
+  /** Set if it is in this process. */
+  readonly local: Group | undefined;
+}
+
+export interface GroupLink {
+  readonly id: number;
+  /** Undefined while the group is down. */
+  readonly leader: Leader | undefined;
+  /** Waits until the group is up. */
+  reach(): Task<Leader>;
+}
+
+export interface Router {
+  readonly runtime: Runtime;
+  readonly shardMap: ShardMap;
+  linkTo(group: number): GroupLink;
+}

@@ -1,0 +1,240 @@
+// The process that clients talk to. It hosts the system group, runs every transaction, and keeps the nodes running.
+// Its clock, its disk and its way of starting nodes are given to it.
+import type { Engine, Transaction, TransactionOptions } from "../exec/engine.js";
+import type { Catalog } from "../sql/catalog/catalog.js";
+import { FIRST_USER_OID } from "../sql/catalog/definitions.js";
+import { runTaskAsync } from "../sql/tasks/scheduler.js";
+import type { Task } from "../sql/tasks/task.js";
+import type { Disk } from "../storage/disk/disk.js";
+import { openStore } from "../storage/open.js";
+import type { Leader, Router } from "./calls/router.js";
+import { Background, inParallel, unlessUnavailable } from "./concurrency.js";
+import { DeadlockDetector, type WaitSite } from "./locks/deadlock-detector.js";
+import { LockSpace } from "./locks/lock-space.js";
+import { LockWaits } from "./locks/lock-waits.js";
+import type { Launcher } from "./nodes/launcher.js";
+import { Supervisor } from "./nodes/supervisor.js";
+import { messageOf, type Log, type Runtime } from "./runtime.js";
+import { Balancer } from "./shards/balancer.js";
+import { Fence } from "./shards/fence.js";
+import { Resharder } from "./shards/resharder.js";
+import { FIRST_GROUP, ShardMap, type Shard } from "./shards/shard-map.js";
+import {
+  GatheredStatistics,
+  LocalStatistics,
+  type ClusterStatistics,
+  type WriteTally,
+} from "./statistics.js";
+import { AdvisoryLockTable, sessionOwnerId } from "./system/advisory-locks.js";
+import { CatalogHistory } from "./system/catalog-history.js";
+import { Clock } from "./system/clock.js";
+import { Counter } from "./system/counter.js";
+import { Decisions } from "./system/decisions.js";
+import { SequenceCounters } from "./system/sequences.js";
+import { SystemLog } from "./system/system-log.js";
+import { Coordinator } from "./transactions/commit.js";
+import { GatewayTransaction } from "./transactions/transaction.js";
+
+const SYSTEM_MEMORY_BYTES = 16 << 20;
+const HOUSEKEEPING_MS = 1000;
+const ID_STRIDE = 1024;
+const HIDDEN_KEY_STRIDE = 2 ** 28;
+
+export interface GatewayOptions {
+  readonly runtime: Runtime;
+  readonly systemDisk: Disk;
+  readonly launcher: Launcher;
+  /** Groups are numbered from 1. If there were more in the last run, the others are emptied and stopped. */
+  readonly groupCount: number;
+  /** Larger shards are split. */
+  readonly shardBytes: number;
+  readonly log: Log;
+}
+
+export class Gateway implements Engine, Router {
+  readonly runtime: Runtime;
+  readonly clock: Clock;
+  readonly catalogs: CatalogHistory;
+  readonly decisions: Decisions;
+  readonly sequences: SequenceCounters;
+  readonly background: Background;
+  readonly objectLocks = new LockSpace();
+  readonly lockWaits: LockWaits;
+  readonly advisoryLocks: AdvisoryLockTable;
+  readonly coordinator = new Coordinator(this);
+  readonly fence = new Fence(this);
+  readonly resharder: Resharder;
+  readonly balancer: Balancer;
+  readonly groups: Supervisor[] = [];
+  /** The transactions that have started and not ended, or that still have a cursor open. */
+  readonly active = new Map<number, GatewayTransaction>();
+  shardMap: ShardMap;
+  statistics: ClusterStatistics = new GatheredStatistics(this.groups);
+  /** Set if there is only one group, so that nothing need be routed. */
+  soleGroup: Supervisor | undefined;
+
+  readonly #ids: Counter;
+  readonly #hiddenKeys: Counter;
+  readonly #deadlocks: DeadlockDetector;
+  #lastTransaction = 0;
+
+  static async open(options: GatewayOptions): Promise<Gateway> {
+    const store = await openStore({
+      disk: options.systemDisk,
+      memoryBytes: SYSTEM_MEMORY_BYTES,
+      onFailure: (error) =>
+        options.log(`the system group cannot write until the server is restarted: ${error.message}`),
+    });
+    const gateway = new Gateway(options, new SystemLog(store));
+    try {
+      await gateway.#start();
+    } catch (error) {
+      await gateway.close();
+      throw error;
+    }
+    return gateway;
+  }
+
+  private constructor(
+    private readonly options: GatewayOptions,
+    readonly log: SystemLog,
+  ) {
+    const { runtime } = options;
+    this.runtime = runtime;
+    this.clock = new Clock(runtime, log);
+    this.catalogs = new CatalogHistory(log);
+    this.decisions = new Decisions(log);
+    this.sequences = new SequenceCounters(log);
+    this.shardMap = ShardMap.EMPTY.apply({ version: 0, keyspaces: log.list<Shard[]>("shards") });
+    this.background = new Background(runtime, (error) =>
+      options.log(`background work failed: ${messageOf(error)}`),
+    );
+    this.lockWaits = new LockWaits(runtime, () => this.#lookForDeadlocks());
+    this.advisoryLocks = new AdvisoryLockTable(this.lockWaits);
+    this.resharder = new Resharder(this);
+    this.balancer = new Balancer(this, options.shardBytes);
+    this.#ids = new Counter(log, "id", FIRST_USER_OID, ID_STRIDE);
+    this.#hiddenKeys = new Counter(log, "hiddenKey", 1, HIDDEN_KEY_STRIDE);
+    this.#deadlocks = new DeadlockDetector(
+      () => this.#waitSites(),
+      (owner) => this.#transactionOwning(owner),
+    );
+  }
+
+  get catalog(): Catalog {
+    return this.catalogs.latest;
+  }
+
+  get versionRetentionMicros(): number {
+    return this.clock.retentionMicros;
+  }
+
+  setVersionRetention(micros: number): Task {
+    return this.clock.setRetention(micros);
+  }
+
+  refreshStatistics(): Task {
+    return this.statistics.refresh();
+  }
+
+  begin(options: TransactionOptions): Transaction {
+    return new GatewayTransaction(this, ++this.#lastTransaction, options);
+  }
+
+  *allocateId(): Task<number> {
+    yield* this.#ids.reserve();
+    return this.#ids.take(1);
+  }
+
+  allocateHiddenKeys(count: number): number {
+    return this.#hiddenKeys.take(count);
+  }
+
+  linkTo(group: number): Supervisor {
+    return this.groups[group - FIRST_GROUP];
+  }
+
+  noteCommitted(tally: WriteTally): void {
+    this.statistics.noteCommitted(tally);
+    this.balancer.noteCommitted(tally);
+  }
+
+  async close(): Promise<void> {
+    const stopping = this.background.stop();
+    await Promise.all(this.groups.map((group) => group.stop()));
+    await stopping;
+    // If this cannot be written, the sequences only skip some values.
+    await runTaskAsync(this.log.write(this.sequences.exactPositions())).catch(() => undefined);
+    await this.log.close();
+  }
+
+  async #start(): Promise<void> {
+    const { groupCount } = this.options;
+    const countBefore = this.log.get<number>("setting", "groupCount") ?? 0;
+    for (let id = FIRST_GROUP; id <= Math.max(groupCount, countBefore); id++)
+      this.groups.push(this.#supervisorOf(id));
+    const starts = await Promise.allSettled(this.groups.map((group) => group.start()));
+    for (const start of starts) if (start.status === "rejected") throw start.reason;
+
+    this.clock.acknowledge(this.clock.next());
+    await runTaskAsync(this.decisions.forgetEarlierRuns());
+    await runTaskAsync(this.#hiddenKeys.reserve());
+    if (countBefore > groupCount) await runTaskAsync(this.balancer.drainGroupsAbove(groupCount));
+    if (countBefore !== groupCount) await this.log.append([["setting", "groupCount", groupCount]]);
+    await Promise.all(this.groups.splice(groupCount).map((group) => group.stop()));
+
+    if (groupCount === 1) this.soleGroup = this.groups[0];
+    if (this.soleGroup?.leader?.local) this.statistics = new LocalStatistics(this.soleGroup);
+    this.background.repeat(HOUSEKEEPING_MS, () => this.#collectGarbage());
+    this.background.repeat(HOUSEKEEPING_MS, () => this.resharder.sweep(this.clock.horizon));
+    this.background.repeat(HOUSEKEEPING_MS, () => this.balancer.round());
+  }
+
+  #supervisorOf(id: number): Supervisor {
+    const { runtime, launcher, log } = this.options;
+    const context = {
+      id,
+      linkToPeer: (peer: number) => this.linkTo(peer),
+      onLongWait: () => this.#lookForDeadlocks(),
+    };
+    return new Supervisor({ context, runtime, launcher, log, recover: (leader) => this.#recover(leader) });
+  }
+
+  /** The floor starts above all that the group's last leader could have served. */
+  *#recover({ service }: Leader): Task {
+    const { inDoubt, lastTimestamp } = yield* service.start({
+      shardMap: this.shardMap.whole(),
+      floor: this.clock.last,
+    });
+    for (const transaction of inDoubt)
+      yield* service.finish({ transaction, timestamp: yield* this.decisions.outcomeOf(transaction) });
+    this.clock.acknowledge(lastTimestamp);
+  }
+
+  *#collectGarbage(): Task {
+    let oldestInUse = this.resharder.oldestTimestampInUse;
+    for (const { oldestTimestamp } of this.active.values())
+      oldestInUse = Math.min(oldestInUse, oldestTimestamp);
+    const request = {
+      horizon: this.clock.advanceHorizon(oldestInUse),
+      lastTransaction: this.#lastTransaction,
+      active: [...this.active.keys()],
+    };
+    const leaders = this.groups.flatMap((group) => group.leader ?? []);
+    yield* inParallel(leaders.map(({ service }) => unlessUnavailable(service.collectGarbage(request))));
+  }
+
+  #lookForDeadlocks(): void {
+    this.background.start(this.#deadlocks.detect());
+  }
+
+  #waitSites(): WaitSite[] {
+    return [this.lockWaits, ...this.groups.flatMap((group) => group.leader?.service ?? [])];
+  }
+
+  #transactionOwning(owner: number): GatewayTransaction | undefined {
+    if (owner >= 0) return this.active.get(owner);
+    const running = [...this.active.values()].filter(({ state }) => state === "running");
+    return running.findLast(({ processId }) => sessionOwnerId(processId) === owner);
+  }
+}

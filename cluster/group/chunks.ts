@@ -1,0 +1,80 @@
+// Serves a remote call one chunk at a time. A chunk ends between values of the sharding key, so any
+// fragment that may run once per shard may also run once per chunk.
+import type { Counters, FragmentCall, FragmentCaller } from "../../exec/engine.js";
+import type { IndexLayout } from "../../sql/catalog/layout.js";
+import { pack } from "../../sql/core/portable.js";
+import { compactBatch } from "../../sql/data/compact.js";
+import { afterPrefix, type Key, type KeyRange } from "../../sql/data/key.js";
+import { pause, Wait, type Task } from "../../sql/tasks/task.js";
+import { sliceIsOver } from "../../sql/tasks/scheduler.js";
+import type { Store } from "../../storage/store.js";
+import { DistributedCall, type CallOrigin } from "../calls/distributed-call.js";
+import { feedWithin } from "../calls/feed.js";
+import { rangesUpTo, restartToken } from "../calls/restart-token.js";
+import type { Group } from "./group.js";
+import type { ChunkReply, ChunkRequest } from "./protocol.js";
+
+/** The caller holds two replies per group at most, so this bounds its memory. */
+const TARGET_REPLY_BYTES = 2 << 20;
+const MIN_CHUNK_ROWS = 16;
+/** Bounds the work that a failure wastes. */
+const MAX_CHUNK_ROWS = 262_144;
+const MAX_GROWTH = 4;
+
+const isOneShardingKey = (index: IndexLayout, { start, end }: KeyRange): boolean =>
+  index.shardingKeyLength === 1 && start !== "" && end === afterPrefix(start);
+
+/** Undefined if the chunk takes all the ranges. */
+function chunkEnd(
+  store: Store,
+  { fragment: { index }, ranges, order, chunkRows }: ChunkRequest,
+): Key | undefined {
+  const backward = order === "backward";
+  let rowsLeft = chunkRows;
+  for (const range of backward ? ranges.toReversed() : ranges) {
+    if (rowsLeft <= 0) return backward ? range.end : range.start;
+    if (isOneShardingKey(index, range)) rowsLeft--;
+    else {
+      const boundary = store.boundary(index, range, rowsLeft, backward);
+      if (boundary !== undefined) return boundary;
+      if (ranges.length > 1) rowsLeft -= store.sizeOf(index.id, range).rows;
+    }
+  }
+  return undefined;
+}
+
+function nextChunkRows(chunkRows: number, replyBytes: number): number {
+  const rows = chunkRows * Math.min(MAX_GROWTH, TARGET_REPLY_BYTES / replyBytes);
+  return Math.round(Math.max(MIN_CHUNK_ROWS, Math.min(rows, MAX_CHUNK_ROWS)));
+}
+
+/** The gateway enlists every group before it sends a fragment that calls others, and checks them afterwards. */
+function callerFor(group: Group, { view, mapVersion }: ChunkRequest): FragmentCaller {
+  const origin: CallOrigin = { view, mapVersion, enlist() {}, checkIntact() {} };
+  return { call: (call: FragmentCall) => new DistributedCall(group, origin, call).run() };
+}
+
+export function* runChunk(group: Group, request: ChunkRequest): Task<ChunkReply> {
+  const { view, fragment, parameters, outerValues, settings, transactionStart, statementStart, profiled } =
+    request;
+  const end = chunkEnd(group.store, request);
+  const ranges = end === undefined ? request.ranges : rangesUpTo(request.ranges, end, request.order);
+  const feed = request.rows && feedWithin({ rows: request.rows, ranges: request.rowRanges! }, ranges).rows;
+  const environment = { settings, transactionStart, statementStart };
+  const call = { fragment, arguments: { parameters, outerValues, environment, profiled } };
+  const profile: Counters[] | undefined = profiled ? [] : undefined;
+
+  const batches: Uint8Array[] = [];
+  let bytes = 0;
+  for (const item of group.run(view, callerFor(group, request), call, ranges, feed, profile)) {
+    if (item instanceof Wait) yield item;
+    else {
+      const packed = pack(compactBatch(item));
+      batches.push(packed);
+      bytes += packed.length;
+      if (batches.length > 1 && sliceIsOver()) yield* pause();
+    }
+  }
+  const token = end === undefined ? undefined : restartToken(end, nextChunkRows(request.chunkRows, bytes));
+  return { batches, token, profile };
+}

@@ -1,0 +1,106 @@
+// A group's part in validating and committing transactions.
+//
+// Invariant: a transaction commits at exactly the timestamp that the gateway proposed, which is above the
+// floor of every group that it involves. Validation waits only for transactions prepared at lower
+// timestamps, so it cannot deadlock, and of two that conflict exactly one fails.
+import { pack, unpack } from "../../sql/core/portable.js";
+import { wait, waitUninterruptibly, type Task } from "../../sql/tasks/task.js";
+import type { Effects, Store } from "../../storage/store.js";
+import { rangesOverlap } from "../shards/shard-map.js";
+import type { Participant } from "./participant.js";
+import type { CommitRequest, ValidateRequest, Vote } from "./protocol.js";
+import { hasChanged, isToBeValidated, type Read } from "./read-set.js";
+import type { Visibility } from "./visibility.js";
+
+const NO_NOTE = new Uint8Array();
+const outcomeName = (slot: number): string => `outcome/${slot}`;
+
+function hasLeftGroup(
+  { index, ranges }: Pick<Read, "index" | "ranges">,
+  { lostShards }: Participant,
+): boolean {
+  if (!lostShards) return false;
+  return lostShards.some(
+    (shard) => shard.keyspace === index.keyspace && ranges.some((range) => rangesOverlap(range, shard)),
+  );
+}
+
+export function hasLostReadLocks(participant: Participant): boolean {
+  return participant.lockedReads?.some((read) => hasLeftGroup(read, participant)) ?? false;
+}
+
+export class Committer {
+  constructor(
+    private readonly store: Store,
+    private readonly visibility: Visibility,
+  ) {}
+
+  *validate(participant: Participant, request: ValidateRequest): Task<boolean> {
+    const { timestamp, retiredIndexIds } = request;
+    this.visibility.raiseFloor(timestamp);
+    for (const read of participant.reads.all) {
+      if (!isToBeValidated(read, request)) continue;
+      const { index, ranges } = read;
+      if (retiredIndexIds.includes(index.id)) return false;
+      for (let write; (write = this.visibility.preparedWrite(index.id, ranges, timestamp, participant));)
+        yield* wait(write);
+      if (hasLeftGroup(read, participant)) return false;
+      const mayHaveChanged = this.store.mayHaveChanged(index.id, ranges, read.timestamp);
+      if (mayHaveChanged && (yield* hasChanged(this.store, read, timestamp))) return false;
+      if (hasLeftGroup(read, participant)) return false;
+      read.timestamp = timestamp;
+    }
+    return true;
+  }
+
+  *vote(participant: Participant, request: ValidateRequest): Task<Vote> {
+    const { visibility } = this;
+    if (participant.writes && !participant.isLogged) yield* participant.writes.seal();
+    if (hasLostReadLocks(participant)) return "shardMoved";
+    if (request.timestamp <= visibility.floor) {
+      // Whoever waits for an earlier proposal must not go on waiting: it may itself be waited for elsewhere.
+      if (participant.preparedAt !== undefined) visibility.setPrepared(participant, visibility.floor + 1);
+      return "tooLate";
+    }
+    visibility.setPrepared(participant, request.timestamp);
+    return (yield* this.validate(participant, request)) ? "yes" : "readsChanged";
+  }
+
+  /** Orders the commit in the log. The caller releases its locks, and then waits for what this gives. */
+  commit(participant: Participant, { timestamp, outcomeSlot }: CommitRequest): Promise<void> {
+    const effects: Effects | undefined =
+      outcomeSlot === undefined ? undefined : { metadata: [[outcomeName(outcomeSlot), pack(timestamp)]] };
+    this.store.commit(participant.writes, timestamp, effects);
+    participant.writes = undefined;
+    const durable = this.store.durable();
+    this.visibility.addCommit(timestamp, durable);
+    return durable;
+  }
+
+  logPrepared(participant: Participant): void {
+    if (participant.isLogged || !participant.writes || participant.writes.isEmpty) return;
+    this.store.prepare(String(participant.id), participant.writes, NO_NOTE);
+    participant.isLogged = true;
+  }
+
+  /** Gives whether there was a prepare record to answer. */
+  decide(transaction: number, timestamp: number | undefined): boolean {
+    if (timestamp !== undefined) this.visibility.raiseFloor(timestamp);
+    if (!this.store.prepared.has(String(transaction))) return false;
+    this.store.decide(String(transaction), timestamp);
+    return true;
+  }
+
+  inDoubt(): number[] {
+    return [...this.store.prepared.keys()].map(Number);
+  }
+
+  outcome(slot: number): number | undefined {
+    const recorded = this.store.metadata.get(outcomeName(slot));
+    return recorded && unpack<number>(recorded);
+  }
+
+  *untilDurable(): Task {
+    if (!this.store.isDurable) yield* waitUninterruptibly(this.store.durable());
+  }
+}

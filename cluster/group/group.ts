@@ -1,0 +1,305 @@
+// One group as its node runs it: a store, the locks on its rows, and the transactions that are using them.
+//
+// Invariant: a group acts on one request of a transaction at a time, reads apart. The gateway sees to that
+// in its own process, and `transport/serve.ts` does across a socket.
+import type { Counters, FragmentCall, FragmentCaller } from "../../exec/engine.js";
+import { runFragment } from "../../exec/fragment.js";
+import type { Row } from "../../sql/core/value.js";
+import type { Batch, Stream } from "../../sql/data/batch.js";
+import type { KeyRange } from "../../sql/data/key.js";
+import { wait, waitUninterruptibly, type Task } from "../../sql/tasks/task.js";
+import type { Duplicate, IndexSummary, Store } from "../../storage/store.js";
+import type { GroupLink, Router } from "../calls/router.js";
+import { commitWriteFailed, Unavailable } from "../errors.js";
+import { LockWaits, type WaitEdge } from "../locks/lock-waits.js";
+import { Signal, type Runtime } from "../runtime.js";
+import { ShardMap, type ShardMapUpdate } from "../shards/shard-map.js";
+import { runChunk } from "./chunks.js";
+import { Committer, hasLostReadLocks } from "./committer.js";
+import { Participant } from "./participant.js";
+import type * as protocol from "./protocol.js";
+import type { GroupService, View, Vote } from "./protocol.js";
+import { RangeMover } from "./range-mover.js";
+import { Reader } from "./reader.js";
+import { RowLocks } from "./row-locks.js";
+import { RowWriter } from "./row-writer.js";
+import { Visibility } from "./visibility.js";
+
+type Request<Method extends keyof GroupService> = Parameters<GroupService[Method]>[0];
+
+export interface GroupOptions {
+  readonly id: number;
+  readonly store: Store;
+  readonly runtime: Runtime;
+  readonly linkToPeer: (group: number) => GroupLink;
+  /** Someone has waited for a lock long enough to suspect a deadlock. */
+  readonly onLongWait: () => void;
+}
+
+export class Group implements GroupService, Router {
+  readonly id: number;
+  readonly store: Store;
+  readonly runtime: Runtime;
+  readonly visibility = new Visibility();
+  readonly locks: RowLocks;
+  shardMap = ShardMap.EMPTY;
+
+  readonly #participants = new Map<number, Participant>();
+  readonly #runningChunks = new Set<Signal>();
+  readonly #writer: RowWriter;
+  readonly #committer: Committer;
+  readonly #mover: RangeMover;
+  readonly #linkToSelf: GroupLink;
+  readonly #linkToPeer: GroupOptions["linkToPeer"];
+  /** Undefined until it has started. */
+  #inDoubt: Set<number> | undefined;
+
+  constructor({ id, store, runtime, linkToPeer, onLongWait }: GroupOptions) {
+    this.id = id;
+    this.store = store;
+    this.runtime = runtime;
+    this.locks = new RowLocks(new LockWaits(runtime, onLongWait));
+    this.#writer = new RowWriter(store, this.locks);
+    this.#committer = new Committer(store, this.visibility);
+    this.#mover = new RangeMover(this);
+    this.#linkToPeer = linkToPeer;
+    const leader = { service: this, local: this };
+    this.#linkToSelf = {
+      id,
+      leader,
+      *reach() {
+        return leader;
+      },
+    };
+  }
+
+  linkTo(group: number): GroupLink {
+    return group === this.id ? this.#linkToSelf : this.#linkToPeer(group);
+  }
+
+  /** Runs a fragment over ranges that the group holds, and passes its batches through untouched. */
+  run(
+    view: View,
+    caller: FragmentCaller,
+    call: Pick<FragmentCall, "fragment" | "arguments">,
+    ranges: readonly KeyRange[],
+    feed: Batch | undefined,
+    profile: Counters[] | undefined,
+  ): Stream {
+    const participant =
+      view.readMode === "snapshot"
+        ? this.#participants.get(view.transaction)
+        : this.#enlist(view.transaction);
+    const reader = new Reader(this, view, participant);
+    return runFragment({
+      fragment: call.fragment,
+      arguments: call.arguments,
+      ranges,
+      reader,
+      caller,
+      feed,
+      profile,
+    });
+  }
+
+  /** The usual case of `finish`, which never waits. False if the transaction has a prepare record to answer. */
+  dropUnprepared(transaction: number): boolean {
+    const participant = this.#participants.get(transaction);
+    if (participant?.isLogged) return false;
+    if (participant) this.#end(participant);
+    return true;
+  }
+
+  /** Wakes all who wait here, for a group that is being closed. */
+  abandon(): void {
+    for (const participant of this.#participants.values()) {
+      participant.writes = undefined;
+      this.#end(participant);
+    }
+  }
+
+  *start({ shardMap, floor }: Request<"start">): ReturnType<GroupService["start"]> {
+    const lastTimestamp = Math.max(this.store.lastTimestamp, this.store.horizon);
+    const inDoubt = this.#committer.inDoubt();
+    this.shardMap = ShardMap.EMPTY.apply(shardMap);
+    this.visibility.raiseFloor(Math.max(floor, lastTimestamp));
+    this.#inDoubt = new Set(inDoubt);
+    return { inDoubt, lastTimestamp };
+  }
+
+  *updateShardMap(update: ShardMapUpdate): Task {
+    const before = this.shardMap;
+    this.shardMap = before.apply(update);
+    const lost = update.keyspaces.flatMap(([keyspace, shards]) =>
+      shards.filter(
+        (shard) =>
+          shard.group !== this.id &&
+          before.shardsOverlapping(keyspace, [shard]).some((old) => old.group === this.id),
+      ),
+    );
+    if (lost.length === 0) return;
+    for (const participant of this.#participants.values()) (participant.lostShards ??= []).push(...lost);
+  }
+
+  /** A peer's read can arrive after its transaction's end, and leave a participant behind. */
+  *collectGarbage({ horizon, lastTransaction, active }: Request<"collectGarbage">): Task {
+    const running = new Set(active);
+    for (const participant of this.#participants.values()) {
+      const hasEnded = participant.id <= lastTransaction && !running.has(participant.id);
+      if (hasEnded && !participant.writes && participant.preparedAt === undefined) this.#end(participant);
+    }
+    this.store.collectGarbage(horizon);
+  }
+
+  *runChunk(request: protocol.ChunkRequest): Task<protocol.ChunkReply> {
+    if (this.#inDoubt?.size !== 0) throw new Unavailable(`group ${this.id} is still starting`);
+    const { mapVersion, fragment, ranges } = request;
+    if (
+      this.shardMap.version < mapVersion ||
+      !this.shardMap.isHeldBy(this.id, fragment.index.keyspace, ranges)
+    )
+      throw new Unavailable("the shard has moved");
+    const ended = new Signal();
+    this.#runningChunks.add(ended);
+    try {
+      return yield* runChunk(this, request);
+    } finally {
+      this.#runningChunks.delete(ended);
+      ended.resolve();
+    }
+  }
+
+  write(request: protocol.WriteRequest): Task<protocol.WriteReply> {
+    return this.#writer.write(this.#enlist(request.view.transaction), request);
+  }
+
+  flush({ transaction }: Request<"flush">): Task<Duplicate | undefined> {
+    return this.#writer.flush(this.#enlist(transaction));
+  }
+
+  lock(request: protocol.LockRequest): Task<protocol.LockReply> {
+    return this.#writer.lock(this.#enlist(request.view.transaction), request);
+  }
+
+  *undo({ transaction, command, forRerun }: Request<"undo">): Task {
+    const participant = this.#participants.get(transaction);
+    participant?.writes?.rollbackTo(command);
+    if (forRerun) participant?.reads.forget(command);
+    else participant?.release(command);
+  }
+
+  validate(request: protocol.ValidateRequest): Task<boolean> {
+    return this.#committer.validate(this.#enlist(request.transaction), request);
+  }
+
+  *commit(request: protocol.CommitRequest): Task<Vote> {
+    const participant = this.#enlist(request.transaction);
+    const vote = yield* this.#committer.vote(participant, request);
+    if (vote !== "yes") return vote;
+    const durable = this.#committer.commit(participant, request);
+    this.#end(participant);
+    try {
+      yield* waitUninterruptibly(durable);
+    } catch (error) {
+      throw commitWriteFailed(error);
+    }
+    return vote;
+  }
+
+  *prepare(request: protocol.ValidateRequest): Task<Vote> {
+    const participant = this.#enlist(request.transaction);
+    const vote = yield* this.#committer.vote(participant, request);
+    if (vote !== "yes") return vote;
+    this.#committer.logPrepared(participant);
+    if (participant.hasLocked) yield* this.#committer.untilDurable();
+    return vote;
+  }
+
+  *finish({ transaction, timestamp }: Request<"finish">): Task {
+    const participant = this.#participants.get(transaction);
+    let wasLogged: boolean;
+    try {
+      wasLogged = this.#committer.decide(transaction, timestamp);
+    } finally {
+      if (participant) this.#end(participant);
+    }
+    this.#inDoubt?.delete(transaction);
+    if (wasLogged) yield* this.#committer.untilDurable();
+  }
+
+  *unlock({ transaction }: Request<"unlock">): Task<Vote> {
+    const participant = this.#enlist(transaction);
+    this.#end(participant);
+    yield* this.#committer.untilDurable();
+    return hasLostReadLocks(participant) ? "shardMoved" : "yes";
+  }
+
+  *outcome({ outcomeSlot }: Request<"outcome">): Task<number | undefined> {
+    return this.#committer.outcome(outcomeSlot);
+  }
+
+  waits(): Task<WaitEdge[]> {
+    return this.locks.waits.waits();
+  }
+
+  breakDeadlock(request: Request<"breakDeadlock">): Task {
+    return this.locks.waits.breakDeadlock(request);
+  }
+
+  *summaries({ indexIds }: Request<"summaries">): Task<[number, IndexSummary][]> {
+    return (indexIds ?? this.store.indexIds()).flatMap((id) => {
+      const summary = this.store.summary(id);
+      return summary ? [[id, summary] as [number, IndexSummary]] : [];
+    });
+  }
+
+  *sizes({ ranges }: Request<"sizes">): Task<protocol.RangeSize[]> {
+    return ranges.map((range) => this.#mover.sizeOf(range));
+  }
+
+  middle({ index, range }: Request<"middle">): Task<Row | undefined> {
+    return this.#mover.middle(index, range);
+  }
+
+  *beginImport(request: Request<"beginImport">): Task {
+    yield* this.#untilChunksEnd();
+    this.#mover.beginImport(request.move, request);
+    yield* this.#committer.untilDurable();
+  }
+
+  importChunk({ move, chunk }: Request<"importChunk">): Task {
+    return this.#mover.importChunk(move, chunk);
+  }
+
+  copyRange(request: Request<"copyRange">): Task {
+    return this.#mover.copy(request);
+  }
+
+  *removeRange(request: protocol.IndexRange): Task {
+    this.#mover.stopImporting();
+    yield* this.#untilChunksEnd();
+    this.#mover.remove(request);
+    yield* this.#committer.untilDurable();
+  }
+
+  *#untilChunksEnd(): Task {
+    yield* wait(Promise.all([...this.#runningChunks].map((ended) => ended.promise)));
+  }
+
+  #enlist(transaction: number): Participant {
+    let participant = this.#participants.get(transaction);
+    if (!participant) this.#participants.set(transaction, (participant = new Participant(transaction)));
+    return participant;
+  }
+
+  #end(participant: Participant): void {
+    participant.hasEnded = true;
+    this.#participants.delete(participant.id);
+    if (!participant.isLogged) participant.writes?.discard();
+    participant.writes = undefined;
+    if (participant.preparedAt !== undefined) this.visibility.setPrepared(participant, undefined);
+    if (!participant.hasLocked) return;
+    this.locks.waits.fail(() => new Unavailable("the transaction has ended"), participant);
+    participant.release();
+  }
+}

@@ -1,0 +1,186 @@
+// What can be asked of a group. Requests and replies are plain data, so the same calls are made directly
+// when the group is in this process and over a socket when it is not.
+import type { Counters, Fragment } from "../../exec/engine.js";
+import type { KeyOrder, LockWaitPolicy, RowLockMode } from "../../planner/plan/plan.js";
+import type { IndexLayout } from "../../sql/catalog/layout.js";
+import type { ValueSettings } from "../../sql/core/environment.js";
+import type { Row, Value } from "../../sql/core/value.js";
+import type { Batch } from "../../sql/data/batch.js";
+import type { Key, KeyRange } from "../../sql/data/key.js";
+import type { Task } from "../../sql/tasks/task.js";
+import type { Duplicate, IndexSummary, WriteOperation } from "../../storage/store.js";
+import type { RestartToken } from "../calls/restart-token.js";
+import type { WaitSite } from "../locks/deadlock-detector.js";
+import type { ShardMapUpdate } from "../shards/shard-map.js";
+
+/**
+ * - `snapshot`: leaves no trace.
+ * - `recorded`: is remembered, to be validated.
+ * - `locked`: takes shared locks, and reads the latest data.
+ */
+export type ReadMode = "snapshot" | "recorded" | "locked";
+
+/** Who is asking, and what they see: the commits up to `timestamp`, and their own commands before `command`. */
+export interface View {
+  readonly transaction: number;
+  readonly timestamp: number;
+  readonly command: number;
+  readonly readMode: ReadMode;
+  /** 0 for none. */
+  readonly lockTimeoutMs: number;
+}
+
+export interface ChunkRequest {
+  readonly view: View;
+  /** The gateway's, when it made the call. A group with an older map could not tell that the keys have left it. */
+  readonly mapVersion: number;
+  readonly fragment: Fragment;
+  readonly parameters: readonly Value[];
+  readonly outerValues: readonly Value[];
+  readonly settings: ValueSettings;
+  readonly transactionStart: number;
+  readonly statementStart: number;
+  readonly profiled: boolean;
+  readonly ranges: readonly KeyRange[];
+  readonly order: KeyOrder;
+  /** About how many rows of the index the chunk should cover. */
+  readonly chunkRows: number;
+  /** The fragment's feed, and the ranges of each of its rows. */
+  readonly rows: Batch | undefined;
+  readonly rowRanges: readonly (readonly KeyRange[])[] | undefined;
+}
+
+export interface ChunkReply {
+  /** Packed batches. */
+  readonly batches: readonly Uint8Array[];
+  /** Undefined if the chunk was the last. */
+  readonly token: RestartToken | undefined;
+  readonly profile: Counters[] | undefined;
+}
+
+export interface RowsRequest {
+  readonly view: View;
+  /** What the locks and writes are tagged with. */
+  readonly command: number;
+  readonly index: IndexLayout;
+}
+
+export interface WriteRequest extends RowsRequest {
+  readonly operation: WriteOperation;
+  readonly rows: Batch;
+}
+
+export interface LockRequest extends RowsRequest {
+  readonly keys: readonly Key[];
+  readonly mode: RowLockMode;
+  readonly waitPolicy: LockWaitPolicy;
+  readonly wantsRows: boolean;
+}
+
+/** `newer`: a row was changed after the view's timestamp. `waited`: none was, but there was a wait for a lock. */
+export type Contention = "none" | "waited" | "newer";
+
+/** An update or a delete that meets a newer row writes nothing. */
+export interface WriteReply {
+  readonly contention: Contention;
+  readonly duplicate: Duplicate | undefined;
+  /** The rows took the bulk path, and can be neither read nor trusted to be unique until `flush`. */
+  readonly needsFlush?: boolean;
+}
+
+export interface LockReply {
+  readonly contention: Contention;
+  readonly locked: readonly boolean[];
+  /** The latest, if they were wanted. */
+  readonly rows: readonly (Row | undefined)[];
+}
+
+/** Reads of these indexes by these commands are not validated. */
+export interface ReadExemption {
+  readonly fromCommand: number;
+  readonly throughCommand: number;
+  readonly indexIds: readonly number[];
+}
+
+/** Asks whether a transaction's reads would give the same rows at `timestamp`. */
+export interface ValidateRequest {
+  readonly transaction: number;
+  readonly timestamp: number;
+  /** Later commands' reads are left out. */
+  readonly beforeCommand: number;
+  /** Dropped or replaced since the transaction's snapshot, so that any read of them fails. */
+  readonly retiredIndexIds: readonly number[];
+  readonly exemptions: readonly ReadExemption[];
+}
+
+/** `tooLate`: the group has already served a read at that timestamp, so propose a later one. */
+export type Vote = "yes" | "tooLate" | "readsChanged" | "shardMoved";
+
+export interface CommitRequest extends ValidateRequest {
+  /** Where to leave word of the commit, in case the reply is lost. */
+  readonly outcomeSlot: number | undefined;
+}
+
+export interface IndexRange {
+  readonly indexIds: readonly number[];
+  readonly range: KeyRange;
+}
+
+export interface RangeSize {
+  readonly rows: number;
+  readonly bytes: number;
+}
+
+export interface GroupService extends WaitSite {
+  /** The first request to a group that has just started. It serves once its transactions in doubt are finished. */
+  start(request: {
+    readonly shardMap: ShardMapUpdate;
+    readonly floor: number;
+  }): Task<{ readonly inDoubt: readonly number[]; readonly lastTimestamp: number }>;
+  updateShardMap(update: ShardMapUpdate): Task;
+  /** Every transaction up to `lastTransaction` has ended, except the `active` ones. */
+  collectGarbage(request: {
+    readonly horizon: number;
+    readonly lastTransaction: number;
+    readonly active: readonly number[];
+  }): Task;
+
+  runChunk(request: ChunkRequest): Task<ChunkReply>;
+  write(request: WriteRequest): Task<WriteReply>;
+  flush(request: { readonly transaction: number }): Task<Duplicate | undefined>;
+  lock(request: LockRequest): Task<LockReply>;
+  /** Undoes the writes of `command` and later ones. For a rerun their reads go too, and otherwise their locks. */
+  undo(request: { readonly transaction: number; readonly command: number; readonly forRerun: boolean }): Task;
+  validate(request: ValidateRequest): Task<boolean>;
+
+  /** For a transaction that involves no other group. After `yes` it is durable, and forgotten here. */
+  commit(request: CommitRequest): Task<Vote>;
+  /** After `yes` its writes are durable, and wait for `finish`. It may be repeated with a later timestamp. */
+  prepare(request: ValidateRequest): Task<Vote>;
+  /** Commits a prepared transaction at `timestamp`, or without one drops any transaction. Returns once durable. */
+  finish(request: { readonly transaction: number; readonly timestamp: number | undefined }): Task;
+  /** Ends a transaction that only locked, once all that it saw is durable. */
+  unlock(request: { readonly transaction: number }): Task<Vote>;
+  /** The timestamp of the last commit that used the slot. */
+  outcome(request: { readonly outcomeSlot: number }): Task<number | undefined>;
+
+  summaries(request: { readonly indexIds: readonly number[] | undefined }): Task<[number, IndexSummary][]>;
+  sizes(request: { readonly ranges: readonly IndexRange[] }): Task<RangeSize[]>;
+  /** The sharding key of a row near the middle of the range, other than its first. */
+  middle(request: { readonly index: IndexLayout; readonly range: KeyRange }): Task<Row | undefined>;
+
+  /** Empties the range, and from then on takes the chunks of this move only. */
+  beginImport(request: IndexRange & { readonly move: number }): Task;
+  importChunk(request: { readonly move: number; readonly chunk: Uint8Array }): Task;
+  /** Sends the versions above `after` and up to `through` to another group. */
+  copyRange(
+    request: IndexRange & {
+      readonly move: number;
+      readonly to: number;
+      readonly after: number;
+      readonly through: number;
+    },
+  ): Task;
+  /** Waits for the chunks that may be reading it. */
+  removeRange(request: IndexRange): Task;
+}

@@ -1,0 +1,151 @@
+// Writes and locking reads in one group: lock the keys, see whether the rows are newer than the
+// statement's view, and only then record the change.
+import type { IndexLayout } from "../../sql/catalog/layout.js";
+import type { Row } from "../../sql/core/value.js";
+import { rowAt } from "../../sql/data/batch.js";
+import type { Key } from "../../sql/data/key.js";
+import { Wait, type Task } from "../../sql/tasks/task.js";
+import type { Duplicate, Store } from "../../storage/store.js";
+import { lockNotAvailable } from "../errors.js";
+import { Lock } from "../locks/lock-space.js";
+import { ROW_MODES, type LockMode } from "../locks/modes.js";
+import { keysOf, spanOfKeys, spanOfRows } from "./batch-keys.js";
+import type { Participant } from "./participant.js";
+import type { LockReply, LockRequest, View, WriteReply, WriteRequest } from "./protocol.js";
+import { shouldEscalate, type RowLocks } from "./row-locks.js";
+
+const WRITTEN: WriteReply = { contention: "none", duplicate: undefined };
+const WRITTEN_AFTER_WAIT: WriteReply = { contention: "waited", duplicate: undefined };
+const ROW_IS_NEWER: WriteReply = { contention: "newer", duplicate: undefined };
+
+const modeOf = ({ operation }: WriteRequest): LockMode =>
+  operation === "update" ? ROW_MODES.noKeyUpdate : ROW_MODES.update;
+
+export class RowWriter {
+  constructor(
+    private readonly store: Store,
+    private readonly locks: RowLocks,
+  ) {}
+
+  write(participant: Participant, request: WriteRequest): Task<WriteReply> {
+    participant.hasLocked = true;
+    const isBulk =
+      participant.unflushed?.has(request.index.id) || shouldEscalate(participant, request.rows.count);
+    return isBulk ? this.#writeBulk(participant, request) : this.#writeRows(participant, request);
+  }
+
+  *flush(participant: Participant): Task<Duplicate | undefined> {
+    if (!participant.unflushed) return undefined;
+    participant.unflushed = undefined;
+    return yield* participant.writes!.flush();
+  }
+
+  *lock(participant: Participant, request: LockRequest): Task<LockReply> {
+    const { view, command, index, keys, waitPolicy } = request;
+    participant.hasLocked = true;
+    const space = this.locks.spaceOf(index);
+    const mode = ROW_MODES[request.mode];
+    const locked = keys.map(() => true);
+    let waited = false;
+    if (waitPolicy === "wait" && shouldEscalate(participant, keys.length))
+      waited = yield* this.locks.escalate(participant, request, mode, spanOfKeys(keys), () => keys);
+    else {
+      for (let position = 0; position < keys.length; position++) {
+        // A rerun keeps its locks, and this one would hide from other workers a row that it may not want.
+        if (waitPolicy === "skipLocked" && this.#isNewer(view, index, keys[position]))
+          return { contention: "newer", locked, rows: [] };
+        const lock = new Lock(space, participant, mode, command, keys[position]);
+        if (space.tryLock(lock)) continue;
+        if (waitPolicy === "noWait") throw lockNotAvailable(`row in relation "${index.name}"`);
+        if (waitPolicy === "skipLocked") locked[position] = false;
+        else {
+          waited = true;
+          yield* this.locks.waitFor(lock, participant, view);
+        }
+      }
+    }
+    const isNewer = yield* this.#anyLockedIsNewer(request, locked);
+    const rows = request.wantsRows
+      ? keys.map((key) => this.store.latestRow(index, key, participant.writes))
+      : [];
+    return { contention: isNewer ? "newer" : waited ? "waited" : "none", locked, rows };
+  }
+
+  *#writeRows(participant: Participant, request: WriteRequest): Task<WriteReply> {
+    const { view, command, index, operation, rows } = request;
+    const keys = keysOf(index, rows);
+    const space = this.locks.spaceOf(index);
+    let waited = false;
+    for (let row = 0; row < keys.length; row++) {
+      const lock = new Lock(space, participant, modeOf(request), command, keys[row]);
+      if (operation === "update" && space.hasRangeLocks)
+        lock.columns = this.#changedColumns(participant, index, keys[row], rowAt(rows, row));
+      if (!space.tryLock(lock)) {
+        waited = true;
+        yield* this.locks.waitFor(lock, participant, view);
+      }
+      if (operation !== "insert" && this.#isNewer(view, index, keys[row])) return ROW_IS_NEWER;
+    }
+
+    const writes = (participant.writes ??= this.store.beginWrites());
+    for (let row = 0; row < keys.length; row++) {
+      const values = rowAt(rows, row);
+      if (operation === "insert" && this.store.exists(index.id, keys[row], writes)) {
+        const contention = this.#isNewer(view, index, keys[row]) ? "newer" : "none";
+        return { contention, duplicate: { index, row: values } };
+      }
+      writes.write(index, operation, keys[row], values, command);
+    }
+    return waited ? WRITTEN_AFTER_WAIT : WRITTEN;
+  }
+
+  *#writeBulk(participant: Participant, request: WriteRequest): Task<WriteReply> {
+    const { view, command, index, operation, rows } = request;
+    const span = spanOfRows(index, rows);
+    const keys = (): Key[] => keysOf(index, rows);
+    const waited = yield* this.locks.escalate(participant, request, modeOf(request), span, keys);
+    const mayBeNewer = operation !== "insert" && this.store.mayHaveChanged(index.id, [span], view.timestamp);
+    if (mayBeNewer && keys().some((key) => this.#isNewer(view, index, key))) return ROW_IS_NEWER;
+
+    (participant.unflushed ??= new Set()).add(index.id);
+    participant.writes ??= this.store.beginWrites();
+    const duplicate = yield* participant.writes.append(index, operation, rows, command);
+    return { contention: waited ? "waited" : "none", duplicate, needsFlush: true };
+  }
+
+  /** A pessimistic statement has read the latest rows, and locked them. */
+  #isNewer(view: View, index: IndexLayout, key: Key): boolean {
+    return view.readMode !== "locked" && this.store.lastChange(index.id, key, view.timestamp) > 0;
+  }
+
+  *#anyLockedIsNewer({ view, index, keys, mode }: LockRequest, locked: readonly boolean[]): Task<boolean> {
+    for (let position = 0; position < keys.length; position++) {
+      if (!locked[position] || !this.#isNewer(view, index, keys[position])) continue;
+      if (mode !== "keyShare" || (yield* this.#hasComeOrGone(view, index, keys[position]))) return true;
+    }
+    return false;
+  }
+
+  /** All that a key-share lock cares about. */
+  *#hasComeOrGone({ timestamp }: View, index: IndexLayout, key: Key): Task<boolean> {
+    const ranges = [{ start: key, end: `${key}\0` }];
+    const scan = this.store.scan(
+      { index, positions: [], ranges, order: "any", bounds: [] },
+      { timestamp, writes: undefined, command: 0 },
+    );
+    let existed = false;
+    for (const item of scan) {
+      if (item instanceof Wait) yield item;
+      else existed = true;
+    }
+    return existed !== this.store.exists(index.id, key);
+  }
+
+  #changedColumns(participant: Participant, index: IndexLayout, key: Key, row: Row): number[] | undefined {
+    const old = this.store.latestRow(index, key, participant.writes);
+    return (
+      old &&
+      index.columns.filter((_, position) => !Object.is(old[position], row[position])).map(({ id }) => id)
+    );
+  }
+}

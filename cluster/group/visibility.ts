@@ -1,0 +1,71 @@
+// When a read at a timestamp may go ahead in a group.
+//
+// Invariant: once a range has been read at a timestamp, it reads the same at that timestamp for ever. The
+// floor keeps later commits above it, and the read waits for commits below it that are still under way.
+import type { KeyRange } from "../../sql/data/key.js";
+import { Signal } from "../runtime.js";
+import type { Participant } from "./participant.js";
+
+interface Sync {
+  readonly durable: Promise<void>;
+  /** The least timestamp among its commits. */
+  timestamp: number;
+}
+
+export class Visibility {
+  /** Nothing more may be prepared at or below it. */
+  floor = 0;
+  readonly #prepared = new Map<Participant, Signal | undefined>();
+  readonly #syncs: Sync[] = [];
+
+  raiseFloor(timestamp: number): void {
+    if (timestamp > this.floor) this.floor = timestamp;
+  }
+
+  /** Sets, raises or (with undefined) clears the timestamp at which a transaction is prepared. */
+  setPrepared(participant: Participant, timestamp: number | undefined): void {
+    this.#prepared.get(participant)?.resolve();
+    participant.preparedAt = timestamp;
+    if (timestamp === undefined) this.#prepared.delete(participant);
+    else this.#prepared.set(participant, undefined);
+  }
+
+  /** Notes a commit that is in memory, and on disk once `durable` resolves. */
+  addCommit(timestamp: number, durable: Promise<void>): void {
+    const last = this.#syncs.at(-1);
+    if (last?.durable === durable) {
+      last.timestamp = Math.min(last.timestamp, timestamp);
+      return;
+    }
+    this.#syncs.push({ durable, timestamp });
+    // One that fails stays, so that its readers fail too.
+    durable.then(
+      () => this.#syncs.shift(),
+      () => undefined,
+    );
+  }
+
+  /** What to wait for before asking again, if another transaction may yet commit here at or below `timestamp`. */
+  preparedWrite(
+    indexId: number,
+    ranges: readonly KeyRange[],
+    timestamp: number,
+    reader: Participant | undefined,
+  ): Promise<void> | undefined {
+    if (this.#prepared.size === 0) return undefined;
+    for (const [writer, existing] of this.#prepared) {
+      if (writer === reader || writer.preparedAt! > timestamp || !writer.mayHaveWritten(indexId, ranges))
+        continue;
+      const changed = existing ?? new Signal();
+      this.#prepared.set(writer, changed);
+      return changed.promise;
+    }
+    return undefined;
+  }
+
+  /** The same, if a commit at or below `timestamp` could still be lost. */
+  unsyncedCommit(timestamp: number): Promise<void> | undefined {
+    for (const sync of this.#syncs) if (sync.timestamp <= timestamp) return sync.durable;
+    return undefined;
+  }
+}

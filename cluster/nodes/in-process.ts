@@ -1,0 +1,34 @@
+// A node inside the gateway's process. Requests to it are plain calls.
+import type { Disk } from "../../storage/disk/disk.js";
+import { openStore } from "../../storage/open.js";
+import { Group } from "../group/group.js";
+import { Signal, type Runtime } from "../runtime.js";
+import type { Launcher } from "./launcher.js";
+
+export interface InProcessOptions {
+  readonly runtime: Runtime;
+  readonly openDisk: (node: number) => Promise<Disk>;
+  readonly memoryBytes: number;
+}
+
+export function inProcessLauncher({ runtime, openDisk, memoryBytes }: InProcessOptions): Launcher {
+  return async (context) => {
+    const ended = new Signal<Error | undefined>();
+    const store = await openStore({
+      disk: await openDisk(context.id),
+      memoryBytes,
+      onFailure: ended.resolve,
+    });
+    const group = new Group({ ...context, store, runtime });
+    return {
+      pid: process.pid,
+      leader: { service: group, local: group },
+      ended: ended.promise,
+      async stop() {
+        ended.resolve(undefined);
+        group.abandon();
+        await store.close();
+      },
+    };
+  };
+}

@@ -1,0 +1,41 @@
+// Time, as the cluster sees it. It is injected, like the network and the disks, so that a simulation can drive it.
+import { wait, type Task } from "../sql/tasks/task.js";
+
+export type CancelTimer = () => void;
+
+export interface Runtime {
+  /** The wall clock, in microseconds since 2000-01-01 UTC. It may step either way. */
+  nowMicros(): number;
+  setTimer(delayMs: number, fire: () => void): CancelTimer;
+}
+
+export type Log = (message: string) => void;
+
+const EPOCH_2000_MS = Date.UTC(2000, 0, 1);
+
+export const systemRuntime: Runtime = {
+  nowMicros: () => (Date.now() - EPOCH_2000_MS) * 1000,
+  setTimer(delayMs, fire) {
+    const timer = setTimeout(fire, delayMs);
+    return () => clearTimeout(timer);
+  },
+};
+
+/** A promise that is resolved from outside. */
+export class Signal<T = void> {
+  resolve!: (value: T) => void;
+  readonly promise = new Promise<T>((resolve) => (this.resolve = resolve));
+}
+
+/** Ends early if `wake` resolves. */
+export function* sleep(runtime: Runtime, delayMs: number, wake?: Promise<unknown>): Task {
+  const elapsed = new Signal();
+  const cancel = runtime.setTimer(delayMs, elapsed.resolve);
+  try {
+    yield* wait(wake ? Promise.race([elapsed.promise, wake]) : elapsed.promise);
+  } finally {
+    cancel();
+  }
+}
+
+export const messageOf = (error: unknown): string => (error as Partial<Error>).message ?? String(error);

@@ -1,0 +1,142 @@
+// The catalog at every retained timestamp. The log holds the oldest version's objects, and the changes of each later one.
+//
+// Invariant: a version is logged in the record that decides its transaction, so it commits exactly when that
+// transaction's rows do. Versions commit one at a time, and a snapshot above one that is under way waits for it.
+import { Catalog, type CatalogChange } from "../../sql/catalog/catalog.js";
+import type { CatalogObject } from "../../sql/catalog/definitions.js";
+import type { IndexLayout } from "../../sql/catalog/layout.js";
+import type { Task } from "../../sql/tasks/task.js";
+import { Mutex } from "../concurrency.js";
+import { Signal } from "../runtime.js";
+import type { EntryChange, SystemLog } from "./system-log.js";
+
+export type StoredIndex = Pick<IndexLayout, "id" | "keyspace">;
+
+export interface CatalogDelta {
+  readonly changes: readonly CatalogChange[];
+  /** What no object has any longer. Older snapshots may still read it. */
+  readonly retiredIndexes: readonly StoredIndex[];
+  readonly retiredCounters: readonly number[];
+}
+
+interface Version extends CatalogDelta {
+  readonly timestamp: number;
+  readonly catalog: Catalog;
+}
+
+export function layoutOf(object: CatalogObject | undefined): IndexLayout | undefined {
+  if (object?.kind === "table") return object.layout;
+  return object?.kind === "index" ? object.secondary?.layout : undefined;
+}
+
+const counterOf = (object: CatalogObject | undefined): number | undefined =>
+  object?.kind === "sequence" ? object.counterId : undefined;
+
+/** From all the changes that a transaction made to `before`, in order. */
+function deltaOf(before: Catalog, steps: readonly CatalogChange[]): CatalogDelta {
+  const changes = [...new Map(steps.map((change) => [change.oid, change])).values()];
+  const everSeen = steps.flatMap(({ oid, object }) => [before.get(oid), object]);
+  const indexes = new Map(
+    everSeen.flatMap((object) => layoutOf(object) ?? []).map((index) => [index.id, index]),
+  );
+  const counters = new Set(everSeen.flatMap((object) => counterOf(object) ?? []));
+  for (const { object } of changes) {
+    indexes.delete(layoutOf(object)?.id ?? 0);
+    counters.delete(counterOf(object) ?? 0);
+  }
+  const retiredIndexes = [...indexes.values()].map(({ id, keyspace }) => ({ id, keyspace }));
+  return { changes, retiredIndexes, retiredCounters: [...counters] };
+}
+
+export class CatalogHistory {
+  latest: Catalog;
+  #latestTimestamp = 0;
+  #oldest: Catalog;
+  readonly #versions: Version[] = [];
+  readonly #committing = new Mutex();
+  #underWay: { readonly above: number; readonly delta: CatalogDelta; readonly ended: Signal } | undefined;
+
+  constructor(log: SystemLog) {
+    const objects = log.list<CatalogObject>("object").map(([oid, object]) => ({ oid, object }));
+    this.latest = this.#oldest = Catalog.EMPTY.apply(objects);
+    for (const [timestamp, delta] of log.list<CatalogDelta>("version")) this.#add(timestamp, delta);
+  }
+
+  /** What to wait for before asking `at` for this timestamp, if anything. */
+  obstacleAt(timestamp: number): Promise<void> | undefined {
+    return this.#underWay && timestamp > this.#underWay.above ? this.#underWay.ended.promise : undefined;
+  }
+
+  at(timestamp: number): Catalog {
+    if (timestamp >= this.#latestTimestamp) return this.latest;
+    return this.#versions.findLast((version) => version.timestamp <= timestamp)?.catalog ?? this.#oldest;
+  }
+
+  /** The ids of the indexes that others have retired above a timestamp, or may be retiring now. */
+  retiredSince(timestamp: number, own?: CatalogDelta): number[] {
+    if (timestamp >= this.#latestTimestamp && !this.#underWay) return [];
+    const deltas: CatalogDelta[] = this.#versions.filter((version) => version.timestamp > timestamp);
+    if (this.#underWay && this.#underWay.delta !== own) deltas.push(this.#underWay.delta);
+    return deltas.flatMap((delta) => delta.retiredIndexes.map(({ id }) => id));
+  }
+
+  /** Every index that may have rows: the latest catalog's, and the retired ones not yet dropped. */
+  storedIndexes(): StoredIndex[] {
+    const current = [...this.latest.objects()].flatMap((object) => layoutOf(object) ?? []);
+    return [...current, ...this.#versions.flatMap((version) => version.retiredIndexes)];
+  }
+
+  /**
+   * `decide` commits the transaction, with the delta in its decision, and gives its timestamp.
+   * `lastTimestamp` gives one below any that it may choose.
+   */
+  commit(
+    steps: readonly CatalogChange[],
+    lastTimestamp: () => number,
+    decide: (delta: CatalogDelta) => Task<number>,
+  ): Task<number> {
+    return this.#committing.run(this.#commit(steps, lastTimestamp, decide));
+  }
+
+  /** The versions that no snapshot at the horizon or above tells apart from the one after. */
+  expiredBy(horizon: number): readonly CatalogDelta[] {
+    return this.#versions.filter((version) => version.timestamp <= horizon);
+  }
+
+  /** Folds those versions into the oldest, and gives what to log. */
+  fold(horizon: number): EntryChange[] {
+    const expired = this.#versions.splice(0, this.expiredBy(horizon).length);
+    this.#oldest = expired.at(-1)?.catalog ?? this.#oldest;
+    return [
+      ...expired.flatMap(({ timestamp, changes }): EntryChange[] => [
+        ["version", timestamp, undefined],
+        ...changes.map(({ oid, object }): EntryChange => ["object", oid, object]),
+      ]),
+      ["setting", "catalogHorizon", horizon],
+    ];
+  }
+
+  *#commit(
+    steps: readonly CatalogChange[],
+    lastTimestamp: () => number,
+    decide: (delta: CatalogDelta) => Task<number>,
+  ): Task<number> {
+    const delta = deltaOf(this.latest, steps);
+    const ended = new Signal();
+    this.#underWay = { above: lastTimestamp(), delta, ended };
+    try {
+      const timestamp = yield* decide(delta);
+      this.#add(timestamp, delta);
+      return timestamp;
+    } finally {
+      this.#underWay = undefined;
+      ended.resolve();
+    }
+  }
+
+  #add(timestamp: number, delta: CatalogDelta): void {
+    this.latest = this.latest.apply(delta.changes);
+    this.#latestTimestamp = timestamp;
+    this.#versions.push({ ...delta, timestamp, catalog: this.latest });
+  }
+}

@@ -1,0 +1,249 @@
+// One statement's reads, writes and row locks, sent to the groups that hold the keys.
+import { DuplicateKey, RerunStatement, type DataAccess, type FragmentCall } from "../../exec/engine.js";
+import type { LockWaitPolicy, RowLockMode } from "../../planner/plan/plan.js";
+import type { IndexLayout } from "../../sql/catalog/layout.js";
+import type { Row } from "../../sql/core/value.js";
+import { pickRows, type Batch, type Stream } from "../../sql/data/batch.js";
+import type { Key } from "../../sql/data/key.js";
+import type { Task } from "../../sql/tasks/task.js";
+import type { WriteOperation } from "../../storage/store.js";
+import { DistributedCall, type CallOrigin } from "../calls/distributed-call.js";
+import { callsOtherShards } from "../calls/fragment-shape.js";
+import type { GroupLink, Leader } from "../calls/router.js";
+import { inParallel } from "../concurrency.js";
+import type { Contention, LockReply, ReadMode, View, WriteReply } from "../group/protocol.js";
+import { WriteTally } from "../statistics.js";
+import { ask, type Member } from "./members.js";
+import { routeKeys, routeRows, type Destination } from "./row-routing.js";
+import { exemptFromValidation } from "./skip-locked.js";
+import type { GatewayTransaction } from "./transaction.js";
+
+/** What a statement's views share. */
+export class Statement {
+  hasRead = false;
+  /** The ids of the indexes that have bulk writes not yet flushed. */
+  unflushed: Set<number> | undefined = undefined;
+
+  constructor(
+    readonly firstCommand: number,
+    public timestamp: number,
+  ) {}
+}
+
+function worstOf(replies: readonly { readonly contention: Contention }[]): Contention {
+  let worst: Contention = "none";
+  for (const { contention } of replies) if (contention !== "none" && worst !== "newer") worst = contention;
+  return worst;
+}
+
+export class Access implements DataAccess, CallOrigin {
+  readonly #transaction: GatewayTransaction;
+  readonly #statement: Statement;
+  readonly #command: number;
+  /** Set in a view of all that has been committed. What it reads is kept from changing by locks, and is not recorded. */
+  readonly #latest: number | undefined;
+  #isOpen: boolean;
+
+  constructor(
+    transaction: GatewayTransaction,
+    statement: Statement,
+    command: number,
+    latest: number | undefined,
+  ) {
+    this.#transaction = transaction;
+    this.#statement = statement;
+    this.#command = command;
+    this.#latest = latest;
+    this.#isOpen = command === statement.firstCommand;
+  }
+
+  get view(): View {
+    const transaction = this.#transaction;
+    return {
+      transaction: transaction.id,
+      timestamp: Math.max(this.#statement.timestamp, this.#latest ?? 0),
+      command: this.#command,
+      readMode: this.#readMode,
+      lockTimeoutMs: transaction.options.lockTimeoutMs,
+    };
+  }
+
+  get mapVersion(): number {
+    return this.#transaction.gateway.shardMap.version;
+  }
+
+  get #readMode(): ReadMode {
+    return this.#latest === undefined ? this.#transaction.readMode : "snapshot";
+  }
+
+  enlist(link: GroupLink, leader: Leader): void {
+    const readMode = this.#readMode;
+    if (readMode === "snapshot") this.checkIntact();
+    else this.#transaction.members.enlist(link, leader, readMode === "locked");
+  }
+
+  checkIntact(): void {
+    this.#transaction.members.checkIntact();
+  }
+
+  call(call: FragmentCall): Stream {
+    this.#statement.hasRead = true;
+    if (this.#latest === undefined) this.#transaction.noteRead(this.#readMode);
+    const link = this.#transaction.gateway.soleGroup;
+    const leader = link?.leader;
+    if (!leader?.local || call.profile || call.feed || call.ranges.length === 0)
+      return this.#distribute(call);
+    this.enlist(link!, leader);
+    return leader.local.run(this.view, this, call, call.ranges, undefined, undefined);
+  }
+
+  *write(index: IndexLayout, operation: WriteOperation, rows: Batch): Task {
+    if (rows.count === 0) return;
+    const transaction = this.#transaction;
+    transaction.noteWrite();
+    (transaction.tally ??= new WriteTally()).add(index, operation, rows.count);
+    const sole = this.#soleMember();
+    const replies = sole
+      ? [yield* this.#writeAt(sole, index, operation, rows)]
+      : yield* this.#writeAcrossGroups(index, operation, rows);
+
+    const contention = worstOf(replies);
+    const duplicate = replies.find((reply) => reply.duplicate)?.duplicate;
+    // A duplicate is one at every level, but SERIALIZABLE may not report it to a transaction that read its absence.
+    if (contention !== "none" && (!duplicate || this.#readMode === "recorded"))
+      yield* transaction.resolveContention(contention);
+    if (duplicate) throw new DuplicateKey(duplicate.index, duplicate.row);
+    if (contention === "newer") throw new RerunStatement();
+  }
+
+  *flushWrites(): Task {
+    if (!this.#statement.unflushed) return;
+    this.#statement.unflushed = undefined;
+    const { id, members } = this.#transaction;
+    const unflushed = members.all.filter((member) => member.needsFlush);
+    for (const member of unflushed) member.needsFlush = false;
+    const duplicates = yield* members.askEach((service) => service.flush({ transaction: id }), unflushed);
+    const duplicate = duplicates.find((found) => found);
+    if (duplicate) throw new DuplicateKey(duplicate.index, duplicate.row);
+  }
+
+  *lockRows(
+    index: IndexLayout,
+    keys: readonly Key[],
+    mode: RowLockMode,
+    waitPolicy: LockWaitPolicy,
+  ): Task<readonly boolean[]> {
+    if (waitPolicy === "skipLocked")
+      exemptFromValidation(this.#transaction, this.#statement.firstCommand, index);
+    const { contention, locked } = yield* this.#lock(index, keys, mode, waitPolicy, false);
+    if (contention === "newer") throw new RerunStatement();
+    return locked;
+  }
+
+  *lockLatest(
+    index: IndexLayout,
+    keys: readonly Key[],
+    mode: RowLockMode,
+  ): Task<readonly (Row | undefined)[]> {
+    if (this.#statement.unflushed?.has(index.id)) yield* this.flushWrites();
+    return (yield* this.#lock(index, keys, mode, "wait", true)).rows;
+  }
+
+  *nextCommand(latest: boolean): Task<DataAccess> {
+    if (this.#statement.unflushed) yield* this.flushWrites();
+    const transaction = this.#transaction;
+    const timestamp = latest ? transaction.gateway.clock.next() : this.#latest;
+    return new Access(transaction, this.#statement, ++transaction.command, timestamp);
+  }
+
+  close(): void {
+    if (this.#isOpen) this.#transaction.closeStatement();
+    this.#isOpen = false;
+  }
+
+  *#distribute(call: FragmentCall): Stream {
+    const { gateway } = this.#transaction;
+    if (!gateway.soleGroup && this.#readMode !== "snapshot") {
+      yield* gateway.fence.enterRanges(this.#transaction, call.fragment.index.keyspace, call.ranges);
+      if (callsOtherShards(call.fragment)) {
+        gateway.fence.enterAnywhere(this.#transaction);
+        for (const link of gateway.groups) this.enlist(link, link.leader ?? (yield* link.reach()));
+      }
+    }
+    yield* new DistributedCall(gateway, this, call).run();
+  }
+
+  /** With one group in this process there is nothing to route, to wait for, or to lose on the way. */
+  #soleMember(): Member | undefined {
+    const link = this.#transaction.gateway.soleGroup;
+    return link?.leader?.local && this.#transaction.members.enlist(link, link.leader, true);
+  }
+
+  *#atEach<T>(
+    destinations: readonly Destination[],
+    request: (member: Member, at: Destination) => Task<T>,
+  ): Task<T[]> {
+    const { members } = this.#transaction;
+    const requests: Task<T>[] = [];
+    for (const destination of destinations) {
+      members.checkIntact();
+      const { link } = destination;
+      const member = members.enlist(link, link.leader ?? (yield* link.reach()), true);
+      requests.push(ask(member, request(member, destination)));
+    }
+    return yield* inParallel(requests);
+  }
+
+  *#writeAt(member: Member, index: IndexLayout, operation: WriteOperation, rows: Batch): Task<WriteReply> {
+    const { command } = this.#transaction;
+    const reply = yield* member.leader.service.write({ view: this.view, command, index, operation, rows });
+    if (reply.needsFlush) {
+      member.needsFlush = true;
+      (this.#statement.unflushed ??= new Set()).add(index.id);
+    }
+    return reply;
+  }
+
+  *#writeAcrossGroups(index: IndexLayout, operation: WriteOperation, rows: Batch): Task<WriteReply[]> {
+    return yield* this.#atEach(yield* routeRows(this.#transaction, index, rows), (member, { positions }) =>
+      this.#writeAt(member, index, operation, positions ? pickRows(rows, positions) : rows),
+    );
+  }
+
+  *#lock(
+    index: IndexLayout,
+    keys: readonly Key[],
+    mode: RowLockMode,
+    waitPolicy: LockWaitPolicy,
+    wantsRows: boolean,
+  ): Task<LockReply> {
+    const { command } = this.#transaction;
+    const lockAt = ({ leader }: Member, some: readonly Key[]): Task<LockReply> =>
+      leader.service.lock({ view: this.view, command, index, keys: some, mode, waitPolicy, wantsRows });
+    const sole = this.#soleMember();
+    const reply = yield* sole ? lockAt(sole, keys) : this.#lockAcrossGroups(index, keys, lockAt);
+    if (reply.contention !== "none") yield* this.#transaction.resolveContention(reply.contention);
+    return reply;
+  }
+
+  *#lockAcrossGroups(
+    index: IndexLayout,
+    keys: readonly Key[],
+    lockAt: (member: Member, keys: readonly Key[]) => Task<LockReply>,
+  ): Task<LockReply> {
+    const destinations = yield* routeKeys(this.#transaction, index, keys);
+    const replies = yield* this.#atEach(destinations, (member, { positions }) =>
+      lockAt(member, positions?.map((position) => keys[position]) ?? keys),
+    );
+    if (replies.length === 1) return replies[0];
+    const locked = new Array<boolean>(keys.length);
+    const rows = new Array<Row | undefined>(keys.length);
+    destinations.forEach(({ positions }, n) =>
+      positions!.forEach((position, within) => {
+        locked[position] = replies[n].locked[within];
+        rows[position] = replies[n].rows[within];
+      }),
+    );
+    return { contention: worstOf(replies), locked, rows };
+  }
+}

@@ -1,0 +1,125 @@
+// Commits a transaction that has written: in one phase if one group is involved, and otherwise in two,
+// with the system group as coordinator.
+import type { CatalogChange } from "../../sql/catalog/catalog.js";
+import type { Task } from "../../sql/tasks/task.js";
+import { inParallel, uninterruptibly } from "../concurrency.js";
+import {
+  commitWriteFailed,
+  groupRestarted,
+  outcomeUnknown,
+  readsChanged,
+  shardMoved,
+  Unavailable,
+} from "../errors.js";
+import type { Gateway } from "../gateway.js";
+import type { Vote } from "../group/protocol.js";
+import { messageOf } from "../runtime.js";
+import type { CatalogDelta } from "../system/catalog-history.js";
+import type { EntryChange } from "../system/system-log.js";
+import type { Member } from "./members.js";
+import type { GatewayTransaction } from "./transaction.js";
+
+/** False if the vote only asks for a later timestamp. */
+export function accepts(vote: Vote): boolean {
+  if (vote === "readsChanged") throw readsChanged();
+  if (vote === "shardMoved") throw shardMoved();
+  return vote === "yes";
+}
+
+export class Coordinator {
+  readonly #freeSlots: number[] = [];
+  #slotCount = 0;
+
+  constructor(private readonly gateway: Gateway) {}
+
+  /** Gives the commit timestamp. The members that it leaves in the transaction are still to be told that it has ended. */
+  commit(transaction: GatewayTransaction, changes: readonly CatalogChange[] | undefined): Task<number> {
+    const { catalogs, clock } = this.gateway;
+    if (changes) {
+      const decide = (delta: CatalogDelta): Task<number> => this.#commitInTwoPhases(transaction, delta);
+      return catalogs.commit(changes, () => clock.last, decide);
+    }
+    const members = transaction.members.all;
+    if (members.length > 1) return this.#commitInTwoPhases(transaction, undefined);
+    return members[0].leader.local
+      ? this.#commitInOnePhase(transaction, members[0], undefined)
+      : uninterruptibly(this.#commitRemotely(transaction, members[0]));
+  }
+
+  *#commitInOnePhase(
+    transaction: GatewayTransaction,
+    member: Member,
+    outcomeSlot: number | undefined,
+  ): Task<number> {
+    for (;;) {
+      const request = transaction.validationAt(this.gateway.clock.next(), Infinity, undefined, outcomeSlot);
+      try {
+        if (!accepts(yield* member.leader.service.commit(request))) continue;
+      } catch (error) {
+        if (!(error instanceof Unavailable) || outcomeSlot === undefined) throw error;
+        const recorded = yield* this.#lookUpOutcome(member, outcomeSlot);
+        if (recorded !== request.timestamp) throw groupRestarted(member.link.id);
+      }
+      transaction.members.all.length = 0;
+      return request.timestamp;
+    }
+  }
+
+  /** A slot has one commit in flight at a time, so the groups need remember only the last for each. */
+  *#commitRemotely(transaction: GatewayTransaction, member: Member): Task<number> {
+    const slot = this.#freeSlots.pop() ?? this.#slotCount++;
+    try {
+      return yield* this.#commitInOnePhase(transaction, member, slot);
+    } finally {
+      this.#freeSlots.push(slot);
+    }
+  }
+
+  /** The leader that took the request has gone, so what its log lacks will never commit. */
+  *#lookUpOutcome({ link }: Member, outcomeSlot: number): Task<number | undefined> {
+    try {
+      return yield* this.gateway.linkTo(link.id).insist(({ service }) => service.outcome({ outcomeSlot }));
+    } catch (error) {
+      throw outcomeUnknown(messageOf(error));
+    }
+  }
+
+  *#commitInTwoPhases(transaction: GatewayTransaction, delta: CatalogDelta | undefined): Task<number> {
+    const { decisions, background } = this.gateway;
+    let timestamp: number;
+    decisions.open(transaction.id);
+    try {
+      timestamp = yield* this.#prepare(transaction, delta);
+    } catch (error) {
+      decisions.close(transaction.id);
+      throw error;
+    }
+
+    // From here on only the decision ends it. If that cannot be logged, it stays prepared until the log is reopened.
+    const members = transaction.members.all.splice(0);
+    const alongside: EntryChange[] = delta ? [["version", timestamp, delta]] : [];
+    try {
+      yield* decisions.commit(transaction.id, timestamp, alongside);
+    } catch (error) {
+      throw commitWriteFailed(error);
+    }
+    background.start(this.#announce(transaction.id, timestamp, members));
+    return timestamp;
+  }
+
+  *#prepare(transaction: GatewayTransaction, delta: CatalogDelta | undefined): Task<number> {
+    for (;;) {
+      const request = transaction.validationAt(this.gateway.clock.next(), Infinity, delta, undefined);
+      const votes = yield* transaction.members.askEach((service) => service.prepare(request));
+      if (votes.filter(accepts).length === votes.length) return request.timestamp;
+    }
+  }
+
+  *#announce(transaction: number, timestamp: number, members: readonly Member[]): Task {
+    const links = members.map(({ link }) => this.gateway.linkTo(link.id));
+    yield* inParallel(
+      links.map((link) => link.insist(({ service }) => service.finish({ transaction, timestamp }))),
+    );
+    this.gateway.decisions.markApplied(transaction);
+  }
+}

@@ -1,0 +1,67 @@
+// The groups that know something of one transaction, and whether they still do.
+import type { SqlError } from "../../sql/core/errors.js";
+import type { Task } from "../../sql/tasks/task.js";
+import type { GroupLink, Leader } from "../calls/router.js";
+import { inParallel, unlessUnavailable } from "../concurrency.js";
+import { groupRestarted, Unavailable } from "../errors.js";
+import type { GroupService } from "../group/protocol.js";
+
+export interface Member {
+  readonly link: GroupLink;
+  leader: Leader;
+  /** It has locked or written there. Otherwise the group has only a record of its reads. */
+  hasLocked: boolean;
+  needsFlush: boolean;
+}
+
+/** For a request that needs the member's memory of the transaction. */
+export function* ask<T>(member: Member, request: Task<T>): Task<T> {
+  try {
+    return yield* request;
+  } catch (error) {
+    throw error instanceof Unavailable ? groupRestarted(member.link.id) : error;
+  }
+}
+
+export class Members {
+  readonly all: Member[] = [];
+  /** Once set, the transaction can do nothing but roll back. */
+  doom: SqlError | undefined = undefined;
+  #groupThatLostReads: number | undefined = undefined;
+
+  enlist(link: GroupLink, leader: Leader, locks: boolean): Member {
+    this.checkIntact();
+    for (const member of this.all) {
+      if (member.link !== link) continue;
+      if (member.leader !== leader) this.#groupThatLostReads = link.id;
+      member.leader = leader;
+      member.hasLocked ||= locks;
+      return member;
+    }
+    const member = { link, leader, hasLocked: locks, needsFlush: false };
+    this.all.push(member);
+    return member;
+  }
+
+  /** Throws if any of the transaction's locks or writes are gone. */
+  checkIntact(): void {
+    if (this.doom) throw this.doom;
+    for (const { link, leader, hasLocked } of this.all)
+      if (hasLocked && link.leader !== leader) throw groupRestarted(link.id);
+  }
+
+  /** That is no loss to a transaction that only reads. */
+  groupThatLostReads(): number | undefined {
+    return this.#groupThatLostReads ?? this.all.find(({ link, leader }) => link.leader !== leader)?.link.id;
+  }
+
+  askEach<T>(request: (service: GroupService) => Task<T>, members = this.all): Task<T[]> {
+    return inParallel(members.map((member) => ask(member, request(member.leader.service))));
+  }
+
+  /** For what a group that has forgotten the transaction need not hear. */
+  *tellEach(request: (service: GroupService) => Task): Task {
+    const present = this.all.filter(({ link, leader }) => link.leader === leader);
+    yield* inParallel(present.map(({ leader }) => unlessUnavailable(request(leader.service))));
+  }
+}

@@ -1,0 +1,325 @@
+// A transaction, as the gateway runs it: its timestamp, its commands, and its locks on catalog objects.
+//
+// Invariant: under SERIALIZABLE, all that it has read holds at its timestamp. The timestamp moves forward only
+// after the earlier statements' reads have been validated up to the new one, and a statement that has itself
+// read is then run again.
+import {
+  RerunStatement,
+  type DataAccess,
+  type TableLockMode,
+  type Transaction,
+  type TransactionOptions,
+} from "../../exec/engine.js";
+import type { Catalog, CatalogChange } from "../../sql/catalog/catalog.js";
+import { wait, type Task } from "../../sql/tasks/task.js";
+import { uninterruptibly, unlessUnavailable } from "../concurrency.js";
+import {
+  concurrentUpdate,
+  groupRestarted,
+  lockNotAvailable,
+  readsChanged,
+  serializationFailure,
+} from "../errors.js";
+import type { Gateway } from "../gateway.js";
+import type { CommitRequest, Contention, ReadExemption, ReadMode } from "../group/protocol.js";
+import { Lock, LockOwner, type LockName } from "../locks/lock-space.js";
+import { TABLE_MODES } from "../locks/modes.js";
+import type { Footprint } from "../shards/fence.js";
+import { sessionOwnerId } from "../system/advisory-locks.js";
+import type { CatalogDelta } from "../system/catalog-history.js";
+import type { WriteTally } from "../statistics.js";
+import { Access, Statement } from "./access.js";
+import { CatalogEdits, lockNameOf, nameHasChangedHands } from "./catalog-edits.js";
+import { accepts } from "./commit.js";
+import { Members } from "./members.js";
+
+const NO_EXEMPTIONS: readonly ReadExemption[] = [];
+
+export class GatewayTransaction implements Transaction {
+  readonly age: number;
+  readonly members = new Members();
+  readTimestamp: number | undefined = undefined;
+  commitTimestamp: number | undefined = undefined;
+  /** Its first timestamp, which a cursor may still be reading at. */
+  oldestTimestamp = Infinity;
+  /** What its next locks and writes are tagged with. */
+  command = 0;
+  state: "running" | "committing" | "ended" = "running";
+  exemptions = NO_EXEMPTIONS;
+  /** The shards that it has used, if there are groups to move them to. */
+  footprint: Footprint | undefined = undefined;
+  tally: WriteTally | undefined = undefined;
+
+  #base: Catalog | undefined;
+  #edits: CatalogEdits | undefined;
+  #statement: Statement | undefined;
+  #openStatements = 0;
+  #objectOwner: LockOwner | undefined;
+  #advisoryOwner: LockOwner | undefined;
+  /** The first command that did each. */
+  #firstRead = Infinity;
+  #firstUnrecordedRead = Infinity;
+  #firstWrite = Infinity;
+  #isCatchUpDue = false;
+  #hasRefreshed = false;
+
+  constructor(
+    readonly gateway: Gateway,
+    readonly id: number,
+    readonly options: TransactionOptions,
+  ) {
+    this.age = options.age ?? id;
+  }
+
+  get processId(): number {
+    return this.options.processId;
+  }
+
+  get catalog(): Catalog {
+    return this.#edits?.catalog ?? this.#base ?? this.gateway.catalog;
+  }
+
+  get hasChangedCatalog(): boolean {
+    return this.#edits !== undefined && !this.#edits.isEmpty;
+  }
+
+  get readMode(): ReadMode {
+    const { isolation, readOnly, staleness, readLockMode } = this.options;
+    if (isolation !== "serializable" || readOnly || staleness.kind !== "strong" || this.state !== "running")
+      return "snapshot";
+    return readLockMode === "pessimistic" ? "locked" : "recorded";
+  }
+
+  *startStatement(): Task<DataAccess> {
+    const { clock, catalogs } = this.gateway;
+    const { staleness, isolation } = this.options;
+    const command = ++this.command;
+    this.gateway.active.set(this.id, this);
+    const isStrong = staleness.kind === "strong";
+    if (this.readTimestamp === undefined || (isStrong && isolation === "read committed")) {
+      const timestamp = isStrong
+        ? Math.max(clock.snapshot, this.readTimestamp ?? 0)
+        : yield* clock.timestampFor(staleness);
+      if (catalogs.obstacleAt(timestamp)) yield* this.#moveAfterCatalogCommits(timestamp);
+      else this.#moveTo(timestamp);
+    } else if (this.#isCatchUpDue) yield* this.#refresh(command);
+    this.#isCatchUpDue = false;
+    this.#openStatements++;
+    this.#statement = new Statement(command, this.readTimestamp!);
+    return new Access(this, this.#statement, command, undefined);
+  }
+
+  closeStatement(): void {
+    if (--this.#openStatements === 0 && this.state === "ended") this.gateway.active.delete(this.id);
+  }
+
+  undoStatement(): Task {
+    const command = this.#statement!.firstCommand;
+    if (this.#firstRead >= command) this.#firstRead = Infinity;
+    if (this.#firstUnrecordedRead >= command) this.#firstUnrecordedRead = Infinity;
+    return this.#undo(command, true);
+  }
+
+  savepoint(): number {
+    return ++this.command;
+  }
+
+  rollbackTo(savepoint: number): Task {
+    this.#objectOwner?.release(savepoint);
+    this.#advisoryOwner?.release(savepoint);
+    return this.#undo(savepoint, false);
+  }
+
+  *lockObject(oid: number, mode: TableLockMode, noWait = false): Task {
+    const seen = this.#base ?? this.gateway.catalog;
+    const request = this.#requestLock(oid, mode);
+    if (request && noWait) throw lockNotAvailable(`relation "${this.catalog.get(oid)?.name ?? oid}"`);
+    if (request) yield* this.gateway.lockWaits.waitFor(request, this.options.lockTimeoutMs);
+    const latest = this.gateway.catalog;
+    if (seen !== latest && seen.get(oid) !== latest.get(oid)) yield* this.#rerunWithLatestCatalog();
+    if (request) yield* this.catchUpAfterWait(true);
+  }
+
+  *changeCatalog(changes: readonly CatalogChange[]): Task {
+    for (const { oid, object } of changes) {
+      yield* this.lockObject(oid, "accessExclusive");
+      if (!object) continue;
+      const seen = this.#base ?? this.gateway.catalog;
+      const request = this.#requestLock(lockNameOf(object), "accessExclusive");
+      if (request) yield* this.gateway.lockWaits.waitFor(request, this.options.lockTimeoutMs);
+      if (nameHasChangedHands(object, seen, this.gateway.catalog)) yield* this.#rerunWithLatestCatalog();
+    }
+    this.#edits ??= new CatalogEdits((this.#base ??= this.gateway.catalog));
+    this.#edits.add(this.command, changes);
+  }
+
+  *commit(): Task {
+    const { members, gateway } = this;
+    this.state = "committing";
+    try {
+      members.checkIntact();
+      if (this.#firstWrite !== Infinity || this.hasChangedCatalog) {
+        this.#checkReadsAreOnRecord();
+        const changes = this.hasChangedCatalog ? this.#edits!.changes : undefined;
+        this.commitTimestamp = yield* gateway.coordinator.commit(this, changes);
+        gateway.clock.acknowledge(this.commitTimestamp);
+        if (this.tally) gateway.noteCommitted(this.tally);
+      } else {
+        if (members.all.length > 0) yield* this.#unlockRows();
+        // It may have seen commits whose own clients have not heard yet.
+        if (this.#hasRefreshed) gateway.clock.acknowledge(this.readTimestamp!);
+      }
+    } finally {
+      this.#end();
+    }
+  }
+
+  *rollback(): Task {
+    this.#end();
+  }
+
+  noteRead(readMode: ReadMode): void {
+    this.#firstRead = Math.min(this.#firstRead, this.command);
+    if (readMode === "snapshot")
+      this.#firstUnrecordedRead = Math.min(this.#firstUnrecordedRead, this.command);
+  }
+
+  noteWrite(): void {
+    this.#firstWrite = Math.min(this.#firstWrite, this.command);
+  }
+
+  advisoryOwner(): LockOwner {
+    return (this.#advisoryOwner ??= new LockOwner(sessionOwnerId(this.processId)));
+  }
+
+  validationAt(
+    timestamp: number,
+    beforeCommand: number,
+    ownDelta: CatalogDelta | undefined,
+    outcomeSlot: number | undefined,
+  ): CommitRequest {
+    const retiredIndexIds = this.gateway.catalogs.retiredSince(this.readTimestamp ?? timestamp, ownDelta);
+    return {
+      transaction: this.id,
+      timestamp,
+      beforeCommand,
+      retiredIndexIds,
+      exemptions: this.exemptions,
+      outcomeSlot,
+    };
+  }
+
+  /** Does what the isolation level asks for when a row lock was waited for, or its row is newer than the statement. */
+  *resolveContention(contention: Exclude<Contention, "none">): Task {
+    const statement = this.#statement!;
+    if (contention === "waited" && this.readMode !== "recorded") return;
+    if (this.options.isolation === "repeatable read") throw concurrentUpdate();
+    if (!(yield* this.#refresh(statement.firstCommand)))
+      throw contention === "newer" ? concurrentUpdate() : readsChanged();
+    if (statement.hasRead) throw new RerunStatement();
+  }
+
+  /** After waiting for an object or an advisory lock, a transaction should see what its holder did. */
+  *catchUpAfterWait(mayRerun: boolean): Task {
+    const statement = this.#statement;
+    const { isolation } = this.options;
+    if (!statement) return;
+    if (statement.hasRead && !(mayRerun && isolation === "serializable")) {
+      this.#isCatchUpDue = isolation === "serializable";
+    } else if (yield* this.#refresh(statement.firstCommand)) {
+      if (statement.hasRead) throw new RerunStatement();
+    } else if (isolation === "serializable" && this.members.all.some((member) => member.hasLocked)) {
+      throw readsChanged();
+    }
+  }
+
+  /** Gives the request if it must wait. */
+  #requestLock(name: LockName, modeName: TableLockMode): Lock | undefined {
+    const { objectLocks } = this.gateway;
+    const mode = TABLE_MODES[modeName];
+    if (this.#objectOwner && objectLocks.holds(this.#objectOwner, name, mode)) return undefined;
+    if (!this.#statement) this.gateway.active.set(this.id, this);
+    const request = new Lock(
+      objectLocks,
+      (this.#objectOwner ??= new LockOwner(this.id)),
+      mode,
+      this.command,
+      name,
+    );
+    return objectLocks.tryLock(request) ? undefined : request;
+  }
+
+  *#rerunWithLatestCatalog(): Task<never> {
+    if (yield* this.#refresh(this.#statement?.firstCommand ?? Infinity)) throw new RerunStatement();
+    throw serializationFailure("a concurrent schema change");
+  }
+
+  /** Moves to the present, unless a command before `beforeCommand` has read something that would tell. */
+  *#refresh(beforeCommand: number): Task<boolean> {
+    const { isolation, staleness } = this.options;
+    if (staleness.kind !== "strong") return false;
+    const timestamp = this.gateway.clock.next();
+    if (isolation !== "read committed" && this.#firstRead < beforeCommand) {
+      this.members.checkIntact();
+      if (this.#firstUnrecordedRead < beforeCommand || this.members.groupThatLostReads()) return false;
+      const request = this.validationAt(timestamp, beforeCommand, undefined, undefined);
+      if ((yield* this.members.askEach((service) => service.validate(request))).includes(false)) return false;
+    }
+    yield* this.#moveAfterCatalogCommits(timestamp);
+    this.#hasRefreshed = true;
+    if (this.#statement?.firstCommand === beforeCommand) this.#statement.timestamp = timestamp;
+    return true;
+  }
+
+  *#moveAfterCatalogCommits(timestamp: number): Task {
+    this.oldestTimestamp = Math.min(this.oldestTimestamp, timestamp);
+    for (let obstacle; (obstacle = this.gateway.catalogs.obstacleAt(timestamp));) yield* wait(obstacle);
+    this.#moveTo(timestamp);
+  }
+
+  #moveTo(timestamp: number): void {
+    this.readTimestamp = timestamp;
+    this.oldestTimestamp = Math.min(this.oldestTimestamp, timestamp);
+    const base = this.gateway.catalogs.at(timestamp);
+    if (base !== this.#base) this.#edits?.rebase(base);
+    this.#base = base;
+  }
+
+  #undo(command: number, forRerun: boolean): Task {
+    this.#edits?.undo(command, this.#base!);
+    if (this.#firstWrite >= command) this.#firstWrite = Infinity;
+    const request = { transaction: this.id, command, forRerun };
+    return uninterruptibly(this.members.tellEach((service) => service.undo(request)));
+  }
+
+  #checkReadsAreOnRecord(): void {
+    if (this.options.isolation !== "serializable") return;
+    const group = this.members.groupThatLostReads();
+    if (group !== undefined) throw groupRestarted(group);
+    if (this.#firstUnrecordedRead !== Infinity)
+      throw serializationFailure("a write after reads that were made as read-only");
+  }
+
+  *#unlockRows(): Task {
+    const locked = this.members.all.filter((member) => member.hasLocked);
+    if (locked.length === 0) return;
+    const votes = yield* this.members.askEach((service) => service.unlock({ transaction: this.id }), locked);
+    votes.forEach(accepts);
+  }
+
+  /** Nothing waits for the groups to hear: each hears before the session's next request. */
+  #end(): void {
+    if (this.state === "ended") return;
+    this.state = "ended";
+    for (const { link, leader } of this.members.all) {
+      if (link.leader !== leader || leader.local?.dropUnprepared(this.id)) continue;
+      const request = leader.service.finish({ transaction: this.id, timestamp: undefined });
+      this.gateway.background.start(unlessUnavailable(request));
+    }
+    this.members.all.length = 0;
+    this.#objectOwner?.release();
+    this.#advisoryOwner?.release();
+    this.footprint = undefined;
+    if (this.#openStatements === 0) this.gateway.active.delete(this.id);
+  }
+}

@@ -1,0 +1,38 @@
+// What crosses a channel. One side asks and the other answers.
+import { SqlError } from "../../sql/core/errors.js";
+import { Unavailable } from "../errors.js";
+import type { GroupService } from "../group/protocol.js";
+import { messageOf } from "../runtime.js";
+
+export type Method = keyof GroupService;
+export type Fields = Record<string, unknown>;
+
+/** Fields of requests that hold large immutable objects. Each is sent once, and named by its hash after that. */
+export const SHARED_FIELDS = ["fragment", "index", "settings"] as const;
+
+export type ClientMessage =
+  | readonly [kind: "request", id: number, method: Method, fields: Fields | undefined]
+  | readonly [kind: "cancel", id: number]
+  | readonly [kind: "define", hash: string, packed: Uint8Array]
+  | readonly [kind: "forget", hash: string];
+
+export type PackedError =
+  SqlError | readonly [isUnavailable: boolean, message: string, stack: string | undefined];
+
+export type ServerMessage =
+  | readonly [kind: "reply", id: number, value: unknown]
+  | readonly [kind: "error", id: number, error: PackedError]
+  | readonly [kind: "longWait"]
+  /** The node cannot open or write its store, and is about to exit. */
+  | readonly [kind: "failed", error: PackedError];
+
+export function packError(error: unknown): PackedError {
+  if (error instanceof SqlError) return error;
+  return [error instanceof Unavailable, messageOf(error), (error as Partial<Error>).stack];
+}
+
+export function unpackError(packed: PackedError): Error {
+  if (packed instanceof SqlError) return packed;
+  const [isUnavailable, message, stack] = packed;
+  return Object.assign(isUnavailable ? new Unavailable(message) : new Error(message), { stack });
+}

@@ -1,0 +1,152 @@
+// A group at the other end of a channel. Once the channel has closed, every request throws Unavailable.
+import { createHash } from "node:crypto";
+import { LRUCache } from "lru-cache";
+import { pack, unpack } from "../../sql/core/portable.js";
+import type { Batch } from "../../sql/data/batch.js";
+import { compactBatch } from "../../sql/data/compact.js";
+import { wait, type Task } from "../../sql/tasks/task.js";
+import type { Leader } from "../calls/router.js";
+import { Unavailable } from "../errors.js";
+import type { GroupService } from "../group/protocol.js";
+import { Signal } from "../runtime.js";
+import type { Channel } from "./channel.js";
+import {
+  SHARED_FIELDS,
+  unpackError,
+  type ClientMessage,
+  type Fields,
+  type Method,
+  type ServerMessage,
+} from "./messages.js";
+
+const MAX_SHARED_BYTES = 16 << 20;
+
+/** A record, so that the compiler notices a method that is missing. */
+const METHODS: Record<Method, true> = {
+  start: true,
+  updateShardMap: true,
+  collectGarbage: true,
+  runChunk: true,
+  write: true,
+  flush: true,
+  lock: true,
+  undo: true,
+  validate: true,
+  commit: true,
+  prepare: true,
+  finish: true,
+  unlock: true,
+  outcome: true,
+  waits: true,
+  breakDeadlock: true,
+  summaries: true,
+  sizes: true,
+  middle: true,
+  beginImport: true,
+  importChunk: true,
+  copyRange: true,
+  removeRange: true,
+};
+
+const hashes = new WeakMap<object, string>();
+
+interface PendingRequest {
+  resolve(value: unknown): void;
+  reject(error: Error): void;
+}
+
+export class RemoteGroup implements Leader {
+  readonly local = undefined;
+  readonly service: GroupService;
+  /** Resolves when the channel has closed, with the node's own reason if it gave one. */
+  readonly closed = new Signal<Error | undefined>();
+
+  readonly #pending = new Map<number, PendingRequest>();
+  /** What the other side has been given, and not told to forget. */
+  readonly #shared = new LRUCache<string, true>({
+    maxSize: MAX_SHARED_BYTES,
+    dispose: (_, hash) => this.#send(["forget", hash]),
+  });
+  #lastId = 0;
+  #isOpen = true;
+  #failure: Error | undefined;
+
+  constructor(
+    private readonly group: number,
+    private readonly channel: Channel,
+    private readonly onLongWait?: () => void,
+  ) {
+    const methods = (Object.keys(METHODS) as Method[]).map((method) => [
+      method,
+      (fields?: Fields) => this.#request(method, fields),
+    ]);
+    this.service = Object.fromEntries(methods) as GroupService;
+    channel.listen({
+      receive: (message) => this.#receive(unpack<ServerMessage>(message)),
+      closed: () => this.#close(),
+    });
+  }
+
+  get isOpen(): boolean {
+    return this.#isOpen;
+  }
+
+  *#request(method: Method, fields: Fields | undefined): Task<unknown> {
+    if (!this.#isOpen) throw this.#unavailable();
+    const id = ++this.#lastId;
+    this.#send(["request", id, method, fields && this.#forShipping(fields)]);
+    try {
+      return yield* wait(new Promise((resolve, reject) => this.#pending.set(id, { resolve, reject })));
+    } finally {
+      if (this.#pending.delete(id)) this.#send(["cancel", id]);
+    }
+  }
+
+  #forShipping(fields: Fields): Fields {
+    const shipped = { ...fields };
+    for (const name of SHARED_FIELDS) if (fields[name]) shipped[name] = this.#share(fields[name]);
+    if (fields.rows) shipped.rows = compactBatch(fields.rows as Batch);
+    return shipped;
+  }
+
+  #share(object: object): string {
+    let hash = hashes.get(object);
+    if (hash !== undefined && this.#shared.get(hash)) return hash;
+    const packed = pack(object);
+    hash ??= createHash("sha256").update(packed).digest("base64").slice(0, 22);
+    hashes.set(object, hash);
+    if (!this.#shared.get(hash)) {
+      this.#send(["define", hash, packed]);
+      // The cap keeps one field of a request from pushing out another, and the floor bounds the count.
+      this.#shared.set(hash, true, { size: Math.min(Math.max(packed.length, 8192), MAX_SHARED_BYTES / 4) });
+    }
+    return hash;
+  }
+
+  #send(message: ClientMessage): void {
+    if (this.#isOpen) this.channel.send(pack(message));
+  }
+
+  #receive(message: ServerMessage): void {
+    if (message[0] === "longWait") this.onLongWait?.();
+    else if (message[0] === "failed") this.#failure = unpackError(message[1]);
+    else {
+      const request = this.#pending.get(message[1]);
+      this.#pending.delete(message[1]);
+      if (message[0] === "reply") request?.resolve(message[2]);
+      else request?.reject(unpackError(message[2]));
+    }
+  }
+
+  #close(): void {
+    this.#isOpen = false;
+    // First, so that whoever supervises the node has marked it down before a request's caller asks for it again.
+    this.closed.resolve(this.#failure);
+    for (const request of this.#pending.values()) request.reject(this.#unavailable());
+    this.#pending.clear();
+  }
+
+  #unavailable(): Unavailable {
+    return new Unavailable(this.#failure?.message ?? `the connection to group ${this.group} was lost`);
+  }
+}

@@ -1,0 +1,101 @@
+// Answers the requests that arrive on a channel.
+//
+// Invariant: requests start in the order in which they were sent, except that one which changes a
+// transaction waits until that transaction's earlier ones have ended. So a rollback cannot overtake
+// the write that was cancelled just before it.
+import { pack, unpack } from "../../sql/core/portable.js";
+import { Interrupter, runTask } from "../../sql/tasks/scheduler.js";
+import { waitUninterruptibly, type Task } from "../../sql/tasks/task.js";
+import { Unavailable } from "../errors.js";
+import type { GroupService, View } from "../group/protocol.js";
+import type { Channel } from "./channel.js";
+import {
+  packError,
+  SHARED_FIELDS,
+  type ClientMessage,
+  type Fields,
+  type Method,
+  type ServerMessage,
+} from "./messages.js";
+
+function transactionChangedBy(method: Method, fields: Fields | undefined): number | undefined {
+  if (method === "runChunk") return undefined;
+  return (fields?.view as View | undefined)?.transaction ?? (fields?.transaction as number | undefined);
+}
+
+export const sendToClient = (channel: Channel, message: ServerMessage): void => channel.send(pack(message));
+
+export class ChannelServer {
+  readonly #shared = new Map<string, Uint8Array | object>();
+  readonly #running = new Map<number, Interrupter>();
+  /** By transaction, the end of its last request that is still running. */
+  readonly #lanes = new Map<number, Promise<void>>();
+
+  constructor(
+    private readonly channel: Channel,
+    private readonly service: GroupService,
+    onClosed?: () => void,
+  ) {
+    channel.listen({
+      receive: (message) => this.#receive(unpack<ClientMessage>(message)),
+      closed: () => {
+        for (const id of this.#running.keys()) this.#cancel(id);
+        onClosed?.();
+      },
+    });
+  }
+
+  #receive(message: ClientMessage): void {
+    switch (message[0]) {
+      case "request":
+        return this.#start(message[1], message[2], message[3]);
+      case "cancel":
+        return this.#cancel(message[1]);
+      case "define":
+        return void this.#shared.set(message[1], message[2]);
+      case "forget":
+        return void this.#shared.delete(message[1]);
+    }
+  }
+
+  #cancel(id: number): void {
+    this.#running.get(id)?.interrupt(new Unavailable("the request was cancelled"));
+  }
+
+  #start(id: number, method: Method, fields: Fields | undefined): void {
+    const transaction = transactionChangedBy(method, fields);
+    const earlier = transaction === undefined ? undefined : this.#lanes.get(transaction);
+    const interrupter = new Interrupter();
+    const ended = runTask(this.#answer(id, method, fields, earlier), interrupter);
+    if (!ended) return;
+    this.#running.set(id, interrupter);
+    if (transaction !== undefined) this.#lanes.set(transaction, ended);
+    void ended.then(() => {
+      this.#running.delete(id);
+      if (transaction !== undefined && this.#lanes.get(transaction) === ended)
+        this.#lanes.delete(transaction);
+    });
+  }
+
+  *#answer(id: number, method: Method, fields: Fields | undefined, earlier: Promise<void> | undefined): Task {
+    try {
+      if (fields)
+        for (const name of SHARED_FIELDS)
+          if (fields[name]) fields[name] = this.#named(fields[name] as string);
+      if (earlier) yield* waitUninterruptibly(earlier);
+      const handler = this.service[method] as (fields: unknown) => Task<unknown>;
+      sendToClient(this.channel, ["reply", id, yield* handler.call(this.service, fields)]);
+    } catch (error) {
+      sendToClient(this.channel, ["error", id, packError(error)]);
+    }
+  }
+
+  /** Unpacked on first use, so that a failure to do so fails a request and not the node. */
+  #named(hash: string): object {
+    const shared = this.#shared.get(hash)!;
+    if (!ArrayBuffer.isView(shared)) return shared;
+    const object = unpack<object>(shared as Uint8Array);
+    this.#shared.set(hash, object);
+    return object;
+  }
+}
