@@ -3,6 +3,7 @@
 // Invariant: an overwrite keeps the text's length in bytes, so locations stay those of the user's text.
 import { scanSync, type ScanToken } from "libpg-query";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
+import { truncateName } from "../../sql/types/text.js";
 
 const isComment = (token: ScanToken): boolean => token.tokenName.endsWith("_COMMENT");
 
@@ -80,12 +81,9 @@ export class Tokens {
   }
 }
 
-const MAX_NAME_BYTES = 63;
-
 export function foldIdentifier(text: string): string {
   const name = text.startsWith('"')
     ? text.slice(1, -1).replaceAll('""', '"')
     : text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
-  const { read } = new TextEncoder().encodeInto(name, new Uint8Array(MAX_NAME_BYTES));
-  return name.slice(0, read);
+  return truncateName(name);
 }

@@ -32,6 +32,8 @@ export interface Range {
   /** The relation that it reads. The schema may qualify `name` unless that is an alias. */
   readonly relation?: { readonly oid: number; readonly name: string; readonly schema: number };
   readonly aliased?: boolean;
+  /** How many of its columns `*` stands for, if not all. */
+  readonly listedColumns?: number;
   /** The whole row's type. Defaults to a record of `columns`. */
   readonly rowType?: () => SqlType;
   /** For a function that returns a single value: the range's name then means that value, not a row. */
@@ -55,6 +57,7 @@ export class QueryLevel {
   /** Every range so far, in sight or not, for messages. */
   readonly ranges: Range[] = [];
   readonly tables: ScannedTable[] = [];
+  readsWorkingTable = false;
   /** Comparing these before and after resolving an expression tells what it used of this level. */
   readonly uses = { columns: 0, aggregates: 0, windows: 0, sets: 0 };
 }

@@ -1,21 +1,23 @@
 // Aggregate calls and GROUPING(…). Each is recorded with the query that it belongs to, and stands as a column.
 import type { FuncCall, GroupingFunc } from "@pgsql/types";
+import { encodeSortDirections, HYPOTHETICAL_AGGREGATES } from "../../../sql/aggregates/ordered-sets.js";
 import { orderingOf } from "../../../sql/core/comparison.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import type { AggregateFunction } from "../../../sql/core/function.js";
 import { int4 } from "../../../sql/types/integer.js";
-import { any } from "../../../sql/types/pseudo.js";
-import { listOf } from "../../parser/nodes.js";
+import { text } from "../../../sql/types/text.js";
+import { listOf, namesOf } from "../../parser/nodes.js";
 import { columnRef, type Column, type Expr } from "../../plan/expr.js";
-import { plain } from "../build.js";
+import { constant, plain } from "../build.js";
 import { groupingError, invalidColumnReference, locating, notAllowed, wrongObjectType } from "../errors.js";
-import type { BoundCall } from "../names/functions.js";
+import type { BoundCall, WrittenCall } from "../names/functions.js";
 import { resolveOrder, sameOrders, type Order } from "../query/ordering.js";
 import type { Scope } from "../scope.js";
 import { isVolatile, sameExpression, sameExpressions } from "../trees.js";
 import { settle } from "../typing/coerce.js";
 import { unify } from "../typing/common-type.js";
 import { resolveCondition, resolveExpression } from "./expression.js";
+import { makeRow } from "./rows.js";
 import { UseTracker } from "./use-tracker.js";
 
 export interface PendingAggregate {
@@ -110,11 +112,12 @@ function orderedSetInputs(syntax: FuncCall, { fn, args: all }: AggregateCall, sc
   const directCount = syntax.args?.length ?? 0;
   const directArgs = all.slice(0, directCount);
   const args = all.slice(directCount);
-  const hypothetical = fn.variadic && fn.args.at(-1) === any;
+  const hypothetical = isHypothetical(fn);
   if (directCount !== (hypothetical ? args.length : fn.directArgCount)) {
+    const name = namesOf(syntax.funcname).join(".");
     const types = all.map(({ type }) => type.displayName).join(", ");
-    throw new SqlError(SqlState.undefinedFunction, `function ${fn.name}(${types}) does not exist`, {
-      hint: `The ordered-set aggregate ${fn.name} takes another number of direct arguments.`,
+    throw new SqlError(SqlState.undefinedFunction, `function ${name}(${types}) does not exist`, {
+      hint: `The ordered-set aggregate ${name} takes another number of direct arguments.`,
       location,
     });
   }
@@ -127,7 +130,20 @@ function orderedSetInputs(syntax: FuncCall, { fn, args: all }: AggregateCall, sc
       ).values;
   }
   const orderBy = listOf(syntax.agg_order, "SortBy").map((by, index) => resolveOrder(by, args[index], scope));
-  return { args: orderBy.map(({ value }) => value), directArgs, orderBy };
+  const values = orderBy.map(({ value }) => value);
+  if (!hypothetical) return { args: values, directArgs, orderBy };
+  const row = makeRow(values);
+  const directions = constant(text, encodeSortDirections(orderBy));
+  return { args: [row], directArgs: [makeRow(directArgs, [], row.type), directions], orderBy: [] };
+}
+
+const isHypothetical = (fn: AggregateFunction): boolean => [...HYPOTHETICAL_AGGREGATES.values()].includes(fn);
+
+/** `rank(…) WITHIN GROUP (…)` and its kin take any number of arguments of any type. */
+export function hypotheticalCall({ name, args }: WrittenCall): BoundCall | undefined {
+  const fn =
+    name.length === 1 || name[0] === "pg_catalog" ? HYPOTHETICAL_AGGREGATES.get(name.at(-1)!) : undefined;
+  return fn && { fn, args, returns: fn.returns };
 }
 
 function sameAggregate(a: PendingAggregate, b: Omit<PendingAggregate, "column">): boolean {

@@ -25,7 +25,7 @@ import { tryCoerce } from "../typing/coerce.js";
 import { baseOf, baseType, isRowType } from "../typing/kinds.js";
 import { exactMatch } from "../typing/overloads.js";
 import { isPolymorphic } from "../typing/polymorphic.js";
-import { addAggregate } from "./aggregates.js";
+import { addAggregate, hypotheticalCall } from "./aggregates.js";
 import { resolveExpression } from "./expression.js";
 import { findField } from "./indirection.js";
 import { UseTracker } from "./use-tracker.js";
@@ -44,7 +44,8 @@ export const isBoundCall = (target: BoundCall | Expr): target is BoundCall => !(
 /** An Expr if the call turns out to be a cast or a field. */
 export function resolveCallee(syntax: FuncCall, scope: Scope): BoundCall | Expr {
   const written = resolveArguments(syntax, scope);
-  const target = findCallee(written, scope, !syntax.over && !aggregateSyntax(syntax));
+  const hypothetical = syntax.agg_within_group ? hypotheticalCall(written) : undefined;
+  const target = hypothetical ?? findCallee(written, scope, !syntax.over && !aggregateSyntax(syntax));
   if (!target) throw noSuchFunction(written);
   return target;
 }

@@ -55,7 +55,7 @@ export function expandStar(reference: ColumnRef, scope: Scope): RangeColumn[] {
       : scope.ranges.filter((range) => !range.qualifiedOnly).map((range) => use(range, scope, location));
   if (ranges.length === 0)
     throw new SqlError(SqlState.syntaxError, "SELECT * with no tables specified is not valid", { location });
-  const columns = ranges.flatMap((range) => range.columns.map(copyOf));
+  const columns = ranges.flatMap((range) => range.columns.slice(0, range.listedColumns).map(copyOf));
   for (const { value } of columns) scope.state.sources.set(value, { ColumnRef: reference });
   return columns;
 }

@@ -17,6 +17,8 @@ export interface CommonTable {
   readonly outputs: readonly Output[];
   /** DML without RETURNING, which has no rows to read. */
   readonly unreadable?: boolean;
+  /** Marks the table as its own recursive term sees it. There, `*` leaves out what SEARCH and CYCLE add. */
+  readonly working?: { readonly listedColumns?: number };
   uses: number;
 }
 
@@ -92,18 +94,17 @@ export function renameOutputs(
   return outputs.map((output, index) => ({ ...output, name: names[index] ?? output.name }));
 }
 
-export function scanCommonTable(table: CommonTable, { location }: RangeVar, { state }: Scope): Source {
+export function scanCommonTable(table: CommonTable, { location }: RangeVar, { state, level }: Scope): Source {
   const { id, name } = table;
   if (table.unreadable) throw notAllowed(`WITH query "${name}" does not have a RETURNING clause`, location);
   table.uses++;
+  if (table.working) level.readsWorkingTable = true;
   const outputs = table.outputs.map((output) => ({
     ...output,
     column: state.newColumn(output.name, output.column),
   }));
-  return {
-    plan: { kind: "CteScan", id, name, columns: outputs.map(({ column }) => column) },
-    range: outputRange(outputs, name),
-  };
+  const range = { ...outputRange(outputs, name), listedColumns: table.working?.listedColumns };
+  return { plan: { kind: "CteScan", id, name, columns: outputs.map(({ column }) => column) }, range };
 }
 
 function attach(tables: readonly DefinedTable[], body: Plan): Plan {
@@ -112,9 +113,17 @@ function attach(tables: readonly DefinedTable[], body: Plan): Plan {
   const inlined = new Map(tables.filter(inlines).map((table) => [table.id, table]));
   const plan = tables
     .filter((table) => !inlined.has(table.id) && (table.uses > 0 || table.writes))
-    .reduceRight<Plan>((input, { id, name, plan: definition, outputs, writes }) => {
+    .reduceRight<Plan>((input, { id, name, plan: definition, outputs, writes, materialized }) => {
       const columns = outputs.map(({ column }) => column.id);
-      return { kind: "With", id, name, definition: { plan: definition, columns }, input, writes };
+      return {
+        kind: "With",
+        id,
+        name,
+        definition: { plan: definition, columns },
+        input,
+        writes,
+        materialized,
+      };
     }, body);
   if (inlined.size === 0) return plan;
 

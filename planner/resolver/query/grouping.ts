@@ -1,5 +1,6 @@
 // Aggregation. Above it only groups exist, so every expression there is rewritten in terms of
 // the keys and the aggregates, and any other use of the input's columns is an error.
+import { anyValue } from "../../../sql/aggregates/general.js";
 import { keyColumnIds, columnPosition } from "../../../sql/catalog/tables.js";
 import { int4 } from "../../../sql/types/integer.js";
 import { columnRef, type Column, type ColumnId, type ColumnRef, type Expr } from "../../plan/expr.js";
@@ -8,7 +9,6 @@ import { outputColumns } from "../../plan/walk.js";
 import { constant, extended, filtered, Projection } from "../build.js";
 import { groupingError } from "../errors.js";
 import type { PendingAggregate } from "../expressions/aggregates.js";
-import { bindCall, candidatesFor } from "../names/functions.js";
 import type { Scope } from "../scope.js";
 import { replaceInExpression, sameExpression } from "../trees.js";
 import type { GroupBy, GroupingSet } from "./group-by.js";
@@ -82,7 +82,7 @@ class Groups {
       const index = this.keys.push(key) - 1;
       for (const set of this.sets) set.push(index);
       column = key.output;
-    } else column = anyValue(reference, this.#scope);
+    } else column = anyValueOf(reference, this.#scope);
     this.#dependents.set(reference.id, column);
     return column;
   }
@@ -100,11 +100,9 @@ class Groups {
   }
 }
 
-function anyValue(value: ColumnRef, scope: Scope): Column {
-  const written = { name: ["pg_catalog", "any_value"], args: [value] };
-  const { fn, args } = bindCall(written, candidatesFor(written, scope)[0], scope);
+function anyValueOf(value: ColumnRef, scope: Scope): Column {
   const column = scope.columnFor(value);
-  scope.level.aggregates.push({ column, fn: fn as PendingAggregate["fn"], args, orderBy: [] });
+  scope.level.aggregates.push({ column, fn: anyValue, args: [value], orderBy: [] });
   return column;
 }
 

@@ -125,10 +125,19 @@ function checkForm({ ctename: name, ctequery, location }: CommonTableExpr): void
 
 export function resolveRecursive(written: CommonTableExpr, outer: Scope): ResolvedQuery {
   checkForm(written);
-  const syntax = withSearchAndCycle(written, outer);
-  const union = fieldsOf(syntax.ctequery, "SelectStmt")!;
-  return withCommonTables(union.withClause, outer.nested(), (scope) => {
+  const { withClause, larg } = fieldsOf(written.ctequery, "SelectStmt")!;
+  return withCommonTables(withClause, outer.nested(), (scope) => {
     const { state } = scope;
+    const ownColumns =
+      (written.search_clause ?? written.cycle_clause) &&
+      renameOutputs(resolveSelect(larg!, scope.nested()).outputs, written);
+    const syntax = ownColumns
+      ? withSearchAndCycle(
+          written,
+          ownColumns.map(({ name }) => name),
+        )
+      : written;
+    const union = fieldsOf(syntax.ctequery, "SelectStmt")!;
     const start = resolveSelect(union.larg!, scope.nested());
     const outputs = renameOutputs(start.outputs, syntax).map(({ name, column }) => ({
       name,
@@ -136,7 +145,13 @@ export function resolveRecursive(written: CommonTableExpr, outer: Scope): Resolv
     }));
     const columns = outputs.map(({ column }) => column);
     const id = state.newCommonTableId();
-    const working = { id, name: syntax.ctename!, outputs, uses: 0, isWorkingTable: true };
+    const working = {
+      id,
+      name: syntax.ctename!,
+      outputs,
+      uses: 0,
+      working: { listedColumns: ownColumns?.length },
+    };
     const step = resolveSelect(union.rarg!, scope.withCommonTables([working]).nested(), {
       keepUntyped: true,
     });

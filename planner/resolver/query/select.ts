@@ -6,6 +6,7 @@ import { listOf } from "../../parser/nodes.js";
 import { columnRef, type Column } from "../../plan/expr.js";
 import type { Plan } from "../../plan/plan.js";
 import { filtered, Projection } from "../build.js";
+import { invalidRecursion } from "../errors.js";
 import { resolveCondition } from "../expressions/expression.js";
 import { defineWindows } from "../expressions/windows.js";
 import { resolveFrom } from "../from/from.js";
@@ -55,6 +56,9 @@ export function resolveSimpleSelect(select: SelectStmt, outer: Scope, options: Q
   if (locking) checkLockable(select, locking, scope);
 
   const { aggregates, groupings } = scope.level;
+  if (scope.level.readsWorkingTable && aggregates.length > 0) {
+    throw invalidRecursion("aggregate functions are not allowed in a recursive query's recursive term");
+  }
   let plan = filtered(from.plan, where);
   if (select.groupClause || having || aggregates.length > 0 || groupings.length > 0)
     plan = group(plan, groupBy, targets, having, scope);

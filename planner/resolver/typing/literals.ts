@@ -3,8 +3,9 @@ import type { A_Const } from "@pgsql/types";
 import { isDeepStrictEqual } from "node:util";
 import { DEFAULT_ENVIRONMENT, type Environment } from "../../../sql/core/environment.js";
 import { SqlError, unsupported } from "../../../sql/core/errors.js";
-import type { SqlType, Typed } from "../../../sql/core/type.js";
+import type { Typed } from "../../../sql/core/type.js";
 import { canonicalInteger, type Value } from "../../../sql/core/value.js";
+import { interval, parseInterval } from "../../../sql/datetime/types.js";
 import { bool } from "../../../sql/types/boolean.js";
 import { int4, int8 } from "../../../sql/types/integer.js";
 import { builtInTypeNamed } from "../../../sql/types/lookup.js";
@@ -57,7 +58,8 @@ const CONTRASTING_ENVIRONMENT: Environment = {
 };
 
 /** A plan outlives the settings and the moment of its making, so a literal that depends on them is read at each run. */
-export function readLiteral(literal: Constant, { type }: Typed, scope: Scope): Expr {
+export function readLiteral(literal: Constant, target: Typed, scope: Scope): Expr {
+  const { type } = target;
   const spelling = literal.value as string | null;
   if (spelling === null) return constant(type, null);
   const { environment } = scope.context;
@@ -66,9 +68,9 @@ export function readLiteral(literal: Constant, { type }: Typed, scope: Scope): E
 
   const value = locating(
     () => scope.state.locationOf(literal),
-    () => type.parse(spelling, environment),
+    () => parse(spelling, target, environment),
   );
-  if (type.textIo === "stable" && !meansAlways(type, spelling, value)) return atRunTime();
+  if (type.textIo === "stable" && !meansAlways(target, spelling, value)) return atRunTime();
   // It names a catalog object, as a regclass does.
   if (type.textIo === "needsSession" && typeof value === "number" && scope.context.catalog.get(value)) {
     scope.state.dependencies.add(value);
@@ -76,10 +78,15 @@ export function readLiteral(literal: Constant, { type }: Typed, scope: Scope): E
   return constant(type, value);
 }
 
-function meansAlways(type: SqlType, spelling: string, value: Value): boolean {
+/** An interval's modifier also says what a bare number counts, as in INTERVAL '90' DAY. */
+function parse(spelling: string, { type, typmod }: Typed, environment: Environment): Value {
+  return type === interval ? parseInterval(spelling, environment, typmod) : type.parse(spelling, environment);
+}
+
+function meansAlways(target: Typed, spelling: string, value: Value): boolean {
   try {
     return [DEFAULT_ENVIRONMENT, CONTRASTING_ENVIRONMENT].every((other) =>
-      isDeepStrictEqual(type.parse(spelling, other), value),
+      isDeepStrictEqual(parse(spelling, target, other), value),
     );
   } catch (error) {
     if (error instanceof SqlError) return false;
