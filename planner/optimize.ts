@@ -1,31 +1,49 @@
-// From the resolver's plan to the one that runs.
-import type { Catalog } from "../sql/catalog/catalog.js";
-import type { Statistics } from "../sql/catalog/statistics.js";
-import type { Environment } from "../sql/core/environment.js";
-import type { Expr } from "./plan/expr.js";
+// From the resolver's plan to the one that runs: rewrite by rules, choose by cost, then distribute.
+import { Planner } from "./cost/planner.js";
+import { distribute } from "./distribute/distribute.js";
+import { factsOf } from "./expressions/facts.js";
 import type { Plan } from "./plan/plan.js";
 import type { Query } from "./plan/query.js";
-import { mapExpressions, mapInputs, mapOperands } from "./plan/walk.js";
+import { expressionsOf, inputsOf } from "./plan/walk.js";
+import { bindRootValues } from "./rules/logical/bind-root-values.js";
+import { pruneColumns, pruneFinishedPlan } from "./rules/logical/prune-columns.js";
+import { withStoredResults } from "./rules/logical/stored-results.js";
+import { Rewriter } from "./rules/rewriter.js";
+import { DECORRELATING_RULES, NORMALIZING_RULES } from "./rules/rule-sets.js";
+import { RuleContext, type OptimizeContext } from "./rules/rule.js";
 
-export interface OptimizeContext {
-  readonly catalog: Catalog;
-  readonly statistics: Statistics;
-  readonly environment: Environment;
-  /** Rules to leave out, by name. The result must be the same without them. */
-  readonly disabledRules?: ReadonlySet<string>;
+export type { OptimizeContext };
+
+const resultIds = ({ results = [] }: Query): Set<number> => new Set(results.map(({ column }) => column.id));
+
+function hasNestedQuery(plan: Plan): boolean {
+  return (
+    plan.kind === "Apply" ||
+    expressionsOf(plan).some((expr) => factsOf(expr).hasSubquery) ||
+    inputsOf(plan).some(hasNestedQuery)
+  );
 }
 
-function distributeSubqueries(expr: Expr): Expr {
-  const mapped = mapOperands(expr, distributeSubqueries);
-  return mapped.kind === "Subquery" ? { ...mapped, plan: distribute(mapped.plan) } : mapped;
+function rewriteLogically(query: Query, normalizer: Rewriter): Plan {
+  const { context } = normalizer;
+  const prune = (plan: Plan): Plan =>
+    context.attempt("PruneColumns", () => pruneColumns(plan, resultIds(query), context.catalog)) ?? plan;
+  let plan = prune(normalizer.rewrite(prune(query.plan)));
+  if (hasNestedQuery(plan)) plan = prune(new Rewriter(DECORRELATING_RULES, context).rewrite(plan));
+  return plan;
 }
 
-function distribute(plan: Plan): Plan {
-  if (plan.kind === "Scan")
-    return { kind: "DistributedUnion", input: plan, index: plan.index, name: plan.index.name, order: "any" };
-  return mapExpressions(mapInputs(plan, distribute), distributeSubqueries);
-}
-
-export function optimize(query: Query, _context: OptimizeContext): Query {
-  return { ...query, plan: distribute(query.plan) };
+export function optimize(resolved: Query, options: OptimizeContext): Query {
+  const context = new RuleContext(options, resolved.columnCount);
+  const normalizer = new Rewriter(NORMALIZING_RULES, context);
+  const rewritten = { ...resolved, plan: rewriteLogically(resolved, normalizer) };
+  const query =
+    context.attempt("SendStoredResults", () => withStoredResults(rewritten, context)) ?? rewritten;
+  const logical = context.attempt("BindRootValues", () => bindRootValues(query.plan, context)) ?? query.plan;
+  const distributed = distribute(new Planner(normalizer).planWhole(logical), context);
+  return {
+    ...query,
+    plan: pruneFinishedPlan(distributed, resultIds(query)),
+    columnCount: context.columnCount,
+  };
 }

@@ -1,6 +1,7 @@
 // Expressions as EXPLAIN prints them: close to SQL, and for reading only.
 import { DEFAULT_ENVIRONMENT } from "../../sql/core/environment.js";
 import { unreachable } from "../../sql/core/errors.js";
+import { fixedToNumeric } from "../../sql/types/fixed.js";
 import type { Call, Constant, Expr, Subquery } from "../plan/expr.js";
 import type { KeyFilter, KeyFilterNode } from "../plan/plan.js";
 
@@ -23,8 +24,7 @@ const symbolOf = ({ fn }: Call): string | undefined =>
   fn.operator ?? fn.comparison ?? fn.arithmetic?.operator;
 
 /** Whether a call only changes how a number is held. */
-const isInvisible = ({ fn }: Call): boolean =>
-  fn.schema === "internal" && /^fixed_?(to_?numeric|rescale)$/i.test(fn.name);
+const isInvisible = ({ fn }: Call): boolean => fn === fixedToNumeric;
 
 function needsParentheses(expr: Expr): boolean {
   if (expr.kind === "Relabel") return needsParentheses(expr.arg);

@@ -1,5 +1,6 @@
 import "./casts.js";
 import "./comparisons.js";
+import "./for-planner.js";
 import "./numbers/buckets.js";
 import "./numbers/floats.js";
 import "./numbers/integers.js";

@@ -1,0 +1,221 @@
+// How to read one table: which index, which key ranges, in which order, and whether to join back to the table.
+import { andIfAny } from "../expressions/build.js";
+import { isShardLocal, usesOnly } from "../expressions/facts.js";
+import { columnRef, type Column, type Expr } from "../plan/expr.js";
+import type { KeyFilterNode, KeyOrder, Plan, Scan } from "../plan/plan.js";
+import { idsOf, outputIds, partition } from "../properties/columns.js";
+import { isNotNullColumn } from "../properties/not-null.js";
+import { pinnedColumns } from "../properties/unique-keys.js";
+import { keyAccesses, usableKeyLength, type KeyAccess } from "../ranges/key-filter.js";
+import { indexViews, type IndexView } from "./index-view.js";
+import { cheapest, COST, costed, readCost, type Costed } from "./model.js";
+import type { OrderGoal, Planner } from "./planner.js";
+import { Selectivity } from "./selectivity.js";
+
+/** A table is read as if it had at least so many rows: a plan is kept while the table grows a little. */
+const MIN_SCANNED_ROWS = 300;
+
+class AccessPaths {
+  readonly #selectivity: Selectivity;
+  readonly #tableRows: number;
+
+  constructor(
+    readonly planner: Planner,
+    readonly scan: Scan,
+    readonly conjuncts: readonly Expr[],
+    readonly goal: OrderGoal | undefined,
+  ) {
+    planner.estimator.addScan(scan);
+    this.#selectivity = new Selectivity(planner.estimator, outputIds(scan));
+    this.#tableRows = planner.estimator.rowsOf(scan.index);
+  }
+
+  best(): Costed | undefined {
+    const { context } = this.planner;
+    const views = indexViews(this.scan, this.conjuncts, context);
+    const [first, ...others] = views.map((view) => ({ view, accesses: this.#accesses(view) }));
+    const isPoint = [first, ...others].some(
+      ({ view, accesses }) => accesses[0].pinnedLength === usableKeyLength(view.index),
+    );
+    const matching = this.#tableRows * this.#selectivity.ofAll(this.conjuncts);
+    const rows = isPoint ? Math.min(matching, 1) : matching;
+    const bestOf = ({ view, accesses }: typeof first): Costed | undefined =>
+      cheapest(accesses.map((access) => this.#path(view, access, rows)));
+    const base = bestOf(first);
+    const secondary = context.attempt("UseSecondaryIndex", () => {
+      const best = cheapest([base, ...others.map(bestOf)]);
+      return best === base ? undefined : best;
+    });
+    return secondary ?? base;
+  }
+
+  #accesses(view: IndexView): readonly KeyAccess[] {
+    const rowColumns = new Set([...outputIds(this.scan), ...view.columns.map(({ column }) => column.id)]);
+    const extracted = this.planner.context.attempt("ExtractRanges", () =>
+      keyAccesses(view, rowColumns, view.conjuncts),
+    );
+    return extracted ?? [{ narrowing: [], residual: view.conjuncts, pinnedLength: 0 }];
+  }
+
+  #path(view: IndexView, access: KeyAccess, rows: number): Costed | undefined {
+    const order = this.goal ? this.#orderOf(view, access, this.goal) : "any";
+    if (!order) return undefined;
+    const fraction = this.goal?.fraction ?? 1;
+    const { keyFilter, skipLength, narrowing, residual, pinnedLength } = access;
+    const isPoint = pinnedLength === usableKeyLength(view.index);
+    const inRange = isPoint ? 1 : this.#tableRows * this.#selectivity.ofAll(narrowing);
+    const read = keyFilter ? inRange : Math.max(inRange, MIN_SCANNED_ROWS);
+    const available = idsOf(view.columns.map(({ column }) => column));
+    const [own, later] = partition(residual, (conjunct) =>
+      usesOnly(conjunct, available, outputIds(this.scan)),
+    );
+    const isCovering = this.scan.columns.every(({ column }) => available.has(column.id));
+    const found = isCovering
+      ? rows
+      : Math.max(rows, inRange * this.#selectivity.ofAll(own.filter((each) => !narrowing.includes(each))));
+    const cost =
+      COST.seek * Math.max(1, this.#seeks(view, access) * fraction) +
+      readCost(read * fraction) +
+      read * fraction * own.length * COST.row;
+    const columns = this.#withKeyColumns(
+      view,
+      view.columns,
+      view.index.key.slice(0, skipLength ?? 0).map(({ position }) => position),
+    );
+    const ownFilter = andIfAny(this.#selectivity.inEvaluationOrder(own));
+    const indexScan: Scan = {
+      ...this.scan,
+      index: view.index,
+      columns,
+      keyFilter,
+      skipLength,
+      filter: ownFilter,
+      order,
+    };
+    if (isCovering) return costed(indexScan, rows * fraction, cost);
+    const joinCost = Math.max(found * fraction, 1) * COST.seek;
+    return costed(
+      this.#joinBack(view, { ...indexScan, estimatedRows: found * fraction }, later),
+      rows * fraction,
+      cost + joinCost,
+    );
+  }
+
+  #seeks(view: IndexView, { keyFilter, skipLength, pinnedLength, narrowing }: KeyAccess): number {
+    if (!keyFilter) return 1;
+    const { estimator } = this.planner;
+    const count = (node: KeyFilterNode): number => {
+      if (node.kind === "and") return node.children.reduce((product, child) => product * count(child), 1);
+      if (node.kind === "or") return node.children.reduce((sum, child) => sum + count(child), 0);
+      return node.kind === "inArray" ? estimator.arrayLength(keyFilter.operands[node.operand]) : 1;
+    };
+    if (!skipLength) return count(keyFilter.tree);
+    const positions = view.index.key
+      .slice(pinnedLength, skipLength)
+      .map(({ position }) => view.tablePositions[position]);
+    const prefixes = positions.reduce<number>(
+      (product, position) => product * estimator.distinctAt(this.scan.index, position),
+      1,
+    );
+    const skipped = idsOf(
+      this.scan.columns.filter(({ position }) => positions.includes(position)).map(({ column }) => column),
+    );
+    const onSkipped = narrowing.filter((conjunct) => usesOnly(conjunct, skipped, outputIds(this.scan)));
+    // Each prefix takes a seek to find it and another to read it, and neither goes in a batch.
+    return (
+      8 * Math.min(prefixes, this.#tableRows) * this.#selectivity.ofAll(onSkipped) * count(keyFilter.tree)
+    );
+  }
+
+  /** Adds a column for each of `positions` that the query does not use itself. */
+  #withKeyColumns(
+    { index }: IndexView,
+    columns: Scan["columns"],
+    positions: readonly number[],
+  ): Scan["columns"] {
+    const missing = positions.filter((position) => !columns.some((each) => each.position === position));
+    const { context } = this.planner;
+    return [
+      ...columns,
+      ...missing.map((position) => ({
+        position,
+        column: context.newColumn("key", index.columns[position].type),
+      })),
+    ];
+  }
+
+  /** A secondary index is a table of its own, so fetching the rest of each row is a join on the primary key. */
+  #joinBack(view: IndexView, indexScan: Scan, conjuncts: readonly Expr[]): Plan {
+    const { scan, goal } = this;
+    const keyPositions = scan.index.key.map(({ position }) => view.tablePositions.indexOf(position));
+    const columns = this.#withKeyColumns(view, indexScan.columns, keyPositions);
+    const key: Column[] = keyPositions.map(
+      (position) => columns.find((each) => each.position === position)!.column,
+    );
+    const children = key.map((_, part): KeyFilterNode => ({
+      kind: "compare",
+      comparison: "=",
+      part,
+      operand: part,
+    }));
+    const fromIndex = idsOf(columns.map(({ column }) => column));
+    const map: Scan = {
+      ...scan,
+      columns: scan.columns.filter(({ column }) => !fromIndex.has(column.id)),
+      keyFilter: {
+        tree: children.length > 1 ? { kind: "and", children } : children[0],
+        operands: key.map(columnRef),
+      },
+      filter: andIfAny(this.#selectivity.inEvaluationOrder(conjuncts)),
+      estimatedRows: 1,
+    };
+    const input: Plan = { ...indexScan, columns };
+    // Every index entry has its row, so without a filter there a LIMIT can apply before the join.
+    const count = conjuncts.length === 0 ? goal?.count : undefined;
+    return { kind: "Apply", type: "inner", input: count ? { kind: "Limit", input, count } : input, map };
+  }
+
+  /** The direction in which the index gives the goal's order, if it has one. */
+  #orderOf(view: IndexView, { pinnedLength }: KeyAccess, goal: OrderGoal): KeyOrder | undefined {
+    const table = this.planner.context.catalog.expect("table", this.scan.table);
+    const pinned = pinnedColumns(this.scan, this.conjuncts);
+    const idAt = (part: number): number | undefined =>
+      view.columns.find(({ position }) => position === view.index.key[part].position)?.column.id;
+    let order: KeyOrder = "any";
+    let part = 0;
+    for (const { column, descending, nullsFirst } of goal.keys.filter((key) => !pinned.has(key.column.id))) {
+      while (
+        part < view.index.key.length &&
+        idAt(part) !== column.id &&
+        (part < pinnedLength || pinned.has(idAt(part) ?? -1))
+      )
+        part++;
+      if (part === view.index.key.length) break;
+      if (idAt(part) !== column.id) return undefined;
+      const key = view.index.key[part++];
+      const isForward = key.descending === descending;
+      const mayBeNull = !isNotNullColumn(table, view.tablePositions[key.position]!);
+      if (mayBeNull && (key.nullsFirst === nullsFirst) !== isForward) return undefined;
+      if (order === (isForward ? "backward" : "forward")) return undefined;
+      order = isForward ? "forward" : "backward";
+    }
+    return order;
+  }
+}
+
+/** Undefined only if no index gives the goal's order. */
+export function planScan(
+  planner: Planner,
+  scan: Scan,
+  conjuncts: readonly Expr[],
+  goal?: OrderGoal,
+): Costed | undefined {
+  const [local, onRoot] = partition(conjuncts, isShardLocal);
+  const best = new AccessPaths(
+    planner,
+    scan,
+    local,
+    onRoot.length > 0 && goal ? { ...goal, count: undefined } : goal,
+  ).best();
+  return best && planner.withFilter(best, onRoot);
+}

@@ -1,0 +1,55 @@
+// The cost model. Costs are roughly nanoseconds of one core; only their ratios matter.
+import type { Plan } from "../plan/plan.js";
+
+export interface Costed {
+  readonly plan: Plan;
+  readonly rows: number;
+  readonly cost: number;
+}
+
+export const COST = {
+  /** Starting an operator, which a correlated one does once per outer row. */
+  start: 300,
+  startHashTable: 4000,
+  /** Finding one key range, on whichever shard it is. */
+  seek: 1500,
+  scanRow: 3,
+  /** Evaluating a conjunct or passing a row on. */
+  row: 2,
+  buildRow: 50,
+  groupRow: 20,
+  compare: 15,
+} as const;
+
+/** A table larger than this no longer fits the processor's caches. */
+const CACHED_ROWS = 100_000;
+
+export const probeCost = (tableRows: number): number => (tableRows > CACHED_ROWS ? 20 : 8);
+
+/**
+ * Reading a key costs more than the loop over it: its shard is called, and a transaction that read it conflicts
+ * with whoever writes it. That matters to short statements only, so only the first rows are charged for it.
+ */
+const CONTENDED_ROWS = 20_000;
+const CONTENTION = 100;
+
+export const readCost = (rows: number): number =>
+  rows * COST.scanRow + Math.min(rows, CONTENDED_ROWS) * CONTENTION;
+
+export const sortCost = (rows: number, kept = rows): number =>
+  COST.start + rows * COST.compare * Math.log2(Math.min(rows, kept) + 2);
+
+/** No estimate is below one row, since a plan made for none could be arbitrarily bad for a few. */
+export function costed(plan: Plan, estimate: number, cost: number): Costed {
+  const rows = Math.max(estimate, 1);
+  return { plan: { ...plan, estimatedRows: rows }, rows, cost };
+}
+
+/** The first wins a tie. */
+export function cheapest<Choice extends { cost: number }>(
+  choices: readonly (Choice | undefined)[],
+): Choice | undefined {
+  let best: Choice | undefined;
+  for (const choice of choices) if (choice && (!best || choice.cost < best.cost)) best = choice;
+  return best;
+}

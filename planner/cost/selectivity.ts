@@ -1,0 +1,144 @@
+// The fraction of rows that predicates keep. Values are taken to be spread evenly, and columns to be independent.
+import { cannotFail } from "../expressions/failure.js";
+import { factsOf } from "../expressions/facts.js";
+import { asComparison, asComparisonOn, type ComparisonParts } from "../expressions/match.js";
+import type { ColumnId, Expr } from "../plan/expr.js";
+import { operandsOf } from "../plan/walk.js";
+import { partition } from "../properties/columns.js";
+import type { Estimator } from "./estimator.js";
+
+const UNKNOWN = 0.5;
+const OPEN_RANGE = 1 / 3;
+const CLOSED_RANGE = 0.005;
+/** HAVING is mostly used to find the few groups that stand out. */
+const OUTLYING_GROUPS = 0.01;
+const PATTERN = 0.05;
+/** A function of a column usually has far fewer values than the column. */
+const MAX_COMPUTED_DISTINCT = 100;
+
+/** The fractions of a column's values that its lower and upper bound each keep. NaN where that is not known. */
+interface Bounds {
+  lower?: number;
+  upper?: number;
+}
+
+/** For predicates over `columns`. Any other column is an outer reference, and so has one value. */
+export class Selectivity {
+  constructor(
+    readonly estimator: Estimator,
+    readonly columns: ReadonlySet<ColumnId>,
+  ) {}
+
+  ofAll(conjuncts: readonly Expr[]): number {
+    const ranges = new Map<ColumnId, Bounds>();
+    let product = 1;
+    for (const conjunct of conjuncts) {
+      const parts = asComparisonOn(conjunct, this.columns);
+      if (parts?.left.kind !== "Column" || parts.comparison === "=" || parts.comparison === "<>") {
+        product *= this.of(conjunct);
+        continue;
+      }
+      const side = parts.comparison.startsWith("<") ? "upper" : "lower";
+      const bounds = ranges.get(parts.left.id) ?? {};
+      bounds[side] = Math.min(bounds[side] ?? 1, this.#withinBound(parts.left.id, parts));
+      ranges.set(parts.left.id, bounds);
+    }
+    for (const [id, { lower, upper }] of ranges) {
+      const fraction = (lower ?? 1) + (upper ?? 1) - 1;
+      const { distinct, isAggregate } = this.estimator.column(id);
+      const open = isAggregate ? OUTLYING_GROUPS : OPEN_RANGE;
+      const guess = lower === undefined || upper === undefined ? open : CLOSED_RANGE;
+      product *= Number.isNaN(fraction) ? guess : Math.max(fraction, 1 / distinct);
+    }
+    return product;
+  }
+
+  of(predicate: Expr): number {
+    switch (predicate.kind) {
+      case "And":
+        return this.ofAll(predicate.args);
+      case "Or":
+        return 1 - predicate.args.reduce((rest, arg) => rest * (1 - this.of(arg)), 1);
+      case "Not":
+        return 1 - this.of(predicate.arg);
+      case "IsNull":
+        return predicate.arg.kind === "Column"
+          ? this.estimator.column(predicate.arg.id).nullFraction
+          : PATTERN;
+      case "Same":
+        return this.#equal(predicate.left, predicate.right);
+      case "Quantified": {
+        const matching = Math.min(
+          1,
+          this.estimator.arrayLength(predicate.array) / this.#distinct(predicate.left),
+        );
+        if (predicate.quantifier === "any" && predicate.fn.comparison === "=") return matching;
+        return predicate.quantifier === "all" && predicate.fn.comparison === "<>"
+          ? Math.max(1 - matching, PATTERN)
+          : UNKNOWN;
+      }
+      case "Call":
+        return this.#ofCall(predicate);
+      default:
+        return UNKNOWN;
+    }
+  }
+
+  /** Those that cannot fail come first, cheap and selective ones leading. The others keep the query's order. */
+  inEvaluationOrder(conjuncts: readonly Expr[]): readonly Expr[] {
+    if (conjuncts.length < 2) return conjuncts;
+    const [safe, others] = partition(conjuncts, cannotFail);
+    const ranked = safe.map((conjunct) => ({
+      conjunct,
+      rank: (1 - this.of(conjunct)) / (workOf(conjunct) || 1),
+    }));
+    return [...ranked.sort((a, b) => b.rank - a.rank).map(({ conjunct }) => conjunct), ...others];
+  }
+
+  #ofCall(predicate: Extract<Expr, { kind: "Call" }>): number {
+    const parts = asComparison(predicate);
+    if (!parts) {
+      const { operator = "", name } = predicate.fn;
+      if (operator.startsWith("!~")) return 1 - PATTERN;
+      return operator !== "" || name === "starts_with" ? PATTERN : OPEN_RANGE;
+    }
+    if (parts.comparison === "=") return this.#equal(parts.left, parts.right);
+    if (parts.comparison === "<>") return Math.max(1 - this.#equal(parts.left, parts.right), PATTERN);
+    return asComparisonOn(predicate, this.columns)?.left.kind === "Column"
+      ? this.ofAll([predicate])
+      : OPEN_RANGE;
+  }
+
+  #distinct(expr: Expr): number {
+    const own = [...factsOf(expr).columns].filter((id) => this.columns.has(id));
+    const combinations = this.estimator.combinations(own);
+    return expr.kind === "Column"
+      ? combinations
+      : Math.min(combinations, Math.max(MAX_COMPUTED_DISTINCT, Math.sqrt(combinations)));
+  }
+
+  #equal(left: Expr, right: Expr): number {
+    return 1 / Math.max(this.#distinct(left), this.#distinct(right));
+  }
+
+  #withinBound(id: ColumnId, { comparison, right }: ComparisonParts): number {
+    const { min, max, distinct } = this.estimator.column(id);
+    const value = this.estimator.likelyNumber(right);
+    if (value === undefined || typeof min !== "number" || typeof max !== "number") return NaN;
+    const step = (max - min) / Math.max(distinct - 1, 1) || 1;
+    const edge = comparison === "<=" || comparison === ">" ? value + step : value;
+    const below = Math.min(1, Math.max(0, (edge - min) / (max - min + step)));
+    return comparison.startsWith("<") ? below : 1 - below;
+  }
+}
+
+/** Comparing numbers is the unit. */
+function workOf(expr: Expr): number {
+  const operands = operandsOf(expr);
+  if (operands.length === 0) return 0;
+  const isOnNumbers = operands.every(({ type }) =>
+    ["integer", "float", "boolean"].includes(type.representation),
+  );
+  const own = isOnNumbers ? 1 : "fn" in expr && !expr.fn.comparison ? 10 : 2;
+  return operands.reduce((sum, operand) => sum + workOf(operand), own);
+}

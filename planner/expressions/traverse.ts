@@ -1,0 +1,54 @@
+// Rewrites that return the very same node when nothing in it changed, so that what is cached by identity stays valid.
+import type { ColumnId, Expr } from "../plan/expr.js";
+import type { Plan } from "../plan/plan.js";
+import { mapExpressions, mapInputs, mapOperands } from "../plan/walk.js";
+import { factsOf } from "./facts.js";
+
+type Rewrite<T> = (node: T) => T;
+
+function keepingIdentity<Whole, Part>(map: (whole: Whole, rewrite: Rewrite<Part>) => Whole) {
+  return (whole: Whole, rewrite: Rewrite<Part>): Whole => {
+    let changed = false;
+    const mapped = map(whole, (part) => {
+      const rewritten = rewrite(part);
+      changed ||= rewritten !== part;
+      return rewritten;
+    });
+    return changed ? mapped : whole;
+  };
+}
+
+export const rewriteOperands = keepingIdentity<Expr, Expr>(mapOperands);
+export const rewriteInputs = keepingIdentity<Plan, Plan>(mapInputs);
+export const rewriteExpressions = keepingIdentity<Plan, Expr>(mapExpressions);
+
+/** Rewrites the plan of each subquery in an expression. `value` is what the subquery takes from it. */
+export function rewriteSubplans(expr: Expr, rewrite: (plan: Plan, value: Expr) => Plan): Expr {
+  if (!factsOf(expr).hasSubquery) return expr;
+  const rewritten = rewriteOperands(expr, (operand) => rewriteSubplans(operand, rewrite));
+  if (rewritten.kind !== "Subquery") return rewritten;
+  const plan = rewrite(rewritten.plan, rewritten.value);
+  return plan === rewritten.plan ? rewritten : { ...rewritten, plan };
+}
+
+/** Rewrites every plan directly below an operator: its inputs and its expressions' subqueries. */
+export function rewriteChildren(plan: Plan, rewrite: Rewrite<Plan>): Plan {
+  return rewriteExpressions(rewriteInputs(plan, rewrite), (expr) => rewriteSubplans(expr, rewrite));
+}
+
+export type Substitution = ReadonlyMap<ColumnId, Expr>;
+
+/** Replaces references to columns, within subqueries too. */
+export function substitute(expr: Expr, substitution: Substitution): Expr {
+  if (expr.kind === "Column") return substitution.get(expr.id) ?? expr;
+  const rewritten = rewriteOperands(expr, (operand) => substitute(operand, substitution));
+  if (rewritten.kind !== "Subquery") return rewritten;
+  const plan = substituteOuter(rewritten.plan, substitution);
+  return plan === rewritten.plan ? rewritten : { ...rewritten, plan };
+}
+
+/** Replaces a plan's outer references. */
+export function substituteOuter(plan: Plan, substitution: Substitution): Plan {
+  const inputsDone = rewriteInputs(plan, (input) => substituteOuter(input, substitution));
+  return rewriteExpressions(inputsDone, (expr) => substitute(expr, substitution));
+}

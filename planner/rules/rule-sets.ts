@@ -1,0 +1,47 @@
+// The logical rules, in the order in which they are tried on an operator.
+import { decorrelateApply, decorrelateScalarAggregate } from "./logical/decorrelate.js";
+import * as projects from "./logical/hoist-project.js";
+import { hoistFilterSubquery, hoistValueSubquery } from "./logical/hoist-subquery.js";
+import { inlineCte } from "./logical/inline-cte.js";
+import { lowerAggregates, shareAggregates } from "./logical/lower-aggregates.js";
+import * as filters from "./logical/push-filter.js";
+import * as joins from "./logical/simplify-join.js";
+import { RuleSet } from "./rule.js";
+
+/** Moves filters down and projections up. */
+export const NORMALIZING_RULES = new RuleSet([
+  inlineCte,
+  filters.eliminateFilter,
+  filters.mergeFilters,
+  filters.pushFilterThroughProject,
+  joins.mirrorRightJoin,
+  joins.simplifyOuterJoin,
+  filters.pushFilterIntoJoin,
+  filters.pushFilterIntoApply,
+  filters.pushFilterThroughGrouping,
+  filters.pushFilterIntoUnionAll,
+  projects.eliminateProject,
+  projects.mergeProjects,
+  projects.hoistProjectAboveFilter,
+  projects.hoistProjectAboveJoin,
+  projects.hoistProjectAboveApply,
+  projects.hoistProjectAboveAggregate,
+  projects.hoistProjectAboveSort,
+  projects.hoistProjectAboveLimit,
+  projects.hoistProjectAboveDistinct,
+  projects.hoistProjectAboveLockRows,
+  filters.pushJoinCondition,
+  joins.simplifyUniqueJoin,
+  joins.eliminateJoinWithOneRow,
+  lowerAggregates,
+  shareAggregates,
+]);
+
+/** Runs second, so that a subquery becomes a join only where it has come to rest: above a LIMIT, or below a join. */
+export const DECORRELATING_RULES = new RuleSet([
+  ...NORMALIZING_RULES.rules,
+  hoistFilterSubquery,
+  hoistValueSubquery,
+  decorrelateApply,
+  decorrelateScalarAggregate,
+]);

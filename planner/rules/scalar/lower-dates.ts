@@ -1,0 +1,29 @@
+// `day::timestamp < t` => `day < ceiling(t)`, which converts nothing for each row and can seek in an index on `day`.
+import { findCast } from "../../../sql/core/cast.js";
+import { date, timestamp } from "../../../sql/datetime/types.js";
+import { dateBounds, ROUNDING_FOR } from "../../../sql/functions/for-planner.js";
+import { and, call, compare } from "../../expressions/build.js";
+import { factsOf, isInlinable } from "../../expressions/facts.js";
+import { asComparison, mirror, type ComparisonParts } from "../../expressions/match.js";
+import type { Expr } from "../../plan/expr.js";
+
+function asDate(expr: Expr): Expr | undefined {
+  return expr.kind === "Call" && expr.fn === findCast(date, timestamp)?.fn ? expr.args[0] : undefined;
+}
+
+function lowerLeft({ left, comparison, right }: ComparisonParts): Expr | undefined {
+  const day = asDate(left);
+  if (!day || factsOf(day).columns.size === 0) return undefined;
+  const otherDay = asDate(right);
+  if (otherDay) return compare(day, comparison, otherDay);
+  if (factsOf(right).columns.size > 0) return undefined;
+  const rounding = ROUNDING_FOR[comparison];
+  if (rounding !== "exact") return compare(day, comparison, call(dateBounds[rounding], [right]));
+  if (comparison === "<>" || !isInlinable(day) || !isInlinable(right)) return undefined;
+  return and([compare(left, ">=", right), compare(left, "<=", right)]);
+}
+
+export function lowerDateComparison(expr: Expr): Expr | undefined {
+  const parts = asComparison(expr);
+  return parts?.left.type === timestamp ? (lowerLeft(parts) ?? lowerLeft(mirror(parts))) : undefined;
+}

@@ -1,0 +1,121 @@
+// Functions that only the planner's rules call. They are in the library because shards must find them by name.
+import type { SqlArray } from "../arrays/value.js";
+import { COMPARISONS, orderingOf } from "../core/comparison.js";
+import { scalar, type Comparison, type ScalarFunction } from "../core/function.js";
+import type { Integer, Value } from "../core/value.js";
+import { dayOf, isInfinite, timeOf } from "../datetime/instant.js";
+import { date, timestamp } from "../datetime/types.js";
+import {
+  compareDecimals,
+  decimal,
+  isFinite,
+  isNan,
+  round,
+  unscaledAt,
+  type Decimal,
+} from "../numeric/decimal.js";
+import { addExact } from "../numeric/exact.js";
+import { arrayOf } from "../types/array.js";
+import { bool } from "../types/boolean.js";
+import { fixedNumeric } from "../types/fixed.js";
+import { int4 } from "../types/integer.js";
+import { numeric } from "../types/numeric.js";
+import { any } from "../types/pseudo.js";
+
+function orderingComparison(comparison: Comparison): ScalarFunction {
+  const { suffix, holds } = COMPARISONS[comparison];
+  return scalar({
+    schema: "internal",
+    name: `compare_${suffix}`,
+    comparison,
+    args: [any, any],
+    returns: bool,
+    bind({ argTypes }) {
+      const ordering = orderingOf(argTypes[0], comparison);
+      return {
+        run: (left: NonNullable<Value>, right: NonNullable<Value>) => holds(ordering.compare(left, right)),
+      };
+    },
+  });
+}
+
+/** For any two values that share an ordering. */
+export const orderingComparisons = Object.fromEntries(
+  Object.keys(COMPARISONS).map((comparison) => [comparison, orderingComparison(comparison as Comparison)]),
+) as Readonly<Record<Comparison, ScalarFunction>>;
+
+/** How a value is brought to a coarser type so that a comparison with it keeps its meaning. */
+export type Rounding = "floor" | "ceiling" | "exact";
+
+export const ROUNDING_FOR: Readonly<Record<Comparison, Rounding>> = {
+  "<": "ceiling",
+  ">=": "ceiling",
+  "<=": "floor",
+  ">": "floor",
+  "=": "exact",
+  "<>": "exact",
+};
+
+/** No fixed value is -Infinity, and none but NaN, which is +Infinity, is as large as this. */
+const BELOW_ALL = -Infinity;
+const ABOVE_ALL_FINITE = 10n ** 5000n;
+
+function roundToFixed(value: Decimal, scale: number, rounding: Rounding): Integer {
+  if (isNan(value)) return Infinity;
+  if (!isFinite(value)) return value.unscaled > 0 ? ABOVE_ALL_FINITE : BELOW_ALL;
+  const nearest = unscaledAt(value, scale);
+  const error = value.scale <= scale ? 0 : compareDecimals(decimal(nearest, scale), value);
+  if (error === 0) return nearest;
+  if (rounding === "exact") return BELOW_ALL;
+  return rounding === "floor" ? addExact(nearest, error > 0 ? -1 : 0) : addExact(nearest, error < 0 ? 1 : 0);
+}
+
+function fixedBound(rounding: Rounding): ScalarFunction {
+  return scalar({
+    schema: "internal",
+    name: `fixed_${rounding}`,
+    args: [numeric],
+    returns: fixedNumeric(0),
+    bind: ({ returnType }) => ({ run: (value) => roundToFixed(value, returnType.scale ?? 0, rounding) }),
+  });
+}
+
+/** A numeric as an operand for comparing with fixed values. `exact` equals none of them if digits would be lost. */
+export const fixedBounds = {
+  floor: fixedBound("floor"),
+  ceiling: fixedBound("ceiling"),
+  exact: fixedBound("exact"),
+};
+
+export const fixedExactArray = scalar({
+  schema: "internal",
+  name: "fixed_exact_array",
+  args: [arrayOf(numeric)],
+  returns: arrayOf(fixedNumeric(0)),
+  bind({ returnType }) {
+    const scale = returnType.element!.scale ?? 0;
+    const convert = (element: Value): Value => element && roundToFixed(element as Decimal, scale, "exact");
+    return { run: (array: SqlArray) => ({ ...array, elements: array.elements.map(convert) }) };
+  },
+});
+
+/** Shows a numeric with so many decimal places. */
+export const withScale = scalar({
+  schema: "internal",
+  name: "with_scale",
+  args: [numeric, int4],
+  returns: numeric,
+  run: (value, scale) => round(value, scale),
+});
+
+function dateBound(name: string, roundsUp: boolean): ScalarFunction {
+  return scalar({
+    schema: "internal",
+    name,
+    args: [timestamp],
+    returns: date,
+    run: (value) => (isInfinite(value) ? value : dayOf(value) + Number(roundsUp && timeOf(value) > 0)),
+  });
+}
+
+export const dateBounds = { floor: dateBound("date_floor", false), ceiling: dateBound("date_ceiling", true) };
