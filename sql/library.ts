@@ -16,3 +16,4 @@ import "./arrays/index.js";
 import "./datetime/index.js";
 import "./regex/functions.js";
 import "./formatting/index.js";
+import "./json/index.js";

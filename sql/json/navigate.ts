@@ -1,0 +1,101 @@
+// Finds the parts of JSON text that is known to be valid, without parsing the rest. Each part is again JSON text.
+import { Char, decodeString, skipSpace } from "./parse.js";
+
+export type JsonKind = "object" | "array" | "string" | "number" | "boolean" | "null";
+
+const KINDS = new Map<string, JsonKind>([
+  ["{", "object"],
+  ["[", "array"],
+  ['"', "string"],
+  ["t", "boolean"],
+  ["f", "boolean"],
+  ["n", "null"],
+]);
+
+export const kindOf = (json: string): JsonKind => KINDS.get(json[skipSpace(json, 0)]) ?? "number";
+export const isScalar = (json: string): boolean => kindOf(json) !== "object" && kindOf(json) !== "array";
+
+function endOfString(json: string, start: number): number {
+  let offset = start + 1;
+  for (let unit; (unit = json.charCodeAt(offset)) !== Char.quote;) offset += unit === Char.backslash ? 2 : 1;
+  return offset + 1;
+}
+
+/** For a value inside an array or an object. */
+function endOfValue(json: string, start: number): number {
+  let offset = start;
+  for (let depth = 0; ;) {
+    const unit = json.charCodeAt(offset);
+    if (unit === Char.quote) offset = endOfString(json, offset) - 1;
+    else if (unit === Char.openBrace || unit === Char.openBracket) depth++;
+    else if (unit === Char.closeBrace || unit === Char.closeBracket) {
+      if (depth-- === 0) return offset;
+    } else if (depth === 0 && (unit === Char.comma || unit <= 32)) return offset;
+    offset++;
+  }
+}
+
+/** Steps over the bracket, comma or colon that comes next, and the space around it. */
+const afterPunctuation = (json: string, offset: number): number =>
+  skipSpace(json, skipSpace(json, offset) + 1);
+
+/** The first `limit` elements of an array. */
+export function elementsOf(array: string, limit = Infinity): string[] {
+  const elements: string[] = [];
+  let start = afterPunctuation(array, 0);
+  while (start < array.length && array.charCodeAt(start) !== Char.closeBracket && elements.length < limit) {
+    const end = endOfValue(array, start);
+    elements.push(array.slice(start, end));
+    start = afterPunctuation(array, end);
+  }
+  return elements;
+}
+
+/** An object's keys and values, in the order written and with any repeats. */
+export function membersOf(object: string): [key: string, value: string][] {
+  const members: [string, string][] = [];
+  for (let start = afterPunctuation(object, 0); object.charCodeAt(start) === Char.quote;) {
+    const keyEnd = endOfString(object, start);
+    const valueStart = afterPunctuation(object, keyEnd);
+    const end = endOfValue(object, valueStart);
+    members.push([decodeString(object.slice(start, keyEnd)), object.slice(valueStart, end)]);
+    start = afterPunctuation(object, end);
+  }
+  return members;
+}
+
+/** In json a key can be spelled in many ways, and its last value counts. Null if there is none. */
+export function lastMember(json: string, key: string): string | null {
+  if (kindOf(json) !== "object") return null;
+  return membersOf(json).findLast(([candidate]) => candidate === key)?.[1] ?? null;
+}
+
+/** In jsonb each key occurs once and has one spelling, which `writtenKey` is. */
+export function canonicalMember(jsonb: string, writtenKey: string): string | null {
+  if (jsonb.charCodeAt(0) !== Char.openBrace) return null;
+  for (let start = 1; jsonb.charCodeAt(start) === Char.quote;) {
+    const keyEnd = endOfString(jsonb, start);
+    const end = endOfValue(jsonb, keyEnd + 2);
+    if (keyEnd - start === writtenKey.length && jsonb.startsWith(writtenKey, start))
+      return jsonb.slice(keyEnd + 2, end);
+    start = end + 2;
+  }
+  return null;
+}
+
+/** A negative index counts from the end. */
+export function elementAt(json: string, index: number): string | null {
+  if (kindOf(json) !== "array") return null;
+  return elementsOf(json, index < 0 ? Infinity : index + 1).at(index) ?? null;
+}
+
+/** A step of a path as an array index, if it is one. */
+export function indexOfStep(step: string): number | undefined {
+  return /^\s*[+-]?\d+$/.test(step) && Math.abs(Number(step) + 0.5) < 2 ** 31 ? Number(step) : undefined;
+}
+
+/** What `->>` makes of a value: a string's content, NULL for null, and otherwise the JSON itself. */
+export function asText(json: string | null): string | null {
+  if (json === null || json === "null") return null;
+  return json.charCodeAt(0) === Char.quote ? decodeString(json) : json;
+}

@@ -1,0 +1,263 @@
+// Evaluates a path against a document. Items come lazily, so a test for existence stops at the first.
+//
+// In lax mode a step that needs an object looks inside an array, one that needs an array takes anything as
+// an array of itself, and what does not fit is skipped. In strict mode those are errors.
+import { collect } from "../../aggregates/collecting.js";
+import { COMPARISONS } from "../../core/comparison.js";
+import { SqlError, SqlState } from "../../core/errors.js";
+import { add, divide, modulo, multiply, negate, subtract, truncate, type Decimal } from "../../numeric/decimal.js";
+import { formatDecimal, parseDecimal } from "../../numeric/formats.js";
+import type { Regex } from "../../regex/regex.js";
+import { INT4_MAX } from "../../types/integer.js";
+import { elementsOf, isScalar, membersOf } from "../navigate.js";
+import { decodeString } from "../parse.js";
+import { jsonbMember } from "../reading.js";
+import { compareItems, isKind, kindOfItem, type Item, type ItemContext } from "./items.js";
+import { absorbable, METHODS, misapplied } from "./methods.js";
+import { isPredicate, PathError, type Path, type PathNode, type Predicate, type Step } from "./tree.js";
+
+export interface PathContext extends ItemContext {
+  variable(name: string): Item | undefined;
+}
+
+interface Scope {
+  readonly context: PathContext;
+  readonly lax: boolean;
+  /** True in lax mode, and after `.**`, which meets values of every kind. */
+  readonly skipsMisfits: boolean;
+  readonly current: Item;
+  readonly lastIndex: number;
+}
+
+type Of<Kind, Union> = Extract<Union, { kind: Kind }>;
+
+const ARITHMETIC = { "+": add, "-": subtract, "*": multiply, "/": divide, "%": modulo };
+
+/** Runs `compute`, giving null for an error that a path may absorb. */
+export function orNull<T>(compute: () => T): T | null {
+  try {
+    return compute();
+  } catch (error) {
+    if (error instanceof PathError) return null;
+    throw error;
+  }
+}
+
+function evaluate(node: PathNode, scope: Scope): Iterable<Item> {
+  if (isPredicate(node)) return [String(test(node, scope))];
+  switch (node.kind) {
+    case "Literal":
+      return [node.json];
+    case "Root":
+      return [scope.context.document];
+    case "Current":
+      return [scope.current];
+    case "Last":
+      return [String(scope.lastIndex)];
+    case "Variable": {
+      const item = scope.context.variable(node.name);
+      if (item !== undefined) return [item];
+      throw new SqlError(SqlState.undefinedObject, `could not find jsonpath variable "${node.name}"`);
+    }
+    case "Access":
+      return follow(evaluate(node.base, scope), node.steps, 0, scope);
+    case "Unary":
+      return signed(node, scope);
+    case "Arithmetic": {
+      const [left, right] = [operands(node.left, scope), operands(node.right, scope)];
+      const [a, b] = [onlyNumber(left, "left", node.operator), onlyNumber(right, "right", node.operator)];
+      return [formatDecimal(absorbable(() => ARITHMETIC[node.operator](a, b)))];
+    }
+  }
+}
+
+const unwrapped = (item: Item, { lax }: Scope): Item[] => (lax && isKind(item, "array") ? elementsOf(item) : [item]);
+
+const operands = (node: PathNode, scope: Scope): Item[] =>
+  [...evaluate(node, scope)].flatMap((item) => unwrapped(item, scope));
+
+function onlyNumber(items: readonly Item[], side: string, operator: string): Decimal {
+  if (items.length === 1 && isKind(items[0], "number")) return parseDecimal(items[0]);
+  const message = `${side} operand of jsonpath operator ${operator} is not a single numeric value`;
+  throw new PathError(SqlState.singletonSqlJsonItemRequired, message);
+}
+
+function* signed({ operator, operand }: Of<"Unary", PathNode>, scope: Scope): Iterable<Item> {
+  for (const item of operands(operand, scope)) {
+    if (!isKind(item, "number")) {
+      const message = `operand of unary jsonpath operator ${operator} is not a numeric value`;
+      throw new PathError(SqlState.sqlJsonNumberNotFound, message);
+    }
+    yield operator === "+" ? item : formatDecimal(negate(parseDecimal(item)));
+  }
+}
+
+function looksInsideArrays(step: Step): boolean {
+  if (step.kind === "Method") return step.name !== "type" && step.name !== "size";
+  return step.kind === "Member" || step.kind === "AnyMember" || step.kind === "Filter";
+}
+
+function* follow(items: Iterable<Item>, steps: readonly Step[], index: number, scope: Scope): Iterable<Item> {
+  const step = steps[index];
+  const nextScope = step.kind === "Descendants" ? { ...scope, skipsMisfits: true } : scope;
+  for (const item of items) {
+    for (const target of looksInsideArrays(step) ? unwrapped(item, scope) : [item]) {
+      const results = applyStep(step, target, scope);
+      yield* index + 1 === steps.length ? results : follow(results, steps, index + 1, nextScope);
+    }
+  }
+}
+
+function misfit(scope: Scope, code: string, accessor: string, expected: string): Item[] {
+  if (scope.skipsMisfits) return [];
+  throw new PathError(code, `jsonpath ${accessor} accessor can only be applied to ${expected}`);
+}
+
+function childrenOf(item: Item): Item[] {
+  if (isKind(item, "object")) return membersOf(item).map(([, value]) => value);
+  return isKind(item, "array") ? elementsOf(item) : [];
+}
+
+function applyStep(step: Step, item: Item, scope: Scope): Iterable<Item> {
+  switch (step.kind) {
+    case "Member": {
+      if (!isKind(item, "object")) return misfit(scope, SqlState.sqlJsonMemberNotFound, "member", "an object");
+      const value = jsonbMember(item, step.key);
+      if (value !== null || scope.skipsMisfits) return value === null ? [] : [value];
+      throw new PathError(SqlState.sqlJsonMemberNotFound, `JSON object does not contain key "${step.key}"`);
+    }
+    case "AnyMember":
+      if (isKind(item, "object")) return childrenOf(item);
+      return misfit(scope, SqlState.sqlJsonObjectNotFound, "wildcard member", "an object");
+    case "AnyElement":
+    case "Elements": {
+      const isArray = kindOfItem(item) === "array";
+      if (!isArray && !scope.lax) return misfit(scope, SqlState.sqlJsonArrayNotFound, "array", "an array");
+      const elements = isArray ? childrenOf(item) : [item];
+      return step.kind === "Elements" ? subscripted(step, elements, scope) : elements;
+    }
+    case "Descendants":
+      return descendants(step, item, 0);
+    case "Filter":
+      return test(step.predicate, { ...scope, current: item }) ? [item] : [];
+    case "Method":
+      if (step.name === "size" && !scope.lax && kindOfItem(item) !== "array") {
+        if (scope.skipsMisfits) return [];
+        throw misapplied(SqlState.sqlJsonArrayNotFound, "size", "an array");
+      }
+      return [METHODS.get(step.name)!.apply(item, { ...scope.context, name: step.name, args: step.args })].flat();
+  }
+}
+
+const badSubscript = (problem: string): PathError =>
+  new PathError(SqlState.invalidSqlJsonSubscript, `jsonpath array subscript is ${problem}`);
+
+function subscript(node: PathNode, scope: Scope): number {
+  const items = [...evaluate(node, scope)];
+  if (items.length !== 1 || !isKind(items[0], "number")) throw badSubscript("not a single numeric value");
+  const index = Number(truncate(parseDecimal(items[0])).unscaled);
+  if (index > INT4_MAX || index < ~INT4_MAX) throw badSubscript("out of integer range");
+  return index;
+}
+
+function* subscripted({ ranges }: Of<"Elements", Step>, elements: Item[], outer: Scope): Iterable<Item> {
+  const scope = { ...outer, lastIndex: elements.length - 1 };
+  for (const range of ranges) {
+    const from = subscript(range.from, scope);
+    const to = range.to ? subscript(range.to, scope) : from;
+    if (!scope.skipsMisfits && (from < 0 || from > to || to >= elements.length)) throw badSubscript("out of bounds");
+    yield* elements.slice(Math.max(from, 0), Math.max(to + 1, 0));
+  }
+}
+
+function* descendants(step: Of<"Descendants", Step>, item: Item, level: number): Iterable<Item> {
+  const isLastLevel = step.first === Infinity && level > 0 && isScalar(item as string);
+  if (level >= step.first || isLastLevel) yield item;
+  if (level < step.last) for (const child of childrenOf(item)) yield* descendants(step, child, level + 1);
+}
+
+function exists(node: PathNode, scope: Scope): boolean {
+  // Strict mode must see every item, to know that none gives an error.
+  if (!scope.lax) return [...evaluate(node, scope)].length > 0;
+  if (node.kind === "Unary") return operands(node.operand, scope).some((item) => isKind(item, "number"));
+  return !evaluate(node, scope)[Symbol.iterator]().next().done;
+}
+
+/** Whether any item passes. Lax mode stops at the first that does; in strict mode any unknown wins. */
+function anyOf(items: Item[] | null, { lax }: Scope, passes: (item: Item) => boolean | null): boolean | null {
+  if (items === null) return null;
+  let result: boolean | null = false;
+  for (const item of items) {
+    const passed = passes(item);
+    if (passed === (lax ? true : null)) return passed;
+    if (passed !== false) result = passed;
+  }
+  return result;
+}
+
+function compare(operator: Of<"Comparison", Predicate>["operator"], left: Item, right: Item, scope: Scope): boolean | null {
+  if (operator === "starts with")
+    return isKind(left, "string") && isKind(right, "string") ? decodeString(left).startsWith(decodeString(right)) : null;
+  if (kindOfItem(left) !== kindOfItem(right)) return left === "null" || right === "null" ? operator === "!=" : null;
+  const order = compareItems(left, right, scope.context);
+  return order === undefined ? null : COMPARISONS[operator === "==" ? "=" : operator === "!=" ? "<>" : operator].holds(order);
+}
+
+/** A path is evaluated without pausing, so a match that runs for about a second is refused instead. */
+const MAX_MATCH_PAUSES = 1000;
+
+function matches(regex: Regex, text: string): boolean {
+  const task = regex.test(text);
+  for (let pauses = 0; pauses < MAX_MATCH_PAUSES; pauses++) {
+    const step = task.next();
+    if (step.done) return step.value;
+  }
+  throw new SqlError(SqlState.programLimitExceeded, "like_regex takes too long to match");
+}
+
+function test(predicate: Predicate, scope: Scope): boolean | null {
+  switch (predicate.kind) {
+    case "Logical": {
+      const decisive = predicate.operator === "||";
+      const left = test(predicate.left, scope);
+      if (left === decisive) return left;
+      const right = test(predicate.right, scope);
+      return right === !decisive ? left : right;
+    }
+    case "Not": {
+      const result = test(predicate.operand, scope);
+      return result === null ? null : !result;
+    }
+    case "IsUnknown":
+      return test(predicate.operand, scope) === null;
+    case "Exists":
+      return orNull(() => exists(predicate.operand, scope));
+    case "Comparison": {
+      const { operator, left, right } = predicate;
+      const lefts = orNull(() => operands(left, scope));
+      const rights = lefts && orNull(() => (operator === "starts with" ? [...evaluate(right, scope)] : operands(right, scope)));
+      return rights && anyOf(lefts, scope, (a) => anyOf(rights, scope, (b) => compare(operator, a, b, scope)));
+    }
+    case "LikeRegex":
+      return anyOf(orNull(() => operands(predicate.operand, scope)), scope, (item) =>
+        isKind(item, "string") ? matches(predicate.regex, decodeString(item)) : null,
+      );
+  }
+}
+
+function scopeOf({ strict }: Path, context: PathContext): Scope {
+  return { context, lax: !strict, skipsMisfits: !strict, current: context.document, lastIndex: 0 };
+}
+
+/** If `silent`, an error ends the list instead of being thrown. */
+export function queryPath(path: Path, context: PathContext, silent = false): Item[] {
+  const items: Item[] = [];
+  function gather(): void {
+    for (const item of evaluate(path.root, scopeOf(path, context))) collect(items, item);
+  }
+  if (silent) orNull(gather);
+  else gather();
+  return items;
+}
+
+export const pathExists = (path: Path, context: PathContext): boolean => exists(path.root, scopeOf(path, context));
