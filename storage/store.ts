@@ -34,7 +34,7 @@ export interface Snapshot {
   readonly command: number;
 }
 
-/** Set before each batch: the rows so far are all those below `reached` (backward: those from `reached` on). */
+/** Set before each batch: the scan has looked at no key from `reached` on (backward: at none below it). */
 export interface ScanProgress {
   reached: Key;
 }

@@ -1,0 +1,188 @@
+// Blobs are the immutable values of a store: blocks, large values and deltas. They are written under ascending ids, as
+//
+//     b/<id>   the bytes
+//     d/<id>   a small record, so that opening can list them without reading them: 0 and the size, or 1 and a descriptor
+//
+// Invariant: a blob is deleted only by a checkpoint at which nothing refers to it. One that a crash orphans goes the same way.
+import { sliceIsOver } from "../../sql/tasks/scheduler.js";
+import { pause, wait, type Task } from "../../sql/tasks/task.js";
+import type { CheckedDisk } from "../disk/checked-disk.js";
+import { keysUnder, numberKey } from "../disk/disk.js";
+import { ByteReader, ByteWriter, encodeWith } from "../format/bytes.js";
+import { LargeValue, readCell, writeCell, type Cell } from "../format/cell.js";
+import { encodingOf, type Column } from "../format/row-format.js";
+import type { Limits } from "../limits.js";
+import type { StoreCounters } from "../store.js";
+import type { Span } from "../versions/merge.js";
+import { BlockCache, BlockHandle } from "./block-cache.js";
+import { encodeBlock } from "./block-encoder.js";
+import { Block } from "./block.js";
+import { readDescriptor, writeDescriptor } from "./descriptor.js";
+
+const BYTES = "b/";
+const RECORDS = "d/";
+const RecordKind = { plain: 0, block: 1 } as const;
+/** What a loaded block's objects take, however small it is. */
+const BLOCK_OVERHEAD_BYTES = 2048;
+const DELETIONS_PER_BATCH = 512;
+
+/** Current blocks are cached as they are written, since they replace blocks in use. */
+export type BlockPurpose = "current" | "inactive" | "run";
+
+/** A block's handle, or another blob's size. */
+type Blob = BlockHandle | number;
+
+const sizeOf = (blob: Blob): number => (typeof blob === "number" ? blob : blob.descriptor.bytes);
+
+export class BlobStore {
+  nextId = 1;
+  totalBytes = 0;
+  /** Written or let go of since the last checkpoint: a measure of how much the next one may delete. */
+  churnBytes = 0;
+  readonly cache: BlockCache;
+  readonly #blobs = new Map<number, Blob>();
+  readonly #scratch = new ByteWriter();
+  #unreclaimedBytes = 0;
+
+  constructor(
+    readonly disk: CheckedDisk,
+    readonly limits: Limits,
+    readonly counters: StoreCounters,
+  ) {
+    this.cache = new BlockCache(limits.cacheBytes);
+  }
+
+  async open(nextId: number): Promise<void> {
+    this.nextId = nextId;
+    for await (const some of this.disk.entries(...keysUnder(RECORDS))) {
+      for (const [key, value] of some) {
+        const id = Number.parseInt(key.slice(RECORDS.length), 16);
+        const reader = new ByteReader(value);
+        const blob =
+          reader.byte() === RecordKind.block ? new BlockHandle(id, readDescriptor(reader)) : reader.varint();
+        this.#blobs.set(id, blob);
+        this.totalBytes += sizeOf(blob);
+        this.nextId = Math.max(this.nextId, id + 1);
+      }
+    }
+  }
+
+  handle(id: number): BlockHandle {
+    const blob = this.#blobs.get(id);
+    if (!(blob instanceof BlockHandle)) throw this.disk.damaged(`the descriptor of block ${id} is missing`);
+    return blob;
+  }
+
+  /** `owner` names the index, for messages. */
+  load(handle: BlockHandle, owner: string | number): Block {
+    if (handle.block) {
+      handle.wasUsed = true;
+      return handle.block;
+    }
+    this.counters.blocksLoaded++;
+    const index = typeof owner === "string" ? `"${owner}"` : `index ${owner}`;
+    return this.#cacheBlock(handle, this.read(handle.id, `block ${handle.id} of ${index}`));
+  }
+
+  read(id: number, description: string): Buffer {
+    const bytes = this.disk.get(BYTES + numberKey(id), () => description);
+    if (!bytes) throw this.disk.damaged(`${description} is missing`);
+    return bytes;
+  }
+
+  /** The cell itself, or the string that it stands for. */
+  inline(cell: Cell): Cell {
+    if (typeof cell !== "object" || cell === null) return cell;
+    this.counters.largeValuesLoaded++;
+    return readCell(new ByteReader(this.read(cell.id, `large value ${cell.id}`)));
+  }
+
+  writeBlock(spans: readonly Span[], purpose: BlockPurpose): BlockHandle {
+    this.#scratch.length = 0;
+    const descriptor = encodeBlock(this.#scratch, spans, {
+      largeValueBytes: this.limits.largeValueBytes,
+      withSummaries: purpose !== "inactive",
+      storeLargeValue: (value, column) => this.#writeLargeValue(value, column),
+    });
+    const handle = new BlockHandle(this.nextId++, descriptor);
+    const bytes = this.#add(handle.id, handle, this.#scratch.written);
+    if (purpose === "current") this.#cacheBlock(handle, bytes);
+    return handle;
+  }
+
+  /** `id` must come from `nextId`. */
+  write(id: number, bytes: Buffer): void {
+    this.#add(id, bytes.length, bytes);
+  }
+
+  /** What long work calls between blocks: it gives up the slice if that is over, and waits while the disk is behind. */
+  *pace(): Task {
+    if (this.disk.backlogBytes > this.limits.backlogBytes) yield* wait(this.disk.written());
+    else if (sliceIsOver()) yield* pause();
+  }
+
+  /** The ids of all blobs but these and the large values that they refer to. */
+  allExcept(roots: Iterable<number>): number[] {
+    const reached = new Set<number>();
+    for (const id of roots) {
+      reached.add(id);
+      const blob = this.#blobs.get(id);
+      if (blob instanceof BlockHandle) for (const large of blob.descriptor.largeValueIds) reached.add(large);
+    }
+    const others: number[] = [];
+    for (const id of this.#blobs.keys()) if (!reached.has(id)) others.push(id);
+    return others;
+  }
+
+  bytesOf(ids: readonly number[]): number {
+    return ids.reduce((sum, id) => sum + sizeOf(this.#blobs.get(id)!), 0);
+  }
+
+  *deleteAll(ids: readonly number[]): Task {
+    this.#unreclaimedBytes += this.bytesOf(ids);
+    for (const [position, id] of ids.entries()) {
+      this.#delete(id);
+      if (position % DELETIONS_PER_BATCH === DELETIONS_PER_BATCH - 1) yield* wait(this.disk.written());
+    }
+    // LevelDB frees space only as later writes push it to, and none may come. Making it costs a rewrite of what is left.
+    if (this.#unreclaimedBytes < Math.max(this.totalBytes * 2, this.limits.logBytes)) return;
+    this.#unreclaimedBytes = 0;
+    yield* wait(this.disk.written());
+    this.disk.raw.reclaim(...keysUnder(BYTES)).catch((error: unknown) => this.disk.fail(error));
+  }
+
+  #delete(id: number): void {
+    const blob = this.#blobs.get(id)!;
+    this.#blobs.delete(id);
+    this.totalBytes -= sizeOf(blob);
+    if (blob instanceof BlockHandle) this.cache.evict(blob);
+    this.disk.delete(BYTES + numberKey(id));
+    this.disk.delete(RECORDS + numberKey(id));
+  }
+
+  #writeLargeValue(value: string, column: Column): LargeValue {
+    const large = new LargeValue(this.nextId++, value.length);
+    const bytes = encodeWith((writer) => writeCell(writer, value, encodingOf(column)));
+    this.write(large.id, bytes);
+    return large;
+  }
+
+  #add(id: number, blob: Blob, bytes: Buffer): Buffer {
+    const record = encodeWith((writer) => {
+      writer.byte(typeof blob === "number" ? RecordKind.plain : RecordKind.block);
+      if (typeof blob === "number") writer.varint(blob);
+      else writeDescriptor(writer, blob.descriptor);
+    });
+    this.disk.put(RECORDS + numberKey(id), record);
+    this.#blobs.set(id, blob);
+    this.totalBytes += bytes.length;
+    this.churnBytes += bytes.length;
+    return this.disk.put(BYTES + numberKey(id), bytes);
+  }
+
+  #cacheBlock(handle: BlockHandle, bytes: Buffer): Block {
+    const block = new Block(bytes, handle.descriptor, (more) => this.cache.charge(handle, more));
+    this.cache.add(handle, block, bytes.length + BLOCK_OVERHEAD_BYTES);
+    return block;
+  }
+}

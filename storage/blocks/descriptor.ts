@@ -1,0 +1,86 @@
+// What is known of a block without loading it. Every descriptor is in memory, and is stored beside its block as:
+//
+//     first key, last key
+//     rows, inserts, deletes, bytes, bytes of large values (varints) | repeats (byte) | lowest and highest stamp (doubles)
+//     large values   a list of ids
+//     columns        a list of: id, NULLs (varints), min, max (doubles), sketch. Empty in the inactive area.
+import type { Key } from "../../sql/data/key.js";
+import type { ByteReader, ByteWriter } from "../format/bytes.js";
+import { SKETCH_BYTES } from "../statistics/sketch.js";
+import type { ColumnSummary } from "../store.js";
+import type { Traits } from "../versions/source.js";
+
+export interface Descriptor extends Traits {
+  readonly firstKey: Key;
+  readonly lastKey: Key;
+  readonly inserts: number;
+  readonly bytes: number;
+  readonly largeBytes: number;
+  readonly minStamp: number;
+  readonly largeValueIds: readonly number[];
+  readonly columns: readonly ColumnSummary[];
+}
+
+/** Gives all descriptors one shape. */
+export function makeDescriptor(fields: Omit<Descriptor, "rowBytes">): Descriptor {
+  return {
+    firstKey: fields.firstKey,
+    lastKey: fields.lastKey,
+    count: fields.count,
+    inserts: fields.inserts,
+    deletes: fields.deletes,
+    bytes: fields.bytes,
+    largeBytes: fields.largeBytes,
+    repeats: fields.repeats,
+    minStamp: fields.minStamp,
+    maxStamp: fields.maxStamp,
+    largeValueIds: fields.largeValueIds,
+    columns: fields.columns,
+    rowBytes: (fields.bytes + fields.largeBytes / 16) / fields.count,
+  };
+}
+
+export function overlapsKeys(descriptor: Descriptor, start: Key, end: Key): boolean {
+  return descriptor.firstKey < end && descriptor.lastKey >= start;
+}
+
+export function writeDescriptor(writer: ByteWriter, descriptor: Descriptor): void {
+  const { count, inserts, deletes, bytes, largeBytes } = descriptor;
+  writer.text(descriptor.firstKey, "latin1");
+  writer.text(descriptor.lastKey, "latin1");
+  for (const number of [count, inserts, deletes, bytes, largeBytes]) writer.varint(number);
+  writer.byte(descriptor.repeats ? 1 : 0);
+  writer.double(descriptor.minStamp);
+  writer.double(descriptor.maxStamp);
+  writer.list(descriptor.largeValueIds, (id) => writer.varint(id));
+  writer.list(descriptor.columns, (column) => {
+    writer.varint(column.id);
+    writer.varint(column.nulls);
+    writer.double(column.min);
+    writer.double(column.max);
+    writer.array(column.sketch);
+  });
+}
+
+export function readDescriptor(reader: ByteReader): Descriptor {
+  return makeDescriptor({
+    firstKey: reader.text("latin1"),
+    lastKey: reader.text("latin1"),
+    count: reader.varint(),
+    inserts: reader.varint(),
+    deletes: reader.varint(),
+    bytes: reader.varint(),
+    largeBytes: reader.varint(),
+    repeats: reader.byte() === 1,
+    minStamp: reader.double(),
+    maxStamp: reader.double(),
+    largeValueIds: reader.list(() => reader.varint()),
+    columns: reader.list(() => ({
+      id: reader.varint(),
+      nulls: reader.varint(),
+      min: reader.double(),
+      max: reader.double(),
+      sketch: reader.array(Uint8Array, SKETCH_BYTES),
+    })),
+  });
+}

@@ -1,0 +1,150 @@
+// Makes a Disk trustworthy. LevelDB checks no checksums, reorders concurrent writes, and loses writes that follow a failed one.
+//
+// Invariants: every value ends with the CRC-32 of its key and bytes. Changes reach the disk in the order in which they
+// were made, one synced batch at a time, and those made without a pause between them share a batch. After a failure nothing does.
+import { crc32 } from "node:zlib";
+import { SqlError, SqlState } from "../../sql/core/errors.js";
+import { damaged, diskFailure } from "./disk-errors.js";
+import type { Disk, DiskChange, DiskEntry } from "./disk.js";
+
+const CHECKSUM_BYTES = 4;
+
+export const checksumOf = (key: string, value: Uint8Array): number => crc32(value, crc32(key));
+
+class WriteBatch {
+  readonly changes: DiskChange[] = [];
+  readonly lastAdditions: (() => void)[] = [];
+  bytes = 0;
+  resolve!: () => void;
+  reject!: (error: Error) => void;
+  readonly written = new Promise<void>((resolve, reject) => {
+    this.resolve = resolve;
+    this.reject = reject;
+  });
+
+  constructor() {
+    this.written.catch(() => {}); // Nobody need be waiting: `onFailure` reports it.
+  }
+
+  find(key: string): DiskChange | undefined {
+    return this.changes.findLast((change) => change[0] === key);
+  }
+}
+
+export class CheckedDisk {
+  failure: SqlError | undefined;
+  readonly #onFailure: (error: SqlError) => void;
+  #queued: WriteBatch | undefined;
+  #inFlight: WriteBatch | undefined;
+
+  constructor(
+    readonly raw: Disk,
+    onFailure: (error: SqlError) => void,
+  ) {
+    this.#onFailure = onFailure;
+  }
+
+  get backlogBytes(): number {
+    return (this.#queued?.bytes ?? 0) + (this.#inFlight?.bytes ?? 0);
+  }
+
+  damaged(what: string): SqlError {
+    return damaged(this.raw.name, what);
+  }
+
+  /** Sees changes that are not yet written. `describe` names the value, should it be damaged. */
+  get(key: string, describe?: () => string): Buffer | undefined {
+    const change = this.#queued?.find(key) ?? this.#inFlight?.find(key);
+    try {
+      const stored = change ? change[1] : this.raw.get(key);
+      return stored && this.#verify(key, stored, describe);
+    } catch (error) {
+      throw diskFailure(this.raw.name, `read ${describe?.() ?? key} from`, error);
+    }
+  }
+
+  /** Only what has been written. */
+  async *entries(start: string, end: string): AsyncIterable<readonly DiskEntry[]> {
+    try {
+      for await (const some of this.raw.entries(start, end))
+        yield some.map(([key, stored]) => [key, this.#verify(key, stored)]);
+    } catch (error) {
+      throw diskFailure(this.raw.name, "read", error);
+    }
+  }
+
+  /** Copies `value`, and returns the copy. */
+  put(key: string, value: Buffer): Buffer {
+    const stored = Buffer.allocUnsafe(value.length + CHECKSUM_BYTES);
+    stored.set(value);
+    stored.writeUInt32LE(checksumOf(key, value), value.length);
+    const batch = this.#nextBatch();
+    batch.changes.push([key, stored]);
+    batch.bytes += stored.length;
+    return stored;
+  }
+
+  delete(key: string): void {
+    this.#nextBatch().changes.push([key, undefined]);
+  }
+
+  /** Calls `add` just before the next batch leaves, so that it can gather changes until then. Resolves once that is written. */
+  addToNextBatch(add: () => void): Promise<void> {
+    const batch = this.#nextBatch();
+    batch.lastAdditions.push(add);
+    return batch.written;
+  }
+
+  /** Resolves when all changes so far are durable. */
+  written(): Promise<void> {
+    if (this.failure) return Promise.reject(this.failure);
+    return (this.#queued ?? this.#inFlight)?.written ?? Promise.resolve();
+  }
+
+  /** Stops all writing. */
+  fail(error: unknown): void {
+    if (this.failure) return;
+    this.failure = diskFailure(this.raw.name, "write to", error);
+    this.#inFlight?.reject(this.failure);
+    this.#queued?.reject(this.failure);
+    this.#onFailure(this.failure);
+  }
+
+  /** Finishes the writes that are under way, and refuses others. */
+  async close(): Promise<void> {
+    while (!this.failure && (this.#queued || this.#inFlight)) await this.written().catch(() => {});
+    this.failure ??= new SqlError(SqlState.adminShutdown, `store "${this.raw.name}" is closed`);
+    await this.raw.close();
+  }
+
+  #verify(key: string, stored: Buffer, describe?: () => string): Buffer {
+    const value = stored.subarray(0, -CHECKSUM_BYTES);
+    if (stored.length < CHECKSUM_BYTES || stored.readUInt32LE(value.length) !== checksumOf(key, value))
+      throw this.damaged(`${describe?.() ?? `entry ${key}`} fails its checksum`);
+    return value;
+  }
+
+  #nextBatch(): WriteBatch {
+    if (this.failure) throw this.failure;
+    if (this.#queued) return this.#queued;
+    this.#queued = new WriteBatch();
+    // Not at once, so that all the commits of this turn of the event loop share a sync.
+    if (!this.#inFlight) setImmediate(() => void this.#writeAll());
+    return this.#queued;
+  }
+
+  async #writeAll(): Promise<void> {
+    try {
+      for (let batch = this.#queued; batch && !this.failure; batch = this.#queued) {
+        for (const add of batch.lastAdditions) add();
+        this.#inFlight = batch;
+        this.#queued = undefined;
+        await this.raw.write(batch.changes, true);
+        this.#inFlight = undefined;
+        batch.resolve();
+      }
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+}

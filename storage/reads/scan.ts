@@ -1,0 +1,210 @@
+// Reads key ranges at a snapshot. Many rows of a block come as views of its columns; a few, or scattered ones, are copied.
+import { SqlError, SqlState } from "../../sql/core/errors.js";
+import type { Batch, Stream } from "../../sql/data/batch.js";
+import { FEW_ROWS } from "../../sql/data/compact.js";
+import { intersectRanges, type Key, type KeyRange } from "../../sql/data/key.js";
+import { sliceIsOver } from "../../sql/tasks/scheduler.js";
+import { pause } from "../../sql/tasks/task.js";
+import type { Descriptor } from "../blocks/descriptor.js";
+import { RangeRemoved, type ScanProgress, type ScanRequest } from "../store.js";
+import type { Source } from "../versions/source.js";
+import { liveRowsOf, selectionOf, type LiveRows, type Selection } from "./live-rows.js";
+import { findVersion, isLive, prefixOfRange } from "./lookup.js";
+import { RowGatherer } from "./row-gatherer.js";
+import { Window, type PendingLayers, type View } from "./window.js";
+
+/** An ordered scan's first window. Each is four times the one before. */
+const FIRST_WINDOW_ROWS = 16;
+const WHOLE_WINDOW_ROWS = 4096;
+/** How many copied rows make a batch. */
+const GATHERED_ROWS = 256;
+/** An ordered window whose spans are shorter than this on average is copied. */
+const MIN_SPAN_ROWS = 32;
+
+export interface ScanHost {
+  readonly horizon: number;
+}
+
+/** Asked anew for each window, because a write set may spill while it is scanned. */
+export interface PendingProvider {
+  layersFor(lastCommand: number): PendingLayers;
+}
+
+export function checkRetained(host: ScanHost, timestamp: number): void {
+  if (timestamp >= host.horizon) return;
+  throw new SqlError(SqlState.snapshotTooOld, "snapshot too old", {
+    detail: "The versions at this read timestamp are no longer kept.",
+    hint: "Read at a later timestamp, or raise spandrel.version_retention.",
+  });
+}
+
+export class Scan {
+  readonly #host: ScanHost;
+  readonly #view: View;
+  readonly #request: ScanRequest;
+  readonly #writes: PendingProvider | undefined;
+  readonly #progress: ScanProgress | undefined;
+  readonly #gatherer: RowGatherer;
+  readonly #backward: boolean;
+  #removalsSeen: number;
+  #windowRows: number;
+  #reached: Key = "";
+
+  constructor(
+    host: ScanHost,
+    view: View,
+    request: ScanRequest,
+    writes: PendingProvider | undefined,
+    progress: ScanProgress | undefined,
+  ) {
+    this.#host = host;
+    this.#view = view;
+    this.#request = request;
+    this.#writes = writes;
+    this.#progress = progress;
+    this.#gatherer = new RowGatherer(view.blobs, request);
+    this.#backward = request.order === "backward";
+    this.#removalsSeen = view.index.removals.length;
+    this.#windowRows = request.order === "any" ? WHOLE_WINDOW_ROWS : FIRST_WINDOW_ROWS;
+  }
+
+  *run(): Stream {
+    const { ranges, counters } = this.#request;
+    for (let step = 0; step < ranges.length; step++) {
+      const range = ranges[this.#backward ? ranges.length - 1 - step : step];
+      if (counters) counters.seeks = (counters.seeks ?? 0) + 1;
+      if (!this.#readAsPoint(range)) yield* this.#readRange(range);
+      if (this.#gatherer.count >= Math.min(this.#windowRows, GATHERED_ROWS)) {
+        this.#windowRows *= 2;
+        yield this.#takeGathered();
+      }
+    }
+    if (this.#gatherer.count > 0) yield this.#takeGathered();
+  }
+
+  /** Brings the view up to date after a pause. */
+  #resume(): void {
+    const view = this.#view;
+    checkRetained(this.#host, view.through);
+    view.pending = this.#writes?.layersFor(view.lastCommand);
+    while (this.#removalsSeen < view.index.removals.length) {
+      const removed = view.index.removals[this.#removalsSeen++];
+      if (intersectRanges([removed], this.#request.ranges).length > 0)
+        throw new RangeRemoved(`keys of ${this.#request.index.name} left this store during a scan`);
+    }
+  }
+
+  #readAsPoint({ start, end }: KeyRange): boolean {
+    const key = prefixOfRange(start, end);
+    if (key === undefined) return false;
+    this.#resume();
+    const version = findVersion(this.#view, key);
+    if (!version) return false;
+    if (isLive(version)) this.#gatherer.add(version);
+    this.#reached = this.#backward ? start : end;
+    return true;
+  }
+
+  *#readRange(range: KeyRange): Stream {
+    let { start, end } = range;
+    while (start < end) {
+      this.#resume();
+      const window = new Window(this.#view, start, end, this.#backward);
+      this.#skipByBounds(window);
+      if (this.#windowRows < WHOLE_WINDOW_ROWS) window.narrow(this.#windowRows, this.#backward);
+      const rows = liveRowsOf(this.#view, window);
+      const batches = this.#batchesOf(rows);
+      if (this.#backward) this.#reached = end = window.start;
+      else this.#reached = start = window.end;
+      const hasMore = start < end;
+      if (hasMore) {
+        this.#windowRows = Math.min(this.#windowRows * 4, WHOLE_WINDOW_ROWS);
+        if (this.#gatherer.count > 0) batches.push(this.#gatherer.take());
+      }
+      for (const batch of batches) yield this.#counted(batch);
+      if (batches.length === 0 && hasMore && sliceIsOver()) yield* pause();
+    }
+  }
+
+  /** A block of nothing but inserts hides no live row, so it can be left out even under a patch. */
+  #skipByBounds(window: Window): void {
+    if (this.#request.bounds.length === 0 || window.inactive.length > 0) return;
+    window.layers = window.layers.filter(
+      ({ handle: { descriptor } }) =>
+        descriptor.inserts < descriptor.count || !this.#isOutOfBounds(descriptor),
+    );
+  }
+
+  #isOutOfBounds({ columns }: Descriptor): boolean {
+    return this.#request.bounds.some(({ position, min, max }) => {
+      const { id } = this.#gatherer.columns[position];
+      const summary = columns.find((column) => column.id === id);
+      return summary !== undefined && (summary.max < min || summary.min > max);
+    });
+  }
+
+  /** Rows that it copies stay in the gatherer, unless views must follow them. */
+  #batchesOf(rows: LiveRows): Batch[] {
+    const isOrdered = this.#request.order !== "any";
+    const isScattered = isOrdered && rows.count < rows.spans.length * MIN_SPAN_ROWS;
+    if (
+      rows.count <= FEW_ROWS ||
+      isScattered ||
+      rows.bySource.some(({ source }) => this.#hasLargeValues(source))
+    ) {
+      this.#gather(rows);
+      return [];
+    }
+    const selections = isOrdered
+      ? rows.spans.map((span) => selectionOf([span], this.#backward))
+      : rows.bySource;
+    const batches = selections.map((selection) => this.#viewOf(selection));
+    if (this.#backward) batches.reverse();
+    if (this.#gatherer.count > 0) batches.unshift(this.#gatherer.take());
+    return batches;
+  }
+
+  #hasLargeValues(source: Source): boolean {
+    return this.#request.positions.some((position) =>
+      source.hasLargeValues(this.#gatherer.columns[position]),
+    );
+  }
+
+  #viewOf({ source, count, offset, selection }: Selection): Batch {
+    const { index, positions } = this.#request;
+    const columns = positions.map((position) =>
+      source.values(this.#gatherer.columns[position], index.columns[position].type),
+    );
+    return { columns, count, offset, selection };
+  }
+
+  #gather({ spans }: LiveRows): void {
+    const mayLoadLarge = this.#request.bounds.length > 0;
+    for (const { part, from, to } of this.#backward ? spans.toReversed() : spans) {
+      // The bounds save loading a large value for a row that the filter would reject.
+      const checksBounds = mayLoadLarge && this.#hasLargeValues(part.source);
+      for (let step = 0; step < to - from; step++) {
+        const row = this.#backward ? to - 1 - step : from + step;
+        if (!checksBounds || this.#isInBounds(part.source, row)) this.#gatherer.addFrom(part.source, row);
+      }
+    }
+  }
+
+  #isInBounds(source: Source, row: number): boolean {
+    return this.#request.bounds.every(({ position, min, max }) => {
+      const cell = source.cellAt(row, this.#gatherer.columns[position]) as number | bigint | null;
+      return cell !== null && cell >= min && cell <= max;
+    });
+  }
+
+  #takeGathered(): Batch {
+    return this.#counted(this.#gatherer.take());
+  }
+
+  #counted(batch: Batch): Batch {
+    const { counters } = this.#request;
+    if (counters) counters["rows read"] = (counters["rows read"] ?? 0) + batch.count;
+    if (this.#progress) this.#progress.reached = this.#reached;
+    return batch;
+  }
+}

@@ -1,0 +1,128 @@
+// An appended batch as a Source, although its rows may be in any order: only the sorter sees it before it is a block.
+import type { IndexLayout } from "../../sql/catalog/layout.js";
+import type { Batch } from "../../sql/data/batch.js";
+import { compactBatch } from "../../sql/data/compact.js";
+import { encodeKey, type Key } from "../../sql/data/key.js";
+import { valueAt, valueVector, type Vector } from "../../sql/data/vector.js";
+import { constantVector } from "../blocks/column-codec.js";
+import { cellFromValue } from "../format/cell.js";
+import { formatOf, type Column } from "../format/row-format.js";
+import { NUMBER_BYTES, Operation, Source, textBytes } from "../versions/source.js";
+import { isKeptOnDeletion } from "../versions/version.js";
+
+/** What a value in a JavaScript array costs beyond its stored bytes. */
+const HEAP_BYTES_PER_VALUE = 16;
+
+function lengthAt(vector: Vector, row: number): number {
+  if (vector.kind === "text") return vector.offsets[row + 1] - vector.offsets[row];
+  return (valueAt(vector, row) as string | null)?.length ?? 0;
+}
+
+function cellsOf(
+  index: IndexLayout,
+  position: number,
+  vector: Vector,
+  count: number,
+  operation: Operation,
+): Vector {
+  const format = formatOf(index);
+  const { type } = index.columns[position];
+  if (operation === Operation.delete && !isKeptOnDeletion(format, format.columns[position]))
+    return constantVector(null, count);
+  if (type.representation !== "object") return vector;
+  return valueVector(Array.from({ length: count }, (_, row) => cellFromValue(valueAt(vector, row), type)));
+}
+
+function measure(
+  columns: readonly Column[],
+  cells: readonly Vector[],
+  count: number,
+  largeValueBytes: number,
+): { storedBytes: number; memoryBytes: number } {
+  let storedBytes = 0;
+  let memoryBytes = 0;
+  for (const [position, vector] of cells.entries()) {
+    const { representation } = columns[position];
+    const isText = representation === "text" || representation === "object";
+    memoryBytes += count * (isText ? 2 : 1) * HEAP_BYTES_PER_VALUE;
+    if (!isText) storedBytes += count * NUMBER_BYTES;
+    for (let row = 0; isText && row < count; row++) {
+      const length = lengthAt(vector, row);
+      storedBytes += textBytes(length, largeValueBytes);
+      memoryBytes += length;
+    }
+  }
+  return { storedBytes, memoryBytes };
+}
+
+export class BatchSource extends Source {
+  readonly memoryBytes: number;
+  /** For each part of an integer key, numbers that ascend as the keys do. Undefined if the keys must be compared as bytes. */
+  readonly ranks: readonly Float64Array[] | undefined;
+  readonly #index: IndexLayout;
+  readonly #values: readonly Vector[];
+  readonly #cells: readonly Vector[];
+  readonly #operation: Operation;
+  #keys: Key[] | undefined;
+
+  constructor(
+    index: IndexLayout,
+    rows: Batch,
+    operation: Operation,
+    command: number,
+    largeValueBytes: number,
+  ) {
+    const { count } = rows;
+    const format = formatOf(index);
+    const values = (rows.selection || rows.offset !== 0 ? compactBatch(rows) : rows).columns.slice(
+      0,
+      index.columns.length,
+    );
+    const cells = values.map((vector, position) => cellsOf(index, position, vector, count, operation));
+    const { storedBytes, memoryBytes } = measure(format.columns, cells, count, largeValueBytes);
+    const deletes = operation === Operation.delete ? count : 0;
+    super(format, { count, repeats: false, deletes, maxStamp: command, rowBytes: storedBytes / count });
+    this.#index = index;
+    this.#values = values;
+    this.#cells = cells;
+    this.#operation = operation;
+    this.ranks = this.#makeRanks();
+    this.memoryBytes = memoryBytes + (this.ranks ? 0 : count * 64);
+  }
+
+  get keys(): readonly Key[] {
+    return (this.#keys ??= Array.from({ length: this.traits.count }, (_, row) => this.keyAt(row)));
+  }
+
+  keyAt(row: number): Key {
+    return this.#keys?.[row] ?? encodeKey(this.#index, (position) => valueAt(this.#values[position], row));
+  }
+
+  stampAt(): number {
+    return this.traits.maxStamp;
+  }
+
+  operationAt(): Operation {
+    return this.#operation;
+  }
+
+  protected makeVector(column: Column): Vector {
+    const position = this.format.positionOf(column.id);
+    return position === undefined ? constantVector(column.missing, this.traits.count) : this.#cells[position];
+  }
+
+  #makeRanks(): Float64Array[] | undefined {
+    const ranks: Float64Array[] = [];
+    for (const { column, descending } of this.format.integerKey) {
+      const vector = this.cells(column);
+      const numbers = new Float64Array(this.traits.count);
+      for (let row = 0; row < numbers.length; row++) {
+        const value = valueAt(vector, row);
+        if (typeof value !== "number") return undefined;
+        numbers[row] = descending ? -value : value;
+      }
+      ranks.push(numbers);
+    }
+    return ranks.length > 0 ? ranks : undefined;
+  }
+}
