@@ -1,4 +1,5 @@
 // The session as statements and root-only functions see it. `server/` implements it.
+import type { Node } from "@pgsql/types";
 import type { ResolveContext } from "../planner/resolve-context.js";
 import type { Environment, Session } from "../sql/core/environment.js";
 import type { Integer } from "../sql/core/value.js";
@@ -17,6 +18,8 @@ export interface ExecutionSession extends Session {
   setSetting(name: string, value: string | null, local: boolean): string;
   /** The value in SHOW's spelling, without setting it. Throws if the name or the value is wrong. */
   checkSetting(name: string, value: string): string;
+  /** What a list of values in SET's syntax says, as one text. */
+  settingText(name: string, values: readonly Node[]): string;
   /** For currval by sequence OID, and for lastval under 0. */
   readonly lastSequenceValues: Map<number, Integer>;
   readonly deferred: DeferredWork;

@@ -18,7 +18,7 @@ interface Report {
   readonly failed: number;
   readonly files: readonly ({ readonly file: string } & Record<(typeof SCORED_KINDS)[number], Tally>)[];
 }
-const SCORED_KINDS = ["rows", "errors", "other"] as const;
+const SCORED_KINDS = ["results", "commands", "errors"] as const;
 
 const { values: flags, positionals: prefixes } = parseArgs({
   allowPositionals: true,

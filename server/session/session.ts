@@ -1,5 +1,6 @@
 // One client's state between statements. It knows nothing of the wire: `Client` is all that it asks of a connection.
 import { randomInt } from "node:crypto";
+import type { Node } from "@pgsql/types";
 import type { CopyWriter } from "../../exec/copy/writer.js";
 import { dropTemporarySchema, hasTemporarySchema } from "../../exec/ddl/temporary.js";
 import type { Engine, Transaction } from "../../exec/engine.js";
@@ -17,6 +18,7 @@ import { invalidParameter } from "../../sql/types/value-errors.js";
 import { FatalError } from "../errors.js";
 import { MESSAGE_LEVELS } from "../settings/definitions.js";
 import { Settings } from "../settings/settings.js";
+import { valueText } from "../statements/set.js";
 import type { Login } from "../wire/handshake.js";
 import type { DeferredChecks } from "./deferred.js";
 import type { Instance } from "./instance.js";
@@ -153,6 +155,10 @@ export class Session implements ExecutionSession, PeerSession {
 
   checkSetting(name: string, value: string): string {
     return this.settings.current.check(name, value);
+  }
+
+  settingText(name: string, values: readonly Node[]): string {
+    return valueText(name, values);
   }
 
   expectOwnRole(name: string): void {

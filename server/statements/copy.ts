@@ -8,7 +8,7 @@ import { resolveContextOf, type StatementContext } from "../../exec/session.js";
 import { resolveCopyFrom } from "../../planner/dml/index.js";
 import { nameNode, namesOf } from "../../planner/parser/nodes.js";
 import { parseExpression } from "../../planner/parser/parse.js";
-import { findRelation } from "../../planner/resolver/relations.js";
+import { requireRelation } from "../../planner/resolver/index.js";
 import type { ColumnDefinition, TableDefinition } from "../../sql/catalog/definitions.js";
 import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
 import type { Batch, Stream } from "../../sql/data/batch.js";
@@ -24,7 +24,7 @@ import { evaluateAs } from "./evaluate.js";
 import { drain, query, runQuery } from "./query.js";
 
 function copiedTable(session: Session, { relation, is_from: isFrom }: CopyStmt): TableDefinition {
-  const found = findRelation(relation!, resolveContextOf({ session, environment: session.environment() }));
+  const found = requireRelation(relation!, resolveContextOf({ session, environment: session.environment() }));
   if (found.kind === "table" && !(isFrom && found.materialized)) return found;
   const message = `cannot copy ${isFrom ? "to" : "from"} "${relation!.relname}", which is not a plain table`;
   throw new SqlError(SqlState.wrongObjectType, message, {

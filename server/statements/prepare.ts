@@ -2,7 +2,7 @@
 import type { ExecuteStmt } from "@pgsql/types";
 import { resolveContextOf } from "../../exec/session.js";
 import { listOf } from "../../planner/parser/nodes.js";
-import { resolveTypeName } from "../../planner/resolver/type-names.js";
+import { resolveTypeName } from "../../planner/resolver/index.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { Row } from "../../sql/core/value.js";
 import type { Task } from "../../sql/tasks/task.js";
@@ -50,7 +50,7 @@ export function* invocationOfExecute(
     }
     const assignments = params.map((node, index) => ({
       node,
-      target: { type: parameterTypes[index], typmod: -1 },
+      target: { name: `$${index + 1}`, type: parameterTypes[index], typmod: -1 },
     }));
     [parameters] = yield* runStatement(session, (context) => evaluateAs(context, assignments, 1));
   }

@@ -25,7 +25,7 @@ export function constantText(node: Node): string {
 }
 
 /** What SET's list of values says, as one text. */
-function valueText(name: string, values: readonly Node[]): string {
+export function valueText(name: string, values: readonly Node[]): string {
   const list = settingWithKey(name.toLowerCase())?.list;
   if (!list && values.length > 1) throw invalidParameter(`SET ${name} takes only one argument`);
   const isName = (value: Node): boolean =>
