@@ -31,6 +31,7 @@ export interface Compiled {
 export interface CachedPlan extends Description {
   readonly databaseOid: number;
   readonly searchPath: readonly number[];
+  readonly disabledRules: string;
   readonly declared: DeclaredTypes;
   readonly sawUncommittedDdl: boolean;
   readonly resolved: Query;
@@ -49,6 +50,7 @@ export function sameItems<Item>(left: readonly Item[] | null, right: readonly It
 function isFor(plan: CachedPlan, session: Session, declared: DeclaredTypes): boolean {
   return (
     plan.databaseOid === session.databaseOid &&
+    plan.disabledRules === session.settings.current.disabledRules &&
     plan.sawUncommittedDdl === session.block.hasChangedCatalog &&
     (sameItems(plan.parameterTypes, declared) || sameItems(plan.declared, declared)) &&
     sameItems(plan.searchPath, session.searchPath())
@@ -92,6 +94,7 @@ export function resolveCached(session: Session, statement: Statement, declared: 
   const plan: CachedPlan = {
     databaseOid: session.databaseOid,
     searchPath: session.searchPath(),
+    disabledRules: session.settings.current.disabledRules,
     declared,
     sawUncommittedDdl: session.block.hasChangedCatalog,
     resolved,

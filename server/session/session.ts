@@ -11,7 +11,7 @@ import { schemaNamed } from "../../sql/catalog/schemas.js";
 import type { Environment, Notice } from "../../sql/core/environment.js";
 import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
 import type { Integer } from "../../sql/core/value.js";
-import { currentTimestamp } from "../../sql/datetime/instant.js";
+import { currentTimestamp } from "../../sql/datetime/clock.js";
 import type { Interrupter } from "../../sql/tasks/scheduler.js";
 import type { Task } from "../../sql/tasks/task.js";
 import { invalidParameter } from "../../sql/types/value-errors.js";

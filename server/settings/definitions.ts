@@ -119,6 +119,12 @@ const CONNECTION: readonly Setting[] = [
       return value;
     },
   }),
+  stringSetting({
+    name: "spandrel.disabled_rules",
+    description: "The rewrite rules that the planner leaves out, by name.",
+    default: "",
+    list: "words",
+  }),
   booleanSetting({
     name: "check_function_bodies",
     description: "Whether CREATE FUNCTION checks the body.",

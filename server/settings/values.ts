@@ -17,6 +17,7 @@ export class SettingValues {
   readonly #values: ReadonlyMap<string, string>;
   readonly forValues: ValueSettings;
   readonly searchPath: readonly string[];
+  readonly disabledRules: string;
   readonly defaultModes: TransactionModes;
   readonly readLockMode: TransactionOptions["readLockMode"];
   readonly staleness: Staleness;
@@ -39,6 +40,7 @@ export class SettingValues {
       byteaOutput: get("bytea_output"),
     };
     this.searchPath = parseSearchPath(get("search_path"));
+    this.disabledRules = get("spandrel.disabled_rules");
     this.defaultModes = {
       isolation: get("default_transaction_isolation") as DeclaredIsolation,
       readOnly: get("default_transaction_read_only") === "on",
