@@ -17,3 +17,6 @@ import "./datetime/index.js";
 import "./regex/functions.js";
 import "./formatting/index.js";
 import "./json/index.js";
+import "./ranges/index.js";
+import "./bits/index.js";
+import "./network/index.js";
