@@ -8,10 +8,17 @@ import { startOf } from "../parser/nodes.js";
 import { tooDeeplyNested } from "../parser/parse.js";
 import type { Column, Expr, Parameter } from "../plan/expr.js";
 import type { ResolveContext } from "../resolve-context.js";
+import type { Range } from "./scope.js";
 
 /** Every later pass recurses over the tree, so its depth is bounded here, once. */
 export const MAX_DEPTH = 600;
 const MAX_PARAMETERS = 65535;
+
+/** What a text from the catalog sees that the statement's own does not. */
+export interface Surroundings extends Partial<Pick<StoredQuery, "searchPath" | "bindings">> {
+  /** A function's parameters, for the names that mean nothing else and for $1. */
+  readonly routine?: Range;
+}
 
 export class StatementState {
   /** OIDs of catalog objects. */
@@ -21,10 +28,10 @@ export class StatementState {
   readonly sources = new Map<Expr, Node>();
   /** What each scalar subquery calls its column. */
   readonly subqueryNames = new Map<SubLink, string>();
-  /** The views being expanded, outermost first. */
-  readonly openViews: number[] = [];
-  /** Those of the stored query being read, if any. */
-  bindings: StoredQuery["bindings"] = [];
+  /** The OIDs of the views and functions being expanded, outermost first. */
+  readonly openDefinitions: number[] = [];
+  /** Of the stored text being read, if any. */
+  surroundings: Surroundings = {};
   columnCount = 0;
 
   #context: ResolveContext;
@@ -67,13 +74,10 @@ export class StatementState {
   }
 
   /** Reads SQL from the catalog, whose locations mean nothing in the statement's text. */
-  readingStoredText<Result>(
-    read: () => Result,
-    query?: Pick<StoredQuery, "searchPath" | "bindings">,
-  ): Result {
-    const { context, bindings } = this;
-    this.#context = { ...context, searchPath: query?.searchPath ?? context.searchPath, observe: undefined };
-    this.bindings = query?.bindings ?? [];
+  readingStoredText<Result>(read: () => Result, inner: Surroundings = {}): Result {
+    const { context, surroundings } = this;
+    this.#context = { ...context, searchPath: inner.searchPath ?? context.searchPath, observe: undefined };
+    this.surroundings = inner;
     try {
       return read();
     } catch (error) {
@@ -81,13 +85,16 @@ export class StatementState {
       throw error;
     } finally {
       this.#context = context;
-      this.bindings = bindings;
+      this.surroundings = surroundings;
     }
   }
 
   /** `number` counts from 1. */
-  parameter(number: number, location: number | undefined): Parameter {
-    const types = this.#parameterTypes;
+  parameter(number: number, location: number | undefined): Expr {
+    const { routine } = this.surroundings;
+    const given = routine?.columns[number - 1];
+    if (given) return { ...given.value };
+    const types = routine ? null : this.#parameterTypes;
     if (!types || number < 1 || number > MAX_PARAMETERS) {
       throw new SqlError(SqlState.undefinedParameter, `there is no parameter $${number}`, { location });
     }

@@ -18,6 +18,9 @@ const COMMANDS = new Map<string, Query["command"]>([
   ["MergeStmt", "MERGE"],
 ]);
 
+/** Undefined for a statement that the resolver does not plan, such as DDL. */
+export const commandOf = (node: Node): Query["command"] | undefined => COMMANDS.get(kindOf(node));
+
 /** `node` is a SELECT or DML. A parameter without a type gets one from its use; with null, there may be none. */
 export function resolveStatement(
   node: Node,
@@ -26,7 +29,7 @@ export function resolveStatement(
 ): Query {
   const scope = newScope(context, parameterTypes);
   try {
-    return finishQuery(COMMANDS.get(kindOf(node))!, resolveQuery(node, scope), scope);
+    return finishQuery(commandOf(node)!, resolveQuery(node, scope), scope);
   } catch (error) {
     // Walks over the syntax alone do not count their depth.
     throw (error as Error).message === "Maximum call stack size exceeded" ? tooDeeplyNested() : error;

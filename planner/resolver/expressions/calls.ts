@@ -4,6 +4,7 @@ import { findCast } from "../../../sql/core/cast.js";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import type { ScalarFunction } from "../../../sql/core/function.js";
 import { unknown } from "../../../sql/types/pseudo.js";
+import { record } from "../../../sql/types/record.js";
 import { text } from "../../../sql/types/text.js";
 import { fieldsOf, listOf, namesOf } from "../../parser/nodes.js";
 import type { Expr } from "../../plan/expr.js";
@@ -19,6 +20,9 @@ import {
 } from "../names/functions.js";
 import { findType } from "../names/types.js";
 import { addSetCall } from "../query/set-calls.js";
+import { inferredResult } from "../routines/body.js";
+import { inlined } from "../routines/inlining.js";
+import { userFunctionOf } from "../routines/user-functions.js";
 import { spreadVariadic } from "../runtime-functions.js";
 import type { Scope } from "../scope.js";
 import { tryCoerce } from "../typing/coerce.js";
@@ -36,7 +40,22 @@ const MAX_ARGUMENTS = 100;
 export function resolveCall(syntax: FuncCall, scope: Scope): Expr {
   const uses = new UseTracker(scope);
   const target = resolveCallee(syntax, scope);
-  return isBoundCall(target) ? finishCall(syntax, target, uses, scope) : target;
+  return isBoundCall(target) ? finishCall(syntax, withKnownFields(target, scope), uses, scope) : target;
+}
+
+/** Outside FROM no column definition list can say what a function's `record` holds. */
+function withKnownFields(bound: BoundCall, { context }: Scope): BoundCall {
+  const definition = bound.returns === record ? userFunctionOf(bound.fn) : undefined;
+  return definition
+    ? {
+        ...bound,
+        returns: inferredResult(
+          definition,
+          bound.args.map(({ type }) => type),
+          context,
+        ),
+      }
+    : bound;
 }
 
 export const isBoundCall = (target: BoundCall | Expr): target is BoundCall => !("kind" in target);
@@ -133,7 +152,8 @@ export function checkPlainSyntax(syntax: FuncCall): void {
 /** `uses` was made before the arguments were resolved. */
 export function finishCall(syntax: FuncCall, bound: BoundCall, uses: UseTracker, scope: Scope): Expr {
   const { fn } = bound;
-  const spread = syntax.func_variadic && fn.variadic;
+  const definition = userFunctionOf(fn);
+  const spread = syntax.func_variadic && fn.variadic && !definition;
   if (spread && fn.kind !== "scalar")
     throw unsupported(`VARIADIC in a call of ${fn.name}`, { location: syntax.location });
   if (fn.kind === "window" || (fn.kind === "aggregate" && syntax.over))
@@ -141,6 +161,7 @@ export function finishCall(syntax: FuncCall, bound: BoundCall, uses: UseTracker,
   if (fn.kind === "aggregate") return addAggregate(syntax, { ...bound, fn }, uses, scope);
   checkPlainSyntax(syntax);
   if (fn.kind === "table") return addSetCall({ ...bound, fn }, scope, syntax.location);
+  if (definition) return inlined(call(fn, bound.args, bound.returns), definition, scope);
   return spread ? spreadCall(fn, bound, scope) : call(fn, bound.args, bound.returns);
 }
 

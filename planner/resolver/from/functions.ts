@@ -1,5 +1,6 @@
 // Functions in FROM, with ROWS FROM, WITH ORDINALITY and column definition lists.
 import type { ColumnDef, Node, RangeFunction } from "@pgsql/types";
+import type { FunctionParameter } from "../../../sql/catalog/definitions.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import type { Field } from "../../../sql/core/type.js";
 import { int8 } from "../../../sql/types/integer.js";
@@ -16,6 +17,7 @@ import { fieldValues } from "../expressions/rows.js";
 import { UseTracker } from "../expressions/use-tracker.js";
 import { resolveTypeName } from "../names/types.js";
 import type { TableCall } from "../query/set-calls.js";
+import { outputParameters, userFunctionOf } from "../routines/user-functions.js";
 import { singleRow } from "../runtime-functions.js";
 import { newRange, type Scope } from "../scope.js";
 import { coerce, settle } from "../typing/coerce.js";
@@ -25,6 +27,11 @@ import type { Source } from "./from.js";
 interface WrittenFunction {
   readonly node: Node;
   readonly definitions: readonly ColumnDef[];
+}
+
+interface NamedCall extends TableCall {
+  /** A user's function's OUT parameters. */
+  readonly outputs?: readonly FunctionParameter[];
 }
 
 interface ScannedFunction {
@@ -86,16 +93,18 @@ function writtenFunctions({ functions, coldeflist, ordinality }: RangeFunction):
   return [{ node: written[0].node, definitions: listOf(coldeflist, "ColumnDef") }];
 }
 
-function resolveTableCall(node: Node, scope: Scope): TableCall {
+function resolveTableCall(node: Node, scope: Scope): NamedCall {
   const syntax = fieldsOf(node, "FuncCall");
   const uses = new UseTracker(scope);
   const target = syntax ? resolveCallee(syntax, scope) : resolveExpression(node, scope);
+  const definition = isBoundCall(target) ? userFunctionOf(target.fn) : undefined;
+  const outputs = definition && outputParameters(definition);
   if (isBoundCall(target) && target.fn.kind === "table") {
     checkPlainSyntax(syntax!);
-    return { ...target, fn: target.fn };
+    return { ...target, fn: target.fn, outputs };
   }
   const value: Expr = settle(isBoundCall(target) ? finishCall(syntax!, target, uses, scope) : target, scope);
-  return { fn: singleRow, args: [value], returns: value.type };
+  return { fn: singleRow, args: [value], returns: value.type, outputs };
 }
 
 function scanFunction(
@@ -118,7 +127,10 @@ function scanFunction(
   if (returns === record)
     throw syntaxError('a column definition list is required for functions returning "record"', startOf(node));
 
-  const column = state.newColumn(alias ?? outputName(node) ?? "?column?", plain(returns));
+  const column = state.newColumn(
+    resolved.outputs?.[0]?.name ?? alias ?? outputName(node) ?? "?column?",
+    plain(returns),
+  );
   const call = { fn, args, columns: [column] };
   const names = baseType(returns).fields?.map(({ name }) => name);
   if (!names) return { call, visible: [column], fields: [], scalar: true };
@@ -130,9 +142,9 @@ function scanFunction(
 }
 
 /** A function that returns `record` learns the fields from its call's type. */
-function withDefinitions(call: TableCall, definitions: readonly ColumnDef[], scope: Scope): TableCall {
+function withDefinitions(call: NamedCall, definitions: readonly ColumnDef[], scope: Scope): TableCall {
   const { location } = definitions[0];
-  if (call.columns)
+  if (call.columns ?? (call.outputs?.length ?? 0) > 1)
     throw syntaxError("a column definition list is redundant for a function with OUT parameters", location);
   if (!isAnonymousRecord(call.returns)) {
     const message = baseType(call.returns).fields

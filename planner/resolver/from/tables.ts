@@ -2,12 +2,13 @@
 import type { RangeVar } from "@pgsql/types";
 import {
   BUILT_IN_SCHEMAS,
+  isRelation,
   type RelationBinding,
   type Relation,
   type TableDefinition,
   type ViewDefinition,
 } from "../../../sql/catalog/definitions.js";
-import { isRelation } from "../../../sql/catalog/definitions.js";
+
 import type { SystemTable } from "../../../sql/catalog/system-table.js";
 import { indexesOf } from "../../../sql/catalog/tables.js";
 import { rowTypeOf } from "../../../sql/catalog/user-types.js";
@@ -97,7 +98,7 @@ export function resolveNamedSource(name: SpannerRangeVar, place: FromPlace, scop
   const common = name.schemaname ? undefined : scope.commonTables.get(name.relname!);
   if (common) return scanCommonTable(common, name, scope);
 
-  const binding = scope.state.bindings.find(
+  const binding = scope.state.surroundings.bindings?.find(
     (each) => each.name === name.relname && each.schemaName === name.schemaname,
   );
   const bound = binding && scope.context.catalog.get(binding.oid);
@@ -164,19 +165,19 @@ function resolveTable(table: TableDefinition, name: SpannerRangeVar, place: From
 }
 
 function expandView(view: ViewDefinition, name: RangeVar, place: FromPlace, scope: Scope): Source {
-  const { dependencies, openViews } = scope.state;
-  if (openViews.includes(view.oid)) {
+  const { dependencies, openDefinitions } = scope.state;
+  if (openDefinitions.includes(view.oid)) {
     throw new SqlError(
       SqlState.invalidObjectDefinition,
       `infinite recursion detected in rules for relation "${view.name}"`,
     );
   }
   dependencies.add(view.oid);
-  openViews.push(view.oid);
+  openDefinitions.push(view.oid);
   const { plan, outputs } = resolveStoredQuery(view, scope, {
     lock: lockFor(name.alias?.aliasname ?? name.relname, place),
   });
-  openViews.pop();
+  openDefinitions.pop();
   return {
     plan,
     range: relationRange(

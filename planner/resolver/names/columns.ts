@@ -7,8 +7,10 @@ import type { Expr } from "../../plan/expr.js";
 import { constant, nullWith } from "../build.js";
 import { notAllowed } from "../errors.js";
 import { callOnRow } from "../expressions/calls.js";
-import { makeRow } from "../expressions/rows.js";
+import { findField } from "../expressions/indirection.js";
+import { fieldValue, makeRow } from "../expressions/rows.js";
 import type { Range, RangeColumn, Scope } from "../scope.js";
+import { baseType } from "../typing/kinds.js";
 import { checkDatabaseName, findSchema, tooManyDottedNames } from "./schemas.js";
 
 const ROW_VERSION_COLUMNS = new Set(["ctid", "xmin", "xmax", "cmin", "cmax"]);
@@ -29,9 +31,16 @@ export function resolveColumnRef(reference: ColumnRef, scope: Scope): RangeColum
     const column = findColumn(name, scope, location);
     if (column) return column;
     const range = findRange(names, scope, location);
-    if (!range) throw undefinedColumn(name, scope, location);
-    return { name, value: wholeRow(range) };
+    if (range) return { name, value: wholeRow(range) };
+    const parameter = routineParameter(name, scope);
+    if (!parameter) throw undefinedColumn(name, scope, location);
+    return parameter;
   }
+  const ofRoutine =
+    scope.state.surroundings.routine && !findRange(names.slice(0, 1), scope, location)
+      ? routineReference(names, scope)
+      : undefined;
+  if (ofRoutine) return ofRoutine;
 
   const range = requireRange(names, scope, location);
   if (endsWithStar(reference.fields)) return { name: range.name!, value: wholeRow(range) };
@@ -45,10 +54,33 @@ export function resolveColumnRef(reference: ColumnRef, scope: Scope): RangeColum
   });
 }
 
+function routineParameter(name: string, { state }: Scope): RangeColumn | undefined {
+  const parameter = state.surroundings.routine?.columns.find((column) => column.name === name);
+  return parameter && copyOf(parameter);
+}
+
+/** `function.parameter`, `parameter.field` or both. */
+function routineReference(names: readonly string[], scope: Scope): RangeColumn | undefined {
+  const qualified =
+    names[0] === scope.state.surroundings.routine!.name && routineParameter(names[1], scope) !== undefined;
+  const [name, field, ...more] = qualified ? names.slice(1) : names;
+  const parameter = routineParameter(name, scope);
+  if (!parameter || more.length > 0) return undefined;
+  if (field === undefined || field === "*") return parameter;
+  const value = findField(parameter.value, field);
+  return value && { name: field, value };
+}
+
 /** The columns of `*` or `name.*`. */
 export function expandStar(reference: ColumnRef, scope: Scope): RangeColumn[] {
   const { location } = reference;
   const names = partsOf(reference);
+  const row =
+    names.length === 2 && !findRange(names.slice(0, 1), scope, location)
+      ? routineParameter(names[0], scope)?.value
+      : undefined;
+  const fields = row && baseType(row.type).fields;
+  if (fields) return fields.map(({ name }, position) => ({ name, value: fieldValue(row, position) }));
   const ranges =
     names.length > 1
       ? [requireRange(names, scope, location)]

@@ -1,4 +1,5 @@
 // Finding the function that a call means, and fitting the call's arguments to it.
+import { inputParameters, type FunctionDefinition } from "../../../sql/catalog/definitions.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import { functionsNamed, type AnyFunction } from "../../../sql/core/function.js";
 import type { Field, SqlType } from "../../../sql/core/type.js";
@@ -13,10 +14,15 @@ import {
 } from "../../../sql/types/pseudo.js";
 import type { Expr } from "../../plan/expr.js";
 import type { ResolveContext } from "../../resolve-context.js";
-import { constant } from "../build.js";
-import { locating } from "../errors.js";
+import { constant, plain } from "../build.js";
+import { datatypeMismatch, locating } from "../errors.js";
+import { arrayOfValues } from "../expressions/arrays.js";
+import { declaredResult } from "../routines/body.js";
+import { callableForm, userFunctionOf } from "../routines/user-functions.js";
 import type { Scope } from "../scope.js";
-import { coerceImplicitly, settle } from "../typing/coerce.js";
+import { resolveStoredExpression } from "../stored-text.js";
+import { coerce, settle } from "../typing/coerce.js";
+import { arrayTypeOf } from "../typing/kinds.js";
 import { bestMatches, exactMatch, type Candidate } from "../typing/overloads.js";
 import { bindPolymorphic, concreteType } from "../typing/polymorphic.js";
 import { librarySchema, schemasToSearch } from "./schemas.js";
@@ -37,6 +43,13 @@ export interface FunctionCandidate extends Candidate {
   readonly positions: readonly number[];
 }
 
+interface Argument {
+  readonly value: Expr;
+  /** As the function declares it. */
+  readonly type: SqlType;
+  readonly position: number;
+}
+
 export interface BoundCall {
   readonly fn: AnyFunction;
   /** In the function's order and types, with defaults filled in. */
@@ -49,9 +62,10 @@ export interface BoundCall {
 /** Those in earlier schemas come first. */
 function visibleFunctions({ name, location }: WrittenCall, context: ResolveContext): AnyFunction[] {
   const library = functionsNamed(name.at(-1)!);
-  return schemasToSearch(name, context, location).flatMap((schema) =>
-    library.filter((fn) => librarySchema(fn.schema, context) === schema),
-  );
+  return schemasToSearch(name, context, location).flatMap((schema) => [
+    ...library.filter((fn) => librarySchema(fn.schema, context) === schema),
+    ...context.catalog.functionsNamed(schema, name.at(-1)!).map(callableForm),
+  ]);
 }
 
 function spreadType(element: SqlType): SqlType {
@@ -108,22 +122,55 @@ export function matchesFor(
     : bestMatches(candidates, actual);
 }
 
+/** The arguments that a call leaves out of a user's function. Their types count towards polymorphic ones. */
+function withUserDefaults(definition: FunctionDefinition, given: Argument[], scope: Scope): Argument[] {
+  const omitted = inputParameters(definition).flatMap(({ type, defaultSql }, position) =>
+    given.some((arg) => arg.position === position)
+      ? []
+      : [{ position, type, value: resolveStoredExpression(defaultSql!, scope) }],
+  );
+  return [...given, ...omitted];
+}
+
 export function bindCall(
   written: WrittenCall,
   { fn, types, positions }: FunctionCandidate,
   scope: Scope,
 ): BoundCall {
+  const definition = userFunctionOf(fn);
+  const given = written.args.map((value, index) => ({
+    value,
+    type: types[index],
+    position: positions[index],
+  }));
+  const all = definition ? withUserDefaults(definition, given, scope) : given;
   const bindings = bindPolymorphic(
-    types,
-    written.args.map(({ type }) => type),
-  )!;
+    all.map(({ type }) => type),
+    all.map(({ value }) => value.type),
+  );
+  if (!bindings)
+    throw datatypeMismatch(
+      `the defaults of function ${fn.name} do not match its polymorphic arguments`,
+      written.location,
+    );
   const concrete = (type: SqlType): SqlType => locating(written.location, () => concreteType(type, bindings));
+
   const args: Expr[] = [];
-  for (const [index, arg] of written.args.entries()) {
-    const keepsNoType = types[index] === any && arg.type === unknown;
-    const typed = types[index] === any ? arg : coerceImplicitly(arg, concrete(types[index]), scope);
-    args[positions[index]] = keepsNoType ? arg : settle(typed, scope);
+  for (const [index, { value, type, position }] of all.entries()) {
+    const typed =
+      type === any
+        ? value
+        : coerce(value, plain(concrete(type)), index < given.length ? "implicit" : "assignment", scope);
+    args[position] = type === any && value.type === unknown ? value : settle(typed, scope);
   }
+  if (definition) {
+    scope.state.dependencies.add(definition.oid);
+    const last = fn.args.length - 1;
+    const repeated = fn.variadic && !written.spread && given.length > last ? args.splice(last) : undefined;
+    if (repeated) args.push(arrayOfValues(repeated, arrayTypeOf(repeated[0].type)));
+    return { fn, args, returns: declaredResult(definition, concrete) };
+  }
+
   const firstDefault = fn.args.length - (fn.defaults?.length ?? 0);
   for (let position = firstDefault; position < fn.args.length; position++) {
     args[position] ??= constant(concrete(fn.args[position]), fn.defaults![position - firstDefault]);
