@@ -20,3 +20,4 @@ import "./json/index.js";
 import "./ranges/index.js";
 import "./bits/index.js";
 import "./network/index.js";
+import "./types/collation.js";

@@ -14,6 +14,7 @@ import type { ScannedTable } from "./from/tables.js";
 import type { CommonTable } from "./query/common-tables.js";
 import type { SetCall } from "./query/set-calls.js";
 import type { StatementState } from "./state.js";
+import { inheritCollation } from "./typing/collations.js";
 
 export interface RangeColumn {
   readonly name: string;
@@ -131,7 +132,7 @@ export class Scope implements ScopeFields {
 
   /** A column to hold a value. */
   columnFor(value: Expr, name = value.kind === "Column" ? value.name : "?column?"): Column {
-    return this.state.newColumn(name, value);
+    return inheritCollation(this.state.newColumn(name, value), [value], this);
   }
 
   #changed(changes: Partial<ScopeFields>): Scope {

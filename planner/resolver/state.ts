@@ -6,7 +6,7 @@ import type { SqlType, Typed } from "../../sql/core/type.js";
 import { unknown } from "../../sql/types/pseudo.js";
 import { startOf } from "../parser/nodes.js";
 import { tooDeeplyNested } from "../parser/parse.js";
-import type { Column, Expr, Parameter } from "../plan/expr.js";
+import type { Column, ColumnId, Expr, Parameter } from "../plan/expr.js";
 import type { ResolveContext } from "../resolve-context.js";
 import type { Range } from "./scope.js";
 
@@ -32,6 +32,8 @@ export class StatementState {
   readonly openDefinitions: number[] = [];
   /** Of the stored text being read, if any. */
   surroundings: Surroundings = {};
+  readonly columnCollations = new Map<ColumnId, string>();
+  usesCollations = false;
   columnCount = 0;
 
   #context: ResolveContext;

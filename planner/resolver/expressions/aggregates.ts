@@ -15,6 +15,7 @@ import { resolveOrder, sameOrders, type Order } from "../query/ordering.js";
 import type { Scope } from "../scope.js";
 import { isVolatile, sameExpression, sameExpressions } from "../trees.js";
 import { settle } from "../typing/coerce.js";
+import { inheritCollation } from "../typing/collations.js";
 import { unify } from "../typing/common-type.js";
 import { resolveCondition, resolveExpression } from "./expression.js";
 import { makeRow } from "./rows.js";
@@ -66,7 +67,7 @@ export function addAggregate(syntax: FuncCall, bound: AggregateCall, uses: UseTr
   const { aggregates } = claimLevel("aggregate functions", uses, location).level;
   const earlier = aggregates.find((other) => sameAggregate(other, aggregate));
   if (earlier && !inputs.args.some(isVolatile)) return columnRef(earlier.column);
-  const column = scope.state.newColumn(fn.name, plain(bound.returns));
+  const column = inheritCollation(scope.state.newColumn(fn.name, plain(bound.returns)), inputs.args, scope);
   aggregates.push({ column, ...aggregate });
   return columnRef(column);
 }

@@ -26,6 +26,7 @@ import { userFunctionOf } from "../routines/user-functions.js";
 import { spreadVariadic } from "../runtime-functions.js";
 import type { Scope } from "../scope.js";
 import { tryCoerce } from "../typing/coerce.js";
+import { collated, sortable, unsorted } from "../typing/collations.js";
 import { baseOf, baseType, isRowType } from "../typing/kinds.js";
 import { exactMatch } from "../typing/overloads.js";
 import { isPolymorphic } from "../typing/polymorphic.js";
@@ -156,13 +157,20 @@ export function finishCall(syntax: FuncCall, bound: BoundCall, uses: UseTracker,
   const spread = syntax.func_variadic && fn.variadic && !definition;
   if (spread && fn.kind !== "scalar")
     throw unsupported(`VARIADIC in a call of ${fn.name}`, { location: syntax.location });
-  if (fn.kind === "window" || (fn.kind === "aggregate" && syntax.over))
-    return addWindowCall(syntax, { ...bound, fn }, uses, scope);
-  if (fn.kind === "aggregate") return addAggregate(syntax, { ...bound, fn }, uses, scope);
+  if (fn.kind === "window") return addWindowCall(syntax, { ...bound, fn }, uses, scope);
+  if (fn.kind === "aggregate") {
+    const key =
+      fn.intrinsic === "min" || fn.intrinsic === "max" ? sortable(bound.args[0], scope) : bound.args[0];
+    const ordered = key === bound.args[0] ? { ...bound, fn } : { fn, args: [key], returns: key.type };
+    return unsorted(
+      (syntax.over ? addWindowCall : addAggregate)(syntax, ordered, uses, scope),
+      bound.returns,
+    );
+  }
   checkPlainSyntax(syntax);
   if (fn.kind === "table") return addSetCall({ ...bound, fn }, scope, syntax.location);
   if (definition) return inlined(call(fn, bound.args, bound.returns), definition, scope);
-  return spread ? spreadCall(fn, bound, scope) : call(fn, bound.args, bound.returns);
+  return spread ? spreadCall(fn, bound, scope) : collated(call(fn, bound.args, bound.returns), scope);
 }
 
 function spreadCall(fn: ScalarFunction, { args, returns }: BoundCall, scope: Scope): Expr {

@@ -6,6 +6,7 @@ import { and, BOOLEAN, choose, constant, isNull, or, sharingAll } from "../build
 import { datatypeMismatch, notAllowed, syntaxError } from "../errors.js";
 import type { Scope } from "../scope.js";
 import { settle } from "../typing/coerce.js";
+import { collated } from "../typing/collations.js";
 import { isAnonymousRecord } from "../typing/kinds.js";
 import { applyOperator, type OperatorName } from "./operators.js";
 import { rowItems } from "./rows.js";
@@ -21,7 +22,7 @@ export function compare(name: OperatorName, left: Expr, right: Expr, scope: Scop
   const rightItems = leftItems && writtenRowItems(right, scope);
   return rightItems
     ? compareRows(name, leftItems, rightItems, scope, location)
-    : applyOperator(name, left, right, scope, location);
+    : collated(applyOperator(name, left, right, scope, location), scope);
 }
 
 function checkLengths(left: readonly Expr[], right: readonly Expr[], location: number | undefined): void {
@@ -48,7 +49,7 @@ export function compareRows(
     );
 
   const symbol = name.at(-1)!;
-  if (pairs.length === 1 || symbol === "=") return and(pairs);
+  if (pairs.length === 1 || symbol === "=") return and(pairs.map((pair) => collated(pair, scope)));
   if (symbol === "<>") return or(pairs);
   if (!["<", "<=", ">", ">="].includes(symbol)) {
     const hint = "Row comparison operators must be associated with btree operator families.";
@@ -62,9 +63,12 @@ export function compareRows(
   scope.state.ascend(2 * pairs.length);
   const decideAt = (rest: Expr, pair: Call): Expr =>
     sharingAll(pair.args, scope, ([a, b]) =>
-      or([applyOperator([symbol[0]], a, b, scope), and([applyOperator(["="], a, b, scope), rest])]),
+      or([
+        collated(applyOperator([symbol[0]], a, b, scope), scope),
+        and([applyOperator(["="], a, b, scope), rest]),
+      ]),
     );
-  return pairs.slice(0, -1).reduceRight(decideAt, pairs.at(-1)!);
+  return pairs.slice(0, -1).reduceRight(decideAt, collated(pairs.at(-1)!, scope));
 }
 
 const isNullLiteral = (expr: Expr): boolean =>

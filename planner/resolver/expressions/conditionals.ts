@@ -10,6 +10,7 @@ import { notAllowed } from "../errors.js";
 import { greatest, least } from "../runtime-functions.js";
 import type { Scope } from "../scope.js";
 import { coerceArgument, settle } from "../typing/coerce.js";
+import { sortable, unsorted } from "../typing/collations.js";
 import { unify } from "../typing/common-type.js";
 import { resolveExpression } from "./expression.js";
 import { applyOperator } from "./operators.js";
@@ -67,7 +68,8 @@ export function resolveExtreme({ op, args, location }: MinMaxExpr, scope: Scope)
     construct,
     scope,
   );
-  if (type.ordering) return call(fn, values, type, typmod);
+  const keys = values.map((value) => sortable(value, scope, values));
+  if (type.ordering) return unsorted(call(fn, keys, keys[0].type, typmod), type);
   throw new SqlError(
     SqlState.undefinedFunction,
     `could not identify a comparison function for type ${type.displayName}`,

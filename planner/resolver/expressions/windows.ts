@@ -12,6 +12,7 @@ import type { BoundCall } from "../names/functions.js";
 import { resolveOrder, type Order } from "../query/ordering.js";
 import type { Scope } from "../scope.js";
 import { settle } from "../typing/coerce.js";
+import { inheritCollation, sortable } from "../typing/collations.js";
 import { checkStar, resolveFilter } from "./aggregates.js";
 import { resolveExpression } from "./expression.js";
 import { DEFAULT_FRAME_OPTIONS, resolveFrame, type FramedOrder } from "./frames.js";
@@ -49,7 +50,7 @@ export function addWindowCall(syntax: FuncCall, bound: Bound, uses: UseTracker, 
   );
   const earlier = level.windowCalls.find((other) => other.fn === fn && sameSyntax(other.syntax, syntax));
   if (earlier) return columnRef(earlier.column);
-  const column = scope.state.newColumn(fn.name, plain(bound.returns));
+  const column = inheritCollation(scope.state.newColumn(fn.name, plain(bound.returns)), args, scope);
   level.windowCalls.push({ column, fn, args, filter, window, syntax });
   return columnRef(column);
 }
@@ -118,5 +119,6 @@ function resolveWindow(definition: WindowDef, outer: Scope): WindowSpecification
     locating(startOf(node), () => orderingOf(value.type, "="));
     return value;
   });
-  return { partitionBy, ...resolveFrame(definition, orderBy, outer) };
+  const keys = orderBy.map((order) => ({ ...order, value: sortable(order.value, scope) }));
+  return { partitionBy, ...resolveFrame(definition, keys, outer) };
 }

@@ -24,6 +24,7 @@ import { scanCommonTable } from "../query/common-tables.js";
 import { lockFor, lockTable } from "../query/locking.js";
 import { newRange, type Range, type RangeColumn, type Scope } from "../scope.js";
 import { resolveStoredQuery } from "../stored-text.js";
+import { setCollation } from "../typing/collations.js";
 import type { FromPlace, Source } from "./from.js";
 
 export interface ScannedTable extends Source {
@@ -68,6 +69,7 @@ export function scanTable(
   });
   const conversions: Assignment[] = [];
   const columns = table.columns.map((declared, position) => {
+    setCollation(stored[position], declared.collation, scope);
     if (stored[position].type === declared.type) return stored[position];
     const column = state.newColumn(declared.name, declared);
     conversions.push({

@@ -94,14 +94,14 @@ export function renameOutputs(
   return outputs.map((output, index) => ({ ...output, name: names[index] ?? output.name }));
 }
 
-export function scanCommonTable(table: CommonTable, { location }: RangeVar, { state, level }: Scope): Source {
+export function scanCommonTable(table: CommonTable, { location }: RangeVar, scope: Scope): Source {
   const { id, name } = table;
   if (table.unreadable) throw notAllowed(`WITH query "${name}" does not have a RETURNING clause`, location);
   table.uses++;
-  if (table.working) level.readsWorkingTable = true;
+  if (table.working) scope.level.readsWorkingTable = true;
   const outputs = table.outputs.map((output) => ({
     ...output,
-    column: state.newColumn(output.name, output.column),
+    column: scope.columnFor(columnRef(output.column), output.name),
   }));
   const range = { ...outputRange(outputs, name), listedColumns: table.working?.listedColumns };
   return { plan: { kind: "CteScan", id, name, columns: outputs.map(({ column }) => column) }, range };

@@ -11,6 +11,7 @@ import { groupingError } from "../errors.js";
 import type { PendingAggregate } from "../expressions/aggregates.js";
 import type { Scope } from "../scope.js";
 import { replaceInExpression, sameExpression } from "../trees.js";
+import { sortable } from "../typing/collations.js";
 import type { GroupBy, GroupingSet } from "./group-by.js";
 import { unionOfGroupingSets } from "./grouping-sets.js";
 import { expandSetCalls } from "./set-calls.js";
@@ -70,7 +71,7 @@ class Groups {
 
   #keyFor(value: Expr): GroupKey {
     const input = this.projection.column(value);
-    return { input, output: this.sets.length > 1 ? this.#scope.state.newColumn(input.name, input) : input };
+    return { input, output: this.sets.length > 1 ? this.#scope.columnFor(columnRef(input)) : input };
   }
 
   #dependent(reference: ColumnRef): Column {
@@ -150,7 +151,7 @@ export function group(
 
   const directArgs = level.aggregates.map((aggregate) => aggregate.directArgs?.map(rewrite));
   const aggregates = level.aggregates.map((aggregate, index) =>
-    planAggregate({ ...aggregate, directArgs: directArgs[index] }, groups),
+    planAggregate({ ...aggregate, directArgs: directArgs[index] }, groups, scope),
   );
   const grouping = {
     input: groups.projection.extendedPlan(),
@@ -174,12 +175,16 @@ function groupedIndex(value: Expr, groups: Groups, { state }: Scope): number {
   );
 }
 
-function planAggregate(aggregate: PendingAggregate, { projection, sets }: Groups): AggregateCall {
+function planAggregate(
+  aggregate: PendingAggregate,
+  { projection, sets }: Groups,
+  scope: Scope,
+): AggregateCall {
   const sorted = new Map(aggregate.orderBy.map(({ value }) => [value, projection.column(value)]));
-  const orderBy = aggregate.orderBy.map(({ value, ...direction }) => ({
-    column: sorted.get(value)!,
-    ...direction,
-  }));
+  const orderBy = aggregate.orderBy.map(({ value, ...direction }) => {
+    const key = sortable(value, scope);
+    return { column: key === value ? sorted.get(value)! : projection.column(key), ...direction };
+  });
   // Each grouping set repeats the call, which it can do only if the operands are columns.
   function operand(value: Expr): Expr {
     const column =

@@ -13,6 +13,7 @@ import { resolveFrom } from "../from/from.js";
 import type { Scope } from "../scope.js";
 import { isVolatile, usesAny } from "../trees.js";
 import { settle } from "../typing/coerce.js";
+import { sortable } from "../typing/collations.js";
 import { resolveGroupBy } from "./group-by.js";
 import { group } from "./grouping.js";
 import { checkLockable, readLocking, type Locking } from "./locking.js";
@@ -75,16 +76,20 @@ export function present(input: Plan, presentation: Presentation, scope: Scope): 
   for (const lock of locking?.tables ?? []) for (const key of lock.key) projection.column(columnRef(key));
 
   let plan = late ? projection.extendedPlan() : projection.plan();
-  const keys = orderBy.map(({ target, ...direction }) => ({ column: columnOf(target), ...direction }));
   if (distinct && !distinct.afterSort)
     plan = { kind: "Distinct", input: plan, on: distinct.on.map(columnOf) };
-  if (keys.length > 0) plan = { kind: "Sort", input: plan, keys };
+  const sorting = new Projection(plan, scope);
+  const keys = orderBy.map(({ target, ...direction }) => ({
+    column: sorting.column(sortable(columnRef(columnOf(target)), scope)),
+    ...direction,
+  }));
+  if (keys.length > 0) plan = { kind: "Sort", input: sorting.extendedPlan(), keys };
   if (distinct?.afterSort) plan = { kind: "Distinct", input: plan, on: distinct.on.map(columnOf) };
   for (const lock of locking?.tables ?? []) plan = { kind: "LockRows", input: plan, ...lock };
 
   if (late) {
     const rest = new Projection(expandSetCalls(plan, scope), scope);
-    for (const { column } of keys) rest.column(columnRef(column));
+    for (const { column } of [...outputs.values(), ...keys]) rest.column(columnRef(column));
     for (const target of targets) if (!outputs.has(target)) outputs.set(target, projectTarget(target, rest));
     plan = rest.plan();
   }

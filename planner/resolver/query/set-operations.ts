@@ -7,6 +7,7 @@ import { Projection, relabel } from "../build.js";
 import { notAllowed, syntaxError } from "../errors.js";
 import { outputRange } from "../from/from.js";
 import type { Scope } from "../scope.js";
+import { inheritCollation } from "../typing/collations.js";
 import { coerceToCommon, commonType } from "../typing/common-type.js";
 import { readLocking, refuseLocking } from "./locking.js";
 import { requireEquality, resolveLimit, resolveOrderBy } from "./ordering.js";
@@ -76,7 +77,11 @@ function commonOutputs(
       }),
       outputValue(output),
     );
-    return { name: output.name, column: scope.state.newColumn(output.name, typed) };
+    const sources = [first, ...others].map(({ outputs }) => outputValue(outputs[index]));
+    return {
+      name: output.name,
+      column: inheritCollation(scope.state.newColumn(output.name, typed), sources, scope),
+    };
   });
 }
 

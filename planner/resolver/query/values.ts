@@ -4,6 +4,7 @@ import { itemsOf, startOf } from "../../parser/nodes.js";
 import { syntaxError } from "../errors.js";
 import { resolveList } from "../expressions/expression.js";
 import type { Scope } from "../scope.js";
+import { inheritCollation } from "../typing/collations.js";
 import { unify } from "../typing/common-type.js";
 import type { ResolvedQuery } from "./query.js";
 import { orderAndLimit } from "./set-operations.js";
@@ -22,7 +23,9 @@ export function resolveValues(select: SelectStmt, outer: Scope): ResolvedQuery {
       scope,
     ),
   );
-  const columns = unified.map((typed, index) => scope.state.newColumn(`column${index + 1}`, typed));
+  const columns = unified.map((typed, index) =>
+    inheritCollation(scope.state.newColumn(`column${index + 1}`, typed), typed.values, scope),
+  );
   const rows = given.map((_, index) => unified.map(({ values }) => values[index]));
   const outputs = columns.map((column) => ({ name: column.name, column }));
   return orderAndLimit({ plan: { kind: "Values", columns, rows }, outputs }, select, outer);

@@ -1,30 +1,133 @@
-// COLLATE.
+// Which collation an expression has, and what that changes: sorting, <, >, min, max, upper and lower.
+//
+// COLLATE leaves a mark in the expression; a column's collation is noted in the statement's state.
+// A statement that has neither pays one test for all this.
 import type { CollateClause } from "@pgsql/types";
-import { unsupported } from "../../../sql/core/errors.js";
-import { unknown } from "../../../sql/types/pseudo.js";
+import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
+import type { SqlType } from "../../../sql/core/type.js";
+import {
+  changeCase,
+  collate,
+  collatedText,
+  compareCollated,
+  hasOwnCaseRules,
+  localeOf,
+  retype,
+} from "../../../sql/types/collation.js";
+import { int4 } from "../../../sql/types/integer.js";
+import { text } from "../../../sql/types/text.js";
 import { namesOf } from "../../parser/nodes.js";
-import type { Expr } from "../../plan/expr.js";
-import { datatypeMismatch } from "../errors.js";
+import type { Call, Column, Expr } from "../../plan/expr.js";
+import { operandsOf } from "../../plan/walk.js";
+import { call, constant } from "../build.js";
+import { datatypeMismatch, locating } from "../errors.js";
+import { applyOperator } from "../expressions/operators.js";
 import type { Scope } from "../scope.js";
+import { coerceImplicitly, settle } from "./coerce.js";
 import { baseType } from "./kinds.js";
 
-/** These sort by code point, as text does anyway. */
-const CODE_POINT_COLLATIONS = new Set([
-  "default",
-  "C",
-  "POSIX",
-  "ucs_basic",
-  "pg_c_utf8",
-  "pg_unicode_fast",
-  "C.utf8",
-]);
+interface Collation {
+  /** Absent where two columns' collations conflict, which is an error only if it comes to matter. */
+  readonly name?: string;
+  readonly explicit: boolean;
+}
 
-export function resolveCollate(value: Expr, { collname, location }: CollateClause, _scope: Scope): Expr {
-  const type = baseType(value.type);
-  if (type !== unknown && (type.element ?? type).category !== "S") {
+function isCollatable(declared: SqlType): boolean {
+  const type = baseType(declared);
+  return type.element ? isCollatable(type.element) : type.category === "S";
+}
+
+export function resolveCollate(given: Expr, { collname, location }: CollateClause, scope: Scope): Expr {
+  const value = settle(given, scope);
+  if (!isCollatable(value.type))
     throw datatypeMismatch(`collations are not supported by type ${value.type.displayName}`, location);
-  }
   const name = namesOf(collname).at(-1)!;
-  if (CODE_POINT_COLLATIONS.has(name)) return value;
-  throw unsupported(`collation "${name}"`, { location });
+  locating(location, () => localeOf(name));
+  scope.state.usesCollations = true;
+  return call(collate, [value, constant(text, name)], value.type, value.typmod);
+}
+
+function derive(expr: Expr, scope: Scope): Collation | undefined {
+  if (!isCollatable(expr.type)) return undefined;
+  if (expr.kind === "Call" && expr.fn === collate)
+    return { name: (expr.args[1] as Expr & { value: string }).value, explicit: true };
+  if (expr.kind !== "Column") return combine(operandsOf(expr), scope);
+  const name = scope.state.columnCollations.get(expr.id);
+  return name === undefined ? undefined : { name, explicit: false };
+}
+
+function combine(operands: readonly Expr[], scope: Scope): Collation | undefined {
+  const all = operands.flatMap((operand) => derive(operand, scope) ?? []);
+  const explicit = all.some((collation) => collation.explicit);
+  const [name, other] = new Set(
+    all.filter((collation) => collation.explicit === explicit).map((collation) => collation.name),
+  );
+  if (explicit && other)
+    throw new SqlError(
+      SqlState.collationMismatch,
+      `collation mismatch between explicit collations "${name}" and "${other}"`,
+    );
+  const agreed = all.every((collation) => collation.explicit !== explicit || collation.name === name);
+  return all.length === 0 ? undefined : { name: agreed ? name : undefined, explicit };
+}
+
+function collationOf(operands: readonly Expr[], scope: Scope): string | undefined {
+  const collation = scope.state.usesCollations ? combine(operands, scope) : undefined;
+  if (!collation || collation.name !== undefined) return collation?.name;
+  throw new SqlError(SqlState.indeterminateCollation, "could not determine which collation to use", {
+    hint: "Use the COLLATE clause to set the collation explicitly.",
+  });
+}
+
+function orderingLocale(operands: readonly Expr[], scope: Scope): string | undefined {
+  const collation = collationOf(operands, scope);
+  const locale = collation === undefined ? undefined : localeOf(collation);
+  if (locale && baseType(operands[0].type).element)
+    throw unsupported(`ordering arrays under collation "${collation}"`);
+  return locale;
+}
+
+export function setCollation(column: Column, name: string | undefined, { state }: Scope): void {
+  if (name === undefined || name === "default") return;
+  state.usesCollations = true;
+  state.columnCollations.set(column.id, name);
+}
+
+/** Gives a column the collation of the values that it is made from. */
+export function inheritCollation(column: Column, sources: readonly Expr[], scope: Scope): Column {
+  if (scope.state.usesCollations && isCollatable(column.type))
+    setCollation(column, combine(sources, scope)?.name, scope);
+  return column;
+}
+
+/** A value that sorts as this one should. `peers` are what it is compared with. */
+export function sortable(value: Expr, scope: Scope, peers: readonly Expr[] = [value]): Expr {
+  const locale = orderingLocale(peers, scope);
+  return locale ? call(retype, [coerceImplicitly(value, text, scope)], collatedText(locale)) : value;
+}
+
+/** The reverse of `sortable`, for the result of min or GREATEST. */
+export function unsorted(value: Expr, type: SqlType): Expr {
+  return value.type === type ? value : call(retype, [value], type);
+}
+
+/** The call that does under its arguments' collation what this one does under the default. */
+export function collated(plainCall: Call, scope: Scope): Call {
+  if (!scope.state.usesCollations) return plainCall;
+  const { fn, args } = plainCall;
+  if (fn.comparison && fn.comparison !== "=" && fn.comparison !== "<>") {
+    const locale = orderingLocale(args, scope);
+    if (!locale) return plainCall;
+    const order = call(compareCollated, [
+      ...args.map((arg) => coerceImplicitly(arg, text, scope)),
+      constant(text, locale),
+    ]);
+    return applyOperator([fn.comparison], order, constant(int4, 0), scope);
+  }
+  const changesCase =
+    fn.schema === "pg_catalog" && (fn.name === "upper" || fn.name === "lower") && fn.args[0] === text;
+  const collation = changesCase ? collationOf(args, scope) : undefined;
+  return collation && hasOwnCaseRules(collation)
+    ? call(changeCase, [args[0], constant(text, fn.name), constant(text, collation)])
+    : plainCall;
 }
