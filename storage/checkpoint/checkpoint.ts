@@ -115,7 +115,7 @@ export function* checkpoint(state: StoreState, log: Log, previous: Head): Task<H
   yield* wait(logIsDurable);
   const head = {
     position,
-    trimmedThrough: previous.position,
+    trimmedThrough: log.trimmedThrough,
     nextId: blobs.nextId,
     lastTimestamp,
     horizon,

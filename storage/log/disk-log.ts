@@ -13,10 +13,10 @@ const DELETIONS_PER_BATCH = 1024;
 const MAX_IDLE_BYTES = 2 ** 20;
 
 export class DiskLog implements Log {
+  trimmedThrough = 0;
   readonly #disk: CheckedDisk;
   #gathered = new ByteWriter();
   #last = 0;
-  #trimmedThrough = 0;
   #durableThrough = 0;
   #durable = Promise.resolve();
   #isScheduled = false;
@@ -31,7 +31,7 @@ export class DiskLog implements Log {
 
   async *open(position: number, trimmedThrough: number): AsyncIterable<readonly Buffer[]> {
     this.#last = position;
-    this.#trimmedThrough = trimmedThrough;
+    this.trimmedThrough = trimmedThrough;
     const missing = (): Error => this.#disk.damaged(`log entry ${this.#last + 1} is missing`);
     for await (const some of this.#disk.entries(ENTRIES + numberKey(position + 1), keysUnder(ENTRIES)[1])) {
       for (const [key] of some) {
@@ -62,9 +62,9 @@ export class DiskLog implements Log {
   }
 
   async trim(position: number): Promise<void> {
-    while (this.#trimmedThrough < position) {
-      const stop = Math.min(position, this.#trimmedThrough + DELETIONS_PER_BATCH);
-      while (this.#trimmedThrough < stop) this.#disk.delete(ENTRIES + numberKey(++this.#trimmedThrough));
+    while (this.trimmedThrough < position) {
+      const stop = Math.min(position, this.trimmedThrough + DELETIONS_PER_BATCH);
+      while (this.trimmedThrough < stop) this.#disk.delete(ENTRIES + numberKey(++this.trimmedThrough));
       await this.#disk.written();
     }
   }

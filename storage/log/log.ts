@@ -13,4 +13,6 @@ export interface Log {
   cut(): number;
   /** Deletes the entries up to a position. */
   trim(position: number): Promise<void>;
+  /** Saved by checkpoints and given to `open`, so that a trim that a crash cut short is finished. */
+  readonly trimmedThrough: number;
 }
