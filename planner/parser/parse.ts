@@ -86,9 +86,9 @@ function parsePostgres(text: string): RawStmt[] {
     return parseSync(text).stmts ?? [];
   } catch (error) {
     if (!hasSqlDetails(error)) throw error;
-    const { message, cursorPosition } = error.sqlDetails!;
+    const { message, cursorPosition, fileName } = error.sqlDetails!;
     if (/^(memory exhausted|stack depth limit)/.test(message)) throw tooDeeplyNested();
-    const code = ERROR_CODES.find(([pattern]) => pattern.test(message))?.[1] ?? SqlState.syntaxError;
+    const code = codeOf(message, fileName);
     const located = cursorPosition > 0 || / at (or near|end of input)/.test(message);
     throw new SqlError(code, message, { location: located ? byteOffset(text, cursorPosition) : undefined });
   }
@@ -109,12 +109,18 @@ const ERROR_CODES: readonly (readonly [RegExp, string])[] = [
     SqlState.invalidParameterValue,
   ],
   [/^column number must be in range/, SqlState.invalidParameterValue],
-  [/^invalid Unicode escape$/, SqlState.invalidEscapeSequence],
+
   [/^invalid byte sequence/, SqlState.characterNotInRepertoire],
   [/^role name .* is reserved|cannot be used as a role name/, SqlState.reservedName],
   [/^(modulus|remainder) for hash partition provided more than once/, SqlState.duplicateObject],
   [/^out of memory/, SqlState.outOfMemory],
 ];
+
+function codeOf(message: string, fileName: string | undefined): string {
+  // The same words from the scanner are about E'…', and from elsewhere about U&'…'.
+  if (message === "invalid Unicode escape" && fileName === "scan.l") return SqlState.invalidEscapeSequence;
+  return ERROR_CODES.find(([pattern]) => pattern.test(message))?.[1] ?? SqlState.syntaxError;
+}
 
 function byteOffset(text: string, codePoints: number): number {
   let index = 0;
