@@ -1,6 +1,6 @@
 // Hash aggregation: the sink of its input's pipeline, and then the source of the next.
 import { columnRef, type Expr } from "../../planner/plan/expr.js";
-import type { Aggregate, AggregateCall } from "../../planner/plan/plan.js";
+import { mergesStates, type Aggregate, type AggregateCall } from "../../planner/plan/plan.js";
 import type { Value } from "../../sql/core/value.js";
 import { BATCH_ROWS, batchOf, type Stream } from "../../sql/data/batch.js";
 import { valueVector } from "../../sql/data/vector.js";
@@ -68,16 +68,14 @@ export function aggregateOperator(compiler: Compiler, plan: Aggregate): Operator
 class Aggregation {
   readonly #calls: readonly Call[];
   readonly #width: number;
-  readonly #merges: boolean;
 
   constructor(
     compiler: Compiler,
     readonly plan: Aggregate,
   ) {
-    this.#merges = plan.phase === "final";
     let width = plan.groupBy.length;
     this.#calls = plan.aggregates.map((declared) => {
-      const accumulation = accumulationFor(declared, this.#merges);
+      const accumulation = accumulationFor(declared, mergesStates(plan, declared));
       const cellOffset = accumulation.initialCell === undefined ? 0 : width++;
       const directArgs = declared.directArgs?.length
         ? new Evaluator(compiler, declared.directArgs)
@@ -117,7 +115,7 @@ class Aggregation {
       const { filter, distinct, fn, args } = call.declared;
       const emitInputs = (): ReturnType<typeof emitValue>[] =>
         call.inputs.map((input) => emitValue(loop, input));
-      if (this.#merges) return call.emitStep(loop, places, emitInputs());
+      if (mergesStates(this.plan, call.declared)) return call.emitStep(loop, places, emitInputs());
       // Unless a filter guards them, inputs are evaluated where the next call can share them.
       const unfiltered = filter ? undefined : emitInputs();
       loop.exitableBlock((skip) => {

@@ -129,6 +129,11 @@ export type Aggregate = Node<
   }
 >;
 
+/** A DISTINCT call is never split: the local phase groups by its arguments too, and the final one evaluates it. */
+export function mergesStates({ phase }: Aggregate, call: AggregateCall): boolean {
+  return phase === "final" && !call.distinct;
+}
+
 export type FrameBound =
   | Readonly<{ kind: "unbounded" | "currentRow" }>
   /** In ROWS and GROUPS, `value` is an int8 count. In RANGE it is the sort key's value at the bound, such as `key - 5`. */

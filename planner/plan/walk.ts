@@ -2,7 +2,15 @@
 import { unreachable } from "../../sql/core/errors.js";
 import type { Column, ColumnId, Expr } from "./expr.js";
 import { modifyInputColumns } from "./modify.js";
-import type { Branch, DistributedUnion, FrameBound, JoinType, KeyFilter, Plan } from "./plan.js";
+import {
+  mergesStates,
+  type Branch,
+  type DistributedUnion,
+  type FrameBound,
+  type JoinType,
+  type KeyFilter,
+  type Plan,
+} from "./plan.js";
 
 type Rewrite<T> = (node: T) => T;
 
@@ -101,13 +109,16 @@ export function mapExpressions(plan: Plan, rewrite: Rewrite<Expr>): Plan {
       return { ...plan, keys, condition: optional(plan.condition) };
     }
     case "Aggregate": {
-      if (plan.phase === "final") return plan;
-      const aggregates = plan.aggregates.map((call) => ({
-        ...call,
-        args: list(call.args),
-        directArgs: call.directArgs && list(call.directArgs),
-        filter: optional(call.filter),
-      }));
+      const aggregates = plan.aggregates.map((call) =>
+        mergesStates(plan, call)
+          ? call
+          : {
+              ...call,
+              args: list(call.args),
+              directArgs: call.directArgs && list(call.directArgs),
+              filter: optional(call.filter),
+            },
+      );
       return { ...plan, aggregates };
     }
     case "Window": {
@@ -174,7 +185,7 @@ export function namedColumns(plan: Plan): readonly ColumnId[] {
   const keyIds = (keys: readonly { column: Column }[]): ColumnId[] => keys.map(({ column }) => column.id);
   switch (plan.kind) {
     case "Aggregate": {
-      const states = plan.phase === "final" ? keyIds(plan.aggregates) : [];
+      const states = keyIds(plan.aggregates.filter((call) => mergesStates(plan, call)));
       return [
         ...ids(plan.groupBy),
         ...states,
