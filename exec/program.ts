@@ -14,7 +14,8 @@ import type { PendingReferences } from "./dml/pending-references.js";
 import { explainedDuplicate } from "./dml/violations.js";
 import { operatorsIn, type Profile } from "./profile.js";
 import { consume, Run, type Operator } from "./run.js";
-import { resolveContextOf, type StatementContext } from "./session.js";
+import "./routines/sql-function.js";
+import { enterStatement, resolveContextOf, type StatementContext } from "./session.js";
 
 export interface RunOptions {
   /** The batches of the plan's Feed. */
@@ -48,6 +49,7 @@ export class Program {
     parameters: readonly Value[],
     options?: RunOptions,
   ): Stream<number | undefined> {
+    enterStatement(context);
     const run = new Run(parameters, context.environment, context.access);
     run.statement = context;
     run.feed = options?.feed;
@@ -86,10 +88,17 @@ export class Program {
 
 export const compileQuery = (query: Query): Program => new Program(query);
 
-export function* planQuery(resolved: Query, { session, environment }: StatementContext): Task<Program> {
-  yield* session.engine.refreshStatistics();
+/** `parameters` only guide estimates: the plan is right for any values. */
+export function* planQuery(
+  resolved: Query,
+  { session, environment }: StatementContext,
+  parameters?: readonly Value[],
+): Task<Program> {
+  const { engine, catalog } = session;
+  yield* engine.refreshStatistics();
+  const disabledRules = new Set(session.getSetting("spandrel.disabled_rules")?.split(/\s*,\s*/));
   return new Program(
-    optimize(resolved, { catalog: session.catalog, statistics: session.engine.statistics, environment }),
+    optimize(resolved, { catalog, statistics: engine.statistics, environment, disabledRules, parameters }),
   );
 }
 

@@ -58,6 +58,18 @@ export function sessionOf(environment: Environment): ExecutionSession {
   return environment.session as ExecutionSession;
 }
 
+type StatementEnvironment = Environment & { statement?: StatementContext };
+
+/** Ties an environment to the statement that runs under it. A nested statement needs a copy of its own. */
+export function enterStatement(context: StatementContext): void {
+  (context.environment as StatementEnvironment).statement = context;
+}
+
+/** For functions that run SQL. */
+export function statementOf(environment: StatementEnvironment): StatementContext {
+  return environment.statement!;
+}
+
 export function resolveContextOf({ session, environment }: Omit<StatementContext, "access">): ResolveContext {
   return {
     catalog: session.catalog,

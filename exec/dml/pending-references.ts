@@ -137,7 +137,7 @@ function valuesAt(rows: Batch, row: number, positions: readonly number[]): Row {
 function* withLatestData(context: StatementContext): Task<StatementContext> {
   return {
     session: context.session,
-    environment: context.environment,
+    environment: { ...context.environment },
     access: yield* context.access.nextCommand(true),
   };
 }

@@ -7,7 +7,7 @@ import { Compiler } from "../compiler.js";
 import { outputSink } from "../pipeline/output.js";
 import { compilePipeline, type Driver } from "../pipeline/pipeline.js";
 import { consume, Run } from "../run.js";
-import type { StatementContext } from "../session.js";
+import { enterStatement, type StatementContext } from "../session.js";
 
 export class RowFunction {
   readonly #positions: readonly number[];
@@ -31,6 +31,7 @@ export class RowFunction {
         this.#positions.map((position) => rows.columns[position]),
       );
     }
+    enterStatement(context);
     const run = new Run([], context.environment, context.access);
     run.statement = context;
     const parts: Batch[] = [];
