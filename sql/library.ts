@@ -17,6 +17,7 @@ import "./datetime/index.js";
 import "./regex/functions.js";
 import "./formatting/index.js";
 import "./json/index.js";
+import "./extensions/index.js";
 import "./ranges/index.js";
 import "./bits/index.js";
 import "./network/index.js";

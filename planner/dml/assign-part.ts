@@ -7,7 +7,7 @@ import {
   assignField,
   assignSlice,
 } from "../../sql/arrays/syntax.js";
-import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
+import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { Field } from "../../sql/core/type.js";
 import { int4 } from "../../sql/types/integer.js";
 import { fieldsOf } from "../parser/nodes.js";
@@ -23,6 +23,7 @@ import {
   sharing,
   type Scope,
 } from "../resolver/index.js";
+import { assignJsonbSubscripts } from "../resolver/sql-json/index.js";
 import { baseOf } from "../resolver/typing/kinds.js";
 
 /** `whole` with the part at `path` replaced. The result has `whole`'s base type: the caller checks any domain. */
@@ -77,7 +78,8 @@ function withElements(
   scope: Scope,
 ): Expr {
   const { type, typmod } = array;
-  if (type.name === "jsonb") throw unsupported("assigning to a subscript of jsonb");
+  if (type.name === "jsonb" && rest.length === 0)
+    return assignJsonbSubscripts(array, name, subscripts, value, scope);
   if (!type.element)
     throw datatypeMismatch(
       `cannot subscript type ${type.displayName} because it does not support subscripting`,

@@ -17,3 +17,4 @@ import "./strings/like.js";
 import "./strings/quoting.js";
 import "./strings/slicing.js";
 import "./strings/unicode.js";
+import "./uuids.js";

@@ -7,13 +7,14 @@ import { aggregate, scalar, type AggregateFunction } from "../core/function.js";
 import type { SqlType } from "../core/type.js";
 import type { Value } from "../core/value.js";
 import { pure } from "../functions/declare.js";
+import { joinTexts } from "../functions/strings/building.js";
 import { arrayOf } from "../types/array.js";
 import { bool } from "../types/boolean.js";
 import { any, anyarray, anyelement } from "../types/pseudo.js";
 import { record } from "../types/record.js";
 import { text } from "../types/text.js";
 import { invalidParameter } from "../types/value-errors.js";
-import { joinJson, writeArray, writeObject } from "./canonical.js";
+import { writeArray, writeObject } from "./canonical.js";
 import { checkDimensions } from "./editing.js";
 import { isStructured, jsonWriter, keyWriter, writerFor } from "./from-sql.js";
 import { encodeString } from "./parse.js";
@@ -51,7 +52,7 @@ function writeMembers(
   if (options.uniqueKeys) checkUniqueKeys(members.map(([key]) => key));
   const present = members.filter((member): member is [string, string] => member[1] !== undefined);
   if (target === jsonb) return writeObject(present);
-  return `{${margin}${joinJson(
+  return `{${margin}${joinTexts(
     present.map(([key, value]) => `${encodeString(key)} : ${value}`),
     ", ",
   )}${margin}}`;

@@ -1,20 +1,12 @@
 // The one way in which jsonb writes each value: keys once each, shorter ones first; numbers as numeric prints
 // them; only the escapes that are needed; and a space after each comma and colon.
+import { joinTexts } from "../functions/strings/building.js";
 import { formatDecimal, parseDecimal } from "../numeric/formats.js";
 import { isAscii } from "../types/characters.js";
 import { compareText } from "../types/text.js";
-import { checkValueLength } from "../types/value-errors.js";
 import { decodeString, encodeString, parseJson, type JsonBuilder } from "./parse.js";
 
-/** Joins JSON texts, unless the result would be too long. */
-export function joinJson(parts: readonly string[], separator: string): string {
-  let length = 0;
-  for (const part of parts) length += part.length + separator.length;
-  checkValueLength(length);
-  return parts.join(separator);
-}
-
-export const writeArray = (elements: readonly string[]): string => `[${joinJson(elements, ", ")}]`;
+export const writeArray = (elements: readonly string[]): string => `[${joinTexts(elements, ", ")}]`;
 
 /** Of a repeated key the last value counts. */
 export function writeObject(members: Iterable<readonly [key: string, value: string]>): string {
@@ -28,7 +20,7 @@ export function writeObject(members: Iterable<readonly [key: string, value: stri
     if (index + 1 === sorted.length || sorted[index + 1].key !== key)
       written.push(`${encodeString(key)}: ${value}`);
   }
-  return `{${joinJson(written, ", ")}}`;
+  return `{${joinTexts(written, ", ")}}`;
 }
 
 export const canonicalString = (written: string): string =>

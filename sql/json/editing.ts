@@ -8,13 +8,11 @@ import { TextBuilder } from "../functions/strings/building.js";
 import { arrayOf, type SqlArray } from "../types/array.js";
 import { bool } from "../types/boolean.js";
 import { int4 } from "../types/integer.js";
-import { any } from "../types/pseudo.js";
 import { text } from "../types/text.js";
 import { invalidParameter } from "../types/value-errors.js";
 import { CANONICAL, canonicalString, writeArray, writeObject } from "./canonical.js";
 import { elementsOf, indexOfStep, isScalar, kindOf, membersOf } from "./navigate.js";
 import { checkJsonDepth, encodeString, parseJson, type JsonBuilder } from "./parse.js";
-import { followPath, jsonbMember } from "./reading.js";
 import { json, JSON_TYPES, jsonb } from "./types.js";
 
 const textArray = arrayOf(text);
@@ -171,33 +169,17 @@ scalar({
   },
 });
 
-/** Subscripts are text or integer. */
-const stepsOf = (subscripts: readonly Value[]): Value[] =>
-  subscripts.map((subscript) => (typeof subscript === "number" ? String(subscript) : subscript));
-
-/** `document[subscript]…` */
-export const jsonbSubscript = scalar({
-  schema: "internal",
-  name: "jsonb_subscript",
-  args: [jsonb, any],
-  variadic: true,
-  returns: jsonb,
-  run: (document, ...subscripts) => followPath(document, stepsOf(subscripts), jsonbMember),
-});
-
-/** `SET document[subscript]… = value`, as (document, value, subscripts…). */
+/** `SET document[subscript]… = value`. The last argument is the empty container that stands in for a NULL document. */
 export const jsonbAssign = scalar({
   schema: "internal",
   name: "jsonb_assign",
-  args: [jsonb, jsonb, any],
-  variadic: true,
+  args: [jsonb, textArray, jsonb, jsonb],
   strict: false,
   returns: jsonb,
-  run(document, value, ...subscripts) {
-    if (subscripts.includes(null))
+  run(document, path, value, empty) {
+    if (path!.elements.includes(null))
       throw new SqlError(SqlState.nullValueNotAllowed, "jsonb subscript in assignment must not be null");
-    const target = document ?? (typeof subscripts[0] === "number" ? "[]" : "{}");
-    return editPath(target, stepsOf(subscripts), 0, { action: "assign", value: value ?? "null" });
+    return editPath(document ?? empty!, path!.elements, 0, { action: "assign", value: value ?? "null" });
   },
 });
 

@@ -5,13 +5,14 @@ import type { Row, Value } from "../core/value.js";
 import { formatDate, formatTimestamp, JSON_DATE_STYLE } from "../datetime/output.js";
 import { date, timestamp, timestamptz, type Timestamp } from "../datetime/types.js";
 import { sessionZone } from "../datetime/zones.js";
+import { joinTexts } from "../functions/strings/building.js";
 import type { SqlArray } from "../types/array.js";
 import { bool } from "../types/boolean.js";
 import { float4, float8 } from "../types/float.js";
 import { int2, int4, int8 } from "../types/integer.js";
 import { numeric } from "../types/numeric.js";
 import { invalidParameter } from "../types/value-errors.js";
-import { canonicalJson, joinJson } from "./canonical.js";
+import { canonicalJson } from "./canonical.js";
 import { asText } from "./navigate.js";
 import { encodeString } from "./parse.js";
 import { json, jsonb } from "./types.js";
@@ -48,7 +49,7 @@ function presentWriter(type: SqlType, separator: string): (value: never, environ
       write: jsonWriter(field.type),
     }));
     return (row: Row, environment) =>
-      `{${joinJson(
+      `{${joinTexts(
         fields.map(({ key, write }, index) => key + write(row[index] ?? null, environment)),
         separator,
       )}}`;
@@ -66,10 +67,10 @@ function writeNested(
     const inner = parts;
     parts = Array.from(
       { length: inner.length / extent },
-      (_, index) => `[${joinJson(inner.slice(index * extent, (index + 1) * extent), ",")}]`,
+      (_, index) => `[${joinTexts(inner.slice(index * extent, (index + 1) * extent), ",")}]`,
     );
   }
-  return `[${joinJson(parts, separator)}]`;
+  return `[${joinTexts(parts, separator)}]`;
 }
 
 export function jsonWriter(type: SqlType, separator = ","): JsonWriter {

@@ -3,3 +3,5 @@ import "./editing.js";
 import "./reading.js";
 import "./to-sql.js";
 import "./path/functions.js";
+import "./standard/constructors.js";
+import "./standard/queries.js";

@@ -41,7 +41,7 @@ function jsonbLookup(): Lookup {
 
 export const jsonbMember: Lookup = jsonbLookup();
 
-export function followPath(document: string, path: readonly Value[], member: Lookup): string | null {
+function followPath(document: string, path: readonly Value[], member: Lookup): string | null {
   let current: string | null = document.trim();
   for (const step of path) {
     if (current === null || typeof step !== "string") return null;

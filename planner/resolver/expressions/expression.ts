@@ -9,6 +9,7 @@ import { syntaxError } from "../errors.js";
 import { endsWithStar, expandStar, resolveColumnRef } from "../names/columns.js";
 import { resolveTypeName } from "../names/types.js";
 import type { RangeColumn, Scope } from "../scope.js";
+import { resolveSqlJson } from "../sql-json/index.js";
 import { coerce, coerceArgument } from "../typing/coerce.js";
 import { resolveCollate } from "../typing/collations.js";
 import { baseOf } from "../typing/kinds.js";
@@ -66,13 +67,14 @@ function resolveByKind(node: Node, scope: Scope): Expr {
   if ("SetToDefault" in node)
     throw syntaxError("DEFAULT is not allowed in this context", node.SetToDefault.location);
   if ("MergeSupportFunc" in node) return resolveMergeAction(node.MergeSupportFunc.location, scope);
+  const json = resolveSqlJson(node, scope);
+  if (json) return json;
   throw unsupported(featureName(node), { location: startOf(node) });
 }
 
 function featureName(node: Node): string {
   const kind = kindOf(node);
   if (kind.startsWith("Xml")) return "XML";
-  if (kind.startsWith("Json")) return "SQL/JSON syntax";
   return kind === "CurrentOfExpr" ? "WHERE CURRENT OF" : `${kind} in an expression`;
 }
 

@@ -10,6 +10,7 @@ import { invalidColumnReference } from "../errors.js";
 import { lockFor, type Locking } from "../query/locking.js";
 import { resolveQuery, type Output } from "../query/query.js";
 import { newRange, type Range, type Scope } from "../scope.js";
+import { resolveJsonTable } from "../sql-json/index.js";
 import { resolveFunctionSource } from "./functions.js";
 import { resolveJoin } from "./joins.js";
 import { resolveNamedSource } from "./tables.js";
@@ -83,9 +84,9 @@ function resolveSource(node: Node, place: FromPlace, scope: Scope): Source {
       resolveFunctionSource(node.RangeFunction, scope.seeing(place.lateral)),
       node.RangeFunction.alias,
     );
-  const feature = { RangeTableSample: "TABLESAMPLE", RangeTableFunc: "XMLTABLE", JsonTable: "JSON_TABLE" }[
-    kindOf(node) as string
-  ];
+  if ("JsonTable" in node)
+    return named(resolveJsonTable(node.JsonTable, scope.seeing(place.lateral)), node.JsonTable.alias);
+  const feature = { RangeTableSample: "TABLESAMPLE", RangeTableFunc: "XMLTABLE" }[kindOf(node) as string];
   throw unsupported(feature ?? `${kindOf(node)} in FROM`, { location: startOf(node) });
 }
 

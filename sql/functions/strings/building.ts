@@ -17,6 +17,14 @@ export function concatenate(left: string, right: string): string {
   return left + right;
 }
 
+/** Joins texts, unless the result would be too long. */
+export function joinTexts(parts: readonly string[], separator: string): string {
+  let length = 0;
+  for (const part of parts) length += part.length + separator.length;
+  checkValueLength(length);
+  return parts.join(separator);
+}
+
 operator("||", "textcat", [text, text], text, concatenate);
 
 /** What `::text` gives, which for a few types, such as boolean, is not what they print as. */
