@@ -5,8 +5,10 @@
 //     sockets/     where node processes listen for each other
 import { mkdir, readdir, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
+import type { ClassicLevel } from "classic-level";
 import { Level } from "level";
 import type { Engine } from "../exec/engine.js";
+import type { Disk } from "../storage/disk/disk.js";
 import { openLevelDisk } from "../storage/disk/level-disk.js";
 import "./admin/functions.js";
 import "./admin/views.js";
@@ -46,15 +48,16 @@ export async function openCluster({
   const directoryOf = (node: number): string => join(groupsDirectory, String(node));
   const memoryBytes = Math.floor((options.memoryBytes * STORAGE_SHARE) / groupCount);
 
-  // First, because its lock is what keeps a second server out.
-  const systemDisk = await openLevelDisk(resolve(dataDirectory, "system"), Level);
+  // The gateway opens it before it starts any node, so its lock keeps a second server out.
+  const openSystemDisk = (): Promise<Disk> =>
+    openLevelDisk(resolve(dataDirectory, "system"), Level as unknown as typeof ClassicLevel);
   for (const directory of [groupsDirectory, socketDirectory])
     await mkdir(directory, { recursive: true, mode: 0o700 });
   const launcher =
     nodes > 0
       ? childProcessLauncher({ socketDirectory, directoryOf, memoryBytes })
       : inProcessLauncher({ runtime, memoryBytes, openDisk: (node) => openLevelDisk(directoryOf(node)) });
-  const gateway = await Gateway.open({ runtime, systemDisk, launcher, groupCount, shardBytes, log });
+  const gateway = await Gateway.open({ runtime, openSystemDisk, launcher, groupCount, shardBytes, log });
 
   const drained = (await readdir(groupsDirectory)).map(Number).filter((node) => node > groupCount);
   await Promise.all(drained.map((node) => rm(directoryOf(node), { recursive: true })));

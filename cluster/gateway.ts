@@ -5,8 +5,6 @@ import type { Catalog } from "../sql/catalog/catalog.js";
 import { FIRST_USER_OID } from "../sql/catalog/definitions.js";
 import { runTaskAsync } from "../sql/tasks/scheduler.js";
 import type { Task } from "../sql/tasks/task.js";
-import type { Disk } from "../storage/disk/disk.js";
-import { openStore } from "../storage/open.js";
 import type { Leader, Router } from "./calls/router.js";
 import { Background, inParallel, unlessUnavailable } from "./concurrency.js";
 import { DeadlockDetector, type WaitSite } from "./locks/deadlock-detector.js";
@@ -14,7 +12,7 @@ import { LockSpace } from "./locks/lock-space.js";
 import { LockWaits } from "./locks/lock-waits.js";
 import type { Launcher } from "./nodes/launcher.js";
 import { Supervisor } from "./nodes/supervisor.js";
-import { messageOf, type Log, type Runtime } from "./runtime.js";
+import { messageOf, type Runtime } from "./runtime.js";
 import { Balancer } from "./shards/balancer.js";
 import { Fence } from "./shards/fence.js";
 import { Resharder } from "./shards/resharder.js";
@@ -31,24 +29,20 @@ import { Clock } from "./system/clock.js";
 import { Counter } from "./system/counter.js";
 import { Decisions } from "./system/decisions.js";
 import { SequenceCounters } from "./system/sequences.js";
-import { SystemLog } from "./system/system-log.js";
+import { SystemLog, type SystemLogOptions } from "./system/system-log.js";
 import { Coordinator } from "./transactions/commit.js";
 import { GatewayTransaction } from "./transactions/transaction.js";
 
-const SYSTEM_MEMORY_BYTES = 16 << 20;
 const HOUSEKEEPING_MS = 1000;
 const ID_STRIDE = 1024;
 const HIDDEN_KEY_STRIDE = 2 ** 28;
 
-export interface GatewayOptions {
-  readonly runtime: Runtime;
-  readonly systemDisk: Disk;
+export interface GatewayOptions extends SystemLogOptions {
   readonly launcher: Launcher;
   /** Groups are numbered from 1. If there were more in the last run, the others are emptied and stopped. */
   readonly groupCount: number;
   /** Larger shards are split. */
   readonly shardBytes: number;
-  readonly log: Log;
 }
 
 export class Gateway implements Engine, Router {
@@ -79,13 +73,7 @@ export class Gateway implements Engine, Router {
   #lastTransaction = 0;
 
   static async open(options: GatewayOptions): Promise<Gateway> {
-    const store = await openStore({
-      disk: options.systemDisk,
-      memoryBytes: SYSTEM_MEMORY_BYTES,
-      onFailure: (error) =>
-        options.log(`the system group cannot write until the server is restarted: ${error.message}`),
-    });
-    const gateway = new Gateway(options, new SystemLog(store));
+    const gateway = new Gateway(options, await SystemLog.open(options));
     try {
       await gateway.#start();
     } catch (error) {

@@ -1,19 +1,21 @@
-// spandrel.split, spandrel.merge and spandrel.move. They take effect at once, whatever becomes of the transaction.
+// The functions of schema `spandrel`. Resharding takes effect at once, whatever becomes of the transaction.
 import { sessionOf } from "../../exec/session.js";
 import "../../exec/system/index.js";
 import type { IndexLayout } from "../../sql/catalog/layout.js";
 import { primaryKeyOf } from "../../sql/catalog/tables.js";
 import type { Environment } from "../../sql/core/environment.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
-import { waitingScalar } from "../../sql/core/function.js";
+import { scalar, waitingScalar } from "../../sql/core/function.js";
 import { definedTypeNamed, type SqlType } from "../../sql/core/type.js";
 import type { Row, Value } from "../../sql/core/value.js";
+import { timestamptz } from "../../sql/datetime/types.js";
 import { int8 } from "../../sql/types/integer.js";
 import { any, voidType } from "../../sql/types/pseudo.js";
 import { invalidParameter } from "../../sql/types/value-errors.js";
 import type { Gateway } from "../gateway.js";
 import type { Resharder } from "../shards/resharder.js";
 import { layoutOf } from "../system/catalog-history.js";
+import type { GatewayTransaction } from "../transactions/transaction.js";
 
 const regclass = definedTypeNamed("regclass")!;
 const administrative = {
@@ -106,5 +108,15 @@ waitingScalar({
   *run(shardId, groupId) {
     yield* resharderFor(this, "move").move(Number(shardId), Number(groupId), "user");
     return "";
+  },
+});
+
+scalar({
+  ...administrative,
+  name: "pending_commit_timestamp",
+  args: [],
+  returns: timestamptz,
+  run() {
+    return (sessionOf(this).transaction as GatewayTransaction).pendingCommitTimestamp();
   },
 });

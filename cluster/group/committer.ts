@@ -53,16 +53,16 @@ export class Committer {
     return true;
   }
 
+  reserve(participant: Participant, timestamp: number): Vote {
+    participant.hasReserved = this.#admit(participant, timestamp);
+    return participant.hasReserved ? "yes" : "tooLate";
+  }
+
   *vote(participant: Participant, request: ValidateRequest): Task<Vote> {
-    const { visibility } = this;
     if (participant.writes && !participant.isLogged) yield* participant.writes.seal();
     if (hasLostReadLocks(participant)) return "shardMoved";
-    if (request.timestamp <= visibility.floor) {
-      // Whoever waits for an earlier proposal must not go on waiting: it may itself be waited for elsewhere.
-      if (participant.preparedAt !== undefined) visibility.setPrepared(participant, visibility.floor + 1);
-      return "tooLate";
-    }
-    visibility.setPrepared(participant, request.timestamp);
+    if (!participant.hasReserved && !this.#admit(participant, request.timestamp)) return "tooLate";
+    participant.hasReserved = false;
     return (yield* this.validate(participant, request)) ? "yes" : "readsChanged";
   }
 
@@ -102,5 +102,14 @@ export class Committer {
 
   *untilDurable(): Task {
     if (!this.store.isDurable) yield* waitUninterruptibly(this.store.durable());
+  }
+
+  #admit(participant: Participant, timestamp: number): boolean {
+    const { visibility } = this;
+    const isInTime = timestamp > visibility.floor;
+    if (isInTime) visibility.setPrepared(participant, timestamp);
+    // Whoever waits for an earlier proposal must not go on waiting: it may itself be waited for elsewhere.
+    else if (participant.preparedAt !== undefined) visibility.setPrepared(participant, visibility.floor + 1);
+    return isInTime;
   }
 }

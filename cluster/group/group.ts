@@ -192,6 +192,10 @@ export class Group implements GroupService, Router {
     return this.#committer.validate(this.#enlist(request.transaction), request);
   }
 
+  *reserve({ transaction, timestamp }: Request<"reserve">): Task<Vote> {
+    return this.#committer.reserve(this.#enlist(transaction), timestamp);
+  }
+
   *commit(request: protocol.CommitRequest): Task<Vote> {
     const participant = this.#enlist(request.transaction);
     const vote = yield* this.#committer.vote(participant, request);

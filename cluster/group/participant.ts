@@ -15,6 +15,8 @@ export class Participant extends LockOwner {
   hasLocked = false;
   /** Set while it is committing: the least timestamp that it may commit at. */
   preparedAt: number | undefined = undefined;
+  /** It is prepared, and has not written everything yet. */
+  hasReserved = false;
   /** Whether the log has a prepare record for it. */
   isLogged = false;
   /** The shards that have left the group since it began. Changes to them can no longer be seen here. */
@@ -24,6 +26,6 @@ export class Participant extends LockOwner {
   hasEnded = false;
 
   mayHaveWritten(indexId: number, ranges: readonly KeyRange[]): boolean {
-    return this.writes?.overlaps(indexId, ranges) ?? false;
+    return this.hasReserved || (this.writes?.overlaps(indexId, ranges) ?? false);
   }
 }

@@ -153,6 +153,8 @@ export interface GroupService extends WaitSite {
   undo(request: { readonly transaction: number; readonly command: number; readonly forRerun: boolean }): Task;
   validate(request: ValidateRequest): Task<boolean>;
 
+  /** Promises to accept the timestamp in `prepare`. The transaction may go on writing until then. */
+  reserve(request: { readonly transaction: number; readonly timestamp: number }): Task<Vote>;
   /** For a transaction that involves no other group. After `yes` it is durable, and forgotten here. */
   commit(request: CommitRequest): Task<Vote>;
   /** After `yes` its writes are durable, and wait for `finish`. It may be repeated with a later timestamp. */

@@ -222,7 +222,10 @@ export class Resharder {
     if (retired.length > 0)
       yield* inParallel(groups.map((link) => link.insist(({ service }) => service.removeRange(everything))));
     const counters = expired.flatMap((delta) => delta.retiredCounters);
-    yield* log.write([...catalogs.fold(horizon), ...counters.map((id) => sequences.forget(id))]);
+    yield* catalogs.fold(
+      horizon,
+      counters.map((id) => sequences.forget(id)),
+    );
 
     const unused = new Set(retired.map(({ keyspace }) => keyspace));
     for (const { keyspace } of catalogs.storedIndexes()) unused.delete(keyspace);

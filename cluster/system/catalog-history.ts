@@ -56,7 +56,7 @@ export class CatalogHistory {
   readonly #committing = new Mutex();
   #underWay: { readonly above: number; readonly delta: CatalogDelta; readonly ended: Signal } | undefined;
 
-  constructor(log: SystemLog) {
+  constructor(private readonly log: SystemLog) {
     const objects = log.list<CatalogObject>("object").map(([oid, object]) => ({ oid, object }));
     this.latest = this.#oldest = Catalog.EMPTY.apply(objects);
     for (const [timestamp, delta] of log.list<CatalogDelta>("version")) this.#add(timestamp, delta);
@@ -103,17 +103,16 @@ export class CatalogHistory {
     return this.#versions.filter((version) => version.timestamp <= horizon);
   }
 
-  /** Folds those versions into the oldest, and gives what to log. */
-  fold(horizon: number): EntryChange[] {
-    const expired = this.#versions.splice(0, this.expiredBy(horizon).length);
+  /** Folds those versions into the oldest. */
+  *fold(horizon: number, alongside: readonly EntryChange[]): Task {
+    const expired = this.#versions.filter((version) => version.timestamp <= horizon);
+    const folded = expired.flatMap(({ timestamp, changes }): EntryChange[] => [
+      ["version", timestamp, undefined],
+      ...changes.map(({ oid, object }): EntryChange => ["object", oid, object]),
+    ]);
+    yield* this.log.write([...folded, ...alongside, ["setting", "catalogHorizon", horizon]]);
+    this.#versions.splice(0, expired.length);
     this.#oldest = expired.at(-1)?.catalog ?? this.#oldest;
-    return [
-      ...expired.flatMap(({ timestamp, changes }): EntryChange[] => [
-        ["version", timestamp, undefined],
-        ...changes.map(({ oid, object }): EntryChange => ["object", oid, object]),
-      ]),
-      ["setting", "catalogHorizon", horizon],
-    ];
   }
 
   *#commit(

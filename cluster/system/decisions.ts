@@ -8,10 +8,13 @@ import type { EntryChange, SystemLog } from "./system-log.js";
 
 export class Decisions {
   readonly #deciding = new Map<number, Signal>();
+  readonly #committed: Map<number, number>;
   /** Deleted with the next decision, so that they cost no record of their own. */
   #applied: number[] = [];
 
-  constructor(private readonly log: SystemLog) {}
+  constructor(private readonly log: SystemLog) {
+    this.#committed = new Map(log.list<number>("decision"));
+  }
 
   /** Before the first prepare request. */
   open(transaction: number): void {
@@ -22,16 +25,16 @@ export class Decisions {
     const obsolete = this.#applied.map((applied): EntryChange => ["decision", applied, undefined]);
     this.#applied = [];
     yield* this.log.write([...obsolete, ...alongside, ["decision", transaction, timestamp]], timestamp);
-    this.close(transaction);
+    this.#committed.set(transaction, timestamp);
+    this.#close(transaction);
   }
 
-  /** Without `commit`, this aborts it. */
-  close(transaction: number): void {
-    this.#deciding.get(transaction)?.resolve();
-    this.#deciding.delete(transaction);
+  abort(transaction: number): void {
+    this.#close(transaction);
   }
 
   markApplied(transaction: number): void {
+    this.#committed.delete(transaction);
     this.#applied.push(transaction);
   }
 
@@ -39,12 +42,20 @@ export class Decisions {
   *outcomeOf(transaction: number): Task<number | undefined> {
     const deciding = this.#deciding.get(transaction);
     if (deciding) yield* wait(deciding.promise);
-    return this.log.get<number>("decision", transaction);
+    return this.#committed.get(transaction);
   }
 
   /** Once every group has recovered. Transaction ids start again with each run, so none may be left behind. */
   *forgetEarlierRuns(): Task {
-    const earlier = this.log.list("decision");
-    if (earlier.length > 0) yield* this.log.write(earlier.map(([id]) => ["decision", id, undefined]));
+    if (this.#committed.size === 0) return;
+    yield* this.log.write(
+      [...this.#committed.keys()].map((transaction) => ["decision", transaction, undefined]),
+    );
+    this.#committed.clear();
+  }
+
+  #close(transaction: number): void {
+    this.#deciding.get(transaction)?.resolve();
+    this.#deciding.delete(transaction);
   }
 }

@@ -112,9 +112,15 @@ export class SequenceCounters implements Sequences {
   }
 
   #logPosition(sequence: SequenceDefinition, counter: SequenceCounter, position: Position): Promise<void> {
-    const logging: Promise<void> = this.log.append([["sequence", sequence.counterId, position]]).then(() => {
-      if (counter.logging === logging) counter.logging = undefined;
-    });
+    const logging: Promise<void> = this.log
+      .append([["sequence", sequence.counterId, position]])
+      .catch((error: unknown) => {
+        counter.covered = 0;
+        throw error;
+      })
+      .finally(() => {
+        if (counter.logging === logging) counter.logging = undefined;
+      });
     return (counter.logging = logging);
   }
 }

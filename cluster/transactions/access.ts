@@ -101,6 +101,7 @@ export class Access implements DataAccess, CallOrigin {
     if (rows.count === 0) return;
     const transaction = this.#transaction;
     transaction.noteWrite();
+    transaction.stamps?.noteWrite(index, operation, rows);
     (transaction.tally ??= new WriteTally()).add(index, operation, rows.count);
     const sole = this.#soleMember();
     const replies = sole

@@ -1,30 +1,15 @@
 // Commits a transaction that has written: in one phase if one group is involved, and otherwise in two,
 // with the system group as coordinator.
 import type { CatalogChange } from "../../sql/catalog/catalog.js";
+import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { Task } from "../../sql/tasks/task.js";
 import { inParallel, uninterruptibly } from "../concurrency.js";
-import {
-  commitWriteFailed,
-  groupRestarted,
-  outcomeUnknown,
-  readsChanged,
-  shardMoved,
-  Unavailable,
-} from "../errors.js";
+import { groupRestarted, outcomeUnknown, Unavailable } from "../errors.js";
 import type { Gateway } from "../gateway.js";
-import type { Vote } from "../group/protocol.js";
 import { messageOf } from "../runtime.js";
 import type { CatalogDelta } from "../system/catalog-history.js";
-import type { EntryChange } from "../system/system-log.js";
-import type { Member } from "./members.js";
+import { accepts, type Member } from "./members.js";
 import type { GatewayTransaction } from "./transaction.js";
-
-/** False if the vote only asks for a later timestamp. */
-export function accepts(vote: Vote): boolean {
-  if (vote === "readsChanged") throw readsChanged();
-  if (vote === "shardMoved") throw shardMoved();
-  return vote === "yes";
-}
 
 export class Coordinator {
   readonly #freeSlots: number[] = [];
@@ -34,13 +19,14 @@ export class Coordinator {
 
   /** Gives the commit timestamp. The members that it leaves in the transaction are still to be told that it has ended. */
   commit(transaction: GatewayTransaction, changes: readonly CatalogChange[] | undefined): Task<number> {
-    const { catalogs, clock } = this.gateway;
+    const { catalogs, clock, log } = this.gateway;
+    if (log.fatalFailure) throw log.fatalFailure;
     if (changes) {
       const decide = (delta: CatalogDelta): Task<number> => this.#commitInTwoPhases(transaction, delta);
       return catalogs.commit(changes, () => clock.last, decide);
     }
     const members = transaction.members.all;
-    if (members.length > 1) return this.#commitInTwoPhases(transaction, undefined);
+    if (members.length > 1 || transaction.stamps) return this.#commitInTwoPhases(transaction, undefined);
     return members[0].leader.local
       ? this.#commitInOnePhase(transaction, members[0], undefined)
       : uninterruptibly(this.#commitRemotely(transaction, members[0]));
@@ -86,30 +72,27 @@ export class Coordinator {
 
   *#commitInTwoPhases(transaction: GatewayTransaction, delta: CatalogDelta | undefined): Task<number> {
     const { decisions, background } = this.gateway;
+    const { id, members } = transaction;
     let timestamp: number;
-    decisions.open(transaction.id);
+    decisions.open(id);
     try {
       timestamp = yield* this.#prepare(transaction, delta);
+      yield* decisions.commit(id, timestamp, delta ? [["version", timestamp, delta]] : []);
     } catch (error) {
-      decisions.close(transaction.id);
+      // One that may have been decided stays prepared until the server is restarted.
+      if (error instanceof SqlError && error.code === SqlState.transactionResolutionUnknown)
+        members.all.length = 0;
+      else decisions.abort(id);
       throw error;
     }
-
-    // From here on only the decision ends it. If that cannot be logged, it stays prepared until the log is reopened.
-    const members = transaction.members.all.splice(0);
-    const alongside: EntryChange[] = delta ? [["version", timestamp, delta]] : [];
-    try {
-      yield* decisions.commit(transaction.id, timestamp, alongside);
-    } catch (error) {
-      throw commitWriteFailed(error);
-    }
-    background.start(this.#announce(transaction.id, timestamp, members));
+    background.start(this.#announce(id, timestamp, members.all.splice(0)));
     return timestamp;
   }
 
   *#prepare(transaction: GatewayTransaction, delta: CatalogDelta | undefined): Task<number> {
     for (;;) {
-      const request = transaction.validationAt(this.gateway.clock.next(), Infinity, delta, undefined);
+      const timestamp = transaction.stamps ? yield* transaction.stamps.apply() : this.gateway.clock.next();
+      const request = transaction.validationAt(timestamp, Infinity, delta, undefined);
       const votes = yield* transaction.members.askEach((service) => service.prepare(request));
       if (votes.filter(accepts).length === votes.length) return request.timestamp;
     }

@@ -3,8 +3,8 @@ import type { SqlError } from "../../sql/core/errors.js";
 import type { Task } from "../../sql/tasks/task.js";
 import type { GroupLink, Leader } from "../calls/router.js";
 import { inParallel, unlessUnavailable } from "../concurrency.js";
-import { groupRestarted, Unavailable } from "../errors.js";
-import type { GroupService } from "../group/protocol.js";
+import { groupRestarted, readsChanged, shardMoved, Unavailable } from "../errors.js";
+import type { GroupService, Vote } from "../group/protocol.js";
 
 export interface Member {
   readonly link: GroupLink;
@@ -21,6 +21,13 @@ export function* ask<T>(member: Member, request: Task<T>): Task<T> {
   } catch (error) {
     throw error instanceof Unavailable ? groupRestarted(member.link.id) : error;
   }
+}
+
+/** False if the vote only asks for a later timestamp. */
+export function accepts(vote: Vote): boolean {
+  if (vote === "readsChanged") throw readsChanged();
+  if (vote === "shardMoved") throw shardMoved();
+  return vote === "yes";
 }
 
 export class Members {

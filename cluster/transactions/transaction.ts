@@ -30,8 +30,8 @@ import type { CatalogDelta } from "../system/catalog-history.js";
 import type { WriteTally } from "../statistics.js";
 import { Access, Statement } from "./access.js";
 import { CatalogEdits, lockNameOf, nameHasChangedHands } from "./catalog-edits.js";
-import { accepts } from "./commit.js";
-import { Members } from "./members.js";
+import { CommitStamps, PENDING_TIMESTAMP } from "./commit-stamps.js";
+import { accepts, Members } from "./members.js";
 
 const NO_EXEMPTIONS: readonly ReadExemption[] = [];
 
@@ -49,6 +49,7 @@ export class GatewayTransaction implements Transaction {
   /** The shards that it has used, if there are groups to move them to. */
   footprint: Footprint | undefined = undefined;
   tally: WriteTally | undefined = undefined;
+  stamps: CommitStamps | undefined = undefined;
 
   #base: Catalog | undefined;
   #edits: CatalogEdits | undefined;
@@ -158,6 +159,7 @@ export class GatewayTransaction implements Transaction {
     this.state = "committing";
     try {
       members.checkIntact();
+      this.stamps?.checkStored();
       if (this.#firstWrite !== Infinity || this.hasChangedCatalog) {
         this.#checkReadsAreOnRecord();
         const changes = this.hasChangedCatalog ? this.#edits!.changes : undefined;
@@ -186,6 +188,11 @@ export class GatewayTransaction implements Transaction {
 
   noteWrite(): void {
     this.#firstWrite = Math.min(this.#firstWrite, this.command);
+  }
+
+  pendingCommitTimestamp(): number {
+    this.stamps ??= new CommitStamps(this, this.command);
+    return PENDING_TIMESTAMP;
   }
 
   advisoryOwner(): LockOwner {
@@ -287,6 +294,8 @@ export class GatewayTransaction implements Transaction {
 
   #undo(command: number, forRerun: boolean): Task {
     this.#edits?.undo(command, this.#base!);
+    if (this.stamps && this.stamps.firstCommand >= command) this.stamps = undefined;
+    this.stamps?.undo(command);
     if (this.#firstWrite >= command) this.#firstWrite = Infinity;
     const request = { transaction: this.id, command, forRerun };
     return uninterruptibly(this.members.tellEach((service) => service.undo(request)));

@@ -32,6 +32,7 @@ const METHODS: Record<Method, true> = {
   lock: true,
   undo: true,
   validate: true,
+  reserve: true,
   commit: true,
   prepare: true,
   finish: true,
