@@ -7,7 +7,7 @@
 import type { Key } from "../../sql/data/key.js";
 import type { BlockHandle } from "../blocks/block-cache.js";
 import { Operation } from "../versions/source.js";
-import { VersionTree } from "../versions/version-tree.js";
+import { VersionMap } from "../versions/version-map.js";
 import type { Version } from "../versions/version.js";
 
 export interface Layer {
@@ -38,7 +38,7 @@ export class Segment implements SegmentShape {
   readonly foldedThrough: number;
   /** Replaced, never changed in place. */
   layers: readonly Layer[] = [];
-  readonly patch = new VersionTree();
+  readonly patch = new VersionMap();
   /** The blobs that hold the patch as of the last checkpoint, and the versions that it has gained since. */
   deltas: readonly number[] = [];
   unsaved: Version[] = [];

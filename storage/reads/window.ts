@@ -13,14 +13,14 @@ import type { StoredIndex } from "../indexes/stored-index.js";
 import { firstWhere } from "../search.js";
 import { Part } from "../versions/merge.js";
 import { VersionList } from "../versions/version-list.js";
-import type { VersionTree } from "../versions/version-tree.js";
+import type { VersionMap } from "../versions/version-map.js";
 import type { Version } from "../versions/version.js";
 import type { Run } from "../writes/run.js";
 
 /** A write set's versions in one index. Those in memory are the newest, and later runs are newer than earlier ones. */
 export interface PendingLayers {
   readonly runs: readonly Run[];
-  readonly memory: VersionTree | undefined;
+  readonly memory: VersionMap | undefined;
 }
 
 /** Which versions a read wants. It may get older ones too. */
@@ -138,7 +138,7 @@ export class Window {
     return this.runBlocks.length === 1 && !hasCommitted ? this.runBlocks[0] : undefined;
   }
 
-  /** Narrows the window until no block or tree has more than about `rows` rows in it. */
+  /** Narrows the window until no block or map has more than about `rows` rows in it. */
   narrow(rows: number, backward: boolean): void {
     const clipAt = (key: Key | undefined): void => {
       if (key === undefined) return;
@@ -150,10 +150,12 @@ export class Window {
       if (part && part.to - part.from > rows)
         clipAt(part.source.keyAt(backward ? part.to - rows : part.from + rows - 1));
     }
-    for (const tree of [this.segment.patch, this.#view.pending?.memory]) {
-      if (tree && tree.count > rows)
+    for (const versions of [this.segment.patch, this.#view.pending?.memory]) {
+      if (versions && versions.count > rows)
         clipAt(
-          backward ? tree.keyBefore(this.start, this.end, rows) : tree.keyAfter(this.start, this.end, rows),
+          backward
+            ? versions.keyBefore(this.start, this.end, rows)
+            : versions.keyAfter(this.start, this.end, rows),
         );
     }
   }
@@ -164,17 +166,17 @@ export class Window {
     const { blobs, after, through, pending, lastCommand } = this.#view;
     const parts: (Part | undefined)[] = inactiveParts(this.#view, this.inactive, start, end);
     parts.push(...layerParts(this.#view, this.layers, start, end));
-    const treePart = (versions: readonly Version[], isPending: boolean): Part | undefined => {
+    const memoryPart = (versions: readonly Version[], isPending: boolean): Part | undefined => {
       if (versions.length === 0) return undefined;
       const list = new VersionList(versions, forBlocks ? blobs.limits.largeValueBytes : undefined);
       return new Part(list, 0, versions.length, Infinity, isPending, undefined);
     };
     if (segment.patch.count > 0)
-      parts.push(treePart(segment.patch.collect(start, end, after, through), false));
+      parts.push(memoryPart(segment.patch.collect(start, end, after, through), false));
     for (const block of this.runBlocks)
       parts.push(blockPart(this.#view, block.handle, start, end, block.through, true, undefined));
     if (pending?.memory)
-      parts.push(treePart(pending.memory.collect(start, end, lastCommand, lastCommand), true));
+      parts.push(memoryPart(pending.memory.collect(start, end, lastCommand, lastCommand), true));
     return parts.filter((part) => part !== undefined);
   }
 

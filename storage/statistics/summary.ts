@@ -37,7 +37,7 @@ function mergeColumns(columns: readonly ColumnSummary[]): ColumnSummary[] {
 
 function summarizePatch({ patch, size }: Segment): ColumnSummary[] {
   if (patch.count < size.rows * TELLING_PATCH) return [];
-  const versions = patch.newest().filter(({ operation }) => operation !== Operation.delete);
+  const versions = [...patch.newest()].filter(({ operation }) => operation !== Operation.delete);
   if (versions.length === 0) return [];
   const list = new VersionList(versions);
   const spans = [new Span(wholePart(list), 0, versions.length, false)];

@@ -1,4 +1,4 @@
-// Some versions from a VersionTree, as a Source. Later changes to the tree do not show in it.
+// Some versions from a VersionMap, as a Source. Later changes to the map do not show in it.
 import type { Key } from "../../sql/data/key.js";
 import { valueVector, type Vector } from "../../sql/data/vector.js";
 import type { Cell } from "../format/cell.js";

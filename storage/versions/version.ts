@@ -17,7 +17,7 @@ const NEW_FORMAT = 4;
 const NEW_STAMP = 8;
 
 export class Version implements StoredRow {
-  /** The next in its key's chain, within a VersionTree. */
+  /** The next in its key's chain, within a VersionMap. */
   older: Version | undefined = undefined;
 
   constructor(

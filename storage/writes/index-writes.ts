@@ -15,7 +15,7 @@ import type { Duplicate, WrittenKeys } from "../store.js";
 import { mergeParts, wholePart } from "../versions/merge.js";
 import { netOperation, type Operation } from "../versions/source.js";
 import { VersionList } from "../versions/version-list.js";
-import { VersionTree } from "../versions/version-tree.js";
+import { VersionMap } from "../versions/version-map.js";
 import type { Version } from "../versions/version.js";
 import { BatchSource } from "./batch-source.js";
 import { findDuplicate, isCollapsed, mergeRuns } from "./merge-runs.js";
@@ -40,7 +40,7 @@ function runAtOnce(task: Task): void {
 }
 
 export class IndexWrites implements PendingLayers {
-  memory = new VersionTree();
+  memory = new VersionMap();
   runs: Run[] = [];
   builder: RunBuilder | undefined = undefined;
   readonly #host: WriteHost;
@@ -120,7 +120,8 @@ export class IndexWrites implements PendingLayers {
   }
 
   rollbackTo(command: number): void {
-    while ((this.#history.at(-1)?.stamp ?? -Infinity) >= command) this.memory.pop(this.#history.pop()!.key);
+    const undone = this.#history.splice(firstWhere(this.#history, ({ stamp }) => stamp >= command));
+    if (undone.length > 0) this.memory.pop(undone.map(({ key }) => key));
     if (this.builder && this.builder.command >= command) this.builder = undefined;
     if (this.#unchecked && this.#unchecked.command >= command) this.#unchecked = undefined;
     this.runs = this.runs.filter((run) => run.firstCommand < command);
@@ -168,7 +169,7 @@ export class IndexWrites implements PendingLayers {
     const ends = runs.map(({ blocks }) => justAfter(blocks[blocks.length - 1].descriptor.lastKey)).sort();
     return {
       indexId: this.indexId,
-      keys: this.memory.newest().map(({ key }) => key),
+      keys: Array.from(this.memory.newest(), ({ key }) => key),
       spilled: runs.length > 0 ? { start: starts[0], end: ends[ends.length - 1] } : undefined,
     };
   }
@@ -206,7 +207,7 @@ export class IndexWrites implements PendingLayers {
       mergeParts([wholePart(new VersionList(this.memory.all(), blobs.limits.largeValueBytes))]),
     );
     this.#addRun(runOf(yield* writer.finish()));
-    this.memory = new VersionTree();
+    this.memory = new VersionMap();
     this.#history = [];
     this.#merging = undefined;
   }

@@ -1,0 +1,160 @@
+// Damage to real LevelDB folders. Each must give an error that names the store, or else every committed row.
+import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, test } from "@jest/globals";
+import { Random, seeds } from "../../conformance/simulation/random.js";
+import { int4 } from "../../sql/types/integer.js";
+import { text } from "../../sql/types/text.js";
+import { openStore } from "../open.js";
+import { commitRows, layoutOf, scanRows, TEST_MEMORY_BYTES, wholeScan } from "../testing/fixtures.js";
+import { openLevelDisk } from "./level-disk.js";
+import { MemoryDisk } from "./memory-disk.js";
+
+const index = layoutOf(1, [int4, text]);
+const random = new Random(1);
+const rows = Array.from({ length: 340 }, (_, id) => [id, `${random.fraction()}`]);
+const root = mkdtempSync(join(tmpdir(), "spandrel-faults-"));
+const original = join(root, "original");
+const copy = join(root, "copy");
+
+const open = async (directory) =>
+  openStore({
+    disk: await openLevelDisk(directory),
+    memoryBytes: TEST_MEMORY_BYTES,
+    limits: { blockRows: 64, foldVersions: 32 },
+  });
+const fileEndingIn = (suffix) =>
+  join(
+    copy,
+    readdirSync(copy).find((file) => file.endsWith(suffix)),
+  );
+
+function freshCopy() {
+  rmSync(copy, { recursive: true, force: true });
+  cpSync(original, copy, { recursive: true });
+}
+
+function flipBit(path, fraction) {
+  const bytes = readFileSync(path);
+  bytes[Math.floor(bytes.length * fraction)] ^= 4;
+  writeFileSync(path, bytes);
+}
+
+async function readEverything() {
+  const store = await open(copy);
+  try {
+    return await scanRows(store, wholeScan(index));
+  } finally {
+    await store.close();
+  }
+}
+
+const refusal = (pattern) => ({
+  code: "XX001",
+  message: expect.stringMatching(new RegExp(`"${copy}" is damaged: .*${pattern}`)),
+});
+
+// It ends with blocks and a checkpoint in a table file, and twenty commits that are only in LevelDB's log.
+beforeAll(async () => {
+  const first = await open(original);
+  await commitRows(first, index, "insert", rows.slice(0, 320));
+  await first.checkpoint();
+  await first.close();
+  const second = await open(original);
+  for (const row of rows.slice(320)) await commitRows(second, index, "insert", [row]);
+  await second.close();
+});
+
+afterAll(() => rmSync(root, { recursive: true, force: true }));
+
+test("an undamaged copy has every row", async () => {
+  freshCopy();
+  expect(await readEverything()).toEqual(rows);
+});
+
+test("a flipped bit in a block names the block and its table", async () => {
+  freshCopy();
+  flipBit(fileEndingIn(".ldb"), 0.1);
+  await expect(readEverything()).rejects.toMatchObject(refusal('block \\d+ of "table1"'));
+});
+
+test.each([0.01, 0.5, 0.999])(
+  "a flipped bit %p of the way through the log refuses to open, every time",
+  async (fraction) => {
+    freshCopy();
+    flipBit(fileEndingIn(".log"), fraction);
+    for (let attempt = 0; attempt < 2; attempt++)
+      await expect(open(copy)).rejects.toMatchObject(refusal("log entry \\d+ is missing"));
+  },
+);
+
+test("a log that has lost its last commit refuses to open", async () => {
+  freshCopy();
+  truncateSync(fileEndingIn(".log"), readFileSync(fileEndingIn(".log")).length - 5);
+  await expect(open(copy)).rejects.toMatchObject(refusal("log entry 21 is missing"));
+});
+
+test.each([
+  [".ldb", "\\d+\\.ldb"],
+  [".log", "\\.log file is missing"],
+  ["CURRENT", "CURRENT is missing"],
+  ["STORE", "STORE is missing"],
+])("a missing %s file is named", async (suffix, pattern) => {
+  freshCopy();
+  rmSync(fileEndingIn(suffix));
+  await expect(open(copy)).rejects.toMatchObject(refusal(pattern));
+});
+
+test("a missing MANIFEST file is named", async () => {
+  freshCopy();
+  rmSync(join(copy, readFileSync(join(copy, "CURRENT"), "latin1").trim()));
+  await expect(open(copy)).rejects.toThrow(/MANIFEST-\d+/);
+});
+
+test.each(seeds(20))("no flipped bit gives a wrong row or loses one (SEED=%d)", async (seed) => {
+  const chance = new Random(seed);
+  freshCopy();
+  flipBit(fileEndingIn(chance.pick([".ldb", ".ldb", ".log"])), chance.fraction());
+  const outcome = await readEverything().catch((error) => error);
+  if (Array.isArray(outcome)) expect(outcome).toEqual(rows);
+  else expect(outcome.message).toContain(copy);
+});
+
+test("an unknown format version is refused", async () => {
+  freshCopy();
+  writeFileSync(join(copy, "STORE"), "spandrel store format 99\n");
+  await expect(open(copy)).rejects.toThrow("has format version 99, but this build reads version 1");
+});
+
+test("a store can be opened only once at a time", async () => {
+  freshCopy();
+  const store = await open(copy);
+  await expect(open(copy)).rejects.toMatchObject({ code: "55006" });
+  await store.close();
+});
+
+test("after a full disk, nothing is written or acknowledged until the store is reopened", async () => {
+  const disk = new MemoryDisk();
+  const failures = [];
+  const store = await openStore({
+    disk,
+    memoryBytes: TEST_MEMORY_BYTES,
+    onFailure: (error) => failures.push(error.code),
+  });
+  await commitRows(store, index, "insert", [rows[0]]);
+  disk.write = async () => {
+    delete disk.write; // Space is freed at once.
+    throw new Error("IO error: 000003.log: No space left on device");
+  };
+  const diskFull = { code: "53100", message: expect.stringContaining('store "memory"') };
+  await expect(commitRows(store, index, "insert", [rows[1]])).rejects.toMatchObject(diskFull);
+  await expect(commitRows(store, index, "insert", [rows[2]])).rejects.toMatchObject(diskFull);
+  expect(store.isDurable).toBe(false);
+  expect(failures).toEqual(["53100"]);
+  await store.close();
+
+  const reopened = await openStore({ disk, memoryBytes: TEST_MEMORY_BYTES });
+  await commitRows(reopened, index, "insert", [rows[3]]);
+  expect(await scanRows(reopened, wholeScan(index))).toEqual([rows[0], rows[3]]);
+});

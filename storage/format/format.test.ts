@@ -1,0 +1,42 @@
+// `testdata/version-1` is a store as format version 1 wrote it: a key and its value in base 64 on each line.
+// It is never regenerated. If this fails, users' data directories can no longer be read.
+import { readFileSync } from "node:fs";
+import { expect, test } from "@jest/globals";
+import { bool } from "../../sql/types/boolean.js";
+import { bytea } from "../../sql/types/bytea.js";
+import { float8 } from "../../sql/types/float.js";
+import { int8 } from "../../sql/types/integer.js";
+import { text } from "../../sql/types/text.js";
+import { MemoryDisk } from "../disk/memory-disk.js";
+import { openStore } from "../open.js";
+import { layoutOf, scanRows, TEST_MEMORY_BYTES, wholeScan } from "../testing/fixtures.js";
+
+const narrow = layoutOf(1, [int8, int8, int8, int8]);
+const wide = layoutOf(2, [text, int8, float8, bool, bytea, text]);
+const narrowRows = Array.from({ length: 8 }, (_, id) => [id, id * 1000, -id * 1e6, 7]);
+const wideRows = Array.from({ length: 8 }, (_, id) => [
+  `key ${id}`,
+  id === 5 ? 2n ** 60n : id,
+  id % 2 ? -0 : null,
+  id > 3,
+  Buffer.of(200 + id),
+  "é".repeat(id * 3),
+]);
+
+test("a store of format version 1 can be read", async () => {
+  const disk = new MemoryDisk();
+  for (const line of readFileSync(new URL("testdata/version-1", import.meta.url), "latin1")
+    .trim()
+    .split("\n")) {
+    const [key, value] = line.split(" ");
+    disk.contents.set(key, Buffer.from(value, "base64"));
+  }
+  const store = await openStore({ disk, memoryBytes: TEST_MEMORY_BYTES });
+  expect(await scanRows(store, wholeScan(narrow), 1)).toEqual(narrowRows);
+  expect(await scanRows(store, wholeScan(narrow), 3)).toEqual(narrowRows.slice(4));
+  expect(await scanRows(store, wholeScan(narrow), 4)).toEqual(narrowRows.slice(5));
+  expect(await scanRows(store, wholeScan(wide), 4)).toEqual(wideRows);
+  expect(await scanRows(store, wholeScan(wide))).toEqual(wideRows.slice(1));
+  expect([...store.metadata]).toEqual([["name", Uint8Array.of(1, 2)]]);
+  expect([...store.prepared.keys()]).toEqual(["saved", "logged"]);
+});
