@@ -1,0 +1,48 @@
+// COMMENT ON. A comment is a field of what it describes, and so goes with it.
+import type { CommentStmt, Node } from "@pgsql/types";
+import { fieldsOf, itemsOf, namesOf } from "../../planner/parser/nodes.js";
+import { SqlError, SqlState } from "../../sql/core/errors.js";
+import type { Task } from "../../sql/tasks/task.js";
+import type { Ddl } from "./context.js";
+import {
+  rangeVarOf,
+  requireColumn,
+  requireObject,
+  requireRelation,
+  requireTable,
+  requireUserType,
+} from "./lookup.js";
+import { updateColumn } from "./tables/columns.js";
+import { requireConstraint, updateConstraint } from "./tables/constraints.js";
+import { updateDomainConstraint } from "./types/domains.js";
+
+function commentOnColumn(ddl: Ddl, names: readonly string[], comment: string | undefined): void {
+  if (names.length < 2) throw new SqlError(SqlState.syntaxError, "column name must be qualified");
+  const relation = requireRelation(ddl, rangeVarOf(names.slice(0, -1)));
+  if (relation.kind !== "table" && relation.kind !== "view")
+    throw new SqlError(SqlState.wrongObjectType, `cannot set comment on relation "${relation.name}"`);
+  updateColumn(ddl, relation.oid, requireColumn(relation, names.at(-1)!).id, { comment });
+}
+
+function commentOnConstraint(ddl: Ddl, names: readonly string[], comment: string | undefined): void {
+  const table = requireTable(ddl, rangeVarOf(names.slice(0, -1)));
+  updateConstraint(ddl, table.oid, requireConstraint(ddl, table, names.at(-1)!), { comment });
+}
+
+function commentOnDomainConstraint(
+  ddl: Ddl,
+  [typeName, name]: readonly Node[],
+  comment: string | undefined,
+): void {
+  const domain = requireUserType(ddl, fieldsOf(typeName, "TypeName")!.names, "domain");
+  updateDomainConstraint(ddl, domain, namesOf([name])[0], { comment });
+}
+
+export function* comment(ddl: Ddl, { objtype, object, comment: text }: CommentStmt): Task<string> {
+  const comment = text || undefined;
+  if (objtype === "OBJECT_COLUMN") commentOnColumn(ddl, namesOf(itemsOf(object)), comment);
+  else if (objtype === "OBJECT_TABCONSTRAINT") commentOnConstraint(ddl, namesOf(itemsOf(object)), comment);
+  else if (objtype === "OBJECT_DOMCONSTRAINT") commentOnDomainConstraint(ddl, itemsOf(object), comment);
+  else ddl.put({ ...requireObject(ddl, objtype!, object!), comment });
+  return "COMMENT";
+}

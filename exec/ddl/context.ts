@@ -1,0 +1,127 @@
+// One DDL statement at work. It edits a private version of the catalog, step by step, and hands the net
+// change to its transaction when it ends or must read rows.
+//
+// Invariant: whatever a changed object depends on is locked with it, so it cannot be dropped meanwhile.
+import type { ParsedStatement } from "../../planner/parser/parse.js";
+import type { ResolveContext } from "../../planner/resolve-context.js";
+import type { Catalog, CatalogChange } from "../../sql/catalog/catalog.js";
+import type { CatalogObject, TableDefinition } from "../../sql/catalog/definitions.js";
+import { dependenciesOf } from "../../sql/catalog/dependencies.js";
+import { SqlState, type SqlError } from "../../sql/core/errors.js";
+import type { SqlType } from "../../sql/core/type.js";
+import type { Value } from "../../sql/core/value.js";
+import type { Task } from "../../sql/tasks/task.js";
+import type { TableLockMode } from "../engine.js";
+import type { ExecutionSession, StatementContext } from "../session.js";
+import { SourceText } from "./text/source-text.js";
+
+/** For `$1` in CREATE TABLE AS. */
+export interface BoundParameters {
+  readonly types: readonly SqlType[];
+  readonly values: readonly Value[];
+}
+
+/** All that looking up a name takes. */
+export type Scoped = Pick<Ddl, "scope">;
+
+export class Ddl {
+  readonly session: ExecutionSession;
+  /** Tables that this statement made, which have no rows to check or copy. */
+  readonly newTables = new Set<number>();
+  /** CREATE SCHEMA's own statements create their objects in it, and look there first. */
+  enclosingSchema: number | undefined;
+  #catalog: Catalog;
+  readonly #pending = new Map<number, CatalogChange>();
+  readonly #parsed: ParsedStatement | undefined;
+  #source: SourceText | undefined;
+
+  constructor(
+    readonly statement: StatementContext,
+    parsed?: ParsedStatement,
+    readonly parameters?: BoundParameters,
+  ) {
+    this.session = statement.session;
+    this.#catalog = statement.session.catalog;
+    this.#parsed = parsed;
+  }
+
+  get catalog(): Catalog {
+    return this.#catalog;
+  }
+
+  get source(): SourceText {
+    return (this.#source ??= new SourceText(this.#parsed!.text, this.#parsed!.location));
+  }
+
+  get scope(): ResolveContext {
+    const { databaseOid, userName, processId } = this.session;
+    const catalog = this.#catalog;
+    const first = this.enclosingSchema === undefined ? [] : [this.enclosingSchema];
+    const searchPath = [...first, ...this.session.searchPath()];
+    // A regclass literal is looked up through the session, and must see this statement's objects too.
+    const notice = this.session.notice.bind(this.session);
+    const session = { catalog, databaseOid, userName, processId, searchPath: () => searchPath, notice };
+    return { catalog, databaseOid, searchPath, environment: { ...this.statement.environment, session } };
+  }
+
+  get userOid(): number {
+    return this.#catalog.find("role", 0, this.session.userName)!.oid;
+  }
+
+  newId(): Task<number> {
+    return this.session.engine.allocateId();
+  }
+
+  put<Definition extends CatalogObject>(object: Definition): Definition {
+    this.#change({ oid: object.oid, object });
+    return object;
+  }
+
+  remove(oid: number): void {
+    this.#change({ oid });
+  }
+
+  #change(change: CatalogChange): void {
+    this.#pending.set(change.oid, change);
+    this.#catalog = this.#catalog.apply([change]);
+  }
+
+  /** Steps pass tables by OID, because nearly every step replaces the definition. */
+  table(oid: number): TableDefinition {
+    return this.#catalog.expect("table", oid);
+  }
+
+  updateTable(oid: number, change: (table: TableDefinition) => Partial<TableDefinition>): TableDefinition {
+    const table = this.table(oid);
+    return this.put({ ...table, ...change(table) });
+  }
+
+  /** Nobody else can see an object that has not been flushed, so that needs no lock. */
+  *lock(oid: number, mode: TableLockMode = "accessExclusive"): Task {
+    if (this.session.catalog.get(oid)) yield* this.session.transaction.lockObject(oid, mode);
+  }
+
+  *flush(): Task {
+    const changes = [...this.#pending.values()].filter(
+      ({ oid, object }) => object ?? this.session.catalog.get(oid),
+    );
+    this.#pending.clear();
+    if (changes.length === 0) return;
+    const needed = changes.flatMap(({ object }) => (object ? dependenciesOf(this.#catalog, object) : []));
+    for (const oid of new Set(needed.map(({ on }) => on))) yield* this.lock(oid, "accessShare");
+    yield* this.session.transaction.changeCatalog(changes);
+    this.#catalog = this.session.catalog;
+  }
+
+  notice(message: string, detail?: string): void {
+    this.session.notice({ severity: "NOTICE", code: SqlState.successfulCompletion, message, detail });
+  }
+
+  /** Under IF EXISTS or IF NOT EXISTS, an error about the object's existence is only a notice. */
+  skipOrThrow(error: SqlError, tolerated: boolean | undefined): undefined {
+    if (!tolerated) throw error;
+    const code = error.message.includes("already") ? error.code : SqlState.successfulCompletion;
+    this.session.notice({ severity: "NOTICE", code, message: `${error.message}, skipping` });
+    return undefined;
+  }
+}

@@ -1,0 +1,126 @@
+// CREATE, ALTER and DROP DATABASE. All databases share one catalog, so these are ordinary changes to it.
+import { setTimeout } from "node:timers/promises";
+import type { AlterDatabaseSetStmt, CreatedbStmt, DefElem, DropdbStmt } from "@pgsql/types";
+import type { DatabaseDefinition } from "../../sql/catalog/definitions.js";
+import { objectsInDatabase } from "../../sql/catalog/dependencies.js";
+import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
+import { wait, type Task } from "../../sql/tasks/task.js";
+import type { PeerSession } from "../session.js";
+import { publicSchema } from "./bootstrap.js";
+import type { Ddl } from "./context.js";
+import { lockDependents } from "./drop/cascade.js";
+import { ifExists, requireDatabase, requireRole } from "./lookup.js";
+import { checkStorage, optionsByName, optionText } from "./options.js";
+
+export function refuseInTransactionBlock(ddl: Ddl, command: string): void {
+  if (ddl.session.inTransactionBlock)
+    throw new SqlError(SqlState.activeSqlTransaction, `${command} cannot run inside a transaction block`);
+}
+
+const CODE_POINT_LOCALE = /^(c|posix|c\.utf-?8)$/i;
+
+/** Every database is UTF-8 and sorts by code point. These options are accepted where they ask for just that. */
+const FIXED_OPTIONS = new Map([
+  ["encoding", /^(utf-?8|unicode|6)$/i],
+  ["locale", CODE_POINT_LOCALE],
+  ["lc_collate", CODE_POINT_LOCALE],
+  ["lc_ctype", CODE_POINT_LOCALE],
+  ["builtin_locale", CODE_POINT_LOCALE],
+  ["locale_provider", /^(libc|builtin)$/i],
+  ["strategy", /^(wal_log|file_copy)$/i],
+  ["connection_limit", /^-1$/],
+  ["allow_connections", /^(true|on|1)$/i],
+  ["is_template", /^(false|off|0)$/i],
+  ["template", /^template[01]$/],
+]);
+
+function checkOption(option: DefElem): void {
+  const name = option.defname!;
+  if (!option.arg || name === "owner") return;
+  const value = optionText(option);
+  if (name === "tablespace") return checkStorage(value);
+  if (!FIXED_OPTIONS.get(name)?.test(value))
+    throw unsupported(`a database with ${name.toUpperCase()} ${value}`, { location: option.location });
+}
+
+export function claimDatabaseName(ddl: Ddl, name: string): void {
+  if (ddl.catalog.find("database", 0, name))
+    throw new SqlError(SqlState.duplicateDatabase, `database "${name}" already exists`);
+}
+
+export function* createDatabase(ddl: Ddl, statement: CreatedbStmt): Task<string> {
+  refuseInTransactionBlock(ddl, "CREATE DATABASE");
+  const options = optionsByName(statement.options);
+  for (const option of options.values()) checkOption(option);
+  const ownerOption = options.get("owner");
+  const owner = ownerOption?.arg
+    ? requireRole(ddl, { roletype: "ROLESPEC_CSTRING", rolename: optionText(ownerOption) })
+    : ddl.userOid;
+  const name = statement.dbname!;
+  claimDatabaseName(ddl, name);
+  const { oid } = ddl.put({
+    kind: "database",
+    oid: yield* ddl.newId(),
+    name,
+    parent: 0,
+    owner,
+    settings: [],
+  });
+  ddl.put(publicSchema(yield* ddl.newId(), oid, owner));
+  return "CREATE DATABASE";
+}
+
+const DISCONNECT_PATIENCE_MS = 5000;
+const DISCONNECT_POLL_MS = 10;
+
+/** A client that has just said goodbye may not be gone yet, so others get a while to leave. */
+export function* awaitDisconnection(ddl: Ddl, database: DatabaseDefinition, force = false): Task {
+  const users = (): PeerSession[] =>
+    [...ddl.session.peers()].filter(
+      ({ databaseOid, processId }) => databaseOid === database.oid && processId !== ddl.session.processId,
+    );
+  for (let waitedMs = 0; users().length > 0; waitedMs += DISCONNECT_POLL_MS) {
+    if (waitedMs >= DISCONNECT_PATIENCE_MS) {
+      const count = users().length;
+      throw new SqlError(
+        SqlState.objectInUse,
+        `database "${database.name}" is being accessed by other users`,
+        {
+          detail: `There ${count === 1 ? "is 1 other session" : `are ${count} other sessions`} using the database.`,
+        },
+      );
+    }
+    if (force) for (const user of users()) user.terminate();
+    yield* wait(setTimeout(DISCONNECT_POLL_MS));
+  }
+}
+
+export function* dropDatabase(ddl: Ddl, statement: DropdbStmt): Task<string> {
+  refuseInTransactionBlock(ddl, "DROP DATABASE");
+  const database = ifExists(ddl, statement.missing_ok, () => requireDatabase(ddl, statement.dbname!));
+  if (!database) return "DROP DATABASE";
+  if (database.oid === ddl.session.databaseOid)
+    throw new SqlError(SqlState.objectInUse, "cannot drop the currently open database");
+  yield* awaitDisconnection(ddl, database, optionsByName(statement.options).has("force"));
+  const oids = [database, ...objectsInDatabase(ddl.catalog, database.oid)].map(({ oid }) => oid);
+  for (const oid of oids) yield* ddl.lock(oid);
+  yield* lockDependents(ddl, new Set(oids));
+  for (const oid of oids) ddl.remove(oid);
+  return "DROP DATABASE";
+}
+
+export function* alterDatabaseSet(ddl: Ddl, { dbname, setstmt }: AlterDatabaseSetStmt): Task<string> {
+  const { session } = ddl;
+  const { kind, name: spelling = "", args = [] } = setstmt!;
+  if (kind === "VAR_SET_MULTI") throw unsupported(`ALTER DATABASE SET ${spelling}`);
+  const database = requireDatabase(ddl, dbname!);
+  const name = spelling.toLowerCase();
+  const settings = database.settings.filter(([other]) => kind !== "VAR_RESET_ALL" && other !== name);
+  if (kind === "VAR_SET_VALUE" || kind === "VAR_SET_CURRENT") {
+    const value =
+      kind === "VAR_SET_VALUE" ? session.settingText(name, args) : (session.getSetting(name) ?? "");
+    settings.push([name, session.checkSetting(name, value)]);
+  }
+  ddl.put({ ...database, settings });
+  return "ALTER DATABASE";
+}

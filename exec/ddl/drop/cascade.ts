@@ -1,0 +1,178 @@
+// Drops objects together with whatever depends on them, or refuses to.
+import type { Catalog } from "../../../sql/catalog/catalog.js";
+import { constraintsOf } from "../../../sql/catalog/constraints.js";
+import type { CatalogObject, IndexDefinition } from "../../../sql/catalog/definitions.js";
+import { dependenciesOf, type Dependency, type Part } from "../../../sql/catalog/dependencies.js";
+import { describeObject } from "../../../sql/catalog/visibility.js";
+import { SqlError, SqlState } from "../../../sql/core/errors.js";
+import type { Task } from "../../../sql/tasks/task.js";
+import type { Ddl } from "../context.js";
+import { updateColumn } from "../tables/columns.js";
+import { dropConstraint } from "../tables/constraints.js";
+import { refuseKeyChangeIfInterleaved } from "../tables/interleave.js";
+import { referencedTables, reviewReference } from "../tables/references.js";
+import { rewriteTable } from "../tables/rewrite.js";
+import { dropTypePart } from "../types/composites.js";
+import { dropColumn } from "./column.js";
+
+export interface Dependent extends Dependency {
+  readonly object: CatalogObject;
+}
+
+/** By the OID of what they need. */
+export function dependentsIn(catalog: Catalog): Map<number, Dependent[]> {
+  const dependents = new Map<number, Dependent[]>();
+  for (const object of catalog.objects()) {
+    for (const dependency of dependenciesOf(catalog, object)) {
+      if (!dependents.has(dependency.on)) dependents.set(dependency.on, []);
+      dependents.get(dependency.on)!.push({ ...dependency, object });
+    }
+  }
+  return dependents;
+}
+
+/**
+ * Another transaction may have committed a dependent that this one's catalog does not show. Locking it
+ * makes the statement run again with a catalog that does. The caller has locked `oids`, so no more can come.
+ */
+export function* lockDependents(ddl: Ddl, oids: ReadonlySet<number>): Task {
+  const latest = ddl.session.engine.catalog;
+  for (const object of latest.objects()) {
+    if (ddl.session.catalog.get(object.oid) === object) continue;
+    if (dependenciesOf(latest, object).some(({ on }) => oids.has(on)))
+      yield* ddl.session.transaction.lockObject(object.oid, "accessShare");
+  }
+}
+
+export function describePart(ddl: Ddl, object: CatalogObject, part: Part | undefined): string {
+  const whole = describeObject(ddl.scope, object);
+  if (!part) return whole;
+  const shape = object.kind === "type" ? object.shape : undefined;
+  if (part.kind === "constraint") {
+    const all =
+      object.kind === "table"
+        ? constraintsOf(ddl.catalog, object)
+        : shape?.kind === "domain"
+          ? shape.checks
+          : [];
+    return `constraint ${all.find(({ oid }) => oid === part.oid)?.name} on ${whole}`;
+  }
+  const column =
+    shape?.kind === "composite"
+      ? shape.fields[part.columnId - 1]
+      : "columns" in object && object.columns.find(({ id }) => id === part.columnId);
+  return `${part.kind === "default" ? "default value for " : ""}column ${column && column.name} of ${whole}`;
+}
+
+/** `needs` pairs the description of each dependent with that of what it needs. */
+export function announceOrRefuse(
+  ddl: Ddl,
+  dropped: string | undefined,
+  needs: ReadonlyMap<string, string>,
+  cascade: boolean,
+): void {
+  if (needs.size === 0) return;
+  if (!cascade) {
+    const subject = dropped
+      ? `${dropped} because other objects depend on it`
+      : "desired object(s) because other objects depend on them";
+    throw new SqlError(SqlState.dependentObjectsStillExist, `cannot drop ${subject}`, {
+      detail: [...needs].map(([dependent, needed]) => `${dependent} depends on ${needed}`).join("\n"),
+      hint: "Use DROP ... CASCADE to drop the dependent objects too.",
+    });
+  }
+  const lines = [...needs.keys()].map((dependent) => `drop cascades to ${dependent}`);
+  if (lines.length === 1) ddl.notice(lines[0]);
+  else ddl.notice(`drop cascades to ${lines.length} other objects`, lines.join("\n"));
+}
+
+function closure(
+  roots: readonly number[],
+  dependents: Map<number, Dependent[]>,
+  follows: (dependent: Dependent) => boolean,
+): Set<number> {
+  const reached = new Set(roots);
+  for (const oid of reached) {
+    for (const dependent of dependents.get(oid) ?? [])
+      if (!dependent.part && follows(dependent)) reached.add(dependent.object.oid);
+  }
+  return reached;
+}
+
+/** With `quietly`, it cascades without a notice. */
+export function* dropObjects(
+  ddl: Ddl,
+  objects: readonly CatalogObject[],
+  cascade: boolean | "quietly",
+): Task {
+  const roots = objects.map(({ oid }) => oid).filter((oid) => ddl.catalog.get(oid));
+  if (roots.length === 0) return;
+  const dependents = dependentsIn(ddl.catalog);
+  const doomed = closure(roots, dependents, () => true);
+  const asked = closure(roots, dependents, ({ automatic }) => automatic === true);
+  const edges = [...doomed].flatMap((oid) => dependents.get(oid) ?? []);
+  const parts = edges.filter(({ object }) => !doomed.has(object.oid));
+  if (cascade !== "quietly") {
+    const followers = new Set(edges.filter(({ automatic }) => automatic).map(({ object }) => object.oid));
+    const wholes = edges.filter(
+      ({ object, part }) => !part && !asked.has(object.oid) && !followers.has(object.oid),
+    );
+    const needs = [...wholes, ...parts].map(
+      ({ object, part, on }) =>
+        [describePart(ddl, object, part), describeObject(ddl.scope, ddl.catalog.get(on)!)] as const,
+    );
+    announceOrRefuse(
+      ddl,
+      roots.length === 1 ? describeObject(ddl.scope, objects[0]) : undefined,
+      new Map(needs),
+      cascade,
+    );
+  }
+  for (const oid of doomed) yield* ddl.lock(oid);
+  yield* lockDependents(ddl, doomed);
+  for (const { object, part } of parts.toReversed()) yield* dropPart(ddl, object.oid, part!);
+  yield* removeAll(ddl, doomed);
+}
+
+/** An earlier step may have dropped it already. */
+function* dropPart(ddl: Ddl, oid: number, part: Part): Task {
+  const object = ddl.catalog.get(oid);
+  if (!object) return;
+  yield* ddl.lock(oid);
+  if (object.kind === "type") yield* dropTypePart(ddl, object, part);
+  else if (part.kind === "constraint") {
+    const constraint = constraintsOf(ddl.catalog, ddl.table(oid)).find(
+      (candidate) => candidate.oid === part.oid,
+    );
+    if (constraint) yield* dropConstraint(ddl, oid, constraint, true);
+  } else if (part.kind === "default")
+    updateColumn(ddl, oid, part.columnId, {
+      defaultSql: undefined,
+      dependencies: undefined,
+      identity: undefined,
+    });
+  else if (ddl.table(oid).columns.some(({ id }) => id === part.columnId))
+    yield* dropColumn(ddl, oid, part.columnId, "quietly");
+}
+
+function* removeAll(ddl: Ddl, oids: ReadonlySet<number>): Task {
+  const objects = [...oids].flatMap((oid) => ddl.catalog.get(oid) ?? []);
+  const indexes = objects.filter((object) => object.kind === "index").filter(({ table }) => !oids.has(table));
+  for (const index of indexes) yield* detachIndex(ddl, index);
+  for (const { oid } of objects) ddl.remove(oid);
+  for (const table of objects.filter((object) => object.kind === "table")) {
+    for (const parent of referencedTables(table)) reviewReference(ddl, parent, table.oid);
+  }
+}
+
+/** Without its primary key, a table's rows are stored under a hidden one. */
+function* detachIndex(ddl: Ddl, index: IndexDefinition): Task {
+  function detach(): void {
+    ddl.updateTable(index.table, ({ indexes }) => ({ indexes: indexes.filter((oid) => oid !== index.oid) }));
+    ddl.remove(index.oid);
+  }
+  yield* ddl.lock(index.table);
+  if (index.constraint !== "primaryKey") return detach();
+  refuseKeyChangeIfInterleaved(ddl, ddl.table(index.table));
+  yield* rewriteTable(ddl, index.table, { keys: null, alongside: detach });
+}

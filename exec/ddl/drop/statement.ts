@@ -1,0 +1,44 @@
+// DROP, for all that is within a database.
+import type { DropStmt } from "@pgsql/types";
+import type { CatalogObject } from "../../../sql/catalog/definitions.js";
+import { describeObject } from "../../../sql/catalog/visibility.js";
+import { SqlError, SqlState } from "../../../sql/core/errors.js";
+import type { Task } from "../../../sql/tasks/task.js";
+import type { Ddl } from "../context.js";
+import { refuseInTransactionBlock } from "../databases.js";
+import { ifExists, objectTypeName, requireObject } from "../lookup.js";
+import { isIdentitySequence } from "../sequences.js";
+import { describePart, dropObjects } from "./cascade.js";
+
+/** What the object is an inseparable part of, if anything. */
+function wholeOf(ddl: Ddl, object: CatalogObject): string | undefined {
+  if (object.kind === "index" && object.constraintOid)
+    return describePart(ddl, ddl.table(object.table), { kind: "constraint", oid: object.constraintOid });
+  if (object.kind === "sequence" && isIdentitySequence(ddl, object))
+    return describePart(ddl, ddl.table(object.ownedBy!.table), {
+      kind: "column",
+      columnId: object.ownedBy!.columnId,
+    });
+  return undefined;
+}
+
+export function* drop(
+  ddl: Ddl,
+  { objects = [], removeType, behavior, missing_ok, concurrent }: DropStmt,
+): Task<string> {
+  if (concurrent) refuseInTransactionBlock(ddl, "DROP INDEX CONCURRENTLY");
+  const noun = objectTypeName(removeType!);
+  const found = objects.flatMap(
+    (name) => ifExists(ddl, missing_ok, () => requireObject(ddl, removeType!, name, noun)) ?? [],
+  );
+  for (const object of found) {
+    const whole = wholeOf(ddl, object);
+    if (!whole) continue;
+    const message = `cannot drop ${describeObject(ddl.scope, object)} because ${whole} requires it`;
+    throw new SqlError(SqlState.dependentObjectsStillExist, message, {
+      hint: `You can drop ${whole} instead.`,
+    });
+  }
+  yield* dropObjects(ddl, found, behavior === "DROP_CASCADE");
+  return `DROP ${noun.toUpperCase()}`;
+}

@@ -1,0 +1,121 @@
+// Expressions on their way into the catalog: checked by the resolver, and cut out as text.
+import type { Node, TypeName } from "@pgsql/types";
+import { forEachNode, startOf } from "../../planner/parser/nodes.js";
+import { parseExpression } from "../../planner/parser/parse.js";
+import { newStoredColumns, rowRange } from "../../planner/dml/stored-row.js";
+import { columnRef, type Expr } from "../../planner/plan/expr.js";
+import { operandsOf } from "../../planner/plan/walk.js";
+import type { ClauseName } from "../../planner/resolver/clause.js";
+import {
+  coerceArgument,
+  coerceToColumn,
+  newRange,
+  newScope,
+  outputName,
+  resolveExpression,
+  resolveStoredExpression,
+  resolveTypeName,
+  settle,
+  type Range,
+  type Scope,
+} from "../../planner/resolver/index.js";
+import type { TableDefinition } from "../../sql/catalog/definitions.js";
+import { typeOwnerWithOid } from "../../sql/catalog/user-types.js";
+import { SqlError, SqlState } from "../../sql/core/errors.js";
+import type { Field, SqlType, Typed } from "../../sql/core/type.js";
+import { bool } from "../../sql/types/boolean.js";
+import { storedType } from "../../sql/types/fixed.js";
+import type { Ddl, Scoped } from "./context.js";
+import { withFixedNames } from "./text/stored-names.js";
+
+/** What an expression's names refer to: a table's columns, or a domain's `value`. */
+export type Subject = TableDefinition | Typed | undefined;
+
+export interface StoredExpression {
+  readonly sql: string;
+  readonly dependencies: readonly number[];
+}
+
+export const resolveType = ({ scope }: Scoped, name: TypeName): Typed => resolveTypeName(name, scope);
+
+export function rangeOver(subject: Subject, scope: Scope): Range | undefined {
+  if (!subject) return undefined;
+  if ("layout" in subject) return rowRange(subject, newStoredColumns(subject, scope).map(columnRef));
+  return newRange({
+    columns: [{ name: "value", value: columnRef(scope.state.newColumn("value", subject)) }],
+  });
+}
+
+/** For SQL that is already in the catalog. */
+export function resolveSql(
+  { scope: context }: Scoped,
+  sql: string,
+  subject: Subject,
+): { expr: Expr; scope: Scope } {
+  const scope = newScope(context);
+  return { expr: resolveStoredExpression(sql, scope, rangeOver(subject, scope)), scope };
+}
+
+/** The resolver lists a type by its own OID, which for a table's row type is not an object's. */
+export function objectsUsed(ddl: Ddl, oids: Iterable<number>): number[] {
+  const objects = [...oids].flatMap(
+    (oid) => ddl.catalog.get(oid) ?? typeOwnerWithOid(ddl.catalog, oid) ?? [],
+  );
+  return [...new Set(objects.map(({ oid }) => oid))];
+}
+
+function isImmutable(expr: Expr): boolean {
+  return !("fn" in expr && expr.fn.volatility !== "immutable") && operandsOf(expr).every(isImmutable);
+}
+
+const MUST_BE_IMMUTABLE: Partial<Record<ClauseName, string>> = {
+  generated: "generation expression is not immutable",
+  indexExpression: "functions in index expression must be marked IMMUTABLE",
+  indexPredicate: "functions in index predicate must be marked IMMUTABLE",
+};
+
+function typed(expr: Expr, clause: ClauseName, target: Field | undefined, scope: Scope): Expr {
+  if (clause === "check") return coerceArgument(expr, bool, "CHECK", scope);
+  if (clause === "indexPredicate") return coerceArgument(expr, bool, "WHERE", scope);
+  return target ? coerceToColumn(expr, target, scope, "default expression") : settle(expr, scope);
+}
+
+/** A reference to the whole row would change its meaning with the table's name and columns. */
+function refuseWholeRow(node: Node, table: TableDefinition, clause: ClauseName): void {
+  forEachNode(node, "ColumnRef", ({ fields = [], location }) => {
+    const last = fields.at(-1)!;
+    if ("String" in last && table.columns.some(({ name }) => name === last.String.sval)) return;
+    const code = clause === "generated" ? SqlState.invalidObjectDefinition : SqlState.featureNotSupported;
+    throw new SqlError(code, "cannot use a whole-row reference in a table's definition", { location });
+  });
+}
+
+/** `target` is the column that gets its value. */
+export function storeExpression(
+  ddl: Ddl,
+  node: Node,
+  clause: ClauseName,
+  subject: Subject,
+  target?: Field,
+): StoredExpression {
+  const root = newScope(ddl.scope);
+  const range = rangeOver(subject, root);
+  const scope = root.seeing(range ? [range] : []).in(clause);
+  const written = resolveExpression(node, scope);
+  const dependencies = objectsUsed(ddl, scope.state.dependencies);
+  const expr = typed(written, clause, target, scope);
+  const complaint = MUST_BE_IMMUTABLE[clause];
+  if (complaint && !isImmutable(expr))
+    throw new SqlError(SqlState.invalidObjectDefinition, complaint, { location: startOf(node) });
+  if (subject && "layout" in subject && clause !== "transform") refuseWholeRow(node, subject, clause);
+  const sql = ddl.source.expression(node);
+  return { sql: withFixedNames(ddl, sql, "expression", dependencies), dependencies };
+}
+
+export function storedTypeOfSql(ddl: Ddl, table: TableDefinition, sql: string): SqlType {
+  const { expr, scope } = resolveSql(ddl, sql, table);
+  return storedType(settle(expr, scope));
+}
+
+/** Undefined for what has no name of its own, such as a sum. */
+export const nameOfSql = (sql: string): string | undefined => outputName(parseExpression(sql));

@@ -1,0 +1,43 @@
+// CREATE EXTENSION. An extension is the library's functions that name it as their schema; installing it lets SQL see them.
+import type { CreateExtensionStmt } from "@pgsql/types";
+import { BUILT_IN_SCHEMAS } from "../../sql/catalog/definitions.js";
+import { SqlError, SqlState } from "../../sql/core/errors.js";
+import { allFunctions } from "../../sql/core/function.js";
+import type { Task } from "../../sql/tasks/task.js";
+import type { Ddl } from "./context.js";
+import { requireSchema } from "./lookup.js";
+import { placeObject } from "./naming.js";
+import { optionsByName, optionText } from "./options.js";
+
+export const EXTENSION_VERSION = "1.0";
+
+export function availableExtensions(): string[] {
+  const schemas = new Set([...allFunctions()].map(({ schema }) => schema));
+  return [...schemas].filter((name) => name !== "internal" && !Object.hasOwn(BUILT_IN_SCHEMAS, name)).sort();
+}
+
+export function* createExtension(
+  ddl: Ddl,
+  { extname: name = "", options: nodes, if_not_exists }: CreateExtensionStmt,
+): Task<string> {
+  const parent = ddl.session.databaseOid;
+  if (ddl.catalog.find("extension", parent, name)) {
+    ddl.skipOrThrow(
+      new SqlError(SqlState.duplicateObject, `extension "${name}" already exists`),
+      if_not_exists,
+    );
+    return "CREATE EXTENSION";
+  }
+  if (!availableExtensions().includes(name)) {
+    throw new SqlError(SqlState.featureNotSupported, `extension "${name}" is not available`, {
+      hint: "pg_available_extensions lists those that are.",
+    });
+  }
+  const options = optionsByName(nodes);
+  const schema = options.has("schema")
+    ? requireSchema(ddl, optionText(options.get("schema")!))
+    : (yield* placeObject(ddl, [name])).parent;
+  const version = options.has("new_version") ? optionText(options.get("new_version")!) : EXTENSION_VERSION;
+  ddl.put({ kind: "extension", oid: yield* ddl.newId(), name, parent, owner: ddl.userOid, schema, version });
+  return "CREATE EXTENSION";
+}

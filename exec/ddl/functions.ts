@@ -1,0 +1,206 @@
+// CREATE and ALTER FUNCTION, for functions in SQL.
+import type {
+  AlterFunctionStmt,
+  CreateFunctionStmt,
+  DefElem,
+  FunctionParameter as ParameterNode,
+} from "@pgsql/types";
+import { fieldsOf, itemsOf, listOf, namesOf } from "../../planner/parser/nodes.js";
+import {
+  inputParameters,
+  type FunctionDefinition,
+  type FunctionParameter,
+} from "../../sql/catalog/definitions.js";
+import {
+  formatType,
+  functionSignature,
+  functionWithInputs,
+  inputTypesOf,
+} from "../../sql/catalog/visibility.js";
+import { isPolymorphic } from "../../planner/resolver/typing/polymorphic.js";
+import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
+import type { SqlType } from "../../sql/core/type.js";
+import type { Task } from "../../sql/tasks/task.js";
+import { record } from "../../sql/types/record.js";
+import type { Ddl } from "./context.js";
+import { resolveType, storeExpression } from "./expressions.js";
+import { checkBody } from "./function-body.js";
+import { objectTypeName, requireFunction } from "./lookup.js";
+import { placeObject } from "./naming.js";
+import { optionBoolean, optionsByName, optionText } from "./options.js";
+
+const invalidDefinition = (message: string, hint?: string): SqlError =>
+  new SqlError(SqlState.invalidFunctionDefinition, message, { hint });
+
+const MODES = new Map<ParameterNode["mode"], FunctionParameter["mode"]>([
+  ["FUNC_PARAM_OUT", "out"],
+  ["FUNC_PARAM_INOUT", "inout"],
+  ["FUNC_PARAM_VARIADIC", "variadic"],
+  ["FUNC_PARAM_TABLE", "table"],
+]);
+
+const outputParameters = (parameters: readonly FunctionParameter[]): FunctionParameter[] =>
+  parameters.filter(({ mode }) => mode !== "in" && mode !== "variadic");
+
+function declaredParameter(ddl: Ddl, node: ParameterNode, dependencies: number[]): FunctionParameter {
+  const { name, argType, defexpr } = node;
+  if (argType!.setof) throw invalidDefinition("functions cannot accept set arguments");
+  const { type } = resolveType(ddl, argType!);
+  const mode = MODES.get(node.mode) ?? "in";
+  if (mode === "variadic" && !type.element && !/^any(\w*array)?$/.test(type.name))
+    throw invalidDefinition("VARIADIC parameter must be an array");
+  if (defexpr && (mode === "out" || mode === "table"))
+    throw invalidDefinition("only input parameters can have default values");
+  const target = isPolymorphic(type) ? undefined : { name: name ?? "", type, typmod: -1 };
+  const stored = defexpr && storeExpression(ddl, defexpr, "default", undefined, target);
+  dependencies.push(...(stored?.dependencies ?? []));
+  return { name, mode, type, defaultSql: stored?.sql };
+}
+
+function checkParameters(parameters: readonly FunctionParameter[]): void {
+  const inputs = inputParameters({ parameters });
+  for (const group of [inputs, outputParameters(parameters)]) {
+    const names = group.flatMap(({ name }) => name ?? []);
+    const repeated = names.find((name, position) => names.indexOf(name) !== position);
+    if (repeated !== undefined) throw invalidDefinition(`parameter name "${repeated}" used more than once`);
+  }
+  for (const [position, { mode, defaultSql }] of inputs.slice(0, -1).entries()) {
+    if (mode === "variadic") throw invalidDefinition("VARIADIC parameter must be the last input parameter");
+    if (defaultSql && !inputs[position + 1].defaultSql)
+      throw invalidDefinition("input parameters after one with a default value must also have defaults");
+  }
+}
+
+function returnType(
+  ddl: Ddl,
+  { returnType: name }: CreateFunctionStmt,
+  parameters: readonly FunctionParameter[],
+): SqlType {
+  const outputs = outputParameters(parameters);
+  const implied = outputs.length > 1 ? record : outputs.at(0)?.type;
+  const type = name ? resolveType(ddl, name).type : implied;
+  if (!type) throw invalidDefinition("function result type must be specified");
+  if (implied && implied !== type)
+    throw invalidDefinition(
+      `function result type must be ${formatType(ddl.scope, implied)} because of OUT parameters`,
+    );
+  const family = (candidate: SqlType): string | false =>
+    isPolymorphic(candidate) && (candidate.name.startsWith("anycompatible") ? "common" : "same");
+  for (const result of [type, ...outputs.map((output) => output.type)]) {
+    const isRange = (candidate: SqlType): boolean => candidate.name.endsWith("range");
+    const decides = (input: SqlType): boolean =>
+      family(input) === family(result) && (isRange(input) || !isRange(result));
+    if (family(result) && !inputTypesOf({ parameters }).some(decides))
+      throw invalidDefinition("cannot determine result data type");
+  }
+  return type;
+}
+
+type Traits = Pick<FunctionDefinition, "volatility" | "strict" | "parallel">;
+
+/** COST, ROWS and LEAKPROOF only guide PostgreSQL's planner. With one role, SECURITY DEFINER changes nothing. */
+function withTraits(traits: Traits, options: ReadonlyMap<string, DefElem>): Traits {
+  for (const name of ["set", "support", "window", "transform"]) {
+    if (options.has(name)) throw unsupported(`${name.toUpperCase()} in a function's definition`);
+  }
+  const given = (name: string): string | undefined => options.get(name) && optionText(options.get(name)!);
+  const parallel = given("parallel") ?? traits.parallel;
+  if (parallel !== "safe" && parallel !== "restricted" && parallel !== "unsafe")
+    throw new SqlError(SqlState.syntaxError, 'parameter "parallel" must be SAFE, RESTRICTED, or UNSAFE');
+  const volatility = (given("volatility") as Traits["volatility"] | undefined) ?? traits.volatility;
+  return {
+    volatility,
+    parallel,
+    strict: options.has("strict") ? optionBoolean(options.get("strict")!) : traits.strict,
+  };
+}
+
+function languageOf({ sql_body }: CreateFunctionStmt, options: ReadonlyMap<string, DefElem>): string {
+  if (!options.has("language") && !sql_body) throw invalidDefinition("no language specified");
+  const language = options.has("language") ? optionText(options.get("language")!) : "sql";
+  if (language === "sql") return language;
+  if (/^(plpgsql|c|internal)$/.test(language)) throw unsupported(`a function in language ${language}`);
+  throw new SqlError(SqlState.undefinedObject, `language "${language}" does not exist`);
+}
+
+function bodyOf(
+  ddl: Ddl,
+  { sql_body: body }: CreateFunctionStmt,
+  text: DefElem | undefined,
+): Pick<FunctionDefinition, "body" | "bodyForm"> {
+  if (Boolean(body) === Boolean(text))
+    throw invalidDefinition(body ? "duplicate function body specified" : "no function body specified");
+  const value = fieldsOf(body, "ReturnStmt")?.returnval;
+  if (value) return { body: `SELECT ${ddl.source.expression(value)}`, bodyForm: "return" };
+  if (body) return { body: ddl.source.atomicBody(), bodyForm: "atomic" };
+  const texts = namesOf(itemsOf(text!.arg));
+  if (texts.length > 1) throw invalidDefinition('only one AS item needed for language "sql"');
+  return { body: texts[0] };
+}
+
+export function claimFunctionSignature(ddl: Ddl, fn: FunctionDefinition): void {
+  if (functionWithInputs(ddl.catalog, fn.parent, fn.name, inputTypesOf(fn)))
+    throw new SqlError(
+      SqlState.duplicateFunction,
+      `function "${fn.name}" already exists with same argument types`,
+    );
+}
+
+/** What calls it was resolved against the old definition, and must still fit. */
+function checkReplacement(ddl: Ddl, old: FunctionDefinition, fn: FunctionDefinition): void {
+  const hint = `Use DROP FUNCTION ${functionSignature(ddl.scope, old)} first.`;
+  const resultOf = ({ returns, returnsSet, parameters }: FunctionDefinition): string =>
+    JSON.stringify([
+      returns.oid,
+      returnsSet,
+      returns === record && outputParameters(parameters).map(({ name, type }) => [name, type.oid]),
+    ]);
+  if (resultOf(old) !== resultOf(fn))
+    throw invalidDefinition("cannot change return type of existing function", hint);
+  for (const [position, was] of inputParameters(old).entries()) {
+    const is = inputParameters(fn)[position];
+    if (was.name !== undefined && was.name !== is.name)
+      throw invalidDefinition(`cannot change name of input parameter "${was.name}"`, hint);
+    if (was.defaultSql && !is.defaultSql)
+      throw invalidDefinition("cannot remove parameter defaults from existing function", hint);
+  }
+}
+
+export function* createFunction(ddl: Ddl, statement: CreateFunctionStmt): Task<string> {
+  if (statement.is_procedure) throw unsupported("CREATE PROCEDURE");
+  const place = yield* placeObject(ddl, namesOf(statement.funcname));
+  const options = optionsByName(statement.options);
+  const language = languageOf(statement, options);
+  const dependencies: number[] = [];
+  const parameters = listOf(statement.parameters, "FunctionParameter").map((node) =>
+    declaredParameter(ddl, node, dependencies),
+  );
+  checkParameters(parameters);
+  const old = statement.replace
+    ? functionWithInputs(ddl.catalog, place.parent, place.name, inputTypesOf({ parameters }))
+    : undefined;
+  const fn: FunctionDefinition = {
+    kind: "function",
+    oid: old?.oid ?? (yield* ddl.newId()),
+    ...place,
+    owner: old?.owner ?? ddl.userOid,
+    comment: old?.comment,
+    parameters,
+    returns: returnType(ddl, statement, parameters),
+    returnsSet: statement.returnType?.setof ?? false,
+    language,
+    ...bodyOf(ddl, statement, options.get("as")),
+    dependencies,
+    ...withTraits({ volatility: "volatile", strict: false, parallel: "unsafe" }, options),
+  };
+  if (old) checkReplacement(ddl, old, fn);
+  else claimFunctionSignature(ddl, fn);
+  ddl.put(checkBody(ddl, ddl.put(fn)));
+  return "CREATE FUNCTION";
+}
+
+export function* alterFunction(ddl: Ddl, { objtype, func, actions }: AlterFunctionStmt): Task<string> {
+  const fn = requireFunction(ddl, func!);
+  ddl.put({ ...fn, ...withTraits(fn, optionsByName(actions)) });
+  return `ALTER ${objectTypeName(objtype!).toUpperCase()}`;
+}

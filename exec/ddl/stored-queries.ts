@@ -1,0 +1,136 @@
+// The queries of views and materialized views, on their way into the catalog and back.
+import { isDeepStrictEqual } from "node:util";
+import type { Node } from "@pgsql/types";
+import { forEachNode } from "../../planner/parser/nodes.js";
+import type { Query } from "../../planner/plan/query.js";
+import {
+  findRelationOrSystemTable,
+  finishQuery,
+  newScope,
+  resolveStatement,
+  resolveStoredQuery as resolveInScope,
+} from "../../planner/resolver/index.js";
+import type {
+  CatalogObject,
+  RelationBinding,
+  StoredQuery,
+  TableDefinition,
+} from "../../sql/catalog/definitions.js";
+import { objectsInDatabase } from "../../sql/catalog/dependencies.js";
+import { SqlError, SqlState } from "../../sql/core/errors.js";
+import type { Field } from "../../sql/core/type.js";
+import type { Task } from "../../sql/tasks/task.js";
+import type { Ddl, Scoped } from "./context.js";
+import { lockDependents } from "./drop/cascade.js";
+import { objectsUsed } from "./expressions.js";
+import { isTemporarySchema } from "./naming.js";
+import { withFixedNames } from "./text/stored-names.js";
+
+export function storedQueryOf(object: CatalogObject): StoredQuery | undefined {
+  return object.kind === "view" ? object : object.kind === "table" ? object.materialized : undefined;
+}
+
+/** A name that WITH defines may also be a relation's, which the query then does not depend on. */
+function bindingsOf(ddl: Ddl, node: Node, query: Query): RelationBinding[] {
+  const bindings = new Map<string, RelationBinding>();
+  forEachNode(node, "RangeVar", (target) => {
+    const relation = findRelationOrSystemTable(target, ddl.scope);
+    if (!relation || "rows" in relation || !query.dependencies.includes(relation.oid)) return;
+    const columns = "columns" in relation ? relation.columns.map(({ id, name }) => ({ id, name })) : [];
+    const binding = { schemaName: target.schemaname, name: target.relname!, oid: relation.oid, columns };
+    bindings.set(JSON.stringify([binding.schemaName, binding.name]), binding);
+  });
+  return [...bindings.values()];
+}
+
+function checkViewQuery(node: Node): void {
+  forEachNode(node, "SelectStmt", ({ intoClause }) => {
+    if (intoClause) throw new SqlError(SqlState.syntaxError, "views must not contain SELECT INTO");
+  });
+  forEachNode(node, "CommonTableExpr", ({ ctequery }) => {
+    if (!("SelectStmt" in ctequery!))
+      throw new SqlError(
+        SqlState.featureNotSupported,
+        "views must not contain data-modifying statements in WITH",
+      );
+  });
+}
+
+/** `location` and `wrap` are as for `SourceText.query`. */
+export function storeQuery(
+  ddl: Ddl,
+  node: Node,
+  location: number,
+  wrap?: (sql: string) => string,
+): { stored: StoredQuery; query: Query } {
+  checkViewQuery(node);
+  const query = resolveStatement(node, ddl.scope, null);
+  const bindings = bindingsOf(ddl, node, query);
+  const used = objectsUsed(ddl, query.dependencies);
+  // What the views that it reads depend on is their own affair, and may change when they are replaced.
+  const inherited = new Set(bindings.flatMap(({ oid }) => relationsReadBy(ddl, oid)));
+  const dependencies = used.filter(
+    (oid) => !inherited.has(oid) || bindings.some((binding) => binding.oid === oid),
+  );
+  const sql = withFixedNames(ddl, ddl.source.query(node, location, wrap), "statements", dependencies);
+  return { query, stored: { sql, searchPath: ddl.scope.searchPath, bindings, dependencies } };
+}
+
+function relationsReadBy(ddl: Ddl, oid: number): number[] {
+  const view = ddl.catalog.get(oid);
+  return view?.kind === "view"
+    ? view.bindings.flatMap((binding) => [binding.oid, ...relationsReadBy(ddl, binding.oid)])
+    : [];
+}
+
+export function resolveStoredQuery({ scope: context }: Scoped, stored: StoredQuery): Query {
+  const scope = newScope(context);
+  return finishQuery("SELECT", resolveInScope(stored, scope), scope);
+}
+
+export function usesTemporaryObjects(ddl: Ddl, { dependencies }: StoredQuery): boolean {
+  return dependencies.some((oid) => {
+    const object = ddl.catalog.get(oid)!;
+    return object.kind !== "extension" && isTemporarySchema(ddl, object.parent);
+  });
+}
+
+/** `names` replace the first few of the query's own. */
+export function resultColumns({ results = [] }: Query, names: readonly string[]): Field[] {
+  if (names.length > results.length)
+    throw new SqlError(SqlState.syntaxError, "too many column names were specified");
+  return results.map(({ name, column, typmod }, position) => ({
+    name: names[position] ?? name,
+    type: column.type,
+    typmod,
+  }));
+}
+
+/** A query uses a column if it would mean anything else, or nothing, with that column out of sight. */
+function usesColumn(ddl: Ddl, stored: StoredQuery, tableOid: number, columnId: number): boolean {
+  if (!stored.bindings.some(({ oid }) => oid === tableOid)) return false;
+  const bindings = stored.bindings.map((binding) =>
+    binding.oid === tableOid
+      ? { ...binding, columns: binding.columns.filter(({ id }) => id !== columnId) }
+      : binding,
+  );
+  const { plan } = resolveStoredQuery(ddl, stored);
+  try {
+    return !isDeepStrictEqual(resolveStoredQuery(ddl, { ...stored, bindings }).plan, plan);
+  } catch (error) {
+    if (error instanceof SqlError) return true;
+    throw error;
+  }
+}
+
+export function* queriesUsingColumn(
+  ddl: Ddl,
+  table: TableDefinition,
+  columnId: number,
+): Task<CatalogObject[]> {
+  yield* lockDependents(ddl, new Set([table.oid]));
+  return objectsInDatabase(ddl.catalog, ddl.session.databaseOid).filter((object) => {
+    const stored = storedQueryOf(object);
+    return stored !== undefined && usesColumn(ddl, stored, table.oid, columnId);
+  });
+}

@@ -1,0 +1,285 @@
+// ALTER TABLE, and the forms of it that apply to views, indexes and sequences.
+import type {
+  AlterTableCmd,
+  AlterTableStmt,
+  AlterTableType,
+  ATAlterConstraint,
+  Constraint,
+} from "@pgsql/types";
+import { fieldsOf, itemsOf, listOf } from "../../../planner/parser/nodes.js";
+import type { Relation, TableDefinition, ViewDefinition } from "../../../sql/catalog/definitions.js";
+import { foreignKeysTo } from "../../../sql/catalog/tables.js";
+import { kindName } from "../../../sql/catalog/visibility.js";
+import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
+import type { Task } from "../../../sql/tasks/task.js";
+import type { Ddl } from "../context.js";
+import { dropColumn } from "../drop/column.js";
+import {
+  ifExists,
+  objectTypeName,
+  requireColumn,
+  requireKind,
+  requireRelation,
+  requireRole,
+} from "../lookup.js";
+import { checkStorage, withoutParameters, withParameters } from "../options.js";
+import { sequencesOwnedBy } from "../sequences.js";
+import { alterComposite } from "../types/composites.js";
+import { withViewOptions } from "../views.js";
+import { addColumn } from "./add-column.js";
+import { changeColumnType, changeExpression, dropExpression } from "./change-values.js";
+import { setDefault } from "./columns.js";
+import { addConstraint, dropConstraint, requireConstraint, validateConstraint } from "./constraints.js";
+import { inOrderOfCreation } from "./create.js";
+import { changeIdentity, dropIdentity, makeIdentity } from "./identity.js";
+import { dropNotNull, setNotNull } from "./not-null.js";
+import { reviewReference } from "./references.js";
+
+/** Commands run in passes, whatever their order in the statement: so a column can be added after its constraint. */
+function passOf({ subtype, def }: AlterTableCmd): number {
+  if (subtype!.startsWith("AT_Drop") || (subtype === "AT_ColumnDefault" && !def)) return 0;
+  if (subtype === "AT_AlterColumnType") return 1;
+  if (subtype === "AT_AddColumn") return 2;
+  return fieldsOf(def, "Constraint")?.contype === "CONSTR_FOREIGN" || subtype === "AT_ValidateConstraint"
+    ? 4
+    : 3;
+}
+
+/** These tune how PostgreSQL stores or samples a column or a table, and change no result. */
+const COLUMN_HINTS = new Set<AlterTableType>([
+  "AT_SetStatistics",
+  "AT_SetOptions",
+  "AT_ResetOptions",
+  "AT_SetStorage",
+  "AT_SetCompression",
+]);
+const WITHOUT_EFFECT = new Set<AlterTableType>([
+  "AT_DropOids",
+  "AT_DropCluster",
+  "AT_DisableRowSecurity",
+  "AT_NoForceRowSecurity",
+]);
+
+const FEATURES: readonly (readonly [RegExp, string])[] = [
+  [/Partition/, "table partitioning"],
+  [/Inherit/, "table inheritance"],
+  [/Trig/, "enabling or disabling triggers"],
+  [/Rule/, "a rule"],
+  [/RowSecurity/, "row-level security"],
+  [/Of$/, "a typed table"],
+];
+
+/** `AT_ReplicaIdentity` is `REPLICA IDENTITY`. */
+const actionName = (subtype: AlterTableType): string =>
+  subtype
+    .slice("AT_".length)
+    .replace(/\B(?=[A-Z])/g, " ")
+    .toUpperCase();
+
+function notApplicable(relation: Relation, { subtype }: AlterTableCmd): SqlError {
+  const message = `ALTER action ${actionName(subtype!)} cannot be performed on relation "${relation.name}"`;
+  return new SqlError(SqlState.wrongObjectType, message, { detail: `It is a ${kindName(relation)}.` });
+}
+
+function changeDefault(
+  ddl: Ddl,
+  relation: TableDefinition | ViewDefinition,
+  { name, def }: AlterTableCmd,
+): void {
+  const column = requireColumn(relation, name!);
+  if (column.identity ?? column.generatedSql) {
+    const kind = column.identity ? "an identity" : "a generated";
+    throw new SqlError(
+      SqlState.syntaxError,
+      `column "${name}" of relation "${relation.name}" is ${kind} column`,
+    );
+  }
+  setDefault(ddl, relation.oid, column, def);
+}
+
+function changeDeferral(ddl: Ddl, table: TableDefinition, change: ATAlterConstraint): void {
+  const constraint = requireConstraint(ddl, table, change.conname!);
+  if (constraint.kind !== "foreignKey")
+    throw new SqlError(
+      SqlState.wrongObjectType,
+      `constraint "${constraint.name}" of relation "${table.name}" is not a foreign key constraint`,
+    );
+  if (change.alterEnforceability && !change.is_enforced) throw unsupported("NOT ENFORCED");
+  if (!change.alterDeferrability) return;
+  const deferral = {
+    deferrable: change.deferrable ?? false,
+    initiallyDeferred: change.initdeferred ?? false,
+  };
+  ddl.put({
+    ...table,
+    foreignKeys: table.foreignKeys.map((key) => (key.oid === constraint.oid ? { ...key, ...deferral } : key)),
+  });
+  reviewReference(ddl, constraint.parentTable, table.oid);
+}
+
+function changePersistence(ddl: Ddl, relation: Relation, command: AlterTableCmd): void {
+  if (relation.kind !== "table" && relation.kind !== "sequence") throw notApplicable(relation, command);
+  const persistence = command.subtype === "AT_SetUnLogged" ? "unlogged" : undefined;
+  const refuse = (reason: string): SqlError =>
+    new SqlError(
+      SqlState.invalidTableDefinition,
+      `cannot change logged status of "${relation.name}" because ${reason}`,
+    );
+  if (relation.persistence === "temporary") throw refuse("it is temporary");
+  if (relation.kind === "table") {
+    const others = persistence
+      ? foreignKeysTo(ddl.catalog, relation).map(({ child }) => child)
+      : relation.foreignKeys.map(({ parentTable }) => ddl.table(parentTable));
+    const obstacle = others.find((other) => other.oid !== relation.oid && other.persistence !== persistence);
+    if (obstacle) throw refuse(`a foreign key links it to table "${obstacle.name}"`);
+    for (const sequence of sequencesOwnedBy(ddl, relation)) ddl.put({ ...sequence, persistence });
+  }
+  ddl.put({ ...relation, persistence });
+}
+
+function changeOptions(ddl: Ddl, relation: Relation, command: AlterTableCmd): void {
+  if (relation.kind === "sequence") throw notApplicable(relation, command);
+  const nodes = itemsOf(command.def);
+  const options =
+    command.subtype === "AT_SetRelOptions"
+      ? withParameters(relation.kind, nodes, relation.options)
+      : withoutParameters(nodes, relation.options);
+  ddl.put(relation.kind === "view" ? withViewOptions(relation, options) : { ...relation, options });
+}
+
+function* alterColumn(
+  ddl: Ddl,
+  table: TableDefinition,
+  { subtype, name, def, missing_ok }: AlterTableCmd,
+): Task {
+  const column = requireColumn(table, name!);
+  switch (subtype) {
+    case "AT_SetNotNull":
+      return yield* setNotNull(ddl, table.oid, column.id);
+    case "AT_DropNotNull":
+      return dropNotNull(ddl, table, column);
+    case "AT_AlterColumnType":
+      return yield* changeColumnType(ddl, table, column, fieldsOf(def, "ColumnDef")!);
+    case "AT_SetExpression":
+      return yield* changeExpression(ddl, table, column, def!);
+    case "AT_DropExpression":
+      return dropExpression(ddl, table, column, missing_ok);
+    case "AT_AddIdentity":
+      return yield* makeIdentity(ddl, table, column, fieldsOf(def, "Constraint")!);
+    case "AT_SetIdentity":
+      return yield* changeIdentity(ddl, table, column, def!);
+    default:
+      return yield* dropIdentity(ddl, table, column, missing_ok);
+  }
+}
+
+/** New columns' constraints go into `later`. */
+function* alterTableItself(
+  ddl: Ddl,
+  table: TableDefinition,
+  command: AlterTableCmd,
+  later: Constraint[],
+): Task {
+  const { subtype, name, def, missing_ok: tolerant } = command;
+  const cascade = command.behavior === "DROP_CASCADE";
+  switch (subtype) {
+    case "AT_AddColumn": {
+      const column = fieldsOf(def, "ColumnDef")!;
+      if (tolerant && table.columns.some((other) => other.name === column.colname))
+        ddl.notice(`column "${column.colname}" of relation "${table.name}" already exists, skipping`);
+      else later.push(...(yield* addColumn(ddl, table.oid, column)));
+      return;
+    }
+    case "AT_DropColumn": {
+      const column = ifExists(ddl, tolerant, () => requireColumn(table, name!));
+      return column && (yield* dropColumn(ddl, table.oid, column.id, cascade));
+    }
+    case "AT_AddConstraint":
+      return yield* addConstraint(ddl, table.oid, fieldsOf(def, "Constraint")!);
+    case "AT_DropConstraint": {
+      const constraint = ifExists(ddl, tolerant, () => requireConstraint(ddl, table, name!));
+      return constraint && (yield* dropConstraint(ddl, table.oid, constraint, cascade));
+    }
+    case "AT_ValidateConstraint":
+      return yield* validateConstraint(ddl, table, requireConstraint(ddl, table, name!));
+    case "AT_AlterConstraint":
+      return changeDeferral(ddl, table, fieldsOf(def, "ATAlterConstraint")!);
+    default:
+      if (/NotNull|ColumnType|Expression|(Add|Set|Drop)Identity/.test(subtype!))
+        return yield* alterColumn(ddl, table, command);
+      if (WITHOUT_EFFECT.has(subtype!)) return;
+      throw unsupported(
+        FEATURES.find(([pattern]) => pattern.test(subtype!))?.[1] ?? `ALTER TABLE ${actionName(subtype!)}`,
+      );
+  }
+}
+
+function* runCommand(ddl: Ddl, relation: Relation, command: AlterTableCmd, later: Constraint[]): Task {
+  const { subtype, name } = command;
+  if (subtype === "AT_ChangeOwner") {
+    const owner = requireRole(ddl, command.newowner!);
+    if (relation.kind !== "index") ddl.put({ ...relation, owner });
+  } else if (subtype === "AT_SetRelOptions" || subtype === "AT_ResetRelOptions")
+    changeOptions(ddl, relation, command);
+  else if (subtype === "AT_SetLogged" || subtype === "AT_SetUnLogged")
+    changePersistence(ddl, relation, command);
+  else if (subtype === "AT_SetTableSpace") checkStorage(name);
+  else if (subtype === "AT_SetAccessMethod") checkStorage(undefined, name);
+  else if (relation.kind === "view" && subtype === "AT_ColumnDefault") changeDefault(ddl, relation, command);
+  else if (relation.kind === "table" && COLUMN_HINTS.has(subtype!)) requireColumn(relation, name ?? "");
+  else if (relation.kind !== "table" || relation.materialized) throw notApplicable(relation, command);
+  else if (subtype === "AT_ColumnDefault") changeDefault(ddl, relation, command);
+  else yield* alterTableItself(ddl, relation, command, later);
+}
+
+/** A deferred check that is still to come was planned for the table as it was. */
+export function refuseIfChecksArePending(ddl: Ddl, table: TableDefinition, command: string): void {
+  const keys = [
+    ...table.foreignKeys,
+    ...foreignKeysTo(ddl.catalog, table).map(({ foreignKey }) => foreignKey),
+  ];
+  if (keys.some(({ oid }) => ddl.session.deferred.isPending(oid)))
+    throw new SqlError(
+      SqlState.objectInUse,
+      `cannot ${command} "${table.name}" because it has pending trigger events`,
+    );
+}
+
+function* alterRelation(ddl: Ddl, relation: Relation, commands: readonly AlterTableCmd[]): Task {
+  const { oid } = relation;
+  yield* ddl.lock(oid);
+  if (relation.kind === "table") refuseIfChecksArePending(ddl, relation, "ALTER TABLE");
+  const later: Constraint[] = [];
+  function* run(passes: readonly number[]): Task {
+    for (const pass of passes) {
+      for (const command of commands) {
+        if (passOf(command) === pass)
+          yield* runCommand(ddl, ddl.catalog.get(oid) as Relation, command, later);
+      }
+    }
+  }
+  yield* run([0, 1, 2]);
+  const constraints = inOrderOfCreation(later);
+  for (const node of constraints) if (node.contype !== "CONSTR_FOREIGN") yield* addConstraint(ddl, oid, node);
+  yield* run([3]);
+  for (const node of constraints) if (node.contype === "CONSTR_FOREIGN") yield* addConstraint(ddl, oid, node);
+  yield* run([4]);
+}
+
+export function* alterTable(
+  ddl: Ddl,
+  { relation: target, cmds, objtype, missing_ok }: AlterTableStmt,
+): Task<string> {
+  const commands = listOf(cmds, "AlterTableCmd");
+  if (objtype === "OBJECT_TYPE") yield* alterComposite(ddl, target!, commands);
+  else {
+    const relation = ifExists(ddl, missing_ok, () => requireRelation(ddl, target!));
+    if (relation)
+      yield* alterRelation(
+        ddl,
+        objtype === "OBJECT_TABLE" ? relation : requireKind(relation, objtype!),
+        commands,
+      );
+  }
+  return `ALTER ${objectTypeName(objtype!).toUpperCase()}`;
+}

@@ -1,0 +1,48 @@
+import type { TruncateStmt } from "@pgsql/types";
+import { listOf } from "../../../planner/parser/nodes.js";
+import type { TableDefinition } from "../../../sql/catalog/definitions.js";
+import { foreignKeysTo, interleavedChildrenOf } from "../../../sql/catalog/tables.js";
+import { SqlError, SqlState } from "../../../sql/core/errors.js";
+import type { Task } from "../../../sql/tasks/task.js";
+import type { Ddl } from "../context.js";
+import { requireTable } from "../lookup.js";
+import { restartSequence, sequencesOwnedBy } from "../sequences.js";
+import { refuseIfChecksArePending } from "./alter.js";
+import { emptyTable } from "./rewrite.js";
+
+/** The tables whose rows need rows of this one. */
+export function tablesNeeding(ddl: Ddl, table: TableDefinition): TableDefinition[] {
+  const children = interleavedChildrenOf(ddl.catalog, table).filter((child) => child.interleave!.onDelete);
+  return [...foreignKeysTo(ddl.catalog, table).map(({ child }) => child), ...children];
+}
+
+export function* truncate(ddl: Ddl, { relations, behavior, restart_seqs }: TruncateStmt): Task<string> {
+  const oids = new Set(listOf(relations, "RangeVar").map((target) => requireTable(ddl, target).oid));
+  for (const oid of oids) {
+    yield* ddl.lock(oid);
+    const table = ddl.table(oid);
+    refuseIfChecksArePending(ddl, table, "TRUNCATE");
+    for (const child of tablesNeeding(ddl, table)) {
+      if (oids.has(child.oid)) continue;
+      if (behavior !== "DROP_CASCADE") {
+        throw new SqlError(
+          SqlState.featureNotSupported,
+          "cannot truncate a table referenced in a foreign key constraint",
+          {
+            detail: `Table "${child.name}" references "${table.name}".`,
+            hint: `Truncate table "${child.name}" at the same time, or use TRUNCATE ... CASCADE.`,
+          },
+        );
+      }
+      ddl.notice(`truncate cascades to table "${child.name}"`);
+      oids.add(child.oid);
+    }
+  }
+  for (const oid of oids) {
+    yield* emptyTable(ddl, oid);
+    if (!restart_seqs) continue;
+    for (const sequence of sequencesOwnedBy(ddl, ddl.table(oid)))
+      yield* restartSequence(ddl, sequence, sequence.start);
+  }
+  return "TRUNCATE TABLE";
+}

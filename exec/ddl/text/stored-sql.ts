@@ -1,0 +1,63 @@
+// The one place that knows where definitions keep SQL text.
+import type {
+  CatalogObject,
+  CheckConstraint,
+  ColumnDefinition,
+  IndexSource,
+  TypeShape,
+} from "../../../sql/catalog/definitions.js";
+
+export type SqlForm = "expression" | "statements";
+type Rewrite = (sql: string, form: SqlForm) => string;
+
+/** A function's body is left out unless it was parsed when the function was made. */
+export function mapStoredSql(object: CatalogObject, rewrite: Rewrite): CatalogObject {
+  const expression = (sql: string | undefined): string | undefined => sql && rewrite(sql, "expression");
+  const check = (old: CheckConstraint): CheckConstraint => ({ ...old, sql: expression(old.sql)! });
+  const source = (old: IndexSource): IndexSource => ("sql" in old ? { sql: expression(old.sql)! } : old);
+  const column = (old: ColumnDefinition): ColumnDefinition => ({
+    ...old,
+    defaultSql: expression(old.defaultSql),
+    generatedSql: expression(old.generatedSql),
+  });
+  const shape = (old: TypeShape): TypeShape =>
+    old.kind === "domain"
+      ? { ...old, defaultSql: expression(old.defaultSql), checks: old.checks.map(check) }
+      : old;
+  switch (object.kind) {
+    case "table": {
+      const materialized = object.materialized && {
+        ...object.materialized,
+        sql: rewrite(object.materialized.sql, "statements"),
+      };
+      return {
+        ...object,
+        columns: object.columns.map(column),
+        checks: object.checks.map(check),
+        materialized,
+      };
+    }
+    case "index":
+      return {
+        ...object,
+        keys: object.keys.map((key) => ({ ...key, source: source(key.source) })),
+        predicateSql: expression(object.predicateSql),
+        secondary: object.secondary && { ...object.secondary, sources: object.secondary.sources.map(source) },
+      };
+    case "view":
+      return { ...object, columns: object.columns.map(column), sql: rewrite(object.sql, "statements") };
+    case "type":
+      return { ...object, shape: shape(object.shape) };
+    case "function":
+      return {
+        ...object,
+        parameters: object.parameters.map((parameter) => ({
+          ...parameter,
+          defaultSql: expression(parameter.defaultSql),
+        })),
+        body: object.bodyForm ? rewrite(object.body, "statements") : object.body,
+      };
+    default:
+      return object;
+  }
+}

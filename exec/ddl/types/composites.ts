@@ -1,0 +1,94 @@
+// CREATE TYPE … AS (…), and changes to its attributes.
+import type { AlterTableCmd, ColumnDef, CompositeTypeStmt, RangeVar } from "@pgsql/types";
+import { fieldsOf, listOf, nameNode } from "../../../planner/parser/nodes.js";
+import type { TypeDefinition } from "../../../sql/catalog/definitions.js";
+import type { Part } from "../../../sql/catalog/dependencies.js";
+import { SqlError, SqlState } from "../../../sql/core/errors.js";
+import type { Field } from "../../../sql/core/type.js";
+import type { Task } from "../../../sql/tasks/task.js";
+import type { Ddl } from "../context.js";
+import { ifExists, requireUserType } from "../lookup.js";
+import { claimRelationName, claimTypeName, placeRelation } from "../naming.js";
+import { checkColumnNames, checkColumnType, claimColumnName, declaredColumn } from "../tables/columns.js";
+import { putType, type ShapeOf } from "./create.js";
+import { changingRowType, refuseIfRowTypeIsStored } from "./propagate.js";
+
+function declaredField(ddl: Ddl, node: ColumnDef, ownerOid?: number): Field {
+  const { name, type, typmod } = declaredColumn(ddl, node);
+  checkColumnType(ddl, { name, type, typmod }, ownerOid);
+  return { name, type, typmod };
+}
+
+export function* createComposite(ddl: Ddl, { typevar, coldeflist }: CompositeTypeStmt): Task<string> {
+  const place = yield* placeRelation(ddl, typevar!);
+  claimTypeName(ddl, place);
+  claimRelationName(ddl, place);
+  const fields = listOf(coldeflist, "ColumnDef").map((node) => declaredField(ddl, node));
+  checkColumnNames(fields.map(({ name }) => name));
+  yield* putType(ddl, place, { kind: "composite", relationOid: yield* ddl.newId(), fields });
+  return "CREATE TYPE";
+}
+
+function requireComposite(ddl: Ddl, { schemaname, relname }: RangeVar): TypeDefinition {
+  return requireUserType(ddl, [...(schemaname ? [schemaname] : []), relname!].map(nameNode), "composite");
+}
+
+const fieldsOfType = (type: TypeDefinition): readonly Field[] => (type.shape as ShapeOf<"composite">).fields;
+
+function positionOf(type: TypeDefinition, name: string): number {
+  const position = fieldsOfType(type).findIndex((field) => field.name === name);
+  if (position < 0)
+    throw new SqlError(
+      SqlState.undefinedColumn,
+      `column "${name}" of relation "${type.name}" does not exist`,
+    );
+  return position;
+}
+
+function setFields(ddl: Ddl, type: TypeDefinition, fields: readonly Field[]): Task {
+  return changingRowType(ddl, type.oid, () =>
+    ddl.put({ ...type, shape: { ...(type.shape as ShapeOf<"composite">), fields } }),
+  );
+}
+
+function changedFields(
+  ddl: Ddl,
+  type: TypeDefinition,
+  { subtype, name, def, missing_ok }: AlterTableCmd,
+): readonly Field[] {
+  const fields = fieldsOfType(type);
+  const node = { colname: name, ...fieldsOf(def, "ColumnDef") };
+  if (subtype === "AT_AddColumn") {
+    claimColumnName({ name: type.name, columns: fields }, node.colname!);
+    return [...fields, declaredField(ddl, node, type.oid)];
+  }
+  const position = ifExists(ddl, missing_ok, () => positionOf(type, name!));
+  if (position === undefined) return fields;
+  if (subtype === "AT_DropColumn") return fields.toSpliced(position, 1);
+  const field = declaredField(ddl, node, type.oid);
+  refuseIfRowTypeIsStored(ddl, type);
+  return fields.with(position, field);
+}
+
+export function* alterComposite(ddl: Ddl, target: RangeVar, commands: readonly AlterTableCmd[]): Task {
+  for (const command of commands) {
+    const type = requireComposite(ddl, target);
+    yield* setFields(ddl, type, changedFields(ddl, type, command));
+  }
+}
+
+export function* renameAttribute(ddl: Ddl, target: RangeVar, from: string, name: string): Task {
+  const type = requireComposite(ddl, target);
+  const fields = fieldsOfType(type);
+  const position = positionOf(type, from);
+  claimColumnName({ name: type.name, columns: fields }, name);
+  yield* setFields(ddl, type, fields.with(position, { ...fields[position], name }));
+}
+
+/** For CASCADE: a composite's attribute, or a domain's check. */
+export function* dropTypePart(ddl: Ddl, type: TypeDefinition, part: Part): Task {
+  if (part.kind !== "constraint")
+    return yield* setFields(ddl, type, fieldsOfType(type).toSpliced(part.columnId - 1, 1));
+  const shape = type.shape as ShapeOf<"domain">;
+  ddl.put({ ...type, shape: { ...shape, checks: shape.checks.filter(({ oid }) => oid !== part.oid) } });
+}

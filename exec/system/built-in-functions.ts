@@ -1,0 +1,69 @@
+// The library's functions as pg_proc lists them. They have no OIDs of their own, so they are numbered here,
+// in order of signature; the numbers hold for one release.
+import { allFunctions, type AnyFunction } from "../../sql/core/function.js";
+import { definedTypes, type SqlType } from "../../sql/core/type.js";
+
+export interface BuiltInFunction {
+  readonly oid: number;
+  readonly name: string;
+  readonly schema: string;
+  /** Absent for a type's input and output routines, which clients look up by name but SQL cannot call. */
+  readonly fn?: AnyFunction;
+}
+
+const FIRST_OID = 6500;
+const UNDERSCORED =
+  /^(date|time|interval|uuid|json|numeric|inet|cidr|bit|varbit|void|record|any|pg_|cstring|trigger|internal)/;
+
+export type Routine = "in" | "out" | "recv" | "send";
+const ROUTINES: readonly Routine[] = ["in", "out", "recv", "send"];
+
+export function routineName(type: SqlType, routine: Routine): string {
+  if (type.base)
+    return routine === "in" || routine === "recv"
+      ? `domain_${routine}`
+      : routineName(type.base.type, routine);
+  if (type.element?.arrayOid === type.oid) return `array_${routine}`;
+  const family = type.fields ? "record" : type.subtype ? "range" : type.category === "E" ? "enum" : undefined;
+  return family ? `${family}_${routine}` : `${type.name}${UNDERSCORED.test(type.name) ? "_" : ""}${routine}`;
+}
+
+interface Numbering {
+  readonly all: readonly BuiltInFunction[];
+  readonly byName: ReadonlyMap<string, BuiltInFunction[]>;
+}
+
+let numbering: Numbering | undefined;
+
+/** Made on first use, when every module has declared its functions. */
+function numbered(): Numbering {
+  if (numbering) return numbering;
+  const functions = [...allFunctions()]
+    .filter(({ schema }) => schema !== "internal")
+    .sort((a, b) => (a.signature < b.signature ? -1 : 1));
+  const routines = new Set(
+    ROUTINES.flatMap((routine) => [
+      ...["array", "enum", "domain", "range"].map((family) => `${family}_${routine}`),
+      ...[...definedTypes()].map((type) => routineName(type, routine)),
+    ]),
+  );
+  for (const { name } of functions) routines.delete(name);
+  const entries = [
+    ...functions.map((fn) => ({ name: fn.name, schema: fn.schema, fn })),
+    ...[...routines].sort().map((name) => ({ name, schema: "pg_catalog" })),
+  ];
+  const all = entries.map((entry, position) => ({ ...entry, oid: FIRST_OID + position }));
+  const byName = new Map<string, BuiltInFunction[]>();
+  for (const entry of all) byName.set(entry.name, [...(byName.get(entry.name) ?? []), entry]);
+  return (numbering = { all, byName });
+}
+
+export const builtInFunctions = (): readonly BuiltInFunction[] => numbered().all;
+export const builtInFunctionWithOid = (oid: number): BuiltInFunction | undefined =>
+  numbered().all[oid - FIRST_OID];
+export const builtInFunctionsNamed = (name: string): readonly BuiltInFunction[] =>
+  numbered().byName.get(name) ?? [];
+
+/** 0 for an internal function. */
+export const oidOfFunction = (fn: AnyFunction): number =>
+  builtInFunctionsNamed(fn.name).find((entry) => entry.fn === fn)?.oid ?? 0;

@@ -1,0 +1,16 @@
+// A pg_node_tree value holds what it takes to print stored expressions later, in the reader's search path.
+import type { SqlType } from "../../../sql/core/type.js";
+
+export interface NodeTree {
+  readonly expressions: readonly string[];
+  /** The table or domain whose names they use. */
+  readonly subjectOid: number;
+  /** The type that the value is assigned to, which a bare literal takes. */
+  readonly targetOid?: number;
+}
+
+export function nodeTree(expressions: readonly string[], subjectOid: number, target?: SqlType): string {
+  return JSON.stringify({ expressions, subjectOid, targetOid: target?.oid } satisfies NodeTree);
+}
+
+export const readNodeTree = (value: string): NodeTree => JSON.parse(value) as NodeTree;

@@ -1,0 +1,151 @@
+// Declares system tables compactly, and gives their row functions one view of the session's database.
+import type { ResolveContext } from "../../../planner/resolve-context.js";
+import type { Catalog } from "../../../sql/catalog/catalog.js";
+import type { CatalogObject } from "../../../sql/catalog/definitions.js";
+import { objectsInDatabase } from "../../../sql/catalog/dependencies.js";
+import { schemaNameOf } from "../../../sql/catalog/schemas.js";
+import { defineSystemTable, systemTables, type SystemTable } from "../../../sql/catalog/system-table.js";
+import type { Environment } from "../../../sql/core/environment.js";
+import { tableFunction, waitingTableFunction } from "../../../sql/core/function.js";
+import type { Field } from "../../../sql/core/type.js";
+import { canonicalInteger, type Row, type Value } from "../../../sql/core/value.js";
+import "../../../sql/library.js";
+import type { Task } from "../../../sql/tasks/task.js";
+import { makeArray } from "../../../sql/types/array.js";
+import { builtInTypeNamed } from "../../../sql/types/lookup.js";
+import { record } from "../../../sql/types/record.js";
+import { sessionOf, type ExecutionSession } from "../../session.js";
+import { listedRelation, listedSystemTable, type ListedRelation } from "../relations.js";
+import { scopeOf } from "../scope.js";
+import "../types/object-identifiers.js";
+
+/** By column name. A JavaScript array becomes a SQL array. */
+export type Fields = Readonly<Record<string, Value | undefined>>;
+
+export class Database {
+  readonly catalog: Catalog;
+  readonly name: string;
+  readonly objects: readonly CatalogObject[];
+
+  constructor(readonly scope: ResolveContext) {
+    this.catalog = scope.catalog;
+    this.name = this.nameOf(scope.databaseOid);
+    this.objects = objectsInDatabase(scope.catalog, scope.databaseOid);
+  }
+
+  all<Kind extends CatalogObject["kind"]>(kind: Kind): Extract<CatalogObject, { kind: Kind }>[] {
+    return this.objects.filter(
+      (object): object is Extract<CatalogObject, { kind: Kind }> => object.kind === kind,
+    );
+  }
+
+  relations(): ListedRelation[] {
+    const own = this.objects.flatMap((object) => listedRelation(this.catalog, object) ?? []);
+    return [...[...systemTables()].map(listedSystemTable), ...own];
+  }
+
+  nameOf(oid: number): string {
+    return schemaNameOf(this.catalog, oid) ?? this.catalog.get(oid)?.name ?? "";
+  }
+}
+
+/** What a column holds when a row leaves it out, unless it is declared with `?`. For other types that is NULL. */
+const ZEROS = new Map<string, Value>([
+  ...["oid", "regproc", "xid", "int2", "int4", "float4"].map((type) => [type, 0] as const),
+  ["bool", false],
+  ["char", ""],
+]);
+
+interface Column extends Field {
+  readonly absent: Value;
+}
+
+/** From `relname, relkind char, reloptions _text, attstattarget int2?`. The type is `name` unless it is given. */
+function parseColumns(declaration: string): Column[] {
+  return declaration.split(",").map((item) => {
+    const [name, given] = item.trim().split(" ") as [string, string?];
+    const spelling = given ?? (name === "oid" ? "oid" : "name");
+    return {
+      name,
+      type: builtInTypeNamed(spelling.replace("?", ""))!,
+      typmod: -1,
+      absent: ZEROS.get(spelling) ?? null,
+    };
+  });
+}
+
+function toRows(columns: readonly Column[], rows: readonly Fields[]): Row[] {
+  return rows.map((fields) =>
+    columns.map(({ name, absent }) => {
+      const value = fields[name];
+      if (typeof value === "bigint") return canonicalInteger(value);
+      return Array.isArray(value) ? makeArray(value) : value === undefined ? absent : value;
+    }),
+  );
+}
+
+const TRAITS = {
+  schema: "internal",
+  args: [],
+  returns: record,
+  volatility: "stable",
+  needsSession: true,
+} as const;
+
+function identify(qualifiedName: string): Pick<SystemTable, "schema" | "name"> {
+  const [name, schema = "pg_catalog"] = qualifiedName.split(".").reverse();
+  return { name, schema: schema as SystemTable["schema"] };
+}
+
+/**
+ * The rows must follow from the catalog and the session's search path alone. They are kept for each version
+ * of the catalog, because tools scan these tables once for each row of another.
+ */
+export function catalogTable(
+  oid: number,
+  name: string,
+  declaration: string,
+  list: (database: Database) => readonly Fields[] = () => [],
+): void {
+  const columns = parseColumns(declaration);
+  const kept = new WeakMap<Catalog, { key: string; rows: Row[] }>();
+  function run(this: Environment): Row[] {
+    const scope = scopeOf(this);
+    const key = [scope.databaseOid, ...scope.searchPath].join();
+    let entry = kept.get(scope.catalog);
+    if (entry?.key !== key)
+      kept.set(scope.catalog, (entry = { key, rows: toRows(columns, list(new Database(scope))) }));
+    return entry.rows;
+  }
+  defineSystemTable({ oid, ...identify(name), rows: tableFunction({ ...TRAITS, name, columns, run }) });
+}
+
+/** For rows that also show statistics or counters. They are kept for one statement. */
+export function liveTable(
+  oid: number,
+  name: string,
+  declaration: string,
+  list: (database: Database, session: ExecutionSession) => Task<readonly Fields[]>,
+): void {
+  const columns = parseColumns(declaration);
+  const kept = new WeakMap<Catalog, { environment: Environment; rows: Row[] }>();
+  function* run(this: Environment): Task<Row[]> {
+    const session = sessionOf(this);
+    const { catalog } = session;
+    let entry = kept.get(catalog);
+    if (entry?.environment !== this)
+      kept.set(
+        catalog,
+        (entry = {
+          environment: this,
+          rows: toRows(columns, yield* list(new Database(scopeOf(this)), session)),
+        }),
+      );
+    return entry.rows;
+  }
+  defineSystemTable({
+    oid,
+    ...identify(name),
+    rows: waitingTableFunction({ ...TRAITS, name, columns, run }),
+  });
+}

@@ -1,0 +1,85 @@
+// Operators, access methods and operator classes. An index needs only its types' orderings, so the
+// classes here are derived from the indexes that exist, for tools that look up their names.
+import { BUILT_IN_SCHEMAS, type IndexDefinition } from "../../../sql/catalog/definitions.js";
+import { INDEX_METHODS } from "../../../sql/catalog/index-methods.js";
+import { crc32 } from "node:zlib";
+import type { SqlType } from "../../../sql/core/type.js";
+import { SUPERUSER_OID } from "../../ddl/bootstrap.js";
+import { builtInFunctions } from "../built-in-functions.js";
+import { listedRelation } from "../relations.js";
+import { catalogTable } from "./define.js";
+import { HEAP_METHOD } from "./oids.js";
+
+function defaultClassName(type: SqlType): string {
+  if (type.base) return defaultClassName(type.base.type);
+  if (type.element) return "array_ops";
+  const family = type.fields ? "record" : type.subtype ? "range" : type.category === "E" ? "enum" : type.name;
+  return `${family === "varchar" ? "text" : family}_ops`;
+}
+
+/** Below the users' OIDs, or tools would take the classes for the user's own. */
+const OID_SPAN = 16000;
+
+export function operatorClassOf(
+  index: IndexDefinition,
+  part: number,
+  type: SqlType,
+): { oid: number; name: string; isDefault: boolean } {
+  const name = index.keys[part].operatorClass ?? defaultClassName(type);
+  return {
+    oid: 1 + (crc32(`${index.method}/${name}`) % OID_SPAN),
+    name,
+    isDefault: name === defaultClassName(type),
+  };
+}
+
+catalogTable(
+  2616,
+  "pg_opclass",
+  "oid, opcmethod oid, opcname, opcnamespace oid, opcowner oid, opcfamily oid, opcintype oid, opcdefault bool, opckeytype oid",
+  (database) => {
+    const rows = database.all("index").flatMap((index) =>
+      listedRelation(database.catalog, index)!
+        .columns.slice(0, index.keys.length)
+        .map(({ type }, part) => {
+          const { oid, name, isDefault } = operatorClassOf(index, part, type);
+          const owned = { opcnamespace: BUILT_IN_SCHEMAS.pg_catalog, opcowner: SUPERUSER_OID };
+          return {
+            oid,
+            opcmethod: INDEX_METHODS.get(index.method)!.oid,
+            opcname: name,
+            ...owned,
+            opcintype: type.oid,
+            opcdefault: isDefault,
+          };
+        }),
+    );
+    return [...new Map(rows.map((row) => [row.oid, row])).values()];
+  },
+);
+
+catalogTable(2601, "pg_am", "oid, amname, amhandler regproc, amtype char", () => [
+  { oid: HEAP_METHOD, amname: "heap", amtype: "t" },
+  ...[...INDEX_METHODS].map(([amname, { oid }]) => ({ oid, amname, amtype: "i" })),
+]);
+
+catalogTable(
+  2617,
+  "pg_operator",
+  `oid, oprname, oprnamespace oid, oprowner oid, oprkind char, oprcanmerge bool, oprcanhash bool, oprleft oid,
+  oprright oid, oprresult oid, oprcom oid, oprnegate oid, oprcode regproc, oprrest regproc, oprjoin regproc`,
+  () =>
+    builtInFunctions().flatMap(({ oid, fn }) => {
+      if (fn?.kind !== "scalar" || !fn.operator || fn.schema !== "pg_catalog") return [];
+      const [right, left] = fn.args.toReversed();
+      return {
+        ...{ oid, oprname: fn.operator, oprnamespace: BUILT_IN_SCHEMAS.pg_catalog, oprowner: SUPERUSER_OID },
+        ...{
+          oprkind: left ? "b" : "l",
+          oprcanmerge: fn.comparison === "=",
+          oprcanhash: fn.comparison === "=",
+        },
+        ...{ oprleft: left?.oid, oprright: right.oid, oprresult: fn.returns.oid, oprcode: oid },
+      };
+    }),
+);

@@ -1,0 +1,158 @@
+// pg_type and the catalogs about types.
+import { BUILT_IN_SCHEMAS } from "../../../sql/catalog/definitions.js";
+import { COLLATIONS } from "../../../sql/catalog/collations.js";
+import { isTypeOwner, typeOf, type TypeOwner } from "../../../sql/catalog/user-types.js";
+import { allCasts } from "../../../sql/core/cast.js";
+import type { SqlType } from "../../../sql/core/type.js";
+import { arrayOf } from "../../../sql/types/array.js";
+import { builtInTypes } from "../../../sql/types/lookup.js";
+import { truncateName } from "../../../sql/types/text.js";
+import { SUPERUSER_OID } from "../../ddl/bootstrap.js";
+import { builtInFunctionsNamed, routineName, type Routine } from "../built-in-functions.js";
+import { printExpression } from "../printing/expression.js";
+import { nodeTree } from "../printing/node-tree.js";
+import { catalogTable, type Database, type Fields } from "./define.js";
+import { CLASS } from "./oids.js";
+import { collationOf } from "./relations.js";
+
+/** How PostgreSQL would lay out the type's values. Tools compare a column's with its type's. */
+export function storageOf(type: SqlType): { byValue: boolean; alignment: string; storage: string } {
+  if (type.base) return storageOf(type.base.type);
+  const { length, name } = type;
+  const alignment =
+    length === 1 || length === 64 || name === "uuid"
+      ? "c"
+      : length === 2
+        ? "s"
+        : length >= 8 || type.fields
+          ? "d"
+          : "i";
+  const storage = length !== -1 ? "p" : name === "numeric" || type.category === "I" ? "m" : "x";
+  return { byValue: length > 0 && length <= 8, alignment, storage };
+}
+
+function letterOf(type: SqlType): string {
+  if (type.base) return "d";
+  if (type.category === "P" || type.category === "X" || type.element?.category === "P") return "p";
+  return type.fields ? "c" : type.subtype ? "r" : type.category === "E" ? "e" : "b";
+}
+
+function typeRow(type: SqlType, owner?: TypeOwner): Fields {
+  const routine = (kind: Routine): number | undefined =>
+    builtInFunctionsNamed(routineName(type, kind)).at(0)?.oid;
+  const { byValue, alignment, storage } = storageOf(type);
+  return {
+    oid: type.oid,
+    typname: truncateName(type.name),
+    typnamespace: owner?.parent ?? BUILT_IN_SCHEMAS.pg_catalog,
+    typowner: owner?.owner ?? SUPERUSER_OID,
+    typlen: type.length,
+    typbyval: byValue,
+    typtype: letterOf(type),
+    typcategory: type.category,
+    typispreferred: type.preferred,
+    typisdefined: true,
+    typdelim: ",",
+    typelem: type.element?.oid,
+    typarray: type.arrayOid,
+    ...{
+      typinput: routine("in"),
+      typoutput: routine("out"),
+      typreceive: routine("recv"),
+      typsend: routine("send"),
+    },
+    typalign: alignment,
+    typstorage: storage,
+    typbasetype: type.base?.type.oid,
+    typtypmod: type.base?.typmod ?? -1,
+    typndims: type.base?.type.element ? 1 : 0,
+    typcollation: collationOf({ type }),
+  };
+}
+
+function ownFields({ scope }: Database, owner: TypeOwner): Fields {
+  if (owner.kind !== "type") return { typrelid: owner.oid };
+  const { shape } = owner;
+  if (shape.kind !== "domain") return { typrelid: shape.kind === "composite" ? shape.relationOid : 0 };
+  const { defaultSql, base, notNull } = shape;
+  return {
+    typnotnull: notNull !== undefined,
+    typdefaultbin: defaultSql && nodeTree([defaultSql], owner.oid, base.type),
+    typdefault: defaultSql && printExpression(scope, defaultSql, { target: base.type }),
+  };
+}
+
+catalogTable(
+  CLASS.pg_type,
+  "pg_type",
+  `oid, typname, typnamespace oid, typowner oid, typlen int2, typbyval bool, typtype char, typcategory char,
+  typispreferred bool, typisdefined bool, typdelim char, typrelid oid, typsubscript regproc, typelem oid,
+  typarray oid, typinput regproc, typoutput regproc, typreceive regproc, typsend regproc, typmodin regproc,
+  typmodout regproc, typanalyze regproc, typalign char, typstorage char, typnotnull bool, typbasetype oid,
+  typtypmod int4, typndims int4, typcollation oid, typdefaultbin pg_node_tree, typdefault text, typacl _aclitem`,
+  (database) => [
+    ...builtInTypes().map((type) => typeRow(type)),
+    ...database.objects
+      .filter(isTypeOwner)
+      .flatMap((owner) => [
+        { ...typeRow(typeOf(owner), owner), ...ownFields(database, owner) },
+        typeRow(arrayOf(typeOf(owner)), owner),
+      ]),
+  ],
+);
+
+catalogTable(3501, "pg_enum", "oid, enumtypid oid, enumsortorder float4, enumlabel", (database) =>
+  database
+    .all("type")
+    .flatMap(({ oid: enumtypid, shape }) =>
+      (shape.kind === "enum" ? shape.labels : []).map(({ oid, label }, position) => ({
+        oid,
+        enumtypid,
+        enumsortorder: position + 1,
+        enumlabel: label,
+      })),
+    ),
+);
+
+catalogTable(
+  3541,
+  "pg_range",
+  "rngtypid oid, rngsubtype oid, rngmultitypid oid, rngcollation oid, rngsubopc oid, rngcanonical regproc, rngsubdiff regproc",
+  () =>
+    builtInTypes().flatMap(({ oid, subtype }) =>
+      subtype ? [{ rngtypid: oid, rngsubtype: subtype.oid }] : [],
+    ),
+);
+
+const FIRST_CAST_OID = 10000;
+
+catalogTable(
+  2605,
+  "pg_cast",
+  "oid, castsource oid, casttarget oid, castfunc oid, castcontext char, castmethod char",
+  () =>
+    allCasts().map(({ from, to, context, fn }, position) => ({
+      oid: FIRST_CAST_OID + position,
+      castsource: from.oid,
+      casttarget: to.oid,
+      castcontext: context[0],
+      castmethod: fn ? "f" : "b",
+    })),
+);
+
+catalogTable(
+  3456,
+  "pg_collation",
+  `oid, collname, collnamespace oid, collowner oid, collprovider char, collisdeterministic bool, collencoding int4,
+  collcollate text, collctype text, colllocale text, collicurules text, collversion text`,
+  () =>
+    [...COLLATIONS].map(([collname, oid]) => ({
+      oid,
+      collname,
+      collnamespace: BUILT_IN_SCHEMAS.pg_catalog,
+      collowner: SUPERUSER_OID,
+      collprovider: collname === "default" ? "d" : "b",
+      collisdeterministic: true,
+      collencoding: -1,
+    })),
+);

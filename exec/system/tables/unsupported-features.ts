@@ -1,0 +1,154 @@
+// The catalogs of what cannot be created here. They are truly empty, and exist because tools read them regardless.
+import { catalogTable } from "./define.js";
+
+const EMPTY_CATALOGS: readonly (readonly [oid: number, name: string, columns: string])[] = [
+  [
+    2602,
+    "pg_amop",
+    `oid, amopfamily oid, amoplefttype oid, amoprighttype oid, amopstrategy int2,
+    amoppurpose char, amopopr oid, amopmethod oid, amopsortfamily oid`,
+  ],
+  [
+    2603,
+    "pg_amproc",
+    `oid, amprocfamily oid, amproclefttype oid, amprocrighttype oid, amprocnum
+    int2, amproc regproc`,
+  ],
+  [
+    1261,
+    "pg_auth_members",
+    `oid, roleid oid, member oid, grantor oid, admin_option bool,
+    inherit_option bool, set_option bool`,
+  ],
+  [
+    2607,
+    "pg_conversion",
+    `oid, conname, connamespace oid, conowner oid, conforencoding int4,
+    contoencoding int4, conproc regproc, condefault bool`,
+  ],
+  [
+    826,
+    "pg_default_acl",
+    `oid, defaclrole oid, defaclnamespace oid, defaclobjtype char, defaclacl
+    _aclitem`,
+  ],
+  [
+    3466,
+    "pg_event_trigger",
+    `oid, evtname, evtevent, evtowner oid, evtfoid oid, evtenabled char,
+    evttags _text`,
+  ],
+  [
+    2328,
+    "pg_foreign_data_wrapper",
+    `oid, fdwname, fdwowner oid, fdwhandler oid, fdwvalidator oid,
+    fdwacl _aclitem, fdwoptions _text`,
+  ],
+  [
+    1417,
+    "pg_foreign_server",
+    `oid, srvname, srvowner oid, srvfdw oid, srvtype text, srvversion text,
+    srvacl _aclitem, srvoptions _text`,
+  ],
+  [3118, "pg_foreign_table", `ftrelid oid, ftserver oid, ftoptions _text`],
+  [2611, "pg_inherits", `inhrelid oid, inhparent oid, inhseqno int4, inhdetachpending bool`],
+  [
+    3394,
+    "pg_init_privs",
+    `objoid oid, classoid oid, objsubid int4, privtype char, initprivs
+    _aclitem`,
+  ],
+  [2613, "pg_largeobject", `loid oid, pageno int4, data bytea`],
+  [2995, "pg_largeobject_metadata", `oid, lomowner oid, lomacl _aclitem`],
+  [2753, "pg_opfamily", `oid, opfmethod oid, opfname, opfnamespace oid, opfowner oid`],
+  [6243, "pg_parameter_acl", `oid, parname text, paracl _aclitem`],
+  [
+    3350,
+    "pg_partitioned_table",
+    `partrelid oid, partstrat char, partnatts int2, partdefid oid,
+    partattrs int2vector, partclass oidvector, partcollation oidvector, partexprs pg_node_tree`,
+  ],
+  [
+    12018,
+    "pg_policies",
+    `schemaname, tablename, policyname, permissive text, roles _name, cmd text,
+    qual text, with_check text`,
+  ],
+  [
+    3256,
+    "pg_policy",
+    `oid, polname, polrelid oid, polcmd char, polpermissive bool, polroles _oid,
+    polqual pg_node_tree, polwithcheck pg_node_tree`,
+  ],
+  [12090, "pg_prepared_xacts", `transaction xid, gid text, prepared timestamptz, owner, database`],
+  [
+    6104,
+    "pg_publication",
+    `oid, pubname, pubowner oid, puballtables bool, pubinsert bool, pubupdate
+    bool, pubdelete bool, pubtruncate bool, pubviaroot bool, pubgencols char`,
+  ],
+  [6237, "pg_publication_namespace", `oid, pnpubid oid, pnnspid oid`],
+  [
+    6106,
+    "pg_publication_rel",
+    `oid, prpubid oid, prrelid oid, prqual pg_node_tree, prattrs
+    int2vector`,
+  ],
+  [12023, "pg_rules", `schemaname, tablename, rulename, definition text`],
+  [3596, "pg_seclabel", `objoid oid, classoid oid, objsubid int4, provider text, label text`],
+  [
+    12099,
+    "pg_seclabels",
+    `objoid oid, classoid oid, objsubid int4, objtype text, objnamespace oid,
+    objname text, provider text, label text`,
+  ],
+  [
+    1214,
+    "pg_shdepend",
+    `dbid oid, classid oid, objid oid, objsubid int4, refclassid oid, refobjid
+    oid, deptype char`,
+  ],
+  [3592, "pg_shseclabel", `objoid oid, classoid oid, provider text, label text`],
+  [
+    3381,
+    "pg_statistic_ext",
+    `oid, stxrelid oid, stxname, stxnamespace oid, stxowner oid, stxkeys
+    int2vector, stxstattarget int2, stxkind _char, stxexprs pg_node_tree`,
+  ],
+  [
+    6100,
+    "pg_subscription",
+    `oid, subdbid oid, subskiplsn text, subname, subowner oid, subenabled
+    bool, subbinary bool, substream char, subtwophasestate char, subdisableonerr bool,
+    subpasswordrequired bool, subrunasowner bool, subfailover bool, subconninfo text, subslotname,
+    subsynccommit text, subpublications _text, suborigin text`,
+  ],
+  [6102, "pg_subscription_rel", `srsubid oid, srrelid oid, srsubstate char, srsublsn text`],
+  [3576, "pg_transform", `oid, trftype oid, trflang oid, trffromsql regproc, trftosql regproc`],
+  [
+    2620,
+    "pg_trigger",
+    `oid, tgrelid oid, tgparentid oid, tgname, tgfoid oid, tgtype int2, tgenabled
+    char, tgisinternal bool, tgconstrrelid oid, tgconstrindid oid, tgconstraint oid, tgdeferrable bool,
+    tginitdeferred bool, tgnargs int2, tgattr int2vector, tgargs bytea, tgqual pg_node_tree,
+    tgoldtable, tgnewtable`,
+  ],
+  [3602, "pg_ts_config", `oid, cfgname, cfgnamespace oid, cfgowner oid, cfgparser oid`],
+  [3603, "pg_ts_config_map", `mapcfg oid, maptokentype int4, mapseqno int4, mapdict oid`],
+  [
+    3600,
+    "pg_ts_dict",
+    `oid, dictname, dictnamespace oid, dictowner oid, dicttemplate oid,
+    dictinitoption text`,
+  ],
+  [
+    3601,
+    "pg_ts_parser",
+    `oid, prsname, prsnamespace oid, prsstart regproc, prstoken regproc, prsend
+    regproc, prsheadline regproc, prslextype regproc`,
+  ],
+  [3764, "pg_ts_template", `oid, tmplname, tmplnamespace oid, tmplinit regproc, tmpllexize regproc`],
+  [1418, "pg_user_mapping", `oid, umuser oid, umserver oid, umoptions _text`],
+];
+
+for (const [oid, name, columns] of EMPTY_CATALOGS) catalogTable(oid, name, columns);

@@ -1,0 +1,83 @@
+// Types that exist for the catalogs' sake.
+import { defineCast } from "../../../sql/core/cast.js";
+import { defineComparisons } from "../../../sql/core/comparison.js";
+import { unsupported } from "../../../sql/core/errors.js";
+import { defineType, type SqlType } from "../../../sql/core/type.js";
+import { arrayOf, makeArray, type SqlArray } from "../../../sql/types/array.js";
+import { bool } from "../../../sql/types/boolean.js";
+import { int2, oid } from "../../../sql/types/integer.js";
+import { plainText, text, textOrdering } from "../../../sql/types/text.js";
+
+/** An array whose subscripts start at 0, written with spaces. */
+function vectorType(
+  name: string,
+  typeOid: number,
+  arrayOid: number,
+  element: SqlType<number>,
+): SqlType<SqlArray> {
+  const array = arrayOf(element);
+  const { category, representation, ordering, receive, send } = array;
+  const type = defineType<SqlArray>({
+    oid: typeOid,
+    arrayOid,
+    name,
+    category,
+    representation,
+    element,
+    ordering,
+    receive,
+    send,
+    parse: (input, environment) =>
+      vectorOf((input.match(/\S+/g) ?? []).map((item) => element.parse(item, environment))),
+    format: ({ elements }) => elements.join(" "),
+  });
+  defineCast({ from: type, to: array, context: "implicit" });
+  return type;
+}
+
+export const vectorOf = (elements: readonly number[]): SqlArray => makeArray(elements, 0);
+
+export const int2vector = vectorType("int2vector", 22, 1006, int2);
+export const oidvector = vectorType("oidvector", 30, 1013, oid);
+
+/** The declaration of a type whose values are OIDs, or numbers like them. */
+export const LIKE_OID = {
+  category: "N",
+  length: 4,
+  representation: "integer",
+  ordering: oid.ordering,
+  parse: oid.parse,
+  format: oid.format,
+  receive: oid.receive,
+  send: oid.send,
+} as const;
+
+export const xid = defineType<number>({ ...LIKE_OID, oid: 28, arrayOid: 1011, name: "xid", category: "U" });
+defineComparisons("xid", bool, xid);
+
+/** No object has privileges of its own, so its values come only from `acldefault`. */
+export const aclitem = defineType<string>({
+  ...plainText,
+  oid: 1033,
+  arrayOid: 1034,
+  name: "aclitem",
+  category: "U",
+  ordering: textOrdering,
+});
+
+function refuseNodeTree(): never {
+  throw unsupported("input of type pg_node_tree");
+}
+
+/** Holds what `pg_get_expr` prints from: see `printing/node-tree.ts`. */
+export const pgNodeTree = defineType<string>({
+  ...plainText,
+  oid: 194,
+  arrayOid: 0,
+  name: "pg_node_tree",
+  category: "Z",
+  ordering: textOrdering,
+  parse: refuseNodeTree,
+  receive: refuseNodeTree,
+});
+defineCast({ from: pgNodeTree, to: text, context: "implicit" });
