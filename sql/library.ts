@@ -22,3 +22,4 @@ import "./ranges/index.js";
 import "./bits/index.js";
 import "./network/index.js";
 import "./types/collation.js";
+import "./search/index.js";

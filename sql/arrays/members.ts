@@ -2,6 +2,7 @@
 import { SqlError, SqlState } from "../core/errors.js";
 import type { Ordering, SqlType, TypeDeclaration } from "../core/type.js";
 import type { Value } from "../core/value.js";
+import { invalidBinary } from "../types/value-errors.js";
 
 export type MemberOrdering = Ordering<NonNullable<Value>>;
 
@@ -23,10 +24,6 @@ export function combinedTextIo(types: readonly SqlType[]): TypeDeclaration<unkno
   return types.some((type) => type.textIo) ? "stable" : undefined;
 }
 
-export function badBinary(message: string): SqlError {
-  return new SqlError(SqlState.invalidBinaryRepresentation, message);
-}
-
 export class MemberReader {
   #offset = 0;
 
@@ -34,14 +31,18 @@ export class MemberReader {
 
   take(length: number): Buffer {
     if (length < 0 || this.#offset + length > this.bytes.length) {
-      throw badBinary("insufficient data left in message");
+      throw invalidBinary("insufficient data left in message");
     }
     this.#offset += length;
     return this.bytes.subarray(this.#offset - length, this.#offset);
   }
 
+  rest(): Buffer {
+    return this.bytes.subarray(this.#offset);
+  }
+
   int32(): number {
-    if (this.#offset + 4 > this.bytes.length) throw badBinary("insufficient data left in message");
+    if (this.#offset + 4 > this.bytes.length) throw invalidBinary("insufficient data left in message");
     this.#offset += 4;
     return this.bytes.readInt32BE(this.#offset - 4);
   }
@@ -52,7 +53,7 @@ export class MemberReader {
   }
 
   finish(): void {
-    if (this.#offset < this.bytes.length) throw badBinary("incorrect binary data format");
+    if (this.#offset < this.bytes.length) throw invalidBinary();
   }
 }
 

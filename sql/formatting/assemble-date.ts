@@ -89,8 +89,9 @@ export function readByTemplate(
   text: string,
   template: DateTemplate,
   environment: Environment,
+  isStandard = false,
 ): { day: number; time: number; zone: Zone | undefined } {
-  const fields = readDateFields(text, template, environment);
+  const fields = readDateFields(text, template, environment, isStandard);
   const complaints = new Complaints("timestamp", text);
   return {
     time: timeOfFields(fields, complaints),

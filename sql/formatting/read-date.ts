@@ -87,7 +87,7 @@ function completeYear(year: number): number {
 class DateReader {
   readonly #fields: DateFields = { values: {} };
   #position = 0;
-  #isExact = false;
+  #isExact: boolean;
   /** How many more blanks and separators the text has had than the template, since the last field. */
   #surplus = 0;
   #pattern!: DatePattern;
@@ -97,11 +97,17 @@ class DateReader {
   constructor(
     private readonly text: string,
     private readonly environment: Environment,
-  ) {}
+    private readonly isStandard: boolean,
+  ) {
+    this.#isExact = isStandard;
+  }
 
   read(template: DateTemplate): DateFields {
     for (const [index, item] of template.entries()) {
-      if (this.#position >= this.text.length) break;
+      if (this.#position >= this.text.length) {
+        if (this.isStandard) throw badDateText("input string is too short for datetime format");
+        break;
+      }
       if (item.kind === "pattern" && item.name === "FX") {
         this.#isExact = true;
         continue;
@@ -109,6 +115,9 @@ class DateReader {
       if (item.kind === "pattern" || index === 0) this.#skipBlanks();
       if (item.kind === "literal") this.#skipLiteral(item);
       else this.#readPattern(item, template.at(index + 1));
+    }
+    if (this.isStandard && this.text.slice(this.#position).trim() !== "") {
+      throw badDateText("trailing characters remain in input string after datetime format");
     }
     return this.#fields;
   }
@@ -125,6 +134,9 @@ class DateReader {
   }
 
   #skipLiteral({ text, quoted }: Literal): void {
+    if (this.isStandard && !this.text.startsWith(text, this.#position)) {
+      throw badDateText(`unmatched format character "${text}"`);
+    }
     if (this.#isExact) this.#skipCharacter();
     else if (!quoted && isSeparator(text)) {
       if (isSeparator(this.text.charAt(this.#position))) this.#position++;
@@ -285,6 +297,12 @@ class DateReader {
   }
 }
 
-export function readDateFields(text: string, template: DateTemplate, environment: Environment): DateFields {
-  return new DateReader(text, environment).read(template);
+/** By the SQL standard's rules, the text must match the template exactly, and both must end together. */
+export function readDateFields(
+  text: string,
+  template: DateTemplate,
+  environment: Environment,
+  isStandard: boolean,
+): DateFields {
+  return new DateReader(text, environment, isStandard).read(template);
 }

@@ -1,11 +1,5 @@
 // Range and multirange types. A multirange's `subtype` is its range type.
-import {
-  badBinary,
-  END_OF_MEMBERS,
-  MemberReader,
-  MemberWriter,
-  type MemberOrdering,
-} from "../arrays/members.js";
+import { END_OF_MEMBERS, MemberReader, MemberWriter, type MemberOrdering } from "../arrays/members.js";
 import { orderingOf } from "../core/comparison.js";
 import type { Environment } from "../core/environment.js";
 import { SqlError, SqlState } from "../core/errors.js";
@@ -24,6 +18,7 @@ import { trimSpace } from "../types/characters.js";
 import { checkInt4, checkInt8, int4, int8 } from "../types/integer.js";
 import { numeric } from "../types/numeric.js";
 import { quoteDelimited, readDelimited } from "../types/record.js";
+import { invalidBinary } from "../types/value-errors.js";
 import { compareCuts, rangesOf, unionOfAll, type Cut, type Cuts } from "./cuts.js";
 
 /** The built-in ranges of whole numbers and days keep every cut below a value: `[1,3]` is `[1,4)`. */
@@ -213,7 +208,7 @@ function declareMultirange(
       const reader = new MemberReader(bytes);
       const ranges: Cuts[] = [];
       const count = reader.int32();
-      if (count < 0) throw badBinary(`invalid number of ranges: ${count}`);
+      if (count < 0) throw invalidBinary(`invalid number of ranges: ${count}`);
       while (ranges.length < count) ranges.push(range.receive(reader.take(reader.int32())));
       reader.finish();
       return unionOfAll(orderingOf(range.subtype!), ranges);

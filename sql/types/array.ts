@@ -1,7 +1,6 @@
 // The array type of any element type. As in PostgreSQL, the number of dimensions belongs to the value.
 import { formatArray, parseArray } from "../arrays/literal.js";
 import {
-  badBinary,
   checkMemberOid,
   compareMembers,
   encodeMemberKey,
@@ -20,6 +19,7 @@ import {
 import { defineTypeConstructor, type Modifier, type Ordering, type SqlType } from "../core/type.js";
 import type { Value } from "../core/value.js";
 import { encodeIntegerKey } from "../data/key.js";
+import { invalidBinary } from "./value-errors.js";
 
 export { EMPTY_ARRAY, makeArray, stackArrays, withElements, type SqlArray } from "../arrays/value.js";
 
@@ -64,9 +64,9 @@ function arrayModifier(modifier: Modifier<NonNullable<Value>>): Modifier<SqlArra
 export function receiveArray(element: SqlType, bytes: Buffer): SqlArray {
   const reader = new MemberReader(bytes);
   const dimensionCount = reader.int32();
-  if (dimensionCount < 0) throw badBinary(`invalid number of dimensions: ${dimensionCount}`);
+  if (dimensionCount < 0) throw invalidBinary(`invalid number of dimensions: ${dimensionCount}`);
   checkDimensionCount(dimensionCount);
-  if (reader.int32() >>> 1 !== 0) throw badBinary("invalid array flags");
+  if (reader.int32() >>> 1 !== 0) throw invalidBinary("invalid array flags");
   checkMemberOid(reader.int32(), element);
   const dimensions: number[] = [];
   const lowerBounds: number[] = [];

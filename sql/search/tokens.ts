@@ -1,0 +1,85 @@
+// Cuts a document into tokens, as PostgreSQL's default parser does. The tokens' texts, leaving out the
+// `whole` ones, add up to the document: a hyphenated word or a URL comes first whole, and then in its parts.
+
+export interface Token {
+  /** A `word` has only letters, and is stemmed. A `name`, such as a host or `ipv6`, and a `number` are kept as they are. */
+  readonly kind: "word" | "name" | "number" | "tag" | "other";
+  readonly text: string;
+  readonly isWhole?: boolean;
+}
+
+const WORD = String.raw`\d*\p{L}[\p{L}\p{M}\d]*`;
+const LABELS = String.raw`[a-z\d]+(?:[._-][a-z\d]+){0,64}`;
+const HOST = String.raw`${LABELS}\.[a-z]{2,}(?![a-z\d])(?::\d+)?`;
+const FILE_PART = String.raw`\w[\w-]*`;
+const FILE_REST = String.raw`(?:(?:/\.{0,2}/?|/~|\.)${FILE_PART})+`;
+
+const PATTERNS = {
+  tag: String.raw`<(?:script|style)\b[^<>]*>[^<]*|<!--[^]{0,4096}?-->|<[/!?]?[a-z_:][\w:.-]*(?:\s[^<>]*|/)?>`,
+  other: String.raw`&(?:[a-z_:][\w:.-]{0,64}|#\d+|#x[\da-f]+);|[a-z]+://`,
+  email: `${LABELS}@${HOST}`,
+  url: String.raw`(?<host>${HOST})(?<path>/[!#-;=?-\[\]_a-z~]+)?`,
+  number: String.raw`\d+(?:\.\d+){2,}|[+-]?\d+(?:\.\d+)?e[+-]?\d+|[+-]?\d+\.\d+|[+-]\d+`,
+  file: String.raw`[a-z\d]*[a-z][a-z\d]*${FILE_REST}|(?:\d+|~|(?<=^|\s)\.\.?)?(?=/)${FILE_REST}`,
+  compound: `${WORD}(?:-${WORD})+`,
+  word: WORD,
+  digits: String.raw`\d+`,
+};
+
+/** Most tokens are plain words and blanks, which need none of the above. */
+const PLAIN = /[a-z]+(?=[ ,;!?\n]|\.?$|\. )/iy;
+const ANY_TOKEN = new RegExp(
+  Object.entries(PATTERNS)
+    .map(([name, pattern]) => `(?<${name}>${pattern})`)
+    .join("|"),
+  "iuy",
+);
+/** A longer run is no word of any language, and would make the patterns slow. */
+const OVERLONG = /[\p{L}\d]{2047,}/uy;
+
+const wordToken = (text: string): Token => ({ kind: /\d/.test(text) ? "name" : "word", text });
+
+function tokensOfMatch(text: string, groups: Record<string, string | undefined>): Token[] {
+  if (groups.word) return [wordToken(text)];
+  if (groups.compound) {
+    const parts = text
+      .split(/(-)/)
+      .map((part): Token => (part === "-" ? { kind: "other", text: part } : wordToken(part)));
+    return [{ ...wordToken(text), isWhole: true }, ...parts];
+  }
+  if (groups.path) {
+    return [
+      { kind: "name", text, isWhole: true },
+      { kind: "name", text: groups.host! },
+      { kind: "name", text: groups.path },
+    ];
+  }
+  if (groups.number ?? groups.digits) return [{ kind: "number", text }];
+  return [{ kind: groups.tag ? "tag" : groups.other ? "other" : "name", text }];
+}
+
+function tokensAt(document: string, position: number): Token[] | undefined {
+  if (document[position] === " ") return undefined;
+  PLAIN.lastIndex = OVERLONG.lastIndex = ANY_TOKEN.lastIndex = position;
+  const plain = PLAIN.exec(document) ?? OVERLONG.exec(document);
+  if (plain) return [{ kind: "word", text: plain[0] }];
+  const match = ANY_TOKEN.exec(document);
+  return match ? tokensOfMatch(match[0], match.groups!) : undefined;
+}
+
+export function tokenize(document: string): Token[] {
+  const tokens: Token[] = [];
+  let gapStart = 0;
+  for (let position = 0; position < document.length;) {
+    const found = tokensAt(document, position);
+    if (!found) {
+      position += document.codePointAt(position)! > 0xffff ? 2 : 1;
+      continue;
+    }
+    if (gapStart < position) tokens.push({ kind: "other", text: document.slice(gapStart, position) });
+    for (const token of found) tokens.push(token);
+    gapStart = position += found[0].text.length;
+  }
+  if (gapStart < document.length) tokens.push({ kind: "other", text: document.slice(gapStart) });
+  return tokens;
+}
