@@ -33,8 +33,13 @@ export interface CallOrigin {
   readonly mapVersion: number;
   /** Told before a group is called. It may throw if the group has lost the transaction's writes. */
   enlist(link: GroupLink, leader: Leader): void;
-  /** Asked before rows are passed on. It throws if they may lack the transaction's own writes. */
-  checkIntact(): void;
+  /** Told before a group's rows are passed on. It throws if they may lack the transaction's own writes. */
+  accept(link: GroupLink, leader: Leader): void;
+}
+
+interface Answer {
+  readonly leader: Leader;
+  readonly reply: ChunkReply;
 }
 
 /** Keys that remain to be done, and that one group held when they were routed. */
@@ -44,7 +49,7 @@ interface Part {
   readonly chunkRows: number;
   readonly failures: number;
   request?: { readonly interrupter: Interrupter; readonly settled: Promise<void> };
-  outcome?: { readonly reply: ChunkReply } | { readonly error: unknown };
+  outcome?: Answer | { readonly error: unknown };
 }
 
 class CallClosed extends Error {}
@@ -106,21 +111,21 @@ export class DistributedCall {
       if (part.request || part.link.leader?.local) continue;
       const interrupter = new Interrupter();
       const settled = runTaskAsync(this.#fetchChunk(part), interrupter).then(
-        (reply) => void (part.outcome = { reply }),
+        (answer) => void (part.outcome = answer),
         (error: unknown) => void (part.outcome = { error }),
       );
       part.request = { interrupter, settled };
     }
   }
 
-  *#fetchChunk(part: Part): Task<ChunkReply> {
+  *#fetchChunk(part: Part): Task<Answer> {
     const { link, failures, ranges } = part;
     if (failures > 1) yield* sleep(this.router.runtime, Math.min(2 ** failures, MAX_BACKOFF_MS));
     const leader = link.leader ?? (yield* link.reach());
     // A map that changed during those waits may have taken the keys elsewhere; the group will say so.
     this.origin.enlist(link, leader);
     this.#count("calls", 1);
-    return yield* leader.service.runChunk(this.#chunkRequest(ranges, part.chunkRows));
+    return { leader, reply: yield* leader.service.runChunk(this.#chunkRequest(ranges, part.chunkRows)) };
   }
 
   #chunkRequest(ranges: readonly KeyRange[], chunkRows: number): ChunkRequest {
@@ -148,7 +153,7 @@ export class DistributedCall {
   *#takeChunk(part: Part, outcome: NonNullable<Part["outcome"]>): Stream {
     if ("error" in outcome) return this.#restart(part, outcome.error);
     const { batches, token, profile } = outcome.reply;
-    this.origin.checkIntact();
+    this.origin.accept(part.link, outcome.leader);
     this.#replace(
       part,
       token ? this.#route(rangesAfter(part.ranges, token, this.call.order), token.chunkRows, 0) : [],
@@ -181,6 +186,7 @@ export class DistributedCall {
       return this.#restart(part, new Unavailable("the shard has moved"));
     this.#replace(part, []);
     this.origin.enlist(link, link.leader!);
+    this.origin.accept(link, link.leader!);
     this.#count("calls", 1);
     const profile: Counters[] | undefined = this.call.arguments.profiled ? [] : undefined;
     const caller = {

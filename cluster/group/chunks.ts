@@ -50,7 +50,7 @@ function nextChunkRows(chunkRows: number, replyBytes: number): number {
 
 /** The gateway enlists every group before it sends a fragment that calls others, and checks them afterwards. */
 function callerFor(group: Group, { view, mapVersion }: ChunkRequest): FragmentCaller {
-  const origin: CallOrigin = { view, mapVersion, enlist() {}, checkIntact() {} };
+  const origin: CallOrigin = { view, mapVersion, enlist() {}, accept() {} };
   return { call: (call: FragmentCall) => new DistributedCall(group, origin, call).run() };
 }
 

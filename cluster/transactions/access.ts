@@ -78,12 +78,13 @@ export class Access implements DataAccess, CallOrigin {
 
   enlist(link: GroupLink, leader: Leader): void {
     const readMode = this.#readMode;
-    if (readMode === "snapshot") this.checkIntact();
+    if (readMode === "snapshot") this.#transaction.members.checkIntact();
     else this.#transaction.members.enlist(link, leader, readMode === "locked");
   }
 
-  checkIntact(): void {
+  accept(link: GroupLink, leader: Leader): void {
     this.#transaction.members.checkIntact();
+    if (this.#readMode === "recorded") this.#transaction.members.noteRead(link, leader);
   }
 
   call(call: FragmentCall): Stream {
@@ -93,7 +94,7 @@ export class Access implements DataAccess, CallOrigin {
     const leader = link?.leader;
     if (!leader?.local || call.profile || call.feed || call.ranges.length === 0)
       return this.#distribute(call);
-    this.enlist(link!, leader);
+    this.#enlistReader(link!, leader);
     return leader.local.run(this.view, this, call, call.ranges, undefined, undefined);
   }
 
@@ -162,13 +163,19 @@ export class Access implements DataAccess, CallOrigin {
     this.#isOpen = false;
   }
 
+  /** For a group whose part in a read the gateway does not see. */
+  #enlistReader(link: GroupLink, leader: Leader): void {
+    this.enlist(link, leader);
+    this.accept(link, leader);
+  }
+
   *#distribute(call: FragmentCall): Stream {
     const { gateway } = this.#transaction;
     if (!gateway.soleGroup && this.#readMode !== "snapshot") {
       yield* gateway.fence.enterRanges(this.#transaction, call.fragment.index.keyspace, call.ranges);
       if (callsOtherShards(call.fragment)) {
         gateway.fence.enterAnywhere(this.#transaction);
-        for (const link of gateway.groups) this.enlist(link, link.leader ?? (yield* link.reach()));
+        for (const link of gateway.groups) this.#enlistReader(link, link.leader ?? (yield* link.reach()));
       }
     }
     yield* new DistributedCall(gateway, this, call).run();

@@ -11,6 +11,8 @@ export interface Member {
   leader: Leader;
   /** It has locked or written there. Otherwise the group has only a record of its reads. */
   hasLocked: boolean;
+  /** Rows have come from there, so it matters if the group loses its record of the reads. */
+  hasRead: boolean;
   needsFlush: boolean;
 }
 
@@ -40,12 +42,12 @@ export class Members {
     this.checkIntact();
     for (const member of this.all) {
       if (member.link !== link) continue;
-      if (member.leader !== leader) this.#groupThatLostReads = link.id;
+      if (member.leader !== leader && member.hasRead) this.#groupThatLostReads = link.id;
       member.leader = leader;
       member.hasLocked ||= locks;
       return member;
     }
-    const member = { link, leader, hasLocked: locks, needsFlush: false };
+    const member = { link, leader, hasLocked: locks, hasRead: false, needsFlush: false };
     this.all.push(member);
     return member;
   }
@@ -57,9 +59,21 @@ export class Members {
       if (hasLocked && link.leader !== leader) throw groupRestarted(link.id);
   }
 
-  /** That is no loss to a transaction that only reads. */
-  groupThatLostReads(): number | undefined {
-    return this.#groupThatLostReads ?? this.all.find(({ link, leader }) => link.leader !== leader)?.link.id;
+  noteRead(link: GroupLink, leader: Leader): void {
+    const member = this.all.find((candidate) => candidate.link === link);
+    if (member?.leader === leader) member.hasRead = true;
+    else this.#groupThatLostReads = link.id;
+  }
+
+  /** Drops the members whose leaders have gone, and names one that had a record of reads. Call `checkIntact` first. */
+  dropRestarted(): number | undefined {
+    for (let position = this.all.length - 1; position >= 0; position--) {
+      const { link, leader, hasRead } = this.all[position];
+      if (link.leader === leader) continue;
+      if (hasRead) this.#groupThatLostReads = link.id;
+      this.all.splice(position, 1);
+    }
+    return this.#groupThatLostReads;
   }
 
   askEach<T>(request: (service: GroupService) => Task<T>, members = this.all): Task<T[]> {

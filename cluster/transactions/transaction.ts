@@ -268,7 +268,7 @@ export class GatewayTransaction implements Transaction {
     const timestamp = this.gateway.clock.next();
     if (isolation !== "read committed" && this.#firstRead < beforeCommand) {
       this.members.checkIntact();
-      if (this.#firstUnrecordedRead < beforeCommand || this.members.groupThatLostReads()) return false;
+      if (this.#firstUnrecordedRead < beforeCommand || this.members.dropRestarted()) return false;
       const request = this.validationAt(timestamp, beforeCommand, undefined, undefined);
       if ((yield* this.members.askEach((service) => service.validate(request))).includes(false)) return false;
     }
@@ -303,7 +303,7 @@ export class GatewayTransaction implements Transaction {
 
   #checkReadsAreOnRecord(): void {
     if (this.options.isolation !== "serializable") return;
-    const group = this.members.groupThatLostReads();
+    const group = this.members.dropRestarted();
     if (group !== undefined) throw groupRestarted(group);
     if (this.#firstUnrecordedRead !== Infinity)
       throw serializationFailure("a write after reads that were made as read-only");
