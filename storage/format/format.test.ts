@@ -13,7 +13,7 @@ import { layoutOf, scanRows, TEST_MEMORY_BYTES, wholeScan } from "../testing/fix
 
 const narrow = layoutOf(1, [int8, int8, int8, int8]);
 const wide = layoutOf(2, [text, int8, float8, bool, bytea, text]);
-const narrowRows = Array.from({ length: 8 }, (_, id) => [id, id * 1000, -id * 1e6, 7]);
+const narrowRows = Array.from({ length: 8 }, (_, id) => [id, id * 1000, 0 - id * 1e6, 7]);
 const wideRows = Array.from({ length: 8 }, (_, id) => [
   `key ${id}`,
   id === 5 ? 2n ** 60n : id,
