@@ -38,7 +38,7 @@ async function undo(steps: Cleanup[]): Promise<void> {
 }
 
 /** The password is settled at the first start. It is on disk before the catalog has it, so a crash cannot lose it. */
-async function settlePassword(
+async function prepareCatalog(
   directory: DataDirectory,
   cluster: Cluster,
   { password, log }: Configuration,
@@ -48,6 +48,7 @@ async function settlePassword(
     await runTaskAsync(bootstrapCatalog(cluster, makeVerifier(first)));
     return first;
   }
+  await runTaskAsync(bootstrapCatalog(cluster, undefined));
   const kept = directory.readPassword();
   if (kept !== undefined && password !== undefined && password !== kept) {
     log("the password that was given is ignored: this data directory keeps the one from its first start");
@@ -71,7 +72,7 @@ async function open(configuration: Configuration, cleanups: Cleanup[]): Promise<
   ]);
   cleanups.push(() => cluster.close());
   await runTaskAsync(cluster.setVersionRetention(1000 * settings.milliseconds("spandrel.version_retention")));
-  const password = await settlePassword(directory, cluster, configuration);
+  const password = await prepareCatalog(directory, cluster, configuration);
   directory.keepAddress(listener.address);
 
   // From here on sessions use the cluster, so they must end before it closes.

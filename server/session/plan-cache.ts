@@ -12,6 +12,7 @@ import { resolveStatement } from "../../planner/resolver/statement.js";
 import type { Catalog } from "../../sql/catalog/catalog.js";
 import type { IndexStatistics, Statistics } from "../../sql/catalog/statistics.js";
 import type { SqlType } from "../../sql/core/type.js";
+import type { Value } from "../../sql/core/value.js";
 import type { Task } from "../../sql/tasks/task.js";
 import type { ResultField } from "./result.js";
 import type { Session } from "./session.js";
@@ -40,7 +41,7 @@ export interface CachedPlan extends Description {
   compiled: Compiled | undefined;
 }
 
-export function sameItems<Item>(left: readonly Item[] | null, right: readonly Item[] | null): boolean {
+function sameItems<Item>(left: readonly Item[] | null, right: readonly Item[] | null): boolean {
   if (left === right) return true;
   if (!left || !right || left.length !== right.length) return false;
   for (let index = 0; index < left.length; index++) if (left[index] !== right[index]) return false;
@@ -130,9 +131,13 @@ function callsVolatileFunction(plan: Plan): boolean {
   );
 }
 
-export function* compile(plan: CachedPlan, context: StatementContext): Task<Compiled> {
+export function* compile(
+  plan: CachedPlan,
+  context: StatementContext,
+  parameters?: readonly Value[],
+): Task<Compiled> {
   const { catalog, engine } = context.session;
-  const program = yield* planQuery(plan.resolved, context);
+  const program = yield* planQuery(plan.resolved, context, parameters);
   const tables = plan.resolved.dependencies
     .map((oid) => catalog.get(oid))
     .filter((object) => object?.kind === "table");

@@ -2,7 +2,7 @@
 import { randomInt } from "node:crypto";
 import type { Node } from "@pgsql/types";
 import type { CopyWriter } from "../../exec/copy/writer.js";
-import { dropTemporarySchema, hasTemporarySchema } from "../../exec/ddl/temporary.js";
+import { dropTemporarySchema } from "../../exec/ddl/temporary.js";
 import type { Engine, Transaction } from "../../exec/engine.js";
 import type { ExecutionSession, PeerSession } from "../../exec/session.js";
 import type { Catalog } from "../../sql/catalog/catalog.js";
@@ -23,7 +23,6 @@ import type { Login } from "../wire/handshake.js";
 import type { DeferredChecks } from "./deferred.js";
 import type { Instance } from "./instance.js";
 import { Listener } from "./notifications.js";
-import { sameItems } from "./plan-cache.js";
 import { Portals } from "./portals.js";
 import { PreparedStatements } from "./prepared.js";
 import type { Result, Rows } from "./result.js";
@@ -45,6 +44,14 @@ export interface Client {
   receiveCopyData(): Task<Buffer | undefined>;
   /** Gives the number of rows. */
   copyOut(writer: CopyWriter, rows: Rows): Task<number>;
+}
+
+/** What `search_path` means in one version of the catalog. */
+interface Schemas {
+  readonly catalog: Catalog;
+  readonly names: readonly string[];
+  readonly oids: readonly number[];
+  readonly hasTemporary: boolean;
 }
 
 export const administratorCommand = (): FatalError =>
@@ -75,7 +82,7 @@ export class Session implements ExecutionSession, PeerSession {
   #statementTimer: NodeJS.Timeout | undefined;
   #holdsNotices = false;
   #heldNotices: Notice[] | undefined;
-  #path: { catalog: Catalog; names: readonly string[]; oids: readonly number[] } | undefined;
+  #knownSchemas: Schemas | undefined;
 
   constructor(
     readonly instance: Instance,
@@ -125,10 +132,18 @@ export class Session implements ExecutionSession, PeerSession {
   }
 
   searchPath(): readonly number[] {
+    return this.#schemas().oids;
+  }
+
+  get hasTemporarySchema(): boolean {
+    return this.#schemas().hasTemporary;
+  }
+
+  #schemas(): Schemas {
     const { catalog } = this;
     const names = this.settings.current.searchPath;
-    const known = this.#path;
-    if (known?.catalog === catalog && known.names === names) return known.oids;
+    const known = this.#knownSchemas;
+    if (known?.catalog === catalog && known.names === names) return known;
     const find = (name: string): number[] => {
       const oid = schemaNamed(
         catalog,
@@ -139,10 +154,14 @@ export class Session implements ExecutionSession, PeerSession {
       return oid === undefined ? [] : [oid];
     };
     const listed = new Set(names.flatMap(find));
-    const implicit = [...find("pg_temp"), BUILT_IN_SCHEMAS.pg_catalog].filter((oid) => !listed.has(oid));
-    const oids = [...implicit, ...listed];
-    this.#path = { catalog, names, oids: known && sameItems(known.oids, oids) ? known.oids : oids };
-    return this.#path.oids;
+    const temporary = find("pg_temp");
+    const implicit = [...temporary, BUILT_IN_SCHEMAS.pg_catalog].filter((oid) => !listed.has(oid));
+    return (this.#knownSchemas = {
+      catalog,
+      names,
+      oids: [...implicit, ...listed],
+      hasTemporary: temporary.length > 0,
+    });
   }
 
   getSetting(name: string): string | undefined {
@@ -269,7 +288,7 @@ export class Session implements ExecutionSession, PeerSession {
       this.listener.stopListening();
       yield* this.block.rollback();
       this.portals.closeNamed();
-      if (hasTemporarySchema(this)) yield* this.#dropTemporaryObjects();
+      if (this.hasTemporarySchema) yield* this.#dropTemporaryObjects();
     } finally {
       this.engine.advisoryLocks.unlockAll(this.processId);
       this.instance.sessions.delete(this.processId);

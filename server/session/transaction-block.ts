@@ -2,7 +2,7 @@
 //
 // Invariant: whatever a rollback must take back, apart from the engine's data, is in one undo log. Savepoints,
 // reruns and rollbacks all unwind that log, so none of them can forget a kind of change.
-import { hasTemporarySchema, runOnCommitActions } from "../../exec/ddl/temporary.js";
+import { runOnCommitActions } from "../../exec/ddl/temporary.js";
 import type { DataAccess, Transaction, TransactionOptions } from "../../exec/engine.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { Task } from "../../sql/tasks/task.js";
@@ -123,7 +123,7 @@ export class TransactionBlock {
       readLockMode,
       staleness,
       lockTimeoutMs,
-      readOnly: readOnly && this.#savepoints.length === 0 && !hasTemporarySchema(this.#session),
+      readOnly: readOnly && this.#savepoints.length === 0 && !this.#session.hasTemporarySchema,
       age: this.#retry?.age,
     };
     const transaction = (this.#transaction = engine.begin(this.#options));
@@ -266,7 +266,7 @@ export class TransactionBlock {
     if (deferred) yield* runStatement(session, (context) => deferred.run(context));
     session.portals.close("");
     if (session.portals.hasNamed) yield* session.portals.keepOnlyHeld();
-    if (this.#options?.readOnly === false && hasTemporarySchema(session))
+    if (this.#options?.readOnly === false && session.hasTemporarySchema)
       yield* runStatement(session, runOnCommitActions);
     session.checkInterrupts();
     const transaction = this.#leaveEngine();

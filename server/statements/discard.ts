@@ -1,5 +1,5 @@
 // DISCARD, with which a connection pool makes a session as good as new.
-import { dropTemporarySchema, hasTemporarySchema } from "../../exec/ddl/temporary.js";
+import { dropTemporarySchema } from "../../exec/ddl/temporary.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { runStatement } from "../session/run-statement.js";
 import type { Handler } from "../session/statement.js";
@@ -22,7 +22,7 @@ export const discard: Handler = {
       session.engine.advisoryLocks.unlockAll(session.processId);
     }
     if (all || target === "DISCARD_SEQUENCES") session.lastSequenceValues.clear();
-    if ((all || target === "DISCARD_TEMP") && hasTemporarySchema(session)) {
+    if ((all || target === "DISCARD_TEMP") && session.hasTemporarySchema) {
       yield* runStatement(session, dropTemporarySchema);
     }
     // Cached plans are checked at each use, so DISCARD PLANS has none to discard.

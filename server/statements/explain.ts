@@ -81,7 +81,7 @@ function* describePlan(
 ): Task<string[]> {
   const startMs = performance.now();
   const { resolved } = resolveCached(session, statement, parameterTypes ?? (options.genericPlan ? [] : null));
-  const program = yield* planQuery(resolved, context);
+  const program = yield* planQuery(resolved, context, options.genericPlan ? undefined : parameters);
   const plannedMs = performance.now();
   const planningTimeMs = options.summary ? plannedMs - startMs : undefined;
   if (!options.analyze) return explainLines(program.query, { ...options, planningTimeMs });

@@ -89,7 +89,8 @@ function* planAndRun(
 ): Task<Result> {
   const plan = resolveCached(session, invocation.statement, invocation.parameterTypes);
   yield* session.engine.refreshStatistics();
-  const compiled = currentProgram(plan, session.engine.statistics) ?? (yield* compile(plan, context));
+  const compiled =
+    currentProgram(plan, session.engine.statistics) ?? (yield* compile(plan, context, invocation.parameters));
   return yield* runCompiled(session, plan, compiled, invocation.parameters, context, lazy);
 }
 

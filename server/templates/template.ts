@@ -92,15 +92,19 @@ export class Template {
     yield* session.engine.refreshStatistics();
     const plan = unlessRefused(() => resolveCached(session, this.#shared, this.#declared));
     const compiled = plan && currentProgram(plan, session.engine.statistics);
-    if (compiled && this.#approved.has(compiled)) {
-      const parameters = unlessRefused(() => this.#parameters(plan, literals, context.environment));
-      if (parameters) return yield* runCompiled(session, plan, compiled, parameters, context);
+    const parameters = plan && unlessRefused(() => this.#parameters(plan, literals, context.environment));
+    if (parameters && compiled && this.#approved.has(compiled)) {
+      return yield* runCompiled(session, plan, compiled, parameters, context);
     }
     const [statement] = session.instance.statements.parse(text);
     const ownPlan = resolveCached(session, statement, null);
     const own = currentProgram(ownPlan, session.engine.statistics) ?? (yield* compile(ownPlan, context));
-    if (plan?.parameterTypes.every(readsLikeLiteral) && isCheap(own.program.query.plan, session)) {
-      const shared = compiled ?? (yield* compile(plan, context));
+    if (
+      parameters &&
+      plan.parameterTypes.every(readsLikeLiteral) &&
+      isCheap(own.program.query.plan, session)
+    ) {
+      const shared = compiled ?? (yield* compile(plan, context, parameters));
       if (shapeOf(shared.program.query.plan) === shapeOf(own.program.query.plan)) this.#approved.add(shared);
     }
     return yield* runCompiled(session, ownPlan, own, [], context);
