@@ -162,7 +162,7 @@ test("statistics come from blocks and patches, and stay put under small changes"
   const summary = store.summary(index.id);
   const { rows, columns } = combineSummaries([summary]);
   expect(rows).toBe(1024);
-  expect(columns.get(1)).toEqual({ distinct: 1024, nulls: 0, min: 0, max: 2046 });
+  expect(columns.get(-1)).toEqual({ distinct: 1024, nulls: 0, min: 0, max: 2046 });
   expect([columns.get(2).distinct, columns.get(3).distinct]).toEqual([10, 3]);
   await commitRows(store, index, "delete", ROWS.slice(0, 5));
   expect(store.summary(index.id)).toBe(summary);

@@ -3,9 +3,10 @@
 //     first key, last key
 //     rows, inserts, deletes, bytes, bytes of large values (varints) | repeats (byte) | lowest and highest stamp (doubles)
 //     large values   a list of ids
-//     columns        a list of: id, NULLs (varints), min, max (doubles), sketch. Empty in the inactive area.
+//     columns        a list of: slot, NULLs (varints), min, max (doubles), sketch. Empty in the inactive area.
 import type { Key } from "../../sql/data/key.js";
 import type { ByteReader, ByteWriter } from "../format/bytes.js";
+import { columnIdOf, slotOf } from "../format/row-format.js";
 import { SKETCH_BYTES } from "../statistics/sketch.js";
 import type { ColumnSummary } from "../store.js";
 import type { Traits } from "../versions/source.js";
@@ -54,7 +55,7 @@ export function writeDescriptor(writer: ByteWriter, descriptor: Descriptor): voi
   writer.double(descriptor.maxStamp);
   writer.list(descriptor.largeValueIds, (id) => writer.varint(id));
   writer.list(descriptor.columns, (column) => {
-    writer.varint(column.id);
+    writer.varint(slotOf(column.id));
     writer.varint(column.nulls);
     writer.double(column.min);
     writer.double(column.max);
@@ -76,7 +77,7 @@ export function readDescriptor(reader: ByteReader): Descriptor {
     maxStamp: reader.double(),
     largeValueIds: reader.list(() => reader.varint()),
     columns: reader.list(() => ({
-      id: reader.varint(),
+      id: columnIdOf(reader.varint()),
       nulls: reader.varint(),
       min: reader.double(),
       max: reader.double(),

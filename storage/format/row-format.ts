@@ -1,8 +1,8 @@
 // What storage keeps of an index's layout: enough to read rows written before columns were added or dropped.
 // It is written with the rows, in blocks and in the log:
 //
-//     columns       a list of: id (varint), representation (byte), the cell that older rows hold
-//     integer key   a list of: column id (varint), descending (byte)
+//     columns       a list of: slot (varint), representation (byte), the cell that older rows hold
+//     integer key   a list of: column slot (varint), descending (byte)
 //
 // Invariant: equal formats are the same object.
 import type { IndexLayout } from "../../sql/catalog/layout.js";
@@ -24,6 +24,10 @@ export interface KeyPart {
   readonly descending: boolean;
 }
 
+/** A column's id as it is stored and as it indexes arrays. Ids may be negative, so 0, -1, 1, -2 become 0, 1, 2, 3. */
+export const slotOf = (columnId: number): number => (columnId << 1) ^ (columnId >> 31);
+export const columnIdOf = (slot: number): number => (slot >>> 1) ^ -(slot & 1);
+
 export const encodingOf = (column: Column): TextEncoding =>
   column.representation === "text" ? "utf8" : "latin1";
 
@@ -37,11 +41,11 @@ export class RowFormat {
   constructor(readonly encoded: string) {
     const reader = new ByteReader(Buffer.from(encoded, "latin1"));
     this.columns = reader.list(() => ({
-      id: reader.varint(),
+      id: columnIdOf(reader.varint()),
       representation: REPRESENTATIONS[reader.byte()],
       missing: readCell(reader),
     }));
-    for (const [position, column] of this.columns.entries()) this.#positions[column.id] = position;
+    for (const [position, column] of this.columns.entries()) this.#positions[slotOf(column.id)] = position;
     this.integerKey = reader.list(() => ({
       column: this.columns[this.#positions[reader.varint()]!],
       descending: reader.byte() === 1,
@@ -49,7 +53,7 @@ export class RowFormat {
   }
 
   positionOf(columnId: number): number | undefined {
-    return this.#positions[columnId];
+    return this.#positions[slotOf(columnId)];
   }
 }
 
@@ -65,12 +69,12 @@ export function formatFrom(encoded: string): RowFormat {
 function makeFormat(columns: readonly Column[], integerKey: readonly KeyPart[]): RowFormat {
   const bytes = encodeWith((writer) => {
     writer.list(columns, (column) => {
-      writer.varint(column.id);
+      writer.varint(slotOf(column.id));
       writer.byte(REPRESENTATIONS.indexOf(column.representation));
       writeCell(writer, column.missing, encodingOf(column));
     });
     writer.list(integerKey, (part) => {
-      writer.varint(part.column.id);
+      writer.varint(slotOf(part.column.id));
       writer.byte(part.descending ? 1 : 0);
     });
   });

@@ -10,13 +10,13 @@ import type { ScanRequest, Store, WriteOperation } from "../store.js";
 
 export const TEST_MEMORY_BYTES = 64 * 2 ** 20;
 
-/** The first `keyLength` columns are an ascending key. */
+/** The first `keyLength` columns are an ascending key. The first has a negative id, as a hidden key does. */
 export function layoutOf(id: number, types: readonly SqlType[], keyLength = 1): IndexLayout {
   return {
     id,
     keyspace: id,
     name: `table${id}`,
-    columns: types.map((type, position) => ({ id: position + 1, type, missing: null })),
+    columns: types.map((type, position) => ({ id: position === 0 ? -1 : position + 1, type, missing: null })),
     key: types.slice(0, keyLength).map((_, position) => ({ position, descending: false, nullsFirst: false })),
     shardingKeyLength: 1,
   };

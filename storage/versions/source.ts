@@ -3,7 +3,7 @@ import type { SqlType } from "../../sql/core/type.js";
 import type { Key } from "../../sql/data/key.js";
 import { valueAt, valueVector, type Vector } from "../../sql/data/vector.js";
 import { valueFromCell, type Cell } from "../format/cell.js";
-import type { Column, RowFormat } from "../format/row-format.js";
+import { slotOf, type Column, type RowFormat } from "../format/row-format.js";
 
 /** What a version did. An insert promises that the key had no live row before it; an update promises nothing. */
 export const Operation = { insert: 0, update: 1, delete: 2 } as const;
@@ -65,7 +65,7 @@ export abstract class Source {
   }
 
   cells(column: Column): Vector {
-    return (this.#vectors[column.id] ??= this.makeVector(column));
+    return (this.#vectors[slotOf(column.id)] ??= this.makeVector(column));
   }
 
   /** The column must hold no large value. */
