@@ -14,6 +14,7 @@ const cosineTo60 = (degrees: number): number =>
 const sineTo90 = (degrees: number): number => (degrees <= 30 ? sineTo30(degrees) : cosineTo60(90 - degrees));
 
 function sind(degrees: number): number {
+  if (degrees === 0) return degrees;
   const turn = Math.abs(degrees % 360);
   const half = turn > 180 ? 360 - turn : turn;
   return (turn > 180 !== degrees < 0 ? -1 : 1) * sineTo90(half > 90 ? 180 - half : half);
@@ -47,8 +48,8 @@ const FUNCTIONS: Record<string, (value: number) => number> = {
   atan: Math.atan,
   sind,
   cosd,
-  tand: (degrees) => sind(degrees) / (cosd(degrees) + 0) + 0,
-  cotd: (degrees) => cosd(degrees) / (sind(degrees) + 0) + 0,
+  tand: (degrees) => sind(degrees) / cosd(degrees) + 0,
+  cotd: (degrees) => cosd(degrees) / sind(degrees) + 0,
   asind,
   acosd,
   atand: (value) => arcInDegrees(Math.atan(value)),

@@ -32,5 +32,8 @@ pure("casefold", [text], text, (value) =>
   isAscii(value) ? value.toLowerCase() : value.replace(/[^İı]+/g, (run) => lowerCase(upperCase(run))),
 );
 pure("initcap", [text], text, (value) =>
-  lowerCase(value).replace(/(?<![\p{Alphabetic}0-9])\p{Alphabetic}/gu, upperCharacter),
+  value.replace(
+    /([\p{Alphabetic}0-9])([\p{Alphabetic}0-9]*)/gu,
+    (_, first: string, rest: string) => upperCase(first) + lowerCase(rest),
+  ),
 );

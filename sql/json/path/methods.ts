@@ -3,6 +3,7 @@ import { SqlState } from "../../core/errors.js";
 import type { SqlType } from "../../core/type.js";
 import type { Integer } from "../../core/value.js";
 import { date, time, timestamp, timestamptz, timetz, type TimeWithZone } from "../../datetime/types.js";
+import { parseStandardDateTime } from "../../formatting/standard-date.js";
 import { integerOfDecimal } from "../../functions/casts.js";
 import { abs, ceiling, floor, isFinite, type Decimal } from "../../numeric/decimal.js";
 import { decimalOfNumber, formatDecimal, parseDecimal } from "../../numeric/formats.js";
@@ -14,7 +15,15 @@ import { writeObject } from "../canonical.js";
 import { elementsOf, isScalar, membersOf } from "../navigate.js";
 import { decodeString, encodeString } from "../parse.js";
 import { isDataError } from "../to-sql.js";
-import { convertDateTime, isKind, jsonOfItem, kindOfItem, type DateTimeItem, type Item, type ItemContext } from "./items.js";
+import {
+  convertDateTime,
+  isKind,
+  jsonOfItem,
+  kindOfItem,
+  type DateTimeItem,
+  type Item,
+  type ItemContext,
+} from "./items.js";
 import { PathError } from "./tree.js";
 
 export interface Call extends ItemContext {
@@ -61,7 +70,10 @@ function converting(convert: (content: string, isNumber: boolean, call: Call) =>
 
 function finiteNumber(value: Decimal, { name }: Call): string {
   if (isFinite(value)) return formatDecimal(value);
-  throw new PathError(SqlState.nonNumericSqlJsonItem, `NaN or Infinity is not allowed for jsonpath item method .${name}()`);
+  throw new PathError(
+    SqlState.nonNumericSqlJsonItem,
+    `NaN or Infinity is not allowed for jsonpath item method .${name}()`,
+  );
 }
 
 const toInteger = (type: SqlType<Integer>): Method =>
@@ -75,7 +87,9 @@ const toBoolean = converting((content, isNumber, { environment }) =>
 
 function toDecimal(item: Item, call: Call): Item | Item[] {
   const typmod = call.args.length > 0 ? numericModifier.parse(call.args.map(Number)) : -1;
-  return converting((content) => finiteNumber(numericModifier.apply(parseDecimal(content), typmod, true), call)).apply(item, call);
+  return converting((content) =>
+    finiteNumber(numericModifier.apply(parseDecimal(content), typmod, true), call),
+  ).apply(item, call);
 }
 
 const ISO_DATE = String.raw`\s*\d{1,7}-\d\d?-\d\d?`;
@@ -90,7 +104,10 @@ const ISO_FORMS = new Map<SqlType, RegExp>([
 ]);
 
 function unrecognized(text: string, { name }: Call): PathError {
-  return new PathError(SqlState.invalidArgumentForSqlJsonDatetimeFunction, `${name} format is not recognized: "${text}"`);
+  return new PathError(
+    SqlState.invalidArgumentForSqlJsonDatetimeFunction,
+    `${name} format is not recognized: "${text}"`,
+  );
 }
 
 function parseIso(text: string, call: Call): DateTimeItem {
@@ -106,8 +123,15 @@ function parseIso(text: string, call: Call): DateTimeItem {
 }
 
 function dateTimeText(item: Item, { name }: Call): string {
-  if (!isKind(item, "string")) throw misapplied(SqlState.invalidArgumentForSqlJsonDatetimeFunction, name, "a string");
+  if (!isKind(item, "string"))
+    throw misapplied(SqlState.invalidArgumentForSqlJsonDatetimeFunction, name, "a string");
   return decodeString(item);
+}
+
+function toAnyDateTime(item: Item, call: Call): Item {
+  const text = dateTimeText(item, call);
+  if (call.args.length === 0) return parseIso(text, call);
+  return absorbable(() => parseStandardDateTime(text, decodeString(call.args[0]), call.environment));
 }
 
 const toDateTime = (type: SqlType): Method => ({
@@ -126,7 +150,9 @@ const toDateTime = (type: SqlType): Method => ({
 function keyValuePairs(item: Item, { name, document }: Call): Item[] {
   if (!isKind(item, "object")) throw misapplied(SqlState.sqlJsonObjectNotFound, name, "an object");
   const id = String(document.indexOf(item));
-  return membersOf(item).map(([key, value]) => writeObject(Object.entries({ id, key: encodeString(key), value })));
+  return membersOf(item).map(([key, value]) =>
+    writeObject(Object.entries({ id, key: encodeString(key), value })),
+  );
 }
 
 function toText(item: Item, { name, environment }: Call): Item {
@@ -157,7 +183,7 @@ export const METHODS: ReadonlyMap<string, Method> = new Map<string, Method>([
   ["boolean", { apply: (item, call) => (isKind(item, "boolean") ? item : toBoolean.apply(item, call)) }],
   ["string", { apply: toText }],
   ["keyvalue", { apply: keyValuePairs }],
-  ["datetime", { parameters: ["string"], apply: (item, call) => parseIso(dateTimeText(item, call), call) }],
+  ["datetime", { parameters: ["string"], apply: toAnyDateTime }],
   ["date", toDateTime(date)],
   ["time", toDateTime(time)],
   ["time_tz", toDateTime(timetz)],

@@ -1,0 +1,44 @@
+import { expect, test } from "@jest/globals";
+import fc from "fast-check";
+import { Interrupter, runTaskAsync } from "../tasks/scheduler.js";
+import { DEFAULT_OPTIONS } from "./options.js";
+import { compileRegex } from "./regex.js";
+
+const compile = (pattern) => compileRegex(pattern, DEFAULT_OPTIONS);
+
+const { patterns } = fc.letrec((tie) => ({
+  patterns: fc.array(tie("piece"), { minLength: 1, maxLength: 3 }).map((pieces) => pieces.join("")),
+  piece: fc.oneof(
+    { maxDepth: 2 },
+    fc.constantFrom("a", "b*", "😀+", ".", "[^a]?", "a{1,2}?", "^", "$", "(?=a)", "(?<!b)"),
+    fc
+      .tuple(tie("patterns"), tie("patterns"), fc.constantFrom("", "*", "+?"))
+      .map(([a, b, times]) => `(${a}|${b})${times}`),
+  ),
+}));
+
+// The two differ only in where a match ends and what its groups hold.
+test("a match starts where JavaScript's does", async () => {
+  const texts = fc.string({ unit: fc.constantFrom("a", "b", "😀"), maxLength: 6 });
+  await fc.assert(
+    fc.asyncProperty(patterns, texts, async (pattern, text) => {
+      const start = new RegExp(`^(.*?)${pattern}`, "u").exec(text)?.[1].length;
+      const match = await runTaskAsync(compile(pattern).first(text, { withGroups: true }));
+      expect(match?.[0]).toBe(start);
+      expect(await runTaskAsync(compile(pattern).test(text))).toBe(start !== undefined);
+    }),
+    { seed: 1, numRuns: 500 },
+  );
+});
+
+test("a runaway match can be interrupted", async () => {
+  const interrupter = new Interrupter();
+  const match = runTaskAsync(compile("^(a+)(a+)(a+)(a+)\\1\\2\\3\\4$").test("a".repeat(2001)), interrupter);
+  interrupter.interrupt(new Error("cancelled"));
+  await expect(match).rejects.toThrow("cancelled");
+});
+
+test("a pattern whose automaton would be huge is refused", () => {
+  expect(() => compile("((a{200}){200}){200}")).toThrow("too complex");
+  expect(() => compile("(".repeat(5000))).toThrow("too complex");
+});
