@@ -81,6 +81,9 @@ COPY stock (id, price) FROM STDIN (FORMAT csv)
 13,1
 14,
 ----
+ERROR 23502: null value in column "price" of relation "stock" violates not-null constraint
+DETAIL: Failing row contains (14, unnamed, null, null).
+CONTEXT: COPY stock, line 2, column price
 
 query
 COPY (DELETE FROM stock WHERE id >= 8 RETURNING id) TO STDOUT
