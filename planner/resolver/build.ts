@@ -54,7 +54,7 @@ export function relabel(arg: Expr, { type, typmod }: Typed): Expr {
 const MAX_COPIED_NODES = 12;
 
 /** Copies leave the optimizer plain predicates to work on, so they are preferred where they are cheap and harmless. */
-function mayCopy(expr: Expr): boolean {
+export function mayCopy(expr: Expr): boolean {
   const nodes = [expr];
   for (const node of nodes) {
     if (node.kind === "Subquery" || node.kind === "Let" || node.kind === "MapArray") return false;

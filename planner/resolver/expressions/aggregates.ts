@@ -8,6 +8,7 @@ import { int4 } from "../../../sql/types/integer.js";
 import { text } from "../../../sql/types/text.js";
 import { listOf, namesOf } from "../../parser/nodes.js";
 import { columnRef, type Column, type Expr } from "../../plan/expr.js";
+import { operandsOf } from "../../plan/walk.js";
 import { constant, plain } from "../build.js";
 import { groupingError, invalidColumnReference, locating, notAllowed, wrongObjectType } from "../errors.js";
 import type { BoundCall, WrittenCall } from "../names/functions.js";
@@ -97,10 +98,9 @@ function plainInputs(syntax: FuncCall, { fn, args: given }: AggregateCall, scope
   if (!syntax.agg_distinct) return { args, orderBy };
 
   for (const { type } of args) locating(location, () => orderingOf(type, "="));
-  const unlabelled = (value: Expr): Expr => (value.kind === "Relabel" ? value.arg : value);
-  const stray = orderBy.find(
-    ({ value }) => !args.some((arg) => sameExpression(unlabelled(arg), unlabelled(value))),
-  );
+  // An implicit cast has no syntax of its own.
+  const written = args.map((arg) => (scope.state.sources.has(arg) ? arg : (operandsOf(arg).at(0) ?? arg)));
+  const stray = orderBy.find(({ value }) => !written.some((arg) => sameExpression(arg, value)));
   if (!stray) return { args, orderBy };
   const message = "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list";
   throw invalidColumnReference(message, scope.state.locationOf(stray.value));

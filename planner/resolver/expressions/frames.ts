@@ -149,23 +149,34 @@ function checkedOffset(offset: Expr, edge: string, scope: Scope): Expr {
 
 /** Turns a RANGE frame's offsets into the values that the sort key, held in a column, has at its bounds. */
 export function withRangeLimits(frame: Frame, order: Order | undefined, scope: Scope): Frame {
-  function limit(bound: FrameBound): FrameBound {
+  function limit(bound: FrameBound, isStart: boolean): FrameBound {
     if (frame.unit !== "range" || !("value" in bound)) return bound;
     const subtracts = (bound.kind === "preceding") !== order!.descending;
-    return { ...bound, value: shifted(order!.value, subtracts, bound.value, scope) };
+    return {
+      ...bound,
+      value: shifted(order!.value, bound.value, { subtracts, isLower: isStart !== order!.descending }, scope),
+    };
   }
-  return { ...frame, start: limit(frame.start), end: limit(frame.end) };
+  return { ...frame, start: limit(frame.start, true), end: limit(frame.end, false) };
 }
 
-function shifted(key: Expr, subtracts: boolean, offset: Expr, scope: Scope): Expr {
+function shifted(
+  key: Expr,
+  offset: Expr,
+  { subtracts, isLower }: { subtracts: boolean; isLower: boolean },
+  scope: Scope,
+): Expr {
   if (key.type === int8) return call(subtracts ? fixedSubtract : fixedAdd, [key, offset], int8);
   const shift = (by: Expr): Expr => applyOperator([subtracts ? "-" : "+"], key, by, scope);
   if (key.type.name === "timetz") return shift(offset);
-  // An infinite offset reaches every value, even from the opposite infinity, where arithmetic has no answer.
+  // Infinity minus infinity has no answer. Such a bound excludes no value.
   return sharing(offset, scope, (by) => {
-    const endless = [applyOperator(["="], by, literal("Infinity"), scope)];
-    if (hasNaN(key)) endless.push(applyOperator(["<>"], key, literal("NaN"), scope));
-    const farthest = coerceImplicitly(literal(subtracts ? "-Infinity" : "Infinity"), key.type, scope);
-    return choose(and([not(isNull(key)), ...endless]), farthest, shift(by));
+    const infinity = (negative: boolean): Expr =>
+      coerceImplicitly(literal(negative ? "-Infinity" : "Infinity"), key.type, scope);
+    const cancels = and([
+      applyOperator(["="], by, literal("Infinity"), scope),
+      applyOperator(["="], key, infinity(!subtracts), scope),
+    ]);
+    return choose(cancels, infinity(isLower), shift(by));
   });
 }

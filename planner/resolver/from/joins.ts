@@ -2,9 +2,9 @@
 import type { JoinExpr } from "@pgsql/types";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import { namesOf } from "../../parser/nodes.js";
-import type { Expr } from "../../plan/expr.js";
+import { columnRef, type Expr } from "../../plan/expr.js";
 import type { Plan } from "../../plan/plan.js";
-import { and, filtered, Projection } from "../build.js";
+import { and, filtered, mayCopy, Projection } from "../build.js";
 import { resolveCondition } from "../expressions/expression.js";
 import { applyOperator } from "../expressions/operators.js";
 import { newRange, type Range, type RangeColumn, type Scope } from "../scope.js";
@@ -65,7 +65,7 @@ export function resolveJoin(join: JoinExpr, place: FromPlace, scope: Scope): Fro
   return { plan: named.plan, ranges: joinRanges(join, members, { ...columns, merged: named.merged }, scope) };
 }
 
-/** A merged column that is more than one side's column is computed at the join, so that it can be used like any other. */
+/** A merged column is copied into each use, so one that is too much for that is computed at the join. */
 function withMergedColumns(
   join: Plan,
   columns: readonly RangeColumn[],
@@ -73,8 +73,7 @@ function withMergedColumns(
 ): { plan: Plan; merged: RangeColumn[] } {
   const projection = new Projection(join, scope);
   const merged = columns.map(({ name, value, origin }): RangeColumn => {
-    const { id, type, typmod } = projection.column(value, name);
-    return { name, value: { kind: "Column", id, name, type, typmod }, origin };
+    return { name, value: mayCopy(value) ? value : columnRef(projection.column(value, name)), origin };
   });
   return { plan: projection.extendedPlan(), merged };
 }

@@ -6,7 +6,7 @@ import { int4 } from "../../../sql/types/integer.js";
 import { columnRef, type Column, type ColumnId, type ColumnRef, type Expr } from "../../plan/expr.js";
 import type { AggregateCall, Plan } from "../../plan/plan.js";
 import { outputColumns } from "../../plan/walk.js";
-import { constant, extended, filtered, Projection } from "../build.js";
+import { constant, extended, filtered, ONE_ROW, Projection } from "../build.js";
 import { groupingError } from "../errors.js";
 import type { PendingAggregate } from "../expressions/aggregates.js";
 import type { Scope } from "../scope.js";
@@ -204,5 +204,7 @@ function planAggregate(
 function singleGrouping({ input, keys, aggregates, masks }: Grouping): Plan {
   const groupBy = keys.map((key) => key.input);
   const zeros = masks.map(({ column }) => ({ column, value: constant(int4, 0) }));
+  // HAVING alone makes one group, whatever the rows are.
+  if (keys.length + aggregates.length === 0) return ONE_ROW;
   return extended({ kind: "Aggregate", input, groupBy, aggregates, phase: "complete" }, zeros);
 }
