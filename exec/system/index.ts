@@ -1,6 +1,7 @@
 // Importing this declares the system's types, functions and tables.
 import "../../sql/library.js";
 import "./functions/advisory-locks.js";
+import "./functions/input-checks.js";
 import "./functions/objects.js";
 import "./functions/privileges.js";
 import "./functions/sequences.js";

@@ -4,17 +4,8 @@ import type { SqlType } from "../core/type.js";
 import type { Integer } from "../core/value.js";
 import { checkOverflow } from "../functions/numbers/floats.js";
 import { INTEGER_WIDTHS } from "../functions/numbers/integers.js";
-import {
-  add,
-  decimal,
-  divide,
-  isFinite,
-  multiply,
-  NAN,
-  subtract,
-  ZERO,
-  type Decimal,
-} from "../numeric/decimal.js";
+import { decimal, divide, isFinite, NAN, ZERO, type Decimal } from "../numeric/decimal.js";
+import { addExact, multiplyExact, shiftDigits, subtractExact } from "../numeric/exact.js";
 import { squareRoot } from "../numeric/transcendental.js";
 import { float4, float8 } from "../types/float.js";
 import { int8 } from "../types/integer.js";
@@ -59,23 +50,43 @@ function mergeSpreads(spread: Spread, other: Spread): Spread {
   };
 }
 
+/** Plain integers, since a square may have more digits than numeric allows. */
 interface ExactSums {
   readonly count: number;
-  readonly sum: Decimal;
-  readonly squares: Decimal;
+  /** Of `sum`. That of `squares` is twice this. */
+  readonly scale: number;
+  readonly sum: Integer;
+  readonly squares: Integer;
+  readonly finite: boolean;
 }
 
-const addSums = (sums: ExactSums, other: ExactSums): ExactSums => ({
-  count: sums.count + other.count,
-  sum: add(sums.sum, other.sum),
-  squares: add(sums.squares, other.squares),
-});
+const NO_SUMS: ExactSums = { count: 0, scale: 0, sum: 0, squares: 0, finite: true };
 
-function exactVariance({ count, sum, squares }: ExactSums, lostDegrees: number): Decimal {
-  if (!isFinite(sum)) return NAN;
-  const numerator = subtract(multiply(decimal(count), squares), multiply(sum, sum));
-  if (numerator.unscaled <= 0) return ZERO;
-  return divide(numerator, multiply(decimal(count), decimal(count - lostDegrees)));
+function sumsOf(value: Decimal): ExactSums {
+  if (!isFinite(value)) return { ...NO_SUMS, count: 1, finite: false };
+  const { unscaled, scale } = value;
+  return { count: 1, scale, sum: unscaled, squares: multiplyExact(unscaled, unscaled), finite: true };
+}
+
+function addSums(a: ExactSums, b: ExactSums): ExactSums {
+  const scale = Math.max(a.scale, b.scale);
+  return {
+    count: a.count + b.count,
+    scale,
+    sum: addExact(shiftDigits(a.sum, scale - a.scale), shiftDigits(b.sum, scale - b.scale)),
+    squares: addExact(
+      shiftDigits(a.squares, 2 * (scale - a.scale)),
+      shiftDigits(b.squares, 2 * (scale - b.scale)),
+    ),
+    finite: a.finite && b.finite,
+  };
+}
+
+function exactVariance({ count, scale, sum, squares, finite }: ExactSums, lostDegrees: number): Decimal {
+  if (!finite) return NAN;
+  const numerator = subtractExact(multiplyExact(count, squares), multiplyExact(sum, sum));
+  if (numerator === 0) return ZERO;
+  return divide(decimal(numerator, 2 * scale), decimal(multiplyExact(count, count - lostDegrees)));
 }
 
 const VARIANCES = [
@@ -110,11 +121,8 @@ for (const { name, lostDegrees, root } of VARIANCES) {
       name,
       args: [type],
       returns: numeric,
-      start: (): ExactSums => ({ count: 0, sum: ZERO, squares: ZERO }),
-      step(sums, value) {
-        const sum = typeof value === "object" ? value : decimal(value);
-        return addSums(sums, { count: 1, sum, squares: multiply(sum, sum) });
-      },
+      start: () => NO_SUMS,
+      step: (sums, value) => addSums(sums, sumsOf(typeof value === "object" ? value : decimal(value))),
       merge: addSums,
       finish(sums) {
         if (sums.count <= lostDegrees) return null;

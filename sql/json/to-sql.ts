@@ -2,7 +2,7 @@
 import { checkDimensionCount, MAX_DIMENSIONS, shapedArray } from "../arrays/value.js";
 import type { Environment } from "../core/environment.js";
 import { SqlError, SqlState } from "../core/errors.js";
-import { scalar, tableFunction, type CallSite } from "../core/function.js";
+import { scalar, tableFunction, type AnyFunction, type CallSite } from "../core/function.js";
 import type { Field, SqlType, Typed } from "../core/type.js";
 import type { Row, Value } from "../core/value.js";
 import { bool } from "../types/boolean.js";
@@ -118,6 +118,9 @@ function bindRows(name: string, site: CallSite): { run(this: Environment, ...arg
   };
 }
 
+/** Their results may hold values of domains, whose constraints are left for the resolver to apply. */
+export const ROW_FILLERS = new Set<AnyFunction>();
+
 for (const type of JSON_TYPES) {
   for (const [verb, args, returns] of [
     ["populate", [anyelement, type], anyelement],
@@ -125,8 +128,10 @@ for (const type of JSON_TYPES) {
   ] as [string, SqlType[], SqlType][]) {
     const name = `${type.name}_${verb}_record`;
     const common = { args, returns, strict: false, volatility: "stable" } as const;
-    scalar({ ...common, name, bind: (site) => bindRow(name, site) });
-    tableFunction({ ...common, name: `${name}set`, bind: (site) => bindRows(`${name}set`, site) });
+    ROW_FILLERS.add(scalar({ ...common, name, bind: (site) => bindRow(name, site) }));
+    ROW_FILLERS.add(
+      tableFunction({ ...common, name: `${name}set`, bind: (site) => bindRows(`${name}set`, site) }),
+    );
   }
 }
 

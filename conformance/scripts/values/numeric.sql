@@ -86,3 +86,20 @@ SELECT sum(fixed), avg(fixed), max(free) FROM amounts
 ----
 sum | avg | max
 180143985094819.97 | 60047995031606.6567 | NaN
+
+query
+SELECT variance(9e131071 + n), stddev_pop(n / 10.0) FROM generate_series(1, 3) AS n
+----
+variance | stddev_pop
+1.00000000000000000000 | 0.0816496580927726032732428024901963797324
+
+exec
+CREATE DOMAIN positive AS int CHECK (VALUE > 0)
+----
+
+query
+SELECT pg_input_is_valid('123.4', 'numeric(3, 1)'), pg_input_is_valid('1', 'positive'), e.message, e.sql_error_code
+FROM pg_input_error_info('0', 'positive') AS e
+----
+pg_input_is_valid | pg_input_is_valid | message | sql_error_code
+f | t | value for domain positive violates check constraint "positive_check" | 23514

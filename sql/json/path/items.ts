@@ -4,8 +4,17 @@ import type { Environment } from "../../core/environment.js";
 import { SqlError, SqlState } from "../../core/errors.js";
 import type { SqlType } from "../../core/type.js";
 import type { Value } from "../../core/value.js";
+import { timestampOf } from "../../datetime/instant.js";
 import { formatTimestamp, JSON_DATE_STYLE } from "../../datetime/output.js";
-import { date, time, timestamp, timestamptz, timetz, type Timestamp, type TimeWithZone } from "../../datetime/types.js";
+import {
+  date,
+  time,
+  timestamp,
+  timestamptz,
+  timetz,
+  type Timestamp,
+  type TimeWithZone,
+} from "../../datetime/types.js";
 import { FixedZone, formatOffset } from "../../datetime/zones/zone.js";
 import { compareDecimals } from "../../numeric/decimal.js";
 import { parseDecimal } from "../../numeric/formats.js";
@@ -32,11 +41,13 @@ export interface ItemContext {
 
 export const DATE_TIME_TYPES: readonly SqlType[] = [date, time, timetz, timestamp, timestamptz];
 
-export const kindOfItem = (item: Item): JsonKind | "datetime" => (typeof item === "string" ? kindOf(item) : "datetime");
+export const kindOfItem = (item: Item): JsonKind | "datetime" =>
+  typeof item === "string" ? kindOf(item) : "datetime";
 
 /** A string type of its own, so that failing `isKind` does not tell the compiler that an item is no string. */
 type OfKind<Kind> = string & { readonly kind?: Kind; readonly checked: true };
-export const isKind = <Kind extends JsonKind>(item: Item, kind: Kind): item is OfKind<Kind> => kindOfItem(item) === kind;
+export const isKind = <Kind extends JsonKind>(item: Item, kind: Kind): item is OfKind<Kind> =>
+  kindOfItem(item) === kind;
 
 export function jsonOfItem(item: Item, environment: Environment): string {
   if (typeof item === "string") return item;
@@ -44,7 +55,8 @@ export function jsonOfItem(item: Item, environment: Environment): string {
     const { time: clock, offset } = item.value as TimeWithZone;
     return `"${time.format(clock, environment)}${formatOffset(offset, ":", true)}"`;
   }
-  if (item.type !== timestamptz || item.offset === undefined) return jsonWriter(item.type)(item.value, environment);
+  if (item.type !== timestamptz || item.offset === undefined)
+    return jsonWriter(item.type)(item.value, environment);
   return `"${formatTimestamp(item.value as Timestamp, JSON_DATE_STYLE, new FixedZone(item.offset, "", ""))}"`;
 }
 
@@ -52,14 +64,22 @@ const isZoned = (type: SqlType): boolean => type === timetz || type === timestam
 const isTimeOfDay = (type: SqlType): boolean => type === time || type === timetz;
 
 /** Undefined if there is no such conversion. */
-export function convertDateTime(item: DateTimeItem, to: SqlType, context: ItemContext): DateTimeItem | undefined {
+export function convertDateTime(
+  item: DateTimeItem,
+  to: SqlType,
+  context: ItemContext,
+): DateTimeItem | undefined {
   const from = item.type;
   if (from === to) return item;
+  // A date beyond the range of timestamps can still be compared with one.
+  if (from === date && to === timestamp) return { type: to, value: timestampOf(item.value as number, 0) };
   const cast = findCast(from, to)?.fn;
   if (!cast) return undefined;
   if (isZoned(from) !== isZoned(to) && !context.usesTimeZone) {
     const message = `cannot convert value from ${from.name} to ${to.name} without time zone usage`;
-    throw new SqlError(SqlState.featureNotSupported, message, { hint: "Use *_tz() function for time zone support." });
+    throw new SqlError(SqlState.featureNotSupported, message, {
+      hint: "Use *_tz() function for time zone support.",
+    });
   }
   const { run } = cast.bind({ argTypes: [from], returnType: to, constants: [undefined] });
   return { type: to, value: run.call(context.environment, item.value)! };
