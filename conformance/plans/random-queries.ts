@@ -13,6 +13,8 @@ export const SCHEMA = [
   "CREATE UNIQUE INDEX loose_b ON loose (b)",
 ];
 
+const FULL_INDEXES = ["parent_a", "parent_t_n", "child_a_t", "child_next", "loose_b"];
+
 type Kind = "int" | "numeric" | "text" | "date";
 
 interface Column {
@@ -95,10 +97,12 @@ export class QueryGenerator {
     return { sql: this.#select(kinds, [], 2, ordered), ordered };
   }
 
-  /** One table, and a predicate that is likely to concern its keys. */
+  /** One table, read through any of its indexes. */
   filteredScan(): string {
     const { sql, columns } = this.#table();
-    return `SELECT * FROM ${sql} WHERE ${this.#predicate([columns], 0, 3)}`;
+    const [table, alias] = sql.split(" ");
+    const index = this.pick(["_base_table", ...FULL_INDEXES.filter((name) => name.startsWith(table))]);
+    return `SELECT * FROM ${table} /*@ FORCE_INDEX = ${index} */ ${alias} WHERE ${this.#predicate([columns], 0, 3)}`;
   }
 
   #times<Item>(count: number, make: () => Item): Item[] {

@@ -32,7 +32,7 @@ class AccessPaths {
 
   best(): Costed | undefined {
     const { context } = this.planner;
-    const views = indexViews(this.scan, this.conjuncts, context);
+    const views = indexViews(this.scan, this.conjuncts, this.planner.rewriter);
     const [first, ...others] = views.map((view) => ({ view, accesses: this.#accesses(view) }));
     const isPoint = [first, ...others].some(
       ({ view, accesses }) => accesses[0].pinnedLength === usableKeyLength(view.index),
@@ -51,10 +51,11 @@ class AccessPaths {
 
   #accesses(view: IndexView): readonly KeyAccess[] {
     const rowColumns = new Set([...outputIds(this.scan), ...view.columns.map(({ column }) => column.id)]);
+    const conjuncts = [...view.conjuncts.keys()];
     const extracted = this.planner.context.attempt("ExtractRanges", () =>
-      keyAccesses(view, rowColumns, view.conjuncts),
+      keyAccesses(view, rowColumns, conjuncts),
     );
-    return extracted ?? [{ narrowing: [], residual: view.conjuncts, pinnedLength: 0 }];
+    return extracted ?? [{ narrowing: [], residual: conjuncts, pinnedLength: 0 }];
   }
 
   #path(view: IndexView, access: KeyAccess, rows: number): Costed | undefined {
@@ -63,16 +64,17 @@ class AccessPaths {
     const fraction = this.goal?.fraction ?? 1;
     const { keyFilter, skipLength, narrowing, residual, pinnedLength } = access;
     const isPoint = pinnedLength === usableKeyLength(view.index);
-    const inRange = isPoint ? 1 : this.#tableRows * this.#selectivity.ofAll(narrowing);
-    const read = keyFilter ? inRange : Math.max(inRange, MIN_SCANNED_ROWS);
+    const rowsPassing = (tests: readonly Expr[]): number =>
+      this.#tableRows *
+      this.#selectivity.ofAll([...view.predicate, ...tests.map((test) => view.conjuncts.get(test)!)]);
+    const inRange = isPoint ? 1 : rowsPassing(narrowing);
+    const read = (keyFilter ?? view.predicate[0]) ? inRange : Math.max(inRange, MIN_SCANNED_ROWS);
     const available = idsOf(view.columns.map(({ column }) => column));
     const [own, later] = partition(residual, (conjunct) =>
       usesOnly(conjunct, available, outputIds(this.scan)),
     );
     const isCovering = this.scan.columns.every(({ column }) => available.has(column.id));
-    const found = isCovering
-      ? rows
-      : Math.max(rows, inRange * this.#selectivity.ofAll(own.filter((each) => !narrowing.includes(each))));
+    const found = Math.min(inRange, rowsPassing([...new Set([...narrowing, ...own])]));
     const cost =
       COST.seek * Math.max(1, this.#seeks(view, access) * fraction) +
       readCost(read * fraction) +
@@ -129,7 +131,7 @@ class AccessPaths {
 
   /** Adds a column for each of `positions` that the query does not use itself. */
   #withKeyColumns(
-    { index }: IndexView,
+    { index, names }: IndexView,
     columns: Scan["columns"],
     positions: readonly number[],
   ): Scan["columns"] {
@@ -139,7 +141,7 @@ class AccessPaths {
       ...columns,
       ...missing.map((position) => ({
         position,
-        column: context.newColumn("key", index.columns[position].type),
+        column: context.newColumn(names[position], index.columns[position].type),
       })),
     ];
   }

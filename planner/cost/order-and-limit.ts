@@ -43,7 +43,7 @@ export function planSort(planner: Planner, sort: PlanOf<"Sort">, goal?: RowGoal)
   const sorted = count
     ? costed({ kind: "Top", input: input.plan, keys, count }, kept, input.cost + sortCost(input.rows, kept))
     : costed({ ...sort, input: input.plan }, input.rows, input.cost + sortCost(input.rows));
-  const inKeyOrder = planner.context.attempt("ReadInKeyOrder", () => {
+  const inKeyOrder = planner.explore("ReadInKeyOrder", () => {
     const fraction = Math.min(1, (kept * EARLY_STOP_MARGIN) / input.rows);
     const ordered = planner.planInOrder(sort.input, { keys, fraction, count: goal?.count });
     return ordered && ordered.cost <= sorted.cost ? ordered : undefined;

@@ -7,9 +7,10 @@ import { mapInputs, outputColumns } from "../plan/walk.js";
 import { filter, isPassThrough, outputIds, type PlanOf } from "../properties/columns.js";
 import type { Rewriter } from "../rules/rewriter.js";
 import type { RuleContext } from "../rules/rule.js";
+import type { RuleName } from "../rules/rule-names.js";
 import { planScan } from "./access-path.js";
 import { planAggregate } from "./grouping/plan-aggregate.js";
-import { Estimator } from "./estimator.js";
+import type { Estimator } from "./estimator.js";
 import { keysAndCondition } from "./joins/join-keys.js";
 import { planRegion } from "./joins/plan-region.js";
 import { isRegion } from "./joins/region.js";
@@ -26,17 +27,21 @@ export interface OrderGoal {
 
 const DEFAULT_FUNCTION_ROWS = 100;
 const RECURSION_ROUNDS = 10;
+const MAX_EXPLORED_OPERATORS = 500;
 
 export class Planner {
   readonly estimator: Estimator;
   readonly context: RuleContext;
   readonly #planned = new Map<Plan, Costed>();
   readonly #cteRows = new Map<number, number>();
+  /** How many alternatives are being tried within each other now, and how many operators all have planned. */
+  #explorations = 0;
+  #explored = 0;
 
   /** `rewriter` pushes down the filters that planning adds. */
   constructor(readonly rewriter: Rewriter) {
     this.context = rewriter.context;
-    this.estimator = new Estimator(this.context.options);
+    this.estimator = this.context.estimator;
   }
 
   /** Plans the subqueries in expressions too, which `plan` leaves logical. */
@@ -53,6 +58,15 @@ export class Planner {
     let best = this.#planned.get(logical);
     if (!best) this.#planned.set(logical, (best = this.#choose(logical)));
     return best;
+  }
+
+  /** Tries an alternative that plans a part of the query again. Nested, those multiply, so they share a budget. */
+  explore<Result>(name: RuleName, alternative: () => Result | undefined): Result | undefined {
+    if (this.#explorations > 0 && this.#explored > MAX_EXPLORED_OPERATORS) return undefined;
+    this.#explorations++;
+    const result = this.context.attempt(name, alternative);
+    this.#explorations--;
+    return result;
   }
 
   /** Undefined if that order cannot be had without sorting. */
@@ -85,6 +99,7 @@ export class Planner {
   }
 
   #choose(logical: Plan, goal?: RowGoal): Costed {
+    if (this.#explorations > 0) this.#explored++;
     if (isRegion(logical)) return planRegion(this, logical)!;
     switch (logical.kind) {
       case "Scan":

@@ -2,16 +2,14 @@
 //
 // Each holds only if the operator is partitionable: running it on every shard and concatenating gives its result
 // on the whole table. Where it is not, it may still split into a local part below the union and a final one above.
-import { internal } from "../../sql/types/pseudo.js";
 import { rowsRead } from "../cost/order-and-limit.js";
-import { callSite } from "../expressions/evaluate.js";
 import { effectsOf, ownEffectsOf } from "../expressions/facts.js";
-import type { AggregateCall, DistributedUnion, Join, KeyOrder, Plan, SortKey } from "../plan/plan.js";
-import type { PlanOf } from "../properties/columns.js";
+import type { DistributedUnion, Join, KeyOrder, Plan, SortKey } from "../plan/plan.js";
 import { usableKeyLength } from "../ranges/key-filter.js";
 import { intersectFilters, pinnedOperands } from "../ranges/sharding-filter.js";
 import { rule, RuleSet } from "../rules/rule.js";
 import { keepsGroupsTogether, pinnedShardingKey, shardingColumns, sharesShards } from "./co-location.js";
+import { reducesRows, splitAggregate } from "./split-aggregate.js";
 
 type Unary = Extract<Plan, { input: Plan }>;
 
@@ -100,31 +98,21 @@ const splitTop = rule({
   },
 });
 
-/** A local phase that leaves most rows as they are only doubles the hashing. */
-const MIN_REDUCTION = 8;
-const FEW_GROUPS = 20_000;
-
-function reducesRows({ estimatedRows: groups = 0, input }: PlanOf<"Aggregate" | "Distinct">): boolean {
-  return groups <= FEW_GROUPS || groups * MIN_REDUCTION <= (input.estimatedRows ?? Infinity);
-}
-
-function canMerge({ fn, args, column, distinct, orderBy, directArgs }: AggregateCall): boolean {
-  return !distinct && !orderBy?.length && !directArgs && !!fn.bind(callSite(args, column.type)).merge;
-}
-
-const splitAggregate = rule({
+const splitGroups = rule({
   name: "SplitAggregate",
   on: ["Aggregate", "Distinct"],
-  apply(plan) {
+  apply(plan, context) {
     const union = unionBelow(plan);
-    if (!union || !reducesRows(plan)) return undefined;
-    if (plan.kind === "Distinct") return { ...plan, input: pullAbove(union, plan) };
-    if (!plan.aggregates.every(canMerge)) return undefined;
-    const aggregates = plan.aggregates.map((call) => ({
-      ...call,
-      column: { ...call.column, type: internal },
-    }));
-    return { ...plan, phase: "final", input: pullAbove(union, { ...plan, aggregates, phase: "local" }) };
+    if (!union) return undefined;
+    if (plan.kind === "Distinct")
+      return reducesRows(plan, plan.estimatedRows) ? { ...plan, input: pullAbove(union, plan) } : undefined;
+    const phases = splitAggregate({ ...plan, input: union.input }, context);
+    return (
+      phases && {
+        ...phases.final,
+        input: { ...union, input: phases.local, estimatedRows: phases.local.estimatedRows },
+      }
+    );
   },
 });
 
@@ -207,7 +195,7 @@ export const PULL_UP_RULES = new RuleSet([
   pullUnionOfOneShard,
   pullOrderedUnionAboveSort,
   splitTop,
-  splitAggregate,
+  splitGroups,
   mergeUnionsOfJoin,
   pullUnionAboveApply,
 ]);

@@ -1,7 +1,7 @@
 // What EXPLAIN says of one operator, in the words of the Spanner paper.
 import type { IndexLayout } from "../../sql/catalog/layout.js";
 import { unreachable } from "../../sql/core/errors.js";
-import type { Column } from "../plan/expr.js";
+import { fixedSum } from "../../sql/types/fixed.js";
 import { describeModify } from "../plan/modify.js";
 import type {
   AggregateCall,
@@ -34,16 +34,14 @@ const APPLY_NAMES: Readonly<Record<Apply["type"], string>> = {
   mark: "MarkApply",
 };
 
-export const columnNames = (columns: readonly Column[]): string => columns.map(({ name }) => name).join(", ");
-
 /** The assignments that do more than pass a column on. */
 export const computedAssignments = (assignments: readonly Assignment[]): Assignment[] =>
   assignments.filter(({ value }) => value.kind !== "Column");
 
-function sortKeys(keys: readonly SortKey[]): string {
+function sortKeys(keys: readonly SortKey[], formatter: ExpressionFormatter): string {
   const format = ({ column, descending, nullsFirst }: SortKey): string => {
     const nulls = nullsFirst ? " NULLS FIRST" : " NULLS LAST";
-    return column.name + (descending ? " DESC" : "") + (nullsFirst === descending ? "" : nulls);
+    return formatter.column(column) + (descending ? " DESC" : "") + (nullsFirst === descending ? "" : nulls);
   };
   return keys.map(format).join(", ");
 }
@@ -71,9 +69,9 @@ function keyFilterOf(plan: Scan | DistributedUnion, formatter: ExpressionFormatt
 
 function aggregateCall(call: AggregateCall, formatter: ExpressionFormatter): string {
   const args = formatter.list([...(call.directArgs ?? []), ...call.args]) || "*";
-  const order = call.orderBy?.length ? ` ORDER BY ${sortKeys(call.orderBy)}` : "";
+  const order = call.orderBy?.length ? ` ORDER BY ${sortKeys(call.orderBy, formatter)}` : "";
   const filter = call.filter ? ` FILTER (WHERE ${formatter.format(call.filter)})` : "";
-  return `${call.fn.name}(${call.distinct ? "DISTINCT " : ""}${args}${order})${filter}`;
+  return `${call.fn === fixedSum ? "sum" : call.fn.name}(${call.distinct ? "DISTINCT " : ""}${args}${order})${filter}`;
 }
 
 function describeJoin(join: Join, formatter: ExpressionFormatter): Description {
@@ -139,7 +137,7 @@ export function describeOperator(plan: Plan, formatter: ExpressionFormatter): De
         operator: plan.groupBy.length > 0 ? "GroupBy" : "Aggregate",
         subject: plan.phase === "complete" ? undefined : plan.phase,
         details: {
-          by: columnNames(plan.groupBy),
+          by: formatter.columns(plan.groupBy),
           compute: plan.aggregates.map((call) => aggregateCall(call, formatter)).join(", "),
         },
       };
@@ -147,20 +145,27 @@ export function describeOperator(plan: Plan, formatter: ExpressionFormatter): De
       return {
         operator,
         subject: plan.calls.map(({ fn, args }) => `${fn.name}(${formatter.list(args)})`).join(", "),
-        details: { partition: columnNames(plan.partitionBy), by: sortKeys(plan.orderBy) },
+        details: { partition: formatter.columns(plan.partitionBy), by: sortKeys(plan.orderBy, formatter) },
       };
     case "Sort":
-      return { operator, details: { by: sortKeys(plan.keys) } };
+      return { operator, details: { by: sortKeys(plan.keys, formatter) } };
     case "Top":
-      return { operator, subject: formatter.format(plan.count), details: { by: sortKeys(plan.keys) } };
+      return {
+        operator,
+        subject: formatter.format(plan.count),
+        details: { by: sortKeys(plan.keys, formatter) },
+      };
     case "Limit":
       return {
         operator,
         subject: plan.count && formatter.format(plan.count),
-        details: { offset: plan.offset && formatter.format(plan.offset), ties: columnNames(plan.ties ?? []) },
+        details: {
+          offset: plan.offset && formatter.format(plan.offset),
+          ties: formatter.columns(plan.ties ?? []),
+        },
       };
     case "Distinct":
-      return { operator, details: { on: columnNames(plan.on) } };
+      return { operator, details: { on: formatter.columns(plan.on) } };
     case "SetOperation":
       return {
         operator: plan.operation === "except" ? "Except" : "Intersect",

@@ -1,9 +1,10 @@
 // EXPLAIN: a plan as indented text, one operator a line, or as JSON in the frame that PostgreSQL's has.
-import type { Subquery } from "../plan/expr.js";
+import { rewriteChildren } from "../expressions/traverse.js";
+import type { ColumnId, Subquery } from "../plan/expr.js";
 import type { Plan } from "../plan/plan.js";
 import type { Query } from "../plan/query.js";
 import { inputsOf, outputColumns } from "../plan/walk.js";
-import { columnNames, computedAssignments, describeOperator, type Description } from "./describe-operator.js";
+import { computedAssignments, describeOperator, type Description } from "./describe-operator.js";
 import { ExpressionFormatter } from "./format-expression.js";
 
 export interface ExplainOptions {
@@ -28,11 +29,30 @@ interface Line extends Description {
   readonly children: readonly Line[];
 }
 
+/** `alias.name` for each column whose name another table's column has too. */
+function qualifiedNamesIn(root: Plan): Map<ColumnId, string> {
+  const columns: { id: ColumnId; name: string; alias: string }[] = [];
+  function collect(plan: Plan): Plan {
+    if (plan.kind === "Scan")
+      columns.push(...plan.columns.map(({ column }) => ({ ...column, alias: plan.alias })));
+    return rewriteChildren(plan, collect);
+  }
+  collect(root);
+  const lastAlias = new Map(columns.map(({ name, alias }) => [name, alias]));
+  const shared = new Set(
+    columns.filter(({ name, alias }) => lastAlias.get(name) !== alias).map(({ name }) => name),
+  );
+  return new Map(
+    columns.filter(({ name }) => shared.has(name)).map(({ id, name, alias }) => [id, `${alias}.${name}`]),
+  );
+}
+
 class Explainer {
   readonly #subqueryNumbers = new Map<Subquery, number>();
 
   constructor(
     readonly options: ExplainOptions,
+    readonly qualifiedNames: ReadonlyMap<ColumnId, string>,
     readonly countersOf?: CountersOf,
   ) {}
 
@@ -44,9 +64,9 @@ class Explainer {
     const formatter = new ExpressionFormatter((subquery) => {
       subqueries.add(subquery);
       return `Subquery ${this.#numberOf(subquery)}`;
-    });
+    }, this.qualifiedNames);
     const description = describeOperator(plan, formatter);
-    const columns = verbose ? columnNames(outputColumns(plan)) : undefined;
+    const columns = verbose ? formatter.columns(outputColumns(plan)) : undefined;
     return {
       ...description,
       details: { ...description.details, columns },
@@ -107,7 +127,7 @@ function toJson(line: Line): object {
 
 /** The rows of EXPLAIN's result: a line each for text, and a single one for JSON. */
 export function explain(query: Query, options: ExplainOptions = {}, countersOf?: CountersOf): string[] {
-  const root = new Explainer(options, countersOf).line(query.plan);
+  const root = new Explainer(options, qualifiedNamesIn(query.plan), countersOf).line(query.plan);
   const times = { "Planning Time": options.planningTimeMs, "Execution Time": options.executionTimeMs };
   if (options.format === "json") return [JSON.stringify([{ Plan: toJson(root), ...times }], null, 2)];
   const summary = Object.entries(times).flatMap(([label, time]) =>

@@ -2,7 +2,7 @@
 import { DEFAULT_ENVIRONMENT } from "../../sql/core/environment.js";
 import { unreachable } from "../../sql/core/errors.js";
 import { fixedToNumeric } from "../../sql/types/fixed.js";
-import type { Call, Constant, Expr, Subquery } from "../plan/expr.js";
+import type { Call, Column, ColumnId, Constant, Expr, Subquery } from "../plan/expr.js";
 import type { KeyFilter, KeyFilterNode } from "../plan/plan.js";
 
 /** Gives a subquery the name under which its plan is printed. */
@@ -33,7 +33,18 @@ function needsParentheses(expr: Expr): boolean {
 }
 
 export class ExpressionFormatter {
-  constructor(readonly nameSubquery: SubqueryNamer) {}
+  constructor(
+    readonly nameSubquery: SubqueryNamer,
+    readonly qualifiedNames: ReadonlyMap<ColumnId, string>,
+  ) {}
+
+  column({ id, name }: Column): string {
+    return this.qualifiedNames.get(id) ?? name;
+  }
+
+  columns(columns: readonly Column[]): string {
+    return columns.map((column) => this.column(column)).join(", ");
+  }
 
   list(exprs: readonly Expr[]): string {
     return exprs.map((expr) => this.format(expr)).join(", ");
@@ -42,7 +53,7 @@ export class ExpressionFormatter {
   format(expr: Expr): string {
     switch (expr.kind) {
       case "Column":
-        return expr.name;
+        return this.column(expr);
       case "Constant":
         return formatConstant(expr);
       case "Parameter":

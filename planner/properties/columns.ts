@@ -1,13 +1,18 @@
 // Which columns a plan gives, and the small operators that rules put around it.
 import { and, andIfAny, conjunctsOf } from "../expressions/build.js";
-import { columnRef, type Column, type ColumnId, type Expr } from "../plan/expr.js";
-import type { Assignment, Join, JoinType, Plan } from "../plan/plan.js";
+import { columnRef, type Column, type ColumnId, type ColumnRef, type Expr } from "../plan/expr.js";
+import type { Assignment, Join, JoinType, Plan, Scan } from "../plan/plan.js";
 import { outputColumns } from "../plan/walk.js";
+import type { RuleContext } from "../rules/rule.js";
 
 export type PlanOf<Kind extends Plan["kind"]> = Extract<Plan, { kind: Kind }>;
 
 export const idsOf = (columns: readonly { id: ColumnId }[]): Set<ColumnId> =>
   new Set(columns.map(({ id }) => id));
+
+export function withoutRepeatedColumns(columns: readonly Column[]): Column[] {
+  return [...new Map(columns.map((column) => [column.id, column])).values()];
+}
 
 const outputCache = new WeakMap<Plan, ReadonlySet<ColumnId>>();
 
@@ -40,6 +45,19 @@ export function filter(input: Plan, conjuncts: readonly Expr[]): Plan {
 /** A logical join, which has no keys yet. */
 export function join(type: JoinType, left: Plan, right: Plan, conjuncts: readonly Expr[]): Join {
   return { kind: "Join", type, left, right, keys: [], condition: andIfAny(conjuncts) };
+}
+
+/** A second read of a table, and the column that stands for each of the first's. */
+export function copyScan(
+  scan: Scan,
+  context: RuleContext,
+): { copy: Scan; renamed: Map<ColumnId, ColumnRef> } {
+  const columns = scan.columns.map((each) => ({
+    ...each,
+    column: context.newColumn(each.column.name, each.column.type),
+  }));
+  const renamed = new Map(scan.columns.map(({ column }, at) => [column.id, columnRef(columns[at].column)]));
+  return { copy: { ...scan, columns }, renamed };
 }
 
 export const ONE_ROW: Plan = { kind: "Values", columns: [], rows: [[]] };

@@ -6,9 +6,11 @@ import type { Statistics } from "../../sql/catalog/statistics.js";
 import type { Environment } from "../../sql/core/environment.js";
 import type { SqlType } from "../../sql/core/type.js";
 import type { Value } from "../../sql/core/value.js";
+import { Estimator } from "../cost/estimator.js";
 import type { Column } from "../plan/expr.js";
 import type { Plan } from "../plan/plan.js";
 import type { PlanOf } from "../properties/columns.js";
+import type { RuleName } from "./rule-names.js";
 
 export interface OptimizeContext {
   readonly catalog: Catalog;
@@ -18,14 +20,13 @@ export interface OptimizeContext {
   readonly parameters?: readonly Value[];
   /** Rules to leave out, by name. */
   readonly disabledRules?: ReadonlySet<string>;
-  /** Receives the name of each rule that is used. */
-  readonly usedRules?: Set<string>;
 }
 
 /** The state of one statement's optimization. */
 export class RuleContext {
   readonly catalog: Catalog;
   readonly environment: Environment;
+  readonly estimator: Estimator;
 
   constructor(
     readonly options: OptimizeContext,
@@ -33,6 +34,7 @@ export class RuleContext {
   ) {
     this.catalog = options.catalog;
     this.environment = options.environment;
+    this.estimator = new Estimator(options);
   }
 
   newColumn(name: string, type: SqlType): Column {
@@ -40,16 +42,13 @@ export class RuleContext {
   }
 
   /** Runs a rewrite under its name. It gives undefined if it does not apply. */
-  attempt<Result>(name: string, rewrite: () => Result | undefined): Result | undefined {
-    if (this.options.disabledRules?.has(name)) return undefined;
-    const result = rewrite();
-    if (result !== undefined) this.options.usedRules?.add(name);
-    return result;
+  attempt<Result>(name: RuleName, rewrite: () => Result | undefined): Result | undefined {
+    return this.options.disabledRules?.has(name) ? undefined : rewrite();
   }
 }
 
 export interface Rule<Kind extends Plan["kind"] = Plan["kind"]> {
-  readonly name: string;
+  readonly name: RuleName;
   readonly on: readonly Kind[];
   /** Undefined if the rule does not apply. */
   apply(plan: PlanOf<Kind>, context: RuleContext): Plan | undefined;

@@ -59,7 +59,7 @@ export function planAggregate(planner: Planner, logical: Aggregate): Costed {
   const { groupBy } = logical;
   const input = planner.plan(logical.input);
   if (groupBy.length === 0) {
-    const first = context.attempt("ReadFirstRowOnly", () => {
+    const first = planner.explore("ReadFirstRowOnly", () => {
       const limited = firstRowOnly(planner, logical);
       const planned = limited && planner.plan(limited);
       return planned && planned.cost < input.cost ? planned : undefined;
@@ -73,7 +73,7 @@ export function planAggregate(planner: Planner, logical: Aggregate): Costed {
     return key === groupBy ? undefined : key;
   });
   const late = aggregateOver(planner, logical, input, reducedKey ?? groupBy);
-  const early = context.attempt("GroupBeforeJoin", () => {
+  const early = planner.explore("GroupBeforeJoin", () => {
     const rewritten = groupEarly(logical, region, dependencies, context);
     const planned = rewritten && planner.plan(rewritten);
     return planned && planned.cost < late.cost ? planned : undefined;

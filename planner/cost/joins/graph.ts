@@ -6,7 +6,7 @@ import type { ColumnId, ColumnRef, Expr } from "../../plan/expr.js";
 import type { Plan } from "../../plan/plan.js";
 import { outerReferences } from "../../plan/walk.js";
 import { outputIds, partition } from "../../properties/columns.js";
-import { uniqueKeys } from "../../properties/unique-keys.js";
+import { pinnedColumns, uniqueKeys } from "../../properties/unique-keys.js";
 import { withoutRepeats } from "../../rules/scalar/boolean.js";
 import type { Costed } from "../model.js";
 import type { Planner } from "../planner.js";
@@ -75,6 +75,8 @@ export class JoinGraph {
   /** For each relation, the conjuncts that filter it alone. */
   readonly #filters: Expr[][];
   readonly #restrictions: Restrictions;
+  /** The column that each filter inferred from an equality is on. */
+  readonly #inferredOn = new Map<Expr, ColumnId>();
 
   constructor(
     readonly planner: Planner,
@@ -112,6 +114,19 @@ export class JoinGraph {
     return set;
   }
 
+  /** A relation as an Apply's map. What was inferred for a column is left out where the outer row now pins it. */
+  correlated(relation: Relation, conjuncts: readonly Expr[]): Plan {
+    const index = this.relations.findIndex(({ set }) => set === relation.set);
+    const pinned = pinnedColumns(relation.plan, conjuncts);
+    const own = this.#filters[index].filter((conjunct) => !pinned.has(this.#inferredOn.get(conjunct) ?? NaN));
+    return this.planner.filtered(this.#plans[index], [...withoutRepeats(own), ...conjuncts]);
+  }
+
+  neighboursOf(set: RelationSet): RelationSet {
+    const links = [...this.classes, ...this.predicates].filter(({ relations }) => relations & set);
+    return links.reduce((all, { relations }) => all | relations, 0n);
+  }
+
   #isBase(id: ColumnId): boolean {
     return (this.#indexOfColumn.get(id) ?? Infinity) < this.region.bases.length;
   }
@@ -134,7 +149,10 @@ export class JoinGraph {
       const inferred = this.planner.context.attempt("InferFromEquality", () =>
         this.#restrictions.transfer(sources, target),
       );
-      this.#filters[this.#indexOfColumn.get(target.id)!].push(...(inferred ?? []));
+      for (const conjunct of inferred ?? []) {
+        this.#filters[this.#indexOfColumn.get(target.id)!].push(conjunct);
+        this.#inferredOn.set(conjunct, target.id);
+      }
     };
     for (const columns of classes) {
       const firstOfRelation = new Map<number, ColumnRef>();

@@ -6,7 +6,13 @@ import type { Expr } from "../../plan/expr.js";
 import type { Join, JoinKey, Plan } from "../../plan/plan.js";
 import { outputIds } from "../../properties/columns.js";
 
-export function joinKeyOf(conjunct: Expr, left: Plan, right: Plan): JoinKey | undefined {
+/** Its sides are kept as they are, even if rules have made one of them a constant. */
+export function nullAwareKey(equality: Expr): JoinKey {
+  const { left, right } = asComparison(equality)!;
+  return { left, right };
+}
+
+function joinKeyOf(conjunct: Expr, left: Plan, right: Plan): JoinKey | undefined {
   const parts = asComparison(conjunct);
   const sides = conjunct.kind === "Same" ? conjunct : parts?.comparison === "=" ? parts : undefined;
   if (!sides || isVolatile(conjunct)) return undefined;

@@ -1,9 +1,10 @@
 // The cheapest way to join two parts of a graph: hash either one, or seek into the second for each row of the first.
 import { and, compare } from "../../expressions/build.js";
 import { effectsOf, isRepeatable, usesAny } from "../../expressions/facts.js";
-import { asComparisonOn } from "../../expressions/match.js";
+import { asComparisonOn, isSame } from "../../expressions/match.js";
 import type { Expr } from "../../plan/expr.js";
 import type { Apply, Join, Plan } from "../../plan/plan.js";
+import { inputsOf } from "../../plan/walk.js";
 import { filter, outputIds } from "../../properties/columns.js";
 import { matchesAtMostOne } from "../../properties/unique-keys.js";
 import { cheapest, COST, probeCost, type Costed } from "../model.js";
@@ -17,11 +18,13 @@ import {
   type RelationSet,
 } from "./graph.js";
 import { reductionsOf, type Reduction } from "./reduction.js";
-import { keysAndCondition } from "./join-keys.js";
+import { keysAndCondition, nullAwareKey } from "./join-keys.js";
 
 /** A way to join some of the graph's relations. Only the one that wins is built. */
 export interface Subplan {
   readonly set: RelationSet;
+  /** The relations that share a predicate with one of `set`. */
+  readonly neighbours: RelationSet;
   readonly rows: number;
   readonly cost: number;
   /** Present if it is a single relation. */
@@ -49,8 +52,14 @@ const MIN_UNMATCHED = 0.1;
 const memberIn = ({ members }: EquivalenceClass, set: RelationSet): Member =>
   members.find(({ relation }) => relation & set)!;
 
+function onlySeeks(plan: Plan): boolean {
+  const inputs = inputsOf(plan);
+  return inputs.length > 0 ? inputs.every(onlySeeks) : plan.kind === "Scan" && !!plan.keyFilter;
+}
+
 export class JoinMethods {
   readonly #lookups = new Map<string, Costed>();
+  readonly #planned: { relation: Relation; conjuncts: readonly Expr[]; lookup: Costed }[] = [];
   readonly #reductions = new Map<Relation, readonly Reduction[]>();
   readonly #dependentConditions = new Map<Relation, { hasKeys: boolean; isUnique: boolean }>();
 
@@ -69,6 +78,7 @@ export class JoinMethods {
       (dependent && !isSubset(dependent.requires, left.set))
     )
       return undefined;
+    if (!dependent && !crossProduct && !(left.neighbours & right.set)) return undefined;
     const set = left.set | right.set;
     const predicates = this.graph.predicates.filter(
       ({ relations }) =>
@@ -98,7 +108,13 @@ export class JoinMethods {
         estimatedRows: rows,
       };
     };
-    return { set, rows, cost: method.cost + condition.rows * COST.row, build };
+    return {
+      set,
+      neighbours: left.neighbours | right.neighbours,
+      rows,
+      cost: method.cost + condition.rows * COST.row,
+      build,
+    };
   }
 
   #innerCondition(
@@ -174,7 +190,9 @@ export class JoinMethods {
       type: condition.type,
       left: leftPlan,
       right: rightPlan,
-      ...keysAndCondition(conjuncts, leftPlan, rightPlan),
+      ...(nullAware
+        ? { keys: [nullAwareKey(conjuncts[0])] }
+        : keysAndCondition(conjuncts, leftPlan, rightPlan)),
       mark,
       nullAware,
     };
@@ -216,10 +234,10 @@ export class JoinMethods {
     const { isLateral, mark } = relation.dependent ?? {};
     const map = isLateral
       ? relation.best
-      : this.graph.planner.context.attempt("JoinBySeeks", () => this.#lookup(left, relation, condition));
+      : this.graph.planner.explore("JoinBySeeks", () => this.#lookup(left, relation, condition));
     if (!map) return undefined;
     const build = (): Apply => {
-      const { plan } = isLateral ? map : this.#planLookup(relation, condition);
+      const { plan } = isLateral ? map : this.#planLookup(relation, condition.conjuncts());
       return { kind: "Apply", type: condition.type, input: left.build(), map: plan, mark };
     };
     return { cost: left.cost + left.rows * map.cost, build };
@@ -235,14 +253,22 @@ export class JoinMethods {
       const conjuncts = condition.conjuncts();
       if (!conjuncts.every(isRepeatable) || !conjuncts.some((each) => usesAny(each, outputIds(plan))))
         return undefined;
-      this.#lookups.set(key, (lookup = this.#planLookup(relation, condition)));
+      this.#lookups.set(key, (lookup = this.#planLookup(relation, conjuncts)));
     }
-    return lookup.cost <= Math.max(best.cost / MIN_LOOKUP_GAIN, CHEAP_LOOKUP) ? lookup : undefined;
+    const isSafe =
+      lookup.cost <= best.cost / MIN_LOOKUP_GAIN || (lookup.cost <= CHEAP_LOOKUP && onlySeeks(lookup.plan));
+    return isSafe ? lookup : undefined;
   }
 
-  #planLookup(relation: Relation, condition: Condition): Costed {
+  /** The join that wins may take its values from other members of the same classes than the one that was costed. */
+  #planLookup(relation: Relation, conjuncts: readonly Expr[]): Costed {
     const { planner } = this.graph;
-    return planner.plan(planner.filtered(relation.plan, condition.conjuncts()));
+    const known = this.#planned.find(
+      (each) => each.relation === relation && isSame(each.conjuncts, conjuncts),
+    );
+    const lookup = known?.lookup ?? planner.plan(this.graph.correlated(relation, conjuncts));
+    if (!known) this.#planned.push({ relation, conjuncts, lookup });
+    return lookup;
   }
 }
 

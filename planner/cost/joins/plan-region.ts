@@ -4,6 +4,7 @@ import type { Column } from "../../plan/expr.js";
 import type { Plan } from "../../plan/plan.js";
 import { outputIds } from "../../properties/columns.js";
 import { planScan } from "../access-path.js";
+import { planIndexUnion } from "../index-union.js";
 import type { Costed } from "../model.js";
 import type { OrderGoal, Planner } from "../planner.js";
 import { JoinGraph, type Relation } from "./graph.js";
@@ -67,6 +68,7 @@ function planGraph(graph: JoinGraph, leading?: Relation): Costed {
     const relation = each.set === leading?.set ? leading : each;
     return {
       set: relation.set,
+      neighbours: graph.neighboursOf(relation.set),
       relation,
       rows: relation.best.rows,
       cost: relation.best.cost,
@@ -83,8 +85,15 @@ export function planRegion(planner: Planner, plan: Plan, goal?: OrderGoal): Cost
   const { bases, dependents, conjuncts } = region;
   const partialGoal = goal && { ...goal, count: undefined };
   if (bases.length === 1 && dependents.length === 0) {
-    if (bases[0].kind === "Scan") return planScan(planner, bases[0], conjuncts, goal);
-    const input = partialGoal ? planner.planInOrder(bases[0], partialGoal) : planner.plan(bases[0]);
+    const [base] = bases;
+    if (base.kind === "Scan") {
+      const plain = planScan(planner, base, conjuncts, goal);
+      return goal
+        ? plain
+        : (planner.explore("ReadIndexPerBranch", () => planIndexUnion(planner, base, conjuncts, plain!)) ??
+            plain);
+    }
+    const input = partialGoal ? planner.planInOrder(base, partialGoal) : planner.plan(base);
     return input && planner.withFilter(input, conjuncts);
   }
   const graph = new JoinGraph(planner, withSemiJoinsAsInner(planner, region));

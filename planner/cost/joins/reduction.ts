@@ -4,9 +4,9 @@ import { compare } from "../../expressions/build.js";
 import { effectsOf } from "../../expressions/facts.js";
 import { asColumnEquality } from "../../expressions/match.js";
 import { substitute } from "../../expressions/traverse.js";
-import { columnRef, type ColumnRef } from "../../plan/expr.js";
+import type { ColumnRef } from "../../plan/expr.js";
 import type { Plan } from "../../plan/plan.js";
-import { isPassThrough, join, outputIds, partition } from "../../properties/columns.js";
+import { copyScan, isPassThrough, join, outputIds, partition } from "../../properties/columns.js";
 import type { RuleContext } from "../../rules/rule.js";
 import type { Costed } from "../model.js";
 import type { JoinGraph, Relation, RelationSet } from "./graph.js";
@@ -52,13 +52,7 @@ function copyOfScan(
     copies.has(plan.input)
   )
     return undefined;
-  const scan = plan.input;
-  const columns = scan.columns.map((each) => ({
-    ...each,
-    column: context.newColumn(each.column.name, each.column.type),
-  }));
-  const renamed = new Map(scan.columns.map((each, at) => [each.column.id, columnRef(columns[at].column)]));
-  const input = { ...scan, columns };
+  const { copy: input, renamed } = copyScan(plan.input, context);
   copies.add(input);
   return {
     plan: { ...plan, input, predicate: substitute(plan.predicate, renamed) },
@@ -100,6 +94,6 @@ export function reductionsOf(graph: JoinGraph, relation: Relation): Reduction[] 
     return planned && planned.cost < best.cost ? { ...planned, by: source.set } : undefined;
   };
   return equatedColumns(graph, relation).flatMap(
-    ([own, other]) => planner.context.attempt("ReduceGroupsBySemiJoin", () => reduce(own, other)) ?? [],
+    ([own, other]) => planner.explore("ReduceGroupsBySemiJoin", () => reduce(own, other)) ?? [],
   );
 }

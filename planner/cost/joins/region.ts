@@ -2,7 +2,7 @@
 //
 // Its rows are the product of `bases`, joined to each of `dependents` in turn, then filtered by `conjuncts`.
 // A dependent may be joined as soon as the relations that it uses are there, since it keeps or drops each row by itself.
-import { conjunctsOf } from "../../expressions/build.js";
+import { compare, conjunctsOf } from "../../expressions/build.js";
 import { isVolatile } from "../../expressions/facts.js";
 import type { Column, Expr } from "../../plan/expr.js";
 import type { Apply, Plan } from "../../plan/plan.js";
@@ -57,7 +57,10 @@ function flattenInto(region: Region, plan: Plan, isRoot: boolean): Plan[] {
     return [plan];
   }
   const { type, right, mark, nullAware } = plan;
-  const conjuncts = conjunctsOf(plan.condition);
+  const conjuncts = [
+    ...plan.keys.map((key) => compare(key.left, "=", key.right)),
+    ...conjunctsOf(plan.condition),
+  ];
   const left = flattenInto(region, plan.left, false);
   if (type !== "inner") {
     const after = type === "single" ? left : [];

@@ -19,6 +19,7 @@ import {
   outputIds,
   passThrough,
   project,
+  withoutRepeatedColumns,
   type PlanOf,
 } from "../../properties/columns.js";
 import { rule, type RuleContext } from "../rule.js";
@@ -170,10 +171,6 @@ function splitBelowKeys(
 const mapKeys = (keys: readonly SortKey[], key: (column: Column) => Column): SortKey[] =>
   keys.map((each) => ({ ...each, column: key(each.column) }));
 
-const distinctColumns = (columns: readonly Column[]): Column[] => [
-  ...new Map(columns.map((column) => [column.id, column])).values(),
-];
-
 export const hoistProjectAboveAggregate = rule({
   name: "HoistProjectAboveAggregate",
   on: ["Aggregate"],
@@ -187,7 +184,7 @@ export const hoistProjectAboveAggregate = rule({
     const rebuilt = {
       ...plan,
       input: split.below,
-      groupBy: distinctColumns(plan.groupBy.map(split.key)),
+      groupBy: withoutRepeatedColumns(plan.groupBy.map(split.key)),
       aggregates,
     };
     return restore(plan, inlineInto(rebuilt, split.hoisted), split.hoisted);
@@ -228,7 +225,7 @@ export const hoistProjectAboveDistinct = rule({
       split &&
       restore(
         plan,
-        { ...plan, input: split.below, on: distinctColumns(plan.on.map(split.key)) },
+        { ...plan, input: split.below, on: withoutRepeatedColumns(plan.on.map(split.key)) },
         split.hoisted,
       )
     );

@@ -15,7 +15,7 @@ import { asComparisonOn } from "../../expressions/match.js";
 import { isNeverNull } from "../../expressions/nulls.js";
 import { rewriteExpressions, rewriteOperands } from "../../expressions/traverse.js";
 import { columnRef, type Expr, type Subquery } from "../../plan/expr.js";
-import type { Plan } from "../../plan/plan.js";
+import type { JoinKey, Plan } from "../../plan/plan.js";
 import { outerReferences } from "../../plan/walk.js";
 import { filter, join, outputIds, partition, project } from "../../properties/columns.js";
 import { notNullColumns } from "../../properties/not-null.js";
@@ -35,12 +35,12 @@ function isTwoValued({ mode, plan, value }: Subquery, input: Plan, catalog: Cata
   return isNeverNull(value, new Set([...notNullColumns(input, catalog), ...notNullColumns(plan, catalog)]));
 }
 
-/** Whether an IN can be answered by a hash table that also notes if it has a NULL. */
-function isHashableIn(subquery: Subquery, input: Plan): boolean {
+/** The key by which an IN can be answered from a hash table that also notes whether it has a NULL. */
+function nullAwareKey(subquery: Subquery, input: Plan): JoinKey | undefined {
   const parts = asComparisonOn(subquery.value, outputIds(subquery.plan));
   if (parts?.comparison !== "=" || !isRepeatable(subquery.value) || isCorrelated(subquery, input))
-    return false;
-  return !usesAny(parts.left, outputIds(input)) && usesAny(parts.right, outputIds(input));
+    return undefined;
+  return usesAny(parts.left, outputIds(input)) ? undefined : { left: parts.right, right: parts.left };
 }
 
 /** Joins `input` to the subquery's rows that pass `test`. */
@@ -64,7 +64,7 @@ function filteringJoin(conjunct: Expr, input: Plan, catalog: Catalog): Plan | un
   if (mode !== "exists" && mode !== "any") return undefined;
   if (subquery === conjunct) return joinTo(input, "semi", subquery, value);
   if (isTwoValued(subquery, input, catalog)) return joinTo(input, "anti", subquery, value);
-  if (isHashableIn(subquery, input) || !isRepeatable(value)) return undefined;
+  if (nullAwareKey(subquery, input) !== undefined || !isRepeatable(value)) return undefined;
   // NOT IN also drops the rows for which a comparison is unknown.
   return joinTo(input, "anti", subquery, or([value, isNull(value)]));
 }
@@ -102,11 +102,16 @@ function valueJoin(
     const map = project(plan, [{ column, value }]);
     return { plan: { kind: "Apply", type: "single", input, map }, value: columnRef(column) };
   }
-  const nullAware = !isTwoValued(subquery, input, context.catalog);
-  if (nullAware && !isHashableIn(subquery, input)) return undefined;
   const mark = context.newColumn("matched", bool);
-  const marked = { ...joinTo(input, "mark", subquery, value), mark, ...(nullAware && { nullAware }) };
-  return { plan: marked, value: columnRef(mark) };
+  if (isTwoValued(subquery, input, context.catalog))
+    return { plan: { ...joinTo(input, "mark", subquery, value), mark }, value: columnRef(mark) };
+  const key = nullAwareKey(subquery, input);
+  return (
+    key && {
+      plan: { ...join("mark", input, plan, []), keys: [key], mark, nullAware: true },
+      value: columnRef(mark),
+    }
+  );
 }
 
 const CONDITIONAL_KINDS = new Set<Expr["kind"]>(["Case", "Coalesce", "Let", "MapArray"]);

@@ -42,7 +42,7 @@ export function replaceAggregates(
   let isChanged = false;
   const assignments = plan.aggregates.map((original): Assignment => {
     const value = replace(original, (fn, args, type) => {
-      const column = context.newColumn(original.column.name, type);
+      const column = context.newColumn(fn === fixedSum ? "sum" : fn.name, type);
       aggregates.push({ column, fn, args, distinct: original.distinct, filter: original.filter });
       return columnRef(column);
     });

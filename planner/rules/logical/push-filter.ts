@@ -181,7 +181,7 @@ export const pushJoinCondition = rule({
   on: ["Join"],
   apply(join) {
     const { type, left, right, condition } = join;
-    if (!condition || type === "full" || type === "right" || join.nullAware) return undefined;
+    if (!condition || type === "full" || type === "right") return undefined;
     const dropsLeftRows = type === "inner" || type === "semi";
     const pushed =
       (dropsLeftRows ? pushToSide(join, "left", outputIds(right)) : undefined) ??

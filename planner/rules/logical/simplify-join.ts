@@ -50,7 +50,7 @@ export const simplifyOuterJoin = rule({
       const input = dropPadding(plan.input, nullRejectedColumns(plan.predicate));
       return input === plan.input ? undefined : { ...plan, input };
     }
-    if (!plan.condition || plan.type === "full" || plan.type === "right" || plan.nullAware) return undefined;
+    if (!plan.condition || plan.type === "full" || plan.type === "right") return undefined;
     const rejected = nullRejectedColumns(plan.condition);
     const left = plan.type === "inner" || plan.type === "semi" ? dropPadding(plan.left, rejected) : plan.left;
     const right = dropPadding(plan.right, rejected);

@@ -131,7 +131,7 @@ function lowerComparison({ left, comparison, right }: ComparisonParts): Expr | u
 
 function lowerCall(expr: Call): Expr | undefined {
   if (expr.args[0]?.type !== numeric) return undefined;
-  if (expr.fn === numericToFixed) {
+  if (expr.fn === numericToFixed || Object.values(fixedBounds).includes(expr.fn)) {
     const fixed = asFixed(expr.args[0]);
     return fixed && scaleOf(fixed) <= scaleOf(expr)
       ? relabel(rescale(fixed, scaleOf(expr)), expr.type)

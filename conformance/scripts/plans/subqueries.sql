@@ -1,0 +1,171 @@
+-- Decorrelation.
+
+exec
+CREATE TABLE users (id int PRIMARY KEY, email text UNIQUE, city text, team int, joined date)
+----
+
+exec
+CREATE TABLE posts (id int PRIMARY KEY, author int NOT NULL, score int, price numeric(8,2))
+----
+
+exec
+CREATE TABLE teams (id int PRIMARY KEY, name text NOT NULL)
+----
+
+exec
+CREATE INDEX posts_author ON posts (author)
+----
+
+exec
+INSERT INTO users SELECT n, 'u' || n, 'c' || n % 50, nullif(n % 10, 0), date '2020-01-01' + n FROM generate_series(1, 500) n
+----
+
+exec
+INSERT INTO posts SELECT n, n % 400 + 1, nullif(n % 7, 0), n / 8.0 FROM generate_series(1, 2000) n
+----
+
+exec
+INSERT INTO teams SELECT n, 't' || n FROM generate_series(1, 8) n
+----
+
+-- EXISTS is a semi join, and NOT EXISTS an anti join.
+query only=spandrel
+EXPLAIN (COSTS off) SELECT count(*) FROM users WHERE NOT EXISTS (SELECT FROM posts WHERE author = users.id AND score > 5)
+----
+QUERY PLAN
+Aggregate  compute: count(*)
+  HashJoin anti  keys: id = author
+    DistributedUnion users
+      Scan users
+    DistributedUnion posts
+      Scan posts  filter: score > 5
+
+query unordered
+SELECT count(*) FROM users WHERE NOT EXISTS (SELECT FROM posts WHERE author = users.id AND score > 5)
+----
+count
+215
+
+-- NOT IN is unknown for a NULL on either side.
+query only=spandrel
+EXPLAIN (COSTS off) SELECT count(*) FROM users WHERE team NOT IN (SELECT score FROM posts WHERE score > 3)
+----
+QUERY PLAN
+Aggregate  compute: count(*)
+  Filter NOT matched
+    HashJoin mark  keys: team = score
+      DistributedUnion users
+        Scan users
+      DistributedUnion posts
+        Scan posts  filter: score > 3
+
+query unordered
+SELECT count(*) FROM users WHERE team NOT IN (SELECT score FROM posts WHERE score > 3)
+----
+count
+300
+
+query unordered
+SELECT count(*) FROM users WHERE team NOT IN (SELECT score FROM posts)
+----
+count
+0
+
+query unordered
+SELECT count(*) FROM users WHERE team NOT IN (SELECT score FROM posts WHERE id < 0)
+----
+count
+500
+
+query unordered
+SELECT id, 3 IN (SELECT team FROM users WHERE users.id = teams.id + 5) AS found FROM teams WHERE id IN (4, 5, 8)
+----
+id | found
+4 | f
+5 | NULL
+8 | t
+
+-- An aggregate is grouped by the correlated column, and a count of no rows stays 0.
+query only=spandrel
+EXPLAIN (COSTS off) SELECT count(*) FROM users WHERE (SELECT count(*) FROM posts WHERE author = users.id) = 0
+----
+QUERY PLAN
+Aggregate  compute: count(*)
+  Filter COALESCE(count, 0) = 0
+    HashJoin left  keys: id = author
+      DistributedUnion users
+        Scan users
+      GroupBy final  by: author  compute: count(*)
+        DistributedUnion posts
+          GroupBy local  by: author  compute: count(*)
+            Scan posts
+
+query unordered
+SELECT count(*) FROM users WHERE (SELECT count(*) FROM posts WHERE author = users.id) = 0
+----
+count
+100
+
+-- For one row it seeks instead.
+query only=spandrel
+EXPLAIN (COSTS off) SELECT (SELECT count(*) FROM posts WHERE author = users.id) FROM users WHERE id = 7
+----
+QUERY PLAN
+Project COALESCE(count, 0)
+  OuterApply
+    DistributedUnion users  shards: id = 7
+      Scan users  seek: id = 7
+    GroupBy final  by: author  compute: count(*)
+      DistributedUnion posts_author  shards: author = id
+        GroupBy local  by: author  compute: count(*)
+          Scan posts_author  as: posts  seek: author = id
+
+query unordered
+SELECT (SELECT count(*) FROM posts WHERE author = users.id) FROM users WHERE id = 7
+----
+count
+5
+
+-- A scalar subquery with two rows fails, but only if it is reached.
+query unordered
+SELECT (SELECT id FROM posts WHERE author = teams.id) FROM teams
+----
+ERROR 21000: more than one row returned by a subquery used as an expression
+
+query unordered
+SELECT CASE WHEN id < 0 THEN (SELECT id FROM posts WHERE author = teams.id) END AS never FROM teams WHERE id = 1
+----
+never
+NULL
+
+-- A subquery in the select list is evaluated after the LIMIT, in order.
+query
+SELECT id, (SELECT name FROM teams WHERE id = team) FROM users ORDER BY joined DESC LIMIT 3
+----
+id | name
+500 | NULL
+499 | NULL
+498 | t8
+
+-- An uncorrelated value is computed first, and then sought.
+query only=spandrel
+EXPLAIN (COSTS off) SELECT email FROM users WHERE id = (SELECT max(id) FROM teams)
+----
+QUERY PLAN
+CrossApply
+  Project (max FROM Subquery 1)
+    Values ()
+    Subquery 1
+      Aggregate  compute: max(id)
+        Limit 1
+          DistributedUnion teams  order: backward
+            Limit 1
+              Scan teams  filter: id IS NOT NULL  order: backward
+  DistributedUnion users  shards: key1 = value1
+    Scan users  seek: key1 = value1
+
+query unordered
+SELECT email FROM users WHERE id = (SELECT max(id) FROM teams)
+----
+email
+u8
