@@ -1,9 +1,18 @@
 // Time, as the cluster sees it. It is injected, like the network and the disks, so that a simulation can drive it.
 import { wait, type Task } from "../sql/tasks/task.js";
+import type { Limits } from "../storage/limits.js";
 
 export type CancelTimer = () => void;
 
+/** Thresholds that a test may lower, so that a few rows take the paths of many. */
+export interface Tuning {
+  readonly storeLimits?: Partial<Limits>;
+  readonly firstChunkRows?: number;
+  readonly escalationLocks?: number;
+}
+
 export interface Runtime {
+  readonly tuning?: Tuning;
   /** The wall clock, in microseconds since 2000-01-01 UTC. It may step either way. */
   nowMicros(): number;
   setTimer(delayMs: number, fire: () => void): CancelTimer;

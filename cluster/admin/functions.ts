@@ -46,7 +46,7 @@ function layoutToSplit(environment: Environment, oid: number): IndexLayout {
   if (layout) return layout;
   throw new SqlError(
     SqlState.wrongObjectType,
-    `"${relation?.name ?? oid}" is not a table or an index that holds rows`,
+    "only users' tables, and indexes that hold rows, can be split",
   );
 }
 

@@ -22,7 +22,7 @@ import type { GroupLink, Leader, Router } from "./router.js";
 const MAX_PARALLEL_CALLS = 8;
 /** A fragment that streams starts small, so that a LIMIT above it costs little. */
 const FIRST_CHUNK_ROWS = 8192;
-const FIRST_BLOCKING_CHUNK_ROWS = 65_536;
+const BLOCKING_CHUNK_FACTOR = 8;
 const MAX_BACKOFF_MS = 250;
 /** A fragment that brings its node down every time must not do so for ever. */
 const MAX_FAILURES_IN_A_ROW = 20;
@@ -73,7 +73,8 @@ export class DistributedCall {
       for (const label of ["calls", "rows shipped", "restarts"]) this.#count(label, 0);
     }
     const startsLarge = fragment.blocking || feed || callsOtherShards(fragment);
-    this.#parts = this.#route(ranges, startsLarge ? FIRST_BLOCKING_CHUNK_ROWS : FIRST_CHUNK_ROWS, 0);
+    const chunkRows = this.router.runtime.tuning?.firstChunkRows ?? FIRST_CHUNK_ROWS;
+    this.#parts = this.#route(ranges, startsLarge ? chunkRows * BLOCKING_CHUNK_FACTOR : chunkRows, 0);
     try {
       this.#requestChunks(order === "any" || fragment.blocking ? MAX_PARALLEL_CALLS : 1);
       while (this.#parts.length > 0) {

@@ -16,7 +16,7 @@ import type { ChunkReply, ChunkRequest } from "./protocol.js";
 
 /** The caller holds two replies per group at most, so this bounds its memory. */
 const TARGET_REPLY_BYTES = 2 << 20;
-const MIN_CHUNK_ROWS = 16;
+const MIN_CHUNK_ROWS = 1;
 /** Bounds the work that a failure wastes. */
 const MAX_CHUNK_ROWS = 262_144;
 const MAX_GROWTH = 4;

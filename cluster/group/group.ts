@@ -58,7 +58,7 @@ export class Group implements GroupService, Router {
     this.id = id;
     this.store = store;
     this.runtime = runtime;
-    this.locks = new RowLocks(new LockWaits(runtime, onLongWait));
+    this.locks = new RowLocks(new LockWaits(runtime, onLongWait), runtime.tuning?.escalationLocks);
     this.#writer = new RowWriter(store, this.locks);
     this.#committer = new Committer(store, this.visibility);
     this.#mover = new RangeMover(this);

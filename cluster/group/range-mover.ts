@@ -46,8 +46,10 @@ export class RangeMover {
 
   *importChunk(move: number, chunk: Uint8Array): Task {
     if (move !== this.#importing) throw new Unavailable("the move was given up");
-    yield* this.group.store.importChunk(chunk);
-    yield* wait(this.group.store.durable());
+    const { store, visibility } = this.group;
+    yield* store.importChunk(chunk);
+    visibility.raiseFloor(store.lastTimestamp);
+    yield* wait(store.durable());
   }
 
   *copy({ indexIds, range, move, to, after, through }: Parameters<GroupService["copyRange"]>[0]): Task {

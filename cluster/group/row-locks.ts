@@ -12,16 +12,21 @@ import type { RowsRequest, View } from "./protocol.js";
 
 /** A transaction that holds this many locks in a group takes a range for each further batch. */
 const ESCALATION_LOCKS = 16_384;
-/** A range would save little for fewer rows, and could shut out many. */
-const MIN_ESCALATED_ROWS = 64;
-
-export const shouldEscalate = (participant: Participant, count: number): boolean =>
-  count >= MIN_ESCALATED_ROWS && participant.locks.length + count > ESCALATION_LOCKS;
+/** A range would save little for a batch of less than this share of that, and could shut out many rows. */
+const MIN_ESCALATED_SHARE = 1 / 256;
 
 export class RowLocks {
   readonly #spaces = new Map<number, LockSpace>();
 
-  constructor(readonly waits: LockWaits) {}
+  constructor(
+    readonly waits: LockWaits,
+    private readonly escalationLocks = ESCALATION_LOCKS,
+  ) {}
+
+  shouldEscalate(participant: Participant, count: number): boolean {
+    const limit = this.escalationLocks;
+    return count >= limit * MIN_ESCALATED_SHARE && participant.locks.length + count > limit;
+  }
 
   spaceOf(index: IndexLayout): LockSpace {
     let space = this.#spaces.get(index.id);

@@ -12,7 +12,7 @@ import { ROW_MODES, type LockMode } from "../locks/modes.js";
 import { keysOf, spanOfKeys, spanOfRows } from "./batch-keys.js";
 import type { Participant } from "./participant.js";
 import type { LockReply, LockRequest, View, WriteReply, WriteRequest } from "./protocol.js";
-import { shouldEscalate, type RowLocks } from "./row-locks.js";
+import type { RowLocks } from "./row-locks.js";
 
 const WRITTEN: WriteReply = { contention: "none", duplicate: undefined };
 const WRITTEN_AFTER_WAIT: WriteReply = { contention: "waited", duplicate: undefined };
@@ -30,7 +30,8 @@ export class RowWriter {
   write(participant: Participant, request: WriteRequest): Task<WriteReply> {
     participant.hasLocked = true;
     const isBulk =
-      participant.unflushed?.has(request.index.id) || shouldEscalate(participant, request.rows.count);
+      participant.unflushed?.has(request.index.id) ||
+      this.locks.shouldEscalate(participant, request.rows.count);
     return isBulk ? this.#writeBulk(participant, request) : this.#writeRows(participant, request);
   }
 
@@ -47,7 +48,7 @@ export class RowWriter {
     const mode = ROW_MODES[request.mode];
     const locked = keys.map(() => true);
     let waited = false;
-    if (waitPolicy === "wait" && shouldEscalate(participant, keys.length))
+    if (waitPolicy === "wait" && this.locks.shouldEscalate(participant, keys.length))
       waited = yield* this.locks.escalate(participant, request, mode, spanOfKeys(keys), () => keys);
     else {
       for (let position = 0; position < keys.length; position++) {

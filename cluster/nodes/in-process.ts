@@ -17,6 +17,7 @@ export function inProcessLauncher({ runtime, openDisk, memoryBytes }: InProcessO
     const store = await openStore({
       disk: await openDisk(context.id),
       memoryBytes,
+      limits: runtime.tuning?.storeLimits,
       onFailure: ended.resolve,
     });
     const group = new Group({ ...context, store, runtime });

@@ -5,7 +5,6 @@
 import { Socket } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
 import "../../exec/system/index.js";
-import "../../sql/library.js";
 import type { Disk } from "../../storage/disk/disk.js";
 import { openLevelDisk } from "../../storage/disk/level-disk.js";
 import { systemRuntime } from "../runtime.js";

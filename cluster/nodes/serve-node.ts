@@ -59,7 +59,12 @@ export async function serveNode({
 
   let store: Store;
   try {
-    store = await openStore({ disk: await openDisk(), memoryBytes, onFailure: fail });
+    store = await openStore({
+      disk: await openDisk(),
+      memoryBytes,
+      limits: runtime.tuning?.storeLimits,
+      onFailure: fail,
+    });
   } catch (error) {
     return fail(error);
   }

@@ -98,6 +98,7 @@ export class SystemLog {
     this.#store = await openStore({
       disk,
       memoryBytes: MEMORY_BYTES,
+      limits: this.options.runtime.tuning?.storeLimits,
       onFailure: (cause) => this.#fail(cause),
     });
     this.#lastRecord = this.get<number>("setting", "lastRecord") ?? 0;

@@ -109,6 +109,7 @@ export class MemoryCluster {
   readonly #runtime: Runtime = {
     nowMicros: () => systemRuntime.nowMicros() + this.clockStepMicros,
     setTimer: systemRuntime.setTimer,
+    tuning: { firstChunkRows: 64, escalationLocks: 256, storeLimits: { blockBytes: 1024 } },
   };
 
   /** With 0 nodes there is one, which is called directly. */

@@ -32,11 +32,11 @@ afterEach(() => cluster.close());
 test.each(["any", "forward", "backward"])(
   "a scan in %s order gives its snapshot through every kind of fault",
   async (order) => {
-    await open(3, 45_000, 15_000);
+    await open(3, 4500, 1500);
     const faults = [
       async () => [1, 2, 3].forEach((node) => cluster.crashNode(node)),
-      () => run((client) => client.add(22_000, 1)),
-      () => runTaskAsync(cluster.gateway.resharder.split(CELLS, [[20_000]], "user")),
+      () => run((client) => client.add(2200, 1)),
+      () => runTaskAsync(cluster.gateway.resharder.split(CELLS, [[2000]], "user")),
       () => move(2, 1).then(sweep),
       () => runTaskAsync(cluster.gateway.resharder.merge(shards()[0].id)).then(sweep),
     ];
@@ -54,7 +54,7 @@ test.each(["any", "forward", "backward"])(
     if (order === "any") cells.sort(([a], [b]) => a - b);
     if (order === "backward") cells.reverse();
     expect(faults).toEqual([]);
-    expect(cells.join()).toBe(numberedCells(45_000).join());
+    expect(cells.join()).toBe(numberedCells(4500).join());
   },
 );
 
@@ -80,6 +80,16 @@ test("a move carries old versions, and what was committed while it copied", asyn
     151,
     undefined,
   ]);
+});
+
+test("a pessimistic read at a shard's new group sees its latest rows", async () => {
+  await open(2, 200);
+  await run((client) => client.add(150, 1));
+  const reader = begin({ readLockMode: "pessimistic" });
+  await reader.get(1);
+  await run((client) => client.add(150, 1));
+  await move(1, 1);
+  expect(await reader.get(150)).toBe(152);
 });
 
 test("a writer that comes during the handover waits, and writes to the new owner", async () => {
@@ -153,8 +163,8 @@ test("starting with fewer nodes empties the others first", async () => {
 });
 
 test("the balancer splits large shards and spreads them, but leaves a user's for ten minutes", async () => {
-  cluster = await new MemoryCluster(2, 16_384).open();
-  await createCells(cluster.gateway, numberedCells(30_000), 10);
+  cluster = await new MemoryCluster(2, 2048).open();
+  await createCells(cluster.gateway, numberedCells(3000), 10);
   const balance = async () => {
     for (let round = 0; round < 12; round++) await runTaskAsync(cluster.gateway.balancer.round());
   };
@@ -166,9 +176,9 @@ test("the balancer splits large shards and spreads them, but leaves a user's for
   await balance();
   await sweep();
   expect(shards().length).toBeGreaterThan(4);
-  expect(await rowsStoredIn(1)).toBeGreaterThan(10_000);
-  expect(await rowsStoredIn(2)).toBeGreaterThan(10_000);
-  expect((await run((client) => client.all())).join()).toBe(numberedCells(30_000).join());
+  expect(await rowsStoredIn(1)).toBeGreaterThan(1000);
+  expect(await rowsStoredIn(2)).toBeGreaterThan(1000);
+  expect((await run((client) => client.all())).join()).toBe(numberedCells(3000).join());
 });
 
 test("a dropped table's rows and shards go once the horizon has passed", async () => {

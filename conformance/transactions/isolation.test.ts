@@ -228,19 +228,19 @@ describe.each([0, 2])("with %i nodes", (nodes) => {
     });
 
     test("a large write set holds ranges, and still waits for a row that another had locked", async () => {
-      const many = numberedCells(40_000).slice(200);
+      const many = numberedCells(4000).slice(200);
       const [holder, loader] = [begin(), begin()];
-      await holder.insert([[30_000, 0]]);
+      await holder.insert([[3000, 0]]);
       const loading = loader.insert(many);
       while ((await runTaskAsync(cluster.gateway.groups.at(-1).leader.service.waits())).length === 0)
         await new Promise(setImmediate);
-      await holder.add(30_000, 1);
+      await holder.add(3000, 1);
       await holder.rollback();
       await loading;
-      await expect(begin().lock(39_000, "share", "noWait")).rejects.toMatchObject({ code: "55P03" });
-      await run((other) => other.insert([[50_000, 0]]));
+      await expect(begin().lock(3900, "share", "noWait")).rejects.toMatchObject({ code: "55P03" });
+      await run((other) => other.insert([[5000, 0]]));
       await loader.commit();
-      expect(await valueOf(30_000)).toBe(30_000);
+      expect(await valueOf(3000)).toBe(3000);
     });
   });
 
