@@ -36,9 +36,7 @@ function bindCompare({ argTypes }: CallSite, compareField: CompareField): (left:
 
 const compareImages: CompareField = ({ type }, left, right) => {
   if (left === null || right === null) return Number(left === null) - Number(right === null);
-  return type.representation === "integer"
-    ? type.ordering!.compare(left, right)
-    : Buffer.compare(type.send(left), type.send(right));
+  return Buffer.compare(type.send(left), type.send(right));
 };
 
 for (const [operator, { suffix, holds }] of Object.entries(COMPARISONS)) {

@@ -4,11 +4,13 @@ import { SqlError, SqlState } from "../core/errors.js";
 import type { CallSite } from "../core/function.js";
 import type { SqlType } from "../core/type.js";
 import { invalidParameter } from "../types/value-errors.js";
-import { keywordNamed } from "./input/keywords.js";
+
 import { unitNamed, type Unit } from "./units.js";
 
 export type ByUnit<Item> = Partial<Record<Unit, Item>>;
 export type UnitAction<Input, Result> = (value: Input, environment: Environment) => Result;
+
+const POSITIONS: readonly Unit[] = ["dow", "doy", "epoch", "isodow", "isoyear", "julian"];
 
 export function mapUnits<From, To>(table: ByUnit<From>, map: (item: From, unit: Unit) => To): ByUnit<To> {
   return Object.fromEntries(Object.entries(table).map(([unit, item]) => [unit, map(item, unit as Unit)]));
@@ -18,8 +20,8 @@ export function chooseByUnit<Item>(table: ByUnit<Item>, name: string, type: SqlT
   const unit = unitNamed(name);
   const item = unit && table[unit];
   if (item) return item;
-  const kind = keywordNamed(name.toLowerCase())?.kind;
-  const isKnown = unit !== undefined || kind === "special" || kind === "now" || kind === "relativeDay";
+  // Fields such as `dow` mean nothing to date_trunc, whose tables have no `epoch`.
+  const isKnown = unit !== undefined && ("epoch" in table || !POSITIONS.includes(unit));
   const message = `unit "${name.toLowerCase()}" not ${isKnown ? "supported" : "recognized"} for type ${type.displayName}`;
   throw isKnown ? new SqlError(SqlState.featureNotSupported, message) : invalidParameter(message);
 }

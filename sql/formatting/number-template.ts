@@ -93,7 +93,7 @@ export function parseNumberTemplate(template: string): NumberTemplate {
   const placesBefore = (name: NumberPatternName): number =>
     names.includes(name) ? names.slice(0, names.indexOf(name)).filter(isPlace).length : places.length;
   const wholePlaces = placesBefore(".");
-  const signLeads = placesBefore("S") < wholePlaces;
+  const signLeads = Math.min(placesBefore("S"), placesBefore("V")) < wholePlaces;
   return {
     items,
     has: new Set(names),

@@ -126,7 +126,7 @@ const NUMBERS: Partial<Record<DatePatternName, NumberField>> = {
 /** FM does not strip these, whose leading zeros have meaning. */
 const ALWAYS_PADDED = /^(?:MS|US|FF\d|TZM)$/;
 /** In these a minus sign counts towards the width. */
-const SIGN_TAKES_A_PLACE = /^(?:MS|US|FF\d|DDD?)$/;
+const SIGN_TAKES_A_PLACE = /^(?:MS|US|FF\d|DDD?|WW)$/;
 const NEEDS_CALENDAR = /^(?:A\.?D\.?|B\.?C\.?|MON(?:TH)?|DA?Y|I?D|TZ[HM]?|OF)$/;
 
 function padNumber(value: number, width: number, signTakesAPlace = false): string {
@@ -202,7 +202,7 @@ function patternWriter(pattern: DatePattern): Writer {
   const field = NUMBERS[pattern.name];
   const write = field ? numberWriter(pattern, field) : textWriter(pattern);
   const { ordinal } = pattern;
-  if (!ordinal || !pattern.isNumber) return write;
+  if (!ordinal || !pattern.isNumber || pattern.name === "TZM") return write;
   return (moment) => {
     const digits = write(moment);
     return digits && digits + inCaseOf(ordinal, ordinalSuffix(digits));

@@ -1,6 +1,6 @@
 // to_char for numbers.
-import { abs, decimal, isFinite, round, type Decimal } from "../numeric/decimal.js";
-import { absExact, digitCount, shiftDigits } from "../numeric/exact.js";
+import { abs, compareDecimals, decimal, isFinite, round, subtract, truncate, type Decimal } from "../numeric/decimal.js";
+import { absExact, digitCount, remainderExact, shiftDigits } from "../numeric/exact.js";
 import { decimalToNumber, formatDecimal, formatScaled } from "../numeric/formats.js";
 import type { NumberPattern, NumberTemplate } from "./number-template.js";
 import { inCaseOf, MAX_ROMAN, ordinalSuffix, toRoman } from "./template.js";
@@ -145,6 +145,12 @@ function writeScientific({ wholePlaces, fractionPlaces }: NumberTemplate, value:
   return `${value.unscaled < 0 ? "-" : " "}${significand}e${power}`;
 }
 
+function roundHalfToEven(value: Decimal, places: number): Decimal {
+  const [away, toward] = [round(value, places), truncate(value, places)];
+  const isHalfway = compareDecimals(subtract(away, value), subtract(value, toward)) === 0;
+  return isHalfway && remainderExact(toward.unscaled, 2) === 0 ? toward : away;
+}
+
 /** A float shows no more than its `significantDigits`, unless its whole part has more. */
 export function writeNumber(template: NumberTemplate, value: Decimal, significantDigits = Infinity): string {
   if (template.has.has("RN")) return writeRoman(template, value);
@@ -158,7 +164,7 @@ export function writeNumber(template: NumberTemplate, value: Decimal, significan
         ? Infinity
         : significantDigits - formatDecimal(abs(round(shifted))).length;
     if (room < template.fractionPlaces) shape = { ...template, fractionPlaces: Math.max(0, room) };
-    shown = round(shifted, shape.fractionPlaces);
+    shown = (significantDigits === Infinity ? round : roundHalfToEven)(shifted, shape.fractionPlaces);
   }
   const isNegative = (significantDigits === Infinity ? shown : value).unscaled < 0;
   const writer = new NumberWriter(shape, formatDecimal(abs(shown)), isNegative);

@@ -46,7 +46,8 @@ class DateTimeReader {
   #month = 0;
   #day = 0;
   #time = 0;
-  #yearIsShort = false;
+  #clockOverflows = false;
+#yearIsShort = false;
   /** The date came from the clock or a Julian day, so no rule about years applies to it. */
   #dateIsExact = false;
   #monthIsNamed = false;
@@ -107,10 +108,7 @@ class DateTimeReader {
     this.#time = time;
   }
 
-  #setClock(hour: number, minute: number, micros: number): void {
-    if (!isValidClock(hour, minute, micros)) throw this.complaints.fieldOverflow();
-    this.#setTime(timeOfClock(hour, minute, micros));
-  }
+  
 
   #setZone(zone: Zone, isOffset: boolean): void {
     this.#claim("zone");
@@ -124,7 +122,8 @@ class DateTimeReader {
 
   #readClock(text: string): void {
     const { hour, minute, micros } = readClock(text, this.complaints);
-    this.#setClock(hour, minute, micros);
+    if (!isValidClock(hour, minute, micros)) throw this.complaints.fieldOverflow();
+    this.#setTime(timeOfClock(hour, minute, micros));
   }
 
   #readLabelled(kind: Token["kind"], text: string): void {
@@ -192,7 +191,7 @@ class DateTimeReader {
     const point = text.indexOf(".");
     if (point >= 0 && date === "") this.#readDate(text);
     else if (point >= 0 || date === "ymd") this.#readRunTogetherTime(text);
-    else if (text.length >= 6) this.#readRunTogetherDate(text);
+    else if (text.length >= 6 && (date === "" || !this.#known.has("time"))) this.#readRunTogetherDate(text);
     else this.#readDatePart(text, this.#monthIsNamed);
   }
 
@@ -214,8 +213,9 @@ class DateTimeReader {
     const match = /^(\d\d)(\d\d)(\d\d)?(\.\d*)?$/.exec(text);
     if (!match) throw this.complaints.badFormat();
     const micros = Number(match[3] ?? 0) * 1e6 + microsOfFraction(match[4] ?? "");
-    if (this.timeOnly) this.#setClock(Number(match[1]), Number(match[2]), micros);
-    else this.#setTime(timeOfClock(Number(match[1]), Number(match[2]), micros));
+    const [hour, minute] = [Number(match[1]), Number(match[2])];
+    this.#setTime(timeOfClock(hour, minute, micros));
+    this.#clockOverflows = this.timeOnly && !isValidClock(hour, minute, micros);
   }
 
   #integer(digits: string): number {
@@ -368,7 +368,8 @@ class DateTimeReader {
   }
 
   #finishTime(): number {
-    if (!this.#meridiem) return this.#time;
+    if (this.#clockOverflows) throw this.complaints.fieldOverflow();
+if (!this.#meridiem) return this.#time;
     const halfDay = 12 * MICROS_PER_HOUR;
     if (this.#time >= halfDay + MICROS_PER_HOUR) throw this.complaints.fieldOverflow();
     return (this.#time % halfDay) + (this.#meridiem === "pm" ? halfDay : 0);
