@@ -20,6 +20,9 @@ const ENGLISH_STOP_WORDS = new Set(
   which while who whom why will with you your yours yourself yourselves`.split(/\s+/),
 );
 
+/** The library predates Snowball's rule that keeps `added` from becoming `ad`. */
+const SHORT_DOUBLE = /^([aeo]([bdfgmnprt])\2)(?:ed|ing)(?:ly|s)?$/;
+
 let stemmer: Stemmer | undefined;
 
 /** The library is large, and most servers never stem a word. */
@@ -27,7 +30,7 @@ function stem(word: string): string {
   stemmer ??= (
     createRequire(import.meta.url)("snowball-stemmers") as typeof import("snowball-stemmers")
   ).newStemmer("english");
-  return stemmer.stem(word);
+  return SHORT_DOUBLE.exec(word)?.[1] ?? stemmer.stem(word);
 }
 
 const stems = new LRUCache<string, string>({ max: 50_000, memoMethod: stem });

@@ -15,7 +15,7 @@ const FILE_PART = String.raw`\w[\w-]*`;
 const FILE_REST = String.raw`(?:(?:/\.{0,2}/?|/~|\.)${FILE_PART})+`;
 
 const PATTERNS = {
-  tag: String.raw`<(?:script|style)\b[^<>]*>[^<]*|<!--[^]{0,4096}?-->|<[/!?]?[a-z_:][\w:.-]*(?:\s[^<>]*|/)?>`,
+  tag: String.raw`<(?:script|style)\b[^<>]*>[^]*?(?=</(?:script|style)|$)|<!--[^]{0,4096}?-->|<[/!?]?[a-z_:][\w:.-]*(?:\s[^<>]*|/)?>`,
   other: String.raw`&(?:[a-z_:][\w:.-]{0,64}|#\d+|#x[\da-f]+);|[a-z]+://`,
   email: `${LABELS}@${HOST}`,
   url: String.raw`(?<host>${HOST})(?<path>/[!#-;=?-\[\]_a-z~]+)?`,
