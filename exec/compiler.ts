@@ -4,7 +4,7 @@ import type { Modify } from "../planner/plan/modify.js";
 import type { Plan } from "../planner/plan/plan.js";
 import { outputColumns } from "../planner/plan/walk.js";
 import { unreachable } from "../sql/core/errors.js";
-import { withColumns, type Stream } from "../sql/data/batch.js";
+import { columnPicker, type Stream } from "../sql/data/batch.js";
 import { Wait } from "../sql/tasks/task.js";
 import { aggregateOperator } from "./aggregate/aggregate.js";
 import { distinctStage } from "./aggregate/distinct.js";
@@ -45,22 +45,22 @@ export class Compiler {
 
   output(pipeline: Pipeline, outputs: readonly Expr[], lazy: boolean): Operator {
     const positions = outputs.map((output) => sourcePosition(pipeline, output));
-    if (positions.includes(-1) || pipeline.stages.some(({ renames }) => !renames))
-      return compilePipeline(this, pipeline, outputSink(outputs, lazy));
+    const onlyPicks =
+      !positions.includes(-1) && pipeline.stages.every((stage) => stage.renames ?? stage.isDoneBySieve);
+    const pick = columnPicker(positions);
+    if (!onlyPicks || pipeline.sieve) {
+      return compilePipeline(this, pipeline, {
+        ...outputSink(outputs, lazy),
+        shortcut: onlyPicks ? pick : undefined,
+      });
+    }
     if (
       positions.length === pipeline.columns.length &&
       positions.every((position, index) => position === index)
     )
       return pipeline.source;
     return function* (run): Stream {
-      for (const item of pipeline.source(run)) {
-        yield item instanceof Wait
-          ? item
-          : withColumns(
-              item,
-              positions.map((position) => item.columns[position]),
-            );
-      }
+      for (const item of pipeline.source(run)) yield item instanceof Wait ? item : pick(item);
     };
   }
 

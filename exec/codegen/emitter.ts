@@ -1,6 +1,7 @@
 // Builds the body of one generated function, statement by statement.
 // In it, `run` is the Run and `frame` the Frame. A column is loaded where it is first needed, once per scope.
-import type { ColumnId } from "../../planner/plan/expr.js";
+import { isSame } from "../../planner/expressions/match.js";
+import type { Call, ColumnId } from "../../planner/plan/expr.js";
 import type { Compiler } from "../compiler.js";
 import { joinCode, js, Unit, type Code } from "./code.js";
 import type { VectorReader } from "./vector-reader.js";
@@ -22,6 +23,8 @@ export interface Binding {
   readonly reader?: VectorReader;
 }
 
+const MAX_SEARCHED_VALUES = 64;
+
 export class Emitter {
   readonly unit = new Unit();
   /** Set once the code yields, which makes the function a generator. */
@@ -32,7 +35,8 @@ export class Emitter {
   readonly #prologue: Code[] = [];
   readonly #body: Code[] = [];
   readonly #bindings = new Map<ColumnId, Binding>();
-  readonly #scopes: Map<Binding, Operand>[] = [new Map()];
+  /** What has been loaded or computed in each open block. */
+  readonly #scopes: Map<Binding | Call, Operand>[] = [new Map()];
 
   constructor(
     readonly compiler: Compiler,
@@ -86,6 +90,14 @@ export class Emitter {
     this.block(js`${label}:`, () => emitBody(js`break ${label};`));
   }
 
+  withoutMemoizing<T>(emit: () => T): T {
+    const { memoizes } = this;
+    this.memoizes = false;
+    const result = emit();
+    this.memoizes = memoizes;
+    return result;
+  }
+
   /** The result of a Task. */
   awaited(task: Code): Code {
     this.suspends = true;
@@ -114,6 +126,17 @@ export class Emitter {
     }
     const operand = binding.load();
     this.#scopes.at(-1)!.set(binding, operand);
+    return operand;
+  }
+
+  /** The value of an equal call that is still in scope, or else what `emit` computes. */
+  shared(call: Call, emit: () => Operand): Operand {
+    for (const scope of this.#scopes) {
+      if (scope.size > MAX_SEARCHED_VALUES) continue;
+      for (const [known, operand] of scope) if (isSame(known, call)) return operand;
+    }
+    const operand = emit();
+    this.#scopes.at(-1)!.set(call, operand);
     return operand;
   }
 

@@ -8,6 +8,8 @@ export class Frame {
   position = 0;
   /** What the last call did beyond one step per row. */
   work = 0;
+  /** Whether the current batch has been through the pipeline's sieve. */
+  isSieved = false;
   /** Set when no more input is wanted. */
   finished = false;
   #kept: Map<unknown, unknown> | undefined;

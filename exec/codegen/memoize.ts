@@ -1,21 +1,21 @@
 // Skips work that another row has done: for an expression of no column, or of one dictionary column.
 // Results are filled in on first need, so an entry that no row reaches cannot raise an error.
+import { factsOf, isRepeatable } from "../../planner/expressions/facts.js";
 import type { ColumnId, Expr } from "../../planner/plan/expr.js";
 import { js, type Code } from "./code.js";
 import { anyValue, type Emitter, type Operand } from "./emitter.js";
-import { traitsOf } from "./traits.js";
 
 const emptyResults = (entries: readonly unknown[]): unknown[] =>
   new Array<unknown>(entries.length).fill(undefined);
 
 /** The columns of an expression that change from row to row. */
 export function varyingColumns(emitter: Emitter, expr: Expr): ColumnId[] {
-  return [...traitsOf(expr).columns].filter((id) => emitter.bindingOf(id));
+  return [...factsOf(expr).columns].filter((id) => emitter.bindingOf(id));
 }
 
 /** Where the current row's result is remembered, if it can be. */
 function placeFor(emitter: Emitter, expr: Expr): Code | undefined {
-  if (!emitter.memoizes || !traitsOf(expr).repeatable) return undefined;
+  if (!emitter.memoizes || !isRepeatable(expr)) return undefined;
   const columns = varyingColumns(emitter, expr);
   if (columns.length === 0) return emitter.hoistedVariable(js`undefined`);
   const dictionary = columns.length === 1 ? emitter.bindingOf(columns[0])?.reader?.dictionary() : undefined;
@@ -33,9 +33,7 @@ export function emitMemoized(emitter: Emitter, expr: Expr, emit: () => Operand):
   const result = emitter.variable(place);
   let operand = anyValue(result);
   emitter.block(js`if (${result} === undefined)`, () => {
-    emitter.memoizes = false;
-    operand = emit();
-    emitter.memoizes = true;
+    operand = emitter.withoutMemoizing(emit);
     emitter.line(js`${place} = ${result} = ${operand.code};`);
   });
   return { ...operand, code: result };

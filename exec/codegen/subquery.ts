@@ -1,4 +1,5 @@
 // Subqueries that the planner left inside expressions. One runs again only if what it depends on may have changed.
+import { factsOf } from "../../planner/expressions/facts.js";
 import type { Expr, Subquery } from "../../planner/plan/expr.js";
 import { freeColumns, outerReferences, outputColumns } from "../../planner/plan/walk.js";
 import type { Value } from "../../sql/core/value.js";
@@ -9,7 +10,6 @@ import { hasRows, type Run } from "../run.js";
 import { js, type Code } from "./code.js";
 import { anyValue, type Emitter, type Operand } from "./emitter.js";
 import { emitValue } from "./expression.js";
-import { traitsOf } from "./traits.js";
 
 type Evaluate = (run: Run) => Task<unknown>;
 
@@ -51,7 +51,7 @@ function compileSubquery(compiler: Compiler, expr: Subquery): (run: Run) => Task
 }
 
 function emitEvaluation(emitter: Emitter, expr: Subquery, evaluate: Evaluate): Code {
-  const { columns } = traitsOf(expr);
+  const { columns } = factsOf(expr);
   const evaluation = emitter.awaited(js`${emitter.constant(evaluate)}(run)`);
   if ([...columns].some((id) => emitter.bindingOf(id))) {
     emitter.exportColumns(columns);

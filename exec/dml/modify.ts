@@ -2,7 +2,7 @@
 import { columnRef, type Column } from "../../planner/plan/expr.js";
 import { Action, modifyInputColumns, type Modify } from "../../planner/plan/modify.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
-import { withColumns, type Batch, type Stream } from "../../sql/data/batch.js";
+import { columnPicker, type Batch, type Stream } from "../../sql/data/batch.js";
 import type { Key } from "../../sql/data/key.js";
 import { pause, Wait, type Task } from "../../sql/tasks/task.js";
 import type { Compiler } from "../compiler.js";
@@ -29,11 +29,7 @@ export function modifyOperator(compiler: Compiler, plan: Modify): Operator {
     const positions = columns
       .map(({ id }) => inputs.findIndex((column) => column.id === id))
       .filter((position) => position >= 0);
-    return (batch) =>
-      withColumns(
-        batch,
-        positions.map((position) => batch.columns[position]),
-      );
+    return columnPicker(positions);
   }
   const passed = viewOf(plan.columns);
   const writes = new Writes(plan, viewOf, compiler.writersOf(plan.table));

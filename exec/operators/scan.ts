@@ -1,4 +1,7 @@
 // Reads one index on this shard. The scan's filter is the first stage of its pipeline.
+import { conjunctsOf } from "../../planner/expressions/build.js";
+import { isRepeatable } from "../../planner/expressions/facts.js";
+import { asComparisonOn } from "../../planner/expressions/match.js";
 import type { Expr } from "../../planner/plan/expr.js";
 import type { Scan } from "../../planner/plan/plan.js";
 import { outerReferences } from "../../planner/plan/walk.js";
@@ -7,30 +10,15 @@ import type { Integer, Value } from "../../sql/core/value.js";
 import type { Batch, Stream } from "../../sql/data/batch.js";
 import { intersectRanges, type KeyRange } from "../../sql/data/key.js";
 import { Evaluator } from "../codegen/evaluator.js";
-import { traitsOf, withoutRelabels } from "../codegen/traits.js";
+import { withoutRelabels } from "../codegen/traits.js";
 import type { Compiler } from "../compiler.js";
 import type { ColumnBounds } from "../engine.js";
 import { outputSink } from "../pipeline/output.js";
-import {
-  compilePipeline,
-  sourcePipeline,
-  withStage,
-  type Driver,
-  type Pipeline,
-} from "../pipeline/pipeline.js";
-import { filterStage } from "../pipeline/stages.js";
+import { compilePipeline, sourcePipeline, type Driver, type Pipeline } from "../pipeline/pipeline.js";
+import { withSievedFilter } from "../pipeline/sieve.js";
 import { Run } from "../run.js";
 import { KeyRanges } from "./key-ranges.js";
 import { skipOverPrefixes } from "./skip-scan.js";
-
-const MIRRORED: Readonly<Record<Comparison, Comparison>> = {
-  "=": "=",
-  "<>": "<>",
-  "<": ">",
-  "<=": ">=",
-  ">": "<",
-  ">=": "<=",
-};
 
 /** A conjunct of the filter that compares an integer column with something that is the same for every row. */
 interface Limit {
@@ -92,7 +80,9 @@ export function scanPipeline(compiler: Compiler, plan: Scan): Pipeline {
     const ranges = values && keyRanges.immediately(run);
     return ranges ? read(run, ranges, values) : evaluateAndRead(run);
   });
-  const pipeline = plan.filter ? withStage(unfiltered, filterStage(plan.filter)) : unfiltered;
+  const pipeline = plan.filter
+    ? withSievedFilter(compiler, unfiltered, conjunctsOf(plan.filter))
+    : unfiltered;
   return pipeline;
 }
 
@@ -113,26 +103,12 @@ function mayPass(filter: Driver, original: Run, outer: Value[], rows: Batch): bo
 
 function limitsOf({ filter, columns }: Scan): Limit[] {
   const positionOf = new Map(columns.map(({ column, position }) => [column.id, position]));
-  function limit(side: Expr, comparison: Comparison, operand: Expr): Limit[] {
-    const column = withoutRelabels(side);
-    const position =
-      column.kind === "Column" && column.type.representation === "integer"
-        ? positionOf.get(column.id)
-        : undefined;
-    const traits = traitsOf(operand);
-    const isFixed = traits.repeatable && ![...traits.columns].some((id) => positionOf.has(id));
-    return position !== undefined && isFixed && comparison !== "<>"
-      ? [{ position, comparison, operand }]
-      : [];
-  }
-  const conjuncts = filter?.kind === "And" ? filter.args : [filter];
-  return conjuncts.flatMap((conjunct) => {
-    if (conjunct?.kind !== "Call" || !conjunct.fn.comparison) return [];
-    const [left, right] = conjunct.args;
-    return [
-      ...limit(left, conjunct.fn.comparison, right),
-      ...limit(right, MIRRORED[conjunct.fn.comparison], left),
-    ];
+  return conjunctsOf(filter).flatMap((conjunct) => {
+    const parts = asComparisonOn(conjunct, new Set(positionOf.keys()));
+    if (!parts || parts.comparison === "<>" || !isRepeatable(parts.right)) return [];
+    const column = withoutRelabels(parts.left);
+    if (column.kind !== "Column" || column.type.representation !== "integer") return [];
+    return [{ position: positionOf.get(column.id)!, comparison: parts.comparison, operand: parts.right }];
   });
 }
 

@@ -19,7 +19,8 @@ export const WORK_PER_CALL = 4 * BATCH_ROWS;
 
 export interface CompiledLoop {
   readonly suspends: boolean;
-  readonly run: (batch: Batch, frame: Frame) => Stream | Batch | undefined;
+  /** Gives a Stream if it suspends, and otherwise what its sink returns. */
+  readonly run: (batch: Batch, frame: Frame) => unknown;
   /** The positions of the vectors that it was specialized for: the batch's first, then each stage's. */
   readonly specialized: readonly (readonly number[])[];
 }
@@ -87,7 +88,7 @@ export class Loop extends Emitter {
     emitRest();
   }
 
-  generate({ columns, stages }: Pipeline, sink: Sink): CompiledLoop {
+  generate({ columns, stages }: Pick<Pipeline, "columns" | "stages">, sink: Sink): CompiledLoop {
     let emitEnding: (() => void) | undefined;
     const emitFrom = (next: number): void => {
       const state = this.hoisted(js`frame.states[${next}]`);

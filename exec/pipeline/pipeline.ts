@@ -4,6 +4,7 @@ import type { Column, ColumnId } from "../../planner/plan/expr.js";
 import type { Plan } from "../../planner/plan/plan.js";
 import { outputColumns } from "../../planner/plan/walk.js";
 import type { Batch, Stream } from "../../sql/data/batch.js";
+import { FEW_ROWS } from "../../sql/data/compact.js";
 import type { Vector } from "../../sql/data/vector.js";
 import { pause, Wait, type Task } from "../../sql/tasks/task.js";
 import type { Code } from "../codegen/code.js";
@@ -11,11 +12,14 @@ import { Frame } from "../codegen/frame.js";
 import type { Compiler } from "../compiler.js";
 import type { Operator, Run } from "../run.js";
 import type { Loop } from "./loop.js";
+import type { Sieve } from "./sieve.js";
 import { Variants } from "./variants.js";
 
 export interface Stage<State = unknown> {
   /** Set if all that it does is give columns new ids, which needs no loop. From the new id to the old. */
   readonly renames?: ReadonlyMap<ColumnId, ColumnId>;
+  /** Set if it has nothing to do for a batch that has been through the sieve. */
+  readonly isDoneBySieve?: boolean;
   /** Runs before the first row. */
   open?(run: Run): Task<State>;
   /** Whether no row can pass, so that the source need not be read. */
@@ -32,6 +36,8 @@ export interface Stage<State = unknown> {
 export interface Sink {
   /** Past this many rows for one source row, the loop must be able to suspend within that row. */
   readonly maxFanOut: number;
+  /** Set if a batch that has been through the sieve needs no loop, only this. */
+  readonly shortcut?: (batch: Batch) => Batch;
   /** Emits what happens to each row. It may give an emitter for what follows the loop. */
   emit(loop: Loop, state: Code): (() => void) | undefined;
 }
@@ -41,6 +47,7 @@ export interface Pipeline {
   /** Those of the source's batches. */
   readonly columns: readonly Column[];
   readonly stages: readonly Stage[];
+  readonly sieve?: Sieve;
 }
 
 export function sourcePipeline(plan: Plan, source: Operator): Pipeline {
@@ -65,21 +72,30 @@ export function compilePipeline(compiler: Compiler, pipeline: Pipeline, sink: Si
     }
     frame.states.push(sinkState);
 
+    let sift: ((batch: Batch) => Batch) | undefined;
     for (const item of input ?? pipeline.source(run)) {
       if (item instanceof Wait) {
         yield item;
         continue;
       }
-      const loop = variants.select(item, frame.states);
-      frame.position = item.offset;
-      while (frame.position < item.offset + item.count) {
-        if (loop.suspends) yield* loop.run(item, frame) as Stream;
+      frame.isSieved = pipeline.sieve !== undefined && item.count > FEW_ROWS;
+      const batch = frame.isSieved ? (sift ??= pipeline.sieve!.open(run))(item) : item;
+      if (frame.isSieved && run.shouldPause(item.count)) yield* pause();
+      if (batch.count === 0) continue;
+      if (frame.isSieved && sink.shortcut) {
+        yield sink.shortcut(batch);
+        continue;
+      }
+      const loop = variants.select(batch, frame.states);
+      frame.position = batch.offset;
+      while (frame.position < batch.offset + batch.count) {
+        if (loop.suspends) yield* loop.run(batch, frame) as Stream;
         else {
-          const output = loop.run(item, frame) as Batch | undefined;
+          const output = loop.run(batch, frame) as Batch | undefined;
           if (output) yield output;
         }
         if (frame.finished) return;
-        if (run.shouldPause(item.count + frame.work)) yield* pause();
+        if (run.shouldPause(batch.count + frame.work)) yield* pause();
       }
     }
   };

@@ -1,4 +1,5 @@
 // The stages that keep no state: filters, projections and Apply.
+import { isRepeatable } from "../../planner/expressions/facts.js";
 import type { ColumnId, Expr } from "../../planner/plan/expr.js";
 import type { Apply, Assignment, Plan } from "../../planner/plan/plan.js";
 import { outerReferences, outputColumns } from "../../planner/plan/walk.js";
@@ -8,7 +9,7 @@ import { Wait } from "../../sql/tasks/task.js";
 import { js } from "../codegen/code.js";
 import { anyValue } from "../codegen/emitter.js";
 import { emitRequirement, emitValue } from "../codegen/expression.js";
-import { traitsOf, withoutRelabels } from "../codegen/traits.js";
+import { isUnconditional, withoutRelabels } from "../codegen/traits.js";
 import type { Compiler } from "../compiler.js";
 import { atMostOneRow } from "../operators/subquery.js";
 import { hasRows, type Operator } from "../run.js";
@@ -37,11 +38,12 @@ export function projectStage(assignments: readonly Assignment[]): Stage {
     emit(loop, _state, emitRest) {
       for (const { column, value } of assignments) {
         const expr = withoutRelabels(value);
-        const { repeatable, unconditional } = traitsOf(expr);
+
         if (expr.kind === "Column" && expr.id === column.id) continue;
         const binding = expr.kind === "Column" ? loop.bindingOf(expr.id) : undefined;
         if (binding) loop.bind(column.id, binding);
-        else if (repeatable && unconditional) loop.bind(column.id, { load: () => emitValue(loop, expr) });
+        else if (isRepeatable(expr) && isUnconditional(expr))
+          loop.bind(column.id, { load: () => emitValue(loop, expr) });
         else loop.bindOperand(column.id, emitValue(loop, expr));
       }
       emitRest();

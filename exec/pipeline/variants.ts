@@ -23,7 +23,7 @@ export class Variants {
 
   constructor(
     readonly compiler: Compiler,
-    readonly pipeline: Pipeline,
+    readonly pipeline: Pick<Pipeline, "columns" | "stages">,
     readonly sink: Sink,
   ) {
     this.#dependsOnStates = pipeline.stages.some((stage) => stage.variant ?? stage.fanOut);

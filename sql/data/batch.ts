@@ -61,6 +61,15 @@ export function withColumns(batch: Batch, columns: readonly Vector[]): Batch {
   return { columns, count: batch.count, offset: batch.offset, selection: batch.selection };
 }
 
+/** Gives the same rows with only the columns at these positions. */
+export function columnPicker(positions: readonly number[]): (batch: Batch) => Batch {
+  return (batch) =>
+    withColumns(
+      batch,
+      positions.map((position) => batch.columns[position]),
+    );
+}
+
 /** The given rows of a batch, in the given order. */
 export function pickRows(batch: Batch, rows: ArrayLike<number>): Batch {
   const selection = new Int32Array(rows.length);

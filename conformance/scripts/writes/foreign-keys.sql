@@ -136,15 +136,23 @@ CREATE TABLE store (shop INT64) PRIMARY KEY (shop);
 CREATE TABLE sale (shop INT64, n INT64) PRIMARY KEY (shop, n), INTERLEAVE IN PARENT store ON DELETE CASCADE;
 INSERT INTO store VALUES (1), (2); INSERT INTO sale VALUES (1, 1), (2, 1)
 ----
+CREATE TABLE
+CREATE TABLE
+INSERT 0 2
+INSERT 0 2
 
 query only=spandrel
 INSERT INTO sale VALUES (3, 1)
 ----
+ERROR 23503: insert or update on table "sale" violates foreign key constraint "sale_interleave"
 
 query only=spandrel
 DELETE FROM store WHERE shop = 1
 ----
+DELETE 1
 
 query only=spandrel
 SELECT * FROM sale
 ----
+shop | n
+2 | 1
