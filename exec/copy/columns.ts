@@ -8,6 +8,7 @@ import { SqlError } from "../../sql/core/errors.js";
 import type { SqlType, Typed } from "../../sql/core/type.js";
 import type { Value } from "../../sql/core/value.js";
 import { valueVector, type Vector } from "../../sql/data/vector.js";
+import { dayOfCivil, daysInMonth } from "../../sql/datetime/calendar.js";
 import { date } from "../../sql/datetime/types.js";
 import { decodeUtf8 } from "../../sql/types/characters.js";
 import { storedType } from "../../sql/types/fixed.js";
@@ -32,12 +33,12 @@ const MINUS = 0x2d;
 const POINT = 0x2e;
 const SPACE = 0x20;
 const MAX_EXACT = 1e15 - 1;
-const INTEGER_LIMITS = new Map<SqlType, number>([
+const LIMITS = new Map<SqlType, number>([
   [int2, INT2_MAX],
   [int4, INT4_MAX],
   [int8, MAX_EXACT],
+  [date, MAX_EXACT],
 ]);
-const MAX_REMEMBERED_DATES = 100_000;
 
 /** `[-]digits[.digits]` times 10^scale, if that is whole. NaN for any other spelling. */
 function scaledDigits(bytes: Buffer, start: number, end: number, scale: number): number {
@@ -61,26 +62,29 @@ function scaledDigits(bytes: Buffer, start: number, end: number, scale: number):
   return isNegative ? 0 - value : value;
 }
 
-/** `YYYY-MM-DD` as the number YYYYMMDD. NaN for any other spelling. */
-function dateDigits(bytes: Buffer, start: number, end: number): number {
+/** Negative, and too much so for a sum to make up for it, unless both bytes are digits. */
+function twoDigits(bytes: Buffer, at: number): number {
+  const tens = bytes[at] - ZERO;
+  const ones = bytes[at + 1] - ZERO;
+  return tens >>> 0 <= 9 && ones >>> 0 <= 9 ? tens * 10 + ones : -10_000;
+}
+
+/** The date that `YYYY-MM-DD` is. NaN for any other spelling. */
+function isoDate(bytes: Buffer, start: number, end: number): number {
   if (end - start !== 10 || bytes[start + 4] !== MINUS || bytes[start + 7] !== MINUS) return NaN;
-  let value = 0;
-  for (let offset = 0; offset < 10; offset++) {
-    if (offset === 4 || offset === 7) continue;
-    const digit = bytes[start + offset] - ZERO;
-    if (digit < 0 || digit > 9) return NaN;
-    value = value * 10 + digit;
-  }
-  return value;
+  const year = twoDigits(bytes, start) * 100 + twoDigits(bytes, start + 2);
+  const month = twoDigits(bytes, start + 5);
+  const day = twoDigits(bytes, start + 8);
+  const exists = year >= 1 && month >= 1 && month <= 12 && day >= 1 && day <= daysInMonth(year, month);
+  return exists ? dayOfCivil(year, month, day) : NaN;
 }
 
 export class ColumnConverter {
   readonly #column: number;
   readonly #type: SqlType;
   readonly #typmod: number;
-  /** The greatest magnitude that `scaledDigits` may give, or -1 if it does not serve this type. */
+  /** The greatest magnitude that is taken from a loop over bytes, or -1 if none serves this type. */
   readonly #limit: number;
-  readonly #dates = new Map<number, Value>();
   /** The text of the column's default, for each DEFAULT marker in the records, last first. */
   #defaults: (string | null)[] = [];
 
@@ -94,7 +98,7 @@ export class ColumnConverter {
     const isFixed = this.#type.scale !== undefined;
     this.#limit = isFixed
       ? Math.min(10 ** precisionOfTypmod(typmod) - 1, MAX_EXACT)
-      : (INTEGER_LIMITS.get(type) ?? -1);
+      : (LIMITS.get(type) ?? -1);
   }
 
   countDefaults({ starts, width, count }: RecordReader): number {
@@ -109,8 +113,7 @@ export class ColumnConverter {
     const type = this.#type;
     const isPlain = conversion.content === "ascii" || conversion.content === "utf8";
     if (isPlain && (type === text || type === varchar || type === bpchar)) return this.#texts(conversion);
-    if (isPlain && (this.#limit >= 0 || type === date))
-      return this.#numbers(conversion) ?? this.#values(conversion, defaults);
+    if (isPlain && this.#limit >= 0) return this.#numbers(conversion) ?? this.#values(conversion, defaults);
     return this.#values(conversion, defaults);
   }
 
@@ -156,38 +159,27 @@ export class ColumnConverter {
   #numbers(conversion: Conversion): Vector | undefined {
     const { bytes, starts, ends, width, count } = conversion.records;
     const limit = this.#limit;
+    const isDate = this.#type === date;
     const scale = this.#type.scale ?? 0;
     const data = new Float64Array(count);
     let nulls: Uint8Array | null = null;
     for (let row = 0, field = this.#column; row < count; row++, field += width) {
       const start = starts[field];
-      if (start >= 0 && limit >= 0) {
-        const plain = scaledDigits(bytes, start, ends[field], scale);
+      if (start >= 0) {
+        const plain = isDate
+          ? isoDate(bytes, start, ends[field])
+          : scaledDigits(bytes, start, ends[field], scale);
         if (Math.abs(plain) <= limit) {
           data[row] = plain;
           continue;
         }
       }
-      const value =
-        start >= 0 && limit < 0
-          ? this.#date(conversion, row, start, ends[field])
-          : this.#value(conversion, row);
+      const value = this.#value(conversion, row);
       if (typeof value === "number") data[row] = value;
       else if (value === null) (nulls ??= new Uint8Array(count))[row] = 1;
       else return undefined;
     }
     return { kind: "numbers", data, base: 0, nulls };
-  }
-
-  /** A file has few different dates, so each is parsed once. */
-  #date(conversion: Conversion, row: number, start: number, end: number): Value {
-    const digits = dateDigits(conversion.records.bytes, start, end);
-    const known = this.#dates.get(digits);
-    if (known !== undefined) return known;
-    const value = this.#value(conversion, row);
-    if (value !== null && digits >= 0 && this.#dates.size < MAX_REMEMBERED_DATES)
-      this.#dates.set(digits, value);
-    return value;
   }
 
   #texts(conversion: Conversion): Vector {

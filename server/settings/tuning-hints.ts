@@ -70,6 +70,7 @@ export const TUNING_HINTS: readonly Setting[] = [
     numberSetting({ name, description, default: value, range, unit: "kB" }),
   ),
   numberSetting({ name: "deadlock_timeout", description, default: "1s", range, unit: "ms" }),
+  enumSetting({ name: "default_toast_compression", description, default: "pglz", choices: ["pglz", "lz4"] }),
   enumSetting({
     name: "plan_cache_mode",
     description,
