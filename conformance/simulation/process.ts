@@ -1,6 +1,6 @@
 // One run of a gateway or a node. A crash cannot stop its JavaScript, so it cuts it off instead:
 // its timers never fire, its channels close, and its disks never answer.
-import type { Runtime } from "../../cluster/runtime.js";
+import type { Runtime, Tuning } from "../../cluster/runtime.js";
 import type { Cancel, World } from "./world.js";
 
 export type Ending = "exit" | "crash" | "power loss";
@@ -18,6 +18,7 @@ export class SimulatedProcess implements Runtime {
     readonly world: World,
     readonly name: string,
     private readonly clock: WallClock,
+    readonly tuning: Tuning,
     /** The chance that it crashes at any one step. It is asked anew each time. */
     private readonly crashChance: () => number,
   ) {}

@@ -3,7 +3,7 @@ import { Gateway } from "../../cluster/gateway.js";
 import { inProcessLauncher } from "../../cluster/nodes/in-process.js";
 import type { Launcher } from "../../cluster/nodes/launcher.js";
 import { serveNode } from "../../cluster/nodes/serve-node.js";
-import { Signal } from "../../cluster/runtime.js";
+import { Signal, type Tuning } from "../../cluster/runtime.js";
 import type { Channel } from "../../cluster/transport/channel.js";
 import { RemoteGroup } from "../../cluster/transport/remote-group.js";
 import type { Disk } from "../../storage/disk/disk.js";
@@ -57,7 +57,7 @@ export class SimulatedCluster {
   readonly clock: WallClock = { offsetMicros: YEAR_2025_MICROS };
   /** 0 for one process. */
   readonly nodeCount: number;
-  readonly #tuning;
+  readonly #tuning: Tuning;
   readonly #shardBytes: number;
   readonly #drives = new Map<number, Drive>();
   readonly #nodes = new Map<number, Node>();
@@ -100,7 +100,7 @@ export class SimulatedCluster {
   }
 
   #spawn(name: string, crashChance: () => number): SimulatedProcess {
-    return new SimulatedProcess(this.world, name, this.clock, crashChance);
+    return new SimulatedProcess(this.world, name, this.clock, this.#tuning, crashChance);
   }
 
   async #mount(group: number, owner: SimulatedProcess): Promise<Disk> {
@@ -111,7 +111,7 @@ export class SimulatedCluster {
 
   #openGateway(runtime: SimulatedProcess): Promise<Gateway> {
     const openDisk = (group: number): Promise<Disk> => this.#mount(group, runtime);
-    const inProcess = inProcessLauncher({ runtime, openDisk, memoryBytes: MEMORY_BYTES, ...this.#tuning });
+    const inProcess = inProcessLauncher({ runtime, openDisk, memoryBytes: MEMORY_BYTES });
     return Gateway.open({
       runtime,
       openSystemDisk: () => openDisk(SYSTEM_GROUP),
@@ -119,7 +119,6 @@ export class SimulatedCluster {
       groupCount: Math.max(this.nodeCount, 1),
       shardBytes: this.#shardBytes,
       log: (message) => this.world.log(() => `gateway: ${message}`),
-      ...this.#tuning,
     });
   }
 
@@ -156,7 +155,6 @@ export class SimulatedCluster {
         },
         openDisk: () => this.#mount(id, process),
         memoryBytes: MEMORY_BYTES,
-        ...this.#tuning,
       }).then(() => setImmediate(() => process.end("exit")));
       const leader = new RemoteGroup(id, gatewayEnd, onLongWait);
       function stop(): Promise<void> {

@@ -8,9 +8,7 @@ import { addBytes, addNumber, newSketch } from "../statistics/sketch.js";
 import type { ColumnSummary } from "../store.js";
 import type { Span } from "../versions/merge.js";
 import { writeCells, writeDictionary, writeNumbers, writeText } from "./column-codec.js";
-
-/** One-byte codes only, so that loops meet one shape of dictionary. */
-const MAX_DICTIONARY_ENTRIES = 256;
+import { DictionaryBuilder } from "./dictionary-builder.js";
 
 export interface LargeValueSink {
   readonly largeValueBytes: number;
@@ -128,32 +126,9 @@ export class ColumnEncoder implements ColumnSummary {
   }
 
   #tryDictionary(writer: ByteWriter): boolean {
-    const codes = new Uint8Array(this.#count);
-    const codeOf = new Map<Cell, number>();
-    const maxEntries = Math.min(MAX_DICTIONARY_ENTRIES, Math.max(3, this.#count / 2));
-    /** -1 if the dictionary cannot take it. */
-    const encode = (cell: Cell): number => {
-      let code = codeOf.get(cell);
-      if (code !== undefined) return code;
-      if (codeOf.size >= maxEntries || this.#isLarge(cell)) return -1;
-      codeOf.set(cell, (code = codeOf.size));
-      return code;
-    };
-    const translations = new Map<Vector, Int16Array>();
-    const fits = this.#gather((vector, from, to, at) => {
-      if (vector.kind !== "dictionary") return encodeEach(vector, from, to, codes, at, encode);
-      let translation = translations.get(vector);
-      if (!translation)
-        translations.set(vector, (translation = new Int16Array(vector.entries.length).fill(-1)));
-      for (let row = from; row < to; row++) {
-        const old = vector.codes[row];
-        if (translation[old] < 0 && (translation[old] = encode(vector.entries[old] as Cell)) < 0)
-          return false;
-        codes[at + row - from] = translation[old];
-      }
-      return true;
-    });
-    if (!fits) return false;
+    const dictionary = new DictionaryBuilder(this.#count, (cell) => this.#isLarge(cell));
+    if (!this.#gather((vector, from, to, at) => dictionary.add(vector, from, to, at))) return false;
+    const { codes, codeOf } = dictionary;
     const nullCode = codeOf.get(null);
     if (nullCode !== undefined) for (const code of codes) if (code === nullCode) this.nulls++;
     const entries = [...codeOf.keys()];
@@ -233,23 +208,4 @@ export class ColumnEncoder implements ColumnSummary {
       this.max = Math.max(this.max, Math.max(Number(cell), -Number.MAX_VALUE) + slack);
     }
   }
-}
-
-function encodeEach(
-  vector: Vector,
-  from: number,
-  to: number,
-  codes: Uint8Array,
-  at: number,
-  encode: (cell: Cell) => number,
-): boolean {
-  let previous: Cell | undefined;
-  let code = 0;
-  for (let row = from; row < to; row++) {
-    const cell = valueAt(vector, row) as Cell;
-    if (cell !== previous) code = encode((previous = cell));
-    if (code < 0) return false;
-    codes[at + row - from] = code;
-  }
-  return true;
 }
