@@ -22,7 +22,7 @@ interface Spread {
 const noSpread = (): Spread => ({ count: 0, sum: 0, squares: 0 });
 
 /** Youngs and Cramer's update. Gives `count` times the value's distance from the new mean. */
-function addToSpread(spread: Spread, value: number): number {
+export function addToSpread(spread: Spread, value: number): number {
   const count = ++spread.count;
   spread.sum = checkOverflow(spread.sum + value, spread.sum, value);
   const distance = value * count - spread.sum;

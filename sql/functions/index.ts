@@ -1,6 +1,7 @@
 import "./casts.js";
 import "./comparisons.js";
 import "./for-planner.js";
+import "./hashes.js";
 import "./numbers/buckets.js";
 import "./numbers/floats.js";
 import "./numbers/integers.js";
@@ -17,4 +18,5 @@ import "./strings/like.js";
 import "./strings/quoting.js";
 import "./strings/slicing.js";
 import "./strings/unicode.js";
+import "./support.js";
 import "./uuids.js";

@@ -3,20 +3,20 @@
 import { collect } from "../aggregates/collecting.js";
 import type { Environment } from "../core/environment.js";
 import { SqlError, SqlState } from "../core/errors.js";
-import { aggregate, scalar, type AggregateFunction } from "../core/function.js";
+import { aggregate, scalar, type AggregateFunction, type CallSite } from "../core/function.js";
 import type { SqlType } from "../core/type.js";
 import type { Value } from "../core/value.js";
 import { pure } from "../functions/declare.js";
 import { joinTexts } from "../functions/strings/building.js";
 import { arrayOf } from "../types/array.js";
 import { bool } from "../types/boolean.js";
-import { any, anyarray, anyelement } from "../types/pseudo.js";
+import { any, anyarray, anyelement, unknown } from "../types/pseudo.js";
 import { record } from "../types/record.js";
 import { text } from "../types/text.js";
 import { invalidParameter } from "../types/value-errors.js";
 import { writeArray, writeObject } from "./canonical.js";
 import { checkDimensions } from "./editing.js";
-import { isStructured, jsonWriter, keyWriter, writerFor } from "./from-sql.js";
+import { isStructured, keyWriter, objectWriter, writerFor } from "./from-sql.js";
 import { encodeString } from "./parse.js";
 import { json, JSON_TYPES, jsonb } from "./types.js";
 
@@ -30,7 +30,9 @@ type Builder = { run(this: Environment, ...values: Value[]): string };
 /** A value that is left out is undefined, since its key must still be unique. */
 type Member = readonly [key: string, value: string | undefined];
 
-export const duplicateKey = (key: string): SqlError =>
+const SPACING = { colon: " : ", comma: ", " };
+
+const duplicateKey = (key: string): SqlError =>
   new SqlError(SqlState.duplicateJsonObjectKeyValue, `duplicate JSON object key value: ${encodeString(key)}`);
 
 const nullKey = (code: string): SqlError => new SqlError(code, "null value not allowed for object key");
@@ -51,11 +53,13 @@ function writeMembers(
 ): string {
   if (options.uniqueKeys) checkUniqueKeys(members.map(([key]) => key));
   const present = members.filter((member): member is [string, string] => member[1] !== undefined);
-  if (target === jsonb) return writeObject(present);
-  return `{${margin}${joinTexts(
-    present.map(([key, value]) => `${encodeString(key)} : ${value}`),
-    ", ",
-  )}${margin}}`;
+  if (target === jsonb)
+    return writeObject(
+      present.map(([key]) => encodeString(key)),
+      present.map(([, value]) => value),
+    );
+  const written = present.map(([key, value]) => encodeString(key) + SPACING.colon + value);
+  return `{${margin}${joinTexts(written, SPACING.comma)}${margin}}`;
 }
 
 function memberWriter(
@@ -75,12 +79,30 @@ function memberWriter(
   };
 }
 
+type Arguments = Pick<CallSite, "argTypes" | "constants">;
+
+/** Undefined unless every key is constant text, as it nearly always is. */
+function constantKeyBuilder(target: SqlType, { argTypes, constants }: Arguments): Builder | undefined {
+  const fields = [];
+  for (let position = 1; position <= argTypes.length; position += 2) {
+    const name = constants[position - 1];
+    const isText = argTypes[position - 1] === text || argTypes[position - 1] === unknown;
+    if (!isText || typeof name !== "string" || position === argTypes.length) return undefined;
+    fields.push({ name, type: argTypes[position], position });
+  }
+  const write = objectWriter(target, fields, SPACING);
+  return {
+    run(...values) {
+      return write(values, this);
+    },
+  };
+}
+
 /** Takes keys and values in turn. */
-export function objectBuilder(
-  target: SqlType,
-  types: readonly SqlType[],
-  options: BuildOptions = {},
-): Builder {
+export function objectBuilder(target: SqlType, site: Arguments, options: BuildOptions = {}): Builder {
+  const prepared = options.skipNulls || options.uniqueKeys ? undefined : constantKeyBuilder(target, site);
+  if (prepared) return prepared;
+  const types = site.argTypes;
   const writers = Array.from({ length: types.length >> 1 }, (_, index) =>
     memberWriter(target, types.slice(index * 2, index * 2 + 2), options),
   );
@@ -99,10 +121,10 @@ export function objectBuilder(
 
 export function arrayBuilder(
   target: SqlType,
-  types: readonly SqlType[],
+  { argTypes }: Arguments,
   { skipNulls }: BuildOptions = {},
 ): Builder {
-  const writers = types.map((type) => writerFor(target, type));
+  const writers = argTypes.map((type) => writerFor(target, type));
   return {
     run(...values) {
       const elements = values.map((value, index) => writers[index](value, this));
@@ -190,8 +212,8 @@ for (const target of JSON_TYPES) {
       strict: false,
       volatility: "stable",
     } as const;
-    scalar({ ...common, args: [], bind: () => builder(target, []) });
-    scalar({ ...common, args: [any], variadic: true, bind: ({ argTypes }) => builder(target, argTypes) });
+    scalar({ ...common, args: [], bind: (site) => builder(target, site) });
+    scalar({ ...common, args: [any], variadic: true, bind: (site) => builder(target, site) });
   }
 
   for (const skipNulls of [false, true]) {
@@ -223,7 +245,7 @@ for (const [name, type] of Object.entries({ array_to_json: anyarray, row_to_json
       returns: json,
       volatility: "stable",
       bind({ argTypes }) {
-        const [plain, pretty] = [",", ",\n "].map((separator) => jsonWriter(argTypes[0], separator));
+        const [plain, pretty] = [",", ",\n "].map((separator) => writerFor(json, argTypes[0], separator));
         return {
           run(value, breaksLines) {
             return (breaksLines ? pretty : plain)(value, this);

@@ -1,26 +1,42 @@
 // The one way in which jsonb writes each value: keys once each, shorter ones first; numbers as numeric prints
 // them; only the escapes that are needed; and a space after each comma and colon.
+import { compareKeys } from "../data/key.js";
 import { joinTexts } from "../functions/strings/building.js";
 import { formatDecimal, parseDecimal } from "../numeric/formats.js";
-import { isAscii } from "../types/characters.js";
-import { compareText } from "../types/text.js";
+import { utf8Bytes } from "../types/characters.js";
 import { decodeString, encodeString, parseJson, type JsonBuilder } from "./parse.js";
 
 export const writeArray = (elements: readonly string[]): string => `[${joinTexts(elements, ", ")}]`;
 
-/** Of a repeated key the last value counts. */
-export function writeObject(members: Iterable<readonly [key: string, value: string]>): string {
-  const sorted: { key: string; bytes: number; value: string }[] = [];
-  for (const [key, value] of members)
-    sorted.push({ key, bytes: isAscii(key) ? key.length : Buffer.byteLength(key), value });
-  sorted.sort((left, right) => left.bytes - right.bytes || compareText(left.key, right.key));
-  const written: string[] = [];
-  for (let index = 0; index < sorted.length; index++) {
-    const { key, value } = sorted[index];
-    if (index + 1 === sorted.length || sorted[index + 1].key !== key)
-      written.push(`${encodeString(key)}: ${value}`);
+const NOT_PLAIN = /[\\\u0080-\uffff]/;
+const MAX_INSERTION_SORT = 16;
+
+/** The positions of an object's keys, given as JSON, in canonical order. Of a repeated key the last counts. */
+export function keyOrder(keys: readonly string[]): number[] {
+  const isPlain = !keys.some((key) => NOT_PLAIN.test(key));
+  const bytes = isPlain ? keys : keys.map((key) => utf8Bytes(decodeString(key)));
+  const compare = (a: number, b: number): number =>
+    bytes[a].length - bytes[b].length || compareKeys(bytes[a], bytes[b]);
+  const order = keys.map((_, position) => position);
+  if (keys.length > MAX_INSERTION_SORT) order.sort(compare);
+  else {
+    for (let position = 1; position < keys.length; position++) {
+      let place = position;
+      for (; place > 0 && compare(order[place - 1], position) > 0; place--) order[place] = order[place - 1];
+      order[place] = position;
+    }
   }
-  return `{${joinTexts(written, ", ")}}`;
+  return order.filter(
+    (position, place) => place + 1 === order.length || bytes[position] !== bytes[order[place + 1]],
+  );
+}
+
+/** Both the keys and the values are canonical JSON. */
+export function writeObject(keys: readonly string[], values: readonly string[]): string {
+  return `{${joinTexts(
+    keyOrder(keys).map((position) => `${keys[position]}: ${values[position]}`),
+    ", ",
+  )}}`;
 }
 
 export const canonicalString = (written: string): string =>
@@ -32,7 +48,7 @@ export const CANONICAL: JsonBuilder<string> = {
     written.length > 1000 || /[eE]|^-0/.test(written) ? formatDecimal(parseDecimal(written)) : written,
   string: canonicalString,
   array: writeArray,
-  object: (keys, values) => writeObject(keys.map((key, index) => [decodeString(key), values[index]])),
+  object: (keys, values) => writeObject(keys.map(canonicalString), values),
 };
 
 export const canonicalJson = (json: string): string => parseJson(json, CANONICAL);

@@ -11,7 +11,7 @@ import { int4 } from "../types/integer.js";
 import { text } from "../types/text.js";
 import { invalidParameter } from "../types/value-errors.js";
 import { CANONICAL, canonicalString, writeArray, writeObject } from "./canonical.js";
-import { elementsOf, indexOfStep, isScalar, kindOf, membersOf } from "./navigate.js";
+import { elementsOf, indexOfStep, isScalar, kindOf, membersOf, partsOf } from "./navigate.js";
 import { checkJsonDepth, encodeString, parseJson, type JsonBuilder } from "./parse.js";
 import { json, JSON_TYPES, jsonb } from "./types.js";
 
@@ -19,11 +19,12 @@ const textArray = arrayOf(text);
 
 const asElements = (value: string): string[] => (kindOf(value) === "array" ? elementsOf(value) : [value]);
 
-operator("||", "jsonb_concat", [jsonb, jsonb], jsonb, (left, right) =>
-  kindOf(left) === "object" && kindOf(right) === "object"
-    ? writeObject(membersOf(left).concat(membersOf(right)))
-    : writeArray(asElements(left).concat(asElements(right))),
-);
+operator("||", "jsonb_concat", [jsonb, jsonb], jsonb, (left, right) => {
+  if (kindOf(left) !== "object" || kindOf(right) !== "object")
+    return writeArray(asElements(left).concat(asElements(right)));
+  const [first, second] = [partsOf(left), partsOf(right)];
+  return writeObject(first.keys.concat(second.keys), first.values.concat(second.values));
+});
 
 export function checkDimensions(array: SqlArray, max: number): readonly Value[] {
   if (array.dimensions.length <= max) return array.elements;
@@ -33,9 +34,11 @@ export function checkDimensions(array: SqlArray, max: number): readonly Value[] 
 function withoutKeys(document: string, keys: readonly Value[]): string {
   if (isScalar(document)) throw invalidParameter("cannot delete from scalar");
   const removed = new Set(keys.flatMap((key) => (key === null ? [] : encodeString(key as string))));
-  return kindOf(document) === "object"
-    ? writeObject(membersOf(document).filter(([key]) => !removed.has(encodeString(key))))
-    : writeArray(elementsOf(document).filter((element) => !removed.has(element)));
+  if (kindOf(document) === "array")
+    return writeArray(elementsOf(document).filter((element) => !removed.has(element)));
+  const parts = partsOf(document);
+  const isKept = (_: string, position: number): boolean => !removed.has(parts.keys[position]);
+  return writeObject(parts.keys.filter(isKept), parts.values.filter(isKept));
 }
 
 operator("-", "jsonb_delete", [jsonb, text], jsonb, (document, key) => withoutKeys(document, [key]));
@@ -75,20 +78,22 @@ function created(path: readonly Value[], level: number, edit: Edit): string | un
 }
 
 function editObject(object: string, path: readonly Value[], level: number, edit: Edit): string {
-  const key = path[level] as string;
-  const members = new Map(membersOf(object));
-  const existing = members.get(key);
-  if (existing === undefined) {
+  const key = encodeString(path[level] as string);
+  const { keys, values } = partsOf(object);
+  const position = keys.indexOf(key);
+  if (position < 0) {
     const value = created(path, level, edit);
-    if (value !== undefined) members.set(key, value);
-  } else if (level < path.length - 1) members.set(key, editPath(existing, path, level + 1, edit));
-  else if (edit.action === "delete") members.delete(key);
+    return value === undefined ? object : writeObject([...keys, key], [...values, value]);
+  }
+  if (level < path.length - 1) values[position] = editPath(values[position], path, level + 1, edit);
+  else if (edit.action === "delete")
+    return writeObject(keys.toSpliced(position, 1), values.toSpliced(position, 1));
   else if (edit.action === "insertBefore" || edit.action === "insertAfter") {
     throw invalidParameter("cannot replace existing key", {
       hint: "Try using the function jsonb_set to replace key value.",
     });
-  } else members.set(key, edit.value);
-  return writeObject(members);
+  } else values[position] = edit.value;
+  return writeObject(keys, values);
 }
 
 function editArray(array: string, path: readonly Value[], level: number, edit: Edit): string {

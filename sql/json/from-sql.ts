@@ -5,14 +5,14 @@ import type { Row, Value } from "../core/value.js";
 import { formatDate, formatTimestamp, JSON_DATE_STYLE } from "../datetime/output.js";
 import { date, timestamp, timestamptz, type Timestamp } from "../datetime/types.js";
 import { sessionZone } from "../datetime/zones.js";
-import { joinTexts } from "../functions/strings/building.js";
+import { concatenate, joinTexts } from "../functions/strings/building.js";
 import type { SqlArray } from "../types/array.js";
 import { bool } from "../types/boolean.js";
 import { float4, float8 } from "../types/float.js";
 import { int2, int4, int8 } from "../types/integer.js";
 import { numeric } from "../types/numeric.js";
 import { invalidParameter } from "../types/value-errors.js";
-import { canonicalJson } from "./canonical.js";
+import { canonicalJson, keyOrder } from "./canonical.js";
 import { asText } from "./navigate.js";
 import { encodeString } from "./parse.js";
 import { json, jsonb } from "./types.js";
@@ -24,8 +24,45 @@ export const baseTypeOf = (type: SqlType): SqlType => (type.base ? baseTypeOf(ty
 
 const NUMBER_OIDS = new Set([int2, int4, int8, float4, float8, numeric].map((type) => type.oid));
 
-/** `separator` goes between the outermost elements or fields. */
-function presentWriter(type: SqlType, separator: string): (value: never, environment: Environment) => string {
+/** How json is spaced, which differs from function to function. */
+export interface Spacing {
+  readonly colon: string;
+  readonly comma: string;
+}
+
+const TIGHT: Spacing = { colon: ":", comma: "," };
+const CANONICAL_SPACING: Spacing = { colon: ": ", comma: ", " };
+
+/** Writes objects whose keys are known beforehand, from the values at their positions in a row. */
+export function objectWriter(
+  target: SqlType,
+  fields: readonly Readonly<{ name: string; type: SqlType; position: number }>[],
+  spacing: Spacing,
+): (row: Row, environment: Environment) => string {
+  const keys = fields.map(({ name }) => encodeString(name));
+  const { colon, comma } = target === jsonb ? CANONICAL_SPACING : spacing;
+  const members = (target === jsonb ? keyOrder(keys) : [...keys.keys()]).map((index, place) => ({
+    prefix: (place === 0 ? "" : comma) + keys[index] + colon,
+    position: fields[index].position,
+    write: writerFor(target, fields[index].type),
+  }));
+  return (row, environment) => {
+    let written = "{";
+    for (const { prefix, position, write } of members)
+      written = concatenate(written + prefix, write(row[position] ?? null, environment));
+    return `${written}}`;
+  };
+}
+
+function presentWriter(
+  target: SqlType,
+  type: SqlType,
+  comma: string,
+): (value: never, environment: Environment) => string {
+  if (target === jsonb && (type === json || type.representation === "float")) {
+    const write = presentWriter(json, type, comma);
+    return (value, environment) => canonicalJson(write(value, environment));
+  }
   if (type === json || type === jsonb || type === bool) return (value: string | boolean) => String(value);
   if (type === date) return (value: number) => `"${formatDate(value, JSON_DATE_STYLE)}"`;
   if (type === timestamp) return (value: Timestamp) => `"${formatTimestamp(value, JSON_DATE_STYLE)}"`;
@@ -39,57 +76,46 @@ function presentWriter(type: SqlType, separator: string): (value: never, environ
     };
   }
   if (type.element) {
-    const write = jsonWriter(type.element);
+    const write = writerFor(target, type.element);
+    const [outer, inner] =
+      target === jsonb ? [CANONICAL_SPACING.comma, CANONICAL_SPACING.comma] : [comma, TIGHT.comma];
     return (array: SqlArray, environment) =>
-      writeNested(array, (value) => write(value, environment), separator);
+      writeNested(array, (value) => write(value, environment), outer, inner);
   }
-  if (type.fields) {
-    const fields = type.fields.map((field) => ({
-      key: `${encodeString(field.name)}:`,
-      write: jsonWriter(field.type),
-    }));
-    return (row: Row, environment) =>
-      `{${joinTexts(
-        fields.map(({ key, write }, index) => key + write(row[index] ?? null, environment)),
-        separator,
-      )}}`;
-  }
+  if (type.fields)
+    return objectWriter(
+      target,
+      type.fields.map((field, position) => ({ ...field, position })),
+      { ...TIGHT, comma },
+    );
   return (value, environment) => encodeString(type.format(value, environment));
 }
 
 function writeNested(
   { dimensions, elements }: SqlArray,
   write: (value: Value) => string,
-  separator: string,
+  outerComma: string,
+  innerComma: string,
 ): string {
   let parts = elements.map(write);
   for (const extent of dimensions.slice(1).reverse()) {
     const inner = parts;
     parts = Array.from(
       { length: inner.length / extent },
-      (_, index) => `[${joinTexts(inner.slice(index * extent, (index + 1) * extent), ",")}]`,
+      (_, index) => `[${joinTexts(inner.slice(index * extent, (index + 1) * extent), innerComma)}]`,
     );
   }
-  return `[${joinTexts(parts, separator)}]`;
+  return `[${joinTexts(parts, outerComma)}]`;
 }
 
-export function jsonWriter(type: SqlType, separator = ","): JsonWriter {
-  const write = presentWriter(baseTypeOf(type), separator);
+/** For json or jsonb, whichever `target` is. In json, `comma` goes between the outermost elements or fields. */
+export function writerFor(target: SqlType, type: SqlType, comma = TIGHT.comma): JsonWriter {
+  const write = presentWriter(target, baseTypeOf(type), comma);
   return (value, environment) => (value === null ? "null" : write(value as never, environment));
 }
 
 export function isStructured(type: SqlType): boolean {
   return Boolean(baseTypeOf(type).element ?? baseTypeOf(type).fields);
-}
-
-/** For json or jsonb, whichever `target` is. */
-export function writerFor(target: SqlType, type: SqlType): JsonWriter {
-  const write = jsonWriter(type);
-  const base = baseTypeOf(type);
-  const alreadyCanonical = !isStructured(base) && base !== json && base.representation !== "float";
-  return target === json || alreadyCanonical
-    ? write
-    : (value, environment) => canonicalJson(write(value, environment));
 }
 
 /** Gives the text that a value stands for as an object's key. */
@@ -101,6 +127,6 @@ export function keyWriter(type: SqlType): (value: NonNullable<Value>, environmen
     };
   }
   if (base.representation === "text") return base.format;
-  const write = jsonWriter(base);
+  const write = writerFor(json, base);
   return (value, environment) => asText(write(value, environment))!;
 }

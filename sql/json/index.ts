@@ -1,4 +1,5 @@
 import "./building.js";
+import "./containment.js";
 import "./editing.js";
 import "./reading.js";
 import "./to-sql.js";

@@ -3,16 +3,24 @@ import { Char, decodeString, skipSpace } from "./parse.js";
 
 export type JsonKind = "object" | "array" | "string" | "number" | "boolean" | "null";
 
-const KINDS = new Map<string, JsonKind>([
-  ["{", "object"],
-  ["[", "array"],
-  ['"', "string"],
-  ["t", "boolean"],
-  ["f", "boolean"],
-  ["n", "null"],
-]);
+export function kindOf(json: string): JsonKind {
+  switch (json[skipSpace(json, 0)]) {
+    case "{":
+      return "object";
+    case "[":
+      return "array";
+    case '"':
+      return "string";
+    case "t":
+    case "f":
+      return "boolean";
+    case "n":
+      return "null";
+    default:
+      return "number";
+  }
+}
 
-export const kindOf = (json: string): JsonKind => KINDS.get(json[skipSpace(json, 0)]) ?? "number";
 export const isScalar = (json: string): boolean => kindOf(json) !== "object" && kindOf(json) !== "array";
 
 function endOfString(json: string, start: number): number {
@@ -51,29 +59,38 @@ export function elementsOf(array: string, limit = Infinity): string[] {
   return elements;
 }
 
-/** An object's keys and values, in the order written and with any repeats. */
-export function membersOf(object: string): [key: string, value: string][] {
-  const members: [string, string][] = [];
-  for (let start = afterPunctuation(object, 0); object.charCodeAt(start) === Char.quote;) {
+/** An object's keys, still as JSON, and its values, in the order written and with any repeats. */
+export function partsOf(object: string): { keys: string[]; values: string[] } {
+  const keys: string[] = [];
+  const values: string[] = [];
+  for (let start = afterPunctuation(object, 0); start < object.length && object[start] === '"';) {
     const keyEnd = endOfString(object, start);
     const valueStart = afterPunctuation(object, keyEnd);
     const end = endOfValue(object, valueStart);
-    members.push([decodeString(object.slice(start, keyEnd)), object.slice(valueStart, end)]);
+    keys.push(object.slice(start, keyEnd));
+    values.push(object.slice(valueStart, end));
     start = afterPunctuation(object, end);
   }
-  return members;
+  return { keys, values };
+}
+
+export function membersOf(object: string): [key: string, value: string][] {
+  const { keys, values } = partsOf(object);
+  return keys.map((key, position) => [decodeString(key), values[position]]);
 }
 
 /** In json a key can be spelled in many ways, and its last value counts. Null if there is none. */
 export function lastMember(json: string, key: string): string | null {
   if (kindOf(json) !== "object") return null;
-  return membersOf(json).findLast(([candidate]) => candidate === key)?.[1] ?? null;
+  const { keys, values } = partsOf(json);
+  const position = keys.findLastIndex((candidate) => decodeString(candidate) === key);
+  return position < 0 ? null : values[position];
 }
 
 /** In jsonb each key occurs once and has one spelling, which `writtenKey` is. */
 export function canonicalMember(jsonb: string, writtenKey: string): string | null {
   if (jsonb.charCodeAt(0) !== Char.openBrace) return null;
-  for (let start = 1; jsonb.charCodeAt(start) === Char.quote;) {
+  for (let start = 1; start < jsonb.length - 1;) {
     const keyEnd = endOfString(jsonb, start);
     const end = endOfValue(jsonb, keyEnd + 2);
     if (keyEnd - start === writtenKey.length && jsonb.startsWith(writtenKey, start))

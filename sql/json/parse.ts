@@ -27,8 +27,10 @@ export const Char = {
 
 export function skipSpace(text: string, start: number): number {
   let offset = start;
-  for (let unit; (unit = text.charCodeAt(offset)) === 32 || unit === 10 || unit === 13 || unit === 9;)
-    offset++;
+  for (; offset < text.length; offset++) {
+    const unit = text.charCodeAt(offset);
+    if (unit !== 32 && unit !== 10 && unit !== 13 && unit !== 9) break;
+  }
   return offset;
 }
 
@@ -47,6 +49,8 @@ const LITERAL = /(?:true|false|null)(?![\w\u0080-\uffff])/y;
 const ESCAPE = /\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/y;
 const TOKEN = /"(?:[^"\\]|\\.){0,100}"?|[-+\w.\P{ASCII}]{1,100}|./suy;
 
+const END = -1;
+
 class Parser<T> {
   #offset = 0;
 
@@ -57,12 +61,13 @@ class Parser<T> {
 
   document(): T {
     const value = this.#value(0);
-    if (!Number.isNaN(this.#peek())) throw this.#unexpected("end of input");
+    if (this.#peek() !== END) throw this.#unexpected("end of input");
     return value;
   }
 
   #peek(): number {
-    return this.text.charCodeAt((this.#offset = skipSpace(this.text, this.#offset)));
+    this.#offset = skipSpace(this.text, this.#offset);
+    return this.#offset < this.text.length ? this.text.charCodeAt(this.#offset) : END;
   }
 
   #take(unit: number): boolean {
@@ -173,5 +178,9 @@ export function decodeString(written: string): string {
   return written.includes("\\") ? checkRepresentable(JSON.parse(written) as string) : written.slice(1, -1);
 }
 
+// oxlint-disable-next-line no-control-regex -- JSON escapes them.
+const NEEDS_ESCAPES = /["\\\0-\x1f]/;
+
 /** JavaScript escapes exactly what PostgreSQL does, in the same way. */
-export const encodeString = (text: string): string => JSON.stringify(text);
+export const encodeString = (text: string): string =>
+  NEEDS_ESCAPES.test(text) ? JSON.stringify(text) : `"${text}"`;

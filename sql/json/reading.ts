@@ -30,7 +30,7 @@ import {
   type JsonKind,
 } from "./navigate.js";
 import { encodeString } from "./parse.js";
-import { json, JSON_TYPES, jsonb, jsonbKey } from "./types.js";
+import { json, JSON_TYPES, jsonb } from "./types.js";
 
 type Lookup = (document: string, key: string) => string | null;
 
@@ -39,7 +39,7 @@ function jsonbLookup(): Lookup {
   return (document, key) => canonicalMember(document, written(key));
 }
 
-export const jsonbMember: Lookup = jsonbLookup();
+export const jsonbMember: Lookup = (document, key) => canonicalMember(document, encodeString(key));
 
 function followPath(document: string, path: readonly Value[], member: Lookup): string | null {
   let current: string | null = document.trim();
@@ -124,42 +124,12 @@ for (const type of JSON_TYPES) {
   });
 }
 
-/** Numbers are the only scalars that can be equal and written differently. */
-const scalarKey = (value: string): string => (kindOf(value) === "number" ? jsonbKey(value) : value);
-
-function containsPart(whole: string, part: string): boolean {
-  if (whole === part) return true;
-  const kind = kindOf(part);
-  if (kind !== kindOf(whole)) return false;
-  if (kind === "object") {
-    return membersOf(part).every(([key, value]) => {
-      const candidate = jsonbMember(whole, key);
-      return candidate !== null && containsPart(candidate, value);
-    });
-  }
-  if (kind !== "array") return scalarKey(whole) === scalarKey(part);
-  const elements = elementsOf(whole);
-  const scalars = new Set(elements.filter(isScalar).map(scalarKey));
-  return elementsOf(part).every((wanted) =>
-    isScalar(wanted)
-      ? scalars.has(scalarKey(wanted))
-      : elements.some((element) => containsPart(element, wanted)),
-  );
-}
-
-/** At the top only, an array also contains each of its scalars. */
-function contains(whole: string, part: string): boolean {
-  return containsPart(whole, kindOf(whole) === "array" && isScalar(part) ? `[${part}]` : part);
-}
-
 function hasKey(document: string, key: Value): boolean {
   if (kindOf(document) === "object") return jsonbMember(document, key as string) !== null;
   return (isScalar(document) ? [document] : elementsOf(document)).includes(encodeString(key as string));
 }
 
 defineComparisons("jsonb_", bool, jsonb);
-operator("@>", "jsonb_contains", [jsonb, jsonb], bool, contains);
-operator("<@", "jsonb_contained", [jsonb, jsonb], bool, (part, whole) => contains(whole, part));
 operator("?", "jsonb_exists", [jsonb, text], bool, hasKey);
 operator("?|", "jsonb_exists_any", [jsonb, arrayOf(text)], bool, (document, keys) =>
   keys.elements.some((key) => key !== null && hasKey(document, key)),

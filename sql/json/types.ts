@@ -2,12 +2,13 @@
 // sending them costs nothing, and an operator reads only as far into a document as it needs to.
 import { defineType, type TypeDeclaration } from "../core/type.js";
 import { compareKeys, encodeIntegerKey } from "../data/key.js";
-import { parseDecimal } from "../numeric/formats.js";
+import { trimScale } from "../numeric/decimal.js";
+import { formatDecimal, parseDecimal } from "../numeric/formats.js";
 import { decodeUtf8 } from "../types/characters.js";
 import { decimalOrdering } from "../types/numeric.js";
 import { plainText, textOrdering } from "../types/text.js";
 import { invalidBinary } from "../types/value-errors.js";
-import { canonicalJson } from "./canonical.js";
+import { CANONICAL, canonicalJson } from "./canonical.js";
 import { decodeString, parseJson, validateJson, type JsonBuilder } from "./parse.js";
 
 export const json = defineType<string>({
@@ -33,7 +34,16 @@ const SORT_KEY: JsonBuilder<string> = {
 };
 
 /** As in PostgreSQL, an empty array that is the whole document comes before everything. */
-export const jsonbKey = (value: string): string => (value === "[]" ? "\x00" : parseJson(value, SORT_KEY));
+const jsonbKey = (value: string): string => (value === "[]" ? "\x00" : parseJson(value, SORT_KEY));
+
+const SHORTEST_NUMBERS: JsonBuilder<string> = {
+  ...CANONICAL,
+  number: (written) => formatDecimal(trimScale(parseDecimal(written))),
+};
+
+/** The same text for equal values, which can differ only in the zeros that end a fraction. */
+export const withShortestNumbers = (value: string): string =>
+  /\.\d*0(?!\d)/.test(value) ? parseJson(value, SHORTEST_NUMBERS) : value;
 
 const BINARY_VERSION = 1;
 
@@ -45,7 +55,8 @@ export function versionedText(
   return {
     parse,
     receive(bytes) {
-      if (bytes[0] !== BINARY_VERSION) throw invalidBinary(`unsupported ${typeName} version number ${bytes[0]}`);
+      if (bytes[0] !== BINARY_VERSION)
+        throw invalidBinary(`unsupported ${typeName} version number ${bytes[0]}`);
       return parse(decodeUtf8(bytes.subarray(1)));
     },
     send: (value) => Buffer.from(String.fromCharCode(BINARY_VERSION) + value),
@@ -62,7 +73,7 @@ export const jsonb = defineType<string>({
   ordering: {
     compare: (left, right) => (left === right ? 0 : compareKeys(jsonbKey(left), jsonbKey(right))),
     encodeKey: jsonbKey,
-    hashKey: jsonbKey,
+    hashKey: withShortestNumbers,
   },
 });
 

@@ -64,8 +64,11 @@ export function shiftDigits(value: Integer, places: number): Integer {
 export function digitCount(value: Integer): number {
   const magnitude = absExact(value);
   if (typeof magnitude === "bigint") {
-    // Printing a huge number in hexadecimal takes linear time, and leaves at most two candidates.
-    let count = Math.floor((magnitude.toString(16).length - 1) * Math.log10(16));
+    // Start from a count that is at most two too low. Printing in hexadecimal takes only linear time.
+    const approximate = Number(magnitude);
+    let count = Math.floor(
+      approximate < Infinity ? Math.log10(approximate) : (magnitude.toString(16).length - 1) * Math.log10(16),
+    );
     for (let bound = bigPowerOfTen(count); bound <= magnitude; bound *= 10n) count++;
     return count;
   }

@@ -80,7 +80,12 @@ export function decimalToNumber({ unscaled, scale }: Decimal): number {
 /** Keeps so many significant digits, as a cast from a float does. */
 export function decimalOfNumber(value: number, digits = 15): Decimal {
   if (!Number.isFinite(value)) return decimal(value);
-  return parseDecimal(value.toExponential(digits - 1).replace(/\.?0*e/, "e"));
+  const written = value.toExponential(digits - 1);
+  const mark = written.indexOf("e");
+  let unscaled = Math.round(Number(written.slice(0, mark)) * DOUBLE_POWERS[digits - 1]) + 0;
+  let scale = digits - 1 - Number(written.slice(mark + 1));
+  for (; scale > 0 && unscaled % 10 === 0; scale--) unscaled /= 10;
+  return scale >= 0 ? decimal(unscaled, scale) : decimal(shiftDigits(unscaled, -scale));
 }
 
 // The binary format is four 16-bit fields (count, weight, sign, scale) and then digits in base 10,000,

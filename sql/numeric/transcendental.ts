@@ -49,11 +49,16 @@ function approximateLog10(value: Decimal): number {
   return Math.log10(Number(absExact(shiftDigits(value.unscaled, -excess)))) + excess - value.scale;
 }
 
+const SMALL_SQUARE = 2n ** 200n;
+
 function integerSquareRoot(value: bigint): bigint {
-  if (value < 2n ** 52n) return BigInt(Math.floor(Math.sqrt(Number(value))));
-  // The root of the top half is good to half of the bits, and one step of Newton's method doubles that.
-  const shift = BigInt(value.toString(16).length - 2);
-  let root = (integerSquareRoot(value >> (2n * shift)) + 1n) << shift;
+  if (value === 0n) return 0n;
+  // From a guess that is good to half of the bits, one step of Newton's method gives nearly all of them.
+  const shift = value < SMALL_SQUARE ? 0n : BigInt(value.toString(16).length - 2);
+  let root =
+    shift === 0n
+      ? BigInt(Math.ceil(Math.sqrt(Number(value))))
+      : (integerSquareRoot(value >> (2n * shift)) + 1n) << shift;
   do root = (root + value / root) >> 1n;
   while (root * root > value);
   return root;
@@ -146,7 +151,7 @@ function wholePower(base: Decimal, exponent: Decimal, count: number): Decimal {
   const significant = Math.max(scale + Math.ceil(magnitude), 0) + GUARD_DIGITS;
   function product(left: Decimal, right: Decimal): Decimal {
     const exact = multiplyExact(left.unscaled, right.unscaled);
-    const excess = Math.max(digitCount(exact) - significant, 0);
+    const excess = typeof exact === "number" ? 0 : Math.max(digitCount(exact) - significant, 0);
     return decimal(shiftDigits(exact, -excess), left.scale + right.scale - excess);
   }
   let result = ONE;

@@ -2,6 +2,8 @@
 import { lowerCharacter, upperCharacter } from "../functions/strings/letter-case.js";
 import type { CharacterTest } from "./tree.js";
 
+export const NEWLINE = 10;
+
 function matching(pattern: RegExp): CharacterTest {
   return (code) => pattern.test(String.fromCodePoint(code));
 }

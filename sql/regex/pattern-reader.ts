@@ -1,9 +1,8 @@
 // Reads the parts of a pattern that stand for one character: literals, escapes and bracket expressions.
-import { CHARACTER_CLASSES, characterNamed, ignoringCase } from "./character-classes.js";
+import { CHARACTER_CLASSES, characterNamed, ignoringCase, NEWLINE } from "./character-classes.js";
 import type { RegexOptions } from "./options.js";
 import { invalidRegex, type CharacterTest } from "./tree.js";
 
-const NEWLINE = 10;
 const MAX_CODE = 0x7ffffffe;
 
 const LITERAL_ESCAPES = new Map(

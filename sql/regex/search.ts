@@ -1,9 +1,8 @@
 // What the matcher asks of automata, as tasks that let others run while a scan is long.
 import { sliceIsOver } from "../tasks/scheduler.js";
 import { pause, type Task } from "../tasks/task.js";
-import { isHighSurrogate } from "../types/characters.js";
 import { Automaton, edgeContext, Scan, type Subject } from "./automaton.js";
-import { isWordCharacter } from "./character-classes.js";
+import { isWordCharacter, NEWLINE } from "./character-classes.js";
 import { Anchor, FIRST_LOOKAROUND_BIT, type RegexNode, type RegexTree } from "./tree.js";
 
 export const FULL_FUEL = 50_000;
@@ -32,20 +31,35 @@ export const floatingBackward = perNode((node) => new Automaton(node, true, true
 export const needsContexts = (tree: RegexTree): boolean =>
   (tree.assertedBits & ~(Anchor.textStart | Anchor.textEnd)) !== 0;
 
+const SHORT_TEXT = 1024;
+let pool = new Int32Array(0);
+
+/** Cut from a larger array, as Buffer does, since allocating a typed array costs more than a short match. */
+function sharedContexts(length: number): Int32Array {
+  if (pool.length < length) pool = new Int32Array(SHORT_TEXT * 16);
+  const contexts = pool.subarray(0, length);
+  pool = pool.subarray(length);
+  return contexts;
+}
+
 /** Works out once what holds at every offset, so that a lookaround costs one scan however often it is tested. */
 export function* subjectWithContexts(tree: RegexTree, text: string): Task<Subject> {
-  const contexts = new Int32Array(text.length + 1);
+  const contexts =
+    text.length < SHORT_TEXT ? sharedContexts(text.length + 1) : new Int32Array(text.length + 1);
   const subject = { text, contexts, fuel: FULL_FUEL };
   let afterWord = false;
+  let afterNewline = true;
   for (let offset = 0; offset <= text.length; offset++) {
-    const atEnd = offset === text.length;
-    const beforeWord = !atEnd && isWordCharacter(text.codePointAt(offset)!);
-    contexts[offset] = edgeContext(text, offset);
-    if (offset === 0 || text[offset - 1] === "\n") contexts[offset] |= Anchor.lineStart;
-    if (atEnd || text[offset] === "\n") contexts[offset] |= Anchor.lineEnd;
-    if (beforeWord !== afterWord) contexts[offset] |= beforeWord ? Anchor.wordStart : Anchor.wordEnd;
+    const code = offset < text.length ? text.codePointAt(offset)! : NEWLINE;
+    const beforeWord = isWordCharacter(code);
+    let context = edgeContext(text, offset);
+    if (afterNewline) context |= Anchor.lineStart;
+    if (code === NEWLINE) context |= Anchor.lineEnd;
+    if (beforeWord !== afterWord) context |= beforeWord ? Anchor.wordStart : Anchor.wordEnd;
+    contexts[offset] = context & tree.assertedBits;
     afterWord = beforeWord;
-    if (isHighSurrogate(text.charCodeAt(offset))) offset++;
+    afterNewline = code === NEWLINE;
+    if (code > 0xffff) offset++;
     if (--subject.fuel <= 0) yield* refuel(subject);
   }
   for (const [index, { behind, body }] of tree.lookarounds.entries()) {

@@ -49,9 +49,12 @@ function parseFloatingPoint(text: string, typeName: string, narrow: (value: numb
   return value;
 }
 
+const SMALLEST_NORMAL_REAL = 2 ** -126;
+
 /** The fewest digits that read back as this real, in the form of `toExponential`. */
 function shortestReal(value: number): string {
-  for (let decimals = 0; decimals < 8; decimals++) {
+  // Six digits of a normal real are always right, so any shorter form is those without their last zeros.
+  for (let decimals = Math.abs(value) < SMALLEST_NORMAL_REAL ? 0 : 5; decimals < 8; decimals++) {
     const candidate = value.toExponential(decimals);
     if (Math.fround(Number(candidate)) === value) return candidate;
   }

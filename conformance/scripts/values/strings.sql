@@ -103,3 +103,9 @@ SELECT '{A0EEBC999C0B4EF8BB6D6BB9BD380A11}'::uuid, uuid_extract_version(uuidv7()
 ----
 uuid | uuid_extract_version | ascending
 a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11 | 7 | t
+
+query
+SELECT hashtext('a key longer than one block'), hashtextextended('é', 7), hashint8(-5) = hashint4(-5) AS same
+----
+hashtext | hashtextextended | same
+2081923714 | 3361473836424617089 | t

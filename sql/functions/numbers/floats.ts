@@ -1,7 +1,7 @@
 // Arithmetic on floats. Unlike IEEE 754, finite operands never give an infinity, and non-zero ones never zero.
 import { SqlError, SqlState } from "../../core/errors.js";
 import { scalar } from "../../core/function.js";
-import { compareFloats, float4, float8, floatOverflow, floatUnderflow } from "../../types/float.js";
+import { float4, float8, floatOverflow, floatUnderflow } from "../../types/float.js";
 import { divisionByZero } from "../../types/value-errors.js";
 import { operator, pure } from "../declare.js";
 import { widthPairs } from "./width-pairs.js";
@@ -61,8 +61,6 @@ for (const type of [float4, float8]) {
   operator("-", `${type.name}um`, [type], type, (value) => -value);
   operator("@", `${type.name}abs`, [type], type, Math.abs);
   pure("abs", [type], type, Math.abs);
-  pure(`${type.name}larger`, [type, type], type, (a, b) => (compareFloats(a, b) > 0 ? a : b));
-  pure(`${type.name}smaller`, [type, type], type, (a, b) => (compareFloats(a, b) < 0 ? a : b));
 }
 
 export function roundHalfToEven(value: number): number {

@@ -89,8 +89,6 @@ for (const [type, { check }] of INTEGER_WIDTHS) {
   pure("abs", [type], type, abs);
   operator("%", `${type.name}mod`, [type, type], type, modulo);
   pure("mod", [type, type], type, modulo);
-  pure(`${type.name}larger`, [type, type], type, (a, b) => (a > b ? a : b));
-  pure(`${type.name}smaller`, [type, type], type, (a, b) => (a < b ? a : b));
   operator("&", `${type.name}and`, [type, type], type, bitwise.and);
   operator("|", `${type.name}or`, [type, type], type, bitwise.or);
   operator("#", `${type.name}xor`, [type, type], type, bitwise.xor);

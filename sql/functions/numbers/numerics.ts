@@ -51,8 +51,6 @@ pure("abs", one, numeric, abs);
 pure("mod", two, numeric, modulo);
 pure("div", two, numeric, divideToInteger);
 pure("numeric_inc", one, numeric, (value) => add(value, ONE));
-pure("numeric_larger", two, numeric, (a, b) => (compareDecimals(a, b) > 0 ? a : b));
-pure("numeric_smaller", two, numeric, (a, b) => (compareDecimals(a, b) < 0 ? a : b));
 pure("sign", one, numeric, (value) => (isNan(value) ? NAN : decimal(signOf(value))));
 pure("round", one, numeric, round);
 pure("round", [numeric, int4], numeric, round);

@@ -17,12 +17,18 @@ export function concatenate(left: string, right: string): string {
   return left + right;
 }
 
+/** For so few, `+` is faster than `join`. For many, its tree of strings would take too much memory. */
+const MAX_CONCATENATED_PARTS = 32;
+
 /** Joins texts, unless the result would be too long. */
 export function joinTexts(parts: readonly string[], separator: string): string {
   let length = 0;
   for (const part of parts) length += part.length + separator.length;
   checkValueLength(length);
-  return parts.join(separator);
+  if (parts.length > MAX_CONCATENATED_PARTS) return parts.join(separator);
+  let joined = parts[0] ?? "";
+  for (let index = 1; index < parts.length; index++) joined += separator + parts[index];
+  return joined;
 }
 
 operator("||", "textcat", [text, text], text, concatenate);
@@ -131,18 +137,18 @@ for (const [name, onLeft] of Object.entries({ lpad: true, rpad: false })) {
 /** Joins many short parts without keeping a string node for each. */
 export class TextBuilder {
   #text = "";
-  #pending: string[] = [];
+  readonly #pending: string[] = [];
   #length = 0;
+  #count = 0;
 
   add(part: string): void {
     checkValueLength((this.#length += part.length));
-    if (this.#pending.push(part) < 4096) return;
-    this.#text += this.#pending.join("");
-    this.#pending = [];
+    if (++this.#count <= MAX_CONCATENATED_PARTS) this.#text += part;
+    else if (this.#pending.push(part) === 4096) this.#text += this.#pending.splice(0).join("");
   }
 
   finish(): string {
-    return this.#text + this.#pending.join("");
+    return this.#pending.length === 0 ? this.#text : this.#text + this.#pending.join("");
   }
 }
 
@@ -157,8 +163,10 @@ pure("replace", [text, text, text], text, (value, from, to) => {
 });
 
 /** Each character's first position. */
-function positionsOf(characters: string): Map<string, number> {
-  return new Map(Array.from(characters, (character, index) => [character, index] as const).reverse());
+function positionsOf(characters: string): Map<number, number> {
+  return new Map(
+    Array.from(characters, (character, index) => [character.codePointAt(0)!, index] as const).reverse(),
+  );
 }
 
 scalar({
@@ -173,11 +181,16 @@ scalar({
         const positions = positionsIn(from);
         const replacements = charactersOf(to);
         const result = new TextBuilder();
-        for (const character of value) {
-          const position = positions.get(character);
-          result.add(position === undefined ? character : (replacements[position] ?? ""));
+        let copied = 0;
+        for (let offset = 0; offset < value.length;) {
+          const code = value.codePointAt(offset)!;
+          const position = positions.get(code);
+          if (position !== undefined)
+            result.add(value.slice(copied, offset) + (replacements[position] ?? ""));
+          offset += code > 0xffff ? 2 : 1;
+          if (position !== undefined) copied = offset;
         }
-        return result.finish();
+        return result.finish() + value.slice(copied);
       },
     };
   },

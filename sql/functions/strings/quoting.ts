@@ -11,7 +11,7 @@ import { int4, INT4_MAX } from "../../types/integer.js";
 import { any, anyelement } from "../../types/pseudo.js";
 import { text } from "../../types/text.js";
 import { invalidParameter, outOfRange } from "../../types/value-errors.js";
-import { pure } from "../declare.js";
+import { pure, rememberLast } from "../declare.js";
 import { castToText, pad, TextBuilder } from "./building.js";
 
 /** Reads the same whatever `standard_conforming_strings` is. */
@@ -50,6 +50,19 @@ function checkedNumber(digits: string | number): number {
   return Number(digits);
 }
 
+/** Literal text, and what `SPECIFIER` matched. */
+type Template = readonly (string | string[])[];
+
+function parseTemplate(template: string): Template {
+  const parts: (string | string[])[] = [];
+  let copied = 0;
+  for (const match of template.matchAll(SPECIFIER)) {
+    parts.push(template.slice(copied, match.index), [...match]);
+    copied = match.index + match[0].length;
+  }
+  return [...parts, template.slice(copied)];
+}
+
 function convert(type: string, value: string | null): string {
   if (type === "s") return value ?? "";
   if (type === "L") return quoteNullable(value);
@@ -57,7 +70,7 @@ function convert(type: string, value: string | null): string {
   throw new SqlError(SqlState.nullValueNotAllowed, "null values cannot be formatted as an SQL identifier");
 }
 
-function format(template: string, values: readonly (string | null)[], environment: Environment): string {
+function format(parts: Template, values: readonly (string | null)[], environment: Environment): string {
   let next = 0;
   function take(position: string | undefined): string | null {
     if (position !== undefined) next = checkedNumber(position) - 1;
@@ -73,27 +86,25 @@ function format(template: string, values: readonly (string | null)[], environmen
       throw invalidParameter(`unrecognized format() type specifier "${type}"`, PERCENT_HINT);
     const width = checkedNumber(star ? int4.parse(take(starPosition) ?? "0", environment) : (digits ?? 0));
     const converted = convert(type, take(position));
+    if (width === 0) return converted;
     return pad(converted, Math.max(Math.abs(width), characterCount(converted)), " ", !minus && width > 0);
   }
   const result = new TextBuilder();
-  let copied = 0;
-  for (const match of template.matchAll(SPECIFIER)) {
-    result.add(template.slice(copied, match.index) + expand(match));
-    copied = match.index + match[0].length;
-  }
-  return result.finish() + template.slice(copied);
+  for (const part of parts) result.add(typeof part === "string" ? part : expand(part));
+  return result.finish();
 }
 
 function bindFormat({ argTypes }: CallSite): {
   run(this: Environment, template: string | null, ...values: Value[]): string | null;
 } {
+  const parsed = rememberLast(parseTemplate);
   return {
     run(template, ...values) {
       if (template === null) return null;
       const texts = values.map((value, index) =>
         value === null ? null : argTypes[index + 1].format(value, this),
       );
-      return format(template, texts, this);
+      return format(parsed(template), texts, this);
     },
   };
 }

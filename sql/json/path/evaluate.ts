@@ -1,20 +1,29 @@
-// Evaluates a path against a document. Items come lazily, so a test for existence stops at the first.
+// Evaluates a path against a document. Items go to a visitor, which can stop the search.
 //
 // In lax mode a step that needs an object looks inside an array, one that needs an array takes anything as
 // an array of itself, and what does not fit is skipped. In strict mode those are errors.
 import { collect } from "../../aggregates/collecting.js";
 import { COMPARISONS } from "../../core/comparison.js";
 import { SqlError, SqlState } from "../../core/errors.js";
-import { add, divide, modulo, multiply, negate, subtract, truncate, type Decimal } from "../../numeric/decimal.js";
+import {
+  add,
+  divide,
+  modulo,
+  multiply,
+  negate,
+  subtract,
+  truncate,
+  type Decimal,
+} from "../../numeric/decimal.js";
 import { formatDecimal, parseDecimal } from "../../numeric/formats.js";
 import type { Regex } from "../../regex/regex.js";
 import { INT4_MAX } from "../../types/integer.js";
-import { elementsOf, isScalar, membersOf } from "../navigate.js";
+import { elementsOf, isScalar, partsOf } from "../navigate.js";
 import { decodeString } from "../parse.js";
 import { jsonbMember } from "../reading.js";
 import { compareItems, isKind, kindOfItem, type Item, type ItemContext } from "./items.js";
 import { absorbable, METHODS, misapplied } from "./methods.js";
-import { isPredicate, PathError, type Path, type PathNode, type Predicate, type Step } from "./tree.js";
+import { PathError, type Path, type PathNode, type Predicate, type Step } from "./tree.js";
 
 export interface PathContext extends ItemContext {
   variable(name: string): Item | undefined;
@@ -43,38 +52,59 @@ export function orNull<T>(compute: () => T): T | null {
   }
 }
 
-function evaluate(node: PathNode, scope: Scope): Iterable<Item> {
-  if (isPredicate(node)) return [String(test(node, scope))];
+/** Returns true to stop, as do the functions that it is given to. */
+type Visitor = (item: Item) => boolean;
+
+function evaluate(node: PathNode, scope: Scope, visit: Visitor): boolean {
   switch (node.kind) {
     case "Literal":
-      return [node.json];
+      return visit(node.json);
     case "Root":
-      return [scope.context.document];
+      return visit(scope.context.document);
     case "Current":
-      return [scope.current];
+      return visit(scope.current);
     case "Last":
-      return [String(scope.lastIndex)];
+      return visit(String(scope.lastIndex));
     case "Variable": {
       const item = scope.context.variable(node.name);
-      if (item !== undefined) return [item];
+      if (item !== undefined) return visit(item);
       throw new SqlError(SqlState.undefinedObject, `could not find jsonpath variable "${node.name}"`);
     }
     case "Access":
-      return follow(evaluate(node.base, scope), node.steps, 0, scope);
+      return evaluate(node.base, scope, (item) => follow(item, node.steps, 0, scope, visit));
     case "Unary":
-      return signed(node, scope);
+      return operands(node.operand, scope).some((item) => visit(signed(node.operator, item)));
     case "Arithmetic": {
       const [left, right] = [operands(node.left, scope), operands(node.right, scope)];
       const [a, b] = [onlyNumber(left, "left", node.operator), onlyNumber(right, "right", node.operator)];
-      return [formatDecimal(absorbable(() => ARITHMETIC[node.operator](a, b)))];
+      return visit(formatDecimal(absorbable(() => ARITHMETIC[node.operator](a, b))));
     }
+    default:
+      return visit(String(test(node, scope)));
   }
 }
 
-const unwrapped = (item: Item, { lax }: Scope): Item[] => (lax && isKind(item, "array") ? elementsOf(item) : [item]);
+const visitUnwrapped = (item: Item, { lax }: Scope, visit: Visitor): boolean =>
+  lax && isKind(item, "array") ? elementsOf(item).some(visit) : visit(item);
 
-const operands = (node: PathNode, scope: Scope): Item[] =>
-  [...evaluate(node, scope)].flatMap((item) => unwrapped(item, scope));
+const collector =
+  (items: Item[]): Visitor =>
+  (item) => {
+    collect(items, item);
+    return false;
+  };
+
+function itemsOf(node: PathNode, scope: Scope): Item[] {
+  const items: Item[] = [];
+  evaluate(node, scope, collector(items));
+  return items;
+}
+
+function operands(node: PathNode, scope: Scope): Item[] {
+  const items: Item[] = [];
+  evaluate(node, scope, (item) => visitUnwrapped(item, scope, collector(items)));
+  return items;
+}
 
 function onlyNumber(items: readonly Item[], side: string, operator: string): Decimal {
   if (items.length === 1 && isKind(items[0], "number")) return parseDecimal(items[0]);
@@ -82,14 +112,10 @@ function onlyNumber(items: readonly Item[], side: string, operator: string): Dec
   throw new PathError(SqlState.singletonSqlJsonItemRequired, message);
 }
 
-function* signed({ operator, operand }: Of<"Unary", PathNode>, scope: Scope): Iterable<Item> {
-  for (const item of operands(operand, scope)) {
-    if (!isKind(item, "number")) {
-      const message = `operand of unary jsonpath operator ${operator} is not a numeric value`;
-      throw new PathError(SqlState.sqlJsonNumberNotFound, message);
-    }
-    yield operator === "+" ? item : formatDecimal(negate(parseDecimal(item)));
-  }
+function signed(operator: "+" | "-", item: Item): Item {
+  if (isKind(item, "number")) return operator === "+" ? item : formatDecimal(negate(parseDecimal(item)));
+  const message = `operand of unary jsonpath operator ${operator} is not a numeric value`;
+  throw new PathError(SqlState.sqlJsonNumberNotFound, message);
 }
 
 function looksInsideArrays(step: Step): boolean {
@@ -97,15 +123,14 @@ function looksInsideArrays(step: Step): boolean {
   return step.kind === "Member" || step.kind === "AnyMember" || step.kind === "Filter";
 }
 
-function* follow(items: Iterable<Item>, steps: readonly Step[], index: number, scope: Scope): Iterable<Item> {
+function follow(item: Item, steps: readonly Step[], index: number, scope: Scope, visit: Visitor): boolean {
+  if (index === steps.length) return visit(item);
   const step = steps[index];
   const nextScope = step.kind === "Descendants" ? { ...scope, skipsMisfits: true } : scope;
-  for (const item of items) {
-    for (const target of looksInsideArrays(step) ? unwrapped(item, scope) : [item]) {
-      const results = applyStep(step, target, scope);
-      yield* index + 1 === steps.length ? results : follow(results, steps, index + 1, nextScope);
-    }
-  }
+  const visitResult: Visitor = (result) => follow(result, steps, index + 1, nextScope, visit);
+  if (step.kind === "Descendants") return visitDescendants(step, item, 0, visitResult);
+  const visitTarget: Visitor = (target) => applyStep(step, target, scope).some(visitResult);
+  return looksInsideArrays(step) ? visitUnwrapped(item, scope, visitTarget) : visitTarget(item);
 }
 
 function misfit(scope: Scope, code: string, accessor: string, expected: string): Item[] {
@@ -114,14 +139,15 @@ function misfit(scope: Scope, code: string, accessor: string, expected: string):
 }
 
 function childrenOf(item: Item): Item[] {
-  if (isKind(item, "object")) return membersOf(item).map(([, value]) => value);
+  if (isKind(item, "object")) return partsOf(item).values;
   return isKind(item, "array") ? elementsOf(item) : [];
 }
 
-function applyStep(step: Step, item: Item, scope: Scope): Iterable<Item> {
+function applyStep(step: Exclude<Step, { kind: "Descendants" }>, item: Item, scope: Scope): Item[] {
   switch (step.kind) {
     case "Member": {
-      if (!isKind(item, "object")) return misfit(scope, SqlState.sqlJsonMemberNotFound, "member", "an object");
+      if (!isKind(item, "object"))
+        return misfit(scope, SqlState.sqlJsonMemberNotFound, "member", "an object");
       const value = jsonbMember(item, step.key);
       if (value !== null || scope.skipsMisfits) return value === null ? [] : [value];
       throw new PathError(SqlState.sqlJsonMemberNotFound, `JSON object does not contain key "${step.key}"`);
@@ -136,8 +162,6 @@ function applyStep(step: Step, item: Item, scope: Scope): Iterable<Item> {
       const elements = isArray ? childrenOf(item) : [item];
       return step.kind === "Elements" ? subscripted(step, elements, scope) : elements;
     }
-    case "Descendants":
-      return descendants(step, item, 0);
     case "Filter":
       return test(step.predicate, { ...scope, current: item }) ? [item] : [];
     case "Method":
@@ -145,7 +169,9 @@ function applyStep(step: Step, item: Item, scope: Scope): Iterable<Item> {
         if (scope.skipsMisfits) return [];
         throw misapplied(SqlState.sqlJsonArrayNotFound, "size", "an array");
       }
-      return [METHODS.get(step.name)!.apply(item, { ...scope.context, name: step.name, args: step.args })].flat();
+      return [
+        METHODS.get(step.name)!.apply(item, { ...scope.context, name: step.name, args: step.args }),
+      ].flat();
   }
 }
 
@@ -153,34 +179,37 @@ const badSubscript = (problem: string): PathError =>
   new PathError(SqlState.invalidSqlJsonSubscript, `jsonpath array subscript is ${problem}`);
 
 function subscript(node: PathNode, scope: Scope): number {
-  const items = [...evaluate(node, scope)];
+  const items = itemsOf(node, scope);
   if (items.length !== 1 || !isKind(items[0], "number")) throw badSubscript("not a single numeric value");
   const index = Number(truncate(parseDecimal(items[0])).unscaled);
   if (index > INT4_MAX || index < ~INT4_MAX) throw badSubscript("out of integer range");
   return index;
 }
 
-function* subscripted({ ranges }: Of<"Elements", Step>, elements: Item[], outer: Scope): Iterable<Item> {
+function subscripted({ ranges }: Of<"Elements", Step>, elements: Item[], outer: Scope): Item[] {
   const scope = { ...outer, lastIndex: elements.length - 1 };
-  for (const range of ranges) {
+  return ranges.flatMap((range) => {
     const from = subscript(range.from, scope);
     const to = range.to ? subscript(range.to, scope) : from;
-    if (!scope.skipsMisfits && (from < 0 || from > to || to >= elements.length)) throw badSubscript("out of bounds");
-    yield* elements.slice(Math.max(from, 0), Math.max(to + 1, 0));
-  }
+    if (!scope.skipsMisfits && (from < 0 || from > to || to >= elements.length))
+      throw badSubscript("out of bounds");
+    return elements.slice(Math.max(from, 0), Math.max(to + 1, 0));
+  });
 }
 
-function* descendants(step: Of<"Descendants", Step>, item: Item, level: number): Iterable<Item> {
+function visitDescendants(step: Of<"Descendants", Step>, item: Item, level: number, visit: Visitor): boolean {
   const isLastLevel = step.first === Infinity && level > 0 && isScalar(item as string);
-  if (level >= step.first || isLastLevel) yield item;
-  if (level < step.last) for (const child of childrenOf(item)) yield* descendants(step, child, level + 1);
+  if ((level >= step.first || isLastLevel) && visit(item)) return true;
+  return (
+    level < step.last && childrenOf(item).some((child) => visitDescendants(step, child, level + 1, visit))
+  );
 }
 
 function exists(node: PathNode, scope: Scope): boolean {
   // Strict mode must see every item, to know that none gives an error.
-  if (!scope.lax) return [...evaluate(node, scope)].length > 0;
+  if (!scope.lax) return itemsOf(node, scope).length > 0;
   if (node.kind === "Unary") return operands(node.operand, scope).some((item) => isKind(item, "number"));
-  return !evaluate(node, scope)[Symbol.iterator]().next().done;
+  return evaluate(node, scope, () => true);
 }
 
 /** Whether any item passes. Lax mode stops at the first that does; in strict mode any unknown wins. */
@@ -195,12 +224,22 @@ function anyOf(items: Item[] | null, { lax }: Scope, passes: (item: Item) => boo
   return result;
 }
 
-function compare(operator: Of<"Comparison", Predicate>["operator"], left: Item, right: Item, scope: Scope): boolean | null {
+function compare(
+  operator: Of<"Comparison", Predicate>["operator"],
+  left: Item,
+  right: Item,
+  scope: Scope,
+): boolean | null {
   if (operator === "starts with")
-    return isKind(left, "string") && isKind(right, "string") ? decodeString(left).startsWith(decodeString(right)) : null;
-  if (kindOfItem(left) !== kindOfItem(right)) return left === "null" || right === "null" ? operator === "!=" : null;
+    return isKind(left, "string") && isKind(right, "string")
+      ? decodeString(left).startsWith(decodeString(right))
+      : null;
+  if (kindOfItem(left) !== kindOfItem(right))
+    return left === "null" || right === "null" ? operator === "!=" : null;
   const order = compareItems(left, right, scope.context);
-  return order === undefined ? null : COMPARISONS[operator === "==" ? "=" : operator === "!=" ? "<>" : operator].holds(order);
+  return order === undefined
+    ? null
+    : COMPARISONS[operator === "==" ? "=" : operator === "!=" ? "<>" : operator].holds(order);
 }
 
 /** A path is evaluated without pausing, so a match that runs for about a second is refused instead. */
@@ -235,12 +274,17 @@ function test(predicate: Predicate, scope: Scope): boolean | null {
     case "Comparison": {
       const { operator, left, right } = predicate;
       const lefts = orNull(() => operands(left, scope));
-      const rights = lefts && orNull(() => (operator === "starts with" ? [...evaluate(right, scope)] : operands(right, scope)));
-      return rights && anyOf(lefts, scope, (a) => anyOf(rights, scope, (b) => compare(operator, a, b, scope)));
+      const rights =
+        lefts && orNull(() => (operator === "starts with" ? itemsOf(right, scope) : operands(right, scope)));
+      return (
+        rights && anyOf(lefts, scope, (a) => anyOf(rights, scope, (b) => compare(operator, a, b, scope)))
+      );
     }
     case "LikeRegex":
-      return anyOf(orNull(() => operands(predicate.operand, scope)), scope, (item) =>
-        isKind(item, "string") ? matches(predicate.regex, decodeString(item)) : null,
+      return anyOf(
+        orNull(() => operands(predicate.operand, scope)),
+        scope,
+        (item) => (isKind(item, "string") ? matches(predicate.regex, decodeString(item)) : null),
       );
   }
 }
@@ -252,12 +296,11 @@ function scopeOf({ strict }: Path, context: PathContext): Scope {
 /** If `silent`, an error ends the list instead of being thrown. */
 export function queryPath(path: Path, context: PathContext, silent = false): Item[] {
   const items: Item[] = [];
-  function gather(): void {
-    for (const item of evaluate(path.root, scopeOf(path, context))) collect(items, item);
-  }
+  const gather = (): boolean => evaluate(path.root, scopeOf(path, context), collector(items));
   if (silent) orNull(gather);
   else gather();
   return items;
 }
 
-export const pathExists = (path: Path, context: PathContext): boolean => exists(path.root, scopeOf(path, context));
+export const pathExists = (path: Path, context: PathContext): boolean =>
+  exists(path.root, scopeOf(path, context));

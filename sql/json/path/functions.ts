@@ -58,10 +58,27 @@ for (const usesTimeZone of [false, true]) {
     defaults: ["{}", false],
     volatility: usesTimeZone ? "stable" : "immutable",
   } as const;
-  tableFunction({ ...signature, name: `jsonb_path_query${suffix}`, returns: jsonb, run: runner(query, usesTimeZone) });
+  tableFunction({
+    ...signature,
+    name: `jsonb_path_query${suffix}`,
+    returns: jsonb,
+    run: runner(query, usesTimeZone),
+  });
   for (const [name, returns, answer] of SCALAR_ANSWERS)
     scalar({ ...signature, name: `jsonb_path_${name}${suffix}`, returns, run: runner(answer, usesTimeZone) });
 }
 
-scalar({ name: "jsonb_path_exists_opr", operator: "@?", args: [jsonb, jsonpath], returns: bool, run: runner(exists, false) });
-scalar({ name: "jsonb_path_match_opr", operator: "@@", args: [jsonb, jsonpath], returns: bool, run: runner(match, false) });
+scalar({
+  name: "jsonb_path_exists_opr",
+  operator: "@?",
+  args: [jsonb, jsonpath],
+  returns: bool,
+  run: runner(exists, false),
+});
+scalar({
+  name: "jsonb_path_match_opr",
+  operator: "@@",
+  args: [jsonb, jsonpath],
+  returns: bool,
+  run: runner(match, false),
+});

@@ -19,9 +19,10 @@ import { FixedZone, formatOffset } from "../../datetime/zones/zone.js";
 import { compareDecimals } from "../../numeric/decimal.js";
 import { parseDecimal } from "../../numeric/formats.js";
 import { compareText } from "../../types/text.js";
-import { jsonWriter } from "../from-sql.js";
+import { writerFor } from "../from-sql.js";
 import { kindOf, type JsonKind } from "../navigate.js";
 import { decodeString } from "../parse.js";
+import { json } from "../types.js";
 
 export interface DateTimeItem {
   readonly type: SqlType;
@@ -56,7 +57,7 @@ export function jsonOfItem(item: Item, environment: Environment): string {
     return `"${time.format(clock, environment)}${formatOffset(offset, ":", true)}"`;
   }
   if (item.type !== timestamptz || item.offset === undefined)
-    return jsonWriter(item.type)(item.value, environment);
+    return writerFor(json, item.type)(item.value, environment);
   return `"${formatTimestamp(item.value as Timestamp, JSON_DATE_STYLE, new FixedZone(item.offset, "", ""))}"`;
 }
 

@@ -151,7 +151,7 @@ function keyValuePairs(item: Item, { name, document }: Call): Item[] {
   if (!isKind(item, "object")) throw misapplied(SqlState.sqlJsonObjectNotFound, name, "an object");
   const id = String(document.indexOf(item));
   return membersOf(item).map(([key, value]) =>
-    writeObject(Object.entries({ id, key: encodeString(key), value })),
+    writeObject(['"id"', '"key"', '"value"'], [id, encodeString(key), value]),
   );
 }
 

@@ -79,7 +79,10 @@ class Parser {
 
   #deepen(): void {
     if (++this.#depth > MAX_DEPTH)
-      throw new SqlError(SqlState.statementTooComplex, `jsonpath is nested more than ${MAX_DEPTH} levels deep`);
+      throw new SqlError(
+        SqlState.statementTooComplex,
+        `jsonpath is nested more than ${MAX_DEPTH} levels deep`,
+      );
   }
 
   #asPredicate(node: PathNode): Predicate {
@@ -101,7 +104,8 @@ class Parser {
     const depth = this.#depth;
     this.#deepen();
     let node = operand();
-    for (let operator; (operator = this.#take(...operators)); this.#deepen()) node = combine(operator, node, operand());
+    for (let operator; (operator = this.#take(...operators)); this.#deepen())
+      node = combine(operator, node, operand());
     this.#depth = depth;
     return node;
   }
@@ -138,7 +142,8 @@ class Parser {
   }
 
   #test(): PathNode {
-    if (this.#take("!")) return { kind: "Not", operand: this.#exists() ?? this.#asPredicate(this.#parenthesized()) };
+    if (this.#take("!"))
+      return { kind: "Not", operand: this.#exists() ?? this.#asPredicate(this.#parenthesized()) };
     const left = this.#exists() ?? this.#sum();
     if (isPredicate(left)) {
       if (!this.#take("is")) return left;
@@ -147,7 +152,12 @@ class Parser {
     }
     const symbol = this.#take(...COMPARISON_SYMBOLS);
     if (symbol)
-      return { kind: "Comparison", operator: symbol === "<>" ? "!=" : symbol, left, right: this.#asValue(this.#sum()) };
+      return {
+        kind: "Comparison",
+        operator: symbol === "<>" ? "!=" : symbol,
+        left,
+        right: this.#asValue(this.#sum()),
+      };
     if (this.#take("starts")) {
       this.#expect("with");
       if (this.#next.kind !== "string" && this.#next.kind !== "variable") throw this.#unexpected();
@@ -162,8 +172,11 @@ class Parser {
     if (!operator) return this.#access();
     this.#deepen();
     const operand = this.#asValue(this.#unary());
-    if (operand.kind !== "Literal" || kindOf(operand.json) !== "number") return { kind: "Unary", operator, operand };
-    return operator === "+" ? operand : { kind: "Literal", json: formatDecimal(negate(parseDecimal(operand.json))) };
+    if (operand.kind !== "Literal" || kindOf(operand.json) !== "number")
+      return { kind: "Unary", operator, operand };
+    return operator === "+"
+      ? operand
+      : { kind: "Literal", json: formatDecimal(negate(parseDecimal(operand.json))) };
   }
 
   #access(): PathNode {
@@ -171,7 +184,9 @@ class Parser {
     const steps: Step[] = [];
     for (let step; (step = this.#step()); this.#deepen()) steps.push(step);
     if (steps.length === 0) return base;
-    return base.kind === "Access" ? { ...base, steps: [...base.steps, ...steps] } : { kind: "Access", base, steps };
+    return base.kind === "Access"
+      ? { ...base, steps: [...base.steps, ...steps] }
+      : { kind: "Access", base, steps };
   }
 
   #number(): string {
@@ -207,14 +222,17 @@ class Parser {
     if (this.#take("**")) return this.#descendants();
     const isWord = this.#next.kind === "word";
     const key = this.#expectKind("word", "string");
-    return isWord && METHODS.has(key.toLowerCase()) && this.#take("(") ? this.#method(key.toLowerCase()) : { kind: "Member", key };
+    return isWord && METHODS.has(key.toLowerCase()) && this.#take("(")
+      ? this.#method(key.toLowerCase())
+      : { kind: "Member", key };
   }
 
   #subscripts(): Step {
     const ranges: { from: PathNode; to?: PathNode }[] = [];
     if (!this.#take("*")) {
       this.#subscriptDepth++;
-      do ranges.push({ from: this.#asValue(this.#sum()), to: this.#take("to") && this.#asValue(this.#sum()) });
+      do
+        ranges.push({ from: this.#asValue(this.#sum()), to: this.#take("to") && this.#asValue(this.#sum()) });
       while (this.#take(","));
       this.#subscriptDepth--;
     }
@@ -224,7 +242,8 @@ class Parser {
 
   #descendants(): Step {
     if (!this.#take("{")) return { kind: "Descendants", first: 0, last: Infinity };
-    const level = (): number => (this.#take("last") ? Infinity : Number(this.#expectKind("integer").replaceAll("_", "")));
+    const level = (): number =>
+      this.#take("last") ? Infinity : Number(this.#expectKind("integer").replaceAll("_", ""));
     const first = level();
     const last = this.#take("to") ? level() : first;
     this.#expect("}");
@@ -237,7 +256,11 @@ class Parser {
       if (this.#next.text === ")" && this.#next.kind === "symbol") break;
       if (args.length > 0) this.#expect(",");
       const sign = kind === "signed" && this.#take("+", "-") === "-" ? "-" : "";
-      args.push(kind === "string" ? encodeString(this.#expectKind(kind)) : formatDecimal(parseDecimal(sign + this.#expectKind("integer"))));
+      args.push(
+        kind === "string"
+          ? encodeString(this.#expectKind(kind))
+          : formatDecimal(parseDecimal(sign + this.#expectKind("integer"))),
+      );
     }
     this.#expect(")");
     return { kind: "Method", name, args };

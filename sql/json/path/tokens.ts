@@ -31,13 +31,17 @@ const ESCAPE = /\\(?:u([\da-fA-F]{4})|u\{([\da-fA-F]{1,6})\}|x([\da-fA-F]{2})|(.
 const CONTROL_ESCAPES = new Map(Object.entries({ b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" }));
 
 function unescape(written: string): string {
-  const text = written.replace(ESCAPE, (_, short?: string, braced?: string, byte?: string, other?: string) => {
-    if (other === "u" || other === "x") throw pathSyntaxError(`invalid escape sequence \\${other} in jsonpath input`);
-    if (other !== undefined) return CONTROL_ESCAPES.get(other) ?? other;
-    const code = Number.parseInt((short ?? braced ?? byte)!, 16);
-    if (code > 0x10ffff) throw new SqlError(SqlState.syntaxError, "invalid Unicode code point");
-    return String.fromCodePoint(code);
-  });
+  const text = written.replace(
+    ESCAPE,
+    (_, short?: string, braced?: string, byte?: string, other?: string) => {
+      if (other === "u" || other === "x")
+        throw pathSyntaxError(`invalid escape sequence \\${other} in jsonpath input`);
+      if (other !== undefined) return CONTROL_ESCAPES.get(other) ?? other;
+      const code = Number.parseInt((short ?? braced ?? byte)!, 16);
+      if (code > 0x10ffff) throw new SqlError(SqlState.syntaxError, "invalid Unicode code point");
+      return String.fromCodePoint(code);
+    },
+  );
   return checkRepresentable(text);
 }
 
@@ -60,7 +64,7 @@ function tokenAt(path: string, offset: number): Token & { end: number } {
 
 export function tokenize(path: string): Token[] {
   const tokens: Token[] = [];
-  for (let offset = 0; ; ) {
+  for (let offset = 0; ;) {
     offset += matchAt(SPACE, path, offset)![0].length;
     if (offset === path.length) return [...tokens, { kind: "end", text: "" }];
     const token = tokenAt(path, offset);

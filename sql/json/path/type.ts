@@ -1,6 +1,7 @@
 // A jsonpath is held as its canonical text, and parsed again, through a cache, where it is used.
 import { LRUCache } from "lru-cache";
 import { defineType } from "../../core/type.js";
+import { rememberLast } from "../../functions/declare.js";
 import { plainText } from "../../types/text.js";
 import { versionedText } from "../types.js";
 import { parsePath } from "./parse.js";
@@ -9,7 +10,7 @@ import type { Path } from "./tree.js";
 
 const parsed = new LRUCache<string, Path>({ max: 256, memoMethod: (text) => parsePath(text) });
 
-export const pathOf = (text: string): Path => parsed.memo(text);
+export const pathOf = rememberLast((text: string): Path => parsed.memo(text));
 
 export const jsonpath = defineType<string>({
   ...plainText,

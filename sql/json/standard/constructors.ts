@@ -19,11 +19,9 @@ const defineConstructor = (name: string, builder: typeof objectBuilder) =>
     strict: false,
     volatility: "stable",
     returns: json,
-    bind({ returnType, argTypes, constants: [skipNulls, uniqueKeys] }) {
-      const { run } = builder(returnType, argTypes.slice(2), {
-        skipNulls: !!skipNulls,
-        uniqueKeys: !!uniqueKeys,
-      });
+    bind({ returnType, argTypes, constants: [skipNulls, uniqueKeys, ...constants] }) {
+      const options = { skipNulls: skipNulls === true, uniqueKeys: uniqueKeys === true };
+      const { run } = builder(returnType, { argTypes: argTypes.slice(2), constants }, options);
       return {
         run(...args) {
           return run.apply(this, args.slice(2));
