@@ -1,4 +1,5 @@
 // Expressions as statements of generated code. Whatever SQL evaluates lazily stays lazy here.
+import { isRepeatable } from "../../planner/expressions/facts.js";
 import type { Call, Expr } from "../../planner/plan/expr.js";
 import type { CallSite } from "../../sql/core/function.js";
 import type { SqlType } from "../../sql/core/type.js";
@@ -25,10 +26,13 @@ export function emitValue(emitter: Emitter, expr: Expr): Operand {
       return anyValue(emitter.hoisted(js`run.parameters[${expr.index}]`));
     case "Relabel":
       return emitValue(emitter, expr.arg);
-    default:
-      return (
-        emitMemoized(emitter, expr, () => emitComputation(emitter, expr)) ?? emitComputation(emitter, expr)
-      );
+    default: {
+      const compute = (): Operand => emitComputation(emitter, expr);
+      const emit = (): Operand => emitMemoized(emitter, expr, compute) ?? compute();
+      return emitter.memoizes && expr.kind === "Call" && isRepeatable(expr)
+        ? emitter.shared(expr, emit)
+        : emit();
+    }
   }
 }
 
