@@ -25,6 +25,9 @@ export const readsChanged = (): SqlError =>
 export const groupRestarted = (group: number): SqlError =>
   serializationFailure("a node restart", `Group ${group} lost this transaction's locks and writes.`);
 
+/** For a request that outlives its transaction in a group. A client hears of it only if the group's store has failed. */
+export const transactionLost = (): SqlError => serializationFailure("a node restart");
+
 export const shardMoved = (): SqlError =>
   serializationFailure("a shard move", "A shard that this transaction had locked rows in has moved.");
 

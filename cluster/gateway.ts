@@ -113,6 +113,10 @@ export class Gateway implements Engine, Router {
     return this.catalogs.latest;
   }
 
+  get nodeCount(): number {
+    return this.statistics instanceof LocalStatistics ? 0 : this.groups.length;
+  }
+
   get versionRetentionMicros(): number {
     return this.clock.retentionMicros;
   }

@@ -13,6 +13,8 @@ import type { Task } from "../sql/tasks/task.js";
 export interface Engine {
   /** The latest committed version. */
   readonly catalog: Catalog;
+  /** How many node processes hold the shards. 0 when they are all in this one, so that a call ships nothing. */
+  readonly nodeCount: number;
   readonly statistics: Statistics;
   /** Brings `statistics` up to date with what has been committed. Call it before planning; it is free if they are. */
   refreshStatistics(): Task;
@@ -68,6 +70,9 @@ export type TableLockMode =
  * its timestamp forward. The caller calls `Transaction.undoStatement`, then plans and runs the statement again.
  */
 export class RerunStatement extends Error {}
+
+/** The one that is thrown, since a contended row causes many and a stack trace is slow to make. */
+export const RERUN = new RerunStatement();
 
 /** Thrown by `write` or `flushWrites`. `row` is the one refused, with all the columns of `index`. */
 export class DuplicateKey extends Error {

@@ -10,7 +10,7 @@ import type { KeyRange } from "../../sql/data/key.js";
 import { wait, waitUninterruptibly, type Task } from "../../sql/tasks/task.js";
 import type { Duplicate, IndexSummary, Store } from "../../storage/store.js";
 import type { GroupLink, Router } from "../calls/router.js";
-import { commitWriteFailed, Unavailable } from "../errors.js";
+import { commitWriteFailed, transactionLost, Unavailable } from "../errors.js";
 import { LockWaits, type WaitEdge } from "../locks/lock-waits.js";
 import { Signal, type Runtime } from "../runtime.js";
 import { ShardMap, type ShardMapUpdate } from "../shards/shard-map.js";
@@ -303,7 +303,7 @@ export class Group implements GroupService, Router {
     participant.writes = undefined;
     if (participant.preparedAt !== undefined) this.visibility.setPrepared(participant, undefined);
     if (!participant.hasLocked) return;
-    this.locks.waits.fail(() => new Unavailable("the transaction has ended"), participant);
+    this.locks.waits.fail(transactionLost, participant);
     participant.release();
   }
 }

@@ -3,7 +3,7 @@ import type { ScanRequest } from "../../exec/engine.js";
 import type { IndexLayout } from "../../sql/catalog/layout.js";
 import type { Key, KeyRange } from "../../sql/data/key.js";
 import type { Task } from "../../sql/tasks/task.js";
-import { Unavailable } from "../errors.js";
+import { transactionLost } from "../errors.js";
 import { Lock, LockSpace } from "../locks/lock-space.js";
 import type { LockWaits } from "../locks/lock-waits.js";
 import { ROW_MODES, type LockMode } from "../locks/modes.js";
@@ -41,7 +41,7 @@ export class RowLocks {
   /** For a request that `tryLock` has refused. */
   *waitFor(request: Lock, participant: Participant, view: View): Task {
     yield* this.waits.waitFor(request, view.lockTimeoutMs);
-    if (participant.hasEnded) throw new Unavailable("the transaction has ended");
+    if (participant.hasEnded) throw transactionLost();
   }
 
   /** Locks `span` in place of the keys in it. Gives whether it waited. */
@@ -72,7 +72,7 @@ export class RowLocks {
 
   /** Keeps rows from entering or leaving the scan's ranges, and the columns that it reads from changing. */
   *lockRead(participant: Participant, view: View, { index, positions, ranges }: ScanRequest): Task {
-    if (participant.hasEnded) throw new Unavailable("the transaction has ended");
+    if (participant.hasEnded) throw transactionLost();
     const space = this.spaceOf(index);
     const columns = positions.map((position) => index.columns[position].id);
     participant.hasLocked = true;

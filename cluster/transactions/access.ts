@@ -1,5 +1,5 @@
 // One statement's reads, writes and row locks, sent to the groups that hold the keys.
-import { DuplicateKey, RerunStatement, type DataAccess, type FragmentCall } from "../../exec/engine.js";
+import { DuplicateKey, RERUN, type DataAccess, type FragmentCall } from "../../exec/engine.js";
 import type { LockWaitPolicy, RowLockMode } from "../../planner/plan/plan.js";
 import type { IndexLayout } from "../../sql/catalog/layout.js";
 import type { Row } from "../../sql/core/value.js";
@@ -115,7 +115,7 @@ export class Access implements DataAccess, CallOrigin {
     if (contention !== "none" && (!duplicate || this.#readMode === "recorded"))
       yield* transaction.resolveContention(contention);
     if (duplicate) throw new DuplicateKey(duplicate.index, duplicate.row);
-    if (contention === "newer") throw new RerunStatement();
+    if (contention === "newer") throw RERUN;
   }
 
   *flushWrites(): Task {
@@ -138,7 +138,7 @@ export class Access implements DataAccess, CallOrigin {
     if (waitPolicy === "skipLocked")
       exemptFromValidation(this.#transaction, this.#statement.firstCommand, index);
     const { contention, locked } = yield* this.#lock(index, keys, mode, waitPolicy, false);
-    if (contention === "newer") throw new RerunStatement();
+    if (contention === "newer") throw RERUN;
     return locked;
   }
 

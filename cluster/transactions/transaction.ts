@@ -4,7 +4,7 @@
 // after the earlier statements' reads have been validated up to the new one, and a statement that has itself
 // read is then run again.
 import {
-  RerunStatement,
+  RERUN,
   type DataAccess,
   type TableLockMode,
   type Transaction,
@@ -223,7 +223,7 @@ export class GatewayTransaction implements Transaction {
     if (this.options.isolation === "repeatable read") throw concurrentUpdate();
     if (!(yield* this.#refresh(statement.firstCommand)))
       throw contention === "newer" ? concurrentUpdate() : readsChanged();
-    if (statement.hasRead) throw new RerunStatement();
+    if (statement.hasRead) throw RERUN;
   }
 
   /** After waiting for an object or an advisory lock, a transaction should see what its holder did. */
@@ -234,7 +234,7 @@ export class GatewayTransaction implements Transaction {
     if (statement.hasRead && !(mayRerun && isolation === "serializable")) {
       this.#isCatchUpDue = isolation === "serializable";
     } else if (yield* this.#refresh(statement.firstCommand)) {
-      if (statement.hasRead) throw new RerunStatement();
+      if (statement.hasRead) throw RERUN;
     } else if (isolation === "serializable" && this.members.all.some((member) => member.hasLocked)) {
       throw readsChanged();
     }
@@ -257,7 +257,7 @@ export class GatewayTransaction implements Transaction {
   }
 
   *#rerunWithLatestCatalog(): Task<never> {
-    if (yield* this.#refresh(this.#statement?.firstCommand ?? Infinity)) throw new RerunStatement();
+    if (yield* this.#refresh(this.#statement?.firstCommand ?? Infinity)) throw RERUN;
     throw serializationFailure("a concurrent schema change");
   }
 
