@@ -8,7 +8,7 @@ import type { World } from "./world.js";
 
 const WRITE_MS = 0.3;
 /** Checkpoints are rare, so each is a likelier place to crash. */
-const CHECKPOINT_RISK = 4;
+const CHECKPOINT_RISK = 20;
 
 const never = <T>(): Promise<T> => new Promise(() => {});
 

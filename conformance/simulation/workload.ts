@@ -137,7 +137,7 @@ export class Workload {
       readLockMode: kind === "pessimistic" ? kind : "optimistic",
       staleness:
         kind === "stale"
-          ? { kind: "exactStaleness", micros: this.world.random.int(0, 100_000) }
+          ? { kind: "exactStaleness", micros: this.world.random.int(0, 60_000) }
           : { kind: "strong" },
     };
   }
