@@ -152,6 +152,7 @@ export class QueryGenerator {
       return this.#either(
         extreme,
         () => "count(*)",
+        () => `count(*) FILTER (WHERE ${this.#predicate(scope.slice(0, 1), 0, 0)})`,
         () => `count(${distinct}${value})`,
         () => `sum(${distinct}${value})::int`,
       );
@@ -267,7 +268,31 @@ export class QueryGenerator {
       const groupBy = keys.length > 0 ? ` GROUP BY ${keys.map(({ name }) => name).join()}` : "";
       return `SELECT ${values.join()} ${sql}${groupBy}${this.pick(["", "", " HAVING count(*) > 1"])}`;
     };
-    const body = this.#either(plain, plain, grouped, grouped, () => `${plain()} UNION ALL ${plain()}`);
+    const windowed = (): string => {
+      const over = (): string =>
+        `OVER (PARTITION BY ${this.pick(inner[0]).name} ORDER BY ${this.pick(inner[0]).name})`;
+      const values = kinds.map((kind) => this.#column(inner[0], kind));
+      return `SELECT ${values.map((value) => (this.below(2) === 0 ? value : `max(${value}) ${over()}`)).join()} ${sql}`;
+    };
+    const common = (): string => {
+      const names = kinds.map((_, at) => `c${at}`).join();
+      const filter = this.pick([
+        "c0 IS NOT NULL",
+        "c0 = (SELECT min(c0) FROM w)",
+        "c0 NOT IN (SELECT max(c0) FROM w)",
+      ]);
+      return `WITH w (${names}) AS (${this.#either(plain, grouped)}) SELECT ${names} FROM w WHERE ${filter}`;
+    };
+    const body = this.#either(
+      plain,
+      plain,
+      grouped,
+      grouped,
+      () =>
+        `${plain()} ${this.pick(["UNION ALL", "UNION ALL", "UNION", "EXCEPT", "INTERSECT ALL"])} ${plain()}`,
+      windowed,
+      common,
+    );
     if (!ordered) return body;
     const keys = kinds.map((_, at) => `${at + 1}${this.pick(["", "", " DESC", " NULLS FIRST"])}`);
     return `${body} ORDER BY ${keys.join()}${this.pick(["", " LIMIT 3", " LIMIT 2 OFFSET 1"])}`;

@@ -8,12 +8,18 @@ import { isNotNullColumn } from "../properties/not-null.js";
 import { pinnedColumns } from "../properties/unique-keys.js";
 import { keyAccesses, usableKeyLength, type KeyAccess } from "../ranges/key-filter.js";
 import { indexViews, type IndexView } from "./index-view.js";
-import { cheapest, COST, costed, readCost, type Costed } from "./model.js";
+import { breadthPenalty, cheapest, COST, costed, readCost, type Costed } from "./model.js";
 import type { OrderGoal, Planner } from "./planner.js";
 import { Selectivity } from "./selectivity.js";
 
 /** A table is read as if it had at least so many rows: a plan is kept while the table grows a little. */
 const MIN_SCANNED_ROWS = 300;
+
+interface Candidate {
+  readonly path: Costed;
+  /** What it is ranked by. */
+  readonly cost: number;
+}
 
 class AccessPaths {
   readonly #selectivity: Selectivity;
@@ -39,14 +45,14 @@ class AccessPaths {
     );
     const matching = this.#tableRows * this.#selectivity.ofAll(this.conjuncts);
     const rows = isPoint ? Math.min(matching, 1) : matching;
-    const bestOf = ({ view, accesses }: typeof first): Costed | undefined =>
+    const bestOf = ({ view, accesses }: typeof first): Candidate | undefined =>
       cheapest(accesses.map((access) => this.#path(view, access, rows)));
     const base = bestOf(first);
     const secondary = context.attempt("UseSecondaryIndex", () => {
       const best = cheapest([base, ...others.map(bestOf)]);
       return best === base ? undefined : best;
     });
-    return secondary ?? base;
+    return (secondary ?? base)?.path;
   }
 
   #accesses(view: IndexView): readonly KeyAccess[] {
@@ -58,7 +64,7 @@ class AccessPaths {
     return extracted ?? [{ narrowing: [], residual: conjuncts, pinnedLength: 0 }];
   }
 
-  #path(view: IndexView, access: KeyAccess, rows: number): Costed | undefined {
+  #path(view: IndexView, access: KeyAccess, rows: number): Candidate | undefined {
     const order = this.goal ? this.#orderOf(view, access, this.goal) : "any";
     if (!order) return undefined;
     const fraction = this.goal?.fraction ?? 1;
@@ -94,13 +100,15 @@ class AccessPaths {
       filter: ownFilter,
       order,
     };
-    if (isCovering) return costed(indexScan, rows * fraction, cost);
-    const joinCost = Math.max(found * fraction, 1) * COST.seek;
-    return costed(
-      this.#joinBack(view, { ...indexScan, estimatedRows: found * fraction }, later),
+    const plan = isCovering
+      ? indexScan
+      : this.#joinBack(view, { ...indexScan, estimatedRows: found * fraction }, later);
+    const path = costed(
+      plan,
       rows * fraction,
-      cost + joinCost,
+      cost + (isCovering ? 0 : Math.max(found * fraction, 1) * COST.seek),
     );
+    return { path, cost: path.cost + breadthPenalty(read * fraction) };
   }
 
   #seeks(view: IndexView, { keyFilter, skipLength, pinnedLength, narrowing }: KeyAccess): number {
@@ -125,7 +133,7 @@ class AccessPaths {
     const onSkipped = narrowing.filter((conjunct) => usesOnly(conjunct, skipped, outputIds(this.scan)));
     // Each prefix takes a seek to find it and another to read it, and neither goes in a batch.
     return (
-      8 * Math.min(prefixes, this.#tableRows) * this.#selectivity.ofAll(onSkipped) * count(keyFilter.tree)
+      4 * Math.min(prefixes, this.#tableRows) * this.#selectivity.ofAll(onSkipped) * count(keyFilter.tree)
     );
   }
 

@@ -12,7 +12,7 @@ export const COST = {
   start: 300,
   startHashTable: 4000,
   /** Finding one key range, on whichever shard it is. */
-  seek: 1500,
+  seek: 4000,
   scanRow: 3,
   /** Evaluating a conjunct or passing a row on. */
   row: 2,
@@ -30,11 +30,13 @@ export const probeCost = (tableRows: number): number => (tableRows > CACHED_ROWS
  * Reading a key costs more than the loop over it: its shard is called, and a transaction that read it conflicts
  * with whoever writes it. That matters to short statements only, so only the first rows are charged for it.
  */
-const CONTENDED_ROWS = 20_000;
-const CONTENTION = 100;
+export const readCost = (rows: number): number => rows * COST.scanRow + Math.min(rows, 2000) * 200;
 
-export const readCost = (rows: number): number =>
-  rows * COST.scanRow + Math.min(rows, CONTENDED_ROWS) * CONTENTION;
+/**
+ * Counts only between ways of reading one table. For the same reason, an index that leaves a tenth of the
+ * rows wins over a scan unless it costs several milliseconds.
+ */
+export const breadthPenalty = (rowsRead: number): number => (Math.min(rowsRead, 20_000) * COST.seek) / 10;
 
 export const sortCost = (rows: number, kept = rows): number =>
   COST.start + rows * COST.compare * Math.log2(Math.min(rows, kept) + 2);

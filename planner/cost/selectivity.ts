@@ -104,9 +104,9 @@ export class Selectivity {
     }
     if (parts.comparison === "=") return this.#equal(parts.left, parts.right);
     if (parts.comparison === "<>") return Math.max(1 - this.#equal(parts.left, parts.right), PATTERN);
-    return asComparisonOn(predicate, this.columns)?.left.kind === "Column"
-      ? this.ofAll([predicate])
-      : OPEN_RANGE;
+    const bounded = asComparisonOn(predicate, this.columns)?.left;
+    if (!bounded) return UNKNOWN;
+    return bounded.kind === "Column" ? this.ofAll([predicate]) : OPEN_RANGE;
   }
 
   #distinct(expr: Expr): number {
