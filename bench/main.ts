@@ -2,13 +2,14 @@
 import { availableParallelism, cpus, totalmem } from "node:os";
 import yargs from "yargs";
 import { hideBin } from "yargs/helpers";
+import { runEveryday } from "./everyday/run.js";
 import { runPgbench } from "./pgbench.js";
 import { messageOf, progress } from "./report.js";
 import { SYSTEM_NAMES } from "./systems/system.js";
 import { QUERY_COUNT } from "./tpch/queries.js";
 import { runTpch } from "./tpch/run.js";
 
-const PARTS = { tpch: runTpch, pgbench: runPgbench };
+const PARTS = { tpch: runTpch, pgbench: runPgbench, everyday: runEveryday };
 const PART_NAMES = Object.keys(PARTS) as (keyof typeof PARTS)[];
 const QUERY_NUMBERS = Array.from({ length: QUERY_COUNT }, (_, index) => index + 1);
 
@@ -45,6 +46,7 @@ const options = yargs(hideBin(process.argv))
     "pgbench-scale": atLeast("pgbench-scale", 1, 10, "pgbench's scale"),
     clients: atLeast("clients", 1, 16, "pgbench's connections"),
     seconds: atLeast("seconds", 1, 5, "Length of each pgbench run"),
+    operations: { type: "string", describe: "A pattern for the names of everyday operations", default: ".", coerce: (pattern: string) => new RegExp(pattern, "i") },
   })
   .strict()
   .version(false)

@@ -1,5 +1,5 @@
 // PostgreSQL's own pgbench against each server in turn: its two main scripts, in its three protocol modes.
-import { geometricMean, printTable, progress, ratioCell } from "./report.js";
+import { geometricMean, printComparison, progress } from "./report.js";
 import { postgresProgram, runProgram } from "./systems/postgres.js";
 import { withSystem, type SystemOptions } from "./systems/start.js";
 import type { System, SystemName } from "./systems/system.js";
@@ -55,17 +55,9 @@ async function measure(system: System, options: PgbenchOptions): Promise<Rates> 
 }
 
 function printRates(results: readonly Rates[]): void {
-  const ours = results.find(({ name }) => name === "spandrel");
-  const peers = ours ? results.filter((result) => result !== ours) : [];
-  const row = (label: string, figure: (result: Rates) => number | undefined): string[] => [
-    label,
-    ...results.map((result) => figure(result)?.toFixed(0) ?? "-"),
-    ...peers.map((peer) => ratioCell(figure(ours!), figure(peer))),
-  ];
-  printTable([
-    ["Transactions per second", ...results.map(({ title }) => title), ...peers.map(({ title }) => `vs ${title}`)],
-    ...RUNS.map(({ script, mode }, index) => row(`${script}, ${mode}`, ({ rates }) => rates[index])),
-    row("Geometric mean", ({ rates }) => geometricMean(rates)),
+  printComparison("Transactions per second", results, { better: "higher", digits: 0 }, [
+    ...RUNS.map(({ script, mode }, index) => [`${script}, ${mode}`, ({ rates }: Rates) => rates[index]] as const),
+    ["Geometric mean", ({ rates }) => geometricMean(rates)],
   ]);
 }
 

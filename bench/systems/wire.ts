@@ -8,10 +8,16 @@ import type { System, TextRow } from "./system.js";
 const AS_TEXT = { getTypeParser: () => (text: string) => text } as pg.CustomTypesConfig;
 const COPY_CHUNK_BYTES = 2 ** 18;
 
-export async function connectOverWire(url: string): Promise<Pick<System, "url" | "query" | "copy">> {
+/** Values come as text. */
+export async function connectClient(url: string): Promise<pg.Client> {
   const client = new pg.Client({ connectionString: url, types: AS_TEXT });
   client.on("error", () => {}); // The connection ends with its server.
   await client.connect();
+  return client;
+}
+
+export async function connectOverWire(url: string): Promise<Pick<System, "url" | "query" | "copy">> {
+  const client = await connectClient(url);
   return {
     url,
     async query(text) {

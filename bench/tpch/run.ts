@@ -1,10 +1,10 @@
 // Loads each system in turn and times the queries on it, so that no two compete for the machine.
 import { join } from "node:path";
 import { PROJECT_ROOT } from "../../conformance/harness/server.js";
-import { geometricMean, median, messageOf, printTable, progress, ratioCell } from "../report.js";
+import { geometricMean, median, messageOf, printComparison, progress } from "../report.js";
 import { withSystem, type SystemOptions } from "../systems/start.js";
 import type { System, SystemName, TextRow } from "../systems/system.js";
-import { firstDifference } from "./answers.js";
+import { firstDifference } from "../answers.js";
 import { generateTpch, tablePath } from "./generate.js";
 import { queryText, readSchema, TABLES } from "./queries.js";
 
@@ -90,25 +90,15 @@ async function measure(system: System, directory: string, options: TpchOptions):
 }
 
 function printMeasurements(results: readonly Measurements[], queries: readonly number[]): void {
-  const ours = results.find(({ name }) => name === "spandrel");
-  const peers = ours ? results.filter((result) => result !== ours) : [];
-  const row = (label: string, figure: (result: Measurements) => number | undefined): string[] => [
-    label,
-    ...results.map((result) => figure(result)?.toFixed(1) ?? "-"),
-    ...peers.map((peer) => ratioCell(figure(peer), figure(ours!))),
-  ];
   const megabytes = (bytes: number | undefined): number | undefined => bytes && bytes / 2 ** 20;
   const answered = queries.filter((number) => results.every(({ timings }) => timings.has(number)));
-  printTable([
-    ["", ...results.map(({ title }) => title), ...peers.map(({ title }) => `vs ${title}`)],
-    ...queries.map((number) => row(`Q${number}, ms`, ({ timings }) => timings.get(number)?.ms)),
-    row(`Geometric mean of ${answered.length}, ms`, ({ timings }) =>
-      geometricMean(answered.map((number) => timings.get(number)!.ms)),
-    ),
-    row("Load, s", ({ loadSeconds }) => loadSeconds),
-    row("On disk, MB", ({ diskBytes }) => megabytes(diskBytes)),
-    row("Peak memory loading, MB", ({ loadMemoryBytes }) => megabytes(loadMemoryBytes)),
-    row("Peak memory, MB", ({ memoryBytes }) => megabytes(memoryBytes)),
+  printComparison("", results, { better: "lower", digits: 1 }, [
+    ...queries.map((number) => [`Q${number}, ms`, ({ timings }: Measurements) => timings.get(number)?.ms] as const),
+    [`Geometric mean of ${answered.length}, ms`, ({ timings }) => geometricMean(answered.map((number) => timings.get(number)!.ms))],
+    ["Load, s", ({ loadSeconds }) => loadSeconds],
+    ["On disk, MB", ({ diskBytes }) => megabytes(diskBytes)],
+    ["Peak memory loading, MB", ({ loadMemoryBytes }) => megabytes(loadMemoryBytes)],
+    ["Peak memory, MB", ({ memoryBytes }) => megabytes(memoryBytes)],
   ]);
 }
 

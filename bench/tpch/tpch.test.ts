@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { firstDifference } from "./answers.js";
+import { firstDifference } from "../answers.js";
 import { QUERY_COUNT, queryText } from "./queries.js";
 
 test("answers agree despite order, padding and rounding, and not otherwise", () => {

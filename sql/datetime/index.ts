@@ -4,3 +4,4 @@ import "./extract.js";
 import "./functions.js";
 import "./operators.js";
 import "./truncate.js";
+import "./zone-tables.js";

@@ -1,6 +1,6 @@
 // Whether two systems gave the same rows. DuckDB divides in floating point and does not pad char(n),
 // and rows that tie under ORDER BY may come in either order.
-import type { TextRow } from "../systems/system.js";
+import type { TextRow } from "./systems/system.js";
 
 const TOLERANCE = 1e-9;
 

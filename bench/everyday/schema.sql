@@ -1,0 +1,42 @@
+-- A small shop. Every value follows from a row's number, so all systems hold the same data.
+
+CREATE TABLE customers (
+  id int PRIMARY KEY,
+  email text NOT NULL UNIQUE,
+  name text NOT NULL,
+  referrer_id int,
+  tags text[] NOT NULL,
+  profile jsonb NOT NULL
+);
+
+CREATE TABLE orders (
+  id int PRIMARY KEY,
+  customer_id int NOT NULL REFERENCES customers,
+  status text NOT NULL,
+  total numeric(12, 2) NOT NULL,
+  placed_at timestamptz NOT NULL,
+  note text NOT NULL
+);
+
+INSERT INTO customers
+SELECT n, 'user' || n || '@example.com', initcap(substr(md5(n::text), 1, 12)), nullif(n / 2, 0),
+  ARRAY['tag' || n % 7, 'tag' || n % 31],
+  jsonb_build_object('plan', (ARRAY['free', 'team', 'large'])[n % 3 + 1], 'seats', n % 50,
+    'address', jsonb_build_object('city', 'City ' || n % 100, 'code', n))
+FROM generate_series(1, 20000) AS n;
+
+INSERT INTO orders
+SELECT n, n * 7919::bigint % 20000 + 1, (ARRAY['new', 'paid', 'shipped', 'returned'])[n % 4 + 1],
+  n * 104729::bigint % 100000 / 100.0, timestamptz '2024-01-01 00:00Z' + n * interval '5 minutes',
+  (ARRAY['Leave the parcels at the door', 'Ringing twice is needed', 'Gifts, wrapped in paper'])[n % 3 + 1]
+    || ', reference ' || substr(md5(n::text), 1, 8)
+FROM generate_series(1, 100000) AS n;
+
+CREATE INDEX ON orders (customer_id);
+CREATE INDEX ON orders (placed_at);
+
+CREATE TABLE events (id bigserial PRIMARY KEY, kind text NOT NULL, amount int, at timestamptz DEFAULT now());
+CREATE TABLE sessions (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), customer_id int NOT NULL);
+CREATE TABLE reviews (id bigserial PRIMARY KEY, order_id int NOT NULL REFERENCES orders, stars int CHECK (stars > 0));
+CREATE TABLE counters (id int PRIMARY KEY, hits bigint NOT NULL);
+CREATE TABLE scratch (id int PRIMARY KEY, label text);
