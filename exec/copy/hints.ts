@@ -1,4 +1,5 @@
 // Guesses at why a file does not load. They only word a hint: COPY never acts on a guess.
+import { quoteIdentifier } from "../../sql/catalog/identifiers.js";
 import type { CopyOptions } from "./options.js";
 
 const SEPARATORS = new Map(Object.entries({ ",": "','", ";": "';'", "\t": "E'\\t'", "|": "'|'" }));
@@ -24,6 +25,20 @@ export function hintForFieldCount(line: string, expected: number, options: CopyO
 }
 
 const simplify = (name: string): string => name.toLowerCase().replace(/[\s_"-]/g, "");
+
+/** HEADER only skips a line, so a file with its columns in another order may load, wrongly. */
+export function warningForHeader(
+  line: string,
+  names: readonly string[],
+  { delimiter }: CopyOptions,
+): string | undefined {
+  const found = line.split(delimiter).map(simplify);
+  const expected = names.map(simplify);
+  if (found.join() === expected.join() || found.toSorted().join() !== expected.toSorted().join())
+    return undefined;
+  const order = found.map((name) => quoteIdentifier(names[expected.indexOf(name)]));
+  return `The header has the columns in another order. To load them by name, list (${order.join(", ")}) after the table.`;
+}
 
 /** For a field that its column's type refuses. */
 export function hintForValue(

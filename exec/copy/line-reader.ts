@@ -2,7 +2,7 @@
 //
 // A field's escapes are undone where it stands, and the bytes that this frees become spaces. So the input stays
 // valid UTF-8 exactly if every field is, and can be checked in one go.
-import { hintForFieldCount } from "./hints.js";
+import { hintForFieldCount, warningForHeader } from "./hints.js";
 import type { CopyOptions } from "./options.js";
 import { badFormat, DEFAULT_FIELD, NULL_FIELD, RecordReader } from "./records.js";
 
@@ -11,6 +11,7 @@ export const CARRIAGE_RETURN = 0x0d;
 export const BACKSLASH = 0x5c;
 export const PERIOD = 0x2e;
 export const SPACE = 0x20;
+const MAX_HINT_BYTES = 65536;
 const BYTE_ORDER_MARK = Buffer.from("\ufeff");
 
 export abstract class LineReader extends RecordReader {
@@ -81,6 +82,12 @@ export abstract class LineReader extends RecordReader {
     if (this.#awaitsHeader) {
       this.#awaitsHeader = false;
       if (this.#options.header === "match") this.#matchHeader(start, end);
+      else
+        this.warning = warningForHeader(
+          bytes.toString("utf8", start, Math.min(end, start + MAX_HINT_BYTES)),
+          this.#names,
+          this.#options,
+        );
       return true;
     }
     const line = this.line;
@@ -151,7 +158,7 @@ export abstract class LineReader extends RecordReader {
     return badFormat(message, {
       detail: `The line has ${fieldCount} ${fieldCount === 1 ? "field" : "fields"}, and should have ${this.width}.`,
       hint: hintForFieldCount(
-        this.bytes.toString("utf8", start, Math.min(end, start + 65536)),
+        this.bytes.toString("utf8", start, Math.min(end, start + MAX_HINT_BYTES)),
         this.width,
         this.#options,
       ),

@@ -13,8 +13,9 @@ import { CsvReader } from "./csv-reader.js";
 import { transcoderFrom } from "./encoding.js";
 import { hintForEncoding, hintForValue } from "./hints.js";
 import type { CopyOptions } from "./options.js";
-import { NULL_FIELD, type RecordReader } from "./records.js";
+import type { RecordReader } from "./records.js";
 import { TextReader } from "./text-reader.js";
+import { placeOfViolation, type ConvertedRecords } from "./violations.js";
 
 export interface CopySource {
   readonly environment: Environment;
@@ -50,8 +51,7 @@ export class CopyLoader {
   readonly #converters: readonly ColumnConverter[];
   readonly #transcode: (chunk?: Buffer) => Buffer;
   #skippedCount = 0;
-  /** Whether the consumer is at work on the batch that was made from the present records. */
-  #isBatchOut = false;
+  #latest: ConvertedRecords | undefined;
 
   constructor(
     table: TableDefinition,
@@ -80,10 +80,11 @@ export class CopyLoader {
       isLast = chunk === undefined;
       if (!records.push(this.#transcode(chunk), isLast)) continue;
       while (records.read()) {
+        if (records.warning)
+          this.#notify("the header does not match the columns", "WARNING", records.warning);
+        records.warning = undefined;
         const batch = yield* this.#convert();
-        this.#isBatchOut = true;
         if (batch.count > 0) yield batch;
-        this.#isBatchOut = false;
         if (records.failure) throw this.#placed(records.failure, `line ${records.line}`);
         if (sliceIsOver()) yield* pause();
       }
@@ -96,16 +97,11 @@ export class CopyLoader {
     }
   }
 
-  /** Adds to a constraint's error which lines it is about, as far as that is known. */
+  /** Adds to a constraint's error the line that it is about, if that was among the latest. */
   locate(error: unknown): void {
-    if (!(error instanceof SqlError) || !error.code.startsWith("23") || !this.#isBatchOut) return;
-    const { lines, count, starts, width } = this.#records;
-    const column = this.#columns.findIndex(({ name }) => name === error.fields.column);
-    for (let row = 0; row < count && column >= 0 && error.code === SqlState.notNullViolation; row++) {
-      if (starts[row * width + column] === NULL_FIELD)
-        this.#placed(error, `line ${lines[row]}, column ${error.fields.column}`);
-    }
-    this.#placed(error, count === 1 ? `line ${lines[0]}` : `lines ${lines[0]} to ${lines[count - 1]}`);
+    if (!(error instanceof SqlError) || !this.#latest) return;
+    const place = placeOfViolation(error, this.#latest, this.#columns, this.#source.environment);
+    if (place) this.#placed(error, place);
   }
 
   #placed(error: SqlError, place: string): SqlError {
@@ -113,12 +109,9 @@ export class CopyLoader {
     return error;
   }
 
-  #notify(message: string): void {
-    this.#source.environment.session?.notice({
-      severity: "NOTICE",
-      code: SqlState.successfulCompletion,
-      message,
-    });
+  #notify(message: string, severity: "NOTICE" | "WARNING" = "NOTICE", hint?: string): void {
+    const code = severity === "NOTICE" ? SqlState.successfulCompletion : SqlState.warning;
+    this.#source.environment.session?.notice({ severity, code, message, hint });
   }
 
   #content(): Conversion["content"] {
@@ -148,6 +141,7 @@ export class CopyLoader {
       vectors.push(converter.convert(conversion, defaults));
     }
     const batch = batchOf(vectors, records.count);
+    this.#latest = { batch, lines: records.lines.slice(0, records.count), skipped: faults };
     if (faults.size === 0) return batch;
     const rows = Array.from({ length: records.count }, (_, row) => row);
     for (const row of rows) if (faults.has(row)) this.#skipOrThrow(row, faults.get(row)!);

@@ -32,6 +32,8 @@ export abstract class RecordReader {
   line = 0;
   /** What is wrong with the record after these. Faults in these come first. */
   failure: SqlError | undefined;
+  /** What looks wrong in a file that may load nonetheless. */
+  warning: string | undefined;
 
   protected position = 0;
   protected isLastChunk = false;
@@ -81,7 +83,7 @@ export abstract class RecordReader {
       this.failure = error;
     }
     this.span = this.bytes.subarray(start, this.position);
-    return this.count > 0 || this.failure !== undefined;
+    return this.count > 0 || this.failure !== undefined || this.warning !== undefined;
   }
 
   protected onNewBytes(): void {}

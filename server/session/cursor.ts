@@ -1,7 +1,8 @@
 // A position in a result, which FETCH and MOVE can take both ways. Rows are computed only as far as it has been.
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { SqlType } from "../../sql/core/type.js";
-import { pickRows, type Batch } from "../../sql/data/batch.js";
+import type { Row } from "../../sql/core/value.js";
+import { pickRows, rowAt, type Batch } from "../../sql/data/batch.js";
 import { sliceIsOver } from "../../sql/tasks/scheduler.js";
 import { pause, type Task } from "../../sql/tasks/task.js";
 import type { ResultField, Rows } from "./result.js";
@@ -15,6 +16,7 @@ export class Cursor implements Rows {
   readonly types: readonly SqlType[];
   /** The current row, from 1. 0 is before the first row, and one more than their count is after the last. */
   position = 0;
+  hasOutlivedTransaction = false;
   readonly #spool: Spool;
   readonly #scrolling: Scrolling;
   /** Undefined once it has given its last row. */
@@ -69,9 +71,15 @@ export class Cursor implements Rows {
     return this.position > 0 && this.position <= this.#spool.rowCount;
   }
 
-  /** Computes the remaining rows, so that the cursor can outlive its transaction. */
-  *readAll(): Task {
+  /** With any columns that come after `fields`. The cursor must be on a row. */
+  currentRow(): Row {
+    return rowAt(this.#spool.rowsFrom(this.position - 1, 1), 0);
+  }
+
+  /** Computes the remaining rows. */
+  *outliveTransaction(): Task {
     while (this.#source) yield* this.#readMore();
+    this.hasOutlivedTransaction = true;
   }
 
   *#readMore(): Task {

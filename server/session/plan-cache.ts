@@ -98,7 +98,7 @@ export function resolveCached(session: Session, statement: Statement, declared: 
     disabledRules: session.settings.current.disabledRules,
     declared,
     sawUncommittedDdl: session.block.hasChangedCatalog,
-    resolved,
+    resolved: statement.amend?.(resolved) ?? resolved,
     parameterTypes: resolved.parameterTypes,
     fields: resultFields(resolved),
     catalog,
@@ -143,7 +143,7 @@ export function* compile(
     .filter((object) => object?.kind === "table");
   plan.compiled = {
     program,
-    types: program.query.results?.map(({ column }) => column.type) ?? [],
+    types: program.query.results?.slice(0, plan.fields!.length).map(({ column }) => column.type) ?? [],
     onlyReads: program.query.writtenTables.length === 0 && !callsVolatileFunction(program.query.plan),
     statistics: tables.map(({ layout }) => ({
       indexId: layout.id,

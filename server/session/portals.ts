@@ -21,6 +21,8 @@ export class Portal {
   /** True while it is being run, and for good if that failed. */
   isBroken = false;
   isClosed = false;
+  /** For each column that follows those that the client sees, the table whose key it is part of. */
+  keyTables: readonly number[] | undefined;
 
   constructor(
     readonly prepared: Prepared,
@@ -103,7 +105,8 @@ export class Portals {
   /** Before a commit: computes the rest of each held cursor, and closes all other portals. */
   *keepOnlyHeld(): Task {
     for (const [name, { options, result, isBroken }] of this.#named) {
-      if (options?.held && !isBroken && result?.rows instanceof Cursor) yield* result.rows.readAll();
+      if (options?.held && !isBroken && result?.rows instanceof Cursor)
+        yield* result.rows.outliveTransaction();
       else this.close(name);
     }
   }

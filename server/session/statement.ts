@@ -1,6 +1,7 @@
 // A parsed statement, which sessions share, and what each kind of statement must be able to do.
 import { fieldsOf, type NodeFields, type NodeKind } from "../../planner/parser/nodes.js";
 import type { ParsedStatement } from "../../planner/parser/parse.js";
+import type { Query } from "../../planner/plan/query.js";
 import type { SqlType } from "../../sql/core/type.js";
 import type { Value } from "../../sql/core/value.js";
 import type { Task } from "../../sql/tasks/task.js";
@@ -41,6 +42,8 @@ export class Statement {
   constructor(
     readonly parsed: ParsedStatement,
     readonly handler: Handler,
+    /** Changes the resolved query before it is optimized. The client is told only of the columns that it had before. */
+    readonly amend?: (resolved: Query) => Query,
   ) {}
 
   /** For the statement's handler, which knows its kind. */

@@ -268,7 +268,12 @@ const COMPATIBILITY: readonly Setting[] = [
   onlyBoolean("default_with_oids", "off", "Tables have no OID column."),
   onlyString("default_tablespace", ["", "pg_default"], "There are no tablespaces."),
   onlyString("default_table_access_method", ["heap"], "There is one kind of table."),
-  onlyString("session_replication_role", ["origin"], "Constraints are always checked."),
+  enumSetting({
+    name: "session_replication_role",
+    description: "As replica, ordinary triggers do not fire and foreign keys are not checked.",
+    default: "origin",
+    choices: ["origin", "replica", "local"],
+  }),
   onlyString("password_encryption", ["scram-sha-256"], "How passwords are kept."),
   onlyString("lc_messages", [...PLAIN_LOCALES, "en_US.UTF-8"], "The language of messages."),
   onlyString("lc_monetary", PLAIN_LOCALES, "The locale for amounts of money."),

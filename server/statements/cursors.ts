@@ -1,5 +1,6 @@
 // DECLARE, FETCH, MOVE and CLOSE.
 import type { FetchStmt } from "@pgsql/types";
+import { isDdl } from "../../exec/ddl/execute.js";
 import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
 import type { Batch, Stream } from "../../sql/data/batch.js";
 import { Wait, type Task } from "../../sql/tasks/task.js";
@@ -8,8 +9,8 @@ import { resolveCached } from "../session/plan-cache.js";
 import { cannotRun, Portal } from "../session/portals.js";
 import { StreamRows } from "../session/result.js";
 import type { Session } from "../session/session.js";
-import type { Handler, Statement } from "../session/statement.js";
-import { innerStatement } from "./dispatch.js";
+import { Statement, type Handler } from "../session/statement.js";
+import { withRowKeys } from "./current-of.js";
 import { query, runQuery } from "./query.js";
 import { onlyInBlock } from "./transaction-control.js";
 
@@ -27,10 +28,9 @@ const invalidDefinition = (message: string): SqlError =>
   new SqlError(SqlState.invalidCursorDefinition, message);
 
 function cursorQuery(statement: Statement): Statement {
-  const inner = innerStatement(statement, statement.body("DeclareCursorStmt").query!);
-  if (inner.handler !== query)
-    throw new SqlError(SqlState.syntaxError, "SELECT ... INTO is not allowed here");
-  return inner;
+  const node = statement.body("DeclareCursorStmt").query!;
+  if (isDdl(node)) throw new SqlError(SqlState.syntaxError, "SELECT ... INTO is not allowed here");
+  return (statement.inner ??= new Statement({ ...statement.parsed, node }, query, withRowKeys));
 }
 
 function checkOptions(options: number, locksRows: boolean): void {
@@ -68,6 +68,7 @@ export const declareCursor: Handler = {
       scrollable: scrolling !== "never",
     });
     portal.result = { ...result, rows: new Cursor(result.rows!, session.newSpool(), scrolling) };
+    portal.keyTables = resolved.results!.slice(fields!.length).map(({ origin }) => origin!.table);
     session.portals.add(name, portal);
     return { tag: "DECLARE CURSOR" };
   },

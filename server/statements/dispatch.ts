@@ -6,6 +6,7 @@ import type { ParsedStatement } from "../../planner/parser/parse.js";
 import { unsupported } from "../../sql/core/errors.js";
 import { Statement, type Handler } from "../session/statement.js";
 import { copy } from "./copy.js";
+import { currentOfIn, writeCurrentRow } from "./current-of.js";
 import { closeCursor, declareCursor, fetch } from "./cursors.js";
 import { ddl } from "./ddl.js";
 import { discard } from "./discard.js";
@@ -27,6 +28,7 @@ const refusal: Handler = {
 export function commandName(node: Node): string {
   return kindOf(node)
     .replace(/Stmt$/, "")
+    .replace(/Trig$/, "Trigger")
     .replace(/([a-z])([A-Z])/g, "$1 $2")
     .toUpperCase();
 }
@@ -77,6 +79,7 @@ function sessionHandler(kind: NodeKind): Handler | undefined {
 }
 
 export function statementFor(parsed: ParsedStatement): Statement {
+  if (currentOfIn(parsed.node)) return new Statement(parsed, writeCurrentRow);
   return new Statement(parsed, isDdl(parsed.node) ? ddl : (sessionHandler(kindOf(parsed.node)) ?? refusal));
 }
 

@@ -7,13 +7,20 @@ import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { Row } from "../../sql/core/value.js";
 import type { Task } from "../../sql/tasks/task.js";
 import { unknown } from "../../sql/types/pseudo.js";
-import { expectSameFields } from "../session/prepared.js";
+import { resolveCached } from "../session/plan-cache.js";
+import { expectSameFields, type Prepared } from "../session/prepared.js";
 import { runStatement } from "../session/run-statement.js";
 import type { Session } from "../session/session.js";
 import type { Handler, Invocation } from "../session/statement.js";
 import { innerStatement } from "./dispatch.js";
 import { evaluateAs } from "./evaluate.js";
 import { query } from "./query.js";
+
+/** Throws if DDL has broken a prepared query, or changed its columns. */
+export function expectStillValid(session: Session, { statement, parameterTypes, fields }: Prepared): void {
+  if (statement?.handler === query)
+    expectSameFields(fields, resolveCached(session, statement, parameterTypes).fields);
+}
 
 export const prepare: Handler = {
   *run(session, invocation) {
@@ -69,10 +76,7 @@ export const execute: Handler = {
     const { handler } = invocation.statement;
     try {
       if (handler === execute) throw new SqlError(SqlState.wrongObjectType, "cannot EXECUTE another EXECUTE");
-      if (handler === query) {
-        const { fields } = query.describe!(session, invocation.statement, invocation.parameterTypes);
-        expectSameFields(session.prepared.expect(node.name!).fields, fields);
-      }
+      expectStillValid(session, session.prepared.expect(node.name!));
       return yield* session.run(invocation);
     } catch (error) {
       // It is a place in the text of the PREPARE.

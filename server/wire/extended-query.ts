@@ -8,6 +8,7 @@ import { cannotRun, Portal } from "../session/portals.js";
 import { expectSameFields, type Prepared } from "../session/prepared.js";
 import type { Session } from "../session/session.js";
 import type { Description, Statement } from "../session/statement.js";
+import { expectStillValid } from "../statements/prepare.js";
 import { query } from "../statements/query.js";
 import { protocolViolation, type Message } from "./message.js";
 import type { Output } from "./output.js";
@@ -87,6 +88,8 @@ export function bind(session: Session, output: Output, message: Message): void {
       );
     }
   }
+  // Drivers prepare the statement again only if the refusal comes before BindComplete.
+  expectStillValid(session, prepared);
   session.portals.add(portalName, new Portal(prepared, parameters, formats));
   output.append(replies.BIND_COMPLETE);
 }

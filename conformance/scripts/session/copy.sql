@@ -69,12 +69,14 @@ ERROR 22003: numeric field overflow
 DETAIL: A field with precision 6, scale 2 must round to an absolute value less than 10^4.
 CONTEXT: COPY stock, line 2, column price: "12345"
 
-copy
+copy verbose
 COPY stock (id) FROM STDIN
 12
 1
 ----
 ERROR 23505: duplicate key value violates unique constraint "stock_pkey"
+DETAIL: Key (id)=(1) already exists.
+CONTEXT: COPY stock, line 2
 
 copy only=spandrel verbose
 COPY stock (id, price) FROM STDIN (FORMAT csv)
@@ -84,6 +86,13 @@ COPY stock (id, price) FROM STDIN (FORMAT csv)
 ERROR 23502: null value in column "price" of relation "stock" violates not-null constraint
 DETAIL: Failing row contains (14, unnamed, null, null).
 CONTEXT: COPY stock, line 2, column price
+
+copy only=spandrel
+COPY stock (item, id) FROM STDIN (FORMAT csv, HEADER)
+ID,Item
+----
+WARNING: the header does not match the columns
+COPY 0
 
 query
 COPY (DELETE FROM stock WHERE id >= 8 RETURNING id) TO STDOUT

@@ -123,3 +123,51 @@ query
 COMMIT
 ----
 ROLLBACK
+
+exec
+CREATE TABLE moons (planet varchar(9), rank numeric(3, 1), name text, PRIMARY KEY (planet, rank));
+INSERT INTO moons VALUES ('Mars', 1, 'Phobos'), ('Mars', 2, 'Deimos'), ('Earth', 1, 'Moon');
+CREATE TABLE sightings (name text);
+INSERT INTO sightings VALUES ('Moon'), ('Moon')
+----
+
+query
+BEGIN; DECLARE each_moon CURSOR FOR SELECT upper(name) FROM moons ORDER BY name FOR UPDATE; FETCH each_moon;
+UPDATE moons SET name = name || '!' WHERE CURRENT OF each_moon RETURNING *; MOVE each_moon;
+DELETE FROM moons WHERE CURRENT OF each_moon RETURNING name; DELETE FROM moons WHERE CURRENT OF each_moon
+----
+BEGIN
+DECLARE CURSOR
+upper
+DEIMOS
+planet | rank | name
+Mars | 2.0 | Deimos!
+UPDATE 1
+MOVE 1
+name
+Moon
+DELETE 1
+DELETE 0
+
+-- Equal rows of a table without a key are told apart.
+query
+DECLARE seen CURSOR FOR SELECT * FROM sightings; MOVE seen; DELETE FROM sightings WHERE CURRENT OF seen; SELECT * FROM sightings
+----
+DECLARE CURSOR
+MOVE 1
+DELETE 1
+name
+Moon
+
+query
+SAVEPOINT s; DELETE FROM moons WHERE CURRENT OF seen
+----
+SAVEPOINT
+ERROR 24000: cursor "seen" is not a simply updatable scan of table "moons"
+
+query
+ROLLBACK TO s; MOVE ALL seen; DELETE FROM sightings WHERE CURRENT OF seen
+----
+ROLLBACK
+MOVE 1
+ERROR 24000: cursor "seen" is not positioned on a row
