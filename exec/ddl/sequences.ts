@@ -188,8 +188,8 @@ export function sequencesOwnedBy(
     );
 }
 
-export function isIdentitySequence(ddl: Ddl, { oid, ownedBy }: SequenceDefinition): boolean {
-  const column = ownedBy && ddl.table(ownedBy.table).columns.find(({ id }) => id === ownedBy.columnId);
+export function isIdentitySequence({ catalog }: Pick<Ddl, "catalog">, { oid, ownedBy }: SequenceDefinition): boolean {
+  const column = ownedBy && catalog.expect("table", ownedBy.table).columns.find(({ id }) => id === ownedBy.columnId);
   return column?.identity !== undefined && column.dependencies!.includes(oid);
 }
 

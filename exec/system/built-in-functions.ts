@@ -1,7 +1,9 @@
 // The library's functions as pg_proc lists them. They have no OIDs of their own, so they are numbered here,
 // in order of signature; the numbers hold for one release.
+import type { FunctionDefinition, FunctionParameter } from "../../sql/catalog/definitions.js";
 import { allFunctions, type AnyFunction } from "../../sql/core/function.js";
 import { definedTypes, type SqlType } from "../../sql/core/type.js";
+import { internal } from "../../sql/types/pseudo.js";
 
 export interface BuiltInFunction {
   readonly oid: number;
@@ -67,3 +69,15 @@ export const builtInFunctionsNamed = (name: string): readonly BuiltInFunction[] 
 /** 0 for an internal function. */
 export const oidOfFunction = (fn: AnyFunction): number =>
   builtInFunctionsNamed(fn.name).find((entry) => entry.fn === fn)?.oid ?? 0;
+
+/** In the shape of a user's function. */
+export function signatureWithOid(oid: number): Pick<FunctionDefinition, "parameters" | "returns" | "returnsSet"> | undefined {
+  const entry = builtInFunctionWithOid(oid);
+  if (!entry?.fn) return entry && { parameters: [], returns: internal, returnsSet: false };
+  const { fn } = entry;
+  const inputs = fn.args.map((type, position): FunctionParameter => {
+    return { name: fn.argNames?.[position], type, mode: fn.variadic && position === fn.args.length - 1 ? "variadic" : "in" };
+  });
+  const outputs = (fn.kind === "table" ? (fn.columns ?? []) : []).map(({ name, type }): FunctionParameter => ({ name, type, mode: "out" }));
+  return { parameters: [...inputs, ...outputs], returns: fn.returns, returnsSet: fn.kind === "table" };
+}

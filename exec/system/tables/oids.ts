@@ -31,7 +31,7 @@ export const classOf = (object: CatalogObject): number => CLASS_BY_KIND[object.k
 
 export const DEFAULT_TABLESPACE = 1663;
 export const HEAP_METHOD = 2;
-export const LANGUAGES = { internal: 12, c: 13, sql: 14 } as const;
+export const LANGUAGES: ReadonlyMap<string, number> = new Map([["internal", 12], ["sql", 14], ["plpgsql", 13800]]);
 
 /** Defaults and views' rules have no OIDs of their own. These are unique within their own catalogs, which is all that is needed. */
 export const defaultOid = (relationOid: number, columnId: number): number =>

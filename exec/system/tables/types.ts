@@ -9,7 +9,7 @@ import { builtInTypes } from "../../../sql/types/lookup.js";
 import { truncateName } from "../../../sql/types/text.js";
 import { SUPERUSER_OID } from "../../ddl/bootstrap.js";
 import { builtInFunctionsNamed, routineName, type Routine } from "../built-in-functions.js";
-import { printExpression } from "../printing/expression.js";
+import { printExpression } from "../printing/stored-sql.js";
 import { nodeTree } from "../printing/node-tree.js";
 import { catalogTable, type Database, type Fields } from "./define.js";
 import { CLASS } from "./oids.js";

@@ -1,0 +1,139 @@
+// pg_get_expr, pg_get_indexdef and their kin. For an OID that nothing of their kind has, they give NULL.
+import type { ResolveContext } from "../../../planner/resolve-context.js";
+import type { Catalog } from "../../../sql/catalog/catalog.js";
+import { constraintsOf } from "../../../sql/catalog/constraints.js";
+import type { CatalogObject, FunctionDefinition } from "../../../sql/catalog/definitions.js";
+import { quoteIdentifier } from "../../../sql/catalog/identifiers.js";
+import { typeWithOid } from "../../../sql/catalog/user-types.js";
+import { qualifiedName } from "../../../sql/catalog/visibility.js";
+import { tableFunction } from "../../../sql/core/function.js";
+import { arrayOf } from "../../../sql/types/array.js";
+import { bool } from "../../../sql/types/boolean.js";
+import { int4, oid } from "../../../sql/types/integer.js";
+import { record } from "../../../sql/types/record.js";
+import { text } from "../../../sql/types/text.js";
+import type { Subject } from "../../ddl/expressions.js";
+import { storedQueryOf } from "../../ddl/stored-queries.js";
+import { signatureWithOid } from "../built-in-functions.js";
+import {
+  printCheck,
+  printConstraint,
+  printFunction,
+  printIndex,
+  printIndexColumn,
+  printParameterDefault,
+  printParameters,
+  printResult,
+  printSqlBody,
+} from "../printing/definitions.js";
+import { readNodeTree } from "../printing/node-tree.js";
+import { printExpression, printQuery } from "../printing/stored-sql.js";
+import { catalogFunction } from "../scope.js";
+import { pgNodeTree } from "../types/catalog-types.js";
+import { regclass } from "../types/object-identifiers.js";
+import { relationOidNamed } from "../types/object-names.js";
+
+function subjectOf(object: CatalogObject | undefined): Subject {
+  if (object?.kind === "type" && object.shape.kind === "domain") return object.shape.base;
+  return object?.kind === "table" ? object : undefined;
+}
+
+catalogFunction("pg_get_expr", [pgNodeTree, oid, bool], text, (scope, tree, _relationOid, pretty) => {
+  const { expressions, subjectOid, targetOid = 0 } = readNodeTree(tree);
+  const options = { subject: subjectOf(scope.catalog.get(subjectOid)), target: typeWithOid(scope.catalog, targetOid), pretty };
+  return expressions.map((sql) => printExpression(scope, sql, options)).join(", ");
+}, [false]);
+
+catalogFunction("pg_get_indexdef", [oid, int4, bool], text, (scope, indexOid, position, pretty) => {
+  const index = scope.catalog.get(indexOid);
+  if (index?.kind !== "index") return undefined;
+  return position > 0 ? printIndexColumn(scope, index, position, pretty) : printIndex(scope, index, pretty);
+}, [0, false]);
+
+type ConstraintPrinter = (scope: ResolveContext, pretty: boolean) => string;
+
+const constraintsByCatalog = new WeakMap<Catalog, Map<number, ConstraintPrinter>>();
+
+function constraintPrinters(catalog: Catalog): Map<number, ConstraintPrinter> {
+  let printers = constraintsByCatalog.get(catalog);
+  if (printers) return printers;
+  constraintsByCatalog.set(catalog, (printers = new Map()));
+  for (const object of catalog.objects()) {
+    if (object.kind === "table") {
+      for (const each of constraintsOf(catalog, object)) printers.set(each.oid, (scope, pretty) => printConstraint(scope, object, each, pretty));
+    } else if (object.kind === "type" && object.shape.kind === "domain") {
+      const { base, checks, notNull } = object.shape;
+      for (const check of checks) printers.set(check.oid, (scope, pretty) => printCheck(scope, base, check, pretty));
+      if (notNull) printers.set(notNull.oid, () => "NOT NULL");
+    }
+  }
+  return printers;
+}
+
+catalogFunction("pg_get_constraintdef", [oid, bool], text, (scope, constraintOid, pretty) => constraintPrinters(scope.catalog).get(constraintOid)?.(scope, pretty), [false]);
+
+export function printView(scope: ResolveContext, viewOid: number, pretty = false): string | undefined {
+  const view = scope.catalog.get(viewOid);
+  const query = view && storedQueryOf(view);
+  return query && "columns" in view ? printQuery(scope, query, view.columns.map(({ name }) => name), pretty) : undefined;
+}
+
+catalogFunction("pg_get_viewdef", [oid, bool], text, printView, [false]);
+catalogFunction("pg_get_viewdef", [oid, int4], text, (scope, viewOid) => printView(scope, viewOid, true));
+catalogFunction("pg_get_viewdef", [text, bool], text, (scope, name, pretty) => printView(scope, relationOidNamed(scope, name), pretty), [false]);
+
+// The only rules are those that make views.
+catalogFunction("pg_get_ruledef", [oid, bool], text, (scope, viewOid, pretty) => {
+  const query = printView(scope, viewOid, pretty);
+  const view = query && qualifiedName(scope.catalog, scope.catalog.get(viewOid)!);
+  return query && `CREATE RULE ${quoteIdentifier("_RETURN")} AS\n    ON SELECT TO ${view} DO INSTEAD ${query}`;
+}, [false]);
+
+function ofFunction(name: string, print: (scope: ResolveContext, fn: Pick<FunctionDefinition, "parameters" | "returns" | "returnsSet">) => string): void {
+  catalogFunction(name, [oid], text, (scope, functionOid) => {
+    const fn = userFunction(scope, functionOid) ?? signatureWithOid(functionOid);
+    return fn && print(scope, fn);
+  });
+}
+
+function userFunction({ catalog }: ResolveContext, functionOid: number): FunctionDefinition | undefined {
+  const fn = catalog.get(functionOid);
+  return fn?.kind === "function" ? fn : undefined;
+}
+
+ofFunction("pg_get_function_arguments", (scope, fn) => printParameters(scope, fn, true));
+ofFunction("pg_get_function_identity_arguments", (scope, fn) => printParameters(scope, fn, false));
+ofFunction("pg_get_function_result", printResult);
+
+catalogFunction("pg_get_functiondef", [oid], text, (scope, functionOid) => {
+  const fn = userFunction(scope, functionOid);
+  return fn && printFunction(scope, fn);
+});
+
+catalogFunction("pg_get_function_sqlbody", [oid], text, (scope, functionOid) => {
+  const fn = userFunction(scope, functionOid);
+  return fn && printSqlBody(fn);
+});
+
+catalogFunction("pg_get_function_arg_default", [oid, int4], text, (scope, functionOid, position) => {
+  const parameter = userFunction(scope, functionOid)?.parameters[position - 1];
+  return parameter && printParameterDefault(scope, parameter);
+});
+
+// No object of these kinds can be created, so no OID is one's.
+for (const name of ["pg_get_partkeydef", "pg_get_partition_constraintdef", "pg_get_statisticsobjdef", "pg_get_statisticsobjdef_columns"])
+  catalogFunction(name, [oid], text, () => undefined);
+catalogFunction("pg_get_triggerdef", [oid, bool], text, () => undefined, [false]);
+tableFunction({ name: "pg_partition_ancestors", args: [regclass], returns: regclass, columns: [{ name: "relid", type: regclass, typmod: -1 }], run: () => [] });
+
+tableFunction({
+  name: "pg_options_to_table",
+  args: [arrayOf(text)],
+  returns: record,
+  columns: ["option_name", "option_value"].map((name) => ({ name, type: text, typmod: -1 })),
+  run: ({ elements }) =>
+    (elements as readonly (string | null)[]).map((option) => {
+      const [, name = null, value = null] = /^([^=]*)(?:=(.*))?$/s.exec(option ?? "")!;
+      return [name, value];
+    }),
+});

@@ -1,0 +1,144 @@
+// The definitions of indexes, constraints and functions, as the statements that would make them.
+import type { ResolveContext } from "../../../planner/resolve-context.js";
+import { keyColumnIdsOf, type TableConstraint } from "../../../sql/catalog/constraints.js";
+import {
+  type CheckConstraint,
+  type ForeignKey,
+  type FunctionDefinition,
+  type FunctionParameter,
+  type IndexDefinition,
+  type IndexKey,
+  type ReferentialAction,
+  type TableDefinition,
+} from "../../../sql/catalog/definitions.js";
+import { quoteIdentifier, quoteString } from "../../../sql/catalog/identifiers.js";
+import { columnWithId } from "../../../sql/catalog/tables.js";
+import { formatType, qualifiedName, relationName } from "../../../sql/catalog/visibility.js";
+import { parseExpression } from "../../../planner/parser/parse.js";
+import { kindOf } from "../../../planner/parser/nodes.js";
+import type { Subject } from "../../ddl/expressions.js";
+import { printExpression } from "./stored-sql.js";
+
+const columnName = (table: TableDefinition, id: number): string => quoteIdentifier(columnWithId(table, id).name);
+const columnList = (table: TableDefinition, ids: readonly number[]): string => `(${ids.map((id) => columnName(table, id)).join(", ")})`;
+const present = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(" ");
+
+const CALL_LIKE = /^(FuncCall|CoalesceExpr|MinMaxExpr|SQLValueFunction)$/;
+
+/** `position` counts from 1, through the keys and then the included columns. */
+export function printIndexColumn(scope: ResolveContext, index: IndexDefinition, position: number, pretty: boolean): string {
+  const table = scope.catalog.expect("table", index.table);
+  const sources = [...index.keys.map(({ source }) => source), ...index.includedColumnIds.map((columnId) => ({ columnId }))];
+  const source = sources.at(position - 1);
+  if (!source) return "";
+  if ("columnId" in source) return columnName(table, source.columnId);
+  const text = printExpression(scope, source.sql, { subject: table, pretty });
+  return CALL_LIKE.test(kindOf(parseExpression(source.sql))) && !text.startsWith("(") ? text : `(${text})`;
+}
+
+function keyOptions({ descending, nullsFirst, operatorClass }: IndexKey): string {
+  return present(operatorClass, descending && "DESC", nullsFirst !== descending && (nullsFirst ? "NULLS FIRST" : "NULLS LAST"));
+}
+
+export function printIndex(scope: ResolveContext, index: IndexDefinition, pretty: boolean): string {
+  const { catalog } = scope;
+  const table = catalog.expect("table", index.table);
+  const keys = index.keys.map((key, part) => present(printIndexColumn(scope, index, part + 1, pretty), keyOptions(key)));
+  return present(
+    `CREATE${index.unique ? " UNIQUE" : ""} INDEX ${quoteIdentifier(index.name)}`,
+    `ON ${pretty ? relationName(scope, table) : qualifiedName(catalog, table)} USING ${index.method} (${keys.join(", ")})`,
+    index.includedColumnIds.length > 0 && `INCLUDE ${columnList(table, index.includedColumnIds)}`,
+    index.interleavedIn !== undefined && `INTERLEAVE IN ${relationName(scope, catalog.expect("table", index.interleavedIn))}`,
+    index.nullsNotDistinct && "NULLS NOT DISTINCT",
+    index.options && `WITH (${index.options.map(([name, value]) => `${name}=${quoteString(value)}`).join(", ")})`,
+    index.predicateSql && `WHERE ${printExpression(scope, index.predicateSql, { subject: table, pretty })}`,
+  );
+}
+
+/** `setNull` is `SET NULL`. */
+export const actionName = (action: ReferentialAction): string => action.replace(/[A-Z]/, " $&").toUpperCase();
+
+function printForeignKey(scope: ResolveContext, table: TableDefinition, key: ForeignKey): string {
+  const parent = scope.catalog.expect("table", key.parentTable);
+  return present(
+    `FOREIGN KEY ${columnList(table, key.columnIds)}`,
+    `REFERENCES ${relationName(scope, parent)}${columnList(parent, key.parentColumnIds)}`,
+    key.matchFull && "MATCH FULL",
+    key.onUpdate !== "noAction" && `ON UPDATE ${actionName(key.onUpdate)}`,
+    key.onDelete !== "noAction" && `ON DELETE ${actionName(key.onDelete)}`,
+    key.onDeleteColumnIds && columnList(table, key.onDeleteColumnIds),
+    key.deferrable && "DEFERRABLE",
+    key.initiallyDeferred && "INITIALLY DEFERRED",
+    key.notValid && "NOT VALID",
+  );
+}
+
+export function printCheck(scope: ResolveContext, subject: Subject, { sql, notValid }: CheckConstraint, pretty: boolean): string {
+  return present(`CHECK (${printExpression(scope, sql, { subject, pretty })})`, notValid && "NOT VALID");
+}
+
+export function printConstraint(scope: ResolveContext, table: TableDefinition, constraint: TableConstraint, pretty: boolean): string {
+  switch (constraint.kind) {
+    case "notNull":
+      return `NOT NULL ${quoteIdentifier(constraint.column.name)}`;
+    case "check":
+      return printCheck(scope, table, constraint, pretty);
+    case "foreignKey":
+      return printForeignKey(scope, table, constraint);
+    default: {
+      const { index } = constraint;
+      return present(
+        constraint.kind === "unique" ? "UNIQUE" : "PRIMARY KEY",
+        index.nullsNotDistinct && "NULLS NOT DISTINCT",
+        columnList(table, keyColumnIdsOf(index)),
+        index.includedColumnIds.length > 0 && `INCLUDE ${columnList(table, index.includedColumnIds)}`,
+      );
+    }
+  }
+}
+
+export function printParameterDefault(scope: ResolveContext, { defaultSql, type }: FunctionParameter): string | undefined {
+  return defaultSql && printExpression(scope, defaultSql, { target: type });
+}
+
+function printParameter(scope: ResolveContext, parameter: FunctionParameter, withDefault: boolean): string {
+  const { mode, name, type, defaultSql } = parameter;
+  return present(
+    mode !== "in" && mode !== "table" && mode.toUpperCase(),
+    name && quoteIdentifier(name),
+    formatType(scope, type),
+    withDefault && defaultSql && `DEFAULT ${printParameterDefault(scope, parameter)}`,
+  );
+}
+
+export function printParameters(scope: ResolveContext, { parameters }: Pick<FunctionDefinition, "parameters">, withDefaults: boolean): string {
+  return parameters.filter(({ mode }) => mode !== "table").map((parameter) => printParameter(scope, parameter, withDefaults)).join(", ");
+}
+
+export function printResult(scope: ResolveContext, { parameters, returns, returnsSet }: Pick<FunctionDefinition, "parameters" | "returns" | "returnsSet">): string {
+  const columns = parameters.filter(({ mode }) => mode === "table").map((parameter) => printParameter(scope, parameter, false));
+  return columns.length > 0 ? `TABLE(${columns.join(", ")})` : present(returnsSet && "SETOF", formatType(scope, returns));
+}
+
+/** Undefined for a body that was written as a string. */
+export function printSqlBody({ body, bodyForm }: FunctionDefinition): string | undefined {
+  return bodyForm && (bodyForm === "return" ? body.replace("SELECT", "RETURN") : `BEGIN ATOMIC\n ${body}\nEND`);
+}
+
+export function printFunction(scope: ResolveContext, fn: FunctionDefinition): string {
+  let quote = "$function$";
+  while (fn.body.includes(quote.slice(0, -1))) quote = `${quote.slice(0, -1)}x$`;
+  const traits = present(
+    fn.volatility !== "volatile" && fn.volatility.toUpperCase(),
+    fn.parallel !== "unsafe" && `PARALLEL ${fn.parallel.toUpperCase()}`,
+    fn.strict && "STRICT",
+  );
+  const lines = [
+    `CREATE OR REPLACE FUNCTION ${qualifiedName(scope.catalog, fn)}(${printParameters(scope, fn, true)})`,
+    ` RETURNS ${printResult(scope, fn)}`,
+    ` LANGUAGE ${fn.language}`,
+    traits && ` ${traits}`,
+    printSqlBody(fn) ?? `AS ${quote}${fn.body}${quote}`,
+  ];
+  return `${lines.filter(Boolean).join("\n")}\n`;
+}

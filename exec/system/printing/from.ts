@@ -1,0 +1,55 @@
+// The FROM clause of a printed query.
+import type { Alias, JoinExpr, Node, RangeFunction, RangeVar } from "@pgsql/types";
+import { fieldsOf, itemsOf, namesOf } from "../../../planner/parser/nodes.js";
+import { quoteIdentifier, quoteQualified } from "../../../sql/catalog/identifiers.js";
+import { relationName } from "../../../sql/catalog/visibility.js";
+import { bool } from "../../../sql/types/boolean.js";
+import type { Printer } from "./printer.js";
+import { clauseBreak, printSelect, Unprintable } from "./select.js";
+
+export const printNames = (names: Node[] | undefined): string => (names ? `(${namesOf(names).map(quoteIdentifier).join(", ")})` : "");
+
+const printAlias = (alias: Alias | undefined): string => (alias ? ` ${quoteIdentifier(alias.aliasname!)}${printNames(alias.colnames)}` : "");
+
+export function countRanges(items: readonly Node[] = []): number {
+  return items.reduce((count, item) => count + ("JoinExpr" in item ? 2 : 1), 0);
+}
+
+function printRelation(printer: Printer, { schemaname, relname, alias }: RangeVar): string {
+  const binding = printer.bindings.find((each) => each.name === relname && each.schemaName === schemaname);
+  const relation = binding && printer.scope.catalog.get(binding.oid);
+  if (alias?.colnames) printer.aliasesWithColumns.add(alias.aliasname!);
+  const written = schemaname ? quoteQualified(schemaname, relname!) : quoteIdentifier(relname!);
+  return (relation ? relationName(printer.scope, relation) : written) + printAlias(alias);
+}
+
+function printFunction(printer: Printer, { functions = [], lateral, ordinality, alias, is_rowsfrom, coldeflist }: RangeFunction): string {
+  if (is_rowsfrom ?? coldeflist) throw new Unprintable();
+  const call = printer.text(itemsOf(functions[0])[0]);
+  return `${lateral ? "LATERAL " : ""}${call}${ordinality ? " WITH ORDINALITY" : ""}${printAlias(alias)}`;
+}
+
+function printJoin(printer: Printer, join: JoinExpr, isRightSide: boolean): string {
+  const { jointype, larg, rarg, quals, usingClause, isNatural, alias, join_using_alias: usingAlias } = join;
+  const isCross = !quals && !usingClause && !isNatural;
+  const kind = isCross ? "CROSS " : jointype === "JOIN_INNER" ? "" : `${jointype!.slice("JOIN_".length)} `;
+  const sides = `${printItem(printer, larg!)}${clauseBreak(printer, 4)} ${isNatural ? "NATURAL " : ""}${kind}JOIN ${printItem(printer, rarg!, true)}`;
+  const test = quals && printer.text(quals, bool);
+  const on = test ? ` ON ${printer.pretty ? test : `(${test})`}` : "";
+  const using = usingClause ? ` USING ${printNames(usingClause)}${usingAlias ? ` AS${printAlias(usingAlias)}` : ""}` : "";
+  const text = sides + on + using;
+  return (!printer.pretty || alias || isRightSide ? `(${text})` : text) + printAlias(alias);
+}
+
+function printItem(printer: Printer, item: Node, isRightSide = false): string {
+  if ("RangeVar" in item) return printRelation(printer, item.RangeVar);
+  if ("JoinExpr" in item) return printJoin(printer, item.JoinExpr, isRightSide);
+  if ("RangeFunction" in item) return printFunction(printer, item.RangeFunction);
+  if (!("RangeSubselect" in item)) throw new Unprintable();
+  const { lateral, subquery, alias } = item.RangeSubselect;
+  return `${lateral ? "LATERAL " : ""}(${printSelect(printer, fieldsOf(subquery, "SelectStmt")!)})${printAlias(alias)}`;
+}
+
+export function printFrom(printer: Printer, items: readonly Node[]): string {
+  return `${clauseBreak(printer, 2)} FROM ${items.map((item) => printItem(printer, item)).join(`,${clauseBreak(printer, 4)}`)}`;
+}

@@ -1,0 +1,45 @@
+// The entry to printing: resolves stored SQL with a Printer watching, then prints it.
+import { fieldsOf } from "../../../planner/parser/nodes.js";
+import { parseExpression } from "../../../planner/parser/parse.js";
+import type { ResolveContext } from "../../../planner/resolve-context.js";
+import { newScope, resolveExpression, resolveQuery } from "../../../planner/resolver/index.js";
+import type { StoredQuery } from "../../../sql/catalog/definitions.js";
+import { SqlError } from "../../../sql/core/errors.js";
+import type { SqlType } from "../../../sql/core/type.js";
+import { rangeOver, type Subject } from "../../ddl/expressions.js";
+import { parseQuery, SourceText } from "../../ddl/text/source-text.js";
+import { finished } from "./printed.js";
+import { Printer } from "./printer.js";
+import { printSelect, Unprintable } from "./select.js";
+
+export interface PrintOptions {
+  readonly subject?: Subject;
+  /** The type that the value is assigned to. */
+  readonly target?: SqlType;
+  readonly pretty?: boolean;
+}
+
+export function printExpression(context: ResolveContext, sql: string, { subject, target, pretty = false }: PrintOptions): string {
+  const node = parseExpression(sql);
+  const printer = new Printer(context, new SourceText(`SELECT ${sql}`), pretty);
+  printer.inDomain = subject !== undefined && !("layout" in subject);
+  const root = newScope(printer.observing());
+  const range = rangeOver(subject, root);
+  resolveExpression(node, root.seeing(range ? [range] : []).in("check"));
+  return finished(printer.assigned(node, target));
+}
+
+/** A query that cannot be resolved now, because it reads a materialized view without rows, is printed as it was written. */
+export function printQuery(context: ResolveContext, stored: StoredQuery, names: readonly string[], pretty: boolean): string {
+  const node = parseQuery(stored.sql);
+  const printer = new Printer(context, new SourceText(stored.sql), pretty);
+  const root = newScope(printer.observing(stored.searchPath));
+  printer.bindings = root.state.bindings = stored.bindings;
+  try {
+    resolveQuery(node, root.nested());
+    return `${finished(printSelect(printer, fieldsOf(node, "SelectStmt")!, names))};`;
+  } catch (error) {
+    if (error instanceof Unprintable || error instanceof SqlError) return ` ${stored.sql};`;
+    throw error;
+  }
+}

@@ -1,0 +1,131 @@
+// pg_constraint and pg_depend.
+import { constraintsOf, keyColumnIdsOf, type TableConstraint } from "../../../sql/catalog/constraints.js";
+import type { CatalogObject, Constraint, TableDefinition, TypeDefinition } from "../../../sql/catalog/definitions.js";
+import { dependenciesOf, type Dependency } from "../../../sql/catalog/dependencies.js";
+import { isTypeOwner } from "../../../sql/catalog/user-types.js";
+import { isIdentitySequence } from "../../ddl/sequences.js";
+import { storedQueryOf } from "../../ddl/stored-queries.js";
+import { columnsNamedIn } from "../../ddl/text/stored-names.js";
+import { builtInFunctions } from "../built-in-functions.js";
+import { nodeTree } from "../printing/node-tree.js";
+import { catalogTable, type Database, type Fields } from "./define.js";
+import { CLASS, classOf, defaultOid, ruleOid } from "./oids.js";
+
+const KIND_LETTERS = { notNull: "n", check: "c", primaryKey: "p", unique: "u", foreignKey: "f" };
+const ACTION_LETTERS = { noAction: "a", restrict: "r", cascade: "c", setNull: "n", setDefault: "d" };
+
+export function constrainedColumnIds(table: TableDefinition, constraint: TableConstraint): number[] {
+  if (constraint.kind === "notNull") return [constraint.column.id];
+  if (constraint.kind === "check") return columnsNamedIn(constraint.sql, table).map(({ id }) => id);
+  return constraint.kind === "foreignKey" ? [...constraint.columnIds] : keyColumnIdsOf(constraint.index);
+}
+
+function commonFields(owner: CatalogObject, { oid, name, notValid }: Constraint): Fields {
+  return {
+    ...{ oid, conname: name, connamespace: owner.parent, conenforced: true, convalidated: !notValid, conislocal: true },
+    ...{ confupdtype: " ", confdeltype: " ", confmatchtype: " " },
+  };
+}
+
+function ownFields(table: TableDefinition, constraint: TableConstraint): Fields {
+  if (constraint.kind === "notNull") return {};
+  if (constraint.kind === "check") return { conbin: nodeTree([constraint.sql], table.oid) };
+  if (constraint.kind !== "foreignKey") return { conindid: constraint.index.oid, connoinherit: true };
+  return {
+    condeferrable: constraint.deferrable,
+    condeferred: constraint.initiallyDeferred,
+    conindid: constraint.parentIndex,
+    connoinherit: true,
+    confrelid: constraint.parentTable,
+    confupdtype: ACTION_LETTERS[constraint.onUpdate],
+    confdeltype: ACTION_LETTERS[constraint.onDelete],
+    confmatchtype: constraint.matchFull ? "f" : "s",
+    confkey: constraint.parentColumnIds,
+    confdelsetcols: constraint.onDeleteColumnIds,
+  };
+}
+
+function tableRows({ catalog }: Database, table: TableDefinition): Fields[] {
+  return constraintsOf(catalog, table).map((constraint) => ({
+    ...commonFields(table, constraint),
+    contype: KIND_LETTERS[constraint.kind],
+    conrelid: table.oid,
+    conkey: constrainedColumnIds(table, constraint),
+    ...ownFields(table, constraint),
+  }));
+}
+
+function domainRows(domain: TypeDefinition): Fields[] {
+  if (domain.shape.kind !== "domain") return [];
+  const { notNull, checks } = domain.shape;
+  const rows = checks.map((check) => ({ ...commonFields(domain, check), contype: "c", conbin: nodeTree([check.sql], domain.oid) }));
+  return [...(notNull ? [{ ...commonFields(domain, notNull), contype: "n" }] : []), ...rows].map((row) => ({ ...row, contypid: domain.oid }));
+}
+
+catalogTable(
+  CLASS.pg_constraint,
+  "pg_constraint",
+  `oid, conname, connamespace oid, contype char, condeferrable bool, condeferred bool, conenforced bool,
+  convalidated bool, conrelid oid, contypid oid, conindid oid, conparentid oid, confrelid oid, confupdtype char,
+  confdeltype char, confmatchtype char, conislocal bool, coninhcount int2, connoinherit bool, conperiod bool,
+  conkey _int2, confkey _int2, conpfeqop _oid, conppeqop _oid, conffeqop _oid, confdelsetcols _int2,
+  conexclop _oid, conbin pg_node_tree`,
+  (database) => [...database.all("table").flatMap((table) => tableRows(database, table)), ...database.all("type").flatMap(domainRows)],
+);
+
+type Address = readonly [classOid: number, oid: number, columnId?: number];
+
+/** `n` needs CASCADE, `a` goes automatically, `i` is part of the other, and `e` belongs to an extension. */
+function edge([classid, objid, objsubid]: Address, [refclassid, refobjid, refobjsubid]: Address, deptype: string): Fields {
+  return { classid, objid, objsubid, refclassid, refobjid, refobjsubid, deptype };
+}
+
+function dependentAddress(object: CatalogObject, { part, on }: Dependency): Address {
+  if (part?.kind === "constraint") return [CLASS.pg_constraint, part.oid];
+  if (part?.kind === "default") return [CLASS.pg_attrdef, defaultOid(object.oid, part.columnId)];
+  if (object.kind === "type" && object.shape.kind === "composite" && part) return [CLASS.pg_class, object.shape.relationOid, part.columnId];
+  const isQuerys = !part && on !== object.parent && storedQueryOf(object);
+  return isQuerys ? [CLASS.pg_rewrite, ruleOid(object.oid)] : [classOf(object), object.oid, part?.columnId];
+}
+
+function dependencyEdges(database: Database, object: CatalogObject): Fields[] {
+  return dependenciesOf(database.catalog, object).flatMap((dependency) => {
+    const needed = database.catalog.get(dependency.on)!;
+    const isIdentitys = needed.kind === "sequence" && needed.ownedBy?.table === object.oid && isIdentitySequence(database, needed);
+    if (needed.kind === "database" || isIdentitys || (object.kind === "index" && (object.constraint || needed.kind === "schema"))) return [];
+    const ownedBy = object.kind === "sequence" && dependency.automatic ? object : undefined;
+    const type = ownedBy && isIdentitySequence(database, ownedBy) ? "i" : dependency.automatic ? "a" : "n";
+    return edge(dependentAddress(object, dependency), [classOf(needed), needed.oid, ownedBy?.ownedBy!.columnId], type);
+  });
+}
+
+/** Between an object and the rows that other catalogs have for its parts. */
+function partEdges({ catalog }: Database, object: CatalogObject): Fields[] {
+  if (!isTypeOwner(object)) return [];
+  const own: Address = [classOf(object), object.oid];
+  if (object.kind === "type") {
+    const parts = object.shape.kind === "composite" ? [edge([CLASS.pg_class, object.shape.relationOid], own, "i")] : [];
+    return [edge([CLASS.pg_type, object.arrayOid], own, "i"), ...parts];
+  }
+  const constraints = object.kind === "table" ? constraintsOf(catalog, object) : [];
+  return [
+    edge([CLASS.pg_type, object.rowTypeOid], own, "i"),
+    edge([CLASS.pg_type, object.rowArrayTypeOid], [CLASS.pg_type, object.rowTypeOid], "i"),
+    ...(storedQueryOf(object) ? [edge([CLASS.pg_rewrite, ruleOid(object.oid)], own, "i")] : []),
+    ...constraints.flatMap((constraint) => {
+      const address: Address = [CLASS.pg_constraint, constraint.oid];
+      return [edge(address, own, "a"), ...("index" in constraint ? [edge([CLASS.pg_class, constraint.index.oid], address, "i")] : [])];
+    }),
+  ];
+}
+
+function extensionEdges(database: Database): Fields[] {
+  return database.all("extension").flatMap(({ oid, name }) =>
+    builtInFunctions().filter(({ schema }) => schema === name).map((fn) => edge([CLASS.pg_proc, fn.oid], [CLASS.pg_extension, oid], "e")),
+  );
+}
+
+catalogTable(2608, "pg_depend", "classid oid, objid oid, objsubid int4, refclassid oid, refobjid oid, refobjsubid int4, deptype char", (database) => [
+  ...database.objects.flatMap((object) => [...dependencyEdges(database, object), ...partEdges(database, object)]),
+  ...extensionEdges(database),
+]);

@@ -1,0 +1,97 @@
+// pg_proc, pg_aggregate and pg_language.
+import { inputParameters, type FunctionDefinition } from "../../../sql/catalog/definitions.js";
+import { SUPERUSER_OID } from "../../ddl/bootstrap.js";
+import { librarySchema } from "../../../planner/resolver/names/schemas.js";
+import { builtInFunctions, signatureWithOid, type BuiltInFunction } from "../built-in-functions.js";
+import { nodeTree } from "../printing/node-tree.js";
+import { vectorOf } from "../types/catalog-types.js";
+import { catalogTable, type Database, type Fields } from "./define.js";
+import { CLASS, LANGUAGES } from "./oids.js";
+
+const MODE_LETTERS = { in: "i", out: "o", inout: "b", variadic: "v", table: "t" };
+const KIND_LETTERS = { scalar: "f", table: "f", aggregate: "a", window: "w" };
+
+/** PostgreSQL's defaults. Tools print COST and ROWS for any others. */
+const COST = { builtIn: 1, user: 100 };
+const ROWS = 1000;
+
+function signatureFields({ parameters, returns, returnsSet }: Pick<FunctionDefinition, "parameters" | "returns" | "returnsSet">): Fields {
+  const inputs = inputParameters({ parameters });
+  const hasModes = parameters.some(({ mode }) => mode !== "in");
+  const repeated = inputs.find(({ mode }) => mode === "variadic")?.type;
+  return {
+    prorows: returnsSet ? ROWS : 0,
+    provariadic: (repeated?.element ?? repeated)?.oid,
+    proretset: returnsSet,
+    pronargs: inputs.length,
+    prorettype: returns.oid,
+    proargtypes: vectorOf(inputs.map(({ type }) => type.oid)),
+    proallargtypes: hasModes ? parameters.map(({ type }) => type.oid) : undefined,
+    proargmodes: hasModes ? parameters.map(({ mode }) => MODE_LETTERS[mode]) : undefined,
+    proargnames: parameters.some(({ name }) => name) ? parameters.map(({ name }) => name ?? "") : undefined,
+  };
+}
+
+/** An extension's functions are listed once it is installed. */
+function builtInRows({ scope }: Database, { oid, name, schema, fn }: BuiltInFunction): Fields[] {
+  const pronamespace = librarySchema(schema, scope);
+  if (pronamespace === undefined) return [];
+  return [{
+    ...signatureFields(signatureWithOid(oid)!),
+    ...{ oid, proname: name, pronamespace, proowner: SUPERUSER_OID, prolang: LANGUAGES.get("internal"), procost: COST.builtIn },
+    prokind: KIND_LETTERS[fn?.kind ?? "scalar"],
+    proisstrict: fn?.strict ?? true,
+    provolatile: (fn?.volatility ?? "stable")[0],
+    proparallel: fn?.needsSession ? "r" : "s",
+    pronargdefaults: fn?.defaults?.length,
+    prosrc: name,
+  }];
+}
+
+function userRow(fn: FunctionDefinition): Fields {
+  const defaults = fn.parameters.flatMap(({ defaultSql }) => defaultSql ?? []);
+  return {
+    ...signatureFields(fn),
+    ...{ oid: fn.oid, proname: fn.name, pronamespace: fn.parent, proowner: fn.owner, prolang: LANGUAGES.get(fn.language), procost: COST.user },
+    prokind: "f",
+    proisstrict: fn.strict,
+    provolatile: fn.volatility[0],
+    proparallel: fn.parallel[0],
+    pronargdefaults: defaults.length,
+    proargdefaults: defaults.length > 0 ? nodeTree(defaults, fn.oid) : undefined,
+    prosrc: fn.bodyForm ? "" : fn.body,
+    prosqlbody: fn.bodyForm && nodeTree([], fn.oid),
+  };
+}
+
+catalogTable(
+  CLASS.pg_proc,
+  "pg_proc",
+  `oid, proname, pronamespace oid, proowner oid, prolang oid, procost float4, prorows float4, provariadic oid,
+  prosupport regproc, prokind char, prosecdef bool, proleakproof bool, proisstrict bool, proretset bool,
+  provolatile char, proparallel char, pronargs int2, pronargdefaults int2, prorettype oid, proargtypes oidvector,
+  proallargtypes _oid, proargmodes _char, proargnames _text, proargdefaults pg_node_tree, protrftypes _oid,
+  prosrc text, probin text, prosqlbody pg_node_tree, proconfig _text, proacl _aclitem`,
+  (database) => [...builtInFunctions().flatMap((entry) => builtInRows(database, entry)), ...database.all("function").map(userRow)],
+);
+
+catalogTable(
+  2600,
+  "pg_aggregate",
+  `aggfnoid regproc, aggkind char, aggnumdirectargs int2, aggtransfn regproc, aggfinalfn regproc,
+  aggcombinefn regproc, aggserialfn regproc, aggdeserialfn regproc, aggmtransfn regproc, aggminvtransfn regproc,
+  aggmfinalfn regproc, aggfinalextra bool, aggmfinalextra bool, aggfinalmodify char, aggmfinalmodify char,
+  aggsortop oid, aggtranstype oid, aggtransspace int4, aggmtranstype oid, aggmtransspace int4, agginitval text,
+  aggminitval text`,
+  () =>
+    builtInFunctions().flatMap(({ oid, fn }) =>
+      fn?.kind === "aggregate" ? [{ aggfnoid: oid, aggkind: fn.directArgCount === undefined ? "n" : "o", aggnumdirectargs: fn.directArgCount }] : [],
+    ),
+);
+
+catalogTable(
+  2612,
+  "pg_language",
+  "oid, lanname, lanowner oid, lanispl bool, lanpltrusted bool, lanplcallfoid oid, laninline oid, lanvalidator oid, lanacl _aclitem",
+  () => [...LANGUAGES].map(([lanname, oid]) => ({ oid, lanname, lanowner: SUPERUSER_OID, lanispl: lanname === "plpgsql", lanpltrusted: lanname !== "internal" })),
+);
