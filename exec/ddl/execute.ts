@@ -24,6 +24,7 @@ import { truncate } from "./tables/truncate.js";
 import { createComposite } from "./types/composites.js";
 import { alterDomain, createDomain } from "./types/domains.js";
 import { alterEnum, createEnum } from "./types/enums.js";
+import { createRange } from "./types/ranges.js";
 import { createView } from "./views.js";
 
 /** Gives the command tag. */
@@ -45,6 +46,7 @@ const HANDLERS: { readonly [Kind in NodeKind]?: Handler<NodeFields<Kind>> } = {
   CreateEnumStmt: createEnum,
   CreateExtensionStmt: createExtension,
   CreateFunctionStmt: createFunction,
+  CreateRangeStmt: createRange,
   CreateSchemaStmt: createSchema,
   CreateSeqStmt: createSequence,
   CreateStmt: createTable,

@@ -219,6 +219,7 @@ export type TypeShape =
       defaultDependencies?: readonly number[];
       checks: readonly CheckConstraint[];
     }>
+  | Readonly<{ kind: "range"; subtype: SqlType }>
   | Readonly<{ kind: "composite"; relationOid: number; fields: readonly Field[] }>;
 
 export interface TypeDefinition extends Named {

@@ -89,6 +89,8 @@ function typeDependencies(catalog: Catalog, { shape }: TypeDefinition): Dependen
         ...onAll(shape.defaultDependencies),
         ...shape.checks.flatMap(({ oid, dependencies }) => onAll(dependencies, { kind: "constraint", oid })),
       ];
+    case "range":
+      return onType(catalog, shape.subtype);
     case "composite":
       return shape.fields.flatMap(({ type }, index) =>
         onType(catalog, type, { kind: "column", columnId: index + 1 }),

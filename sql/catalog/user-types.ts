@@ -6,6 +6,7 @@ import { SqlError, SqlState } from "../core/errors.js";
 import { defineTypeConstructor, type SqlType, type TypeDeclaration } from "../core/type.js";
 import type { Value } from "../core/value.js";
 import { integerOrdering } from "../data/key.js";
+import { rangeType } from "../ranges/types.js";
 import { arrayOf } from "../types/array.js";
 import { decodeUtf8 } from "../types/characters.js";
 import { builtInTypeWithOid } from "../types/lookup.js";
@@ -105,6 +106,8 @@ function makeType(owner: TypeOwner): SqlType {
       );
     case "domain":
       return domainType(oid, arrayOid, name, shape.base.type, shape.base.typmod);
+    case "range":
+      return rangeType(oid, arrayOid, name, shape.subtype);
     case "composite":
       return compositeType(oid, arrayOid, name, shape.fields);
   }

@@ -4,9 +4,10 @@ import { fieldsOf, listOf, namesOf } from "../../../planner/parser/nodes.js";
 import type { CheckConstraint, Constraint, TypeDefinition } from "../../../sql/catalog/definitions.js";
 import { quoteIdentifier } from "../../../sql/catalog/identifiers.js";
 import { formatType } from "../../../sql/catalog/visibility.js";
-import { SqlError, SqlState } from "../../../sql/core/errors.js";
+import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import type { SqlType } from "../../../sql/core/type.js";
 import type { Task } from "../../../sql/tasks/task.js";
+import { localeOf } from "../../../sql/types/collation.js";
 import { checkCollation } from "../collations.js";
 import type { Ddl } from "../context.js";
 import { lockDependents } from "../drop/cascade.js";
@@ -135,7 +136,8 @@ export function* createDomain(ddl: Ddl, statement: CreateDomainStmt): Task<strin
       SqlState.datatypeMismatch,
       `"${formatType(ddl.scope, type)}" is not a valid base type for a domain`,
     );
-  checkCollation(statement.collClause?.collname, type);
+  const collation = checkCollation(statement.collClause?.collname, type);
+  if (collation && localeOf(collation)) throw unsupported("a domain with a locale's collation");
   const nodes = listOf(statement.constraints, "Constraint");
   const count = (kind: string): number => nodes.filter(({ contype }) => contype === kind).length;
   if (count("CONSTR_DEFAULT") > 1) throw new SqlError(SqlState.syntaxError, "multiple default expressions");

@@ -112,6 +112,7 @@ class Retyper {
 
   #shape(shape: TypeShape): TypeShape {
     if (shape.kind === "domain") return { ...shape, base: this.#all([shape.base])[0] };
+    if (shape.kind === "range") return { ...shape, subtype: this.#type(shape.subtype) };
     return shape.kind === "composite" ? { ...shape, fields: this.#all(shape.fields) } : shape;
   }
 }

@@ -19,7 +19,11 @@ export interface PrintOptions {
   readonly pretty?: boolean;
 }
 
-export function printExpression(context: ResolveContext, sql: string, { subject, target, pretty = false }: PrintOptions): string {
+export function printExpression(
+  context: ResolveContext,
+  sql: string,
+  { subject, target, pretty = false }: PrintOptions,
+): string {
   const node = parseExpression(sql);
   const printer = new Printer(context, new SourceText(`SELECT ${sql}`), pretty);
   printer.inDomain = subject !== undefined && !("layout" in subject);
@@ -30,11 +34,17 @@ export function printExpression(context: ResolveContext, sql: string, { subject,
 }
 
 /** A query that cannot be resolved now, because it reads a materialized view without rows, is printed as it was written. */
-export function printQuery(context: ResolveContext, stored: StoredQuery, names: readonly string[], pretty: boolean): string {
+export function printQuery(
+  context: ResolveContext,
+  stored: StoredQuery,
+  names: readonly string[],
+  pretty: boolean,
+): string {
   const node = parseQuery(stored.sql);
   const printer = new Printer(context, new SourceText(stored.sql), pretty);
   const root = newScope(printer.observing(stored.searchPath));
-  printer.bindings = root.state.bindings = stored.bindings;
+  printer.bindings = stored.bindings;
+  root.state.surroundings = { bindings: stored.bindings };
   try {
     resolveQuery(node, root.nested());
     return `${finished(printSelect(printer, fieldsOf(node, "SelectStmt")!, names))};`;

@@ -1,6 +1,11 @@
 // pg_constraint and pg_depend.
 import { constraintsOf, keyColumnIdsOf, type TableConstraint } from "../../../sql/catalog/constraints.js";
-import type { CatalogObject, Constraint, TableDefinition, TypeDefinition } from "../../../sql/catalog/definitions.js";
+import type {
+  CatalogObject,
+  Constraint,
+  TableDefinition,
+  TypeDefinition,
+} from "../../../sql/catalog/definitions.js";
 import { dependenciesOf, type Dependency } from "../../../sql/catalog/dependencies.js";
 import { isTypeOwner } from "../../../sql/catalog/user-types.js";
 import { isIdentitySequence } from "../../ddl/sequences.js";
@@ -22,7 +27,14 @@ export function constrainedColumnIds(table: TableDefinition, constraint: TableCo
 
 function commonFields(owner: CatalogObject, { oid, name, notValid }: Constraint): Fields {
   return {
-    ...{ oid, conname: name, connamespace: owner.parent, conenforced: true, convalidated: !notValid, conislocal: true },
+    ...{
+      oid,
+      conname: name,
+      connamespace: owner.parent,
+      conenforced: true,
+      convalidated: !notValid,
+      conislocal: true,
+    },
     ...{ confupdtype: " ", confdeltype: " ", confmatchtype: " " },
   };
 }
@@ -58,8 +70,15 @@ function tableRows({ catalog }: Database, table: TableDefinition): Fields[] {
 function domainRows(domain: TypeDefinition): Fields[] {
   if (domain.shape.kind !== "domain") return [];
   const { notNull, checks } = domain.shape;
-  const rows = checks.map((check) => ({ ...commonFields(domain, check), contype: "c", conbin: nodeTree([check.sql], domain.oid) }));
-  return [...(notNull ? [{ ...commonFields(domain, notNull), contype: "n" }] : []), ...rows].map((row) => ({ ...row, contypid: domain.oid }));
+  const rows = checks.map((check) => ({
+    ...commonFields(domain, check),
+    contype: "c",
+    conbin: nodeTree([check.sql], domain.oid),
+  }));
+  return [...(notNull ? [{ ...commonFields(domain, notNull), contype: "n" }] : []), ...rows].map((row) => ({
+    ...row,
+    contypid: domain.oid,
+  }));
 }
 
 catalogTable(
@@ -70,20 +89,28 @@ catalogTable(
   confdeltype char, confmatchtype char, conislocal bool, coninhcount int2, connoinherit bool, conperiod bool,
   conkey _int2, confkey _int2, conpfeqop _oid, conppeqop _oid, conffeqop _oid, confdelsetcols _int2,
   conexclop _oid, conbin pg_node_tree`,
-  (database) => [...database.all("table").flatMap((table) => tableRows(database, table)), ...database.all("type").flatMap(domainRows)],
+  (database) => [
+    ...database.all("table").flatMap((table) => tableRows(database, table)),
+    ...database.all("type").flatMap(domainRows),
+  ],
 );
 
 type Address = readonly [classOid: number, oid: number, columnId?: number];
 
 /** `n` needs CASCADE, `a` goes automatically, `i` is part of the other, and `e` belongs to an extension. */
-function edge([classid, objid, objsubid]: Address, [refclassid, refobjid, refobjsubid]: Address, deptype: string): Fields {
+function edge(
+  [classid, objid, objsubid]: Address,
+  [refclassid, refobjid, refobjsubid]: Address,
+  deptype: string,
+): Fields {
   return { classid, objid, objsubid, refclassid, refobjid, refobjsubid, deptype };
 }
 
 function dependentAddress(object: CatalogObject, { part, on }: Dependency): Address {
   if (part?.kind === "constraint") return [CLASS.pg_constraint, part.oid];
   if (part?.kind === "default") return [CLASS.pg_attrdef, defaultOid(object.oid, part.columnId)];
-  if (object.kind === "type" && object.shape.kind === "composite" && part) return [CLASS.pg_class, object.shape.relationOid, part.columnId];
+  if (object.kind === "type" && object.shape.kind === "composite" && part)
+    return [CLASS.pg_class, object.shape.relationOid, part.columnId];
   const isQuerys = !part && on !== object.parent && storedQueryOf(object);
   return isQuerys ? [CLASS.pg_rewrite, ruleOid(object.oid)] : [classOf(object), object.oid, part?.columnId];
 }
@@ -91,11 +118,25 @@ function dependentAddress(object: CatalogObject, { part, on }: Dependency): Addr
 function dependencyEdges(database: Database, object: CatalogObject): Fields[] {
   return dependenciesOf(database.catalog, object).flatMap((dependency) => {
     const needed = database.catalog.get(dependency.on)!;
-    const isIdentitys = needed.kind === "sequence" && needed.ownedBy?.table === object.oid && isIdentitySequence(database, needed);
-    if (needed.kind === "database" || isIdentitys || (object.kind === "index" && (object.constraint || needed.kind === "schema"))) return [];
+    const isIdentitys =
+      needed.kind === "sequence" &&
+      needed.ownedBy?.table === object.oid &&
+      isIdentitySequence(database, needed);
+    if (
+      needed.kind === "database" ||
+      isIdentitys ||
+      (object.kind === "index" && (object.constraint || needed.kind === "schema"))
+    )
+      return [];
     const ownedBy = object.kind === "sequence" && dependency.automatic ? object : undefined;
     const type = ownedBy && isIdentitySequence(database, ownedBy) ? "i" : dependency.automatic ? "a" : "n";
-    return edge(dependentAddress(object, dependency), [classOf(needed), needed.oid, ownedBy?.ownedBy!.columnId], type);
+    return [
+      edge(
+        dependentAddress(object, dependency),
+        [classOf(needed), needed.oid, ownedBy?.ownedBy!.columnId],
+        type,
+      ),
+    ];
   });
 }
 
@@ -104,7 +145,8 @@ function partEdges({ catalog }: Database, object: CatalogObject): Fields[] {
   if (!isTypeOwner(object)) return [];
   const own: Address = [classOf(object), object.oid];
   if (object.kind === "type") {
-    const parts = object.shape.kind === "composite" ? [edge([CLASS.pg_class, object.shape.relationOid], own, "i")] : [];
+    const parts =
+      object.shape.kind === "composite" ? [edge([CLASS.pg_class, object.shape.relationOid], own, "i")] : [];
     return [edge([CLASS.pg_type, object.arrayOid], own, "i"), ...parts];
   }
   const constraints = object.kind === "table" ? constraintsOf(catalog, object) : [];
@@ -114,18 +156,31 @@ function partEdges({ catalog }: Database, object: CatalogObject): Fields[] {
     ...(storedQueryOf(object) ? [edge([CLASS.pg_rewrite, ruleOid(object.oid)], own, "i")] : []),
     ...constraints.flatMap((constraint) => {
       const address: Address = [CLASS.pg_constraint, constraint.oid];
-      return [edge(address, own, "a"), ...("index" in constraint ? [edge([CLASS.pg_class, constraint.index.oid], address, "i")] : [])];
+      return [
+        edge(address, own, "a"),
+        ...("index" in constraint ? [edge([CLASS.pg_class, constraint.index.oid], address, "i")] : []),
+      ];
     }),
   ];
 }
 
 function extensionEdges(database: Database): Fields[] {
   return database.all("extension").flatMap(({ oid, name }) =>
-    builtInFunctions().filter(({ schema }) => schema === name).map((fn) => edge([CLASS.pg_proc, fn.oid], [CLASS.pg_extension, oid], "e")),
+    builtInFunctions()
+      .filter(({ schema }) => schema === name)
+      .map((fn) => edge([CLASS.pg_proc, fn.oid], [CLASS.pg_extension, oid], "e")),
   );
 }
 
-catalogTable(2608, "pg_depend", "classid oid, objid oid, objsubid int4, refclassid oid, refobjid oid, refobjsubid int4, deptype char", (database) => [
-  ...database.objects.flatMap((object) => [...dependencyEdges(database, object), ...partEdges(database, object)]),
-  ...extensionEdges(database),
-]);
+catalogTable(
+  2608,
+  "pg_depend",
+  "classid oid, objid oid, objsubid int4, refclassid oid, refobjid oid, refobjsubid int4, deptype char",
+  (database) => [
+    ...database.objects.flatMap((object) => [
+      ...dependencyEdges(database, object),
+      ...partEdges(database, object),
+    ]),
+    ...extensionEdges(database),
+  ],
+);

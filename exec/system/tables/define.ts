@@ -63,7 +63,7 @@ interface Column extends Field {
 /** From `relname, relkind char, reloptions _text, attstattarget int2?`. The type is `name` unless it is given. */
 function parseColumns(declaration: string): Column[] {
   return declaration.split(",").map((item) => {
-    const [name, given] = item.trim().split(" ") as [string, string?];
+    const [name, given] = item.trim().split(/\s+/) as [string, string?];
     const spelling = given ?? (name === "oid" ? "oid" : "name");
     return {
       name,

@@ -1,5 +1,5 @@
 // pg_class, and the catalogs that say more about each kind of relation.
-import { COLLATIONS, isCollatable } from "../../../sql/catalog/collations.js";
+import { collationOid, isCollatable } from "../../../sql/catalog/collations.js";
 import type {
   ColumnDefinition,
   IndexDefinition,
@@ -77,7 +77,7 @@ liveTable(
 );
 
 export function collationOf({ type, collation }: Pick<ColumnDefinition, "type" | "collation">): number {
-  return isCollatable(type) ? COLLATIONS.get(collation ?? (type.name === "name" ? "C" : "default"))! : 0;
+  return isCollatable(type) ? collationOid(collation ?? (type.name === "name" ? "C" : "default")) : 0;
 }
 
 function attributeRow(relation: ListedRelation, column: ColumnDefinition): Fields {
@@ -214,14 +214,12 @@ catalogTable(
   "pg_rewrite",
   "oid, rulename, ev_class oid, ev_type char, ev_enabled char, is_instead bool, ev_qual pg_node_tree, ev_action pg_node_tree",
   (database) =>
-    database.objects
-      .filter(storedQueryOf)
-      .map(({ oid }) => ({
-        oid: ruleOid(oid),
-        rulename: "_RETURN",
-        ev_class: oid,
-        ev_type: "1",
-        ev_enabled: "O",
-        is_instead: true,
-      })),
+    database.objects.filter(storedQueryOf).map(({ oid }) => ({
+      oid: ruleOid(oid),
+      rulename: "_RETURN",
+      ev_class: oid,
+      ev_type: "1",
+      ev_enabled: "O",
+      is_instead: true,
+    })),
 );

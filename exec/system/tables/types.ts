@@ -1,6 +1,6 @@
 // pg_type and the catalogs about types.
 import { BUILT_IN_SCHEMAS } from "../../../sql/catalog/definitions.js";
-import { COLLATIONS } from "../../../sql/catalog/collations.js";
+import { collationOid, COLLATIONS } from "../../../sql/catalog/collations.js";
 import { isTypeOwner, typeOf, type TypeOwner } from "../../../sql/catalog/user-types.js";
 import { allCasts } from "../../../sql/core/cast.js";
 import type { SqlType } from "../../../sql/core/type.js";
@@ -102,24 +102,22 @@ catalogTable(
 );
 
 catalogTable(3501, "pg_enum", "oid, enumtypid oid, enumsortorder float4, enumlabel", (database) =>
-  database
-    .all("type")
-    .flatMap(({ oid: enumtypid, shape }) =>
-      (shape.kind === "enum" ? shape.labels : []).map(({ oid, label }, position) => ({
-        oid,
-        enumtypid,
-        enumsortorder: position + 1,
-        enumlabel: label,
-      })),
-    ),
+  database.all("type").flatMap(({ oid: enumtypid, shape }) =>
+    (shape.kind === "enum" ? shape.labels : []).map(({ oid, label }, position) => ({
+      oid,
+      enumtypid,
+      enumsortorder: position + 1,
+      enumlabel: label,
+    })),
+  ),
 );
 
 catalogTable(
   3541,
   "pg_range",
   "rngtypid oid, rngsubtype oid, rngmultitypid oid, rngcollation oid, rngsubopc oid, rngcanonical regproc, rngsubdiff regproc",
-  () =>
-    builtInTypes().flatMap(({ oid, subtype }) =>
+  (database) =>
+    [...builtInTypes(), ...database.all("type").map(typeOf)].flatMap(({ oid, subtype }) =>
       subtype ? [{ rngtypid: oid, rngsubtype: subtype.oid }] : [],
     ),
 );
@@ -140,18 +138,25 @@ catalogTable(
     })),
 );
 
+function collationsIn(database: Database): string[] {
+  const used = database
+    .all("table")
+    .flatMap(({ columns }) => columns.flatMap(({ collation }) => collation ?? []));
+  return [...new Set([...COLLATIONS.keys(), ...used])];
+}
+
 catalogTable(
   3456,
   "pg_collation",
   `oid, collname, collnamespace oid, collowner oid, collprovider char, collisdeterministic bool, collencoding int4,
   collcollate text, collctype text, colllocale text, collicurules text, collversion text`,
-  () =>
-    [...COLLATIONS].map(([collname, oid]) => ({
-      oid,
+  (database) =>
+    collationsIn(database).map((collname) => ({
+      oid: collationOid(collname),
       collname,
       collnamespace: BUILT_IN_SCHEMAS.pg_catalog,
       collowner: SUPERUSER_OID,
-      collprovider: collname === "default" ? "d" : "b",
+      collprovider: collname === "default" ? "d" : COLLATIONS.has(collname) ? "b" : "i",
       collisdeterministic: true,
       collencoding: -1,
     })),
