@@ -100,14 +100,9 @@ class AccessPaths {
       filter: ownFilter,
       order,
     };
-    const plan = isCovering
-      ? indexScan
-      : this.#joinBack(view, { ...indexScan, estimatedRows: found * fraction }, later);
-    const path = costed(
-      plan,
-      rows * fraction,
-      cost + (isCovering ? 0 : Math.max(found * fraction, 1) * COST.seek),
-    );
+    const path = isCovering
+      ? costed(indexScan, rows * fraction, cost)
+      : this.#joinBack(view, costed(indexScan, found * fraction, cost), later, rows * fraction);
     return { path, cost: path.cost + breadthPenalty(read * fraction) };
   }
 
@@ -155,8 +150,9 @@ class AccessPaths {
   }
 
   /** A secondary index is a table of its own, so fetching the rest of each row is a join on the primary key. */
-  #joinBack(view: IndexView, indexScan: Scan, conjuncts: readonly Expr[]): Plan {
+  #joinBack(view: IndexView, entries: Costed, conjuncts: readonly Expr[], rows: number): Costed {
     const { scan, goal } = this;
+    const indexScan = entries.plan as Scan;
     const keyPositions = scan.index.key.map(({ position }) => view.tablePositions.indexOf(position));
     const columns = this.#withKeyColumns(view, indexScan.columns, keyPositions);
     const key: Column[] = keyPositions.map(
@@ -181,8 +177,15 @@ class AccessPaths {
     };
     const input: Plan = { ...indexScan, columns };
     // Every index entry has its row, so without a filter there a LIMIT can apply before the join.
-    const count = conjuncts.length === 0 ? goal?.count : undefined;
-    return { kind: "Apply", type: "inner", input: count ? { kind: "Limit", input, count } : input, map };
+    const limit = conjuncts.length === 0 ? goal?.limit : undefined;
+    const seeks = Math.min(entries.rows, this.planner.estimator.likelyNumber(limit?.count) ?? Infinity);
+    const apply: Plan = {
+      kind: "Apply",
+      type: "inner",
+      input: limit ? { ...limit, input, estimatedRows: seeks } : input,
+      map,
+    };
+    return { ...costed(apply, rows, entries.cost + seeks * COST.seek), isLimited: !!limit };
   }
 
   /** The direction in which the index gives the goal's order, if it has one. */
@@ -225,7 +228,7 @@ export function planScan(
     planner,
     scan,
     local,
-    onRoot.length > 0 && goal ? { ...goal, count: undefined } : goal,
+    onRoot.length > 0 && goal ? { ...goal, limit: undefined } : goal,
   ).best();
   return best && planner.withFilter(best, onRoot);
 }

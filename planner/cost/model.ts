@@ -5,6 +5,8 @@ export interface Costed {
   readonly plan: Plan;
   readonly rows: number;
   readonly cost: number;
+  /** It has applied its goal's Limit itself. */
+  readonly isLimited?: boolean;
 }
 
 export const COST = {

@@ -1,5 +1,6 @@
 // Turns a logical plan into a physical one, bottom-up, choosing by cost wherever there is a choice.
 import { conjunctsOf } from "../expressions/build.js";
+import { ownEffectsOf } from "../expressions/facts.js";
 import { rewriteExpressions, rewriteInputs, rewriteSubplans } from "../expressions/traverse.js";
 import type { Expr } from "../plan/expr.js";
 import type { FunctionScan, Plan, SortKey } from "../plan/plan.js";
@@ -9,20 +10,20 @@ import type { Rewriter } from "../rules/rewriter.js";
 import type { RuleContext } from "../rules/rule.js";
 import type { RuleName } from "../rules/rule-names.js";
 import { planScan } from "./access-path.js";
-import { planAggregate } from "./grouping/plan-aggregate.js";
+import { planAggregate, planAggregateInOrder } from "./grouping/plan-aggregate.js";
 import type { Estimator } from "./estimator.js";
 import { keysAndCondition } from "./joins/join-keys.js";
 import { planRegion } from "./joins/plan-region.js";
 import { isRegion } from "./joins/region.js";
 import { COST, costed, sortCost, type Costed } from "./model.js";
-import { planLimit, planSort, type RowGoal } from "./order-and-limit.js";
+import { planLimit, planSort, planStreaming, type RowGoal } from "./order-and-limit.js";
 import { Selectivity } from "./selectivity.js";
 
-/** Rows are wanted in order of `keys`, and probably only the first `fraction` of them. Never more than `count`. */
+/** Rows are wanted in order of `keys`, and probably only the first `fraction` of them. `limit` is there if it reads them directly. */
 export interface OrderGoal {
   readonly keys: readonly SortKey[];
   readonly fraction: number;
-  readonly count?: Expr;
+  readonly limit?: PlanOf<"Limit">;
 }
 
 const DEFAULT_FUNCTION_ROWS = 100;
@@ -45,12 +46,14 @@ export class Planner {
   }
 
   /** Plans the subqueries in expressions too, which `plan` leaves logical. */
-  planWhole(logical: Plan): Plan {
+  planWhole(logical: Plan, goal?: RowGoal): Plan {
     const planSubqueries = (plan: Plan): Plan =>
       rewriteExpressions(rewriteInputs(plan, planSubqueries), (expr) =>
-        rewriteSubplans(expr, (subplan) => this.planWhole(subplan)),
+        rewriteSubplans(expr, (subplan, { mode }) =>
+          this.planWhole(subplan, mode === "exists" ? { rows: 1 } : undefined),
+        ),
       );
-    return planSubqueries(this.plan(logical).plan);
+    return planSubqueries(this.plan(logical, goal).plan);
   }
 
   plan(logical: Plan, goal?: RowGoal): Costed {
@@ -73,10 +76,14 @@ export class Planner {
   planInOrder(logical: Plan, goal: OrderGoal): Costed | undefined {
     if (logical.kind === "Scan") return planScan(this, logical, [], goal);
     if (isRegion(logical)) return planRegion(this, logical, goal);
+    if (logical.kind === "Aggregate") return planAggregateInOrder(this, logical, goal);
     if (logical.kind !== "Project") return undefined;
     const passes = ({ column }: SortKey): boolean =>
       logical.assignments.some((each) => each.column.id === column.id && isPassThrough(each));
-    const input = goal.keys.every(passes) ? this.planInOrder(logical.input, goal) : undefined;
+    const input =
+      goal.keys.every(passes) && !ownEffectsOf(logical).volatile
+        ? this.planInOrder(logical.input, goal)
+        : undefined;
     return input && this.#project(logical, input);
   }
 
@@ -100,12 +107,20 @@ export class Planner {
 
   #choose(logical: Plan, goal?: RowGoal): Costed {
     if (this.#explorations > 0) this.#explored++;
-    if (isRegion(logical)) return planRegion(this, logical)!;
+    if (isRegion(logical)) {
+      if (!goal) return planRegion(this, logical)!;
+      const whole = this.plan(logical);
+      return this.explore("StopEarly", () => planStreaming(this, logical, [], whole, goal)) ?? whole;
+    }
     switch (logical.kind) {
       case "Scan":
         return planScan(this, logical, [])!;
       case "Project":
-        return this.#project(logical, this.plan(logical.input, goal));
+        // A volatile value is computed for the rows that OFFSET skips too.
+        return this.#project(
+          logical,
+          this.plan(logical.input, goal && ownEffectsOf(logical).volatile ? { rows: goal.rows } : goal),
+        );
       case "Sort":
         return planSort(this, logical, goal);
       case "Limit":
@@ -125,7 +140,11 @@ export class Planner {
   #project(logical: PlanOf<"Project">, input: Costed): Costed {
     for (const { column, value } of logical.assignments)
       this.estimator.addComputed(column, input.rows, value);
-    return costed({ ...logical, input: input.plan }, input.rows, input.cost + input.rows * COST.row);
+    const { isLimited } = input;
+    return {
+      ...costed({ ...logical, input: input.plan }, input.rows, input.cost + input.rows * COST.row),
+      isLimited,
+    };
   }
 
   #withoutChoice(logical: Plan): Costed {

@@ -1,5 +1,5 @@
 // Rewrites that return the very same node when nothing in it changed, so that what is cached by identity stays valid.
-import type { ColumnId, Expr } from "../plan/expr.js";
+import type { ColumnId, Expr, Subquery } from "../plan/expr.js";
 import type { Plan } from "../plan/plan.js";
 import { mapExpressions, mapInputs, mapOperands } from "../plan/walk.js";
 import { factsOf } from "./facts.js";
@@ -22,12 +22,12 @@ export const rewriteOperands = keepingIdentity<Expr, Expr>(mapOperands);
 export const rewriteInputs = keepingIdentity<Plan, Plan>(mapInputs);
 export const rewriteExpressions = keepingIdentity<Plan, Expr>(mapExpressions);
 
-/** Rewrites the plan of each subquery in an expression. `value` is what the subquery takes from it. */
-export function rewriteSubplans(expr: Expr, rewrite: (plan: Plan, value: Expr) => Plan): Expr {
+/** Rewrites the plan of each subquery in an expression.  */
+export function rewriteSubplans(expr: Expr, rewrite: (plan: Plan, subquery: Subquery) => Plan): Expr {
   if (!factsOf(expr).hasSubquery) return expr;
   const rewritten = rewriteOperands(expr, (operand) => rewriteSubplans(operand, rewrite));
   if (rewritten.kind !== "Subquery") return rewritten;
-  const plan = rewrite(rewritten.plan, rewritten.value);
+  const plan = rewrite(rewritten.plan, rewritten);
   return plan === rewritten.plan ? rewritten : { ...rewritten, plan };
 }
 

@@ -1,8 +1,9 @@
 // Range extraction at compile time: from a scan's conjuncts to the filter tree over an index's key columns.
 // AND and OR keep their shape. A leaf that says nothing usable about a key column allows every key, and is left out.
 import type { IndexLayout } from "../../sql/catalog/layout.js";
+import { likePrefix, literalPrefix } from "../../sql/functions/for-planner.js";
 import { text, textOrdering } from "../../sql/types/text.js";
-import { constant, FALSE, TRUE } from "../expressions/build.js";
+import { call, constant, FALSE, TRUE } from "../expressions/build.js";
 import { isShardLocal, usesAny } from "../expressions/facts.js";
 import { asComparisonOn, withoutRelabel } from "../expressions/match.js";
 import type { Call, ColumnId, Expr } from "../plan/expr.js";
@@ -96,8 +97,10 @@ class Drafter {
     if (fn.schema !== "pg_catalog" || args[0]?.type.ordering !== textOrdering) return undefined;
     const [subject, pattern] = args;
     if (fn.name === "starts_with") return this.#leaf(subject, { kind: "startsWith" }, pattern);
-    if (fn.operator !== "~~" || pattern.kind !== "Constant") return undefined;
-    const [prefix] = (pattern.value as string).split(/[%_\\]/, 1);
+    if (fn.operator !== "~~") return undefined;
+    if (pattern.kind !== "Constant")
+      return this.#leaf(subject, { kind: "startsWith" }, call(likePrefix, [pattern]), false);
+    const prefix = literalPrefix(pattern.value as string);
     const exact = pattern.value === `${prefix}%`;
     return prefix === ""
       ? undefined

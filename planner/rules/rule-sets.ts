@@ -5,6 +5,7 @@ import { hoistFilterSubquery, hoistValueSubquery } from "./logical/hoist-subquer
 import { inlineCte } from "./logical/inline-cte.js";
 import { lowerAggregates, shareAggregates } from "./logical/lower-aggregates.js";
 import * as filters from "./logical/push-filter.js";
+import { eliminateSort, pushLimitIntoJoin, pushLimitIntoUnionAll } from "./logical/push-limit.js";
 import * as joins from "./logical/simplify-join.js";
 import { RuleSet } from "./rule.js";
 
@@ -35,6 +36,9 @@ export const NORMALIZING_RULES = new RuleSet([
   joins.eliminateJoinWithOneRow,
   lowerAggregates,
   shareAggregates,
+  eliminateSort,
+  pushLimitIntoJoin,
+  pushLimitIntoUnionAll,
 ]);
 
 /** Runs second, so that a subquery becomes a join only where it has come to rest: above a LIMIT, or below a join. */

@@ -21,6 +21,7 @@ import { fixedNumeric } from "../types/fixed.js";
 import { int4 } from "../types/integer.js";
 import { numeric } from "../types/numeric.js";
 import { any } from "../types/pseudo.js";
+import { text } from "../types/text.js";
 
 function orderingComparison(comparison: Comparison): ScalarFunction {
   const { suffix, holds } = COMPARISONS[comparison];
@@ -106,6 +107,17 @@ export const withScale = scalar({
   args: [numeric, int4],
   returns: numeric,
   run: (value, scale) => round(value, scale),
+});
+
+/** What every text that matches a LIKE pattern starts with. */
+export const literalPrefix = (pattern: string): string => pattern.split(/[%_\\]/, 1)[0];
+
+export const likePrefix = scalar({
+  schema: "internal",
+  name: "like_prefix",
+  args: [text],
+  returns: text,
+  run: literalPrefix,
 });
 
 function dateBound(name: string, roundsUp: boolean): ScalarFunction {

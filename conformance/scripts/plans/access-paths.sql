@@ -204,14 +204,13 @@ query only=spandrel
 EXPLAIN (COSTS off) SELECT email FROM users WHERE city = 'c7' ORDER BY joined LIMIT 2
 ----
 QUERY PLAN
-Limit 2
-  DistributedApply inner
-    Limit 2
-      DistributedUnion users_city  shards: key1 = 'c7'  order: backward
-        Limit 2
-          Scan users_city  as: users  seek: key1 = 'c7'  order: backward
-    DistributedUnion users  shards: key1 = id
-      Scan users  seek: key1 = id
+DistributedApply inner
+  Limit 2
+    DistributedUnion users_city  shards: key1 = 'c7'  order: backward
+      Limit 2
+        Scan users_city  as: users  seek: key1 = 'c7'  order: backward
+  DistributedUnion users  shards: key1 = id
+    Scan users  seek: key1 = id
 
 query
 SELECT email FROM users WHERE city = 'c7' ORDER BY joined LIMIT 2

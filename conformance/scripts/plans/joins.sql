@@ -110,13 +110,12 @@ query only=spandrel
 EXPLAIN (COSTS off) SELECT count(*) FROM users, teams WHERE (team = teams.id AND city = 'c1' AND name = 't1') OR (team = teams.id AND city = 'c2' AND name = 't2')
 ----
 QUERY PLAN
-Aggregate final  compute: count(*)
-  DistributedUnion users
-    Aggregate local  compute: count(*)
-      DistributedApply inner
-        Scan users  filter: city = 'c1' OR city = 'c2'
-        DistributedUnion teams  shards: key1 = team
-          Scan teams  seek: key1 = team  filter: (name = 't1' OR name = 't2') AND ((city = 'c1' AND name = 't1') OR (city = 'c2' AND name = 't2'))
+Aggregate  compute: count(*)
+  HashJoin inner  keys: team = id  condition: (city = 'c1' AND name = 't1') OR (city = 'c2' AND name = 't2')
+    DistributedUnion users
+      Scan users  filter: city = 'c1' OR city = 'c2'
+    DistributedUnion teams
+      Scan teams  filter: name = 't1' OR name = 't2'
 
 query unordered
 SELECT count(*) FROM users, teams WHERE (team = teams.id AND city = 'c1' AND name = 't1') OR (team = teams.id AND city = 'c2' AND name = 't2')

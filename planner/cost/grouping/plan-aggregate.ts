@@ -1,13 +1,14 @@
 // Plans an aggregate: as written, before some of its joins, or on just the first row in an index's order.
 import { anyValue } from "../../../sql/aggregates/general.js";
 import { columnRef, type Column } from "../../plan/expr.js";
-import type { Aggregate } from "../../plan/plan.js";
+import type { Aggregate, Plan } from "../../plan/plan.js";
 import { passThrough, project } from "../../properties/columns.js";
 import { flattenRegion } from "../joins/region.js";
 import { COST, costed, type Costed } from "../model.js";
-import { firstRowOnly } from "../order-and-limit.js";
-import type { Planner } from "../planner.js";
+
+import type { OrderGoal, Planner } from "../planner.js";
 import { Dependencies } from "./dependencies.js";
+import { firstRowOnly, separateExtremes } from "./first-rows.js";
 import { groupEarly } from "./group-early.js";
 
 /** Carrying a value along with its group, as against hashing it. */
@@ -54,17 +55,24 @@ function aggregateOver(planner: Planner, logical: Aggregate, input: Costed, key:
   return costed(project(grouped.plan, [...kept, ...restored]), rows, cost);
 }
 
+function planIfCheaper(planner: Planner, logical: Plan | undefined, rival: Costed): Costed | undefined {
+  const planned = logical && planner.plan(logical);
+  return planned && planned.cost < rival.cost ? planned : undefined;
+}
+
 export function planAggregate(planner: Planner, logical: Aggregate): Costed {
   const { context } = planner;
   const { groupBy } = logical;
   const input = planner.plan(logical.input);
   if (groupBy.length === 0) {
-    const first = planner.explore("ReadFirstRowOnly", () => {
-      const limited = firstRowOnly(planner, logical);
-      const planned = limited && planner.plan(limited);
-      return planned && planned.cost < input.cost ? planned : undefined;
-    });
-    return aggregateOver(planner, logical, first ?? input, groupBy);
+    const first = planner.explore("ReadFirstRowOnly", () =>
+      planIfCheaper(planner, firstRowOnly(planner, logical), input),
+    );
+    const together = aggregateOver(planner, logical, first ?? input, groupBy);
+    const separately = planner.explore("ReadFirstRowOnly", () =>
+      planIfCheaper(planner, separateExtremes(logical, context), together),
+    );
+    return separately ?? together;
   }
   const region = flattenRegion(logical.input);
   const dependencies = new Dependencies(region, context.catalog);
@@ -73,10 +81,22 @@ export function planAggregate(planner: Planner, logical: Aggregate): Costed {
     return key === groupBy ? undefined : key;
   });
   const late = aggregateOver(planner, logical, input, reducedKey ?? groupBy);
-  const early = planner.explore("GroupBeforeJoin", () => {
-    const rewritten = groupEarly(logical, region, dependencies, context);
-    const planned = rewritten && planner.plan(rewritten);
-    return planned && planned.cost < late.cost ? planned : undefined;
-  });
+  const early = planner.explore("GroupBeforeJoin", () =>
+    planIfCheaper(planner, groupEarly(logical, region, dependencies, context), late),
+  );
   return early ?? late;
+}
+
+/** Groups come in order when the table that they stand for is read in order, and each row's group is looked up. */
+export function planAggregateInOrder(
+  planner: Planner,
+  logical: Aggregate,
+  goal: OrderGoal,
+): Costed | undefined {
+  const { context } = planner;
+  const region = flattenRegion(logical.input);
+  const rewritten = context.attempt("GroupBeforeJoin", () =>
+    groupEarly(logical, region, new Dependencies(region, context.catalog), context),
+  );
+  return rewritten && planner.planInOrder(rewritten, { ...goal, limit: undefined });
 }

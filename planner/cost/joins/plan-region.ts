@@ -5,7 +5,7 @@ import type { Plan } from "../../plan/plan.js";
 import { outputIds } from "../../properties/columns.js";
 import { planScan } from "../access-path.js";
 import { planIndexUnion } from "../index-union.js";
-import type { Costed } from "../model.js";
+import { cheapest, type Costed } from "../model.js";
 import type { OrderGoal, Planner } from "../planner.js";
 import { JoinGraph, type Relation } from "./graph.js";
 import { JoinMethods } from "./join-method.js";
@@ -14,6 +14,8 @@ import { flattenRegion, type Dependent, type Region } from "./region.js";
 
 /** A semi join's right side is worth joining first when it is this much smaller than the table that it filters. */
 const MIN_SEMI_JOIN_RATIO = 20;
+/** Without an order to keep, any relation may be the one that is read only in part. */
+const MAX_LEADING_CANDIDATES = 3;
 
 /** The right side of a semi join on equalities, without repeats. As an inner join it can drive seeks into the left. */
 function distinctRightSide(
@@ -83,7 +85,7 @@ function planGraph(graph: JoinGraph, leading?: Relation): Costed {
 export function planRegion(planner: Planner, plan: Plan, goal?: OrderGoal): Costed | undefined {
   const region = flattenRegion(plan);
   const { bases, dependents, conjuncts } = region;
-  const partialGoal = goal && { ...goal, count: undefined };
+  const partialGoal = goal && { ...goal, limit: undefined };
   if (bases.length === 1 && dependents.length === 0) {
     const [base] = bases;
     if (base.kind === "Scan") {
@@ -101,7 +103,12 @@ export function planRegion(planner: Planner, plan: Plan, goal?: OrderGoal): Cost
     return planGraph(graph, bases.length === 1 && isSorted(bases[0]) ? graph.relations[0] : undefined);
   const hasKeys = (relation: Relation): boolean =>
     partialGoal.keys.every(({ column }) => outputIds(relation.plan).has(column.id));
-  const leading = graph.relations.find((relation) => !relation.dependent && hasKeys(relation));
-  const best = leading && planner.planInOrder(leading.plan, partialGoal);
-  return best && planGraph(graph, { ...leading, best });
+  const candidates = graph.relations.filter((relation) => !relation.dependent && hasKeys(relation));
+  const largest = candidates.sort((a, b) => b.best.rows - a.best.rows).slice(0, MAX_LEADING_CANDIDATES);
+  return cheapest(
+    largest.map((leading) => {
+      const best = planner.planInOrder(leading.plan, partialGoal);
+      return best && planGraph(graph, { ...leading, best });
+    }),
+  );
 }

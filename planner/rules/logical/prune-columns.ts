@@ -94,7 +94,7 @@ class Pruner {
     const bypassed = this.catalog && inputOfUselessJoin(original, needed, this.catalog);
     if (bypassed) return this.prune(bypassed, needed);
     const plan = rewriteExpressions(withoutUnused(original, needed), (expr) =>
-      rewriteSubplans(expr, (subplan, value) => this.prune(subplan, factsOf(value).columns)),
+      rewriteSubplans(expr, (subplan, { value }) => this.prune(subplan, factsOf(value).columns)),
     );
     if (plan.kind === "Scan" || plan.kind === "Values") return plan;
     const wanted = new Set(HIDES_INPUT.has(plan.kind) ? [] : needed);
