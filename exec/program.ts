@@ -1,4 +1,5 @@
 // A statement compiled for running, any number of times and by many sessions at once.
+import type { Writable } from "../planner/dml/stored-row.js";
 import { optimize } from "../planner/optimize.js";
 import { parseStatements } from "../planner/parser/parse.js";
 import { columnRef } from "../planner/plan/expr.js";
@@ -10,7 +11,7 @@ import type { Row, Value } from "../sql/core/value.js";
 import { rowsOf, type Stream } from "../sql/data/batch.js";
 import type { Task } from "../sql/tasks/task.js";
 import { Compiler } from "./compiler.js";
-import type { PendingReferences } from "./dml/pending-references.js";
+import type { Aftermath } from "./dml/aftermath.js";
 import { explainedDuplicate } from "./dml/violations.js";
 import { operatorsIn, type Profile } from "./profile.js";
 import { consume, Run, type Operator } from "./run.js";
@@ -21,8 +22,8 @@ export interface RunOptions {
   /** The batches of the plan's Feed. */
   readonly feed?: Stream;
   readonly profile?: Profile;
-  /** For a foreign key's action: leaves the checks that it causes to the statement that it is part of. */
-  readonly references?: PendingReferences;
+  /** For a foreign key's action: leaves what follows from it to the statement that it is part of. */
+  readonly aftermath?: Aftermath;
 }
 
 export class Program {
@@ -54,7 +55,7 @@ export class Program {
     run.statement = context;
     run.feed = options?.feed;
     run.profile = options?.profile;
-    run.references = options?.references;
+    run.aftermath = options?.aftermath;
     const operator = run.profile ? this.#compile(true) : this.#operator;
     if (this.query.writtenTables.length === 0) return operator(run) as Stream<undefined>;
     return this.#runWriting(operator, run, context);
@@ -63,7 +64,7 @@ export class Program {
   *#runWriting(operator: Operator, run: Run, context: StatementContext): Stream<number | undefined> {
     const { session, access } = context;
     const { writtenTables } = this.query;
-    const isOutermost = !run.references;
+    const isOutermost = !run.aftermath;
     if (session.readOnly) this.#refuseUnlessTemporary(context);
     for (const table of writtenTables)
       yield* session.transaction.lockObject(table, this.#modifies ? "rowExclusive" : "rowShare");
@@ -73,13 +74,13 @@ export class Program {
     } catch (error) {
       throw explainedDuplicate(error, context);
     }
-    if (isOutermost && run.references) yield* run.references.settle(context);
+    if (isOutermost && run.aftermath) yield* run.aftermath.settle(context);
     return run.affectedRows;
   }
 
   #refuseUnlessTemporary({ session }: StatementContext): void {
     const { command, writtenTables } = this.query;
-    if (writtenTables.every((oid) => session.catalog.expect("table", oid).persistence === "temporary"))
+    if (writtenTables.every((oid) => (session.catalog.get(oid) as Writable).persistence === "temporary"))
       return;
     const name = this.#modifies ? command : "SELECT FOR UPDATE";
     throw new SqlError(SqlState.readOnlySqlTransaction, `cannot execute ${name} in a read-only transaction`);

@@ -4,7 +4,7 @@ import type { Value } from "../sql/core/value.js";
 import type { Batch, Stream } from "../sql/data/batch.js";
 import { sliceIsOver } from "../sql/tasks/scheduler.js";
 import { Wait, type Task } from "../sql/tasks/task.js";
-import type { PendingReferences } from "./dml/pending-references.js";
+import type { Aftermath } from "./dml/aftermath.js";
 import type { FragmentCaller, FragmentRun } from "./engine.js";
 import type { Profile } from "./profile.js";
 import type { StatementContext } from "./session.js";
@@ -24,8 +24,8 @@ export class Run {
   shard: Pick<FragmentRun, "ranges" | "reader"> | undefined;
   feed: Iterable<Batch | Wait> | undefined;
   profile: Profile | undefined;
-  /** The foreign keys to see to when the statement ends. Made by the first write that needs it. */
-  references: PendingReferences | undefined;
+  /** Made by the first write that leaves something to do. */
+  aftermath: Aftermath | undefined;
   /** What the command tag reports. */
   affectedRows: number | undefined;
   /** False for a run that no scheduler drives. */

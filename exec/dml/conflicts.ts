@@ -1,6 +1,6 @@
 // ON CONFLICT's search: locks each proposed row's unique keys, and finds the row that already has one.
 import type { Modify } from "../../planner/plan/modify.js";
-import type { IndexLayout } from "../../sql/catalog/layout.js";
+
 import { keyColumnIds, secondaryIndexesOf } from "../../sql/catalog/tables.js";
 import type { Row } from "../../sql/core/value.js";
 import { batchFromRows, batchOf, sliceBatch, type Batch, type Stream } from "../../sql/data/batch.js";
@@ -8,7 +8,7 @@ import { compactBatch } from "../../sql/data/compact.js";
 import { encodeKeyPrefix, type Key } from "../../sql/data/key.js";
 import type { Task } from "../../sql/tasks/task.js";
 import type { StatementContext } from "../session.js";
-import { cellAt, keyAt, subset } from "./rows.js";
+import { cellAt, keyAt, keysOf, subset } from "./rows.js";
 import type { IndexWriter, TableWriter } from "./table-writer.js";
 
 interface Arbiter {
@@ -56,10 +56,6 @@ export function* findConflicts(
     yield batchOf([...kept.columns, ...batchFromRows(found, width).columns], end - start);
     start = end;
   }
-}
-
-function keysOf(layout: IndexLayout, rows: Batch): Key[] {
-  return Array.from({ length: rows.count }, (_, row) => keyAt(layout, rows, row));
 }
 
 function* entryKeys(context: StatementContext, index: IndexWriter, rows: Batch): Task<(Key | undefined)[]> {

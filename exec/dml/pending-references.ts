@@ -11,6 +11,8 @@ import { sliceIsOver } from "../../sql/tasks/scheduler.js";
 import { HeldMemory } from "../memory.js";
 import { consume, hasRows } from "../run.js";
 import type { StatementContext } from "../session.js";
+import type { Aftermath } from "./aftermath.js";
+import { isDeferred, withLatestData } from "./checking.js";
 import { referencesFrom, type Reference, type ReferenceValues } from "./reference.js";
 import { cellAt } from "./rows.js";
 
@@ -85,25 +87,28 @@ export class PendingReferences {
     }
   }
 
-  *settle(context: StatementContext): Task {
+  /** What the actions cause in turn goes to `aftermath`. */
+  *settle(context: StatementContext, aftermath?: Aftermath): Task {
     // An action's own changes join the queue, so a long chain of cascades does not deepen the stack.
     while (this.#changes.length > 0) {
       for (const change of this.#changes.splice(0)) {
-        yield* this.#act(change, context);
+        yield* this.#act(change, context, aftermath);
         if (sliceIsOver()) yield* pause();
       }
     }
     let latest: StatementContext | undefined;
     for (const [reference, suspects] of this.#suspects) {
-      const { oid, deferrable, initiallyDeferred } = reference.key;
-      const { deferred } = context.session;
-      if (deferrable && (deferred.isDeferred(oid) ?? initiallyDeferred))
-        deferred.add(oid, (later) => checkLater(reference, suspects, later));
-      else yield* suspects.check(reference, (latest ??= yield* withLatestData(context)));
+      if (isDeferred(context, reference.key.oid, reference.key)) {
+        context.session.deferred.add(reference.key.oid, (later) => checkLater(reference, suspects, later));
+      } else yield* suspects.check(reference, (latest ??= yield* withLatestData(context)));
     }
   }
 
-  *#act({ reference, before, after }: ParentChange, context: StatementContext): Task {
+  *#act(
+    { reference, before, after }: ParentChange,
+    context: StatementContext,
+    aftermath: Aftermath | undefined,
+  ): Task {
     const { environment } = context;
     if (after && reference.parentKey(before, environment) === reference.parentKey(after, environment)) return;
     const action = after ? reference.key.onUpdate : reference.key.onDelete;
@@ -120,7 +125,7 @@ export class PendingReferences {
     const parameters = [before, ...(statement === "cascade" ? [after!] : [])].flatMap((values) =>
       reference.parametersFor(values, environment),
     );
-    yield* consume(program.run(latest, parameters, { references: this }), () => {});
+    yield* consume(program.run(latest, parameters, { aftermath }), () => {});
   }
 
   #suspectsOf(reference: Reference): Suspects {
@@ -132,14 +137,6 @@ export class PendingReferences {
 
 function valuesAt(rows: Batch, row: number, positions: readonly number[]): Row {
   return positions.map((position) => cellAt(rows, row, position));
-}
-
-function* withLatestData(context: StatementContext): Task<StatementContext> {
-  return {
-    session: context.session,
-    environment: { ...context.environment },
-    access: yield* context.access.nextCommand(true),
-  };
 }
 
 function* hasChildren(

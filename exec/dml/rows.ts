@@ -13,6 +13,10 @@ export function keyAt(index: IndexLayout, rows: Batch, row: number): Key {
   return encodeKey(index, (position) => cellAt(rows, row, position));
 }
 
+export function keysOf(layout: IndexLayout, rows: Batch): Key[] {
+  return Array.from({ length: rows.count }, (_, row) => keyAt(layout, rows, row));
+}
+
 export function rowNumbersWhere(rows: Batch, test: (row: number) => boolean): number[] {
   const numbers: number[] = [];
   for (let row = 0; row < rows.count; row++) if (test(row)) numbers.push(row);

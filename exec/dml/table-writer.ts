@@ -2,17 +2,18 @@
 // Batches here have every column of the table's layout, and are never empty.
 import { resolveRowRules, type IndexRule } from "../../planner/dml/row-rules.js";
 import type { Column } from "../../planner/plan/expr.js";
-import type { Catalog } from "../../sql/catalog/catalog.js";
 import type { TableDefinition } from "../../sql/catalog/definitions.js";
 import type { IndexLayout } from "../../sql/catalog/layout.js";
-import { hasHiddenKey } from "../../sql/catalog/tables.js";
+import { hasHiddenKey, indexesOf } from "../../sql/catalog/tables.js";
 import { rowAt, withColumns, type Batch } from "../../sql/data/batch.js";
 import { compactBatch } from "../../sql/data/compact.js";
 import { valueVector } from "../../sql/data/vector.js";
 import type { Task } from "../../sql/tasks/task.js";
 import type { Run } from "../run.js";
 import { resolveContextOf, type StatementContext } from "../session.js";
-import { PendingReferences } from "./pending-references.js";
+import { aftermathOf } from "./aftermath.js";
+import { CheckedIndex, isCheckedIndex } from "./checked-index.js";
+import { isReplica, perCatalog } from "./checking.js";
 import { referencesFrom, referencesTo, type Reference } from "./reference.js";
 import { RowFunction } from "./row-function.js";
 import { cellAt, firstNull, keyAt, rowNumbersWhere, rowsWhere, subset } from "./rows.js";
@@ -56,22 +57,16 @@ export class IndexWriter {
   }
 }
 
-const writers = new WeakMap<Catalog, Map<number, TableWriter>>();
-
-export function writerFor(context: StatementContext, tableOid: number): TableWriter {
-  const { catalog } = context.session;
-  let byTable = writers.get(catalog);
-  if (!byTable) writers.set(catalog, (byTable = new Map()));
-  let writer = byTable.get(tableOid);
-  if (!writer) byTable.set(tableOid, (writer = new TableWriter(catalog.expect("table", tableOid), context)));
-  return writer;
-}
+export const writerFor = perCatalog(
+  (context, oid) => new TableWriter(context.session.catalog.expect("table", oid), context),
+);
 
 export class TableWriter {
   readonly indexes: readonly IndexWriter[];
   readonly #checkNames: readonly string[];
   readonly #checks: RowFunction | undefined;
   readonly #keyPositions: readonly number[];
+  readonly #checkedIndexes: readonly CheckedIndex[];
   readonly #outgoing: readonly Reference[];
   readonly #incoming: readonly Reference[];
 
@@ -85,6 +80,9 @@ export class TableWriter {
     this.#checkNames = checks.map(({ name }) => name);
     this.#checks = checks.length > 0 ? new RowFunction(columns, tests) : undefined;
     this.#keyPositions = table.layout.key.map(({ position }) => position);
+    this.#checkedIndexes = indexesOf(context.session.catalog, table)
+      .filter(isCheckedIndex)
+      .map((index) => new CheckedIndex(context, index));
     this.#outgoing = referencesFrom(context.session.catalog, table);
     this.#incoming = referencesTo(context.session.catalog, table);
   }
@@ -104,14 +102,17 @@ export class TableWriter {
     yield* this.check(context, rows);
     yield* context.access.write(this.table.layout, "insert", rows);
     for (const index of this.indexes) yield* index.write(context, "insert", rows);
-    for (const reference of this.#outgoing) yield* pendingOf(run).childrenWritten(context, reference, rows);
+    for (const index of this.#checkedIndexes) yield* aftermathOf(run).keysWritten(context, index, rows);
+    for (const reference of enforced(context, this.#outgoing))
+      yield* aftermathOf(run).references.childrenWritten(context, reference, rows);
   }
 
   *delete(run: Run, rows: Batch): Task {
     const context = run.statement!;
     yield* context.access.write(this.table.layout, "delete", rows);
     for (const index of this.indexes) yield* index.write(context, "delete", rows);
-    for (const reference of this.#incoming) pendingOf(run).parentsChanged(reference, rows, undefined);
+    for (const reference of enforced(context, this.#incoming))
+      aftermathOf(run).references.parentsChanged(reference, rows, undefined);
   }
 
   /** Row n of `after` replaces row n of `before`, and differs from it only at `assigned`. */
@@ -132,15 +133,23 @@ export class TableWriter {
       yield* index.write(context, "delete", subset(before, changed));
       yield* index.write(context, "insert", subset(after, changed));
     }
-    for (const reference of this.#incoming) {
+    for (const index of this.#checkedIndexes) {
+      const changed = changedAt(index.positions);
+      if (changed.length > 0) yield* aftermathOf(run).keysWritten(context, index, subset(after, changed));
+    }
+    for (const reference of enforced(context, this.#incoming)) {
       const changed = changedAt(reference.parentPositions);
       if (changed.length > 0)
-        pendingOf(run).parentsChanged(reference, subset(before, changed), subset(after, changed));
+        aftermathOf(run).references.parentsChanged(
+          reference,
+          subset(before, changed),
+          subset(after, changed),
+        );
     }
-    for (const reference of this.#outgoing) {
+    for (const reference of enforced(context, this.#outgoing)) {
       const changed = changedAt(reference.childPositions);
       if (changed.length > 0)
-        yield* pendingOf(run).childrenWritten(context, reference, subset(after, changed));
+        yield* aftermathOf(run).references.childrenWritten(context, reference, subset(after, changed));
     }
   }
 
@@ -176,8 +185,11 @@ export class TableWriter {
   }
 }
 
-function pendingOf(run: Run): PendingReferences {
-  return (run.references ??= new PendingReferences());
+/** A session that applies another server's changes leaves foreign keys to that server. */
+function enforced(context: StatementContext, references: readonly Reference[]): readonly Reference[] {
+  return references.length > 0 && isReplica(context)
+    ? references.filter(({ key, child }) => key.oid === child.oid)
+    : references;
 }
 
 /** The rows that may differ at `positions`. Equal values that are different objects count as different. */

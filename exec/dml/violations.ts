@@ -1,10 +1,11 @@
 // The errors for broken constraints, with the details that clients parse.
 import type { ColumnDefinition, IndexDefinition, TableDefinition } from "../../sql/catalog/definitions.js";
 import { quoteIdentifier } from "../../sql/catalog/identifiers.js";
-import type { StoredColumn } from "../../sql/catalog/layout.js";
+
 import { schemaNameOf } from "../../sql/catalog/schemas.js";
 import { columnWithId, primaryKeyOf } from "../../sql/catalog/tables.js";
 import { SqlError, SqlState, type ErrorFields } from "../../sql/core/errors.js";
+import type { SqlType } from "../../sql/core/type.js";
 import type { Row } from "../../sql/core/value.js";
 import { DuplicateKey } from "../engine.js";
 import type { StatementContext } from "../session.js";
@@ -16,7 +17,7 @@ export function tableFields(table: TableDefinition, { session }: StatementContex
 }
 
 function formatValues(
-  columns: readonly StoredColumn[],
+  columns: readonly { type: SqlType }[],
   values: Row,
   { environment }: StatementContext,
 ): string[] {
@@ -28,7 +29,7 @@ function formatValues(
 /** `Key (a, b)=(1, 2)` */
 export function describeKey(
   names: readonly string[],
-  columns: readonly StoredColumn[],
+  columns: readonly { type: SqlType }[],
   values: Row,
   context: StatementContext,
 ): string {
@@ -64,6 +65,18 @@ export function checkViolation(
 ): SqlError {
   const message = `new row for relation "${table.name}" violates check constraint "${constraint}"`;
   return new SqlError(SqlState.checkViolation, message, { ...failingRow(table, row, context), constraint });
+}
+
+export function viewCheckViolation(
+  table: TableDefinition,
+  view: string,
+  row: Row,
+  context: StatementContext,
+): SqlError {
+  const { detail } = failingRow(table, row, context);
+  return new SqlError(SqlState.withCheckOptionViolation, `new row violates check option for view "${view}"`, {
+    detail,
+  });
 }
 
 function indexWithLayout(id: number, { session: { catalog } }: StatementContext): IndexDefinition {

@@ -1,6 +1,6 @@
 // What INSERT's column list and values, and UPDATE's SET list, give to each column.
 import type { MultiAssignRef, Node, OverridingKind, ResTarget } from "@pgsql/types";
-import type { ColumnDefinition, TableDefinition } from "../../sql/catalog/definitions.js";
+import type { ColumnDefinition } from "../../sql/catalog/definitions.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { fieldsOf, listOf } from "../parser/nodes.js";
 import { columnRef, type Expr } from "../plan/expr.js";
@@ -17,8 +17,8 @@ import {
   type Scope,
 } from "../resolver/index.js";
 import { withPart } from "./assign-part.js";
-import { declaredValue, defaultValue, storedValue } from "./stored-row.js";
-import { positionOf } from "./target.js";
+import { declaredValue, defaultValue, storedValue, type Writable } from "./stored-row.js";
+import { positionOf, type Target } from "./target.js";
 
 /** Undefined is the keyword DEFAULT. */
 export type Item = Expr | undefined;
@@ -38,12 +38,13 @@ export function resolveItems(nodes: readonly Node[], scope: Scope): Item[] {
 
 function destinationsOf(
   targets: readonly ResTarget[],
-  table: TableDefinition,
+  target: Target,
+  verb: string,
   repeated: (syntax: ResTarget) => SqlError,
 ): Destination[] {
   const isWhole = new Map<number, boolean>();
   return targets.map((syntax) => {
-    const position = positionOf(syntax, table);
+    const position = positionOf(syntax, target, verb);
     if (isWhole.has(position) && (isWhole.get(position) || !syntax.indirection)) throw repeated(syntax);
     isWhole.set(position, !syntax.indirection);
     return { position, syntax };
@@ -54,14 +55,15 @@ function destinationsOf(
 export function insertDestinations(
   columns: readonly Node[] | undefined,
   valueCount: number,
-  table: TableDefinition,
+  target: Target,
 ): Destination[] {
   const targets = columns
     ? listOf(columns, "ResTarget")
-    : table.columns.slice(0, valueCount).map(({ name }): ResTarget => ({ name }));
+    : target.named.columns.slice(0, valueCount).map(({ name }): ResTarget => ({ name }));
   const destinations = destinationsOf(
     targets,
-    table,
+    target,
+    "insert into",
     ({ name, location }) =>
       new SqlError(SqlState.duplicateColumn, `column "${name}" specified more than once`, { location }),
   );
@@ -73,7 +75,7 @@ export function insertDestinations(
 
 /** `current` gives what a column holds before a part of it is assigned, in its declared type. */
 function assign(
-  table: TableDefinition,
+  table: Writable,
   destinations: readonly Destination[],
   items: readonly Item[],
   current: (position: number) => Expr,
@@ -111,7 +113,7 @@ function generatedAlways(message: string, column: ColumnDefinition, hint?: strin
 }
 
 export function insertedValues(
-  table: TableDefinition,
+  table: Writable,
   destinations: readonly Destination[],
   items: readonly Item[],
   override: OverridingKind | undefined,
@@ -141,7 +143,7 @@ export function insertedValues(
 }
 
 /** A stored value for every declared column. */
-export function withDefaults(table: TableDefinition, values: ColumnValues, scope: Scope): Expr[] {
+export function withDefaults(table: Writable, values: ColumnValues, scope: Scope): Expr[] {
   return table.columns.map(
     (column, position) => values.get(position) ?? storedValue(defaultValue(column, scope), column),
   );
@@ -155,10 +157,11 @@ export interface SetList {
 
 export function resolveSetList(
   nodes: readonly Node[] | undefined,
-  table: TableDefinition,
+  target: Target,
   oldRow: readonly Expr[],
   outer: Scope,
 ): SetList {
+  const table = target.relation;
   const scope = outer.in("update");
   const targets = listOf(nodes, "ResTarget");
   const shared: Assignment[] = [];
@@ -167,7 +170,7 @@ export function resolveSetList(
     if (multiple) return multiple.colno === 1 ? resolveMultiple(multiple, shared, scope) : [];
     return [fieldsOf(val, "SetToDefault") ? undefined : resolveExpression(val!, scope)];
   });
-  const destinations = destinationsOf(targets, table, ({ name }) =>
+  const destinations = destinationsOf(targets, target, "update", ({ name }) =>
     syntaxError(`multiple assignments to same column "${name}"`),
   );
   destinations.forEach(({ position }, index) => {

@@ -7,8 +7,9 @@ import type { Assignment, Plan } from "../plan/plan.js";
 import { applyOperator, constant, extended, filtered, isNull, not, type Scope } from "../resolver/index.js";
 import { nullWith } from "../resolver/build.js";
 import type { ColumnValues } from "./assignments.js";
+import { computeRow } from "./new-row.js";
 import type { Write } from "./returning.js";
-import { computeRow, generatedPositions } from "./stored-row.js";
+import { witnessOf } from "./stored-row.js";
 import type { Target } from "./target.js";
 
 export interface Branch {
@@ -41,7 +42,7 @@ export function writeByBranch(
   onRepeat: Modify["onRepeat"],
   scope: Scope,
 ): BranchingWrite {
-  const { table } = target;
+  const { relation } = target;
   const noNumber = constant(int4, null);
   const number = caseOf(
     branches.map(({ when, action }, index) => ({ when, result: action ? constant(int4, index) : noNumber })),
@@ -68,13 +69,16 @@ export function writeByBranch(
   const prepared = extended(chosen, [{ column: action, value: actionValue }, ...prerequisites]);
 
   const old = oldRow.map(columnRef);
-  const values = table.columns.map((_, position) =>
+  const values = relation.columns.map((_, position) =>
     byBranch((branch) => branch.values?.get(position), old[position]),
   );
-  const { plan, row } = computeRow(prepared, table, values, scope);
+
   const updated = branches.flatMap((branch) =>
     branch.action === "update" ? [...branch.values!.keys()] : [],
   );
+  // ON CONFLICT has fired the triggers for its inserts before looking for conflicts.
+  const events = onRepeat === "MERGE" ? target.events : (["update"] as const);
+  const { plan, row } = computeRow(prepared, target, values, { events, oldRow, action, updated }, scope);
   const survives = byBranch(
     (branch) => (branch.action === "delete" ? constant(bool, null) : undefined),
     constant(bool, true),
@@ -87,10 +91,10 @@ export function writeByBranch(
       oldRow,
       newRow: row,
       action,
-      assigned: [...updated, ...generatedPositions(table)],
+      updated,
       onRepeat,
     },
-    old: { values: old, witness: old[table.layout.key[0].position] },
+    old: { values: old, witness: witnessOf(relation, old) },
     new: { values: row.map((column) => nullWith(survives, columnRef(column))), witness: survives },
     row: row.map(columnRef),
     byBranch,

@@ -1,14 +1,13 @@
 // INSERT, and COPY FROM, which is an INSERT of rows that the caller feeds in.
 import type { InsertStmt, Node, SelectStmt } from "@pgsql/types";
-import type { TableDefinition } from "../../sql/catalog/definitions.js";
-import { columnPosition } from "../../sql/catalog/tables.js";
+
 import { fieldsOf, itemsOf, startOf } from "../parser/nodes.js";
 import { columnRef, type Expr } from "../plan/expr.js";
 import type { Plan } from "../plan/plan.js";
 import type { Query } from "../plan/query.js";
 import type { ResolveContext } from "../resolve-context.js";
 import { relabel } from "../resolver/build.js";
-import { syntaxError } from "../resolver/errors.js";
+import { syntaxError, wrongObjectType } from "../resolver/errors.js";
 import {
   coerceToColumn,
   expandSetCalls,
@@ -17,6 +16,7 @@ import {
   newScope,
   ONE_ROW,
   outputValue,
+  Projection,
   resolveCondition,
   resolveSelect,
   type ResolvedQuery,
@@ -30,10 +30,13 @@ import {
   withDefaults,
   type ColumnValues,
 } from "./assignments.js";
+import { computeRow } from "./new-row.js";
 import { insertOnConflict, plainInsert } from "./on-conflict.js";
 import { finishWrite } from "./returning.js";
-import { computeRow, newStoredColumns, rowRange } from "./stored-row.js";
-import { noteWritten, resolveTarget } from "./target.js";
+import { newStoredColumns, rowRange, type Writable } from "./stored-row.js";
+import { resolveTarget, targetFor, type Target } from "./target.js";
+
+const INSERTION = { events: ["insert"] } as const;
 
 interface Source {
   readonly plan: Plan;
@@ -41,11 +44,14 @@ interface Source {
 }
 
 export function resolveInsert(statement: InsertStmt, scope: Scope): ResolvedQuery {
-  const target = resolveTarget(statement.relation!, scope);
-  const { table } = target;
-  const { plan, values } = resolveSource(statement, table, scope);
-  const row = computeRow(plan, table, withDefaults(table, values, scope), scope);
   const { onConflictClause, returningClause } = statement;
+  const target = resolveTarget(
+    statement.relation!,
+    onConflictClause?.action === "ONCONFLICT_UPDATE" ? ["insert", "update"] : ["insert"],
+    scope,
+  );
+  const { plan, values } = resolveSource(statement, target, scope);
+  const row = computeRow(plan, target, withDefaults(target.relation, values, scope), INSERTION, scope);
   return finishWrite(
     onConflictClause ? insertOnConflict(onConflictClause, target, row, scope) : plainInsert(target, row),
     returningClause,
@@ -53,15 +59,21 @@ export function resolveInsert(statement: InsertStmt, scope: Scope): ResolvedQuer
   );
 }
 
-function resolveSource(statement: InsertStmt, table: TableDefinition, scope: Scope): Source {
+function resolveSource(statement: InsertStmt, target: Target, scope: Scope): Source {
   const select = fieldsOf(statement.selectStmt, "SelectStmt");
   if (!select) return { plan: ONE_ROW, values: new Map() };
-  if (isBareValues(select)) return resolveValueLists(select.valuesLists!, statement, table, scope);
+  if (isBareValues(select)) return resolveValueLists(select.valuesLists!, statement, target, scope);
   const { plan, outputs } = resolveSelect(select, scope.nested(), { keepUntyped: true });
-  const destinations = insertDestinations(statement.cols, outputs.length, table);
+  const destinations = insertDestinations(statement.cols, outputs.length, target);
   return {
     plan,
-    values: insertedValues(table, destinations, outputs.map(outputValue), statement.override, scope),
+    values: insertedValues(
+      target.relation,
+      destinations,
+      outputs.map(outputValue),
+      statement.override,
+      scope,
+    ),
   };
 }
 
@@ -82,12 +94,13 @@ function isBareValues({
 function resolveValueLists(
   lists: readonly Node[],
   { cols, override }: InsertStmt,
-  table: TableDefinition,
+  target: Target,
   outer: Scope,
 ): Source {
+  const table = target.relation;
   const scope = outer.in(lists.length === 1 ? "singleValues" : "values");
   const first = resolveItems(itemsOf(lists[0]), scope);
-  const destinations = insertDestinations(cols, first.length, table);
+  const destinations = insertDestinations(cols, first.length, target);
   const rows = lists.map((list, index) => {
     const items = index === 0 ? first : resolveItems(itemsOf(list), scope);
     if (items.length !== first.length)
@@ -109,15 +122,21 @@ function resolveValueLists(
 
 /** The Feed has the given columns, in their stored types and with their modifiers applied. */
 export function resolveCopyFrom(
-  table: TableDefinition,
+  table: Writable,
   columnIds: readonly number[],
   context: ResolveContext,
   where?: Node,
 ): Query {
   const scope = newScope(context);
-  noteWritten(table, scope);
+  const target = targetFor(table, ["insert"], scope);
+  if (target.relation !== table)
+    throw wrongObjectType(
+      `cannot copy to view "${table.name}"`,
+      undefined,
+      "Provide an INSTEAD OF INSERT trigger.",
+    );
   const stored = newStoredColumns(table, scope);
-  const positions = columnIds.map((id) => columnPosition(table, id));
+  const positions = columnIds.map((id) => table.columns.findIndex((column) => column.id === id));
   function checked(position: number): Expr {
     const value = columnRef(stored[position]);
     return value.type.base
@@ -130,10 +149,13 @@ export function resolveCopyFrom(
     new Map(positions.map((position) => [position, checked(position)])),
     scope,
   );
-  const { plan, row } = computeRow(feed, table, values, scope);
+  const given = new Projection(feed, scope);
+  const row = values.map((value) => columnRef(given.column(value)));
   const predicate =
-    where &&
-    resolveCondition(where, "WHERE", scope.seeing([rowRange(table, row.map(columnRef))]).in("copyWhere"));
-  const write = plainInsert({ table, alias: undefined }, { plan: filtered(plan, predicate), row });
+    where && resolveCondition(where, "WHERE", scope.seeing([rowRange(table, row)]).in("copyWhere"));
+  const write = plainInsert(
+    target,
+    computeRow(filtered(given.plan(), predicate), target, row, INSERTION, scope),
+  );
   return finishQuery("INSERT", finishWrite(write, undefined, scope), scope);
 }

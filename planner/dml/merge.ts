@@ -1,6 +1,6 @@
 // MERGE: a join of the source with the table, outer on the sides whose unmatched rows some clause wants.
 import type { MergeMatchKind, MergeStmt, MergeWhenClause } from "@pgsql/types";
-import type { TableDefinition } from "../../sql/catalog/definitions.js";
+
 import { bool } from "../../sql/types/boolean.js";
 import { text } from "../../sql/types/text.js";
 import { listOf } from "../parser/nodes.js";
@@ -18,7 +18,6 @@ import {
   not,
   resolveCondition,
   resolveFromItem,
-  scanTable,
   type ResolvedQuery,
   type Scope,
 } from "../resolver/index.js";
@@ -31,7 +30,8 @@ import {
 } from "./assignments.js";
 import { writeByBranch, type Branch } from "./branches.js";
 import { finishWrite } from "./returning.js";
-import { resolveTarget } from "./target.js";
+import { witnessOf } from "./stored-row.js";
+import { resolveTarget, scanTarget, type Target } from "./target.js";
 
 export function resolveMerge(statement: MergeStmt, scope: Scope): ResolvedQuery {
   if (statement.withClause?.recursive)
@@ -45,10 +45,11 @@ export function resolveMerge(statement: MergeStmt, scope: Scope): ResolvedQuery 
     has("MERGE_WHEN_NOT_MATCHED_BY_SOURCE"),
   ];
 
-  const target = resolveTarget(statement.relation!, scope);
-  const { table } = target;
-  const scanned = scanTable(table, scope, target.alias);
-  scope.level.ranges.push(scanned.range);
+  const events = (["insert", "update", "delete"] as const).filter((event) =>
+    clauses.some(({ commandType }) => commandType === `CMD_${event.toUpperCase()}`),
+  );
+  const target = resolveTarget(statement.relation!, events, scope);
+  const scanned = scanTarget(target, scope);
   const source = resolveFromItem(statement.sourceRelation!, { lateral: [], nullable: keepsTarget }, scope);
   checkDistinctNames([scanned.range], source.ranges);
   const both = scope.seeing([...source.ranges, scanned.range]);
@@ -63,14 +64,14 @@ export function resolveMerge(statement: MergeStmt, scope: Scope): ResolvedQuery 
     condition: resolveCondition(statement.joinCondition!, "JOIN/ON", both.in("joinCondition")),
   };
   const old = scanned.stored.map(columnRef);
-  const [lacksSource, lacksTarget] = [isNull(columnRef(inSource)), isNull(old[table.layout.key[0].position])];
+  const [lacksSource, lacksTarget] = [isNull(columnRef(inSource)), isNull(witnessOf(target.relation, old))];
   const situations: Record<MergeMatchKind, [Expr, Scope]> = {
     MERGE_WHEN_MATCHED: [and([not(lacksSource), not(lacksTarget)]), both],
     MERGE_WHEN_NOT_MATCHED_BY_TARGET: [lacksTarget, scope.seeing(source.ranges)],
     MERGE_WHEN_NOT_MATCHED_BY_SOURCE: [lacksSource, scope.seeing([scanned.range])],
   };
   const branches = clauses.map((clause) =>
-    resolveClause(clause, table, old, ...situations[clause.matchKind!]),
+    resolveClause(clause, target, old, ...situations[clause.matchKind!]),
   );
 
   const write = writeByBranch(joined, target, scanned.stored, branches, "MERGE", scope);
@@ -105,7 +106,7 @@ function checkReachable(clauses: readonly MergeWhenClause[]): void {
 
 function resolveClause(
   clause: MergeWhenClause,
-  table: TableDefinition,
+  target: Target,
   old: readonly Expr[],
   situation: Expr,
   scope: Scope,
@@ -117,14 +118,14 @@ function resolveClause(
   if (commandType === "CMD_NOTHING") return { when };
   if (commandType === "CMD_DELETE") return { when, action: "delete" };
   if (commandType === "CMD_UPDATE")
-    return { when, action: "update", ...resolveSetList(targetList, table, old, scope) };
+    return { when, action: "update", ...resolveSetList(targetList, target, old, scope) };
   const items = resolveItems(values ?? [], scope.in("values"));
   const given = insertedValues(
-    table,
-    insertDestinations(targetList, items.length, table),
+    target.relation,
+    insertDestinations(targetList, items.length, target),
     items,
     override,
     scope,
   );
-  return { when, action: "insert", values: new Map(withDefaults(table, given, scope).entries()) };
+  return { when, action: "insert", values: new Map(withDefaults(target.relation, given, scope).entries()) };
 }

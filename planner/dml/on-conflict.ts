@@ -1,9 +1,10 @@
 // INSERT … ON CONFLICT: a search for each row's conflict, and then a write that depends on what it found.
 import type { InferClause, OnConflictClause } from "@pgsql/types";
 import type { IndexDefinition, TableDefinition } from "../../sql/catalog/definitions.js";
-import { columnPosition, indexesOf } from "../../sql/catalog/tables.js";
-import { SqlError, SqlState } from "../../sql/core/errors.js";
+import { indexesOf } from "../../sql/catalog/tables.js";
+import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
 import { bool } from "../../sql/types/boolean.js";
+import { conjunctsOf } from "../expressions/build.js";
 import { listOf, nameNode } from "../parser/nodes.js";
 import { columnRef, type Expr } from "../plan/expr.js";
 import type { Modify } from "../plan/modify.js";
@@ -21,9 +22,11 @@ import {
 } from "../resolver/index.js";
 import { resolveSetList } from "./assignments.js";
 import { writeByBranch } from "./branches.js";
+import type { ComputedRow } from "./new-row.js";
 import type { Write } from "./returning.js";
-import { newStoredColumns, rowRange, type ComputedRow } from "./stored-row.js";
-import type { Target } from "./target.js";
+import { keyValue } from "./row-rules.js";
+import { newStoredColumns, rowRange, witnessOf } from "./stored-row.js";
+import { targetRange, writtenTable, type Target } from "./target.js";
 
 export function plainInsert(target: Target, { plan, row }: ComputedRow): Write {
   const values = row.map(columnRef);
@@ -36,7 +39,7 @@ export function insertOnConflict(
   { plan, row }: ComputedRow,
   scope: Scope,
 ): Write {
-  const { table, alias } = target;
+  const table = writtenTable(target, "ON CONFLICT");
   const updates = clause.action === "ONCONFLICT_UPDATE";
   if (updates && !clause.infer) {
     const hint = "For example, ON CONFLICT (column_name).";
@@ -48,25 +51,28 @@ export function insertOnConflict(
   }
   const found = newStoredColumns(table, scope);
   const existing = found.map(columnRef);
-  const range = rowRange(table, existing, alias);
+  const range = targetRange(target, existing);
   const search: Modify = {
     kind: "Modify",
     operation: "findConflicts",
+    events: [],
     table: table.oid,
     tableName: table.name,
     input: plan,
     newRow: row,
-    arbiters: chooseArbiters(clause.infer, table, range, scope).map(({ oid }) => oid),
+    arbiters: chooseArbiters(clause.infer, table, rowRange(table, existing), scope.seeing([range])).map(
+      arbiterOid,
+    ),
     found,
     columns: [...new Set(row), ...found],
     returnsRows: true,
   };
-  const isNew = isNull(existing[table.layout.key[0].position]);
+  const isNew = isNull(witnessOf(table, existing));
   if (!updates) return plainInsert(target, { plan: filtered(search, isNew), row });
 
   const proposed = row.map(columnRef);
-  const inSight = scope.seeing([range, rowRange(table, proposed, "excluded")]);
-  const setList = resolveSetList(clause.targetList, table, existing, inSight);
+  const inSight = scope.seeing([range, targetRange(target, proposed, "excluded")]);
+  const setList = resolveSetList(clause.targetList, target, existing, inSight);
   const when = clause.whereClause
     ? resolveCondition(clause.whereClause, "WHERE", inSight.in("where"))
     : constant(bool, true);
@@ -77,17 +83,19 @@ export function insertOnConflict(
   return writeByBranch(search, target, found, branches, "ON CONFLICT DO UPDATE", scope);
 }
 
+/** `range` is the table's own row, and `scope` sees it as the statement does. */
 function chooseArbiters(
   infer: InferClause | undefined,
   table: TableDefinition,
   range: Range,
   scope: Scope,
 ): IndexDefinition[] {
-  const unique = indexesOf(scope.context.catalog, table).filter((index) => index.unique);
+  const unique = indexesOf(scope.context.catalog, table).filter(
+    (index) => index.unique || (index.exclusionOperators && !infer?.indexElems),
+  );
   if (!infer) return unique;
   if (infer.conname !== undefined) return [constraintIndex(infer.conname, table, unique)];
 
-  const inSight = scope.seeing([range]);
   const wanted = listOf(infer.indexElems, "IndexElem").map(
     ({ name, expr, ordering, nulls_ordering: nulls }) => {
       if (ordering !== "SORTBY_DEFAULT" || nulls !== "SORTBY_NULLS_DEFAULT") {
@@ -98,19 +106,15 @@ function chooseArbiters(
       }
       return resolveExpression(
         expr ?? { ColumnRef: { fields: [nameNode(name!)], location: infer.location } },
-        inSight.in("indexExpression"),
+        scope.in("indexExpression"),
       );
     },
   );
   const known = infer.whereClause
-    ? conjunctsOf(resolveCondition(infer.whereClause, "WHERE", inSight.in("indexPredicate")))
+    ? conjunctsOf(resolveCondition(infer.whereClause, "WHERE", scope.in("indexPredicate")))
     : [];
   const arbiters = unique.filter(({ keys, predicateSql }) => {
-    const indexed = keys.map(({ source }) =>
-      "sql" in source
-        ? resolveStoredExpression(source.sql, scope, range)
-        : range.columns[columnPosition(table, source.columnId)].value,
-    );
+    const indexed = keys.map(({ source }) => keyValue(source, table, range, scope));
     const required =
       predicateSql === undefined ? [] : conjunctsOf(resolveStoredExpression(predicateSql, scope, range));
     return includesAll(indexed, wanted) && includesAll(wanted, indexed) && includesAll(known, required);
@@ -118,6 +122,15 @@ function chooseArbiters(
   if (arbiters.length > 0) return arbiters;
   throw invalidColumnReference(
     "there is no unique or exclusion constraint matching the ON CONFLICT specification",
+  );
+}
+
+function arbiterOid({ oid, deferral, exclusionOperators }: IndexDefinition): number {
+  if (exclusionOperators) throw unsupported("ON CONFLICT with an exclusion constraint as arbiter");
+  if (!deferral?.deferrable) return oid;
+  throw new SqlError(
+    SqlState.objectNotInPrerequisiteState,
+    "ON CONFLICT does not support deferrable unique constraints/exclusion constraints as arbiters",
   );
 }
 
@@ -135,10 +148,6 @@ function constraintIndex(
     SqlState.undefinedObject,
     `constraint "${name}" for table "${table.name}" does not exist`,
   );
-}
-
-function conjunctsOf(predicate: Expr): Expr[] {
-  return predicate.kind === "And" ? predicate.args.flatMap(conjunctsOf) : [predicate];
 }
 
 function includesAll(whole: readonly Expr[], parts: readonly Expr[]): boolean {

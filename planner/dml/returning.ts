@@ -8,8 +8,8 @@ import type { Modify } from "../plan/modify.js";
 import { expressionsOf, freeColumns, mapInputs, outputColumns } from "../plan/walk.js";
 import { syntaxError } from "../resolver/errors.js";
 import { constant, resolveReturning, type Range, type ResolvedQuery, type Scope } from "../resolver/index.js";
-import { rowRange } from "./stored-row.js";
-import type { Target } from "./target.js";
+import { withViewChecks } from "./new-row.js";
+import { targetRange, type Target } from "./target.js";
 
 /** A row in stored types. `witness` is NULL where there is no such row. */
 export interface RowVersion {
@@ -19,7 +19,7 @@ export interface RowVersion {
 
 export interface Write {
   readonly target: Target;
-  readonly modify: Omit<Modify, "kind" | "table" | "tableName" | "columns" | "returnsRows">;
+  readonly modify: Omit<Modify, "kind" | "table" | "tableName" | "events" | "columns" | "returnsRows">;
   readonly old?: RowVersion;
   readonly new?: RowVersion;
   /** What the table's own name means in RETURNING. */
@@ -34,20 +34,23 @@ export function finishWrite(
   returning: ReturningClause | undefined,
   scope: Scope,
 ): ResolvedQuery {
-  const { table, alias } = write.target;
+  const { target } = write;
+  const { input, newRow } = write.modify;
   const modify: Modify = {
     kind: "Modify",
-    table: table.oid,
-    tableName: table.name,
+    table: target.relation.oid,
+    tableName: target.relation.name,
+    events: target.events,
     columns: [],
     returnsRows: false,
     ...write.modify,
+    ...(newRow && withViewChecks(input, newRow, target, scope)),
   };
   if (!returning) return { plan: modify, outputs: [] };
 
   const ranges = [
     ...(write.rangesBefore ?? []),
-    rowRange(table, write.row, alias),
+    targetRange(target, write.row),
     ...(write.rangesAfter ?? []),
   ];
   const available = outputColumns(modify.input);
@@ -67,7 +70,7 @@ export function finishWrite(
 
 /** `old` and `new`, unless they are renamed or something else has the name. */
 function versionRanges(write: Write, { options }: ReturningClause, others: readonly Range[]): Range[] {
-  const { table } = write.target;
+  const { target } = write;
   const taken = new Set(others.map(({ name }) => name));
   const names = new Map<"old" | "new", string>();
   for (const { option, value, location } of listOf(options, "ReturningOption")) {
@@ -82,13 +85,13 @@ function versionRanges(write: Write, { options }: ReturningClause, others: reado
     taken.add(value);
   }
   const absent = {
-    values: table.layout.columns.map(({ type }) => constant(type, null)),
+    values: write.row.map(({ type }) => constant(type, null)),
     witness: constant(bool, null),
   };
   return (["old", "new"] as const)
     .filter((version) => names.has(version) || !taken.has(version))
     .map((version) => {
       const { values, witness } = write[version] ?? absent;
-      return { ...rowRange(table, values, names.get(version) ?? version), qualifiedOnly: true, witness };
+      return { ...targetRange(target, values, names.get(version) ?? version), qualifiedOnly: true, witness };
     });
 }

@@ -1,20 +1,22 @@
 // Rows on their way to and from a table. Names see declared types, and Modify takes stored ones.
-import type { ColumnDefinition, TableDefinition } from "../../sql/catalog/definitions.js";
+import type { ColumnDefinition, TableDefinition, ViewDefinition } from "../../sql/catalog/definitions.js";
 import type { SqlType, Typed } from "../../sql/core/type.js";
+import { bool } from "../../sql/types/boolean.js";
 import { fixedToNumeric, numericToFixed, storedType } from "../../sql/types/fixed.js";
 import { unknown } from "../../sql/types/pseudo.js";
-import { columnRef, type Column, type Expr } from "../plan/expr.js";
-import type { Plan } from "../plan/plan.js";
+import type { Column, Expr } from "../plan/expr.js";
 import {
   call,
   coerceToColumn,
   constant,
-  Projection,
   relationRange,
   resolveStoredExpression,
   type Range,
   type Scope,
 } from "../resolver/index.js";
+
+/** A view is written only by its INSTEAD OF triggers. */
+export type Writable = TableDefinition | ViewDefinition;
 
 export function declaredValue(stored: Expr, { type, typmod }: ColumnDefinition): Expr {
   return stored.type === type ? stored : call(fixedToNumeric, [stored], type, typmod);
@@ -29,17 +31,26 @@ export function storedValue(value: Expr, column: Typed): Expr {
 }
 
 /** Lets names see stored values as a row of the table. */
-export function rowRange(table: TableDefinition, stored: readonly Expr[], alias?: string): Range {
+export function rowRange(table: Writable, stored: readonly Expr[], alias?: string): Range {
   const values = table.columns.map((column, position) => declaredValue(stored[position], column));
   return relationRange(table, values, alias);
 }
 
-/** A column for each of the table's, the hidden key included. */
-export function newStoredColumns(table: TableDefinition, { state }: Scope): Column[] {
-  return table.layout.columns.map(({ type }, position) => {
-    const declared = table.columns.at(position);
+/** A column for each of the relation's. A table's hidden key is the last, and so is a view's mark of a present row. */
+export function newStoredColumns(relation: Writable, { state }: Scope): Column[] {
+  const types =
+    relation.kind === "table"
+      ? relation.layout.columns.map(({ type }) => type)
+      : [...relation.columns.map(storedType), bool];
+  return types.map((type, position) => {
+    const declared = relation.columns.at(position);
     return state.newColumn(declared?.name ?? "rowid", { type, typmod: declared?.typmod ?? -1 });
   });
+}
+
+/** The value of a stored row that is NULL only where an outer join found no row. */
+export function witnessOf(relation: Writable, stored: readonly Expr[]): Expr {
+  return stored[relation.kind === "table" ? relation.layout.key[0].position : relation.columns.length];
 }
 
 function domainDefault(type: SqlType, scope: Scope): string | undefined {
@@ -56,31 +67,6 @@ export function defaultValue(column: ColumnDefinition, scope: Scope): Expr {
   return coerceToColumn(value, column, scope, "default expression");
 }
 
-export function generatedPositions(table: TableDefinition): number[] {
+export function generatedPositions(table: Writable): number[] {
   return [...table.columns.keys()].filter((position) => table.columns[position].generatedSql !== undefined);
-}
-
-export interface ComputedRow {
-  /** Gives its input's columns too. */
-  readonly plan: Plan;
-  readonly row: readonly Column[];
-}
-
-/** Computes a stored value for each declared column, and then from those the generated ones. */
-export function computeRow(
-  input: Plan,
-  table: TableDefinition,
-  values: readonly Expr[],
-  scope: Scope,
-): ComputedRow {
-  const given = new Projection(input, scope);
-  const row = values.map((value, position) => given.column(value, table.columns[position].name));
-  const range = rowRange(table, row.map(columnRef));
-  const generated = new Projection(given.extendedPlan(), scope);
-  for (const position of generatedPositions(table)) {
-    const column = table.columns[position];
-    const value = coerceToColumn(resolveStoredExpression(column.generatedSql!, scope, range), column, scope);
-    row[position] = generated.column(storedValue(value, column), column.name);
-  }
-  return { plan: generated.extendedPlan(), row };
 }

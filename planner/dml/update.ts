@@ -1,5 +1,5 @@
 // UPDATE and DELETE.
-import type { DeleteStmt, Node, RangeVar, UpdateStmt } from "@pgsql/types";
+import type { DeleteStmt, Node, UpdateStmt } from "@pgsql/types";
 import { columnRef, type Column } from "../plan/expr.js";
 import type { Plan } from "../plan/plan.js";
 import {
@@ -7,18 +7,16 @@ import {
   filtered,
   resolveCondition,
   resolveFrom,
-  scanTable,
   type Range,
   type ResolvedQuery,
   type Scope,
 } from "../resolver/index.js";
 import { resolveSetList } from "./assignments.js";
+import { computeRow, throughTriggers } from "./new-row.js";
 import { finishWrite } from "./returning.js";
-import { computeRow, generatedPositions } from "./stored-row.js";
-import { resolveTarget, type Target } from "./target.js";
+import { resolveTarget, scanTarget, type Target } from "./target.js";
 
 interface ChosenRows {
-  readonly target: Target;
   readonly plan: Plan;
   readonly oldRow: readonly Column[];
   readonly others: readonly Range[];
@@ -27,14 +25,12 @@ interface ChosenRows {
 }
 
 function chooseRows(
-  name: RangeVar,
+  target: Target,
   from: readonly Node[] | undefined,
   where: Node | undefined,
   scope: Scope,
 ): ChosenRows {
-  const target = resolveTarget(name, scope);
-  const scanned = scanTable(target.table, scope, target.alias);
-  scope.level.ranges.push(scanned.range);
+  const scanned = scanTarget(target, scope);
   const joined = from && resolveFrom(from, scope, { lateral: [{ ...scanned.range, forbidden: true }] });
   const others = joined?.ranges ?? [];
   const inSight = scope.seeing([scanned.range, ...others]);
@@ -43,7 +39,6 @@ function chooseRows(
     : scanned.plan;
   const predicate = where && resolveCondition(where, "WHERE", inSight.in("where"));
   return {
-    target,
     plan: filtered(plan, predicate),
     oldRow: scanned.stored,
     others,
@@ -53,25 +48,19 @@ function chooseRows(
 }
 
 export function resolveUpdate(statement: UpdateStmt, scope: Scope): ResolvedQuery {
-  const { target, plan, oldRow, others, inSight, onRepeat } = chooseRows(
-    statement.relation!,
+  const target = resolveTarget(statement.relation!, ["update"], scope);
+  const { plan, oldRow, others, inSight, onRepeat } = chooseRows(
+    target,
     statement.fromClause,
     statement.whereClause,
     scope,
   );
-  const { table } = target;
   const old = oldRow.map(columnRef);
-  const { values, shared } = resolveSetList(statement.targetList, table, old, inSight);
-  const newValues = table.columns.map((_, position) => values.get(position) ?? old[position]);
-  const { plan: input, row: newRow } = computeRow(extended(plan, shared), table, newValues, scope);
-  const modify = {
-    operation: "update",
-    input,
-    oldRow,
-    newRow,
-    assigned: [...values.keys(), ...generatedPositions(table)],
-    onRepeat,
-  } as const;
+  const { values, shared } = resolveSetList(statement.targetList, target, old, inSight);
+  const newValues = target.relation.columns.map((_, position) => values.get(position) ?? old[position]);
+  const change = { events: target.events, oldRow, updated: [...values.keys()] };
+  const { plan: input, row: newRow } = computeRow(extended(plan, shared), target, newValues, change, scope);
+  const modify = { operation: "update", input, ...change, newRow, onRepeat } as const;
   const row = newRow.map(columnRef);
   return finishWrite(
     { target, modify, old: { values: old }, new: { values: row }, row, rangesAfter: others },
@@ -81,14 +70,16 @@ export function resolveUpdate(statement: UpdateStmt, scope: Scope): ResolvedQuer
 }
 
 export function resolveDelete(statement: DeleteStmt, scope: Scope): ResolvedQuery {
-  const { target, plan, oldRow, others, onRepeat } = chooseRows(
-    statement.relation!,
+  const target = resolveTarget(statement.relation!, ["delete"], scope);
+  const { plan, oldRow, others, onRepeat } = chooseRows(
+    target,
     statement.usingClause,
     statement.whereClause,
     scope,
   );
+  const input = throughTriggers({ plan, row: [] }, target, { events: target.events, oldRow }, scope).plan;
   const row = oldRow.map(columnRef);
-  const modify = { operation: "delete", input: plan, oldRow, onRepeat } as const;
+  const modify = { operation: "delete", input, oldRow, onRepeat } as const;
   return finishWrite(
     { target, modify, old: { values: row }, row, rangesAfter: others },
     statement.returningClause,

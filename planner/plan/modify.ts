@@ -3,7 +3,7 @@
 import type { Column } from "./expr.js";
 import type { Plan } from "./plan.js";
 
-/** The values of `Modify.action`. NULL leaves the row alone. */
+/** The values of `Modify.action`. */
 export const Action = { insert: 1, update: 2, delete: 3 } as const;
 
 export interface Modify {
@@ -12,8 +12,12 @@ export interface Modify {
   /**
    * `merge` does what `action` says for each row, for MERGE and ON CONFLICT.
    * `findConflicts` writes nothing: it locks `newRow`'s keys in `arbiters`, and adds the row that has one as `found`.
+   * `fireTriggers` writes nothing either: it fires BEFORE or INSTEAD OF triggers, and adds the row that they leave as `found`.
    */
-  readonly operation: "insert" | "update" | "delete" | "merge" | "findConflicts";
+  readonly operation: "insert" | "update" | "delete" | "merge" | "findConflicts" | "fireTriggers";
+  /** Those whose triggers it fires. */
+  readonly events: readonly ("insert" | "update" | "delete")[];
+  /** A table, or a view whose INSTEAD OF triggers do the writing. */
   readonly table: number;
   readonly tableName: string;
   readonly input: Plan;
@@ -21,8 +25,10 @@ export interface Modify {
   readonly oldRow?: readonly Column[];
   /** The row to write, without the hidden key. */
   readonly newRow?: readonly Column[];
-  /** The positions in which an updated row may differ. */
-  readonly assigned?: readonly number[];
+  /** The positions that SET names. */
+  readonly updated?: readonly number[];
+  /** Input columns that must be true for each new row. */
+  readonly viewChecks?: readonly { readonly view: string; readonly column: Column }[];
   readonly action?: Column;
   /** If a join may bring the same row twice: whether to skip it, or which statement's error that is. */
   readonly onRepeat?: "skip" | "MERGE" | "ON CONFLICT DO UPDATE";
@@ -41,6 +47,7 @@ export function modifyInputColumns(plan: Modify): readonly Column[] {
     ...(plan.oldRow ?? []),
     ...(plan.newRow ?? []),
     ...(plan.action ? [plan.action] : []),
+    ...(plan.viewChecks ?? []).map(({ column }) => column),
     ...passed,
   ];
   return [...new Map(read.map((column) => [column.id, column])).values()];
@@ -52,6 +59,7 @@ const LABELS = {
   delete: "Delete",
   merge: "Merge",
   findConflicts: "FindConflicts",
+  fireTriggers: "FireTriggers",
 };
 
 /** Its line in EXPLAIN. */

@@ -4,6 +4,7 @@
 import type { Volatility } from "../core/function.js";
 import type { Field, SqlType, Typed } from "../core/type.js";
 import type { IndexLayout } from "./layout.js";
+import type { Deferral, TriggerDefinition } from "./triggers.js";
 
 interface Named {
   readonly oid: number;
@@ -120,6 +121,7 @@ export interface TableDefinition extends Named {
   readonly layout: IndexLayout;
   /** The OIDs of its indexes, the primary key's included. */
   readonly indexes: readonly number[];
+  readonly triggers?: readonly TriggerDefinition[];
   readonly checks: readonly CheckConstraint[];
   readonly foreignKeys: readonly ForeignKey[];
   /** Without `onDelete`, rows are only stored with the parent's, and nothing is checked. */
@@ -153,6 +155,10 @@ export interface IndexDefinition extends Named {
   readonly constraintComment?: string;
   readonly unique: boolean;
   readonly nullsNotDistinct?: boolean;
+  /** If it is deferrable, its layout is not unique. */
+  readonly deferral?: Deferral;
+  /** Makes it an exclusion constraint. One for each key. */
+  readonly exclusionOperators?: readonly string[];
   /** As in pg_am. Only `btree` and `hash` indexes hold rows; the others are recorded and never used. */
   readonly method: string;
   /** The key columns that the user declared, and how many they are. */
@@ -196,6 +202,7 @@ export interface ViewDefinition extends Named, StoredQuery {
   readonly rowArrayTypeOid: number;
   /** The query's results, in order. Ids count from 1. */
   readonly columns: readonly ColumnDefinition[];
+  readonly triggers?: readonly TriggerDefinition[];
   readonly checkOption?: "local" | "cascaded";
   readonly persistence?: "temporary";
   readonly options?: NamedValues;

@@ -1,0 +1,40 @@
+// What constraints and triggers share.
+import type { Catalog } from "../../sql/catalog/catalog.js";
+import type { Deferral } from "../../sql/catalog/triggers.js";
+import type { Task } from "../../sql/tasks/task.js";
+import type { StatementContext } from "../session.js";
+
+/** Keeps what `compile` makes of a catalog object for as long as that version of the catalog is in use. */
+export function perCatalog<T>(
+  compile: (context: StatementContext, oid: number) => T,
+): (context: StatementContext, oid: number) => T {
+  const compiled = new WeakMap<Catalog, Map<number, T>>();
+  return (context, oid) => {
+    const { catalog } = context.session;
+    let byOid = compiled.get(catalog);
+    if (!byOid) compiled.set(catalog, (byOid = new Map()));
+    let found = byOid.get(oid);
+    if (!found) byOid.set(oid, (found = compile(context, oid)));
+    return found;
+  };
+}
+
+/** Sees all that this transaction has written and that others have committed. */
+export function* withLatestData({ session, environment, access }: StatementContext): Task<StatementContext> {
+  return { session, environment: { ...environment }, access: yield* access.nextCommand(true) };
+}
+
+export function isDeferred(
+  { session }: StatementContext,
+  constraintOid: number,
+  deferral: Deferral | undefined,
+): boolean {
+  return (
+    deferral?.deferrable === true &&
+    (session.deferred.isDeferred(constraintOid) ?? deferral.initiallyDeferred)
+  );
+}
+
+export function isReplica({ session }: StatementContext): boolean {
+  return session.getSetting("session_replication_role") === "replica";
+}
