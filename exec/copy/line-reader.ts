@@ -14,6 +14,12 @@ export const SPACE = 0x20;
 const MAX_HINT_BYTES = 65536;
 const BYTE_ORDER_MARK = Buffer.from("\ufeff");
 
+export function spells(word: Buffer, bytes: Buffer, start: number, end: number): boolean {
+  if (end - start !== word.length) return false;
+  for (let index = 0; index < word.length; index++) if (bytes[start + index] !== word[index]) return false;
+  return true;
+}
+
 export abstract class LineReader extends RecordReader {
   protected readonly delimiter: number;
   /** Ends a line. It is the carriage return only in a file whose first line ends with that alone. */
@@ -120,15 +126,8 @@ export abstract class LineReader extends RecordReader {
 
   /** NULL_FIELD or DEFAULT_FIELD if the bytes spell one of them, and otherwise `start`. */
   protected markerAt(_column: number, start: number, end: number): number {
-    if (this.#spells(this.#nullBytes, start, end)) return NULL_FIELD;
-    return this.#defaultBytes && this.#spells(this.#defaultBytes, start, end) ? DEFAULT_FIELD : start;
-  }
-
-  #spells(word: Buffer, start: number, end: number): boolean {
-    if (end - start !== word.length) return false;
-    for (let index = 0; index < word.length; index++)
-      if (this.bytes[start + index] !== word[index]) return false;
-    return true;
+    if (spells(this.#nullBytes, this.bytes, start, end)) return NULL_FIELD;
+    return this.#defaultBytes && spells(this.#defaultBytes, this.bytes, start, end) ? DEFAULT_FIELD : start;
   }
 
   #matchHeader(start: number, end: number): void {

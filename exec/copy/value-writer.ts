@@ -1,50 +1,85 @@
-// Writes one value of a vector in its type's text or binary format. Integers, fixed-scale numbers and text
-// go straight to bytes; all else goes through the type's own output function.
+// Writes one value of a vector in its type's text or binary format.
+//
+// Invariant: the bytes are what the type's own output function gives. Integers, fixed-scale numbers, dates, timestamps
+// and text get there without a string in between.
 import type { Environment } from "../../sql/core/environment.js";
 import type { SqlType } from "../../sql/core/type.js";
 import { valueAt, type Vector } from "../../sql/data/vector.js";
+import { date, timestamp, timestamptz } from "../../sql/datetime/types.js";
 import { int2, int4, int8, oid } from "../../sql/types/integer.js";
 import { plainText } from "../../sql/types/text.js";
 import type { ByteWriter } from "./byte-writer.js";
+import { writeIsoDate, writeIsoInstant, writeIsoTimestamp } from "./iso-writer.js";
 
 export interface TextEncoder {
   readonly type: SqlType;
-  /** The digits after the point, if the text of a safe integer is just its digits. Otherwise -1. */
+  readonly shortcut: "text" | "integer" | "decimal" | "date" | "timestamp" | "instant" | "none";
   readonly scale: number;
-  /** Whether the value is its own text. */
-  readonly isPlainText: boolean;
 }
 
-const INTEGERS = new Set<SqlType>([int2, int4, int8, oid]);
+const SHORTCUTS = new Map<SqlType, TextEncoder["shortcut"]>([
+  ...[int2, int4, int8, oid].map((type) => [type, "integer"] as const),
+  [date, "date"],
+  [timestamp, "timestamp"],
+  [timestamptz, "instant"],
+]);
 
 export function textEncoder(type: SqlType): TextEncoder {
+  const { scale } = type;
+  if (scale !== undefined) return { type, shortcut: scale === 0 ? "integer" : "decimal", scale };
   return {
     type,
-    scale: type.scale ?? (INTEGERS.has(type) ? 0 : -1),
-    isPlainText: type.format === plainText.format,
+    shortcut: type.format === plainText.format ? "text" : (SHORTCUTS.get(type) ?? "none"),
+    scale: 0,
   };
+}
+
+/** False if the value needs its type's output function. */
+function writeNumber(
+  output: ByteWriter,
+  encoder: TextEncoder,
+  value: number,
+  environment: Environment,
+): boolean {
+  switch (encoder.shortcut) {
+    case "integer":
+    case "decimal":
+      if (value === Infinity) return false;
+      if (encoder.scale === 0) output.integer(value);
+      else output.decimal(value, encoder.scale);
+      return true;
+    case "date":
+      return writeIsoDate(output, value, environment);
+    case "timestamp":
+      return writeIsoTimestamp(output, value, environment);
+    case "instant":
+      return writeIsoInstant(output, value, environment);
+    default:
+      return false;
+  }
 }
 
 /** False for NULL, of which it writes nothing. */
 export function writeText(
   output: ByteWriter,
-  { type, scale, isPlainText }: TextEncoder,
+  encoder: TextEncoder,
   vector: Vector,
   index: number,
   environment: Environment,
 ): boolean {
-  if (isPlainText && vector.kind === "text") {
+  if (vector.kind === "numbers") {
+    if (vector.nulls !== null && vector.nulls[index] !== 0) return false;
+    // Not through `valueAt`, whose result would have to be boxed.
+    if (writeNumber(output, encoder, vector.base + vector.data[index], environment)) return true;
+  } else if (vector.kind === "text" && encoder.shortcut === "text") {
     if (vector.nulls !== null && vector.nulls[index] !== 0) return false;
     output.append(vector.bytes, vector.offsets[index], vector.offsets[index + 1]);
     return true;
   }
   const value = valueAt(vector, index);
   if (value === null) return false;
-  if (isPlainText) output.string(value as string);
-  else if (scale < 0 || typeof value !== "number" || value === Infinity)
-    output.string(type.format(value, environment));
-  else if (scale === 0) output.integer(value);
-  else output.decimal(value, scale);
+  if (typeof value === "number" && writeNumber(output, encoder, value, environment)) return true;
+  output.string(encoder.shortcut === "text" ? (value as string) : encoder.type.format(value, environment));
   return true;
 }
 

@@ -7,7 +7,7 @@ import { text } from "../../sql/types/text.js";
 import { BINARY_HEADER_BYTES, BINARY_SIGNATURE } from "./binary-reader.js";
 import { ByteWriter } from "./byte-writer.js";
 import { isUtf8Encoding } from "./encoding.js";
-import { BACKSLASH, CARRIAGE_RETURN, LINE_FEED } from "./line-reader.js";
+import { BACKSLASH, CARRIAGE_RETURN, LINE_FEED, spells } from "./line-reader.js";
 import { chosenColumns, type CopyOptions } from "./options.js";
 import { ESCAPED_BYTES } from "./text-reader.js";
 import { textEncoder, writeBinary, writeText, type TextEncoder } from "./value-writer.js";
@@ -51,6 +51,8 @@ class LineWriter implements CopyWriter {
   readonly #nullBytes: Buffer;
   /** By byte. */
   readonly #isSpecial = new Uint8Array(256);
+  /** By column. Numbers and ISO dates are made of few characters, which are hardly ever special. */
+  readonly #mayBeSpecial: readonly boolean[];
 
   constructor(
     types: readonly SqlType[],
@@ -70,6 +72,12 @@ class LineWriter implements CopyWriter {
       ? [this.#quote, LINE_FEED, CARRIAGE_RETURN]
       : [BACKSLASH, ...ESCAPE_LETTERS.keys()];
     for (const byte of [this.#delimiter, ...special]) this.#isSpecial[byte] = 1;
+    const isTame =
+      !/[\w .:+-]/.test(options.delimiter + options.quote) &&
+      environment.settings.dateStyle.startsWith("ISO");
+    this.#mayBeSpecial = this.#encoders.map(
+      ({ shortcut }) => !isTame || shortcut === "text" || shortcut === "none",
+    );
   }
 
   writeRow(output: ByteWriter, batch: Batch, row: number): void {
@@ -91,15 +99,11 @@ class LineWriter implements CopyWriter {
 
   #needsRewriting({ bytes, length: end }: ByteWriter, start: number, column: number): boolean {
     const isSpecial = this.#isSpecial;
-    for (let at = start; at < end; at++) if (isSpecial[bytes[at]] !== 0) return true;
+    const scanEnd = this.#mayBeSpecial[column] ? end : start;
+    for (let at = start; at < scanEnd; at++) if (isSpecial[bytes[at]] !== 0) return true;
     if (!this.#isCsv) return false;
-    const spells = (word: Buffer): boolean =>
-      end - start === word.length && word.compare(bytes, start, end) === 0;
-    return (
-      this.#forceQuote[column] ||
-      spells(this.#nullBytes) ||
-      (this.#encoders.length === 1 && spells(END_MARKER))
-    );
+    if (this.#forceQuote[column] || spells(this.#nullBytes, bytes, start, end)) return true;
+    return this.#encoders.length === 1 && spells(END_MARKER, bytes, start, end);
   }
 
   #writeQuoted(output: ByteWriter, value: Buffer): void {

@@ -14,11 +14,13 @@ import type { IndexStatistics, Statistics } from "../../sql/catalog/statistics.j
 import type { SqlType } from "../../sql/core/type.js";
 import type { Value } from "../../sql/core/value.js";
 import type { Task } from "../../sql/tasks/task.js";
+import { magnitudesOf } from "./magnitudes.js";
 import type { ResultField } from "./result.js";
 import type { Session } from "./session.js";
 import type { DeclaredTypes, Description, Statement } from "./statement.js";
 
 const MAX_PLANS_PER_STATEMENT = 16;
+const MAX_PROGRAMS_PER_PLAN = 32;
 
 export interface Compiled {
   readonly program: Program;
@@ -26,7 +28,14 @@ export interface Compiled {
   readonly types: readonly SqlType[];
   /** Whether it surely writes and locks nothing, even through a function. */
   readonly onlyReads: boolean;
+}
+
+/** The programs that were made from one state of the statistics. */
+interface Programs {
   readonly statistics: readonly { readonly indexId: number; readonly seen: IndexStatistics | undefined }[];
+  /** Undefined if one program serves all values of the parameters. */
+  readonly magnitudesOf: ((parameters: readonly Value[]) => number) | undefined;
+  readonly byMagnitudes: Map<number, Compiled>;
 }
 
 export interface CachedPlan extends Description {
@@ -38,7 +47,7 @@ export interface CachedPlan extends Description {
   readonly resolved: Query;
   /** The latest version that it is known to be right for. */
   catalog: Catalog;
-  compiled: Compiled | undefined;
+  programs: Programs | undefined;
 }
 
 function sameItems<Item>(left: readonly Item[] | null, right: readonly Item[] | null): boolean {
@@ -63,7 +72,9 @@ function usesSameObjects(plan: CachedPlan, resolved: Query, catalog: Catalog): b
   return (
     sameItems(plan.resolved.dependencies, resolved.dependencies) &&
     resolved.dependencies.every(isUnchanged) &&
-    (plan.compiled?.program.query.dependencies.every(isUnchanged) ?? true)
+    [...(plan.programs?.byMagnitudes.values() ?? [])].every(({ program }) =>
+      program.query.dependencies.every(isUnchanged),
+    )
   );
 }
 
@@ -102,7 +113,7 @@ export function resolveCached(session: Session, statement: Statement, declared: 
     parameterTypes: resolved.parameterTypes,
     fields: resultFields(resolved),
     catalog,
-    compiled: undefined,
+    programs: undefined,
   };
   statement.plans = [plan, ...statement.plans.filter((other) => other !== known)].slice(
     0,
@@ -111,12 +122,21 @@ export function resolveCached(session: Session, statement: Statement, declared: 
   return plan;
 }
 
-/** Call `Engine.refreshStatistics` first. */
-export function currentProgram({ compiled }: CachedPlan, statistics: Statistics): Compiled | undefined {
-  if (!compiled) return undefined;
-  for (const { indexId, seen } of compiled.statistics)
+function currentPrograms({ programs }: CachedPlan, statistics: Statistics): Programs | undefined {
+  if (!programs) return undefined;
+  for (const { indexId, seen } of programs.statistics)
     if (statistics.ofIndex(indexId) !== seen) return undefined;
-  return compiled;
+  return programs;
+}
+
+/** Call `Engine.refreshStatistics` first. */
+export function currentProgram(
+  plan: CachedPlan,
+  statistics: Statistics,
+  parameters: readonly Value[],
+): Compiled | undefined {
+  const programs = currentPrograms(plan, statistics);
+  return programs?.byMagnitudes.get(programs.magnitudesOf?.(parameters) ?? 0);
 }
 
 function callsVolatileFunction(plan: Plan): boolean {
@@ -131,24 +151,36 @@ function callsVolatileFunction(plan: Plan): boolean {
   );
 }
 
+function noProgramsYet({ resolved }: CachedPlan, { session, environment }: StatementContext): Programs {
+  const { catalog, engine } = session;
+  const { statistics } = engine;
+  const tables = resolved.dependencies
+    .map((oid) => catalog.get(oid))
+    .filter((object) => object?.kind === "table");
+  // The context outlives this statement, so it must not keep the session alive.
+  const { settings, transactionStart, statementStart } = environment;
+  const context = { catalog, statistics, environment: { settings, transactionStart, statementStart } };
+  return {
+    statistics: tables.map(({ layout }) => ({ indexId: layout.id, seen: statistics.ofIndex(layout.id) })),
+    magnitudesOf: resolved.parameterTypes.length > 0 ? magnitudesOf(resolved.plan, context) : undefined,
+    byMagnitudes: new Map(),
+  };
+}
+
 export function* compile(
   plan: CachedPlan,
   context: StatementContext,
-  parameters?: readonly Value[],
+  parameters: readonly Value[],
 ): Task<Compiled> {
-  const { catalog, engine } = context.session;
   const program = yield* planQuery(plan.resolved, context, parameters);
-  const tables = plan.resolved.dependencies
-    .map((oid) => catalog.get(oid))
-    .filter((object) => object?.kind === "table");
-  plan.compiled = {
+  const compiled = {
     program,
     types: program.query.results?.slice(0, plan.fields!.length).map(({ column }) => column.type) ?? [],
     onlyReads: program.query.writtenTables.length === 0 && !callsVolatileFunction(program.query.plan),
-    statistics: tables.map(({ layout }) => ({
-      indexId: layout.id,
-      seen: engine.statistics.ofIndex(layout.id),
-    })),
   };
-  return plan.compiled;
+  const programs = (plan.programs =
+    currentPrograms(plan, context.session.engine.statistics) ?? noProgramsYet(plan, context));
+  if (programs.byMagnitudes.size >= MAX_PROGRAMS_PER_PLAN) programs.byMagnitudes.clear();
+  programs.byMagnitudes.set(programs.magnitudesOf?.(parameters) ?? 0, compiled);
+  return compiled;
 }

@@ -90,7 +90,8 @@ function* planAndRun(
   const plan = resolveCached(session, invocation.statement, invocation.parameterTypes);
   yield* session.engine.refreshStatistics();
   const compiled =
-    currentProgram(plan, session.engine.statistics) ?? (yield* compile(plan, context, invocation.parameters));
+    currentProgram(plan, session.engine.statistics, invocation.parameters) ??
+    (yield* compile(plan, context, invocation.parameters));
   return yield* runCompiled(session, plan, compiled, invocation.parameters, context, lazy);
 }
 

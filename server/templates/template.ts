@@ -91,14 +91,15 @@ export class Template {
   ): Task<Result> {
     yield* session.engine.refreshStatistics();
     const plan = unlessRefused(() => resolveCached(session, this.#shared, this.#declared));
-    const compiled = plan && currentProgram(plan, session.engine.statistics);
     const parameters = plan && unlessRefused(() => this.#parameters(plan, literals, context.environment));
-    if (parameters && compiled && this.#approved.has(compiled)) {
+    const compiled = parameters && currentProgram(plan, session.engine.statistics, parameters);
+    if (compiled && this.#approved.has(compiled)) {
       return yield* runCompiled(session, plan, compiled, parameters, context);
     }
     const [statement] = session.instance.statements.parse(text);
     const ownPlan = resolveCached(session, statement, null);
-    const own = currentProgram(ownPlan, session.engine.statistics) ?? (yield* compile(ownPlan, context));
+    const own =
+      currentProgram(ownPlan, session.engine.statistics, []) ?? (yield* compile(ownPlan, context, []));
     if (
       parameters &&
       plan.parameterTypes.every(readsLikeLiteral) &&
