@@ -72,6 +72,12 @@ export class Block extends Source {
     return row < 0 ? super.seek(key, from, to) : row;
   }
 
+  override hasSameKey(row: number, other: Source, otherRow: number): boolean {
+    const others = other instanceof Block ? other.#integerKeys : undefined;
+    if (this.#integerKeys && others) return this.#integerKeys.isSame(row, others, otherRow);
+    return super.hasSameKey(row, other, otherRow);
+  }
+
   /** The first row with exactly this key, or -1. */
   find(key: Key): number {
     const { count } = this.traits;

@@ -33,6 +33,15 @@ export class IntegerKeys {
     return key;
   }
 
+  isSame(row: number, others: IntegerKeys, otherRow: number): boolean {
+    for (let part = 0; part < this.#columns.length; part++) {
+      const own = this.#columns[part];
+      const other = others.#columns[part];
+      if (own.base + own.data[row] !== other.base + other.data[otherRow]) return false;
+    }
+    return true;
+  }
+
   /** As `Source.seek`, or -1 if the key is not made of plain, small integers. */
   seek(key: Key, from: number, to: number): number {
     if (!this.#parse(key)) return -1;

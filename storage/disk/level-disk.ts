@@ -76,7 +76,7 @@ async function openDatabase(
     valueEncoding: "buffer",
     createIfMissing,
     writeBufferSize: 16 * MB,
-    maxFileSize: 4 * MB,
+    maxFileSize: 2 * MB,
     // Blocks have a cache of their own, and LevelDB maps each open table into resident memory.
     cacheSize: MB,
     maxOpenFiles: 74,

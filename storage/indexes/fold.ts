@@ -98,7 +98,7 @@ export function* fold(blobs: BlobStore, index: StoredIndex, segment: Segment): T
   const end = segments[segments.length - 1].end;
   const before = segments.map(({ layers, unsaved }) => ({ layers, versions: unsaved.length }));
   const foldedThrough = Math.max(...segments.map(({ lastStamp }) => lastStamp));
-  const spans = segments.flatMap((each) => mergeParts(partsOf(blobs, index, each)));
+  const spans = segments.flatMap((each) => mergeParts(partsOf(blobs, index, each), true));
   yield* blobs.pace();
 
   const live = liveSpans(spans);

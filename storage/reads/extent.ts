@@ -4,14 +4,14 @@ import { afterPrefix, encodeKeyPrefix, type Key, type KeyRange } from "../../sql
 import { valueFromCell } from "../format/cell.js";
 import { formatOf } from "../format/row-format.js";
 import { isTidy } from "../indexes/segment.js";
-import { countRows, liveSpans, mergeParts, type Span } from "../versions/merge.js";
+import { countRows, liveSpansOf, type Span } from "../versions/merge.js";
 import type { Source } from "../versions/source.js";
 import { Window, windowsOf, type View } from "./window.js";
 
 const coversSegment = ({ segment, start, end }: Window): boolean =>
   start === segment.start && end === segment.end;
 
-const liveIn = (window: Window): Span[] => liveSpans(mergeParts(window.open(true)));
+const liveIn = (window: Window): Span[] => liveSpansOf(window.open(true));
 
 export function sizeOf(view: View, range: KeyRange): { rows: number; bytes: number } {
   let rows = 0;

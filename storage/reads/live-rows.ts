@@ -1,6 +1,6 @@
 // The rows that a scan finds in one window, and which rows of each source they are.
 import type { Segment } from "../indexes/segment.js";
-import { countRows, liveSpans, mergeParts, type Span } from "../versions/merge.js";
+import { countRows, liveSpansOf, type Span } from "../versions/merge.js";
 import type { Source } from "../versions/source.js";
 import type { View, Window } from "./window.js";
 
@@ -66,7 +66,7 @@ export function liveRowsOf(view: View, window: Window): LiveRows {
     layers.length === segment.layers.length &&
     view.after >= segment.lastStamp &&
     !window.hasPending;
-  if (!isShareable) return new LiveRows(liveSpans(mergeParts(window.open())));
+  if (!isShareable) return new LiveRows(liveSpansOf(window.open()));
   const holder = layers.length === 0 ? segment : view.blobs.load(layers[0].handle, view.owner);
   const known = remembered.get(holder);
   if (
@@ -76,7 +76,7 @@ export function liveRowsOf(view: View, window: Window): LiveRows {
     known.end === end
   )
     return known.rows;
-  const rows = new LiveRows(liveSpans(mergeParts(window.open())));
+  const rows = new LiveRows(liveSpansOf(window.open()));
   if (rows.count >= MIN_REMEMBERED_ROWS)
     remembered.set(holder, { segmentId: segment.id, revision: segment.revision, start, end, rows });
   return rows;

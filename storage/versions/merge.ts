@@ -37,7 +37,7 @@ export class Span {
     readonly part: Part,
     readonly from: number,
     readonly to: number,
-    /** If so, this is one row, and the next span is one row too: a newer version of the same key. */
+    /** If so, the next span has newer versions of the same keys. Both are one row, unless the merge was by stretches. */
     public superseded: boolean,
   ) {}
 
@@ -147,8 +147,38 @@ function takeKey(spans: Span[], queue: Cursor[]): void {
   if (spans.length > first) spans[spans.length - 1].superseded = false;
 }
 
-/** No part may be empty. */
-export function mergeParts(parts: readonly Part[]): Span[] {
+/** Whether all of one part's versions are visible, newer than all of another's, and not deletions. */
+function replaces(newer: Part, older: Part): boolean {
+  const { repeats, deletes } = newer.source.traits;
+  if (repeats || deletes > 0 || older.source.traits.repeats) return false;
+  if (newer.maxStamp > newer.through || older.maxStamp > older.through) return false;
+  return newer.pending || (!older.pending && newer.stamp !== undefined && newer.stamp > older.maxStamp);
+}
+
+/** Takes all the rows in which the two lowest cursors, and no other, go on having the same keys. False if they cannot be. */
+function takeStretch(spans: Span[], queue: Cursor[]): boolean {
+  const older = queue[queue.length - 1];
+  const newer = queue[queue.length - 2];
+  const limit = queue.length > 2 ? queue[queue.length - 3].key : undefined;
+  if (limit === older.key || !replaces(newer.part, older.part)) return false;
+  const { source } = older.part;
+  const end = limit === undefined ? older.part.to : source.seek(limit, older.row, older.part.to);
+  const most = Math.min(end - older.row, newer.part.to - newer.row);
+  let count = 1;
+  while (count < most && source.hasSameKey(older.row + count, newer.part.source, newer.row + count)) count++;
+  queue.length -= 2;
+  for (const cursor of [older, newer]) {
+    spans.push(new Span(cursor.part, cursor.row, cursor.row + count, cursor === older));
+    if (cursor.moveTo(cursor.row + count)) enqueue(queue, cursor);
+  }
+  return true;
+}
+
+/**
+ * No part may be empty. `byStretches` is for callers that only sort the live from the dead: where a run has
+ * replaced many rows in a row, they get one span of the old and one of the new.
+ */
+export function mergeParts(parts: readonly Part[], byStretches = false): Span[] {
   const spans: Span[] = [];
   if (parts.length === 1 && !parts[0].source.traits.repeats) {
     addVisible(spans, parts[0], parts[0].from, parts[0].to);
@@ -159,12 +189,16 @@ export function mergeParts(parts: readonly Part[]): Span[] {
   while (queue.length > 0) {
     const lowest = queue[queue.length - 1];
     const next = queue.length > 1 ? queue[queue.length - 2] : undefined;
-    if (lowest.part.source.traits.repeats || lowest.key === next?.key) takeKey(spans, queue);
+    const isShared = lowest.key === next?.key;
+    if (isShared && byStretches && takeStretch(spans, queue)) continue;
+    if (isShared || lowest.part.source.traits.repeats) takeKey(spans, queue);
     else if (next) takeRowsBelow(spans, queue, queue.pop()!, next.key);
     else addVisible(spans, queue.pop()!.part, lowest.row, lowest.part.to);
   }
   return spans;
 }
+
+export const liveSpansOf = (parts: readonly Part[]): Span[] => liveSpans(mergeParts(parts, true));
 
 /** The newest version of each key, unless that is a deletion. */
 export function liveSpans(spans: readonly Span[]): Span[] {

@@ -60,6 +60,10 @@ export abstract class Source {
     return low;
   }
 
+  hasSameKey(row: number, other: Source, otherRow: number): boolean {
+    return this.keyAt(row) === other.keyAt(otherRow);
+  }
+
   cellAt(row: number, column: Column): Cell {
     return valueAt(this.cells(column), row) as Cell;
   }
