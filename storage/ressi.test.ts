@@ -181,6 +181,18 @@ test("statistics come from blocks and patches, and stay put under small changes"
   });
 });
 
+test.each([1024, 20_000])("the key sample of %d rows says how many lie below each mark", async (count) => {
+  const { store } = await loaded(numbered(count, (id) => [id, 0, null]));
+  const { keySample } = combineSummaries([store.summary(index.id)]);
+  expect(keySample.length).toBeGreaterThan(50);
+  let below = 0;
+  for (const { key, rows } of keySample) {
+    expect(key).toBe(rows > 0 ? keyOf(index, [below]) : `${keyOf(index, [count - 1])}\x00`);
+    below += rows;
+  }
+  expect(below).toBe(count);
+});
+
 test("sizes and boundaries count blocks and patches alike", async () => {
   const { store } = await loaded();
   await commitRows(

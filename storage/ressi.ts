@@ -182,8 +182,7 @@ export class Ressi implements Store, WriteHost {
   }
 
   summary(indexId: number): IndexSummary | undefined {
-    const index = this.#state.indexes.get(indexId);
-    return index && summaryOf(index);
+    return this.#state.indexes.has(indexId) ? summaryOf(this.#latestView(indexId, undefined)) : undefined;
   }
 
   *exportRange(

@@ -4,6 +4,7 @@
 // order, and that nothing is committed at or below a timestamp in a range that has been read at it.
 // A change is applied and ordered in the log at once, and survives a crash once `durable()` has resolved.
 import type { IndexLayout } from "../sql/catalog/layout.js";
+import type { KeyMark } from "../sql/catalog/statistics.js";
 import type { Integer, Row } from "../sql/core/value.js";
 import type { Batch, Stream } from "../sql/data/batch.js";
 import type { Key, KeyRange } from "../sql/data/key.js";
@@ -113,6 +114,7 @@ export interface IndexSummary {
   readonly rows: number;
   readonly bytes: number;
   readonly columns: readonly ColumnSummary[];
+  readonly keySample: readonly KeyMark[];
 }
 
 export interface StoreCounters {

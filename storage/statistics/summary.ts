@@ -1,13 +1,16 @@
 // Sums up an index from its blocks' descriptors, and turns the summaries of several stores into the planner's statistics.
 import type { ColumnStatistics, IndexStatistics } from "../../sql/catalog/statistics.js";
+import { compareKeys } from "../../sql/data/key.js";
 import { ColumnEncoder, type LargeValueSink } from "../blocks/column-encoder.js";
 import { ByteWriter } from "../format/bytes.js";
 import type { Segment } from "../indexes/segment.js";
 import type { StoredIndex } from "../indexes/stored-index.js";
+import type { View } from "../reads/window.js";
 import type { ColumnSummary, IndexSummary } from "../store.js";
 import { Span, wholePart } from "../versions/merge.js";
 import { Operation } from "../versions/source.js";
 import { VersionList } from "../versions/version-list.js";
+import { sampleKeys } from "./key-sample.js";
 import { estimateDistinct, mergeSketch, newSketch } from "./sketch.js";
 
 /** A patch that is smaller than this share of its segment says nothing new. */
@@ -48,18 +51,23 @@ function summarizePatch({ patch, size }: Segment): ColumnSummary[] {
   });
 }
 
-function summarize({ segments }: StoredIndex): IndexSummary {
+function summarize(view: View): IndexSummary {
   let rows = 0;
   let bytes = 0;
   const columns: ColumnSummary[] = [];
-  for (const segment of segments) {
+  for (const segment of view.index.segments) {
     rows += segment.size.rows;
     bytes += segment.size.bytes;
     for (const { descriptor } of segment.ownBlocks())
       if (descriptor.deletes === 0) columns.push(...descriptor.columns);
     columns.push(...summarizePatch(segment));
   }
-  return { rows: Math.max(0, rows), bytes: Math.ceil(bytes), columns: mergeColumns(columns) };
+  return {
+    rows: Math.max(0, rows),
+    bytes: Math.ceil(bytes),
+    columns: mergeColumns(columns),
+    keySample: sampleKeys(view, rows),
+  };
 }
 
 const summaries = new WeakMap<
@@ -68,7 +76,8 @@ const summaries = new WeakMap<
 >();
 
 /** A new one makes plans stale. So updates alone bring one ever more rarely, which spares a small, busy table. */
-export function summaryOf(index: StoredIndex): IndexSummary {
+export function summaryOf(view: View): IndexSummary {
+  const { index } = view;
   const { rowsAdded, versionsAdded } = index;
   const known = summaries.get(index);
   if (known) {
@@ -78,7 +87,7 @@ export function summaryOf(index: StoredIndex): IndexSummary {
       versionsAdded - known.versionsAdded > Math.max(rows / 2, known.versionsAdded - rows, 64);
     if (!hasResized && !wasRewritten) return known.summary;
   }
-  const summary = summarize(index);
+  const summary = summarize(view);
   summaries.set(index, { summary, rowsAdded, versionsAdded });
   return summary;
 }
@@ -102,5 +111,6 @@ export function combineSummaries(parts: readonly IndexSummary[]): IndexStatistic
     rows,
     bytes: parts.reduce((sum, part) => sum + part.bytes, 0),
     columns: new Map(columns.map((column) => [column.id, statisticsOf(column, rows)])),
+    keySample: parts.flatMap((part) => part.keySample).sort((a, b) => compareKeys(a.key, b.key)),
   };
 }
