@@ -52,3 +52,6 @@ export const lockTimedOut = (): SqlError =>
 
 export const lockNotAvailable = (what: string): SqlError =>
   new SqlError(SqlState.lockNotAvailable, `could not obtain lock on ${what}`);
+
+export const isLockRefusal = (error: unknown): boolean =>
+  error instanceof SqlError && error.code === SqlState.lockNotAvailable;

@@ -1,8 +1,10 @@
 // The process that clients talk to. It hosts the system group, runs every transaction, and keeps the nodes running.
 // Its clock, its disk and its way of starting nodes are given to it.
-import type { Engine, Transaction, TransactionOptions } from "../exec/engine.js";
+import type { Engine, KeyDivision, Transaction, TransactionOptions } from "../exec/engine.js";
 import type { Catalog } from "../sql/catalog/catalog.js";
 import { FIRST_USER_OID } from "../sql/catalog/definitions.js";
+import type { IndexLayout } from "../sql/catalog/layout.js";
+import type { KeyRange } from "../sql/data/key.js";
 import { runTaskAsync } from "../sql/tasks/scheduler.js";
 import type { Task } from "../sql/tasks/task.js";
 import type { Leader, Router } from "./calls/router.js";
@@ -17,6 +19,7 @@ import { Balancer } from "./shards/balancer.js";
 import { Fence } from "./shards/fence.js";
 import { Resharder } from "./shards/resharder.js";
 import { FIRST_GROUP, ShardMap, type Shard } from "./shards/shard-map.js";
+import { divideKeys } from "./shards/surveys.js";
 import {
   GatheredStatistics,
   LocalStatistics,
@@ -142,6 +145,10 @@ export class Gateway implements Engine, Router {
     return this.#hiddenKeys.take(count);
   }
 
+  divideKeys(index: IndexLayout, ranges: readonly KeyRange[], division: KeyDivision): Task<KeyRange[]> {
+    return divideKeys(this, index, ranges, division);
+  }
+
   linkTo(group: number): Supervisor {
     return this.groups[group - FIRST_GROUP];
   }
@@ -204,6 +211,7 @@ export class Gateway implements Engine, Router {
   }
 
   *#collectGarbage(): Task {
+    this.clock.keepSnapshotRecent();
     let oldestInUse = this.resharder.oldestTimestampInUse;
     for (const { oldestTimestamp } of this.active.values())
       oldestInUse = Math.min(oldestInUse, oldestTimestamp);

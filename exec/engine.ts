@@ -24,12 +24,17 @@ export interface Engine {
   allocateId(): Task<number>;
   /** The first of `count` consecutive hidden keys. They grow with time and never repeat. */
   allocateHiddenKeys(count: number): number;
+  /** Cuts all keys into consecutive ranges, between values of the sharding key, by the rows that lie within `ranges`. */
+  divideKeys(index: IndexLayout, ranges: readonly KeyRange[], division: KeyDivision): Task<KeyRange[]>;
   /** How long old versions stay readable. The whole cluster has one value, which is kept across restarts. */
   readonly versionRetentionMicros: number;
   setVersionRetention(micros: number): Task;
   readonly sequences: Sequences;
   readonly advisoryLocks: AdvisoryLocks;
 }
+
+/** At most so many parts of about equal size, or parts of about so many rows. */
+export type KeyDivision = { readonly count: number } | { readonly rows: number };
 
 export type IsolationLevel = "serializable" | "repeatable read" | "read committed";
 
@@ -89,6 +94,8 @@ export interface Transaction {
   /** As of the transaction's timestamp (the latest before it has one), with its own changes. */
   readonly catalog: Catalog;
   readonly hasChangedCatalog: boolean;
+  /** Rows or catalog. */
+  readonly hasWritten: boolean;
   /** Known once they have been chosen. */
   readonly readTimestamp: number | undefined;
   readonly commitTimestamp: number | undefined;
@@ -104,6 +111,11 @@ export interface Transaction {
   /** Held to the end. Throws RerunStatement if the object is no longer as `catalog` has it. Cheap when already held. */
   lockObject(oid: number, mode: TableLockMode, noWait?: boolean): Task;
   /**
+   * For an object that is already locked against schema changes. It holds up others for no longer than it waits,
+   * gives false if that is not enough, and never makes the statement run again.
+   */
+  upgradeLock(oid: number, mode: TableLockMode, waitMs: number): Task<boolean>;
+  /**
    * Takes `accessExclusive` on the objects and locks their new names first, so it may throw RerunStatement.
    * Rows of layouts that no object has any longer are deleted once no snapshot can need them.
    */
@@ -116,6 +128,7 @@ export interface Transaction {
 
 /** One statement's view: its timestamp, and its transaction's writes from earlier commands. A cursor keeps its own. */
 export interface DataAccess extends FragmentCaller {
+  readonly timestamp: number;
   /**
    * Locks the rows' keys, then records the change. `rows` has all the columns of `index`.
    * - `insert` throws DuplicateKey, here or from `flushWrites`, if the key exists in the latest data.
@@ -143,6 +156,8 @@ export interface DataAccess extends FragmentCaller {
    * With `latest` it also sees all that others have committed, for constraint checks and backfills under a lock.
    */
   nextCommand(latest: boolean): Task<DataAccess>;
+  /** Ranges that hold every row which others added, removed or changed at `positions`, from `earlier` up to this view. */
+  changedSince(earlier: DataAccess, index: IndexLayout, positions: readonly number[]): Task<KeyRange[]>;
   /**
    * Lets go of the snapshot. Until then its versions are retained, even after the transaction has ended.
    * Only the view that `startStatement` gave needs it.

@@ -6,7 +6,7 @@ import type { Counters, FragmentCall, FragmentCaller } from "../../exec/engine.j
 import { runFragment } from "../../exec/fragment.js";
 import type { Row } from "../../sql/core/value.js";
 import type { Batch, Stream } from "../../sql/data/batch.js";
-import type { KeyRange } from "../../sql/data/key.js";
+import type { Key, KeyRange } from "../../sql/data/key.js";
 import { wait, waitUninterruptibly, type Task } from "../../sql/tasks/task.js";
 import type { Duplicate, IndexSummary, Store } from "../../storage/store.js";
 import type { GroupLink, Router } from "../calls/router.js";
@@ -23,6 +23,7 @@ import { RangeMover } from "./range-mover.js";
 import { Reader } from "./reader.js";
 import { RowLocks } from "./row-locks.js";
 import { RowWriter } from "./row-writer.js";
+import { changedRangesOf, cutsOf, middleOf, sizeOf } from "./surveyor.js";
 import { Visibility } from "./visibility.js";
 
 type Request<Method extends keyof GroupService> = Parameters<GroupService[Method]>[0];
@@ -258,11 +259,20 @@ export class Group implements GroupService, Router {
   }
 
   *sizes({ ranges }: Request<"sizes">): Task<protocol.RangeSize[]> {
-    return ranges.map((range) => this.#mover.sizeOf(range));
+    return ranges.map((range) => sizeOf(this.store, range));
   }
 
   middle({ index, range }: Request<"middle">): Task<Row | undefined> {
-    return this.#mover.middle(index, range);
+    return middleOf(this.store, index, range);
+  }
+
+  cuts({ index, ranges, rows }: Request<"cuts">): Task<Key[]> {
+    return cutsOf(this.store, index, ranges, rows);
+  }
+
+  *changedRanges(request: protocol.ChangesRequest): Task<KeyRange[]> {
+    yield* this.visibility.settle(request.index.id, request.ranges, request.through);
+    return yield* changedRangesOf(this.store, request);
   }
 
   *beginImport(request: Request<"beginImport">): Task {

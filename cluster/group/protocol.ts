@@ -8,7 +8,7 @@ import type { Row, Value } from "../../sql/core/value.js";
 import type { Batch } from "../../sql/data/batch.js";
 import type { Key, KeyRange } from "../../sql/data/key.js";
 import type { Task } from "../../sql/tasks/task.js";
-import type { Duplicate, IndexSummary, WriteOperation } from "../../storage/store.js";
+import type { Duplicate, IndexSummary, ReadRequest, WriteOperation } from "../../storage/store.js";
 import type { RestartToken } from "../calls/restart-token.js";
 import type { WaitSite } from "../locks/deadlock-detector.js";
 import type { ShardMapUpdate } from "../shards/shard-map.js";
@@ -126,6 +126,11 @@ export interface IndexRange {
   readonly range: KeyRange;
 }
 
+export interface ChangesRequest extends ReadRequest {
+  readonly after: number;
+  readonly through: number;
+}
+
 export interface RangeSize {
   readonly rows: number;
   readonly bytes: number;
@@ -170,6 +175,13 @@ export interface GroupService extends WaitSite {
   sizes(request: { readonly ranges: readonly IndexRange[] }): Task<RangeSize[]>;
   /** The sharding key of a row near the middle of the range, other than its first. */
   middle(request: { readonly index: IndexLayout; readonly range: KeyRange }): Task<Row | undefined>;
+  /** The starts of pieces of about so many rows. */
+  cuts(request: {
+    readonly index: IndexLayout;
+    readonly ranges: readonly KeyRange[];
+    readonly rows: number;
+  }): Task<Key[]>;
+  changedRanges(request: ChangesRequest): Task<KeyRange[]>;
 
   /** Empties the range, and from then on takes the chunks of this move only. */
   beginImport(request: IndexRange & { readonly move: number }): Task;

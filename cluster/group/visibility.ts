@@ -3,6 +3,7 @@
 // Invariant: once a range has been read at a timestamp, it reads the same at that timestamp for ever. The
 // floor keeps later commits above it, and the read waits for commits below it that are still under way.
 import type { KeyRange } from "../../sql/data/key.js";
+import { wait, type Task } from "../../sql/tasks/task.js";
 import { Signal } from "../runtime.js";
 import type { Participant } from "./participant.js";
 
@@ -43,6 +44,17 @@ export class Visibility {
       () => this.#syncs.shift(),
       () => undefined,
     );
+  }
+
+  /** Returns once the ranges hold all that they ever will up to `timestamp`, and durably. */
+  *settle(indexId: number, ranges: readonly KeyRange[], timestamp: number): Task {
+    this.raiseFloor(timestamp);
+    for (;;) {
+      const obstacle =
+        this.preparedWrite(indexId, ranges, timestamp, undefined) ?? this.unsyncedCommit(timestamp);
+      if (!obstacle) return;
+      yield* wait(obstacle);
+    }
   }
 
   /** What to wait for before asking again, if another transaction may yet commit here at or below `timestamp`. */

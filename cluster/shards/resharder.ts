@@ -37,6 +37,7 @@ function keyText(index: IndexLayout, values: Row): string {
 export class Resharder {
   /** The versions above it are still to be copied. */
   oldestTimestampInUse = Infinity;
+  moveCount = 0;
   readonly #mutex = new Mutex();
   readonly #pinnedUntil = new Map<number, number>();
   readonly #leftovers: Map<number, Leftover>;
@@ -152,6 +153,7 @@ export class Resharder {
       const moved = shards.map((other) => (other.id === shard.id ? { ...other, group } : other));
       yield* this.#publish(keyspace, moved, [["leftover", move, atSource]]);
       this.#leftovers.set(move, atSource);
+      this.moveCount++;
     } catch (error) {
       if (!(error instanceof Unavailable)) throw error;
       throw new SqlError(SqlState.systemError, `could not move shard ${shard.id}: ${error.message}`, {

@@ -9,6 +9,7 @@ import { sleep, type Runtime } from "../runtime.js";
 import type { SystemLog } from "./system-log.js";
 
 const DEFAULT_RETENTION_MICROS = 3600e6;
+const MAX_SNAPSHOT_AGE_MICROS = 1e6;
 const MAX_SLEEP_MS = 60_000;
 
 export class Clock {
@@ -41,6 +42,11 @@ export class Clock {
   acknowledge(timestamp: number): void {
     if (timestamp > this.snapshot) this.snapshot = timestamp;
     if (timestamp > this.#last) this.#last = timestamp;
+  }
+
+  /** While nothing commits, so that a snapshot's timestamp can be read at again for the whole retention. */
+  keepSnapshotRecent(): void {
+    if (this.snapshot < this.runtime.nowMicros() - MAX_SNAPSHOT_AGE_MICROS) this.acknowledge(this.next());
   }
 
   *setRetention(micros: number): Task {

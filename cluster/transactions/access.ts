@@ -4,7 +4,7 @@ import type { LockWaitPolicy, RowLockMode } from "../../planner/plan/plan.js";
 import type { IndexLayout } from "../../sql/catalog/layout.js";
 import type { Row } from "../../sql/core/value.js";
 import { pickRows, type Batch, type Stream } from "../../sql/data/batch.js";
-import type { Key } from "../../sql/data/key.js";
+import type { Key, KeyRange } from "../../sql/data/key.js";
 import type { Task } from "../../sql/tasks/task.js";
 import type { WriteOperation } from "../../storage/store.js";
 import { DistributedCall, type CallOrigin } from "../calls/distributed-call.js";
@@ -12,6 +12,7 @@ import { callsOtherShards } from "../calls/fragment-shape.js";
 import type { GroupLink, Leader } from "../calls/router.js";
 import { inParallel } from "../concurrency.js";
 import type { Contention, LockReply, ReadMode, View, WriteReply } from "../group/protocol.js";
+import { changedRanges } from "../shards/surveys.js";
 import { WriteTally } from "../statistics.js";
 import { ask, type Member } from "./members.js";
 import { routeKeys, routeRows, type Destination } from "./row-routing.js";
@@ -57,11 +58,15 @@ export class Access implements DataAccess, CallOrigin {
     this.#isOpen = command === statement.firstCommand;
   }
 
+  get timestamp(): number {
+    return Math.max(this.#statement.timestamp, this.#latest ?? 0);
+  }
+
   get view(): View {
     const transaction = this.#transaction;
     return {
       transaction: transaction.id,
-      timestamp: Math.max(this.#statement.timestamp, this.#latest ?? 0),
+      timestamp: this.timestamp,
       command: this.#command,
       readMode: this.#readMode,
       lockTimeoutMs: transaction.options.lockTimeoutMs,
@@ -156,6 +161,10 @@ export class Access implements DataAccess, CallOrigin {
     const transaction = this.#transaction;
     const timestamp = latest ? transaction.gateway.clock.next() : this.#latest;
     return new Access(transaction, this.#statement, ++transaction.command, timestamp);
+  }
+
+  changedSince(earlier: DataAccess, index: IndexLayout, positions: readonly number[]): Task<KeyRange[]> {
+    return changedRanges(this.#transaction.gateway, index, positions, earlier.timestamp, this.timestamp);
   }
 
   close(): void {

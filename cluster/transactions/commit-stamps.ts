@@ -4,14 +4,14 @@
 // timestamp in every group, which holds back all later reads there, and then replaces the rows. So the timestamp
 // may be part of a key, even one that belongs in another shard.
 import type { IndexLayout } from "../../sql/catalog/layout.js";
-import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
+import { unsupported, type SqlError } from "../../sql/core/errors.js";
 import type { Row } from "../../sql/core/value.js";
 import { batchFromRows, pickRows, rowsOf, type Batch } from "../../sql/data/batch.js";
 import { encodeKey } from "../../sql/data/key.js";
 import { timestamptz } from "../../sql/datetime/types.js";
 import type { Task } from "../../sql/tasks/task.js";
 import type { WriteOperation } from "../../storage/store.js";
-import { serializationFailure } from "../errors.js";
+import { isLockRefusal, serializationFailure } from "../errors.js";
 import type { View, WriteRequest } from "../group/protocol.js";
 import { accepts, ask, type Member } from "./members.js";
 import { routeRows } from "./row-routing.js";
@@ -130,7 +130,7 @@ export class CommitStamps {
       const { duplicate } = yield* ask(member, member.leader.service.write(request));
       if (duplicate) throw conflict();
     } catch (error) {
-      throw error instanceof SqlError && error.code === SqlState.lockNotAvailable ? conflict() : error;
+      throw isLockRefusal(error) ? conflict() : error;
     }
   }
 }

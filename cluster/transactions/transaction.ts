@@ -16,6 +16,7 @@ import { uninterruptibly, unlessUnavailable } from "../concurrency.js";
 import {
   concurrentUpdate,
   groupRestarted,
+  isLockRefusal,
   lockNotAvailable,
   readsChanged,
   serializationFailure,
@@ -84,6 +85,10 @@ export class GatewayTransaction implements Transaction {
     return this.#edits !== undefined && !this.#edits.isEmpty;
   }
 
+  get hasWritten(): boolean {
+    return this.#firstWrite !== Infinity || this.hasChangedCatalog;
+  }
+
   get readMode(): ReadMode {
     const { isolation, readOnly, staleness, readLockMode } = this.options;
     if (isolation !== "serializable" || readOnly || staleness.kind !== "strong" || this.state !== "running")
@@ -141,6 +146,17 @@ export class GatewayTransaction implements Transaction {
     if (request) yield* this.catchUpAfterWait(true);
   }
 
+  *upgradeLock(oid: number, mode: TableLockMode, waitMs: number): Task<boolean> {
+    const request = this.#requestLock(oid, mode);
+    try {
+      if (request) yield* this.gateway.lockWaits.waitFor(request, waitMs);
+      return true;
+    } catch (error) {
+      if (isLockRefusal(error)) return false;
+      throw error;
+    }
+  }
+
   *changeCatalog(changes: readonly CatalogChange[]): Task {
     for (const { oid, object } of changes) {
       yield* this.lockObject(oid, "accessExclusive");
@@ -160,7 +176,7 @@ export class GatewayTransaction implements Transaction {
     try {
       members.checkIntact();
       this.stamps?.checkStored();
-      if (this.#firstWrite !== Infinity || this.hasChangedCatalog) {
+      if (this.hasWritten) {
         this.#checkReadsAreOnRecord();
         const changes = this.hasChangedCatalog ? this.#edits!.changes : undefined;
         this.commitTimestamp = yield* gateway.coordinator.commit(this, changes);

@@ -43,6 +43,8 @@ const METHODS: Record<Method, true> = {
   summaries: true,
   sizes: true,
   middle: true,
+  cuts: true,
+  changedRanges: true,
   beginImport: true,
   importChunk: true,
   copyRange: true,

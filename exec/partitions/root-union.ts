@@ -1,0 +1,49 @@
+// A plan is root-partitionable when running it on each of some key ranges gives, in all, what one run on all
+// keys does: when nothing above its union needs to see more than one row at a time.
+import type { DistributedUnion, Plan } from "../../planner/plan/plan.js";
+import { intersectRanges, type KeyRange } from "../../sql/data/key.js";
+import type { DataAccess } from "../engine.js";
+
+/** The union whose keys drive the plan, or else the operator that is in the way. */
+export function rootUnionOf(
+  plan: Plan,
+): DistributedUnion | { readonly kind: "none"; readonly obstacle: Plan } {
+  switch (plan.kind) {
+    case "DistributedUnion":
+      return plan;
+    case "Filter":
+    case "Project":
+    case "Apply":
+    case "DistributedApply":
+    case "Modify":
+      return rootUnionOf(plan.input);
+    default:
+      return { kind: "none", obstacle: plan };
+  }
+}
+
+/** The same view, in which the union is called on the ranges that `narrow` gives for those that it asks for. */
+export function narrowed(
+  access: DataAccess,
+  union: DistributedUnion,
+  narrow: (asked: readonly KeyRange[]) => readonly KeyRange[],
+): DataAccess {
+  return {
+    call: (call) =>
+      access.call(call.fragment.plan === union.input ? { ...call, ranges: narrow(call.ranges) } : call),
+    write: access.write.bind(access),
+    flushWrites: access.flushWrites.bind(access),
+    lockRows: access.lockRows.bind(access),
+    lockLatest: access.lockLatest.bind(access),
+    nextCommand: access.nextCommand.bind(access),
+    changedSince: access.changedSince.bind(access),
+    timestamp: access.timestamp,
+    close: access.close.bind(access),
+  };
+}
+
+export const withinRanges = (
+  access: DataAccess,
+  union: DistributedUnion,
+  ranges: readonly KeyRange[],
+): DataAccess => narrowed(access, union, (asked) => intersectRanges(asked, ranges));
