@@ -10,5 +10,5 @@ export const MAX_MESSAGE_BYTES = 256 * MB;
 /** How much of a result that must be kept stays in memory. The rest goes to a temporary file. */
 export const SPOOL_MEMORY_BYTES = 16 * MB;
 export const MAX_NOTIFICATION_BYTES = 7999;
-/** A listener that falls this far behind is disconnected. */
-export const MAX_QUEUED_NOTIFICATION_BYTES = 64 * MB;
+/** A client that falls this far behind on notices or on notifications is disconnected. */
+export const MAX_UNREAD_BYTES = 64 * MB;

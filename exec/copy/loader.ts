@@ -1,7 +1,7 @@
 // COPY FROM's input as a stream of batches. It asks for a chunk only when the batches before have been taken,
 // which is the backpressure on the client.
 import { isAscii, isUtf8 } from "node:buffer";
-import type { ColumnDefinition, TableDefinition } from "../../sql/catalog/definitions.js";
+import type { ColumnDefinition, TableDefinition, ViewDefinition } from "../../sql/catalog/definitions.js";
 import type { Environment } from "../../sql/core/environment.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { batchOf, pickRows, type Batch, type Stream } from "../../sql/data/batch.js";
@@ -16,6 +16,9 @@ import type { CopyOptions } from "./options.js";
 import type { RecordReader } from "./records.js";
 import { TextReader } from "./text-reader.js";
 import { placeOfViolation, type ConvertedRecords } from "./violations.js";
+
+/** A view takes rows through its INSTEAD OF trigger. */
+export type CopyTarget = TableDefinition | ViewDefinition;
 
 export interface CopySource {
   readonly environment: Environment;
@@ -32,7 +35,7 @@ interface Fault {
 
 const MAX_SHOWN_CHARACTERS = 100;
 
-function readerFor(table: TableDefinition, names: readonly string[], options: CopyOptions): RecordReader {
+function readerFor(table: CopyTarget, names: readonly string[], options: CopyOptions): RecordReader {
   if (options.format === "binary") return new BinaryReader(names.length);
   if (options.format === "text") return new TextReader(names, options);
   return new CsvReader(
@@ -43,7 +46,7 @@ function readerFor(table: TableDefinition, names: readonly string[], options: Co
 }
 
 export class CopyLoader {
-  readonly #table: TableDefinition;
+  readonly #table: CopyTarget;
   readonly #columns: readonly ColumnDefinition[];
   readonly #options: CopyOptions;
   readonly #source: CopySource;
@@ -54,7 +57,7 @@ export class CopyLoader {
   #latest: ConvertedRecords | undefined;
 
   constructor(
-    table: TableDefinition,
+    table: CopyTarget,
     columns: readonly ColumnDefinition[],
     options: CopyOptions,
     source: CopySource,

@@ -2,7 +2,7 @@
 import { SqlState } from "../../sql/core/errors.js";
 import { invalidParameter } from "../../sql/types/value-errors.js";
 import { FatalError } from "../errors.js";
-import { MAX_NOTIFICATION_BYTES, MAX_QUEUED_NOTIFICATION_BYTES } from "../limits.js";
+import { MAX_NOTIFICATION_BYTES, MAX_UNREAD_BYTES } from "../limits.js";
 import type { Session } from "./session.js";
 
 export interface Notification {
@@ -90,7 +90,7 @@ export class Listener {
   receive(notification: Notification): void {
     const { client } = this.#session;
     this.#receivedBytes += notification.payload.length + QUEUED_OVERHEAD_BYTES;
-    if (this.#receivedBytes > MAX_QUEUED_NOTIFICATION_BYTES) {
+    if (this.#receivedBytes > MAX_UNREAD_BYTES) {
       client.close(
         new FatalError(
           SqlState.programLimitExceeded,

@@ -31,6 +31,9 @@ import { Spool } from "./spool.js";
 import type { Invocation, Statement } from "./statement.js";
 import { TransactionBlock } from "./transaction-block.js";
 
+/** Past this a statement's notices are sent as they come, and a rerun would repeat them. */
+const MAX_HELD_NOTICES = 1000;
+
 export interface Client {
   readonly interrupter: Interrupter;
   readonly address: { readonly host?: string; readonly port?: number };
@@ -200,8 +203,8 @@ export class Session implements ExecutionSession, PeerSession {
   notice(notice: Notice): void {
     const level = MESSAGE_LEVELS.indexOf(notice.severity.toLowerCase());
     if (notice.severity !== "INFO" && level < this.settings.current.minMessageLevel) return;
-    if (this.#holdsNotices) (this.#heldNotices ??= []).push(notice);
-    else this.client.notice(notice);
+    if (!this.#holdsNotices) this.client.notice(notice);
+    else if ((this.#heldNotices ??= []).push(notice) >= MAX_HELD_NOTICES) this.releaseNotices();
   }
 
   warn(code: string, message: string): void {

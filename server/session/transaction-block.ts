@@ -40,6 +40,7 @@ export class TransactionBlock {
   #transaction: Transaction | undefined;
   #options: TransactionOptions | undefined;
   #lastReadTimestamp: number | undefined;
+  #statementCount = 0;
   #lastAge: number | undefined;
   /** Set when this is another attempt at a transaction that failed. */
   #retry: { readonly age: number | undefined; readonly pessimistic: boolean } | undefined;
@@ -136,12 +137,14 @@ export class TransactionBlock {
     const { lockTimeoutMs, readLockMode } = this.#session.settings.current;
     this.#options!.lockTimeoutMs = lockTimeoutMs;
     this.#options!.readLockMode = this.#retry?.pessimistic ? "pessimistic" : readLockMode;
+    this.#statementCount++;
     return transaction.startStatement();
   }
 
   /** Called before a statement that neither writes nor locks. If it is the only one, its reads need no record. */
   willOnlyRead(): void {
-    if (this.isEnding && !this.isShared && this.status === "implicit") this.#options!.readOnly = true;
+    if (this.isEnding && !this.isShared && this.status === "implicit" && this.#statementCount === 1)
+      this.#options!.readOnly = true;
   }
 
   expectNoQueryYet(what: string): void {
@@ -282,6 +285,7 @@ export class TransactionBlock {
   #end(): void {
     this.status = "idle";
     this.isShared = false;
+    this.#statementCount = 0;
     this.#session.preventRetry();
     this.#modes = this.#deferred = this.#retry = undefined;
     if (this.#undo.length > 0) this.#undo.length = this.#afterCommit.length = 0;

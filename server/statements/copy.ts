@@ -1,6 +1,6 @@
 // COPY, to and from the client. SQL reaches no file and no program on the server.
 import type { CopyStmt, Node } from "@pgsql/types";
-import { CopyLoader } from "../../exec/copy/loader.js";
+import { CopyLoader, type CopyTarget } from "../../exec/copy/loader.js";
 import { readCopyOptions, type CopyOptions } from "../../exec/copy/options.js";
 import { copyWriter } from "../../exec/copy/writer.js";
 import { planQuery } from "../../exec/program.js";
@@ -9,7 +9,7 @@ import { resolveCopyFrom } from "../../planner/dml/index.js";
 import { nameNode, namesOf } from "../../planner/parser/nodes.js";
 import { parseExpression } from "../../planner/parser/parse.js";
 import { requireRelation } from "../../planner/resolver/index.js";
-import type { ColumnDefinition, TableDefinition } from "../../sql/catalog/definitions.js";
+import type { ColumnDefinition } from "../../sql/catalog/definitions.js";
 import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
 import type { Batch, Stream } from "../../sql/data/batch.js";
 import { Wait, type Task } from "../../sql/tasks/task.js";
@@ -23,16 +23,17 @@ import { innerStatement, statementFor } from "./dispatch.js";
 import { evaluateAs } from "./evaluate.js";
 import { drain, query, runQuery } from "./query.js";
 
-function copiedTable(session: Session, { relation, is_from: isFrom }: CopyStmt): TableDefinition {
+function copiedTable(session: Session, { relation, is_from: isFrom }: CopyStmt): CopyTarget {
   const found = requireRelation(relation!, resolveContextOf({ session, environment: session.environment() }));
   if (found.kind === "table" && !(isFrom && found.materialized)) return found;
+  if (found.kind === "view" && isFrom) return found;
   const message = `cannot copy ${isFrom ? "to" : "from"} "${relation!.relname}", which is not a plain table`;
   throw new SqlError(SqlState.wrongObjectType, message, {
     hint: isFrom ? undefined : "Try the COPY (SELECT ...) TO variant.",
   });
 }
 
-function copiedColumns(table: TableDefinition, { attlist }: CopyStmt): ColumnDefinition[] {
+function copiedColumns(table: CopyTarget, { attlist }: CopyStmt): ColumnDefinition[] {
   if (!attlist) return table.columns.filter((column) => column.generatedSql === undefined);
   return namesOf(attlist).map((name, index, names) => {
     const column = table.columns.find((candidate) => candidate.name === name);
@@ -55,7 +56,7 @@ function copiedColumns(table: TableDefinition, { attlist }: CopyStmt): ColumnDef
 
 /**
  * The client sends its rows once, but the statement may be rerun. So batches are kept while they fit in memory,
- * and beyond that only for a table with parents, whose checks are what makes a rerun likely.
+ * and beyond that only for a table with parents or triggers, whose reads are what makes a rerun likely.
  */
 class ReplayableFeed {
   context: StatementContext | undefined;
@@ -66,7 +67,7 @@ class ReplayableFeed {
 
   constructor(
     session: Session,
-    table: TableDefinition,
+    table: CopyTarget,
     columns: readonly ColumnDefinition[],
     options: CopyOptions,
   ) {
@@ -76,7 +77,11 @@ class ReplayableFeed {
       defaults: (column, count) => this.#defaults(column, count),
     });
     this.#source = this.loader.batches();
-    this.#spills = table.foreignKeys.length > 0 || table.interleave?.onDelete !== undefined;
+    this.#spills =
+      table.kind === "view" ||
+      table.foreignKeys.length > 0 ||
+      table.interleave?.onDelete !== undefined ||
+      !!table.triggers?.length;
     this.#kept = session.newSpool();
   }
 
@@ -98,9 +103,14 @@ class ReplayableFeed {
   *batches(): Stream {
     if (!this.#kept) throw tooLateToRerun();
     yield* this.#kept.batches();
-    for (let step = this.#source.next(); !step.done; step = this.#source.next()) {
-      if (!(step.value instanceof Wait)) this.#keep(step.value);
-      yield step.value;
+    try {
+      for (let step = this.#source.next(); !step.done; step = this.#source.next()) {
+        if (!(step.value instanceof Wait)) this.#keep(step.value);
+        yield step.value;
+      }
+    } catch (error) {
+      this.close(); // The source has ended, and a rerun would take that for the end of the data.
+      throw error;
     }
   }
 
@@ -121,7 +131,7 @@ function* copyFrom(session: Session, node: CopyStmt): Task<Result> {
     const table = copiedTable(session, node);
     const options = readCopyOptions(node.options, "FROM");
     const columns = copiedColumns(table, node);
-    if (session.readOnly && table.persistence !== "temporary") {
+    if (session.readOnly && (table.kind === "view" || table.persistence !== "temporary")) {
       throw new SqlError(
         SqlState.readOnlySqlTransaction,
         "cannot execute COPY FROM in a read-only transaction",

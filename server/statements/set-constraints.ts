@@ -1,8 +1,8 @@
 // SET CONSTRAINTS.
 import type { RangeVar } from "@pgsql/types";
 import { listOf } from "../../planner/parser/nodes.js";
+import { constraintsOf } from "../../sql/catalog/constraints.js";
 import { schemaNamed } from "../../sql/catalog/schemas.js";
-import { indexesOf } from "../../sql/catalog/tables.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { runStatement } from "../session/run-statement.js";
 import type { Session } from "../session/session.js";
@@ -18,11 +18,13 @@ interface Constraint {
 function constraintsIn({ catalog }: Session, schema: number): Constraint[] {
   return catalog.list("relation", schema).flatMap((table): Constraint[] => {
     if (table.kind !== "table") return [];
-    return [
-      ...table.foreignKeys,
-      ...table.checks,
-      ...indexesOf(catalog, table).filter((index) => index.constraint),
-    ];
+    const ordinary = constraintsOf(catalog, table).map((constraint) =>
+      "index" in constraint ? { ...constraint, ...constraint.index.deferral } : constraint,
+    );
+    const triggers = (table.triggers ?? []).flatMap(({ oid, name, constraint }) =>
+      constraint ? [{ oid, name, ...constraint }] : [],
+    );
+    return [...ordinary, ...triggers];
   });
 }
 

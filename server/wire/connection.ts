@@ -9,7 +9,12 @@ import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { Interrupter, runTask, runTaskAsync } from "../../sql/tasks/scheduler.js";
 import type { Task } from "../../sql/tasks/task.js";
 import { FatalError, toSqlError } from "../errors.js";
-import { AUTHENTICATION_TIMEOUT_MS, MAX_CONNECTIONS, MAX_MESSAGE_BYTES } from "../limits.js";
+import {
+  AUTHENTICATION_TIMEOUT_MS,
+  MAX_CONNECTIONS,
+  MAX_MESSAGE_BYTES,
+  MAX_UNREAD_BYTES,
+} from "../limits.js";
 import type { Instance } from "../session/instance.js";
 import type { Rows } from "../session/result.js";
 import { Session, type Client } from "../session/session.js";
@@ -192,6 +197,13 @@ export class Connection implements Client {
 
   notice(notice: Notice): void {
     this.#output.append(replies.noticeResponse(notice, this.#session!.queryText));
+    if (!this.#output.isFull) return;
+    // Whoever raises a notice cannot wait for the client to read it.
+    this.#output.sendAll();
+    if (this.#socket.writableLength <= MAX_UNREAD_BYTES) return;
+    this.close(
+      new FatalError(SqlState.programLimitExceeded, "too many notices are waiting for this connection"),
+    );
   }
 
   wake(): void {
