@@ -14,6 +14,7 @@ import {
 } from "./lookup.js";
 import { updateColumn } from "./tables/columns.js";
 import { requireConstraint, updateConstraint } from "./tables/constraints.js";
+import { requireTriggerNamed, updateTrigger } from "./triggers.js";
 import { updateDomainConstraint } from "./types/domains.js";
 
 function commentOnColumn(ddl: Ddl, names: readonly string[], comment: string | undefined): void {
@@ -38,10 +39,16 @@ function commentOnDomainConstraint(
   updateDomainConstraint(ddl, domain, namesOf([name])[0], { comment });
 }
 
+function commentOnTrigger(ddl: Ddl, names: readonly string[], comment: string | undefined): void {
+  const { relationOid, trigger } = requireTriggerNamed(ddl, names);
+  updateTrigger(ddl, relationOid, trigger.oid, { comment });
+}
+
 export function* comment(ddl: Ddl, { objtype, object, comment: text }: CommentStmt): Task<string> {
   const comment = text || undefined;
   if (objtype === "OBJECT_COLUMN") commentOnColumn(ddl, namesOf(itemsOf(object)), comment);
   else if (objtype === "OBJECT_TABCONSTRAINT") commentOnConstraint(ddl, namesOf(itemsOf(object)), comment);
+  else if (objtype === "OBJECT_TRIGGER") commentOnTrigger(ddl, namesOf(itemsOf(object)), comment);
   else if (objtype === "OBJECT_DOMCONSTRAINT") commentOnDomainConstraint(ddl, itemsOf(object), comment);
   else ddl.put({ ...requireObject(ddl, objtype!, object!), comment });
   return "COMMENT";

@@ -30,6 +30,8 @@ export class Ddl {
   readonly newTables = new Set<number>();
   /** CREATE SCHEMA's own statements create their objects in it, and look there first. */
   enclosingSchema: number | undefined;
+  /** Where names are looked up. Copying a template reads that database's definitions. */
+  databaseOid: number;
   #catalog: Catalog;
   readonly #pending = new Map<number, CatalogChange>();
   readonly #parsed: ParsedStatement | undefined;
@@ -41,6 +43,7 @@ export class Ddl {
     readonly parameters?: BoundParameters,
   ) {
     this.session = statement.session;
+    this.databaseOid = statement.session.databaseOid;
     this.#catalog = statement.session.catalog;
     this.#parsed = parsed;
   }
@@ -54,7 +57,8 @@ export class Ddl {
   }
 
   get scope(): ResolveContext {
-    const { databaseOid, userName, processId } = this.session;
+    const { databaseOid } = this;
+    const { userName, processId } = this.session;
     const catalog = this.#catalog;
     const first = this.enclosingSchema === undefined ? [] : [this.enclosingSchema];
     const searchPath = [...first, ...this.session.searchPath()];

@@ -1,6 +1,6 @@
 // CREATE, ALTER and DROP DATABASE. All databases share one catalog, so these are ordinary changes to it.
 import { setTimeout } from "node:timers/promises";
-import type { AlterDatabaseSetStmt, CreatedbStmt, DefElem, DropdbStmt } from "@pgsql/types";
+import type { AlterDatabaseSetStmt, AlterDatabaseStmt, CreatedbStmt, DefElem, DropdbStmt } from "@pgsql/types";
 import type { DatabaseDefinition } from "../../sql/catalog/definitions.js";
 import { objectsInDatabase } from "../../sql/catalog/dependencies.js";
 import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
@@ -10,7 +10,8 @@ import { publicSchema } from "./bootstrap.js";
 import type { Ddl } from "./context.js";
 import { lockDependents } from "./drop/cascade.js";
 import { ifExists, requireDatabase, requireRole } from "./lookup.js";
-import { checkStorage, optionsByName, optionText } from "./options.js";
+import { checkStorage, optionBoolean, optionsByName, optionText } from "./options.js";
+import { copyDatabase } from "./template.js";
 
 export function refuseInTransactionBlock(ddl: Ddl, command: string): void {
   if (ddl.session.inTransactionBlock)
@@ -30,13 +31,11 @@ const FIXED_OPTIONS = new Map([
   ["strategy", /^(wal_log|file_copy)$/i],
   ["connection_limit", /^-1$/],
   ["allow_connections", /^(true|on|1)$/i],
-  ["is_template", /^(false|off|0)$/i],
-  ["template", /^template[01]$/],
 ]);
 
 function checkOption(option: DefElem): void {
   const name = option.defname!;
-  if (!option.arg || name === "owner") return;
+  if (!option.arg || /^(owner|template|is_template)$/.test(name)) return;
   const value = optionText(option);
   if (name === "tablespace") return checkStorage(value);
   if (!FIXED_OPTIONS.get(name)?.test(value))
@@ -46,6 +45,12 @@ function checkOption(option: DefElem): void {
 export function claimDatabaseName(ddl: Ddl, name: string): void {
   if (ddl.catalog.find("database", 0, name))
     throw new SqlError(SqlState.duplicateDatabase, `database "${name}" already exists`);
+}
+
+/** PostgreSQL's own two templates do not exist here, and stand for an empty database. */
+function templateOf(ddl: Ddl, option: DefElem | undefined): DatabaseDefinition | undefined {
+  const name = option?.arg ? optionText(option) : "template0";
+  return /^template[01]$/.test(name) ? ddl.catalog.find("database", 0, name) : requireDatabase(ddl, name);
 }
 
 export function* createDatabase(ddl: Ddl, statement: CreatedbStmt): Task<string> {
@@ -58,15 +63,13 @@ export function* createDatabase(ddl: Ddl, statement: CreatedbStmt): Task<string>
     : ddl.userOid;
   const name = statement.dbname!;
   claimDatabaseName(ddl, name);
-  const { oid } = ddl.put({
-    kind: "database",
-    oid: yield* ddl.newId(),
-    name,
-    parent: 0,
-    owner,
-    settings: [],
-  });
-  ddl.put(publicSchema(yield* ddl.newId(), oid, owner));
+  const template = templateOf(ddl, options.get("template"));
+  const isTemplate = options.has("is_template") && optionBoolean(options.get("is_template")!);
+  const { oid } = ddl.put({ kind: "database", oid: yield* ddl.newId(), name, parent: 0, owner, settings: [], isTemplate });
+  if (template) {
+    yield* awaitDisconnection(ddl, template);
+    yield* copyDatabase(ddl, template, oid);
+  } else ddl.put(publicSchema(yield* ddl.newId(), oid, owner));
   return "CREATE DATABASE";
 }
 
@@ -99,6 +102,7 @@ export function* dropDatabase(ddl: Ddl, statement: DropdbStmt): Task<string> {
   refuseInTransactionBlock(ddl, "DROP DATABASE");
   const database = ifExists(ddl, statement.missing_ok, () => requireDatabase(ddl, statement.dbname!));
   if (!database) return "DROP DATABASE";
+  if (database.isTemplate) throw new SqlError(SqlState.wrongObjectType, "cannot drop a template database");
   if (database.oid === ddl.session.databaseOid)
     throw new SqlError(SqlState.objectInUse, "cannot drop the currently open database");
   yield* awaitDisconnection(ddl, database, optionsByName(statement.options).has("force"));
@@ -107,6 +111,15 @@ export function* dropDatabase(ddl: Ddl, statement: DropdbStmt): Task<string> {
   yield* lockDependents(ddl, new Set(oids));
   for (const oid of oids) ddl.remove(oid);
   return "DROP DATABASE";
+}
+
+export function* alterDatabase(ddl: Ddl, { dbname, options: nodes }: AlterDatabaseStmt): Task<string> {
+  const database = requireDatabase(ddl, dbname!);
+  for (const [name, option] of optionsByName(nodes)) {
+    if (name === "is_template") ddl.put({ ...database, isTemplate: optionBoolean(option) });
+    else checkOption(option);
+  }
+  return "ALTER DATABASE";
 }
 
 export function* alterDatabaseSet(ddl: Ddl, { dbname, setstmt }: AlterDatabaseSetStmt): Task<string> {

@@ -8,7 +8,7 @@ import type { Task } from "../../sql/tasks/task.js";
 import type { StatementContext } from "../session.js";
 import { comment } from "./comments.js";
 import { Ddl, type BoundParameters } from "./context.js";
-import { alterDatabaseSet, createDatabase, dropDatabase } from "./databases.js";
+import { alterDatabase, alterDatabaseSet, createDatabase, dropDatabase } from "./databases.js";
 import { drop } from "./drop/statement.js";
 import { createExtension } from "./extensions.js";
 import { alterFunction, createFunction } from "./functions.js";
@@ -21,6 +21,7 @@ import { createTableAs, intoClauseOf, refreshMaterializedView, selectInto } from
 import { createTable } from "./tables/create.js";
 import { createIndex } from "./tables/indexes.js";
 import { truncate } from "./tables/truncate.js";
+import { createTrigger } from "./triggers.js";
 import { createComposite } from "./types/composites.js";
 import { alterDomain, createDomain } from "./types/domains.js";
 import { alterEnum, createEnum } from "./types/enums.js";
@@ -32,6 +33,7 @@ type Handler<Fields> = (ddl: Ddl, statement: Fields) => Task<string>;
 
 const HANDLERS: { readonly [Kind in NodeKind]?: Handler<NodeFields<Kind>> } = {
   AlterDatabaseSetStmt: alterDatabaseSet,
+  AlterDatabaseStmt: alterDatabase,
   AlterDomainStmt: alterDomain,
   AlterEnumStmt: alterEnum,
   AlterFunctionStmt: alterFunction,
@@ -51,6 +53,7 @@ const HANDLERS: { readonly [Kind in NodeKind]?: Handler<NodeFields<Kind>> } = {
   CreateSeqStmt: createSequence,
   CreateStmt: createTable,
   CreateTableAsStmt: createTableAs,
+  CreateTrigStmt: createTrigger,
   DropdbStmt: dropDatabase,
   DropStmt: drop,
   IndexStmt: createIndex,
@@ -70,7 +73,7 @@ export function isDdl(node: Node): boolean {
 
 export function runDdl(ddl: Ddl, node: Node): Task<string> {
   const handler = HANDLERS[kindOf(node)] as Handler<unknown> | undefined;
-  if (!handler) throw unsupported("CREATE SCHEMA with triggers or grants");
+  if (!handler) throw unsupported("CREATE SCHEMA with GRANT");
   return handler(ddl, Object.values(node)[0]);
 }
 

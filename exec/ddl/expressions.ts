@@ -2,9 +2,9 @@
 import type { Node, TypeName } from "@pgsql/types";
 import { forEachNode, startOf } from "../../planner/parser/nodes.js";
 import { parseExpression } from "../../planner/parser/parse.js";
-import { newStoredColumns, rowRange } from "../../planner/dml/stored-row.js";
 import { columnRef, type Expr } from "../../planner/plan/expr.js";
 import { operandsOf } from "../../planner/plan/walk.js";
+import type { ResolveContext } from "../../planner/resolve-context.js";
 import type { ClauseName } from "../../planner/resolver/clause.js";
 import {
   coerceArgument,
@@ -12,14 +12,15 @@ import {
   newRange,
   newScope,
   outputName,
+  relationRange,
   resolveExpression,
-  resolveStoredExpression,
   resolveTypeName,
   settle,
   type Range,
   type Scope,
 } from "../../planner/resolver/index.js";
 import type { TableDefinition } from "../../sql/catalog/definitions.js";
+import type { Triggered } from "../../sql/catalog/triggers.js";
 import { typeOwnerWithOid } from "../../sql/catalog/user-types.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { Field, SqlType, Typed } from "../../sql/core/type.js";
@@ -28,8 +29,8 @@ import { storedType } from "../../sql/types/fixed.js";
 import type { Ddl, Scoped } from "./context.js";
 import { withFixedNames } from "./text/stored-names.js";
 
-/** What an expression's names refer to: a table's columns, or a domain's `value`. */
-export type Subject = TableDefinition | Typed | undefined;
+/** What an expression's names refer to: a table's columns, a domain's `value`, or a trigger's `old` and `new`. */
+export type Subject = TableDefinition | Typed | { readonly triggered: Triggered } | undefined;
 
 export interface StoredExpression {
   readonly sql: string;
@@ -38,22 +39,24 @@ export interface StoredExpression {
 
 export const resolveType = ({ scope }: Scoped, name: TypeName): Typed => resolveTypeName(name, scope);
 
-export function rangeOver(subject: Subject, scope: Scope): Range | undefined {
-  if (!subject) return undefined;
-  if ("layout" in subject) return rowRange(subject, newStoredColumns(subject, scope).map(columnRef));
-  return newRange({
-    columns: [{ name: "value", value: columnRef(scope.state.newColumn("value", subject)) }],
-  });
+function rangesOver(subject: Subject, { state }: Scope): Range[] {
+  if (!subject) return [];
+  if ("type" in subject) return [newRange({ columns: [{ name: "value", value: columnRef(state.newColumn("value", subject)) }] })];
+  const rowOf = (relation: Triggered, alias?: string): Range =>
+    relationRange(relation, relation.columns.map((column) => columnRef(state.newColumn(column.name, column))), alias);
+  return "triggered" in subject ? [rowOf(subject.triggered, "old"), rowOf(subject.triggered, "new")] : [rowOf(subject)];
+}
+
+/** The scope of an expression that stands alone in a definition. */
+export function scopeOver(context: ResolveContext, subject: Subject, clause: ClauseName = "check"): Scope {
+  const root = newScope(context);
+  return root.seeing(rangesOver(subject, root)).in(clause);
 }
 
 /** For SQL that is already in the catalog. */
-export function resolveSql(
-  { scope: context }: Scoped,
-  sql: string,
-  subject: Subject,
-): { expr: Expr; scope: Scope } {
-  const scope = newScope(context);
-  return { expr: resolveStoredExpression(sql, scope, rangeOver(subject, scope)), scope };
+export function resolveSql({ scope: context }: Scoped, sql: string, subject: Subject): { expr: Expr; scope: Scope } {
+  const scope = scopeOver(context, subject);
+  return { expr: scope.state.readingStoredText(() => resolveExpression(parseExpression(sql), scope)), scope };
 }
 
 /** The resolver lists a type by its own OID, which for a table's row type is not an object's. */
@@ -98,9 +101,7 @@ export function storeExpression(
   subject: Subject,
   target?: Field,
 ): StoredExpression {
-  const root = newScope(ddl.scope);
-  const range = rangeOver(subject, root);
-  const scope = root.seeing(range ? [range] : []).in(clause);
+  const scope = scopeOver(ddl.scope, subject, clause);
   const written = resolveExpression(node, scope);
   const dependencies = objectsUsed(ddl, scope.state.dependencies);
   const expr = typed(written, clause, target, scope);
@@ -109,7 +110,7 @@ export function storeExpression(
     throw new SqlError(SqlState.invalidObjectDefinition, complaint, { location: startOf(node) });
   if (subject && "layout" in subject && clause !== "transform") refuseWholeRow(node, subject, clause);
   const sql = ddl.source.expression(node);
-  return { sql: withFixedNames(ddl, sql, "expression", dependencies), dependencies };
+  return { sql: withFixedNames(ddl, sql, subject && "triggered" in subject ? "condition" : "expression", dependencies), dependencies };
 }
 
 export function storedTypeOfSql(ddl: Ddl, table: TableDefinition, sql: string): SqlType {

@@ -1,4 +1,4 @@
-// CREATE and ALTER FUNCTION, for functions in SQL.
+// CREATE and ALTER for functions and procedures.
 import type {
   AlterFunctionStmt,
   CreateFunctionStmt,
@@ -15,17 +15,17 @@ import {
   formatType,
   functionSignature,
   functionWithInputs,
-  inputTypesOf,
-} from "../../sql/catalog/visibility.js";
+  inputTypesOf, kindName } from "../../sql/catalog/visibility.js";
 import { isPolymorphic } from "../../planner/resolver/typing/polymorphic.js";
 import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
 import type { SqlType } from "../../sql/core/type.js";
 import type { Task } from "../../sql/tasks/task.js";
+import { voidType } from "../../sql/types/pseudo.js";
 import { record } from "../../sql/types/record.js";
 import type { Ddl } from "./context.js";
 import { resolveType, storeExpression } from "./expressions.js";
 import { checkBody } from "./function-body.js";
-import { objectTypeName, requireFunction } from "./lookup.js";
+import { objectTypeName, requireObject } from "./lookup.js";
 import { placeObject } from "./naming.js";
 import { optionBoolean, optionsByName, optionText } from "./options.js";
 
@@ -73,11 +73,12 @@ function checkParameters(parameters: readonly FunctionParameter[]): void {
 
 function returnType(
   ddl: Ddl,
-  { returnType: name }: CreateFunctionStmt,
+  { returnType: name, is_procedure }: CreateFunctionStmt,
   parameters: readonly FunctionParameter[],
 ): SqlType {
   const outputs = outputParameters(parameters);
-  const implied = outputs.length > 1 ? record : outputs.at(0)?.type;
+  const ofProcedure = outputs.length > 0 ? record : voidType;
+  const implied = is_procedure ? ofProcedure : outputs.length > 1 ? record : outputs.at(0)?.type;
   const type = name ? resolveType(ddl, name).type : implied;
   if (!type) throw invalidDefinition("function result type must be specified");
   if (implied && implied !== type)
@@ -96,30 +97,31 @@ function returnType(
   return type;
 }
 
-type Traits = Pick<FunctionDefinition, "volatility" | "strict" | "parallel">;
+type Traits = Pick<FunctionDefinition, "volatility" | "strict" | "parallel" | "securityDefiner" | "isProcedure">;
 
-/** COST, ROWS and LEAKPROOF only guide PostgreSQL's planner. With one role, SECURITY DEFINER changes nothing. */
+/** COST, ROWS and LEAKPROOF only guide PostgreSQL's planner. */
 function withTraits(traits: Traits, options: ReadonlyMap<string, DefElem>): Traits {
   for (const name of ["set", "support", "window", "transform"]) {
     if (options.has(name)) throw unsupported(`${name.toUpperCase()} in a function's definition`);
   }
+  if (traits.isProcedure && [...options.keys()].some((name) => !/^(language|as|security)$/.test(name)))
+    throw invalidDefinition("invalid attribute in procedure definition");
   const given = (name: string): string | undefined => options.get(name) && optionText(options.get(name)!);
   const parallel = given("parallel") ?? traits.parallel;
   if (parallel !== "safe" && parallel !== "restricted" && parallel !== "unsafe")
     throw new SqlError(SqlState.syntaxError, 'parameter "parallel" must be SAFE, RESTRICTED, or UNSAFE');
   const volatility = (given("volatility") as Traits["volatility"] | undefined) ?? traits.volatility;
-  return {
-    volatility,
-    parallel,
-    strict: options.has("strict") ? optionBoolean(options.get("strict")!) : traits.strict,
-  };
+  const flag = (name: string): boolean | undefined => options.get(name) && optionBoolean(options.get(name)!);
+  const securityDefiner = flag("security") ?? traits.securityDefiner;
+  return { ...traits, volatility, parallel, strict: flag("strict") ?? traits.strict, securityDefiner };
 }
 
 function languageOf({ sql_body }: CreateFunctionStmt, options: ReadonlyMap<string, DefElem>): string {
   if (!options.has("language") && !sql_body) throw invalidDefinition("no language specified");
   const language = options.has("language") ? optionText(options.get("language")!) : "sql";
-  if (language === "sql") return language;
-  if (/^(plpgsql|c|internal)$/.test(language)) throw unsupported(`a function in language ${language}`);
+  if (sql_body && language !== "sql") throw invalidDefinition("inline SQL function body only valid for language SQL");
+  if (language === "sql" || language === "plpgsql") return language;
+  if (/^(c|internal)$/.test(language)) throw unsupported(`a function in language ${language}`);
   throw new SqlError(SqlState.undefinedObject, `language "${language}" does not exist`);
 }
 
@@ -149,6 +151,7 @@ export function claimFunctionSignature(ddl: Ddl, fn: FunctionDefinition): void {
 /** What calls it was resolved against the old definition, and must still fit. */
 function checkReplacement(ddl: Ddl, old: FunctionDefinition, fn: FunctionDefinition): void {
   const hint = `Use DROP FUNCTION ${functionSignature(ddl.scope, old)} first.`;
+  if (old.isProcedure !== fn.isProcedure) throw new SqlError(SqlState.wrongObjectType, "cannot change routine kind");
   const resultOf = ({ returns, returnsSet, parameters }: FunctionDefinition): string =>
     JSON.stringify([
       returns.oid,
@@ -167,7 +170,6 @@ function checkReplacement(ddl: Ddl, old: FunctionDefinition, fn: FunctionDefinit
 }
 
 export function* createFunction(ddl: Ddl, statement: CreateFunctionStmt): Task<string> {
-  if (statement.is_procedure) throw unsupported("CREATE PROCEDURE");
   const place = yield* placeObject(ddl, namesOf(statement.funcname));
   const options = optionsByName(statement.options);
   const language = languageOf(statement, options);
@@ -191,16 +193,18 @@ export function* createFunction(ddl: Ddl, statement: CreateFunctionStmt): Task<s
     language,
     ...bodyOf(ddl, statement, options.get("as")),
     dependencies,
-    ...withTraits({ volatility: "volatile", strict: false, parallel: "unsafe" }, options),
+    ...withTraits({ volatility: "volatile", strict: false, parallel: "unsafe", isProcedure: statement.is_procedure }, options),
   };
+  if (fn.bodyForm && inputTypesOf(fn).some(isPolymorphic))
+    throw invalidDefinition("SQL function with unquoted function body cannot have polymorphic arguments");
   if (old) checkReplacement(ddl, old, fn);
   else claimFunctionSignature(ddl, fn);
   ddl.put(checkBody(ddl, ddl.put(fn)));
-  return "CREATE FUNCTION";
+  return `CREATE ${kindName(fn).toUpperCase()}`;
 }
 
 export function* alterFunction(ddl: Ddl, { objtype, func, actions }: AlterFunctionStmt): Task<string> {
-  const fn = requireFunction(ddl, func!);
+  const fn = requireObject(ddl, objtype!, { ObjectWithArgs: func! }) as FunctionDefinition;
   ddl.put({ ...fn, ...withTraits(fn, optionsByName(actions)) });
   return `ALTER ${objectTypeName(objtype!).toUpperCase()}`;
 }

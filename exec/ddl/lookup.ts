@@ -13,6 +13,7 @@ import { isBuiltInSchema, schemaNamed } from "../../sql/catalog/schemas.js";
 import { typeOwnerWithOid } from "../../sql/catalog/user-types.js";
 import {
   formatType,
+  functionSignature,
   functionWithInputs,
   isFunctionVisible,
   kindName,
@@ -163,7 +164,9 @@ export function requireFunction(
   }
   const types = listOf(objargs, "TypeName").map((name) => resolveType(ddl, name).type);
   for (const schema of schemas) {
-    const fn = functionWithInputs(ddl.catalog, schema, target.relname!, types);
+    const hasThemAll = ({ isProcedure, parameters }: FunctionDefinition): boolean | undefined =>
+      isProcedure && parameters.length === types.length && parameters.every(({ type }, position) => type === types[position]);
+    const fn = functionWithInputs(ddl.catalog, schema, target.relname!, types) ?? ddl.catalog.functionsNamed(schema, target.relname!).find(hasThemAll);
     if (fn) return fn;
   }
   const list = types.map((type) => formatType(ddl.scope, type)).join(", ");
@@ -206,8 +209,12 @@ export function requireObject(ddl: Ddl, type: ObjectType, name: Node, noun?: str
       return requireUserType(ddl, names, type === "OBJECT_DOMAIN" ? "domain" : undefined);
     }
     case "OBJECT_FUNCTION":
-    case "OBJECT_ROUTINE":
-      return requireFunction(ddl, fieldsOf(name, "ObjectWithArgs")!);
+    case "OBJECT_PROCEDURE":
+    case "OBJECT_ROUTINE": {
+      const fn = requireFunction(ddl, fieldsOf(name, "ObjectWithArgs")!);
+      if (type === "OBJECT_ROUTINE" || kindName(fn) === objectTypeName(type)) return fn;
+      throw new SqlError(SqlState.wrongObjectType, `${functionSignature(ddl.scope, fn)} is not a ${objectTypeName(type)}`);
+    }
     case "OBJECT_SCHEMA":
       return requireUserSchema(ddl, bareName);
     case "OBJECT_DATABASE":

@@ -42,6 +42,7 @@ import { claimColumnName, refuseSystemColumnName, updateColumn } from "./tables/
 import { claimConstraintName, requireConstraint, updateConstraint } from "./tables/constraints.js";
 import { followRename, renameColumnInSql } from "./text/stored-names.js";
 import { mapStoredSql } from "./text/stored-sql.js";
+import { requireTrigger, updateTrigger } from "./triggers.js";
 import { renameAttribute } from "./types/composites.js";
 import { updateDomainConstraint } from "./types/domains.js";
 import { changingRowType, propagateType } from "./types/propagate.js";
@@ -96,13 +97,9 @@ function* renameColumn(ddl: Ddl, relation: Relation, from: string, to: string): 
     throw new SqlError(SqlState.wrongObjectType, `cannot rename columns of relation "${relation.name}"`);
   const { id } = requireColumn(relation, from, `column "${from}" does not exist`);
   claimColumnName(relation, to);
-  if (relation.kind === "table") {
-    refuseSystemColumnName(to);
-    for (const object of [relation, ...indexesOf(ddl.catalog, relation)])
-      ddl.put(
-        mapStoredSql(object, (sql, form) => (form === "expression" ? renameColumnInSql(sql, from, to) : sql)),
-      );
-  }
+    if (relation.kind === "table") refuseSystemColumnName(to);
+  for (const object of [relation, ...(relation.kind === "table" ? indexesOf(ddl.catalog, relation) : [])])
+    ddl.put(mapStoredSql(object, (sql, form) => (form === "statements" ? sql : renameColumnInSql(sql, from, to))));
   yield* changingRowType(ddl, relation.oid, () => updateColumn(ddl, relation.oid, id, { name: to }));
 }
 
@@ -153,7 +150,11 @@ export function* rename(ddl: Ddl, statement: RenameStmt): Task<string> {
       if (table) yield* renameConstraint(ddl, table, subname, name);
       return "ALTER TABLE";
     }
-    case "OBJECT_TRIGGER":
+    case "OBJECT_TRIGGER": {
+      const { relationOid, trigger } = requireTrigger(requireRelation(ddl, statement.relation!), subname);
+      if (name !== subname) updateTrigger(ddl, relationOid, trigger.oid, { name });
+      return "ALTER TRIGGER";
+    }
     case "OBJECT_RULE":
     case "OBJECT_POLICY":
       throw unsupported(alterTag(renameType));

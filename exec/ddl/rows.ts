@@ -69,7 +69,7 @@ export function* planRows(
   return yield* planValues(ddl, filtered(plan, predicate), outputs.map(valueOf), scope);
 }
 
-function* onLatestRows<Result>(ddl: Ddl, work: (context: StatementContext) => Task<Result>): Task<Result> {
+export function* onLatestRows<Result>(ddl: Ddl, work: (context: StatementContext) => Task<Result>): Task<Result> {
   yield* ddl.flush();
   const access = yield* ddl.statement.access.nextCommand(true);
   try {

@@ -17,6 +17,7 @@ import "./tables/functions.js";
 import "./tables/operators.js";
 import "./tables/relations.js";
 import "./tables/server.js";
+import "./tables/triggers.js";
 import "./tables/types.js";
 import "./tables/unsupported-features.js";
 import "./tables/views.js";

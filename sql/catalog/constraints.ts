@@ -9,10 +9,11 @@ import type {
   TableDefinition,
 } from "./definitions.js";
 import { indexesOf } from "./tables.js";
+import type { Deferral } from "./triggers.js";
 
 export type TableConstraint =
   | (Constraint & Readonly<{ kind: "notNull"; column: ColumnDefinition }>)
-  | (Constraint & Readonly<{ kind: "primaryKey" | "unique"; index: IndexDefinition }>)
+  | (Constraint & Readonly<{ kind: "primaryKey" | "unique" | "exclusion"; index: IndexDefinition }>)
   | (CheckConstraint & Readonly<{ kind: "check" }>)
   | (ForeignKey & Readonly<{ kind: "foreignKey" }>);
 
@@ -28,6 +29,10 @@ export function constraintsOf(catalog: Catalog, table: TableDefinition): TableCo
   }
   for (const foreignKey of table.foreignKeys) constraints.push({ ...foreignKey, kind: "foreignKey" });
   return constraints;
+}
+
+export function deferralOf(constraint: TableConstraint): Deferral | undefined {
+  return constraint.kind === "foreignKey" ? constraint : "index" in constraint ? constraint.index.deferral : undefined;
 }
 
 /** The table columns among an index's declared keys, in order. */

@@ -5,6 +5,7 @@ import type { Volatility } from "../core/function.js";
 import type { Field, SqlType, Typed } from "../core/type.js";
 import type { IndexLayout } from "./layout.js";
 import type { Deferral, TriggerDefinition } from "./triggers.js";
+import type { Deferral, TriggerDefinition } from "./triggers.js";
 
 interface Named {
   readonly oid: number;
@@ -29,6 +30,8 @@ export interface DatabaseDefinition extends Named {
   readonly owner: number;
   /** From ALTER DATABASE … SET. */
   readonly settings: NamedValues;
+  /** Keeps it from being dropped. Any database can be copied. */
+  readonly isTemplate?: boolean;
 }
 
 export interface RoleDefinition extends Named {
@@ -128,6 +131,7 @@ export interface TableDefinition extends Named {
   readonly interleave?: { readonly parentTable: number; readonly onDelete?: "noAction" | "cascade" };
   /** The OIDs of the tables that have a foreign key to it or are interleaved in it. It may be one of them. */
   readonly referencedBy: readonly number[];
+  readonly triggers?: readonly TriggerDefinition[];
   /** An unlogged table is logged like any other. */
   readonly persistence?: "temporary" | "unlogged";
   readonly onCommit?: "deleteRows" | "drop";
@@ -150,7 +154,11 @@ export interface IndexKey {
 export interface IndexDefinition extends Named {
   readonly kind: "index";
   readonly table: number;
-  readonly constraint?: "primaryKey" | "unique";
+  readonly constraint?: "primaryKey" | "unique" | "exclusion";
+  /** Set if its constraint is deferrable. Its layout then allows duplicates, and even a primary key is `secondary`. */
+  readonly deferral?: Deferral;
+  /** An exclusion constraint's, one for each key. */
+  readonly exclusionOperators?: readonly string[];
   readonly constraintOid?: number;
   readonly constraintComment?: string;
   readonly unique: boolean;
@@ -203,6 +211,7 @@ export interface ViewDefinition extends Named, StoredQuery {
   /** The query's results, in order. Ids count from 1. */
   readonly columns: readonly ColumnDefinition[];
   readonly triggers?: readonly TriggerDefinition[];
+  readonly triggers?: readonly TriggerDefinition[];
   readonly checkOption?: "local" | "cascaded";
   readonly persistence?: "temporary";
   readonly options?: NamedValues;
@@ -251,6 +260,9 @@ export interface FunctionDefinition extends Named {
   /** `record` if it has several output parameters. */
   readonly returns: SqlType;
   readonly returnsSet: boolean;
+  /** A procedure returns `record` if it has output parameters, and otherwise `void`. */
+  readonly isProcedure?: boolean;
+  readonly securityDefiner?: boolean;
   readonly language: string;
   /** Statements. `RETURN x` is kept as `SELECT x`. */
   readonly body: string;

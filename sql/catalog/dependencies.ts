@@ -2,11 +2,12 @@
 import type { SqlType } from "../core/type.js";
 import type { Catalog } from "./catalog.js";
 import type { CatalogObject, ColumnDefinition, TableDefinition, TypeDefinition } from "./definitions.js";
+import type { Triggered } from "./triggers.js";
 import { typeOwnerWithOid } from "./user-types.js";
 
 /** What can be dropped from an object that itself stays. A composite type's columns count from 1. */
 export type Part =
-  Readonly<{ kind: "column" | "default"; columnId: number }> | Readonly<{ kind: "constraint"; oid: number }>;
+  Readonly<{ kind: "column" | "default"; columnId: number }> | Readonly<{ kind: "constraint"; oid: number }> | Readonly<{ kind: "trigger"; oid: number }>;
 
 export interface Dependency {
   /** The OID of the object that is needed. */
@@ -40,6 +41,7 @@ function ownDependencies(catalog: Catalog, object: CatalogObject): Dependency[] 
     case "view":
       return [
         ...onAll(object.dependencies),
+        ...triggerDependencies(object),
         ...object.columns.flatMap(({ type }) => onType(catalog, type)),
         ...object.columns.flatMap((column) => columnExpressionDependencies(column)),
       ];
@@ -60,9 +62,14 @@ function columnExpressionDependencies({ id, generatedSql, dependencies }: Column
   return onAll(dependencies, { kind: generatedSql ? "column" : "default", columnId: id });
 }
 
+function triggerDependencies({ triggers = [] }: Triggered): Dependency[] {
+  return triggers.flatMap(({ oid, functionOid, dependencies }) => onAll([functionOid, ...dependencies], { kind: "trigger", oid }));
+}
+
 function tableDependencies(catalog: Catalog, table: TableDefinition): Dependency[] {
   return [
     ...onAll(table.materialized?.dependencies),
+    ...triggerDependencies(table),
     ...onAll(table.interleave && [table.interleave.parentTable]),
     ...table.columns.flatMap((column) => [
       ...onType(

@@ -28,9 +28,7 @@ export interface TriggerDefinition extends Constraint {
   readonly constraint?: Deferral;
 }
 
-export type Triggered = (TableDefinition | ViewDefinition) & {
-  readonly triggers?: readonly TriggerDefinition[];
-};
+export type Triggered = TableDefinition | ViewDefinition;
 
 /** Those that are not disabled, in the order in which they fire. */
 export function triggersOn(

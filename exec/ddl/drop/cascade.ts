@@ -3,6 +3,7 @@ import type { Catalog } from "../../../sql/catalog/catalog.js";
 import { constraintsOf } from "../../../sql/catalog/constraints.js";
 import type { CatalogObject, IndexDefinition } from "../../../sql/catalog/definitions.js";
 import { dependenciesOf, type Dependency, type Part } from "../../../sql/catalog/dependencies.js";
+import type { Triggered } from "../../../sql/catalog/triggers.js";
 import { describeObject } from "../../../sql/catalog/visibility.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import type { Task } from "../../../sql/tasks/task.js";
@@ -12,6 +13,7 @@ import { dropConstraint } from "../tables/constraints.js";
 import { refuseKeyChangeIfInterleaved } from "../tables/interleave.js";
 import { referencedTables, reviewReference } from "../tables/references.js";
 import { rewriteTable } from "../tables/rewrite.js";
+import { updateTrigger } from "../triggers.js";
 import { dropTypePart } from "../types/composites.js";
 import { dropColumn } from "./column.js";
 
@@ -47,6 +49,7 @@ export function* lockDependents(ddl: Ddl, oids: ReadonlySet<number>): Task {
 export function describePart(ddl: Ddl, object: CatalogObject, part: Part | undefined): string {
   const whole = describeObject(ddl.scope, object);
   if (!part) return whole;
+  if (part.kind === "trigger") return `trigger ${(object as Triggered).triggers!.find(({ oid }) => oid === part.oid)!.name} on ${whole}`;
   const shape = object.kind === "type" ? object.shape : undefined;
   if (part.kind === "constraint") {
     const all =
@@ -139,7 +142,8 @@ function* dropPart(ddl: Ddl, oid: number, part: Part): Task {
   const object = ddl.catalog.get(oid);
   if (!object) return;
   yield* ddl.lock(oid);
-  if (object.kind === "type") yield* dropTypePart(ddl, object, part);
+  if (part.kind === "trigger") updateTrigger(ddl, oid, part.oid);
+  else if (object.kind === "type") yield* dropTypePart(ddl, object, part);
   else if (part.kind === "constraint") {
     const constraint = constraintsOf(ddl.catalog, ddl.table(oid)).find(
       (candidate) => candidate.oid === part.oid,
@@ -172,7 +176,7 @@ function* detachIndex(ddl: Ddl, index: IndexDefinition): Task {
     ddl.remove(index.oid);
   }
   yield* ddl.lock(index.table);
-  if (index.constraint !== "primaryKey") return detach();
+  if (index.constraint !== "primaryKey" || index.secondary) return detach();
   refuseKeyChangeIfInterleaved(ddl, ddl.table(index.table));
   yield* rewriteTable(ddl, index.table, { keys: null, alongside: detach });
 }

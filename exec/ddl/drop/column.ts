@@ -11,6 +11,7 @@ import { dropConstraint } from "../tables/constraints.js";
 import { columnIdsUsedBy } from "../tables/indexes.js";
 import { withColumns } from "../tables/layouts.js";
 import { columnsNamedIn } from "../text/stored-names.js";
+import { triggersUsingColumn, updateTrigger } from "../triggers.js";
 import { changingRowType } from "../types/propagate.js";
 import { announceOrRefuse, describePart, dropObjects } from "./cascade.js";
 
@@ -25,14 +26,16 @@ function* dropUsers(ddl: Ddl, table: TableDefinition, columnId: number, cascade:
   const describeColumn = (id: number): string => describePart(ddl, table, { kind: "column", columnId: id });
   const generated = columnsGeneratedFrom(table, columnId);
   const views = yield* queriesUsingColumn(ddl, table, columnId);
+  const triggers = triggersUsingColumn(table, columnId);
   if (cascade !== "quietly") {
     const users = [
       ...generated.map(({ id }) => describeColumn(id)),
-      ...views.map((view) => describePart(ddl, view, undefined)),
+      ...triggers.map(({ oid }) => describePart(ddl, table, { kind: "trigger", oid })), ...views.map((view) => describePart(ddl, view, undefined)),
     ];
     const dropped = describeColumn(columnId);
     announceOrRefuse(ddl, dropped, new Map(users.map((user) => [user, dropped])), cascade);
   }
+  for (const { oid } of triggers) updateTrigger(ddl, table.oid, oid);
   yield* dropObjects(ddl, views, "quietly");
   for (const { id } of generated) yield* dropColumn(ddl, table.oid, id, "quietly");
 }

@@ -1,5 +1,6 @@
 // DROP, for all that is within a database.
 import type { DropStmt } from "@pgsql/types";
+import { itemsOf, namesOf } from "../../../planner/parser/nodes.js";
 import type { CatalogObject } from "../../../sql/catalog/definitions.js";
 import { describeObject } from "../../../sql/catalog/visibility.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
@@ -8,6 +9,7 @@ import type { Ddl } from "../context.js";
 import { refuseInTransactionBlock } from "../databases.js";
 import { ifExists, objectTypeName, requireObject } from "../lookup.js";
 import { isIdentitySequence } from "../sequences.js";
+import { requireTriggerNamed, updateTrigger } from "../triggers.js";
 import { describePart, dropObjects } from "./cascade.js";
 
 /** What the object is an inseparable part of, if anything. */
@@ -27,6 +29,11 @@ export function* drop(
   { objects = [], removeType, behavior, missing_ok, concurrent }: DropStmt,
 ): Task<string> {
   if (concurrent) refuseInTransactionBlock(ddl, "DROP INDEX CONCURRENTLY");
+  if (removeType === "OBJECT_TRIGGER") {
+    const found = ifExists(ddl, missing_ok, () => requireTriggerNamed(ddl, namesOf(itemsOf(objects[0]))));
+    if (found) updateTrigger(ddl, found.relationOid, found.trigger.oid);
+    return "DROP TRIGGER";
+  }
   const noun = objectTypeName(removeType!);
   const found = objects.flatMap(
     (name) => ifExists(ddl, missing_ok, () => requireObject(ddl, removeType!, name, noun)) ?? [],

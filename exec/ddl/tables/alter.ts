@@ -7,6 +7,7 @@ import type {
   Constraint,
 } from "@pgsql/types";
 import { fieldsOf, itemsOf, listOf } from "../../../planner/parser/nodes.js";
+import { constraintsOf } from "../../../sql/catalog/constraints.js";
 import type { Relation, TableDefinition, ViewDefinition } from "../../../sql/catalog/definitions.js";
 import { foreignKeysTo } from "../../../sql/catalog/tables.js";
 import { kindName } from "../../../sql/catalog/visibility.js";
@@ -24,6 +25,7 @@ import {
 } from "../lookup.js";
 import { checkStorage, withoutParameters, withParameters } from "../options.js";
 import { sequencesOwnedBy } from "../sequences.js";
+import { switchTriggers } from "../triggers.js";
 import { alterComposite } from "../types/composites.js";
 import { withViewOptions } from "../views.js";
 import { addColumn } from "./add-column.js";
@@ -63,7 +65,6 @@ const WITHOUT_EFFECT = new Set<AlterTableType>([
 const FEATURES: readonly (readonly [RegExp, string])[] = [
   [/Partition/, "table partitioning"],
   [/Inherit/, "table inheritance"],
-  [/Trig/, "enabling or disabling triggers"],
   [/Rule/, "a rule"],
   [/RowSecurity/, "row-level security"],
   [/Of$/, "a typed table"],
@@ -207,6 +208,7 @@ function* alterTableItself(
     default:
       if (/NotNull|ColumnType|Expression|(Add|Set|Drop)Identity/.test(subtype!))
         return yield* alterColumn(ddl, table, command);
+      if (subtype!.includes("Trig")) return switchTriggers(ddl, table, command);
       if (WITHOUT_EFFECT.has(subtype!)) return;
       throw unsupported(
         FEATURES.find(([pattern]) => pattern.test(subtype!))?.[1] ?? `ALTER TABLE ${actionName(subtype!)}`,
@@ -238,7 +240,8 @@ export function refuseIfChecksArePending(ddl: Ddl, table: TableDefinition, comma
     ...table.foreignKeys,
     ...foreignKeysTo(ddl.catalog, table).map(({ foreignKey }) => foreignKey),
   ];
-  if (keys.some(({ oid }) => ddl.session.deferred.isPending(oid)))
+  const checks = [...keys, ...constraintsOf(ddl.catalog, table), ...(table.triggers ?? [])];
+  if (checks.some(({ oid }) => ddl.session.deferred.isPending(oid)))
     throw new SqlError(
       SqlState.objectInUse,
       `cannot ${command} "${table.name}" because it has pending trigger events`,

@@ -18,6 +18,7 @@ import { resolveSql, storeExpression } from "../expressions.js";
 import { changeParameters, checkSequenceType } from "../sequences.js";
 import { queriesUsingColumn } from "../stored-queries.js";
 import { columnsNamedIn } from "../text/stored-names.js";
+import { triggersUsingColumn } from "../triggers.js";
 import { refuseIfRowTypeIsStored, propagateType } from "../types/propagate.js";
 import {
   checkColumnType,
@@ -66,6 +67,8 @@ function* refuseIfDerivedFrom(ddl: Ddl, table: TableDefinition, column: ColumnDe
       },
     );
   }
+  if (triggersUsingColumn(table, column.id).length > 0)
+    throw new SqlError(SqlState.featureNotSupported, "cannot alter type of a column used in a trigger definition");
   const [view] = yield* queriesUsingColumn(ddl, table, column.id);
   if (view) {
     throw new SqlError(SqlState.featureNotSupported, "cannot alter type of a column used by a view or rule", {

@@ -56,9 +56,12 @@ export function declaredColumn(ddl: Ddl, node: ColumnDef, typeName: TypeName = n
   return { name, type, typmod, collation: checkCollation(node.collClause?.collname, type) };
 }
 
+/** Dropped columns count, since their numbers are never used again. */
+const tooManyColumns = (): SqlError => new SqlError(SqlState.tooManyColumns, `tables can have at most ${MAX_COLUMNS} columns`);
+
 export function checkColumnNames(names: readonly string[]): void {
   if (names.length > MAX_COLUMNS)
-    throw new SqlError(SqlState.tooManyColumns, `tables can have at most ${MAX_COLUMNS} columns`);
+    throw tooManyColumns();
   const seen = new Set<string>();
   for (const name of names) {
     if (seen.has(name))
@@ -84,6 +87,7 @@ export function refuseSystemColumnName(name: string): void {
 export function appendColumns(ddl: Ddl, tableOid: number, added: readonly NewColumn[]): ColumnDefinition[] {
   const table = ddl.table(tableOid);
   checkColumnNames([...table.columns, ...added].map(({ name }) => name));
+  if (table.lastColumnId + added.length > MAX_COLUMNS) throw tooManyColumns();
   const columns = added.map(({ name, type, typmod, collation }, position): ColumnDefinition => {
     refuseSystemColumnName(name);
     checkColumnType(ddl, { name, type, typmod }, table.rowTypeOid);

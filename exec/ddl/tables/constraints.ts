@@ -1,6 +1,6 @@
 // Adds, changes and drops the constraints of a table, new or filled.
 import type { Constraint as ConstraintNode } from "@pgsql/types";
-import { namesOf } from "../../../planner/parser/nodes.js";
+import { itemsOf, namesOf } from "../../../planner/parser/nodes.js";
 import type { SpannerConstraint } from "../../../planner/parser/spanner-nodes.js";
 import { constraintsOf, type TableConstraint } from "../../../sql/catalog/constraints.js";
 import type {
@@ -9,12 +9,14 @@ import type {
   IndexDefinition,
   TableDefinition,
 } from "../../../sql/catalog/definitions.js";
+import type { Deferral } from "../../../sql/catalog/triggers.js";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import type { Task } from "../../../sql/tasks/task.js";
+import { bool } from "../../../sql/types/boolean.js";
 import { tableFields } from "../../dml/violations.js";
 import type { Ddl } from "../context.js";
 import { dropObjects } from "../drop/cascade.js";
-import { storeExpression } from "../expressions.js";
+import { resolveSql, storeExpression } from "../expressions.js";
 import { requireColumn, wrongKind } from "../lookup.js";
 import { chooseConstraintName } from "../naming.js";
 import { checkStorage, withParameters } from "../options.js";
@@ -23,7 +25,7 @@ import { hasRowWhere } from "../rows.js";
 import { columnsNamedIn } from "../text/stored-names.js";
 import { updateColumn } from "./columns.js";
 import { addForeignKey, validateForeignKey } from "./foreign-keys.js";
-import { addIndex, indexColumnId, type IndexDeclaration } from "./indexes.js";
+import { addIndex, indexColumnId, indexDeclaration, spellingOf, type IndexDeclaration } from "./indexes.js";
 import { dropNotNull, setNotNull } from "./not-null.js";
 import { reviewReference } from "./references.js";
 
@@ -70,7 +72,7 @@ export function* addConstraint(ddl: Ddl, tableOid: number, node: SpannerConstrai
     case "CONSTR_UNIQUE":
       return yield* addKey(ddl, table, node);
     default:
-      throw unsupported("an exclusion constraint", { location: node.location });
+      return yield* addExclusion(ddl, table, node);
   }
 }
 
@@ -139,14 +141,37 @@ function keyDeclaration(
 
 function* addKey(ddl: Ddl, table: TableDefinition, node: SpannerConstraint): Task {
   const { location } = node;
-  if (node.deferrable) throw unsupported("a deferrable unique or primary key constraint", { location });
+
   if (node.without_overlaps) throw unsupported("WITHOUT OVERLAPS", { location });
   checkStorage(node.indexspace);
   const constraint = node.contype === "CONSTR_PRIMARY" ? "primaryKey" : "unique";
   if (node.indexname !== undefined) return yield* adoptIndex(ddl, table, node, constraint);
   const isIndexName = node.conname !== undefined && ddl.catalog.find("relation", table.parent, node.conname);
   if (node.conname !== undefined && !isIndexName) claimConstraintName(ddl, table, node.conname);
-  yield* addIndex(ddl, table.oid, { ...keyDeclaration(table, node), constraint });
+  yield* addIndex(ddl, table.oid, { ...keyDeclaration(table, node), constraint, deferral: deferralFrom(node) });
+}
+
+const deferralFrom = ({ deferrable, initdeferred = false }: ConstraintNode): Deferral | undefined =>
+  deferrable ? { deferrable, initiallyDeferred: initdeferred } : undefined;
+
+function* addExclusion(ddl: Ddl, table: TableDefinition, node: ConstraintNode): Task {
+  const elements = node.exclusions!.map(itemsOf);
+  const declaration = indexDeclaration(ddl, table, {
+    idxname: node.conname,
+    accessMethod: node.access_method,
+    indexParams: elements.map(([element]) => element),
+    indexIncludingParams: namesOf(node.including).map((name) => ({ IndexElem: { name } })),
+    whereClause: node.where_clause,
+    options: node.options,
+  });
+  const exclusionOperators = elements.map(([, operator]) => namesOf(itemsOf(operator)).at(-1)!);
+  for (const [part, { source }] of declaration.keys.entries()) {
+    const key = spellingOf(table, source);
+    const { expr } = resolveSql(ddl, `${key} OPERATOR(${exclusionOperators[part]}) ${key}`, table);
+    if (expr.type !== bool || !/^(=|<>|&&|-\|-|~=)$/.test(exclusionOperators[part]))
+      throw new SqlError(SqlState.wrongObjectType, `operator ${exclusionOperators[part]} is not commutative`);
+  }
+  yield* addIndex(ddl, table.oid, { ...declaration, constraint: "exclusion", exclusionOperators, deferral: deferralFrom(node) });
 }
 
 function adoptableIndex(ddl: Ddl, table: TableDefinition, name: string): IndexDefinition {
@@ -173,11 +198,12 @@ function* adoptIndex(
 ): Task {
   const index = adoptableIndex(ddl, table, node.indexname!);
   const name = claimConstraintName(ddl, table, node.conname ?? index.name);
-  if (constraint === "primaryKey") {
+  const deferral = deferralFrom(node);
+  if (constraint === "primaryKey" || deferral) {
     yield* dropObjects(ddl, [index], false);
     const { keys, includedColumnIds, options, method } = index;
     const declaration = { name, keys, includedColumnIds, options, method, unique: true, dependencies: [] };
-    return yield* addIndex(ddl, table.oid, { ...declaration, constraint });
+    return yield* addIndex(ddl, table.oid, { ...declaration, constraint, deferral });
   }
   const adopted = ddl.put({ ...index, constraint, constraintOid: yield* ddl.newId() });
   ddl.updateTable(table.oid, () => ({}));

@@ -54,6 +54,11 @@ function requireParent(ddl: Ddl, child: TableDefinition, node: ConstraintNode): 
   );
 }
 
+function immediate(index: IndexDefinition): IndexDefinition {
+  if (!index.deferral) return index;
+  throw new SqlError(SqlState.objectNotInPrerequisiteState, `cannot use deferrable constraint "${index.name}" as a referenced key`);
+}
+
 function referencedKey(
   ddl: Ddl,
   parent: TableDefinition,
@@ -61,7 +66,7 @@ function referencedKey(
 ): [IndexDefinition, number[]] {
   const primaryKey = primaryKeyOf(ddl.catalog, parent);
   if (!names) {
-    if (primaryKey) return [primaryKey, keyColumnIdsOf(primaryKey)];
+    if (primaryKey) return [immediate(primaryKey), keyColumnIdsOf(primaryKey)];
     throw new SqlError(
       SqlState.undefinedObject,
       `there is no primary key for referenced table "${parent.name}"`,
@@ -70,12 +75,12 @@ function referencedKey(
   const ids = columnsNamed(parent, names).map(({ id }) => id);
   if (new Set(ids).size < ids.length)
     throw invalidForeignKey("foreign key referenced-columns list must not contain duplicates");
-  const index = indexesOf(ddl.catalog, parent).find((candidate) => {
+  const candidates = indexesOf(ddl.catalog, parent).filter((candidate) => {
     const keyIds = keyColumnIdsOf(candidate);
     const isOnThem = candidate.keys.length === ids.length && ids.every((id) => keyIds.includes(id));
     return candidate.unique && candidate.predicateSql === undefined && isOnThem;
   });
-  if (index) return [index, ids];
+  if (candidates.length > 0) return [immediate(candidates.find(({ deferral }) => !deferral) ?? candidates[0]), ids];
   throw invalidForeignKey(
     `there is no unique constraint matching given keys for referenced table "${parent.name}"`,
   );

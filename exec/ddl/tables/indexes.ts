@@ -26,7 +26,7 @@ import { checkStorage, withParameters } from "../options.js";
 import { columnsNamedIn } from "../text/stored-names.js";
 import { interleaveIndex, refuseKeyChangeIfInterleaved } from "./interleave.js";
 import { setNotNull } from "./not-null.js";
-import { buildIndex, rewriteTable } from "./rewrite.js";
+import { buildIndex, rewriteTable, validateIfChecked } from "./rewrite.js";
 
 const MAX_INDEX_COLUMNS = 32;
 
@@ -94,7 +94,7 @@ export function indexColumnNames(
 
 function defaultName(ddl: Ddl, table: TableDefinition, index: IndexDeclaration): string {
   if (index.constraint === "primaryKey") return chooseRelationName(ddl, table, [], "pkey");
-  return chooseRelationName(ddl, table, indexColumnNames(table, index), index.constraint ? "key" : "idx");
+  return chooseRelationName(ddl, table, indexColumnNames(table, index), index.constraint === "exclusion" ? "excl" : index.constraint ? "key" : "idx");
 }
 
 export function* addIndex(ddl: Ddl, tableOid: number, declaration: IndexDeclaration): Task {
@@ -117,11 +117,11 @@ export function* addIndex(ddl: Ddl, tableOid: number, declaration: IndexDeclarat
   };
   if (index.constraint === "primaryKey") return yield* addPrimaryKey(ddl, table, index);
   claimRelationName(ddl, place);
-  if (INDEX_METHODS.get(index.method)!.holdsRows) return yield* buildIndex(ddl, index);
-  ddl.notice(
-    `${index.method} index "${index.name}" is recorded in the catalog, but is not built and speeds up no query`,
-  );
+    if (INDEX_METHODS.get(index.method)!.holdsRows) return yield* buildIndex(ddl, index);
+  if (!index.constraint)
+    ddl.notice(`${index.method} index "${index.name}" is recorded in the catalog, but is not built and speeds up no query`);
   attach(ddl, index);
+  yield* validateIfChecked(ddl, index);
 }
 
 function attach(ddl: Ddl, index: IndexDefinition): void {
@@ -129,7 +129,7 @@ function attach(ddl: Ddl, index: IndexDefinition): void {
   ddl.updateTable(index.table, ({ indexes }) => ({ indexes: [...indexes, index.oid] }));
 }
 
-/** Rows are stored in the order of their primary key, so a filled table is rewritten. */
+/** Rows are stored in the order of their primary key, so a filled table is rewritten, unless the key may have duplicates for a while. */
 function* addPrimaryKey(ddl: Ddl, table: TableDefinition, index: IndexDefinition): Task {
   if (primaryKeyOf(ddl.catalog, table))
     throw new SqlError(
@@ -137,8 +137,9 @@ function* addPrimaryKey(ddl: Ddl, table: TableDefinition, index: IndexDefinition
       `multiple primary keys for table "${table.name}" are not allowed`,
     );
   claimRelationName(ddl, index);
-  refuseKeyChangeIfInterleaved(ddl, table);
   for (const columnId of keyColumnIdsOf(index)) yield* setNotNull(ddl, table.oid, columnId);
+  if (index.deferral) return yield* buildIndex(ddl, index);
+  refuseKeyChangeIfInterleaved(ddl, table);
   yield* rewriteTable(ddl, table.oid, { keys: index.keys, alongside: () => attach(ddl, index) });
 }
 
@@ -209,7 +210,7 @@ function indexMethod({ accessMethod: method = "btree", unique }: SpannerIndexStm
   return method;
 }
 
-function declarationOf(ddl: Ddl, table: TableDefinition, statement: SpannerIndexStmt): IndexDeclaration {
+export function indexDeclaration(ddl: Ddl, table: TableDefinition, statement: SpannerIndexStmt): IndexDeclaration {
   const method = indexMethod(statement);
   const predicate =
     statement.whereClause && storeExpression(ddl, statement.whereClause, "indexPredicate", table);
@@ -236,7 +237,7 @@ function declarationOf(ddl: Ddl, table: TableDefinition, statement: SpannerIndex
   };
 }
 
-function spellingOf(table: TableDefinition, source: IndexSource): string {
+export function spellingOf(table: TableDefinition, source: IndexSource): string {
   return "sql" in source ? `(${source.sql})` : quoteIdentifier(columnWithId(table, source.columnId).name);
 }
 
@@ -251,7 +252,7 @@ export function* createIndex(ddl: Ddl, statement: SpannerIndexStmt): Task<string
     });
   }
   yield* ddl.lock(table.oid);
-  const declaration = declarationOf(ddl, table, statement);
+  const declaration = indexDeclaration(ddl, table, statement);
   const { name } = declaration;
   if (name === undefined || claimRelationName(ddl, { parent: table.parent, name }, statement.if_not_exists))
     yield* addIndex(ddl, table.oid, declaration);

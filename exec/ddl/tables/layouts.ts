@@ -82,14 +82,15 @@ export function secondaryLayout(
     "sql" in source
       ? typeOfExpression(source.sql)
       : table.layout.columns[columnPosition(table, source.columnId)].type;
+  const isUnique = index.unique && !index.deferral;
   const layout: IndexLayout = {
     id,
     keyspace: sharding?.keyspace ?? id,
-    shardingKeyLength: sharding?.shardingKeyLength ?? (index.unique ? declared.length : keys.length),
+    shardingKeyLength: sharding?.shardingKeyLength ?? (isUnique ? declared.length : keys.length),
     name: index.name,
     columns: sources.map((source, position) => ({ id: position + 1, type: typeOf(source), missing: null })),
     key: keys.map(({ descending, nullsFirst }, position) => ({ position, descending, nullsFirst })),
-    unique: index.unique ? { length: declared.length, nullsDistinct: !index.nullsNotDistinct } : undefined,
+    unique: isUnique ? { length: declared.length, nullsDistinct: !index.nullsNotDistinct } : undefined,
   };
   return { layout, sources };
 }

@@ -84,7 +84,9 @@ function copiedIndex(index: IndexDefinition, likeness: Likeness): IndexDeclarati
   const copyOf = (id: number): number => likeness.columnIds.get(id)!;
   const { constraint, unique, nullsNotDistinct, method, predicateSql, dependencies, options } = index;
   return {
-    ...{ constraint, unique, nullsNotDistinct, method, predicateSql, dependencies, options },
+    deferral: index.deferral,
+ exclusionOperators: index.exclusionOperators,
+ ...{ constraint, unique, nullsNotDistinct, method, predicateSql, dependencies, options },
     keys: index.keys.map((key) =>
       "sql" in key.source ? key : { ...key, source: { columnId: copyOf(key.source.columnId) } },
     ),

@@ -10,11 +10,12 @@ import { schemaNameOf } from "../../../sql/catalog/schemas.js";
 import { primaryKeyOf, secondaryIndexesOf } from "../../../sql/catalog/tables.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import type { Task } from "../../../sql/tasks/task.js";
+import { validateCheckedIndex } from "../../dml/checked-index.js";
 import { describeDuplicate } from "../../dml/violations.js";
 import { DuplicateKey } from "../../engine.js";
 import type { Ddl } from "../context.js";
 import { storedTypeOfSql } from "../expressions.js";
-import { copyRows, planRows, type Output } from "../rows.js";
+import { copyRows, onLatestRows, planRows, type Output } from "../rows.js";
 import { keysOf, secondaryLayout, tableLayout } from "./layouts.js";
 
 function explainDuplicate(ddl: Ddl, error: unknown, index: IndexDefinition | undefined): unknown {
@@ -43,6 +44,13 @@ export function* buildIndex(ddl: Ddl, definition: IndexDefinition): Task {
   } catch (error) {
     throw explainDuplicate(ddl, error, index);
   }
+  yield* validateIfChecked(ddl, index);
+}
+
+/** The layout of a deferrable key or an exclusion constraint refuses nothing by itself. */
+export function* validateIfChecked(ddl: Ddl, index: IndexDefinition): Task {
+  if (ddl.newTables.has(index.table) || !(index.deferral ?? index.exclusionOperators)) return;
+  yield* onLatestRows(ddl, (context) => validateCheckedIndex(context, index));
 }
 
 export interface Rewrite {

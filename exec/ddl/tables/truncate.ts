@@ -4,6 +4,7 @@ import type { TableDefinition } from "../../../sql/catalog/definitions.js";
 import { foreignKeysTo, interleavedChildrenOf } from "../../../sql/catalog/tables.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import type { Task } from "../../../sql/tasks/task.js";
+import { fireTruncateTriggers } from "../../triggers/truncate.js";
 import type { Ddl } from "../context.js";
 import { requireTable } from "../lookup.js";
 import { restartSequence, sequencesOwnedBy } from "../sequences.js";
@@ -38,11 +39,15 @@ export function* truncate(ddl: Ddl, { relations, behavior, restart_seqs }: Trunc
       oids.add(child.oid);
     }
   }
+  const tables = (): TableDefinition[] => [...oids].map((oid) => ddl.table(oid));
+  yield* fireTruncateTriggers(ddl.statement, tables(), "before");
   for (const oid of oids) {
     yield* emptyTable(ddl, oid);
     if (!restart_seqs) continue;
     for (const sequence of sequencesOwnedBy(ddl, ddl.table(oid)))
       yield* restartSequence(ddl, sequence, sequence.start);
   }
+  yield* ddl.flush();
+  yield* fireTruncateTriggers(ddl.statement, tables(), "after");
   return "TRUNCATE TABLE";
 }

@@ -5,6 +5,7 @@
 import { forEachNode } from "../../../planner/parser/nodes.js";
 import type { CatalogObject, TypeDefinition } from "../../../sql/catalog/definitions.js";
 import { quoteString } from "../../../sql/catalog/identifiers.js";
+import type { Triggered } from "../../../sql/catalog/triggers.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import { coerceToColumn } from "../../../planner/resolver/index.js";
 import type { Ddl } from "../context.js";
@@ -24,7 +25,7 @@ function resolveInPlace(ddl: Ddl, object: CatalogObject, sql: string, form: SqlF
   const domain = object.kind === "type" && object.shape.kind === "domain" ? object.shape : undefined;
   const table =
     object.kind === "index" ? ddl.table(object.table) : object.kind === "table" ? object : undefined;
-  const { expr, scope } = resolveSql(ddl, variant, table ?? domain?.base);
+  const { expr, scope } = resolveSql(ddl, variant, form === "condition" ? { triggered: object as Triggered } : (table ?? domain?.base));
   const holders =
     "columns" in object
       ? object.columns

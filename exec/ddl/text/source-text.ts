@@ -58,11 +58,14 @@ export class SourceText {
     return wrap(this.#cut(node, first, last, (sql) => parseQuery(wrap(sql))));
   }
 
-  /** The statements between BEGIN ATOMIC and END. */
+  /** The statements between BEGIN ATOMIC and END, with SELECT for RETURN. */
   atomicBody(): string {
     const first = this.#keywordAfter("atomic", 0) + 1;
     const last = this.#tokens.length - 2;
-    return last < first ? "" : this.#slice(first, last);
+    const tokens = this.#tokens.slice(first, last + 1);
+    const returns = tokens.filter(({ text }, index) => text.toLowerCase() === "return" && (index === 0 || tokens[index - 1].text === ";"));
+    const edits = returns.map(({ start }) => ({ location: start - tokens[0].start, parts: 1, replacement: "SELECT" }));
+    return last < first ? "" : new SourceText(this.#slice(first, last)).edited(edits);
   }
 
   edited(edits: readonly Edit[]): string {

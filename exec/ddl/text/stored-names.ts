@@ -20,7 +20,7 @@ import { mapStoredSql, type SqlForm } from "./stored-sql.js";
 
 /** Applies the edits that `find` gives for the text's syntax tree. */
 export function editSql(sql: string, form: SqlForm, find: (tree: unknown) => Edit[]): string {
-  const prefix = form === "expression" ? "SELECT " : "";
+  const prefix = form === "statements" ? "" : "SELECT ";
   const edits = find(parseStatements(prefix + sql).map(({ node }) => node));
   return edits.length === 0 ? sql : new SourceText(prefix + sql).edited(edits).slice(prefix.length);
 }
@@ -55,14 +55,14 @@ function respelling(tree: unknown, respell: (mention: Mention) => readonly strin
   });
 }
 
-export function columnsNamedIn(sql: string, table: TableDefinition): ColumnDefinition[] {
+export function columnsNamedIn(sql: string, table: Pick<TableDefinition, "columns">): ColumnDefinition[] {
   const mentions = mentionsIn(parseStatements(`SELECT ${sql}`)).filter(({ kind }) => kind === "column");
   return table.columns.filter(({ name }) => mentions.some(({ names }) => names.at(-1) === name));
 }
 
 export function renameColumnInSql(sql: string, from: string, to: string): string {
   return editSql(sql, "expression", (tree) =>
-    respelling(tree, ({ kind, names }) => (kind === "column" && names.at(-1) === from ? [to] : undefined)),
+    respelling(tree, ({ kind, names }) => (kind === "column" && names.at(-1) === from ? names.with(-1, to) : undefined)),
   );
 }
 
@@ -81,12 +81,13 @@ function functionSchema(ddl: Ddl, name: string, dependencies: readonly number[])
 
 const SEQUENCE_FUNCTIONS = new Set(["nextval", "currval", "setval"]);
 
-function relationLiterals(ddl: Ddl, tree: unknown): Edit[] {
+/** `oidFor` gives the OID to write in place of a regclass literal's text, if any. */
+function relationLiterals(tree: unknown, oidFor: (text: string) => number | undefined): Edit[] {
   const edits: Edit[] = [];
   function fix(node: Node | undefined): void {
     const { sval, location } = fieldsOf(node, "A_Const") ?? {};
-    if (sval?.sval === undefined || /^(\d+|-)$/.test(sval.sval)) return;
-    edits.push({ location: location!, parts: 1, replacement: `'${relationOidNamed(ddl.scope, sval.sval)}'` });
+    const oid = sval && oidFor(sval.sval ?? "");
+    if (oid) edits.push({ location: location!, parts: 1, replacement: `'${oid}'` });
   }
   forEachNode(tree, "TypeCast", ({ arg, typeName }) => {
     if (namesOf(typeName!.names).at(-1) === "regclass" && !typeName!.arrayBounds) fix(arg);
@@ -114,7 +115,12 @@ export function withFixedNames(
         : type && typeOwnerWithOid(ddl.catalog, type.oid)?.parent;
     return schema === undefined ? undefined : [schemaNameOf(ddl.catalog, schema)!, names[0]];
   }
-  return editSql(sql, form, (tree) => [...respelling(tree, respell), ...relationLiterals(ddl, tree)]);
+  const oidFor = (text: string): number | undefined => (/^(\d+|-)$/.test(text) ? undefined : relationOidNamed(ddl.scope, text));
+  return editSql(sql, form, (tree) => [...respelling(tree, respell), ...relationLiterals(tree, oidFor)]);
+}
+
+export function withRelationOids(sql: string, form: SqlForm, newOids: ReadonlyMap<number, number>): string {
+  return editSql(sql, form, (tree) => relationLiterals(tree, (text) => newOids.get(Number(text))));
 }
 
 /** Rewrites the text of each object that `applies` to, and replaces those that change. */

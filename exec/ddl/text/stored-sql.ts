@@ -6,8 +6,10 @@ import type {
   IndexSource,
   TypeShape,
 } from "../../../sql/catalog/definitions.js";
+import type { TriggerDefinition } from "../../../sql/catalog/triggers.js";
 
-export type SqlForm = "expression" | "statements";
+/** A trigger's `condition` is an expression whose columns are qualified by `old` and `new`. */
+export type SqlForm = "expression" | "condition" | "statements";
 type Rewrite = (sql: string, form: SqlForm) => string;
 
 /** A function's body is left out unless it was parsed when the function was made. */
@@ -20,6 +22,7 @@ export function mapStoredSql(object: CatalogObject, rewrite: Rewrite): CatalogOb
     defaultSql: expression(old.defaultSql),
     generatedSql: expression(old.generatedSql),
   });
+  const trigger = (old: TriggerDefinition): TriggerDefinition => ({ ...old, whenSql: old.whenSql && rewrite(old.whenSql, "condition") });
   const shape = (old: TypeShape): TypeShape =>
     old.kind === "domain"
       ? { ...old, defaultSql: expression(old.defaultSql), checks: old.checks.map(check) }
@@ -33,8 +36,7 @@ export function mapStoredSql(object: CatalogObject, rewrite: Rewrite): CatalogOb
       return {
         ...object,
         columns: object.columns.map(column),
-        checks: object.checks.map(check),
-        materialized,
+        checks: object.checks.map(check), triggers: object.triggers?.map(trigger), materialized,
       };
     }
     case "index":
@@ -45,7 +47,7 @@ export function mapStoredSql(object: CatalogObject, rewrite: Rewrite): CatalogOb
         secondary: object.secondary && { ...object.secondary, sources: object.secondary.sources.map(source) },
       };
     case "view":
-      return { ...object, columns: object.columns.map(column), sql: rewrite(object.sql, "statements") };
+      return { ...object, columns: object.columns.map(column), triggers: object.triggers?.map(trigger), sql: rewrite(object.sql, "statements") };
     case "type":
       return { ...object, shape: shape(object.shape) };
     case "function":

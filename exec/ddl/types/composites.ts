@@ -87,7 +87,7 @@ export function* renameAttribute(ddl: Ddl, target: RangeVar, from: string, name:
 
 /** For CASCADE: a composite's attribute, or a domain's check. */
 export function* dropTypePart(ddl: Ddl, type: TypeDefinition, part: Part): Task {
-  if (part.kind !== "constraint")
+  if ("columnId" in part)
     return yield* setFields(ddl, type, fieldsOfType(type).toSpliced(part.columnId - 1, 1));
   const shape = type.shape as ShapeOf<"domain">;
   ddl.put({ ...type, shape: { ...shape, checks: shape.checks.filter(({ oid }) => oid !== part.oid) } });

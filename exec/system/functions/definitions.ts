@@ -28,6 +28,7 @@ import {
 } from "../printing/definitions.js";
 import { readNodeTree } from "../printing/node-tree.js";
 import { printExpression, printQuery } from "../printing/stored-sql.js";
+import { printTrigger } from "../printing/triggers.js";
 import { catalogFunction } from "../scope.js";
 import { pgNodeTree } from "../types/catalog-types.js";
 import { regclass } from "../types/object-identifiers.js";
@@ -50,15 +51,19 @@ catalogFunction("pg_get_indexdef", [oid, int4, bool], text, (scope, indexOid, po
   return position > 0 ? printIndexColumn(scope, index, position, pretty) : printIndex(scope, index, pretty);
 }, [0, false]);
 
-type ConstraintPrinter = (scope: ResolveContext, pretty: boolean) => string;
+type PartPrinter = (scope: ResolveContext, pretty: boolean) => string;
 
-const constraintsByCatalog = new WeakMap<Catalog, Map<number, ConstraintPrinter>>();
+const printersByCatalog = new WeakMap<Catalog, Map<number, PartPrinter>>();
 
-function constraintPrinters(catalog: Catalog): Map<number, ConstraintPrinter> {
-  let printers = constraintsByCatalog.get(catalog);
+/** By the OID of each constraint and trigger. */
+function partPrinters(catalog: Catalog): Map<number, PartPrinter> {
+  let printers = printersByCatalog.get(catalog);
   if (printers) return printers;
-  constraintsByCatalog.set(catalog, (printers = new Map()));
+  printersByCatalog.set(catalog, (printers = new Map()));
   for (const object of catalog.objects()) {
+    if (object.kind === "table" || object.kind === "view") {
+      for (const each of object.triggers ?? []) printers.set(each.oid, (scope, pretty) => printTrigger(scope, object, each, pretty));
+    }
     if (object.kind === "table") {
       for (const each of constraintsOf(catalog, object)) printers.set(each.oid, (scope, pretty) => printConstraint(scope, object, each, pretty));
     } else if (object.kind === "type" && object.shape.kind === "domain") {
@@ -70,7 +75,8 @@ function constraintPrinters(catalog: Catalog): Map<number, ConstraintPrinter> {
   return printers;
 }
 
-catalogFunction("pg_get_constraintdef", [oid, bool], text, (scope, constraintOid, pretty) => constraintPrinters(scope.catalog).get(constraintOid)?.(scope, pretty), [false]);
+for (const name of ["pg_get_constraintdef", "pg_get_triggerdef"])
+  catalogFunction(name, [oid, bool], text, (scope, partOid, pretty) => partPrinters(scope.catalog).get(partOid)?.(scope, pretty), [false]);
 
 export function printView(scope: ResolveContext, viewOid: number, pretty = false): string | undefined {
   const view = scope.catalog.get(viewOid);
@@ -123,7 +129,6 @@ catalogFunction("pg_get_function_arg_default", [oid, int4], text, (scope, functi
 // No object of these kinds can be created, so no OID is one's.
 for (const name of ["pg_get_partkeydef", "pg_get_partition_constraintdef", "pg_get_statisticsobjdef", "pg_get_statisticsobjdef_columns"])
   catalogFunction(name, [oid], text, () => undefined);
-catalogFunction("pg_get_triggerdef", [oid, bool], text, () => undefined, [false]);
 tableFunction({ name: "pg_partition_ancestors", args: [regclass], returns: regclass, columns: [{ name: "relid", type: regclass, typmod: -1 }], run: () => [] });
 
 tableFunction({

@@ -1,5 +1,5 @@
 // Constraints, as the standard describes them. It counts NOT NULL as a check.
-import { constraintsOf, keyColumnIdsOf, type TableConstraint } from "../../../sql/catalog/constraints.js";
+import { constraintsOf, deferralOf, keyColumnIdsOf, type TableConstraint } from "../../../sql/catalog/constraints.js";
 import type { TableDefinition } from "../../../sql/catalog/definitions.js";
 import { quoteIdentifier } from "../../../sql/catalog/identifiers.js";
 import { columnWithId } from "../../../sql/catalog/tables.js";
@@ -9,7 +9,7 @@ import { constrainedColumnIds } from "../tables/constraints.js";
 import type { Database, Fields } from "../tables/define.js";
 import { named, standardView, yesOrNo } from "./define.js";
 
-const TYPES = { notNull: "CHECK", check: "CHECK", primaryKey: "PRIMARY KEY", unique: "UNIQUE", foreignKey: "FOREIGN KEY" };
+const TYPES = { notNull: "CHECK", check: "CHECK", primaryKey: "PRIMARY KEY", unique: "UNIQUE", exclusion: undefined, foreignKey: "FOREIGN KEY" };
 
 /** Each row names its constraint and its table, unless `rows` names another table. */
 function constraintView(name: string, columns: string, rows: (constraint: TableConstraint, table: TableDefinition, database: Database) => Fields[]): void {
@@ -17,7 +17,7 @@ function constraintView(name: string, columns: string, rows: (constraint: TableC
     database.all("table").flatMap((table) =>
       constraintsOf(database.catalog, table).flatMap((constraint) => {
         const names = { ...named(database, "constraint", { name: constraint.name, parent: table.parent }), ...named(database, "table", table) };
-        return rows(constraint, table, database).map((row) => ({ ...names, ...row }));
+        return (TYPES[constraint.kind] ? rows(constraint, table, database) : []).map((row) => ({ ...names, ...row }));
       }),
     ),
   );
@@ -29,8 +29,8 @@ constraintView(
   (constraint) => [
     {
       constraint_type: TYPES[constraint.kind],
-      is_deferrable: yesOrNo(constraint.kind === "foreignKey" && constraint.deferrable),
-      initially_deferred: yesOrNo(constraint.kind === "foreignKey" && constraint.initiallyDeferred),
+      is_deferrable: yesOrNo(deferralOf(constraint)?.deferrable),
+      initially_deferred: yesOrNo(deferralOf(constraint)?.initiallyDeferred),
       enforced: "YES",
       nulls_distinct: constraint.kind === "unique" ? yesOrNo(!constraint.index.nullsNotDistinct) : null,
     },

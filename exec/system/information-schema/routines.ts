@@ -38,12 +38,13 @@ standardView(
       ...named(database, "routine", fn),
       ...bareTypeFields(database, "type_udt", fn.returns),
       routine_body: fn.language === "sql" ? "SQL" : "EXTERNAL",
+      routine_type: fn.isProcedure ? "PROCEDURE" : "FUNCTION",
       routine_definition: fn.body,
       external_language: fn.language.toUpperCase(),
       is_deterministic: yesOrNo(fn.volatility === "immutable"),
       is_null_call: yesOrNo(fn.strict),
-      ...{ routine_type: "FUNCTION", dtd_identifier: "0", parameter_style: "GENERAL", sql_data_access: "MODIFIES" },
-      ...{ schema_level_routine: "YES", security_type: "INVOKER" },
+      ...{ dtd_identifier: "0", parameter_style: "GENERAL", sql_data_access: "MODIFIES" },
+      ...{ schema_level_routine: "YES", security_type: fn.securityDefiner ? "DEFINER" : "INVOKER" },
     })),
 );
 

@@ -13,15 +13,16 @@ import {
 } from "../../../sql/catalog/definitions.js";
 import { quoteIdentifier, quoteString } from "../../../sql/catalog/identifiers.js";
 import { columnWithId } from "../../../sql/catalog/tables.js";
-import { formatType, qualifiedName, relationName } from "../../../sql/catalog/visibility.js";
+import type { Deferral } from "../../../sql/catalog/triggers.js";
+import { formatType, kindName, qualifiedName, relationName } from "../../../sql/catalog/visibility.js";
 import { parseExpression } from "../../../planner/parser/parse.js";
 import { kindOf } from "../../../planner/parser/nodes.js";
 import type { Subject } from "../../ddl/expressions.js";
+import { present } from "./printed.js";
 import { printExpression } from "./stored-sql.js";
 
 const columnName = (table: TableDefinition, id: number): string => quoteIdentifier(columnWithId(table, id).name);
 const columnList = (table: TableDefinition, ids: readonly number[]): string => `(${ids.map((id) => columnName(table, id)).join(", ")})`;
-const present = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(" ");
 
 const CALL_LIKE = /^(FuncCall|CoalesceExpr|MinMaxExpr|SQLValueFunction)$/;
 
@@ -58,6 +59,18 @@ export function printIndex(scope: ResolveContext, index: IndexDefinition, pretty
 /** `setNull` is `SET NULL`. */
 export const actionName = (action: ReferentialAction): string => action.replace(/[A-Z]/, " $&").toUpperCase();
 
+const printDeferral = (deferral: Deferral | undefined): string =>
+  present(deferral?.deferrable && "DEFERRABLE", deferral?.initiallyDeferred && "INITIALLY DEFERRED");
+
+function printExclusion(scope: ResolveContext, table: TableDefinition, index: IndexDefinition, pretty: boolean): string {
+  const elements = index.keys.map((key, part) => present(printIndexColumn(scope, index, part + 1, pretty), keyOptions(key), "WITH", index.exclusionOperators![part]));
+  return present(
+    `EXCLUDE USING ${index.method} (${elements.join(", ")})`,
+    index.predicateSql && `WHERE (${printExpression(scope, index.predicateSql, { subject: table, pretty })})`,
+    printDeferral(index.deferral),
+  );
+}
+
 function printForeignKey(scope: ResolveContext, table: TableDefinition, key: ForeignKey): string {
   const parent = scope.catalog.expect("table", key.parentTable);
   return present(
@@ -67,8 +80,7 @@ function printForeignKey(scope: ResolveContext, table: TableDefinition, key: For
     key.onUpdate !== "noAction" && `ON UPDATE ${actionName(key.onUpdate)}`,
     key.onDelete !== "noAction" && `ON DELETE ${actionName(key.onDelete)}`,
     key.onDeleteColumnIds && columnList(table, key.onDeleteColumnIds),
-    key.deferrable && "DEFERRABLE",
-    key.initiallyDeferred && "INITIALLY DEFERRED",
+    printDeferral(key),
     key.notValid && "NOT VALID",
   );
 }
@@ -85,6 +97,8 @@ export function printConstraint(scope: ResolveContext, table: TableDefinition, c
       return printCheck(scope, table, constraint, pretty);
     case "foreignKey":
       return printForeignKey(scope, table, constraint);
+    case "exclusion":
+      return printExclusion(scope, table, constraint.index, pretty);
     default: {
       const { index } = constraint;
       return present(
@@ -92,6 +106,7 @@ export function printConstraint(scope: ResolveContext, table: TableDefinition, c
         index.nullsNotDistinct && "NULLS NOT DISTINCT",
         columnList(table, keyColumnIdsOf(index)),
         index.includedColumnIds.length > 0 && `INCLUDE ${columnList(table, index.includedColumnIds)}`,
+        printDeferral(index.deferral),
       );
     }
   }
@@ -126,16 +141,17 @@ export function printSqlBody({ body, bodyForm }: FunctionDefinition): string | u
 }
 
 export function printFunction(scope: ResolveContext, fn: FunctionDefinition): string {
-  let quote = "$function$";
+  let quote = `$${kindName(fn)}$`;
   while (fn.body.includes(quote.slice(0, -1))) quote = `${quote.slice(0, -1)}x$`;
   const traits = present(
     fn.volatility !== "volatile" && fn.volatility.toUpperCase(),
     fn.parallel !== "unsafe" && `PARALLEL ${fn.parallel.toUpperCase()}`,
     fn.strict && "STRICT",
+    fn.securityDefiner && "SECURITY DEFINER",
   );
   const lines = [
-    `CREATE OR REPLACE FUNCTION ${qualifiedName(scope.catalog, fn)}(${printParameters(scope, fn, true)})`,
-    ` RETURNS ${printResult(scope, fn)}`,
+    `CREATE OR REPLACE ${kindName(fn).toUpperCase()} ${qualifiedName(scope.catalog, fn)}(${printParameters(scope, fn, true)})`,
+    !fn.isProcedure && ` RETURNS ${printResult(scope, fn)}`,
     ` LANGUAGE ${fn.language}`,
     traits && ` ${traits}`,
     printSqlBody(fn) ?? `AS ${quote}${fn.body}${quote}`,

@@ -32,3 +32,6 @@ const BREAK = "\0";
 export const lineBreak = (indent: number): string => BREAK + " ".repeat(Math.max(indent, 0));
 export const startsWithBreak = (text: string): boolean => text.startsWith(BREAK);
 export const finished = (text: string): string => text.split(BREAK).map((line) => line.trimEnd()).join("\n");
+
+/** Joins the clauses that apply. */
+export const present = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(" ");

@@ -6,7 +6,7 @@ import { newScope, resolveExpression, resolveQuery } from "../../../planner/reso
 import type { StoredQuery } from "../../../sql/catalog/definitions.js";
 import { SqlError } from "../../../sql/core/errors.js";
 import type { SqlType } from "../../../sql/core/type.js";
-import { rangeOver, type Subject } from "../../ddl/expressions.js";
+import { scopeOver, type Subject } from "../../ddl/expressions.js";
 import { parseQuery, SourceText } from "../../ddl/text/source-text.js";
 import { finished } from "./printed.js";
 import { Printer } from "./printer.js";
@@ -26,10 +26,9 @@ export function printExpression(
 ): string {
   const node = parseExpression(sql);
   const printer = new Printer(context, new SourceText(`SELECT ${sql}`), pretty);
-  printer.inDomain = subject !== undefined && !("layout" in subject);
-  const root = newScope(printer.observing());
-  const range = rangeOver(subject, root);
-  resolveExpression(node, root.seeing(range ? [range] : []).in("check"));
+  printer.inDomain = subject !== undefined && "type" in subject;
+  printer.qualifies = subject !== undefined && "triggered" in subject;
+  resolveExpression(node, scopeOver(printer.observing(), subject));
   return finished(printer.assigned(node, target));
 }
 

@@ -15,6 +15,7 @@ function descriptionsOf(catalog: Catalog, object: CatalogObject): Description[] 
   const constraints = object.kind === "table" ? constraintsOf(catalog, object) : domainChecks;
   return [
     own,
+    ...(("triggers" in object && object.triggers) || []).map(({ oid, comment }) => ({ objoid: oid, classoid: CLASS.pg_trigger, objsubid: 0, description: comment })),
     ...columns.map(({ id, comment }) => ({ ...own, objsubid: id, description: comment })),
     ...constraints.map(({ oid, comment }) => ({
       objoid: oid,

@@ -16,7 +16,7 @@ import { nodeTree } from "../printing/node-tree.js";
 import { catalogTable, type Database, type Fields } from "./define.js";
 import { CLASS, classOf, defaultOid, ruleOid } from "./oids.js";
 
-const KIND_LETTERS = { notNull: "n", check: "c", primaryKey: "p", unique: "u", foreignKey: "f" };
+const KIND_LETTERS = { notNull: "n", check: "c", primaryKey: "p", unique: "u", exclusion: "x", foreignKey: "f" };
 const ACTION_LETTERS = { noAction: "a", restrict: "r", cascade: "c", setNull: "n", setDefault: "d" };
 
 export function constrainedColumnIds(table: TableDefinition, constraint: TableConstraint): number[] {
@@ -42,7 +42,10 @@ function commonFields(owner: CatalogObject, { oid, name, notValid }: Constraint)
 function ownFields(table: TableDefinition, constraint: TableConstraint): Fields {
   if (constraint.kind === "notNull") return {};
   if (constraint.kind === "check") return { conbin: nodeTree([constraint.sql], table.oid) };
-  if (constraint.kind !== "foreignKey") return { conindid: constraint.index.oid, connoinherit: true };
+  if (constraint.kind !== "foreignKey") {
+    const { oid, deferral } = constraint.index;
+    return { conindid: oid, connoinherit: true, condeferrable: deferral?.deferrable, condeferred: deferral?.initiallyDeferred };
+  }
   return {
     condeferrable: constraint.deferrable,
     condeferred: constraint.initiallyDeferred,
@@ -108,6 +111,7 @@ function edge(
 
 function dependentAddress(object: CatalogObject, { part, on }: Dependency): Address {
   if (part?.kind === "constraint") return [CLASS.pg_constraint, part.oid];
+  if (part?.kind === "trigger") return [CLASS.pg_trigger, part.oid];
   if (part?.kind === "default") return [CLASS.pg_attrdef, defaultOid(object.oid, part.columnId)];
   if (object.kind === "type" && object.shape.kind === "composite" && part)
     return [CLASS.pg_class, object.shape.relationOid, part.columnId];
@@ -154,6 +158,7 @@ function partEdges({ catalog }: Database, object: CatalogObject): Fields[] {
     edge([CLASS.pg_type, object.rowTypeOid], own, "i"),
     edge([CLASS.pg_type, object.rowArrayTypeOid], [CLASS.pg_type, object.rowTypeOid], "i"),
     ...(storedQueryOf(object) ? [edge([CLASS.pg_rewrite, ruleOid(object.oid)], own, "i")] : []),
+    ...(object.triggers ?? []).map(({ oid }) => edge([CLASS.pg_trigger, oid], own, "a")),
     ...constraints.flatMap((constraint) => {
       const address: Address = [CLASS.pg_constraint, constraint.oid];
       return [

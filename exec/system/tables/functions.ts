@@ -53,7 +53,8 @@ function userRow(fn: FunctionDefinition): Fields {
   return {
     ...signatureFields(fn),
     ...{ oid: fn.oid, proname: fn.name, pronamespace: fn.parent, proowner: fn.owner, prolang: LANGUAGES.get(fn.language), procost: COST.user },
-    prokind: "f",
+    prokind: fn.isProcedure ? "p" : "f",
+    prosecdef: fn.securityDefiner,
     proisstrict: fn.strict,
     provolatile: fn.volatility[0],
     proparallel: fn.parallel[0],

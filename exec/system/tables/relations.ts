@@ -38,6 +38,7 @@ function sizeFields({ definition }: ListedRelation, statistics: Statistics): Fie
 function classRow({ catalog }: Database, relation: ListedRelation): Fields {
   const { definition, letter } = relation;
   const table = definition?.kind === "table" ? definition : undefined;
+  const triggers = (definition && "triggers" in definition && definition.triggers) || [];
   const holder = definition?.kind === "index" ? catalog.expect("table", definition.table) : definition;
   return {
     oid: relation.oid,
@@ -53,7 +54,7 @@ function classRow({ catalog }: Database, relation: ListedRelation): Fields {
     relchecks: table?.checks.length,
     relhasrules: letter === "v" || letter === "m",
     // psql looks for foreign keys only where there are triggers, which is how PostgreSQL enforces them.
-    relhastriggers: table && table.foreignKeys.length + table.referencedBy.length > 0,
+    relhastriggers: triggers.length > 0 || (table && table.foreignKeys.length + table.referencedBy.length > 0),
     relispopulated: table?.materialized?.populated ?? true,
     relreplident: table ? "d" : "n",
     reloptions: definition && "options" in definition ? optionList(definition.options) : undefined,
@@ -165,7 +166,9 @@ function indexRow({ catalog }: Database, index: IndexDefinition): Fields {
     indisunique: index.unique,
     indnullsnotdistinct: index.nullsNotDistinct,
     indisprimary: index.constraint === "primaryKey",
-    ...{ indimmediate: true, indisvalid: true, indisready: true, indislive: true },
+    indisexclusion: index.constraint === "exclusion",
+    indimmediate: !index.deferral,
+    ...{ indisvalid: true, indisready: true, indislive: true },
     indkey: vectorOf([
       ...index.keys.map(({ source }) => columnIdOf(source) ?? 0),
       ...index.includedColumnIds,
