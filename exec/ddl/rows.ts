@@ -37,6 +37,9 @@ import { conversionBetween } from "./types/conversion.js";
 /** With `column`, the value is made fit to be stored in it. */
 export type Output = IndexSource | { readonly sql: string; readonly column: Field };
 
+export const allColumnsOf = ({ layout }: TableDefinition): Output[] =>
+  layout.columns.map(({ id }) => ({ columnId: id }));
+
 function planValues(ddl: Ddl, input: Plan, values: readonly Expr[], scope: Scope): Task<Program> {
   const assignments = values.map((value) => ({ column: scope.columnFor(value), value }));
   const outputs = assignments.map(({ column }) => ({ name: column.name, column }));
@@ -69,7 +72,10 @@ export function* planRows(
   return yield* planValues(ddl, filtered(plan, predicate), outputs.map(valueOf), scope);
 }
 
-export function* onLatestRows<Result>(ddl: Ddl, work: (context: StatementContext) => Task<Result>): Task<Result> {
+export function* onLatestRows<Result>(
+  ddl: Ddl,
+  work: (context: StatementContext) => Task<Result>,
+): Task<Result> {
   yield* ddl.flush();
   const access = yield* ddl.statement.access.nextCommand(true);
   try {

@@ -8,16 +8,18 @@ import type { Task } from "../../sql/tasks/task.js";
 import { arrayOf } from "../../sql/types/array.js";
 import type { Ddl } from "./context.js";
 import { isTemporarySchema } from "./naming.js";
-import { copyRows, planRows } from "./rows.js";
+import { allColumnsOf, copyRows, planRows } from "./rows.js";
 import { withRelationOids } from "./text/stored-names.js";
 import { mapStoredSql } from "./text/stored-sql.js";
 
 /** The fields under which a definition declares an id of its own, as opposed to referring to one. */
-const DECLARING_FIELDS = /^(oid|arrayOid|rowTypeOid|rowArrayTypeOid|relationOid|constraintOid|counterId|keyspace)$/;
+const DECLARING_FIELDS =
+  /^(oid|arrayOid|rowTypeOid|rowArrayTypeOid|relationOid|constraintOid|counterId|keyspace)$/;
 /** The fields whose numbers can be as large as ids, but are none. */
 const OTHER_NUMBERS = new Set(["typmod", "rank", "missing"]);
 
-const isPlainData = (value: unknown): value is object => Array.isArray(value) || (value as object | undefined)?.constructor === Object;
+const isPlainData = (value: unknown): value is object =>
+  Array.isArray(value) || (value as object | undefined)?.constructor === Object;
 
 function collectIds(value: unknown, ids: Set<number>): void {
   if (!isPlainData(value)) return;
@@ -40,7 +42,9 @@ class Renumbering {
   copyOf<Definition extends CatalogObject>(object: Definition): Definition {
     let copy = this.#copies.get(object.oid);
     if (!copy) {
-      copy = mapStoredSql(this.#renumber(object) as CatalogObject, (sql, form) => withRelationOids(sql, form, this.ids));
+      copy = mapStoredSql(this.#renumber(object) as CatalogObject, (sql, form) =>
+        withRelationOids(sql, form, this.ids),
+      );
       this.#copies.set(object.oid, copy);
     }
     return copy as Definition;
@@ -51,7 +55,12 @@ class Renumbering {
     if (value instanceof SqlType) return this.#type(value as SqlType);
     if (Array.isArray(value)) return value.map((item) => this.#renumber(item));
     if (!isPlainData(value)) return value;
-    return Object.fromEntries(Object.entries(value).map(([field, part]) => [field, OTHER_NUMBERS.has(field) ? part : this.#renumber(part)]));
+    return Object.fromEntries(
+      Object.entries(value).map(([field, part]) => [
+        field,
+        OTHER_NUMBERS.has(field) ? part : this.#renumber(part),
+      ]),
+    );
   }
 
   #type(type: SqlType): SqlType {
@@ -63,8 +72,7 @@ class Renumbering {
 }
 
 function* copyTable(ddl: Ddl, table: TableDefinition, renumbering: Renumbering): Task {
-  const columns = table.layout.columns.map(({ id }) => ({ columnId: id }));
-  yield* copyRows(ddl, yield* planRows(ddl, table, columns), renumbering.copyOf(table).layout);
+  yield* copyRows(ddl, yield* planRows(ddl, table, allColumnsOf(table)), renumbering.copyOf(table).layout);
   for (const index of secondaryIndexesOf(ddl.catalog, table)) {
     const rows = yield* planRows(ddl, table, index.secondary.sources, index.predicateSql);
     yield* copyRows(ddl, rows, renumbering.copyOf(index).secondary.layout);
@@ -73,7 +81,9 @@ function* copyTable(ddl: Ddl, table: TableDefinition, renumbering: Renumbering):
 
 export function* copyDatabase(ddl: Ddl, template: DatabaseDefinition, copyOid: number): Task {
   const objects = objectsInDatabase(ddl.catalog, template.oid).filter(
-    (object) => object.kind === "extension" || !isTemporarySchema(ddl, object.kind === "schema" ? object.oid : object.parent),
+    (object) =>
+      object.kind === "extension" ||
+      !isTemporarySchema(ddl, object.kind === "schema" ? object.oid : object.parent),
   );
   for (const { oid } of objects) yield* ddl.lock(oid, "share");
   const oldIds = new Set<number>();

@@ -5,7 +5,6 @@ import type { Volatility } from "../core/function.js";
 import type { Field, SqlType, Typed } from "../core/type.js";
 import type { IndexLayout } from "./layout.js";
 import type { Deferral, TriggerDefinition } from "./triggers.js";
-import type { Deferral, TriggerDefinition } from "./triggers.js";
 
 interface Named {
   readonly oid: number;
@@ -131,7 +130,6 @@ export interface TableDefinition extends Named {
   readonly interleave?: { readonly parentTable: number; readonly onDelete?: "noAction" | "cascade" };
   /** The OIDs of the tables that have a foreign key to it or are interleaved in it. It may be one of them. */
   readonly referencedBy: readonly number[];
-  readonly triggers?: readonly TriggerDefinition[];
   /** An unlogged table is logged like any other. */
   readonly persistence?: "temporary" | "unlogged";
   readonly onCommit?: "deleteRows" | "drop";
@@ -163,10 +161,6 @@ export interface IndexDefinition extends Named {
   readonly constraintComment?: string;
   readonly unique: boolean;
   readonly nullsNotDistinct?: boolean;
-  /** If it is deferrable, its layout is not unique. */
-  readonly deferral?: Deferral;
-  /** Makes it an exclusion constraint. One for each key. */
-  readonly exclusionOperators?: readonly string[];
   /** As in pg_am. Only `btree` and `hash` indexes hold rows; the others are recorded and never used. */
   readonly method: string;
   /** The key columns that the user declared, and how many they are. */
@@ -210,7 +204,6 @@ export interface ViewDefinition extends Named, StoredQuery {
   readonly rowArrayTypeOid: number;
   /** The query's results, in order. Ids count from 1. */
   readonly columns: readonly ColumnDefinition[];
-  readonly triggers?: readonly TriggerDefinition[];
   readonly triggers?: readonly TriggerDefinition[];
   readonly checkOption?: "local" | "cascaded";
   readonly persistence?: "temporary";

@@ -15,7 +15,7 @@ import { describeDuplicate } from "../../dml/violations.js";
 import { DuplicateKey } from "../../engine.js";
 import type { Ddl } from "../context.js";
 import { storedTypeOfSql } from "../expressions.js";
-import { copyRows, onLatestRows, planRows, type Output } from "../rows.js";
+import { allColumnsOf, copyRows, onLatestRows, planRows, type Output } from "../rows.js";
 import { keysOf, secondaryLayout, tableLayout } from "./layouts.js";
 
 function explainDuplicate(ddl: Ddl, error: unknown, index: IndexDefinition | undefined): unknown {
@@ -50,7 +50,9 @@ export function* buildIndex(ddl: Ddl, definition: IndexDefinition): Task {
 /** The layout of a deferrable key or an exclusion constraint refuses nothing by itself. */
 export function* validateIfChecked(ddl: Ddl, index: IndexDefinition): Task {
   if (ddl.newTables.has(index.table) || !(index.deferral ?? index.exclusionOperators)) return;
-  yield* onLatestRows(ddl, (context) => validateCheckedIndex(context, index));
+  const table = ddl.table(index.table);
+  const rows = yield* planRows(ddl, table, allColumnsOf(table));
+  yield* onLatestRows(ddl, (context) => validateCheckedIndex(context, index, rows.run(context, [])));
 }
 
 export interface Rewrite {

@@ -10,9 +10,14 @@ import { CLASS } from "./oids.js";
 
 const ENABLED_LETTERS = { origin: "O", always: "A", replica: "R", disabled: "D" };
 
-function eachTrigger(database: Database, rows: (trigger: TriggerDefinition, relation: Triggered) => Fields | Fields[]): Fields[] {
+function eachTrigger(
+  database: Database,
+  rows: (trigger: TriggerDefinition, relation: Triggered) => Fields | Fields[],
+): Fields[] {
   const relations = [...database.all("table"), ...database.all("view")];
-  return relations.flatMap((relation) => (relation.triggers ?? []).flatMap((trigger) => rows(trigger, relation)));
+  return relations.flatMap((relation) =>
+    (relation.triggers ?? []).flatMap<Fields>((trigger) => rows(trigger, relation)),
+  );
 }
 
 catalogTable(
@@ -27,7 +32,10 @@ catalogTable(
       tgrelid: relation.oid,
       tgname: trigger.name,
       tgfoid: trigger.functionOid,
-      tgtype: [trigger.level, trigger.timing, ...trigger.events].reduce((bits, flag) => bits | TRIGGER_BITS[flag], 0),
+      tgtype: [trigger.level, trigger.timing, ...trigger.events].reduce(
+        (bits, flag) => bits | TRIGGER_BITS[flag],
+        0,
+      ),
       tgenabled: ENABLED_LETTERS[trigger.enabled],
       tgconstraint: trigger.constraint && trigger.oid,
       tgdeferrable: trigger.constraint?.deferrable,
@@ -50,19 +58,23 @@ standardView(
   (database) =>
     eachTrigger(database, (trigger, relation) => {
       const { name, timing, level, events } = trigger;
-      const peers = relation.triggers!.filter((other) => other.timing === timing && other.level === level && other.name <= name);
-      return events.filter((event) => event !== "truncate").map((event) => ({
-        ...named(database, "trigger", { name, parent: relation.parent }),
-        ...named(database, "event_object", relation),
-        event_object_table: relation.name,
-        event_manipulation: event.toUpperCase(),
-        action_order: peers.filter((other) => other.events.includes(event)).length,
-        action_condition: printTriggerCondition(database.scope, relation, trigger, false),
-        action_statement: printTriggerCall(database.scope, trigger),
-        action_orientation: level.toUpperCase(),
-        action_timing: timingName(trigger),
-        action_reference_old_table: trigger.oldTable,
-        action_reference_new_table: trigger.newTable,
-      }));
+      const peers = relation.triggers!.filter(
+        (other) => other.timing === timing && other.level === level && other.name <= name,
+      );
+      return events
+        .filter((event) => event !== "truncate")
+        .map((event) => ({
+          ...named(database, "trigger", { name, parent: relation.parent }),
+          ...named(database, "event_object", relation),
+          event_object_table: relation.name,
+          event_manipulation: event.toUpperCase(),
+          action_order: peers.filter((other) => other.events.includes(event)).length,
+          action_condition: printTriggerCondition(database.scope, relation, trigger, false),
+          action_statement: printTriggerCall(database.scope, trigger),
+          action_orientation: level.toUpperCase(),
+          action_timing: timingName(trigger),
+          action_reference_old_table: trigger.oldTable,
+          action_reference_new_table: trigger.newTable,
+        }));
     }),
 );
