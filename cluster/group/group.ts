@@ -266,8 +266,8 @@ export class Group implements GroupService, Router {
     return middleOf(this.store, index, range);
   }
 
-  cuts({ index, ranges, rows }: Request<"cuts">): Task<Key[]> {
-    return cutsOf(this.store, index, ranges, rows);
+  cuts({ index, ranges, pieceRows }: Request<"cuts">): Task<Key[]> {
+    return cutsOf(this.store, index, ranges, pieceRows);
   }
 
   *changedRanges(request: protocol.ChangesRequest): Task<KeyRange[]> {

@@ -179,7 +179,7 @@ export interface GroupService extends WaitSite {
   cuts(request: {
     readonly index: IndexLayout;
     readonly ranges: readonly KeyRange[];
-    readonly rows: number;
+    readonly pieceRows: number;
   }): Task<Key[]>;
   changedRanges(request: ChangesRequest): Task<KeyRange[]>;
 

@@ -44,7 +44,7 @@ export function* divideKeys(
     rows = Math.max(1, Math.ceil(total / (division.count * PIECES_PER_PART)));
   }
   const pieces = yield* survey(gateway, index, ranges, (service, held) =>
-    service.cuts({ index, ranges: held, rows }),
+    service.cuts({ index, ranges: held, pieceRows: rows }),
   );
   const cuts = pieces.sort(compareKeys).slice(1);
   const count = Math.min(cuts.length + 1, "count" in division ? division.count : Infinity);

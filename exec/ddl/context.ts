@@ -13,6 +13,7 @@ import type { Value } from "../../sql/core/value.js";
 import type { Task } from "../../sql/tasks/task.js";
 import type { TableLockMode } from "../engine.js";
 import type { ExecutionSession, StatementContext } from "../session.js";
+import { lockPolitely } from "./online-locks.js";
 import { SourceText } from "./text/source-text.js";
 
 /** For `$1` in CREATE TABLE AS. */
@@ -32,6 +33,8 @@ export class Ddl {
   enclosingSchema: number | undefined;
   /** Where names are looked up. Copying a template reads that database's definitions. */
   databaseOid: number;
+  /** An online change locks out only other schema changes while it works, and writers just as it ends. */
+  isOnline = false;
   #catalog: Catalog;
   readonly #pending = new Map<number, CatalogChange>();
   readonly #parsed: ParsedStatement | undefined;
@@ -101,7 +104,7 @@ export class Ddl {
   }
 
   /** Nobody else can see an object that has not been flushed, so that needs no lock. */
-  *lock(oid: number, mode: TableLockMode = "accessExclusive"): Task {
+  *lock(oid: number, mode: TableLockMode = this.isOnline ? "shareUpdateExclusive" : "accessExclusive"): Task {
     if (this.session.catalog.get(oid)) yield* this.session.transaction.lockObject(oid, mode);
   }
 
@@ -113,6 +116,11 @@ export class Ddl {
     if (changes.length === 0) return;
     const needed = changes.flatMap(({ object }) => (object ? dependenciesOf(this.#catalog, object) : []));
     for (const oid of new Set(needed.map(({ on }) => on))) yield* this.lock(oid, "accessShare");
+    if (this.isOnline) {
+      const existing = changes.map(({ oid }) => oid).filter((oid) => this.session.catalog.get(oid));
+      for (const oid of existing) yield* this.lock(oid);
+      yield* lockPolitely(this.session.transaction, existing);
+    }
     yield* this.session.transaction.changeCatalog(changes);
     this.#catalog = this.session.catalog;
   }

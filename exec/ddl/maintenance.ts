@@ -1,7 +1,8 @@
 // Statements that name tables without changing their definitions: LOCK, VACUUM, ANALYZE and REINDEX.
 import type { LockStmt, RangeVar, ReindexStmt, VacuumStmt } from "@pgsql/types";
 import { listOf, namesOf } from "../../planner/parser/nodes.js";
-import type { Relation } from "../../sql/catalog/definitions.js";
+import type { IndexDefinition, Relation } from "../../sql/catalog/definitions.js";
+import { secondaryIndexesOf } from "../../sql/catalog/tables.js";
 import { objectsInDatabase } from "../../sql/catalog/dependencies.js";
 import { relationInSchema } from "../../sql/catalog/visibility.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
@@ -18,7 +19,8 @@ import {
   wrongKind,
 } from "./lookup.js";
 import { optionsByName } from "./options.js";
-import { buildIndex, rebuildIndexes } from "./tables/rewrite.js";
+import { buildIndexesOnline } from "./tables/online-build.js";
+import { buildIndex } from "./tables/rewrite.js";
 
 /** The parser numbers them from 1. */
 const LOCK_MODES: readonly TableLockMode[] = [
@@ -102,12 +104,15 @@ function relationsToReindex(ddl: Ddl, { kind, relation: target, name }: ReindexS
 }
 
 export function* reindex(ddl: Ddl, statement: ReindexStmt): Task<string> {
-  if (optionsByName(statement.params).has("concurrently"))
-    refuseInTransactionBlock(ddl, "REINDEX CONCURRENTLY");
+  ddl.isOnline = optionsByName(statement.params).has("concurrently");
+  if (ddl.isOnline) refuseInTransactionBlock(ddl, "REINDEX CONCURRENTLY");
+  const indexes: IndexDefinition[] = [];
   for (const relation of relationsToReindex(ddl, statement)) {
     yield* ddl.lock(relation.kind === "index" ? relation.table : relation.oid);
-    if (relation.kind === "table") yield* rebuildIndexes(ddl, relation.oid);
-    else if (relation.kind === "index" && relation.secondary) yield* buildIndex(ddl, relation);
+    if (relation.kind === "table") indexes.push(...secondaryIndexesOf(ddl.catalog, relation));
+    else if (relation.kind === "index" && relation.secondary) indexes.push(relation);
   }
+  if (ddl.isOnline) yield* buildIndexesOnline(ddl, indexes, "REINDEX CONCURRENTLY");
+  else for (const index of indexes) yield* buildIndex(ddl, index);
   return "REINDEX";
 }

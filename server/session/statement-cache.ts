@@ -2,6 +2,7 @@
 import { LRUCache } from "lru-cache";
 import { parseStatements } from "../../planner/parser/parse.js";
 import { statementFor } from "../statements/dispatch.js";
+import { runPartitionStatement } from "../statements/partitioned-query.js";
 import { query } from "../statements/query.js";
 import { liftLiterals } from "../templates/lift.js";
 import { scanLiterals, type ScannedText } from "../templates/scanner.js";
@@ -35,7 +36,8 @@ export class StatementCache {
   parse(text: string): readonly Statement[] {
     let statements = this.#byText.get(text);
     if (!statements) {
-      statements = parseStatements(text).map(statementFor);
+      const partition = runPartitionStatement(text);
+      statements = partition ? [partition] : parseStatements(text).map(statementFor);
       this.#byText.set(text, statements);
     }
     return statements;

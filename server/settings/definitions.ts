@@ -201,6 +201,12 @@ const TRANSACTIONS: readonly Setting[] = [
     default: "optimistic",
     choices: ["optimistic", "pessimistic"],
   }),
+  enumSetting({
+    name: "spandrel.autocommit_dml_mode",
+    description: "Whether an UPDATE or DELETE outside a transaction block commits a range of keys at a time.",
+    default: "transactional",
+    choices: ["transactional", "partitioned_non_atomic"],
+  }),
   stringSetting({
     name: "spandrel.read_staleness",
     description: "How far in the past transactions read. All but STRONG make them read-only.",

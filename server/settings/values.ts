@@ -21,6 +21,7 @@ export class SettingValues {
   readonly defaultModes: TransactionModes;
   readonly readLockMode: TransactionOptions["readLockMode"];
   readonly staleness: Staleness;
+  readonly partitionsDml: boolean;
   /** An index into `MESSAGE_LEVELS`. */
   readonly minMessageLevel: number;
   readonly statementTimeoutMs: number;
@@ -48,6 +49,7 @@ export class SettingValues {
     };
     this.readLockMode = get("spandrel.read_lock_mode") as TransactionOptions["readLockMode"];
     this.staleness = parseStaleness(get("spandrel.read_staleness"));
+    this.partitionsDml = get("spandrel.autocommit_dml_mode") === "partitioned_non_atomic";
     this.minMessageLevel = MESSAGE_LEVELS.indexOf(get("client_min_messages"));
     this.statementTimeoutMs = this.milliseconds("statement_timeout");
     this.lockTimeoutMs = this.milliseconds("lock_timeout");

@@ -98,7 +98,7 @@ function* partitionQuery(
     throw notPartitionable("it is not one SELECT");
   const [statement] = statements;
   const plan = resolveCached(session, statement, null);
-  const compiled = yield* compile(plan, context);
+  const compiled = yield* compile(plan, context, []);
   const union = unionToPartition(compiled);
   const ranges = yield* rangesAskedFor(context, compiled, union);
   const partitions = yield* session.engine.divideKeys(union.index, ranges, { count });

@@ -19,6 +19,7 @@ import { runStatement } from "../session/run-statement.js";
 import type { Session } from "../session/session.js";
 import { SpooledRows, type Spool } from "../session/spool.js";
 import type { Handler, Invocation } from "../session/statement.js";
+import { runPartitionedDml } from "./partitioned-dml.js";
 
 const TAGS: Record<Query["command"], string> = {
   SELECT: "SELECT",
@@ -47,15 +48,17 @@ export function* drain<Outcome>(stream: Stream<Outcome>, spool?: Spool): Task<Ou
 /** A `lazy` query that only reads does not even compute its first rows yet, as a cursor must not. */
 export function* runCompiled(
   session: Session,
-  { fields }: CachedPlan,
+  { fields, resolved }: CachedPlan,
   { program, types, onlyReads }: Compiled,
   parameters: readonly Value[],
   context: StatementContext,
   lazy = false,
 ): Task<Result> {
   if (onlyReads) session.block.willOnlyRead();
-  const stream = program.run(context, parameters);
   const tag = TAGS[program.query.command];
+  if (session.settings.current.partitionsDml && resolved.command !== "SELECT" && !session.inTransactionBlock)
+    return { tag, count: yield* runPartitionedDml(session, resolved, program, parameters) };
+  const stream = program.run(context, parameters);
   if (!fields) return { tag, count: (yield* drain(stream)) ?? 0 };
   if (program.query.command !== "SELECT" || program.query.writtenTables.length > 0) {
     const spool = session.newSpool();

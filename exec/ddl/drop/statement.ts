@@ -29,6 +29,7 @@ export function* drop(
   { objects = [], removeType, behavior, missing_ok, concurrent }: DropStmt,
 ): Task<string> {
   if (concurrent) refuseInTransactionBlock(ddl, "DROP INDEX CONCURRENTLY");
+  ddl.isOnline = concurrent ?? false;
   if (removeType === "OBJECT_TRIGGER") {
     const found = ifExists(ddl, missing_ok, () => requireTriggerNamed(ddl, namesOf(itemsOf(objects[0]))));
     if (found) updateTrigger(ddl, found.relationOid, found.trigger.oid);

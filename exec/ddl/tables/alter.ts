@@ -250,6 +250,7 @@ export function refuseIfChecksArePending(ddl: Ddl, table: TableDefinition, comma
 
 function* alterRelation(ddl: Ddl, relation: Relation, commands: readonly AlterTableCmd[]): Task {
   const { oid } = relation;
+  ddl.isOnline = commands.length === 1 && commands[0].subtype === "AT_ValidateConstraint";
   yield* ddl.lock(oid);
   if (relation.kind === "table") refuseIfChecksArePending(ddl, relation, "ALTER TABLE");
   const later: Constraint[] = [];

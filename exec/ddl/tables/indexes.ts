@@ -26,7 +26,8 @@ import { checkStorage, withParameters } from "../options.js";
 import { columnsNamedIn } from "../text/stored-names.js";
 import { interleaveIndex, refuseKeyChangeIfInterleaved } from "./interleave.js";
 import { setNotNull } from "./not-null.js";
-import { buildIndex, rewriteTable, validateIfChecked } from "./rewrite.js";
+import { buildIndexesOnline } from "./online-build.js";
+import { buildIndex, putIndex, rewriteTable, validateIfChecked } from "./rewrite.js";
 
 const MAX_INDEX_COLUMNS = 32;
 
@@ -117,16 +118,14 @@ export function* addIndex(ddl: Ddl, tableOid: number, declaration: IndexDeclarat
   };
   if (index.constraint === "primaryKey") return yield* addPrimaryKey(ddl, table, index);
   claimRelationName(ddl, place);
-    if (INDEX_METHODS.get(index.method)!.holdsRows) return yield* buildIndex(ddl, index);
+  if (INDEX_METHODS.get(index.method)!.holdsRows)
+    return yield* ddl.isOnline
+      ? buildIndexesOnline(ddl, [index], "CREATE INDEX CONCURRENTLY")
+      : buildIndex(ddl, index);
   if (!index.constraint)
     ddl.notice(`${index.method} index "${index.name}" is recorded in the catalog, but is not built and speeds up no query`);
-  attach(ddl, index);
+  putIndex(ddl, index);
   yield* validateIfChecked(ddl, index);
-}
-
-function attach(ddl: Ddl, index: IndexDefinition): void {
-  ddl.put(index);
-  ddl.updateTable(index.table, ({ indexes }) => ({ indexes: [...indexes, index.oid] }));
 }
 
 /** Rows are stored in the order of their primary key, so a filled table is rewritten, unless the key may have duplicates for a while. */
@@ -140,7 +139,7 @@ function* addPrimaryKey(ddl: Ddl, table: TableDefinition, index: IndexDefinition
   for (const columnId of keyColumnIdsOf(index)) yield* setNotNull(ddl, table.oid, columnId);
   if (index.deferral) return yield* buildIndex(ddl, index);
   refuseKeyChangeIfInterleaved(ddl, table);
-  yield* rewriteTable(ddl, table.oid, { keys: index.keys, alongside: () => attach(ddl, index) });
+  yield* rewriteTable(ddl, table.oid, { keys: index.keys, alongside: () => putIndex(ddl, index) });
 }
 
 export function indexColumnId(
@@ -241,9 +240,9 @@ export function spellingOf(table: TableDefinition, source: IndexSource): string 
   return "sql" in source ? `(${source.sql})` : quoteIdentifier(columnWithId(table, source.columnId).name);
 }
 
-/** CONCURRENTLY gives the same index, but keeps writers out while it is built, like any other. */
 export function* createIndex(ddl: Ddl, statement: SpannerIndexStmt): Task<string> {
   if (statement.concurrent) refuseInTransactionBlock(ddl, "CREATE INDEX CONCURRENTLY");
+  ddl.isOnline = statement.concurrent ?? false;
   checkStorage(statement.tableSpace);
   const table = requireRelation(ddl, statement.relation!);
   if (table.kind !== "table") {

@@ -7,7 +7,7 @@ import type {
   TableDefinition,
 } from "../../../sql/catalog/definitions.js";
 import { schemaNameOf } from "../../../sql/catalog/schemas.js";
-import { primaryKeyOf, secondaryIndexesOf } from "../../../sql/catalog/tables.js";
+import { primaryKeyOf, secondaryIndexesOf, type SecondaryIndex } from "../../../sql/catalog/tables.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import type { Task } from "../../../sql/tasks/task.js";
 import { validateCheckedIndex } from "../../dml/checked-index.js";
@@ -18,7 +18,7 @@ import { storedTypeOfSql } from "../expressions.js";
 import { allColumnsOf, copyRows, onLatestRows, planRows, type Output } from "../rows.js";
 import { keysOf, secondaryLayout, tableLayout } from "./layouts.js";
 
-function explainDuplicate(ddl: Ddl, error: unknown, index: IndexDefinition | undefined): unknown {
+export function explainDuplicate(ddl: Ddl, error: unknown, index: IndexDefinition | undefined): unknown {
   if (!(error instanceof DuplicateKey) || !index) return error;
   const table = ddl.table(index.table);
   return new SqlError(SqlState.uniqueViolation, `could not create unique index "${index.name}"`, {
@@ -29,16 +29,27 @@ function explainDuplicate(ddl: Ddl, error: unknown, index: IndexDefinition | und
   });
 }
 
-/** Puts the index in the catalog, with a new layout filled from its table. */
-export function* buildIndex(ddl: Ddl, definition: IndexDefinition): Task {
+export function* withNewLayout(ddl: Ddl, definition: IndexDefinition): Task<SecondaryIndex> {
   const table = ddl.table(definition.table);
   const sharding = definition.interleavedIn === undefined ? undefined : table.layout;
   const typeOf = (sql: string): ReturnType<typeof storedTypeOfSql> => storedTypeOfSql(ddl, table, sql);
   const secondary = secondaryLayout(yield* ddl.newId(), table, definition, typeOf, sharding);
+  return { ...definition, secondary };
+}
+
+export function putIndex(ddl: Ddl, index: IndexDefinition): void {
+  ddl.put(index);
+  ddl.updateTable(index.table, ({ indexes }) => ({ indexes: [...new Set([...indexes, index.oid])] }));
+}
+
+/** Puts the index in the catalog, with a new layout filled from its table. */
+export function* buildIndex(ddl: Ddl, definition: IndexDefinition): Task {
+  const table = ddl.table(definition.table);
+  const index = yield* withNewLayout(ddl, definition);
+  const { secondary } = index;
   const isEmpty = ddl.newTables.has(table.oid);
   const rows = isEmpty ? undefined : yield* planRows(ddl, table, secondary.sources, definition.predicateSql);
-  const index = ddl.put({ ...definition, secondary });
-  ddl.updateTable(table.oid, ({ indexes }) => ({ indexes: [...new Set([...indexes, index.oid])] }));
+  putIndex(ddl, index);
   try {
     if (rows) yield* copyRows(ddl, rows, secondary.layout);
   } catch (error) {

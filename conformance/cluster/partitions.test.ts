@@ -1,0 +1,154 @@
+import { afterAll, beforeAll, describe, expect, test } from "@jest/globals";
+import { errorCodeOf, rowsOf, startServer } from "../harness/server.js";
+
+const ROWS = 30_000;
+
+let server;
+let main;
+let other;
+
+const descriptorsOf = async (sql, count) =>
+  (await rowsOf(main, "SELECT * FROM spandrel.partition_query($1, $2)", [sql, count])).flat();
+const valueOf = async (sql, client = main) => (await rowsOf(client, sql))[0][0];
+
+async function until(sql) {
+  while (!(await valueOf(sql, other)));
+}
+
+async function createItems(name) {
+  await main.query(`CREATE TABLE ${name} (id int PRIMARY KEY, n int CHECK (n >= 0), tag int)`);
+  await main.query(`SELECT spandrel.split('${name}', ${ROWS / 2})`);
+  await main.query(
+    "SELECT spandrel.move(shard_id, 2) FROM spandrel.shards WHERE table_name = $1 AND end_key IS NULL",
+    [name],
+  );
+  await main.query(`INSERT INTO ${name} SELECT id, id, id FROM generate_series(1, ${ROWS}) id`);
+}
+
+beforeAll(async () => {
+  server = await startServer({ nodes: 2 });
+  [main, other] = [await server.connect(), await server.connect()];
+});
+
+afterAll(() => server.stop());
+
+describe("a partitioned query", () => {
+  beforeAll(() => createItems("items"));
+
+  test("is shared evenly, and gives its snapshot on any connection through writes and moves", async () => {
+    const descriptors = await descriptorsOf("SELECT id, n + 1 FROM items WHERE id > 10000 AND n % 2 = 0", 4);
+    await main.query("UPDATE items SET n = 1 WHERE id % 100 = 0");
+    await main.query(
+      "SELECT spandrel.merge(shard_id) FROM spandrel.shards WHERE table_name = 'items' AND start_key IS NULL",
+    );
+    const parts = [];
+    for (const descriptor of descriptors) parts.push(await rowsOf(other, `RUN PARTITION '${descriptor}'`));
+    expect(parts.map(({ length }) => length > 1500)).toEqual([true, true, true, true]);
+    const expected = Array.from({ length: 10_000 }, (_, n) => [10_002 + 2 * n, 10_003 + 2 * n]);
+    expect(
+      parts
+        .flat()
+        .sort(([a], [b]) => a - b)
+        .join(),
+    ).toBe(expected.join());
+  });
+
+  test.each([
+    ["SELECT tag, count(*) FROM items GROUP BY tag", "its Aggregate"],
+    ["SELECT id FROM items ORDER BY n LIMIT 5", "its Top"],
+    ["SELECT random() FROM items", "volatile"],
+    ["DELETE FROM items", "writes"],
+    ["SHOW ALL", "not one SELECT"],
+  ])("refuses %s, with the reason", async (sql, reason) => {
+    await expect(descriptorsOf(sql, 2)).rejects.toMatchObject({
+      code: "0A000",
+      message: expect.stringContaining(reason),
+    });
+  });
+
+  test("refuses a descriptor that it did not give", async () => {
+    const [descriptor] = await descriptorsOf("SELECT * FROM items", 1);
+    for (const wrong of [descriptor.replace("/0", "/1"), ""])
+      expect(await errorCodeOf(other.query(`RUN PARTITION '${wrong}'`))).toBe("42704");
+  });
+});
+
+describe("partitioned DML", () => {
+  beforeAll(async () => {
+    await createItems("stock");
+    await main.query("SET spandrel.autocommit_dml_mode = 'partitioned_non_atomic'");
+  });
+
+  afterAll(() => main.query("RESET spandrel.autocommit_dml_mode"));
+
+  test("changes every row, and counts them", async () => {
+    expect((await main.query("UPDATE stock SET tag = $1 WHERE n % 3 = 0", [0])).rowCount).toBe(ROWS / 3);
+    expect(await valueOf("SELECT count(*)::int FROM stock WHERE tag = 0")).toBe(ROWS / 3);
+  });
+
+  test("keeps the ranges that were done before an error, except in a transaction block", async () => {
+    const failing = `UPDATE stock SET tag = -1, n = ${ROWS - 1} - id`;
+    await main.query("BEGIN");
+    expect(await errorCodeOf(main.query(failing))).toBe("23514");
+    await main.query("ROLLBACK");
+    expect(await valueOf("SELECT count(*)::int FROM stock WHERE tag = -1")).toBe(0);
+    expect(await errorCodeOf(main.query(failing))).toBe("23514");
+    expect(await rowsOf(main, `SELECT tag FROM stock WHERE id IN (1, ${ROWS}) ORDER BY id`)).toEqual([
+      [-1],
+      [0],
+    ]);
+  });
+
+  test.each([
+    "INSERT INTO stock VALUES (0, 0, 0)",
+    "DELETE FROM stock RETURNING id",
+    "DELETE FROM stock WHERE n > (SELECT avg(n) FROM stock)",
+  ])("refuses %s", async (sql) => expect(await errorCodeOf(main.query(sql))).toBe("0A000"));
+});
+
+describe("an online schema change", () => {
+  const WAITING =
+    "SELECT count(*) > 0 FROM pg_stat_progress_create_index WHERE phase = 'waiting for writers'";
+  let writer;
+
+  beforeAll(async () => {
+    await createItems("parts");
+    writer = await server.connect();
+  });
+
+  test("builds an index that has what was written meanwhile, without keeping writers out", async () => {
+    await writer.query("BEGIN; UPDATE parts SET tag = -1 WHERE id = 1");
+    const building = main.query("CREATE UNIQUE INDEX CONCURRENTLY by_tag ON parts (tag) WHERE n > 0");
+    await until(WAITING);
+    await other.query(
+      "UPDATE parts SET tag = tag + 1 WHERE id > 20000; DELETE FROM parts WHERE id BETWEEN 5 AND 9",
+    );
+    await other.query("INSERT INTO parts VALUES (0, 99999, 5); UPDATE parts SET n = 0 WHERE id = 2");
+    await writer.query("COMMIT");
+    await building;
+    const digest = (index) =>
+      valueOf(
+        `SELECT md5(string_agg(id || ' ' || tag, ',' ORDER BY id)) FROM parts @{FORCE_INDEX=${index}} WHERE n > 0`,
+      );
+    expect(await digest("by_tag")).toBe(await digest("_base_table"));
+  });
+
+  test("fails on a duplicate that was written meanwhile, and leaves nothing", async () => {
+    await writer.query("BEGIN; UPDATE parts SET n = 3 WHERE id = 29000");
+    const building = errorCodeOf(main.query("CREATE UNIQUE INDEX CONCURRENTLY by_n ON parts (n)"));
+    await until(WAITING);
+    await writer.query("COMMIT");
+    expect(await building).toBe("23505");
+    expect(await valueOf("SELECT to_regclass('by_n')")).toBeNull();
+  });
+
+  test("validates a constraint while writers go on", async () => {
+    await main.query("ALTER TABLE parts ADD CONSTRAINT small CHECK (n < 1e6) NOT VALID");
+    await writer.query("BEGIN; UPDATE parts SET n = 1 WHERE id = 1");
+    const validating = main.query("ALTER TABLE parts VALIDATE CONSTRAINT small");
+    for (let round = 0; round < 20; round++) await other.query("UPDATE parts SET n = n + 1 WHERE id = 3");
+    await writer.query("COMMIT");
+    await validating;
+    expect(await valueOf("SELECT convalidated FROM pg_constraint WHERE conname = 'small'")).toBe(true);
+  });
+});
