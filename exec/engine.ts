@@ -179,6 +179,8 @@ export interface FragmentArguments {
   readonly parameters: readonly Value[];
   /** The values of the fragment's outer references, in the order of `outerReferences`. */
   readonly outerValues: readonly Value[];
+  /** Compact batches for the fragment's Broadcasts. A node is sent them once, and gives every chunk the same objects. */
+  readonly broadcast?: readonly Batch[];
   readonly environment: Environment;
   /** Under EXPLAIN ANALYZE. */
   readonly profiled: boolean;

@@ -56,6 +56,7 @@ class CallClosed extends Error {}
 
 export class DistributedCall {
   #parts: Part[] = [];
+  readonly #called: Leader[] = [];
 
   constructor(
     private readonly router: Router,
@@ -88,6 +89,8 @@ export class DistributedCall {
     } finally {
       for (const { request, outcome } of this.#parts)
         if (!outcome) request?.interrupter.interrupt(new CallClosed());
+      const { broadcast } = this.call.arguments;
+      if (broadcast) for (const leader of this.#called) leader.forget?.(broadcast);
     }
   }
 
@@ -125,13 +128,14 @@ export class DistributedCall {
     const leader = link.leader ?? (yield* link.reach());
     // A map that changed during those waits may have taken the keys elsewhere; the group will say so.
     this.origin.enlist(link, leader);
+    if (!this.#called.includes(leader)) this.#called.push(leader);
     this.#count("calls", 1);
     return { leader, reply: yield* leader.service.runChunk(this.#chunkRequest(ranges, part.chunkRows)) };
   }
 
   #chunkRequest(ranges: readonly KeyRange[], chunkRows: number): ChunkRequest {
     const { fragment, order } = this.call;
-    const { parameters, outerValues, environment, profiled } = this.call.arguments;
+    const { parameters, outerValues, broadcast, environment, profiled } = this.call.arguments;
     const feed = this.call.feed && feedWithin(this.call.feed, ranges);
     return {
       view: this.origin.view,
@@ -139,6 +143,7 @@ export class DistributedCall {
       fragment,
       parameters,
       outerValues,
+      broadcast,
       settings: environment.settings,
       transactionStart: environment.transactionStart,
       statementStart: environment.statementStart,

@@ -4,8 +4,11 @@ import { inputsOf } from "../../planner/plan/walk.js";
 
 const known = new WeakMap<Fragment, boolean>();
 
+/** A Broadcast's input runs on the caller. */
 const hasUnion = (plan: Plan): boolean =>
-  plan.kind === "DistributedUnion" || plan.kind === "DistributedApply" || inputsOf(plan).some(hasUnion);
+  plan.kind === "DistributedUnion" ||
+  plan.kind === "DistributedApply" ||
+  (plan.kind !== "Broadcast" && inputsOf(plan).some(hasUnion));
 
 /** Whether a shard that runs the fragment may call other shards in turn. */
 export function callsOtherShards(fragment: Fragment): boolean {

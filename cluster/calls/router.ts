@@ -10,6 +10,8 @@ export interface Leader {
   readonly service: GroupService;
   /** Set if it is in this process. */
   readonly local: Group | undefined;
+  /** Lets a remote leader drop a large object that requests have shared with it. */
+  forget?(shared: object): void;
 }
 
 export interface GroupLink {

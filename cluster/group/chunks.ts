@@ -61,7 +61,10 @@ export function* runChunk(group: Group, request: ChunkRequest): Task<ChunkReply>
   const ranges = end === undefined ? request.ranges : rangesUpTo(request.ranges, end, request.order);
   const feed = request.rows && feedWithin({ rows: request.rows, ranges: request.rowRanges! }, ranges).rows;
   const environment = { settings, transactionStart, statementStart };
-  const call = { fragment, arguments: { parameters, outerValues, environment, profiled } };
+  const call = {
+    fragment,
+    arguments: { parameters, outerValues, broadcast: request.broadcast, environment, profiled },
+  };
   const profile: Counters[] | undefined = profiled ? [] : undefined;
 
   const batches: Uint8Array[] = [];

@@ -37,6 +37,7 @@ export interface ChunkRequest {
   readonly fragment: Fragment;
   readonly parameters: readonly Value[];
   readonly outerValues: readonly Value[];
+  readonly broadcast: readonly Batch[] | undefined;
   readonly settings: ValueSettings;
   readonly transactionStart: number;
   readonly statementStart: number;

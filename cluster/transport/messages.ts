@@ -8,7 +8,7 @@ export type Method = keyof GroupService;
 export type Fields = Record<string, unknown>;
 
 /** Fields of requests that hold large immutable objects. Each is sent once, and named by its hash after that. */
-export const SHARED_FIELDS = ["fragment", "index", "settings"] as const;
+export const SHARED_FIELDS = ["fragment", "index", "settings", "broadcast"] as const;
 
 export type ClientMessage =
   | readonly [kind: "request", id: number, method: Method, fields: Fields | undefined]

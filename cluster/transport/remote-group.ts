@@ -94,6 +94,10 @@ export class RemoteGroup implements Leader {
     return this.#isOpen;
   }
 
+  forget(shared: object): void {
+    this.#shared.delete(hashes.get(shared) ?? "");
+  }
+
   *#request(method: Method, fields: Fields | undefined): Task<unknown> {
     if (!this.#isOpen) throw this.#unavailable();
     const id = ++this.#lastId;
