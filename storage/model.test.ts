@@ -130,6 +130,7 @@ class Model {
     const prefix = () => encodeKeyPrefix(this.index, this.keyValues().slice(0, random.int(1, 2)));
     const bound = () =>
       random.pick([prefix, () => afterPrefix(prefix()), () => prefix().slice(0, random.int(0, 5))])();
+    if (random.chance(0.2)) return unionRanges(Array.from({ length: 80 }, () => prefixRange(prefix())));
     const range = () => (random.chance(0.5) ? prefixRange(prefix()) : { start: bound(), end: bound() });
     return unionRanges(Array.from({ length: random.int(1, 5) }, range));
   }

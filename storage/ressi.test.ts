@@ -1,6 +1,6 @@
 // What a store's work costs, as its counters and its disk show. `model.test.ts` checks its answers.
 import { expect, test } from "@jest/globals";
-import { batchFromRows } from "../sql/data/batch.js";
+import { batchFromRows, rowsOf } from "../sql/data/batch.js";
 import { ALL_KEYS, prefixRange } from "../sql/data/key.js";
 import { runTaskAsync } from "../sql/tasks/scheduler.js";
 import { int4 } from "../sql/types/integer.js";
@@ -54,6 +54,15 @@ test("a patched block is scanned as its own columns under a mask, and a small ba
   expect(masked.columns[1]).toBe(clean.columns[1]);
   expect([masked.count, patch.count]).toEqual([255, 1]);
   expect(scan()[0].selection).toBe(masked.selection);
+});
+
+test("many point reads come as one selection for each block", async () => {
+  const { store } = await loaded();
+  const wanted = ROWS.filter((_, position) => position % 4 === 0);
+  const ranges = wanted.map((row) => prefixRange(keyOf(index, row)));
+  const batches = [...store.scan({ ...wholeScan(index), order: "any", ranges }, LATEST)];
+  expect(batches.map(({ selection }) => selection.length)).toEqual([64, 64, 64, 64]);
+  expect(batches.flatMap(rowsOf)).toEqual(wanted);
 });
 
 test("bounds skip blocks", async () => {

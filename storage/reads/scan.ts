@@ -5,9 +5,12 @@ import { FEW_ROWS } from "../../sql/data/compact.js";
 import { intersectRanges, type Key, type KeyRange } from "../../sql/data/key.js";
 import { sliceIsOver } from "../../sql/tasks/scheduler.js";
 import { pause } from "../../sql/tasks/task.js";
+import type { Block } from "../blocks/block.js";
 import type { Descriptor } from "../blocks/descriptor.js";
+import type { Segment } from "../indexes/segment.js";
 import { RangeRemoved, type ScanProgress, type ScanRequest } from "../store.js";
 import type { Source } from "../versions/source.js";
+import { BlockPicker } from "./block-picker.js";
 import { liveRowsOf, selectionOf, type LiveRows, type Selection } from "./live-rows.js";
 import { findVersion, isLive, prefixOfRange } from "./lookup.js";
 import { RowGatherer } from "./row-gatherer.js";
@@ -18,7 +21,7 @@ const FIRST_WINDOW_ROWS = 16;
 const WHOLE_WINDOW_ROWS = 4096;
 /** How many copied rows make a batch. */
 const GATHERED_ROWS = 256;
-/** An ordered window whose spans are shorter than this on average is copied. */
+/** Rows that would come in smaller batches than this are copied. */
 const MIN_SPAN_ROWS = 32;
 
 export interface ScanHost {
@@ -70,16 +73,51 @@ export class Scan {
 
   *run(): Stream {
     const { ranges, counters } = this.#request;
+    const picker =
+      ranges.length > 1 && !this.#backward
+        ? new BlockPicker(this.#view, (segment) => this.#blockToPickFrom(segment))
+        : undefined;
     for (let step = 0; step < ranges.length; step++) {
       const range = ranges[this.#backward ? ranges.length - 1 - step : step];
       if (counters) counters.seeks = (counters.seeks ?? 0) + 1;
-      if (!this.#readAsPoint(range)) yield* this.#readRange(range);
+      this.#resume();
+      let isPicked = picker?.pick(range);
+      if (!isPicked && picker && picker.count > 0) {
+        yield* this.#takePicked(picker);
+        this.#resume();
+        isPicked = picker.pick(range);
+      }
+      if (isPicked) this.#reached = range.end;
+      else if (!this.#readAsPoint(range)) yield* this.#readRange(range);
+      if (picker && picker.count >= this.#windowRows) yield* this.#takePicked(picker);
       if (this.#gatherer.count >= Math.min(this.#windowRows, GATHERED_ROWS)) {
-        this.#windowRows *= 2;
+        this.#growWindow();
         yield this.#takeGathered();
       }
     }
+    if (picker && picker.count > 0) yield* this.#takePicked(picker);
     if (this.#gatherer.count > 0) yield this.#takeGathered();
+  }
+
+  #growWindow(): void {
+    this.#windowRows = Math.min(this.#windowRows * 4, WHOLE_WINDOW_ROWS);
+  }
+
+  #blockToPickFrom({ layers: [{ handle }] }: Segment): Block | undefined {
+    if (this.#isOutOfBounds(handle.descriptor)) return undefined;
+    const block = this.#view.blobs.load(handle, this.#view.owner);
+    return this.#hasLargeValues(block) ? undefined : block;
+  }
+
+  *#takePicked(picker: BlockPicker): Stream {
+    const picked = picker.take();
+    if (picked.count < MIN_SPAN_ROWS) {
+      for (const row of picked.selection!) this.#gatherer.addFrom(picked.source, row);
+      if (this.#gatherer.count < Math.min(this.#windowRows, GATHERED_ROWS)) return;
+    }
+    this.#growWindow();
+    if (this.#gatherer.count > 0) yield this.#takeGathered();
+    if (picked.count >= MIN_SPAN_ROWS) yield this.#counted(this.#viewOf(picked));
   }
 
   /** Brings the view up to date after a pause. */
@@ -97,7 +135,6 @@ export class Scan {
   #readAsPoint({ start, end }: KeyRange): boolean {
     const key = prefixOfRange(start, end);
     if (key === undefined) return false;
-    this.#resume();
     const version = findVersion(this.#view, key);
     if (!version) return false;
     if (isLive(version)) this.#gatherer.add(version);
@@ -118,7 +155,7 @@ export class Scan {
       else this.#reached = start = window.end;
       const hasMore = start < end;
       if (hasMore) {
-        this.#windowRows = Math.min(this.#windowRows * 4, WHOLE_WINDOW_ROWS);
+        this.#growWindow();
         if (this.#gatherer.count > 0) batches.push(this.#gatherer.take());
       }
       for (const batch of batches) yield this.#counted(batch);
