@@ -11,9 +11,18 @@ import { optionsByName, optionText } from "./options.js";
 
 export const EXTENSION_VERSION = "1.0";
 
+/** Installed in every database, with their OIDs. `spandrel` owns the schema of that name, which keeps it out of dumps. */
+export const BUILT_IN_EXTENSIONS: ReadonlyMap<string, number> = new Map([
+  ["plpgsql", 13801],
+  ["spandrel", 13802],
+]);
+
 export function availableExtensions(): string[] {
   const schemas = new Set([...allFunctions()].map(({ schema }) => schema));
-  return [...schemas].filter((name) => name !== "internal" && !Object.hasOwn(BUILT_IN_SCHEMAS, name)).sort();
+  const optional = [...schemas].filter(
+    (name) => name !== "internal" && !Object.hasOwn(BUILT_IN_SCHEMAS, name),
+  );
+  return [...BUILT_IN_EXTENSIONS.keys(), ...optional].sort();
 }
 
 export function* createExtension(
@@ -21,7 +30,7 @@ export function* createExtension(
   { extname: name = "", options: nodes, if_not_exists }: CreateExtensionStmt,
 ): Task<string> {
   const parent = ddl.session.databaseOid;
-  if (ddl.catalog.find("extension", parent, name)) {
+  if (BUILT_IN_EXTENSIONS.has(name) || ddl.catalog.find("extension", parent, name)) {
     ddl.skipOrThrow(
       new SqlError(SqlState.duplicateObject, `extension "${name}" already exists`),
       if_not_exists,

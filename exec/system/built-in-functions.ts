@@ -70,14 +70,22 @@ export const builtInFunctionsNamed = (name: string): readonly BuiltInFunction[] 
 export const oidOfFunction = (fn: AnyFunction): number =>
   builtInFunctionsNamed(fn.name).find((entry) => entry.fn === fn)?.oid ?? 0;
 
+export type Signature = Pick<FunctionDefinition, "parameters" | "returns" | "returnsSet" | "isProcedure">;
+
 /** In the shape of a user's function. */
-export function signatureWithOid(oid: number): Pick<FunctionDefinition, "parameters" | "returns" | "returnsSet"> | undefined {
+export function signatureWithOid(oid: number): Signature | undefined {
   const entry = builtInFunctionWithOid(oid);
   if (!entry?.fn) return entry && { parameters: [], returns: internal, returnsSet: false };
   const { fn } = entry;
   const inputs = fn.args.map((type, position): FunctionParameter => {
-    return { name: fn.argNames?.[position], type, mode: fn.variadic && position === fn.args.length - 1 ? "variadic" : "in" };
+    return {
+      name: fn.argNames?.[position],
+      type,
+      mode: fn.variadic && position === fn.args.length - 1 ? "variadic" : "in",
+    };
   });
-  const outputs = (fn.kind === "table" ? (fn.columns ?? []) : []).map(({ name, type }): FunctionParameter => ({ name, type, mode: "out" }));
+  const outputs = (fn.kind === "table" ? (fn.columns ?? []) : []).map(
+    ({ name, type }): FunctionParameter => ({ name, type, mode: "out" }),
+  );
   return { parameters: [...inputs, ...outputs], returns: fn.returns, returnsSet: fn.kind === "table" };
 }

@@ -13,6 +13,7 @@ import "./information-schema/relations.js";
 import "./information-schema/routines.js";
 import "./tables/comments.js";
 import "./tables/constraints.js";
+import "./tables/extensions.js";
 import "./tables/functions.js";
 import "./tables/operators.js";
 import "./tables/relations.js";

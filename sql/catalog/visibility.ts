@@ -24,13 +24,22 @@ export interface NameScope {
 
 type SchemaMember = Pick<CatalogObject, "name" | "parent">;
 
-export function relationInSchema(catalog: Catalog, schema: number, name: string): Relation | SystemTable | undefined {
+export function relationInSchema(
+  catalog: Catalog,
+  schema: number,
+  name: string,
+): Relation | SystemTable | undefined {
   if (!isBuiltInSchema(schema)) return catalog.find("relation", schema, name);
   return systemTableNamed(schemaNameOf(catalog, schema)!, name);
 }
 
-export function isRelationVisible({ catalog, searchPath }: NameScope, { name, parent }: SchemaMember): boolean {
-  return searchPath.find((schema) => relationInSchema(catalog, schema, name)) === parent;
+export function isRelationVisible(
+  { catalog, searchPath }: NameScope,
+  { name, parent }: SchemaMember,
+): boolean {
+  const hasIt = (schema: number): unknown =>
+    relationInSchema(catalog, schema, name) ?? catalog.find("type", schema, name)?.shape.kind === "composite";
+  return searchPath.find(hasIt) === parent;
 }
 
 export function isTypeVisible({ catalog, searchPath }: NameScope, { name, parent }: SchemaMember): boolean {
@@ -72,12 +81,15 @@ export const functionName = (scope: NameScope, fn: FunctionDefinition): string =
   shortestName(scope, fn, isFunctionVisible(scope, fn));
 
 export function functionSignature(scope: NameScope, fn: FunctionDefinition): string {
-  return `${functionName(scope, fn)}(${inputTypesOf(fn).map((type) => formatType(scope, type)).join()})`;
+  return `${functionName(scope, fn)}(${inputTypesOf(fn)
+    .map((type) => formatType(scope, type))
+    .join()})`;
 }
 
 /** A typmod of -1 is spelled so that it reads back as no modifier; a bare `character` would be `character(1)`. */
 export function formatType(scope: NameScope, type: SqlType, typmod?: number): string {
-  if (type.element && type.element.arrayOid === type.oid) return `${formatType(scope, type.element, typmod)}[]`;
+  if (type.element && type.element.arrayOid === type.oid)
+    return `${formatType(scope, type.element, typmod)}[]`;
   const owner = typeOwnerWithOid(scope.catalog, type.oid);
   if (owner) return shortestName(scope, owner, isTypeVisible(scope, owner));
   if (typmod !== undefined && typmod >= 0)

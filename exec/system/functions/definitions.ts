@@ -14,7 +14,7 @@ import { record } from "../../../sql/types/record.js";
 import { text } from "../../../sql/types/text.js";
 import type { Subject } from "../../ddl/expressions.js";
 import { storedQueryOf } from "../../ddl/stored-queries.js";
-import { signatureWithOid } from "../built-in-functions.js";
+import { signatureWithOid, type Signature } from "../built-in-functions.js";
 import {
   printCheck,
   printConstraint,
@@ -39,17 +39,34 @@ function subjectOf(object: CatalogObject | undefined): Subject {
   return object?.kind === "table" ? object : undefined;
 }
 
-catalogFunction("pg_get_expr", [pgNodeTree, oid, bool], text, (scope, tree, _relationOid, pretty) => {
-  const { expressions, subjectOid, targetOid = 0 } = readNodeTree(tree);
-  const options = { subject: subjectOf(scope.catalog.get(subjectOid)), target: typeWithOid(scope.catalog, targetOid), pretty };
-  return expressions.map((sql) => printExpression(scope, sql, options)).join(", ");
-}, [false]);
+catalogFunction(
+  "pg_get_expr",
+  [pgNodeTree, oid, bool],
+  text,
+  (scope, tree, _relationOid, pretty) => {
+    const { expressions, subjectOid, targetOid = 0, typmod = -1 } = readNodeTree(tree);
+    const type = typeWithOid(scope.catalog, targetOid);
+    const options = {
+      subject: subjectOf(scope.catalog.get(subjectOid)),
+      target: type && { type, typmod },
+      pretty,
+    };
+    return expressions.map((sql) => printExpression(scope, sql, options)).join(", ");
+  },
+  [false],
+);
 
-catalogFunction("pg_get_indexdef", [oid, int4, bool], text, (scope, indexOid, position, pretty) => {
-  const index = scope.catalog.get(indexOid);
-  if (index?.kind !== "index") return undefined;
-  return position > 0 ? printIndexColumn(scope, index, position, pretty) : printIndex(scope, index, pretty);
-}, [0, false]);
+catalogFunction(
+  "pg_get_indexdef",
+  [oid, int4, bool],
+  text,
+  (scope, indexOid, position, pretty) => {
+    const index = scope.catalog.get(indexOid);
+    if (index?.kind !== "index") return undefined;
+    return position > 0 ? printIndexColumn(scope, index, position, pretty) : printIndex(scope, index, pretty);
+  },
+  [0, false],
+);
 
 type PartPrinter = (scope: ResolveContext, pretty: boolean) => string;
 
@@ -62,13 +79,16 @@ function partPrinters(catalog: Catalog): Map<number, PartPrinter> {
   printersByCatalog.set(catalog, (printers = new Map()));
   for (const object of catalog.objects()) {
     if (object.kind === "table" || object.kind === "view") {
-      for (const each of object.triggers ?? []) printers.set(each.oid, (scope, pretty) => printTrigger(scope, object, each, pretty));
+      for (const each of object.triggers ?? [])
+        printers.set(each.oid, (scope, pretty) => printTrigger(scope, object, each, pretty));
     }
     if (object.kind === "table") {
-      for (const each of constraintsOf(catalog, object)) printers.set(each.oid, (scope, pretty) => printConstraint(scope, object, each, pretty));
+      for (const each of constraintsOf(catalog, object))
+        printers.set(each.oid, (scope, pretty) => printConstraint(scope, object, each, pretty));
     } else if (object.kind === "type" && object.shape.kind === "domain") {
       const { base, checks, notNull } = object.shape;
-      for (const check of checks) printers.set(check.oid, (scope, pretty) => printCheck(scope, base, check, pretty));
+      for (const check of checks)
+        printers.set(check.oid, (scope, pretty) => printCheck(scope, base, check, pretty));
       if (notNull) printers.set(notNull.oid, () => "NOT NULL");
     }
   }
@@ -76,26 +96,46 @@ function partPrinters(catalog: Catalog): Map<number, PartPrinter> {
 }
 
 for (const name of ["pg_get_constraintdef", "pg_get_triggerdef"])
-  catalogFunction(name, [oid, bool], text, (scope, partOid, pretty) => partPrinters(scope.catalog).get(partOid)?.(scope, pretty), [false]);
+  catalogFunction(
+    name,
+    [oid, bool],
+    text,
+    (scope, partOid, pretty) => partPrinters(scope.catalog).get(partOid)?.(scope, pretty),
+    [false],
+  );
 
 export function printView(scope: ResolveContext, viewOid: number, pretty = false): string | undefined {
   const view = scope.catalog.get(viewOid);
   const query = view && storedQueryOf(view);
-  return query && "columns" in view ? printQuery(scope, query, view.columns.map(({ name }) => name), pretty) : undefined;
+  return query && "columns" in view ? printQuery(scope, query, view.columns, pretty) : undefined;
 }
 
 catalogFunction("pg_get_viewdef", [oid, bool], text, printView, [false]);
 catalogFunction("pg_get_viewdef", [oid, int4], text, (scope, viewOid) => printView(scope, viewOid, true));
-catalogFunction("pg_get_viewdef", [text, bool], text, (scope, name, pretty) => printView(scope, relationOidNamed(scope, name), pretty), [false]);
+catalogFunction(
+  "pg_get_viewdef",
+  [text, bool],
+  text,
+  (scope, name, pretty) => printView(scope, relationOidNamed(scope, name), pretty),
+  [false],
+);
 
 // The only rules are those that make views.
-catalogFunction("pg_get_ruledef", [oid, bool], text, (scope, viewOid, pretty) => {
-  const query = printView(scope, viewOid, pretty);
-  const view = query && qualifiedName(scope.catalog, scope.catalog.get(viewOid)!);
-  return query && `CREATE RULE ${quoteIdentifier("_RETURN")} AS\n    ON SELECT TO ${view} DO INSTEAD ${query}`;
-}, [false]);
+catalogFunction(
+  "pg_get_ruledef",
+  [oid, bool],
+  text,
+  (scope, viewOid, pretty) => {
+    const query = printView(scope, viewOid, pretty);
+    const view = query && qualifiedName(scope.catalog, scope.catalog.get(viewOid)!);
+    return (
+      query && `CREATE RULE ${quoteIdentifier("_RETURN")} AS\n    ON SELECT TO ${view} DO INSTEAD ${query}`
+    );
+  },
+  [false],
+);
 
-function ofFunction(name: string, print: (scope: ResolveContext, fn: Pick<FunctionDefinition, "parameters" | "returns" | "returnsSet">) => string): void {
+function ofFunction(name: string, print: (scope: ResolveContext, fn: Signature) => string | undefined): void {
   catalogFunction(name, [oid], text, (scope, functionOid) => {
     const fn = userFunction(scope, functionOid) ?? signatureWithOid(functionOid);
     return fn && print(scope, fn);
@@ -109,7 +149,7 @@ function userFunction({ catalog }: ResolveContext, functionOid: number): Functio
 
 ofFunction("pg_get_function_arguments", (scope, fn) => printParameters(scope, fn, true));
 ofFunction("pg_get_function_identity_arguments", (scope, fn) => printParameters(scope, fn, false));
-ofFunction("pg_get_function_result", printResult);
+ofFunction("pg_get_function_result", (scope, fn) => (fn.isProcedure ? undefined : printResult(scope, fn)));
 
 catalogFunction("pg_get_functiondef", [oid], text, (scope, functionOid) => {
   const fn = userFunction(scope, functionOid);
@@ -127,9 +167,20 @@ catalogFunction("pg_get_function_arg_default", [oid, int4], text, (scope, functi
 });
 
 // No object of these kinds can be created, so no OID is one's.
-for (const name of ["pg_get_partkeydef", "pg_get_partition_constraintdef", "pg_get_statisticsobjdef", "pg_get_statisticsobjdef_columns"])
+for (const name of [
+  "pg_get_partkeydef",
+  "pg_get_partition_constraintdef",
+  "pg_get_statisticsobjdef",
+  "pg_get_statisticsobjdef_columns",
+])
   catalogFunction(name, [oid], text, () => undefined);
-tableFunction({ name: "pg_partition_ancestors", args: [regclass], returns: regclass, columns: [{ name: "relid", type: regclass, typmod: -1 }], run: () => [] });
+tableFunction({
+  name: "pg_partition_ancestors",
+  args: [regclass],
+  returns: regclass,
+  columns: [{ name: "relid", type: regclass, typmod: -1 }],
+  run: () => [],
+});
 
 tableFunction({
   name: "pg_options_to_table",

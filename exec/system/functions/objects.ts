@@ -11,7 +11,7 @@ import {
 import { scalar } from "../../../sql/core/function.js";
 import { pure } from "../../../sql/functions/declare.js";
 import { bool } from "../../../sql/types/boolean.js";
-import { int4, oid } from "../../../sql/types/integer.js";
+import { int2, int4, oid } from "../../../sql/types/integer.js";
 import { any } from "../../../sql/types/pseudo.js";
 import { name, text } from "../../../sql/types/text.js";
 import { builtInFunctionWithOid } from "../built-in-functions.js";
@@ -20,6 +20,7 @@ import { catalogFunction, IN_SESSION, scopeOf } from "../scope.js";
 import { commentOn } from "../tables/comments.js";
 import { regclass, regtype } from "../types/object-identifiers.js";
 import { typeNamed } from "../types/object-names.js";
+import { canWrite, isUpdatable } from "../updatable.js";
 
 scalar({
   name: "pg_typeof",
@@ -90,6 +91,28 @@ catalogFunction("pg_relation_is_publishable", [regclass], bool, ({ catalog }, re
   const table = catalog.get(relationOid);
   return table?.kind === "table" && !table.persistence && !table.materialized;
 });
+
+const EVENT_BITS = [
+  ["update", 4],
+  ["insert", 8],
+  ["delete", 16],
+] as const;
+
+catalogFunction("pg_relation_is_updatable", [regclass, bool], int4, (scope, relationOid, countsTriggers) => {
+  const possible = EVENT_BITS.filter(([event]) =>
+    canWrite(scope, scope.catalog.get(relationOid), { event, countsTriggers }),
+  );
+  return possible.reduce((bits, [, bit]) => bits | bit, 0);
+});
+
+catalogFunction(
+  "pg_column_is_updatable",
+  [regclass, int2, bool],
+  bool,
+  (scope, relationOid, columnId, countsTriggers) =>
+    columnId > 0 &&
+    isUpdatable(scope, scope.catalog.get(relationOid), { countsTriggers, positions: [columnId - 1] }),
+);
 
 // The one tablespace is the data directory, which PostgreSQL reports as "".
 pure("pg_tablespace_location", [oid], text, () => "");

@@ -1,5 +1,9 @@
 // Schemas, tables, columns, views and sequences, as the standard describes them.
-import { BUILT_IN_SCHEMAS, type ColumnDefinition, type SequenceDefinition } from "../../../sql/catalog/definitions.js";
+import {
+  BUILT_IN_SCHEMAS,
+  type ColumnDefinition,
+  type SequenceDefinition,
+} from "../../../sql/catalog/definitions.js";
 import { SUPERUSER_OID } from "../../ddl/bootstrap.js";
 import { isIdentitySequence } from "../../ddl/sequences.js";
 import { printView } from "../functions/definitions.js";
@@ -7,22 +11,36 @@ import { printExpression } from "../printing/stored-sql.js";
 import type { ListedRelation } from "../relations.js";
 import type { Database, Fields } from "../tables/define.js";
 import { expressionOf } from "../tables/relations.js";
-import { CHARACTER_COLUMNS, LENGTH_COLUMNS, named, PRECISION_COLUMNS, SCOPE_COLUMNS, standardView, typeFields, typeNameFields, yesOrNo } from "./define.js";
+import { canWrite, hasInsteadTrigger, isUpdatable } from "../updatable.js";
+import {
+  CHARACTER_COLUMNS,
+  LENGTH_COLUMNS,
+  named,
+  PRECISION_COLUMNS,
+  SCOPE_COLUMNS,
+  standardView,
+  typeFields,
+  typeNameFields,
+  yesOrNo,
+} from "./define.js";
 
 standardView("information_schema_catalog_name", "catalog_name", ({ name }) => [{ catalog_name: name }]);
 
-standardView("schemata", "catalog_name, schema_name, schema_owner, default_character_set_*, sql_path varchar", (database) => {
-  const builtIn = Object.keys(BUILT_IN_SCHEMAS).map((name) => ({ name, owner: SUPERUSER_OID }));
-  return [...builtIn, ...database.all("schema")].map(({ name, owner }) => ({
-    catalog_name: database.name,
-    schema_name: name,
-    schema_owner: database.nameOf(owner),
-  }));
-});
+standardView(
+  "schemata",
+  "catalog_name, schema_name, schema_owner, default_character_set_*, sql_path varchar",
+  (database) => {
+    const builtIn = Object.keys(BUILT_IN_SCHEMAS).map((name) => ({ name, owner: SUPERUSER_OID }));
+    return [...builtIn, ...database.all("schema")].map(({ name, owner }) => ({
+      catalog_name: database.name,
+      schema_name: name,
+      schema_owner: database.nameOf(owner),
+    }));
+  },
+);
 
-const tablesAndViews = (database: Database): ListedRelation[] => database.relations().filter(({ letter }) => letter === "r" || letter === "v");
-
-const isWritable = (_database: Database, { definition }: Pick<ListedRelation, "definition">): boolean => definition?.kind === "table";
+const tablesAndViews = (database: Database): ListedRelation[] =>
+  database.relations().filter(({ letter }) => letter === "r" || letter === "v");
 
 standardView(
   "tables",
@@ -35,7 +53,7 @@ standardView(
       return {
         ...named(database, "table", relation),
         table_type: isTemporary ? "LOCAL TEMPORARY" : letter === "v" ? "VIEW" : "BASE TABLE",
-        is_insertable_into: yesOrNo(isWritable(database, relation)),
+        is_insertable_into: yesOrNo(canWrite(database.scope, definition, { event: "insert" })),
         is_typed: "NO",
       };
     }),
@@ -45,8 +63,17 @@ function identityFields({ catalog }: Database, { identity, dependencies }: Colum
   if (!identity) return { is_identity: "NO", identity_cycle: "NO" };
   const { start, increment, max, min, cycle } = catalog.expect("sequence", dependencies![0]);
   return {
-    ...{ is_identity: "YES", identity_generation: identity === "always" ? "ALWAYS" : "BY DEFAULT", identity_cycle: yesOrNo(cycle) },
-    ...{ identity_start: String(start), identity_increment: String(increment), identity_maximum: String(max), identity_minimum: String(min) },
+    ...{
+      is_identity: "YES",
+      identity_generation: identity === "always" ? "ALWAYS" : "BY DEFAULT",
+      identity_cycle: yesOrNo(cycle),
+    },
+    ...{
+      identity_start: String(start),
+      identity_increment: String(increment),
+      identity_maximum: String(max),
+      identity_minimum: String(min),
+    },
   };
 }
 
@@ -59,7 +86,8 @@ function columnRow(database: Database, relation: ListedRelation, column: ColumnD
     ...named(database, "table", relation),
     column_name: column.name,
     ordinal_position: column.id,
-    [generatedSql ? "generation_expression" : "column_default"]: sql && printExpression(database.scope, sql, { subject, target: type }),
+    [generatedSql ? "generation_expression" : "column_default"]:
+      sql && printExpression(database.scope, sql, { subject, target: column }),
     is_nullable: yesOrNo(!column.notNull && !(domain?.kind === "domain" && domain.notNull)),
     ...typeFields(database, type.base ?? column),
     ...(domain && typeNameFields(database, "domain", type)),
@@ -68,7 +96,9 @@ function columnRow(database: Database, relation: ListedRelation, column: ColumnD
     is_self_referencing: "NO",
     ...identityFields(database, column),
     is_generated: generatedSql ? "ALWAYS" : "NEVER",
-    is_updatable: yesOrNo(isWritable(database, relation)),
+    is_updatable: yesOrNo(
+      isUpdatable(database.scope, relation.definition, { positions: [relation.columns.indexOf(column)] }),
+    ),
   };
 }
 
@@ -79,7 +109,10 @@ standardView(
   is_self_referencing varchar, is_identity varchar, identity_generation varchar, identity_start varchar,
   identity_increment varchar, identity_maximum varchar, identity_minimum varchar, identity_cycle varchar,
   is_generated varchar, generation_expression varchar, is_updatable varchar`,
-  (database) => tablesAndViews(database).flatMap((relation) => relation.columns.map((column) => columnRow(database, relation, column))),
+  (database) =>
+    tablesAndViews(database).flatMap((relation) =>
+      relation.columns.map((column) => columnRow(database, relation, column)),
+    ),
 );
 
 standardView(
@@ -88,21 +121,28 @@ standardView(
   is_trigger_updatable varchar, is_trigger_deletable varchar, is_trigger_insertable_into varchar`,
   (database) =>
     database.all("view").map((view) => {
-      const writable = yesOrNo(isWritable(database, { definition: view }));
       return {
         ...named(database, "table", view),
         view_definition: printView(database.scope, view.oid),
         check_option: (view.checkOption ?? "none").toUpperCase(),
-        ...{ is_updatable: writable, is_insertable_into: writable },
-        ...{ is_trigger_updatable: "NO", is_trigger_deletable: "NO", is_trigger_insertable_into: "NO" },
+        is_updatable: yesOrNo(isUpdatable(database.scope, view)),
+        is_insertable_into: yesOrNo(canWrite(database.scope, view, { event: "insert" })),
+        is_trigger_updatable: yesOrNo(hasInsteadTrigger(view, "update")),
+        is_trigger_deletable: yesOrNo(hasInsteadTrigger(view, "delete")),
+        is_trigger_insertable_into: yesOrNo(hasInsteadTrigger(view, "insert")),
       };
     }),
 );
 
 standardView("view_table_usage", "view_*, table_*", (database) =>
-  database.all("view").flatMap((view) =>
-    [...new Set(view.bindings.map(({ oid }) => oid))].map((oid) => ({ ...named(database, "view", view), ...named(database, "table", database.catalog.get(oid)!) })),
-  ),
+  database
+    .all("view")
+    .flatMap((view) =>
+      [...new Set(view.bindings.map(({ oid }) => oid))].map((oid) => ({
+        ...named(database, "view", view),
+        ...named(database, "table", database.catalog.get(oid)!),
+      })),
+    ),
 );
 
 function sequenceRow(database: Database, sequence: SequenceDefinition): Fields {
@@ -110,7 +150,12 @@ function sequenceRow(database: Database, sequence: SequenceDefinition): Fields {
   return {
     ...named(database, "sequence", sequence),
     ...typeFields(database, sequence),
-    ...{ start_value: String(start), minimum_value: String(min), maximum_value: String(max), increment: String(increment) },
+    ...{
+      start_value: String(start),
+      minimum_value: String(min),
+      maximum_value: String(max),
+      increment: String(increment),
+    },
     cycle_option: yesOrNo(cycle),
   };
 }
@@ -119,5 +164,9 @@ standardView(
   "sequences",
   `sequence_*, data_type varchar, numeric_precision int4, numeric_precision_radix int4, numeric_scale int4,
   start_value varchar, minimum_value varchar, maximum_value varchar, increment varchar, cycle_option varchar`,
-  (database) => database.all("sequence").filter((sequence) => !isIdentitySequence(database, sequence)).map((sequence) => sequenceRow(database, sequence)),
+  (database) =>
+    database
+      .all("sequence")
+      .filter((sequence) => !isIdentitySequence(database, sequence))
+      .map((sequence) => sequenceRow(database, sequence)),
 );

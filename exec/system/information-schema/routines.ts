@@ -4,17 +4,35 @@ import type { SqlType } from "../../../sql/core/type.js";
 import { printParameterDefault } from "../printing/definitions.js";
 import { printExpression } from "../printing/stored-sql.js";
 import type { Database, Fields } from "../tables/define.js";
-import { CHARACTER_COLUMNS, LENGTH_COLUMNS, named, PRECISION_COLUMNS, SCOPE_COLUMNS, standardView, typeFields, typeNameFields, yesOrNo } from "./define.js";
+import {
+  CHARACTER_COLUMNS,
+  LENGTH_COLUMNS,
+  named,
+  PRECISION_COLUMNS,
+  SCOPE_COLUMNS,
+  standardView,
+  typeFields,
+  typeNameFields,
+  yesOrNo,
+} from "./define.js";
 
 const TYPE_COLUMNS = `data_type varchar, ${LENGTH_COLUMNS}, ${CHARACTER_COLUMNS}, ${PRECISION_COLUMNS}`;
 
-standardView("domains", `domain_*, ${TYPE_COLUMNS}, domain_default varchar, udt_*, ${SCOPE_COLUMNS}`, (database) =>
-  database.all("type").flatMap(({ shape, ...domain }) => {
-    if (shape.kind !== "domain") return [];
-    const { base, defaultSql } = shape;
-    const domainDefault = defaultSql && printExpression(database.scope, defaultSql, { target: base.type });
-    return { ...named(database, "domain", domain), ...typeFields(database, base), domain_default: domainDefault, dtd_identifier: "1" };
-  }),
+standardView(
+  "domains",
+  `domain_*, ${TYPE_COLUMNS}, domain_default varchar, udt_*, ${SCOPE_COLUMNS}`,
+  (database) =>
+    database.all("type").flatMap(({ shape, ...domain }) => {
+      if (shape.kind !== "domain") return [];
+      const { base, defaultSql } = shape;
+      const domainDefault = defaultSql && printExpression(database.scope, defaultSql, { target: base });
+      return {
+        ...named(database, "domain", domain),
+        ...typeFields(database, base),
+        domain_default: domainDefault,
+        dtd_identifier: "1",
+      };
+    }),
 );
 
 const specificName = (database: Database, { name, oid, parent }: FunctionDefinition): Fields =>
@@ -22,7 +40,10 @@ const specificName = (database: Database, { name, oid, parent }: FunctionDefinit
 
 /** A function's types have no lengths or precisions. */
 function bareTypeFields(database: Database, prefix: string, type: SqlType): Fields {
-  return { data_type: typeFields(database, { type, typmod: -1 }).data_type, ...typeNameFields(database, prefix, type) };
+  return {
+    data_type: typeFields(database, { type, typmod: -1 }).data_type,
+    ...typeNameFields(database, prefix, type),
+  };
 }
 
 standardView(
@@ -59,7 +80,12 @@ standardView(
       fn.parameters.map((parameter, position) => ({
         ...specificName(database, fn),
         ...bareTypeFields(database, "udt", parameter.type),
-        ...{ ordinal_position: position + 1, dtd_identifier: String(position + 1), is_result: "NO", as_locator: "NO" },
+        ...{
+          ordinal_position: position + 1,
+          dtd_identifier: String(position + 1),
+          is_result: "NO",
+          as_locator: "NO",
+        },
         parameter_mode: MODES[parameter.mode],
         parameter_name: parameter.name,
         parameter_default: printParameterDefault(database.scope, parameter),

@@ -1,5 +1,6 @@
 // The definitions of indexes, constraints and functions, as the statements that would make them.
 import type { ResolveContext } from "../../../planner/resolve-context.js";
+import { plain } from "../../../planner/resolver/index.js";
 import { keyColumnIdsOf, type TableConstraint } from "../../../sql/catalog/constraints.js";
 import {
   type CheckConstraint,
@@ -18,18 +19,29 @@ import { formatType, kindName, qualifiedName, relationName } from "../../../sql/
 import { parseExpression } from "../../../planner/parser/parse.js";
 import { kindOf } from "../../../planner/parser/nodes.js";
 import type { Subject } from "../../ddl/expressions.js";
+import type { Signature } from "../built-in-functions.js";
 import { present } from "./printed.js";
 import { printExpression } from "./stored-sql.js";
 
-const columnName = (table: TableDefinition, id: number): string => quoteIdentifier(columnWithId(table, id).name);
-const columnList = (table: TableDefinition, ids: readonly number[]): string => `(${ids.map((id) => columnName(table, id)).join(", ")})`;
+const columnName = (table: TableDefinition, id: number): string =>
+  quoteIdentifier(columnWithId(table, id).name);
+const columnList = (table: TableDefinition, ids: readonly number[]): string =>
+  `(${ids.map((id) => columnName(table, id)).join(", ")})`;
 
 const CALL_LIKE = /^(FuncCall|CoalesceExpr|MinMaxExpr|SQLValueFunction)$/;
 
 /** `position` counts from 1, through the keys and then the included columns. */
-export function printIndexColumn(scope: ResolveContext, index: IndexDefinition, position: number, pretty: boolean): string {
+export function printIndexColumn(
+  scope: ResolveContext,
+  index: IndexDefinition,
+  position: number,
+  pretty: boolean,
+): string {
   const table = scope.catalog.expect("table", index.table);
-  const sources = [...index.keys.map(({ source }) => source), ...index.includedColumnIds.map((columnId) => ({ columnId }))];
+  const sources = [
+    ...index.keys.map(({ source }) => source),
+    ...index.includedColumnIds.map((columnId) => ({ columnId })),
+  ];
   const source = sources.at(position - 1);
   if (!source) return "";
   if ("columnId" in source) return columnName(table, source.columnId);
@@ -38,20 +50,28 @@ export function printIndexColumn(scope: ResolveContext, index: IndexDefinition, 
 }
 
 function keyOptions({ descending, nullsFirst, operatorClass }: IndexKey): string {
-  return present(operatorClass, descending && "DESC", nullsFirst !== descending && (nullsFirst ? "NULLS FIRST" : "NULLS LAST"));
+  return present(
+    operatorClass,
+    descending && "DESC",
+    nullsFirst !== descending && (nullsFirst ? "NULLS FIRST" : "NULLS LAST"),
+  );
 }
 
 export function printIndex(scope: ResolveContext, index: IndexDefinition, pretty: boolean): string {
   const { catalog } = scope;
   const table = catalog.expect("table", index.table);
-  const keys = index.keys.map((key, part) => present(printIndexColumn(scope, index, part + 1, pretty), keyOptions(key)));
+  const keys = index.keys.map((key, part) =>
+    present(printIndexColumn(scope, index, part + 1, pretty), keyOptions(key)),
+  );
   return present(
     `CREATE${index.unique ? " UNIQUE" : ""} INDEX ${quoteIdentifier(index.name)}`,
     `ON ${pretty ? relationName(scope, table) : qualifiedName(catalog, table)} USING ${index.method} (${keys.join(", ")})`,
     index.includedColumnIds.length > 0 && `INCLUDE ${columnList(table, index.includedColumnIds)}`,
-    index.interleavedIn !== undefined && `INTERLEAVE IN ${relationName(scope, catalog.expect("table", index.interleavedIn))}`,
+    index.interleavedIn !== undefined &&
+      `INTERLEAVE IN ${relationName(scope, catalog.expect("table", index.interleavedIn))}`,
     index.nullsNotDistinct && "NULLS NOT DISTINCT",
-    index.options && `WITH (${index.options.map(([name, value]) => `${name}=${quoteString(value)}`).join(", ")})`,
+    index.options &&
+      `WITH (${index.options.map(([name, value]) => `${name}=${quoteString(value)}`).join(", ")})`,
     index.predicateSql && `WHERE ${printExpression(scope, index.predicateSql, { subject: table, pretty })}`,
   );
 }
@@ -62,8 +82,20 @@ export const actionName = (action: ReferentialAction): string => action.replace(
 const printDeferral = (deferral: Deferral | undefined): string =>
   present(deferral?.deferrable && "DEFERRABLE", deferral?.initiallyDeferred && "INITIALLY DEFERRED");
 
-function printExclusion(scope: ResolveContext, table: TableDefinition, index: IndexDefinition, pretty: boolean): string {
-  const elements = index.keys.map((key, part) => present(printIndexColumn(scope, index, part + 1, pretty), keyOptions(key), "WITH", index.exclusionOperators![part]));
+function printExclusion(
+  scope: ResolveContext,
+  table: TableDefinition,
+  index: IndexDefinition,
+  pretty: boolean,
+): string {
+  const elements = index.keys.map((key, part) =>
+    present(
+      printIndexColumn(scope, index, part + 1, pretty),
+      keyOptions(key),
+      "WITH",
+      index.exclusionOperators![part],
+    ),
+  );
   return present(
     `EXCLUDE USING ${index.method} (${elements.join(", ")})`,
     index.predicateSql && `WHERE (${printExpression(scope, index.predicateSql, { subject: table, pretty })})`,
@@ -85,11 +117,21 @@ function printForeignKey(scope: ResolveContext, table: TableDefinition, key: For
   );
 }
 
-export function printCheck(scope: ResolveContext, subject: Subject, { sql, notValid }: CheckConstraint, pretty: boolean): string {
+export function printCheck(
+  scope: ResolveContext,
+  subject: Subject,
+  { sql, notValid }: CheckConstraint,
+  pretty: boolean,
+): string {
   return present(`CHECK (${printExpression(scope, sql, { subject, pretty })})`, notValid && "NOT VALID");
 }
 
-export function printConstraint(scope: ResolveContext, table: TableDefinition, constraint: TableConstraint, pretty: boolean): string {
+export function printConstraint(
+  scope: ResolveContext,
+  table: TableDefinition,
+  constraint: TableConstraint,
+  pretty: boolean,
+): string {
   switch (constraint.kind) {
     case "notNull":
       return `NOT NULL ${quoteIdentifier(constraint.column.name)}`;
@@ -112,32 +154,53 @@ export function printConstraint(scope: ResolveContext, table: TableDefinition, c
   }
 }
 
-export function printParameterDefault(scope: ResolveContext, { defaultSql, type }: FunctionParameter): string | undefined {
-  return defaultSql && printExpression(scope, defaultSql, { target: type });
+export function printParameterDefault(
+  scope: ResolveContext,
+  { defaultSql, type }: FunctionParameter,
+): string | undefined {
+  return defaultSql && printExpression(scope, defaultSql, { target: plain(type) });
 }
 
-function printParameter(scope: ResolveContext, parameter: FunctionParameter, withDefault: boolean): string {
+function printParameter(
+  scope: ResolveContext,
+  parameter: FunctionParameter,
+  withDefault: boolean,
+  showsIn = false,
+): string {
   const { mode, name, type, defaultSql } = parameter;
   return present(
-    mode !== "in" && mode !== "table" && mode.toUpperCase(),
+    (showsIn || mode !== "in") && mode !== "table" && mode.toUpperCase(),
     name && quoteIdentifier(name),
     formatType(scope, type),
     withDefault && defaultSql && `DEFAULT ${printParameterDefault(scope, parameter)}`,
   );
 }
 
-export function printParameters(scope: ResolveContext, { parameters }: Pick<FunctionDefinition, "parameters">, withDefaults: boolean): string {
-  return parameters.filter(({ mode }) => mode !== "table").map((parameter) => printParameter(scope, parameter, withDefaults)).join(", ");
+export function printParameters(
+  scope: ResolveContext,
+  { parameters, isProcedure }: Signature,
+  withDefaults: boolean,
+): string {
+  return parameters
+    .filter(({ mode }) => mode !== "table")
+    .map((parameter) => printParameter(scope, parameter, withDefaults, isProcedure))
+    .join(", ");
 }
 
-export function printResult(scope: ResolveContext, { parameters, returns, returnsSet }: Pick<FunctionDefinition, "parameters" | "returns" | "returnsSet">): string {
-  const columns = parameters.filter(({ mode }) => mode === "table").map((parameter) => printParameter(scope, parameter, false));
-  return columns.length > 0 ? `TABLE(${columns.join(", ")})` : present(returnsSet && "SETOF", formatType(scope, returns));
+export function printResult(scope: ResolveContext, { parameters, returns, returnsSet }: Signature): string {
+  const columns = parameters
+    .filter(({ mode }) => mode === "table")
+    .map((parameter) => printParameter(scope, parameter, false));
+  return columns.length > 0
+    ? `TABLE(${columns.join(", ")})`
+    : present(returnsSet && "SETOF", formatType(scope, returns));
 }
 
 /** Undefined for a body that was written as a string. */
 export function printSqlBody({ body, bodyForm }: FunctionDefinition): string | undefined {
-  return bodyForm && (bodyForm === "return" ? body.replace("SELECT", "RETURN") : `BEGIN ATOMIC\n ${body}\nEND`);
+  return (
+    bodyForm && (bodyForm === "return" ? body.replace("SELECT", "RETURN") : `BEGIN ATOMIC\n ${body}\nEND`)
+  );
 }
 
 export function printFunction(scope: ResolveContext, fn: FunctionDefinition): string {

@@ -1,5 +1,5 @@
 // A pg_node_tree value holds what it takes to print stored expressions later, in the reader's search path.
-import type { SqlType } from "../../../sql/core/type.js";
+import type { Typed } from "../../../sql/core/type.js";
 
 export interface NodeTree {
   readonly expressions: readonly string[];
@@ -7,10 +7,16 @@ export interface NodeTree {
   readonly subjectOid: number;
   /** The type that the value is assigned to, which a bare literal takes. */
   readonly targetOid?: number;
+  readonly typmod?: number;
 }
 
-export function nodeTree(expressions: readonly string[], subjectOid: number, target?: SqlType): string {
-  return JSON.stringify({ expressions, subjectOid, targetOid: target?.oid } satisfies NodeTree);
+export function nodeTree(expressions: readonly string[], subjectOid: number, target?: Typed): string {
+  return JSON.stringify({
+    expressions,
+    subjectOid,
+    targetOid: target?.type.oid,
+    typmod: target?.typmod,
+  } satisfies NodeTree);
 }
 
 export const readNodeTree = (value: string): NodeTree => JSON.parse(value) as NodeTree;

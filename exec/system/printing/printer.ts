@@ -12,7 +12,7 @@ import type { RelationBinding } from "../../../sql/catalog/definitions.js";
 import { quoteString } from "../../../sql/catalog/identifiers.js";
 import { formatType } from "../../../sql/catalog/visibility.js";
 import { SqlError } from "../../../sql/core/errors.js";
-import type { SqlType } from "../../../sql/core/type.js";
+import type { SqlType, Typed } from "../../../sql/core/type.js";
 import type { Value } from "../../../sql/core/value.js";
 import { bool } from "../../../sql/types/boolean.js";
 import { int4 } from "../../../sql/types/integer.js";
@@ -56,7 +56,8 @@ export class Printer {
       observe: (node, expr) => this.#resolved.set(node, expr),
       observeColumn: (reference, range, column) => {
         const found = this.#columns.get(reference) ?? [];
-        if (!found.some((other) => other.column === column)) this.#columns.set(reference, [...found, { range, column }]);
+        if (!found.some((other) => other.column === column))
+          this.#columns.set(reference, [...found, { range, column }]);
       },
     };
   }
@@ -72,15 +73,21 @@ export class Printer {
   /** With `type`, shows the implicit cast to it. */
   print(node: Node, type?: SqlType): Printed {
     const expr = this.resolved(node);
-    if (!type || !expr || expr.type === type || type.category === "P" || type === unknown) return printNode(this, node);
-    if (expr.type !== unknown) return expr.type.oid === type.oid ? printNode(this, node) : this.cast(printNode(this, node), type, -1);
+    if (!type || !expr || expr.type === type || type.category === "P" || type === unknown)
+      return printNode(this, node);
+    if (expr.type !== unknown)
+      return expr.type.oid === type.oid ? printNode(this, node) : this.cast(printNode(this, node), type, -1);
     const literal = this.literal(node, baseType(type));
     return literal && type.base ? this.cast(literal, type, -1) : (literal ?? printNode(this, node));
   }
 
   /** For a value that is assigned, where only a literal shows the type that it takes. */
-  assigned(node: Node, type: SqlType | undefined): string {
-    return this.whole(this.print(node, type && this.resolved(node)?.type === unknown ? baseType(type) : undefined));
+  assigned(node: Node, target: Typed | undefined): string {
+    const value = this.resolved(node);
+    const printed = this.print(node, target && value?.type === unknown ? baseType(target.type) : undefined);
+    const isCast =
+      target && (target.type !== value?.type || (target.typmod >= 0 && target.typmod !== value.typmod));
+    return isCast ? this.operand(printed) : this.whole(printed);
   }
 
   text(node: Node, type?: SqlType): string {
@@ -97,7 +104,9 @@ export class Printer {
   }
 
   operand(printed: Printed, parent: Binding = "test", isLeft = false): string {
-    return printed.binding === "atom" || (this.pretty && standsBare(printed, parent, isLeft)) ? printed.text : `(${printed.text})`;
+    return printed.binding === "atom" || (this.pretty && standsBare(printed, parent, isLeft))
+      ? printed.text
+      : `(${printed.text})`;
   }
 
   cast(printed: Printed, type: SqlType, typmod: number): Printed {
@@ -111,7 +120,8 @@ export class Printer {
     if (node.A_Const.isnull) return this.constant(null, type, typmod);
     const spelling = node.A_Const.sval!.sval ?? "";
     const asWritten = atom(`${quoteString(spelling)}::${formatType(this.scope, type, typmod)}`);
-    if (type.textIo === "stable" && (typmod >= 0 || /now|today|tomorrow|yesterday/i.test(spelling))) return asWritten;
+    if (type.textIo === "stable" && (typmod >= 0 || /now|today|tomorrow|yesterday/i.test(spelling)))
+      return asWritten;
     try {
       return this.constant(type.parse(spelling, this.scope.environment), type, typmod);
     } catch (error) {
@@ -125,7 +135,8 @@ export class Printer {
     if (value === null) return atom(`NULL${label}`);
     if (type === bool) return atom(value ? "true" : "false");
     const text = type.format(value, this.scope.environment);
-    const readsBack = type === int4 ? /^\d/.test(text) : type === numeric && typmod < 0 && /^\d+\./.test(text);
+    const readsBack =
+      type === int4 ? /^\d/.test(text) : type === numeric && typmod < 0 && /^\d+\./.test(text);
     return atom(readsBack ? text : quoteString(text) + label);
   }
 }

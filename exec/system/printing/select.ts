@@ -3,7 +3,9 @@ import type { Node, ResTarget, SelectStmt, WithClause } from "@pgsql/types";
 import { fieldsOf, itemsOf, listOf, namesOf } from "../../../planner/parser/nodes.js";
 import { outputName } from "../../../planner/resolver/index.js";
 import { quoteIdentifier } from "../../../sql/catalog/identifiers.js";
+import type { Field } from "../../../sql/core/type.js";
 import { bool } from "../../../sql/types/boolean.js";
+import { unknown } from "../../../sql/types/pseudo.js";
 import { text } from "../../../sql/types/text.js";
 import { printSortKeys, printWindow } from "./calls.js";
 import { countRanges, printFrom, printNames } from "./from.js";
@@ -17,7 +19,8 @@ export class Unprintable extends Error {}
 export const QUERY_INDENT = 8;
 
 /** Starts a clause on a new line, `offset` in from the query's own margin. */
-export const clauseBreak = (printer: Printer, offset: number): string => lineBreak(printer.indent - QUERY_INDENT + offset);
+export const clauseBreak = (printer: Printer, offset: number): string =>
+  lineBreak(printer.indent - QUERY_INDENT + offset);
 
 interface Output {
   readonly text: string;
@@ -26,19 +29,34 @@ interface Output {
   readonly ownName?: string;
 }
 
-function outputsOf(printer: Printer, { val, name }: ResTarget): Output[] {
+function outputsOf(printer: Printer, { val, name }: ResTarget, column: Field | undefined): Output[] {
   const found = "ColumnRef" in val! ? printer.columnsOf(val.ColumnRef) : [];
   if (found.length > 0)
-    return found.map((each) => ({ text: printColumn(printer, each), name: name ?? each.column.name, ownName: currentName(printer, each) }));
-  const isStar = [fieldsOf(val, "ColumnRef")?.fields, fieldsOf(val, "A_Indirection")?.indirection].some((parts) => parts && "A_Star" in parts.at(-1)!);
+    return found.map((each) => ({
+      text: printColumn(printer, each),
+      name: name ?? each.column.name,
+      ownName: currentName(printer, each),
+    }));
+  const isStar = [fieldsOf(val, "ColumnRef")?.fields, fieldsOf(val, "A_Indirection")?.indirection].some(
+    (parts) => parts && "A_Star" in parts.at(-1)!,
+  );
   if (isStar) throw new Unprintable();
-  return [{ text: printer.assigned(val!, printer.inSetOperation ? undefined : text), name: name ?? outputName(val!) }];
+  const literalType = column?.type ?? (printer.inSetOperation ? undefined : text);
+  return [
+    {
+      text: printer.text(val!, printer.resolved(val)?.type === unknown ? literalType : undefined),
+      name: name ?? outputName(val!),
+    },
+  ];
 }
 
-function printOutputs(printer: Printer, outputs: readonly Output[], names: readonly string[]): string {
+function printOutputs(printer: Printer, outputs: readonly Output[], columns: readonly Field[]): string {
   const items = outputs.map((output, position) => {
-    const name = names.at(position) ?? output.name;
-    const item = name === undefined || name === output.ownName ? output.text : `${output.text} AS ${quoteIdentifier(name)}`;
+    const name = columns.at(position)?.name ?? output.name;
+    const item =
+      name === undefined || name === output.ownName
+        ? output.text
+        : `${output.text} AS ${quoteIdentifier(name)}`;
     return position === 0 || startsWithBreak(item) ? ` ${item}` : clauseBreak(printer, 4) + item;
   });
   return items.join(",");
@@ -48,8 +66,14 @@ function printGroupingItem(printer: Printer, node: Node, printKey: (key: Node) =
   const row = fieldsOf(node, "RowExpr");
   const set = fieldsOf(node, "GroupingSet");
   if (!row && !set) return printKey(node);
-  const members = (row?.args ?? set?.content ?? []).map((member) => printGroupingItem(printer, member, printKey)).join(", ");
-  const keyword = { GROUPING_SET_ROLLUP: "ROLLUP", GROUPING_SET_CUBE: "CUBE", GROUPING_SET_SETS: "GROUPING SETS " } as Record<string, string>;
+  const members = (row?.args ?? set?.content ?? [])
+    .map((member) => printGroupingItem(printer, member, printKey))
+    .join(", ");
+  const keyword = {
+    GROUPING_SET_ROLLUP: "ROLLUP",
+    GROUPING_SET_CUBE: "CUBE",
+    GROUPING_SET_SETS: "GROUPING SETS ",
+  } as Record<string, string>;
   return `${keyword[set?.kind ?? ""] ?? ""}(${members})`;
 }
 
@@ -58,46 +82,69 @@ function keyPrinter(printer: Printer, outputs: readonly Output[]): (key: Node) =
   return (key) => {
     const position = fieldsOf(key, "A_Const")?.ival?.ival;
     const fields = fieldsOf(key, "ColumnRef")?.fields;
-    const named = fields?.length === 1 && !printer.resolved(key) ? outputs.findIndex(({ name }) => name === namesOf(fields)[0]) : -1;
+    const named =
+      fields?.length === 1 && !printer.resolved(key)
+        ? outputs.findIndex(({ name }) => name === namesOf(fields)[0])
+        : -1;
     const index = position === undefined ? named : position - 1;
     const output = outputs[index] as Output | undefined;
     if (!output) return position === undefined ? printer.text(key) : String(position);
-    const isShadowed = !printer.qualifies && outputs.some((other) => other.name === output.ownName && other.text !== output.text);
+    const isShadowed =
+      !printer.qualifies &&
+      outputs.some((other) => other.name === output.ownName && other.text !== output.text);
     if (isShadowed || /^['\d]|^(NULL|true|false)/.test(output.text)) return String(index + 1);
     return output.ownName === undefined ? `(${output.text})` : output.text;
   };
 }
 
-function printPlainSelect(printer: Printer, select: SelectStmt, names: readonly string[]): [string, Output[]] {
+function printPlainSelect(
+  printer: Printer,
+  select: SelectStmt,
+  columns: readonly Field[],
+): [string, Output[]] {
   const { distinctClause, fromClause, whereClause, groupClause, havingClause, windowClause } = select;
   const from = fromClause ? printFrom(printer, fromClause) : "";
-  const outputs = listOf(select.targetList, "ResTarget").flatMap((target) => outputsOf(printer, target));
+  const outputs: Output[] = [];
+  for (const target of listOf(select.targetList, "ResTarget"))
+    outputs.push(...outputsOf(printer, target, columns.at(outputs.length)));
   const printKey = keyPrinter(printer, outputs);
   const distinctOn = distinctClause?.filter((node) => Object.keys(node).length > 0) ?? [];
   const groups = groupClause?.map((item) => printGroupingItem(printer, item, printKey));
-  const windows = listOf(windowClause, "WindowDef").map((window) => `${quoteIdentifier(window.name!)} AS ${printWindow(printer, window)}`);
+  const windows = listOf(windowClause, "WindowDef").map(
+    (window) => `${quoteIdentifier(window.name!)} AS ${printWindow(printer, window)}`,
+  );
   const parts = [
     " SELECT",
-    distinctClause && (distinctOn.length > 0 ? ` DISTINCT ON (${distinctOn.map(printKey).join(", ")})` : " DISTINCT"),
-    printOutputs(printer, outputs, names),
+    distinctClause &&
+      (distinctOn.length > 0 ? ` DISTINCT ON (${distinctOn.map(printKey).join(", ")})` : " DISTINCT"),
+    printOutputs(printer, outputs, columns),
     from,
     whereClause && `${clauseBreak(printer, 1)} WHERE ${printer.text(whereClause, bool)}`,
-    groups && `${clauseBreak(printer, 1)} GROUP BY ${select.groupDistinct ? "DISTINCT " : ""}${groups.join(", ")}`,
+    groups &&
+      `${clauseBreak(printer, 1)} GROUP BY ${select.groupDistinct ? "DISTINCT " : ""}${groups.join(", ")}`,
     havingClause && `${clauseBreak(printer, 0)} HAVING ${printer.text(havingClause, bool)}`,
     windowClause && `${clauseBreak(printer, 1)} WINDOW ${windows.join(", ")}`,
   ];
   return [parts.filter(Boolean).join(""), outputs];
 }
 
-function printSetOperation(printer: Printer, select: SelectStmt, names: readonly string[]): string {
+function printSetOperation(printer: Printer, select: SelectStmt, columns: readonly Field[]): string {
   function side(branch: SelectStmt, isLeft: boolean): string {
     const continues = isLeft && branch.op === select.op && branch.all === select.all;
-    const needsParentheses = Boolean(branch.withClause ?? branch.sortClause ?? branch.limitCount ?? branch.limitOffset) || (branch.larg && !continues);
-    const printed = printSelect(printer, branch, isLeft ? names : [], true);
+    const needsParentheses =
+      Boolean(branch.withClause ?? branch.sortClause ?? branch.limitCount ?? branch.limitOffset) ||
+      (branch.larg && !continues);
+    const printed = printSelect(printer, branch, columns, true);
     return needsParentheses ? `(${printed})` : printed;
   }
   const keyword = select.op!.slice("SETOP_".length) + (select.all ? " ALL" : "");
-  return side(select.larg!, true) + lineBreak(printer.indent) + keyword + lineBreak(printer.indent) + side(select.rarg!, false);
+  return (
+    side(select.larg!, true) +
+    lineBreak(printer.indent) +
+    keyword +
+    lineBreak(printer.indent) +
+    side(select.rarg!, false)
+  );
 }
 
 function printWith(printer: Printer, { ctes, recursive }: WithClause): string {
@@ -105,7 +152,11 @@ function printWith(printer: Printer, { ctes, recursive }: WithClause): string {
   printer.indent += QUERY_INDENT;
   const definitions = listOf(ctes, "CommonTableExpr").map((cte) => {
     if (cte.search_clause ?? cte.cycle_clause) throw new Unprintable();
-    const materialized = { CTEMaterializeAlways: "MATERIALIZED ", CTEMaterializeNever: "NOT MATERIALIZED ", CTEMaterializeDefault: "" }[cte.ctematerialized!];
+    const materialized = {
+      CTEMaterializeAlways: "MATERIALIZED ",
+      CTEMaterializeNever: "NOT MATERIALIZED ",
+      CTEMaterializeDefault: "",
+    }[cte.ctematerialized!];
     const query = printSelect(printer, fieldsOf(cte.ctequery, "SelectStmt")!);
     const line = lineBreak(printer.indent);
     return `${quoteIdentifier(cte.ctename!)}${printNames(cte.aliascolnames)} AS ${materialized}(${line}${query}${line})`;
@@ -114,27 +165,45 @@ function printWith(printer: Printer, { ctes, recursive }: WithClause): string {
   return ` WITH ${recursive ? "RECURSIVE " : ""}${definitions.join(", ")}${lineBreak(margin)}`;
 }
 
-function printTail(printer: Printer, { sortClause, limitOffset, limitCount, limitOption }: SelectStmt, outputs: readonly Output[]): string {
+function printTail(
+  printer: Printer,
+  { sortClause, limitOffset, limitCount, limitOption }: SelectStmt,
+  outputs: readonly Output[],
+): string {
   const count = limitCount && (fieldsOf(limitCount, "A_Const")?.isnull ? "ALL" : printer.text(limitCount));
   const parts = [
-    sortClause && `${clauseBreak(printer, 1)} ORDER BY ${printSortKeys(printer, sortClause, keyPrinter(printer, outputs))}`,
+    sortClause &&
+      `${clauseBreak(printer, 1)} ORDER BY ${printSortKeys(printer, sortClause, keyPrinter(printer, outputs))}`,
     limitOffset && `${clauseBreak(printer, 0)} OFFSET ${printer.text(limitOffset)}`,
-    count && clauseBreak(printer, 0) + (limitOption === "LIMIT_OPTION_WITH_TIES" ? ` FETCH FIRST (${count}) ROWS WITH TIES` : ` LIMIT ${count}`),
+    count &&
+      clauseBreak(printer, 0) +
+        (limitOption === "LIMIT_OPTION_WITH_TIES"
+          ? ` FETCH FIRST (${count}) ROWS WITH TIES`
+          : ` LIMIT ${count}`),
   ];
   return parts.filter(Boolean).join("");
 }
 
-/** `names` replace those of its first outputs. In a branch of a set operation, a literal's type is for the other branches to decide. */
-export function printSelect(printer: Printer, select: SelectStmt, names: readonly string[] = [], isBranch = false): string {
+/** `columns` are a view's, if these outputs are. Without them, a literal in a set operation's branch has no known type. */
+export function printSelect(
+  printer: Printer,
+  select: SelectStmt,
+  columns: readonly Field[] = [],
+  isBranch = false,
+): string {
   if (select.lockingClause) throw new Unprintable();
   const { indent, qualifies, inSetOperation } = printer;
   printer.qualifies = printer.queryDepth++ > 0 || countRanges(select.fromClause) !== 1;
   printer.inSetOperation = isBranch;
   const head = select.withClause ? printWith(printer, select.withClause) : "";
-  let [body, outputs]: [string, Output[]] = [select.larg ? printSetOperation(printer, select, names) : "", []];
+  let [body, outputs]: [string, Output[]] = [
+    select.larg ? printSetOperation(printer, select, columns) : "",
+    [],
+  ];
   printer.indent += QUERY_INDENT;
-  if (select.valuesLists) body = ` VALUES ${select.valuesLists.map((row) => `(${printer.list(itemsOf(row))})`).join(", ")}`;
-  else if (!select.larg) [body, outputs] = printPlainSelect(printer, select, names);
+  if (select.valuesLists)
+    body = ` VALUES ${select.valuesLists.map((row) => `(${printer.list(itemsOf(row))})`).join(", ")}`;
+  else if (!select.larg) [body, outputs] = printPlainSelect(printer, select, columns);
   const tail = printTail(printer, select, outputs);
   Object.assign(printer, { indent, qualifies, inSetOperation, queryDepth: printer.queryDepth - 1 });
   return head + body + tail;

@@ -5,7 +5,7 @@ import type { ResolveContext } from "../../../planner/resolve-context.js";
 import { newScope, resolveExpression, resolveQuery } from "../../../planner/resolver/index.js";
 import type { StoredQuery } from "../../../sql/catalog/definitions.js";
 import { SqlError } from "../../../sql/core/errors.js";
-import type { SqlType } from "../../../sql/core/type.js";
+import type { Field, Typed } from "../../../sql/core/type.js";
 import { scopeOver, type Subject } from "../../ddl/expressions.js";
 import { parseQuery, SourceText } from "../../ddl/text/source-text.js";
 import { finished } from "./printed.js";
@@ -15,7 +15,7 @@ import { printSelect, Unprintable } from "./select.js";
 export interface PrintOptions {
   readonly subject?: Subject;
   /** The type that the value is assigned to. */
-  readonly target?: SqlType;
+  readonly target?: Typed;
   readonly pretty?: boolean;
 }
 
@@ -36,7 +36,7 @@ export function printExpression(
 export function printQuery(
   context: ResolveContext,
   stored: StoredQuery,
-  names: readonly string[],
+  columns: readonly Field[],
   pretty: boolean,
 ): string {
   const node = parseQuery(stored.sql);
@@ -46,7 +46,7 @@ export function printQuery(
   root.state.surroundings = { bindings: stored.bindings };
   try {
     resolveQuery(node, root.nested());
-    return `${finished(printSelect(printer, fieldsOf(node, "SelectStmt")!, names))};`;
+    return `${finished(printSelect(printer, fieldsOf(node, "SelectStmt")!, columns))};`;
   } catch (error) {
     if (error instanceof Unprintable || error instanceof SqlError) return ` ${stored.sql};`;
     throw error;

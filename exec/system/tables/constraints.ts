@@ -1,12 +1,14 @@
 // pg_constraint and pg_depend.
 import { constraintsOf, keyColumnIdsOf, type TableConstraint } from "../../../sql/catalog/constraints.js";
-import type {
-  CatalogObject,
-  Constraint,
-  TableDefinition,
-  TypeDefinition,
+import {
+  BUILT_IN_SCHEMAS,
+  type CatalogObject,
+  type Constraint,
+  type TableDefinition,
+  type TypeDefinition,
 } from "../../../sql/catalog/definitions.js";
 import { dependenciesOf, type Dependency } from "../../../sql/catalog/dependencies.js";
+import { systemTables } from "../../../sql/catalog/system-table.js";
 import { isTypeOwner } from "../../../sql/catalog/user-types.js";
 import { isIdentitySequence } from "../../ddl/sequences.js";
 import { storedQueryOf } from "../../ddl/stored-queries.js";
@@ -14,9 +16,17 @@ import { columnsNamedIn } from "../../ddl/text/stored-names.js";
 import { builtInFunctions } from "../built-in-functions.js";
 import { nodeTree } from "../printing/node-tree.js";
 import { catalogTable, type Database, type Fields } from "./define.js";
+import { installedExtensions } from "./extensions.js";
 import { CLASS, classOf, defaultOid, ruleOid } from "./oids.js";
 
-const KIND_LETTERS = { notNull: "n", check: "c", primaryKey: "p", unique: "u", exclusion: "x", foreignKey: "f" };
+const KIND_LETTERS = {
+  notNull: "n",
+  check: "c",
+  primaryKey: "p",
+  unique: "u",
+  exclusion: "x",
+  foreignKey: "f",
+};
 const ACTION_LETTERS = { noAction: "a", restrict: "r", cascade: "c", setNull: "n", setDefault: "d" };
 
 export function constrainedColumnIds(table: TableDefinition, constraint: TableConstraint): number[] {
@@ -44,7 +54,12 @@ function ownFields(table: TableDefinition, constraint: TableConstraint): Fields 
   if (constraint.kind === "check") return { conbin: nodeTree([constraint.sql], table.oid) };
   if (constraint.kind !== "foreignKey") {
     const { oid, deferral } = constraint.index;
-    return { conindid: oid, connoinherit: true, condeferrable: deferral?.deferrable, condeferred: deferral?.initiallyDeferred };
+    return {
+      conindid: oid,
+      connoinherit: true,
+      condeferrable: deferral?.deferrable,
+      condeferred: deferral?.initiallyDeferred,
+    };
   }
   return {
     condeferrable: constraint.deferrable,
@@ -170,11 +185,20 @@ function partEdges({ catalog }: Database, object: CatalogObject): Fields[] {
 }
 
 function extensionEdges(database: Database): Fields[] {
-  return database.all("extension").flatMap(({ oid, name }) =>
-    builtInFunctions()
-      .filter(({ schema }) => schema === name)
-      .map((fn) => edge([CLASS.pg_proc, fn.oid], [CLASS.pg_extension, oid], "e")),
-  );
+  return installedExtensions(database).flatMap(({ oid, name }) => {
+    const members = [
+      ...builtInFunctions()
+        .filter(({ schema }) => schema === name)
+        .map((fn): Address => [CLASS.pg_proc, fn.oid]),
+      ...[...systemTables()]
+        .filter(({ schema }) => schema === name)
+        .map((table): Address => [CLASS.pg_class, table.oid]),
+      ...Object.entries(BUILT_IN_SCHEMAS)
+        .filter(([schema]) => schema === name)
+        .map(([, schemaOid]): Address => [CLASS.pg_namespace, schemaOid]),
+    ];
+    return members.map((member) => edge(member, [CLASS.pg_extension, oid], "e"));
+  });
 }
 
 catalogTable(

@@ -2,7 +2,12 @@
 import { inputParameters, type FunctionDefinition } from "../../../sql/catalog/definitions.js";
 import { SUPERUSER_OID } from "../../ddl/bootstrap.js";
 import { librarySchema } from "../../../planner/resolver/names/schemas.js";
-import { builtInFunctions, signatureWithOid, type BuiltInFunction } from "../built-in-functions.js";
+import {
+  builtInFunctions,
+  signatureWithOid,
+  type BuiltInFunction,
+  type Signature,
+} from "../built-in-functions.js";
 import { nodeTree } from "../printing/node-tree.js";
 import { vectorOf } from "../types/catalog-types.js";
 import { catalogTable, type Database, type Fields } from "./define.js";
@@ -15,7 +20,7 @@ const KIND_LETTERS = { scalar: "f", table: "f", aggregate: "a", window: "w" };
 const COST = { builtIn: 1, user: 100 };
 const ROWS = 1000;
 
-function signatureFields({ parameters, returns, returnsSet }: Pick<FunctionDefinition, "parameters" | "returns" | "returnsSet">): Fields {
+function signatureFields({ parameters, returns, returnsSet }: Signature): Fields {
   const inputs = inputParameters({ parameters });
   const hasModes = parameters.some(({ mode }) => mode !== "in");
   const repeated = inputs.find(({ mode }) => mode === "variadic")?.type;
@@ -36,23 +41,39 @@ function signatureFields({ parameters, returns, returnsSet }: Pick<FunctionDefin
 function builtInRows({ scope }: Database, { oid, name, schema, fn }: BuiltInFunction): Fields[] {
   const pronamespace = librarySchema(schema, scope);
   if (pronamespace === undefined) return [];
-  return [{
-    ...signatureFields(signatureWithOid(oid)!),
-    ...{ oid, proname: name, pronamespace, proowner: SUPERUSER_OID, prolang: LANGUAGES.get("internal"), procost: COST.builtIn },
-    prokind: KIND_LETTERS[fn?.kind ?? "scalar"],
-    proisstrict: fn?.strict ?? true,
-    provolatile: (fn?.volatility ?? "stable")[0],
-    proparallel: fn?.needsSession ? "r" : "s",
-    pronargdefaults: fn?.defaults?.length,
-    prosrc: name,
-  }];
+  return [
+    {
+      ...signatureFields(signatureWithOid(oid)!),
+      ...{
+        oid,
+        proname: name,
+        pronamespace,
+        proowner: SUPERUSER_OID,
+        prolang: LANGUAGES.get("internal"),
+        procost: COST.builtIn,
+      },
+      prokind: KIND_LETTERS[fn?.kind ?? "scalar"],
+      proisstrict: fn?.strict ?? true,
+      provolatile: (fn?.volatility ?? "stable")[0],
+      proparallel: fn?.needsSession ? "r" : "s",
+      pronargdefaults: fn?.defaults?.length,
+      prosrc: name,
+    },
+  ];
 }
 
 function userRow(fn: FunctionDefinition): Fields {
   const defaults = fn.parameters.flatMap(({ defaultSql }) => defaultSql ?? []);
   return {
     ...signatureFields(fn),
-    ...{ oid: fn.oid, proname: fn.name, pronamespace: fn.parent, proowner: fn.owner, prolang: LANGUAGES.get(fn.language), procost: COST.user },
+    ...{
+      oid: fn.oid,
+      proname: fn.name,
+      pronamespace: fn.parent,
+      proowner: fn.owner,
+      prolang: LANGUAGES.get(fn.language),
+      procost: COST.user,
+    },
     prokind: fn.isProcedure ? "p" : "f",
     prosecdef: fn.securityDefiner,
     proisstrict: fn.strict,
@@ -73,7 +94,10 @@ catalogTable(
   provolatile char, proparallel char, pronargs int2, pronargdefaults int2, prorettype oid, proargtypes oidvector,
   proallargtypes _oid, proargmodes _char, proargnames _text, proargdefaults pg_node_tree, protrftypes _oid,
   prosrc text, probin text, prosqlbody pg_node_tree, proconfig _text, proacl _aclitem`,
-  (database) => [...builtInFunctions().flatMap((entry) => builtInRows(database, entry)), ...database.all("function").map(userRow)],
+  (database) => [
+    ...builtInFunctions().flatMap((entry) => builtInRows(database, entry)),
+    ...database.all("function").map(userRow),
+  ],
 );
 
 catalogTable(
@@ -86,7 +110,15 @@ catalogTable(
   aggminitval text`,
   () =>
     builtInFunctions().flatMap(({ oid, fn }) =>
-      fn?.kind === "aggregate" ? [{ aggfnoid: oid, aggkind: fn.directArgCount === undefined ? "n" : "o", aggnumdirectargs: fn.directArgCount }] : [],
+      fn?.kind === "aggregate"
+        ? [
+            {
+              aggfnoid: oid,
+              aggkind: fn.directArgCount === undefined ? "n" : "o",
+              aggnumdirectargs: fn.directArgCount,
+            },
+          ]
+        : [],
     ),
 );
 
@@ -94,5 +126,12 @@ catalogTable(
   2612,
   "pg_language",
   "oid, lanname, lanowner oid, lanispl bool, lanpltrusted bool, lanplcallfoid oid, laninline oid, lanvalidator oid, lanacl _aclitem",
-  () => [...LANGUAGES].map(([lanname, oid]) => ({ oid, lanname, lanowner: SUPERUSER_OID, lanispl: lanname === "plpgsql", lanpltrusted: lanname !== "internal" })),
+  () =>
+    [...LANGUAGES].map(([lanname, oid]) => ({
+      oid,
+      lanname,
+      lanowner: SUPERUSER_OID,
+      lanispl: lanname === "plpgsql",
+      lanpltrusted: lanname !== "internal",
+    })),
 );

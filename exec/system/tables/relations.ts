@@ -54,7 +54,8 @@ function classRow({ catalog }: Database, relation: ListedRelation): Fields {
     relchecks: table?.checks.length,
     relhasrules: letter === "v" || letter === "m",
     // psql looks for foreign keys only where there are triggers, which is how PostgreSQL enforces them.
-    relhastriggers: triggers.length > 0 || (table && table.foreignKeys.length + table.referencedBy.length > 0),
+    relhastriggers:
+      triggers.length > 0 || (table && table.foreignKeys.length + table.referencedBy.length > 0),
     relispopulated: table?.materialized?.populated ?? true,
     relreplident: table ? "d" : "n",
     reloptions: definition && "options" in definition ? optionList(definition.options) : undefined,
@@ -148,7 +149,7 @@ catalogTable(CLASS.pg_attrdef, "pg_attrdef", "oid, adrelid oid, adnum int2, adbi
       oid: defaultOid(oid, column.id),
       adrelid: oid,
       adnum: column.id,
-      adbin: nodeTree([expressionOf(column)!], oid, column.type),
+      adbin: nodeTree([expressionOf(column)!], oid, column),
     })),
   ),
 );

@@ -1,7 +1,6 @@
-// Databases, schemas, roles and extensions.
+// Databases, schemas and roles.
 import { BUILT_IN_SCHEMAS, type RoleDefinition } from "../../../sql/catalog/definitions.js";
 import { SUPERUSER_OID } from "../../ddl/bootstrap.js";
-import { availableExtensions, EXTENSION_VERSION } from "../../ddl/extensions.js";
 import { catalogTable, type Fields } from "./define.js";
 import { CLASS, DEFAULT_TABLESPACE } from "./oids.js";
 import { optionList } from "./relations.js";
@@ -97,33 +96,5 @@ catalogTable(
     catalog.list("role", 0).map(({ oid, name, superuser }) => ({
       ...{ usename: name, usesysid: oid, passwd: HIDDEN_PASSWORD },
       ...{ usecreatedb: superuser, usesuper: superuser, userepl: superuser, usebypassrls: superuser },
-    })),
-);
-
-catalogTable(
-  CLASS.pg_extension,
-  "pg_extension",
-  "oid, extname, extowner oid, extnamespace oid, extrelocatable bool, extversion text, extconfig _oid, extcondition _text",
-  (database) =>
-    database
-      .all("extension")
-      .map(({ oid, name, owner, schema, version }) => ({
-        oid,
-        extname: name,
-        extowner: owner,
-        extnamespace: schema,
-        extversion: version,
-      })),
-);
-
-catalogTable(
-  12081,
-  "pg_available_extensions",
-  "name, default_version text, installed_version text, comment text",
-  ({ catalog, scope }) =>
-    availableExtensions().map((name) => ({
-      name,
-      default_version: EXTENSION_VERSION,
-      installed_version: catalog.find("extension", scope.databaseOid, name)?.version,
     })),
 );

@@ -77,8 +77,8 @@ function ownFields({ scope }: Database, owner: TypeOwner): Fields {
   const { defaultSql, base, notNull } = shape;
   return {
     typnotnull: notNull !== undefined,
-    typdefaultbin: defaultSql && nodeTree([defaultSql], owner.oid, base.type),
-    typdefault: defaultSql && printExpression(scope, defaultSql, { target: base.type }),
+    typdefaultbin: defaultSql && nodeTree([defaultSql], owner.oid, base),
+    typdefault: defaultSql && printExpression(scope, defaultSql, { target: base }),
   };
 }
 
