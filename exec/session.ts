@@ -5,6 +5,7 @@ import type { Environment, Session } from "../sql/core/environment.js";
 import type { Integer } from "../sql/core/value.js";
 import type { Task } from "../sql/tasks/task.js";
 import type { DataAccess, Engine, Transaction } from "./engine.js";
+import type { RoutineHost } from "./routines/nested.js";
 
 export interface ExecutionSession extends Session {
   readonly engine: Engine;
@@ -23,6 +24,7 @@ export interface ExecutionSession extends Session {
   /** For currval by sequence OID, and for lastval under 0. */
   readonly lastSequenceValues: Map<number, Integer>;
   readonly deferred: DeferredWork;
+  readonly nested: RoutineHost;
   /** The sessions that are connected now, this one included. */
   peers(): Iterable<PeerSession>;
   /** Call it on doing what a rollback does not undo and a second attempt would do twice, such as taking a session's lock. */

@@ -1,7 +1,8 @@
-import type { Node } from "@pgsql/types";
+import type { ColumnRef, Node } from "@pgsql/types";
 import type { Catalog } from "../sql/catalog/catalog.js";
 import type { Environment } from "../sql/core/environment.js";
 import type { Expr } from "./plan/expr.js";
+import type { Range, RangeColumn } from "./resolver/scope.js";
 
 /** What the names and literals in a statement are resolved against. */
 export interface ResolveContext {
@@ -13,4 +14,6 @@ export interface ResolveContext {
   readonly environment: Environment;
   /** Told what each expression in the statement's own text resolved to, before any implicit cast of it. */
   readonly observe?: (node: Node, expr: Expr) => void;
+  /** Told likewise of each column that a name or a star was found to mean. */
+  readonly observeColumn?: (reference: ColumnRef, range: Range, column: RangeColumn) => void;
 }

@@ -23,3 +23,4 @@ import "./bits/index.js";
 import "./network/index.js";
 import "./types/collation.js";
 import "./search/index.js";
+import "./types/refcursor.js";

@@ -1,6 +1,6 @@
 // Text to syntax trees, by PostgreSQL's own grammar. Every location counts UTF-8 bytes of the user's text.
 import type { Node, RawStmt, SelectStmt } from "@pgsql/types";
-import { hasSqlDetails, loadModule, parseSync } from "libpg-query";
+import { hasSqlDetails, loadModule, parseSync, scanSync } from "libpg-query";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { fieldsOf } from "./nodes.js";
 import { HINT_COMMENT, translateSpannerSyntax, type Translation } from "./spanner-syntax.js";
@@ -59,6 +59,7 @@ function parseEitherSpelling(text: string): RawStmt[] {
   let translation: Translation;
   try {
     const statements = parsePostgres(text);
+    if (/\$\d+[a-z_]/i.test(text)) refuseJunkAfterParameters(text);
     if (!text.includes(HINT_COMMENT)) return statements;
     translation = translateSpannerSyntax(text);
   } catch (error) {
@@ -69,6 +70,20 @@ function parseEitherSpelling(text: string): RawStmt[] {
   const statements = parsePostgres(translation.text);
   translation.amend(statements);
   return statements;
+}
+
+/** The library's scanner, unlike PostgreSQL's, reads `$1a` as a parameter with an alias. */
+function refuseJunkAfterParameters(text: string): void {
+  const { tokens } = scanSync(text);
+  for (const [index, { text: spelling, start, end }] of tokens.entries()) {
+    const next = tokens.at(index + 1);
+    if (!/^\$\d+$/.test(spelling) || next?.start !== end || !/^\w/.test(next.text)) continue;
+    throw new SqlError(
+      SqlState.syntaxError,
+      `trailing junk after parameter at or near "${spelling}${next.text}"`,
+      { location: start },
+    );
+  }
 }
 
 /** Of the two grammars' complaints, the one that got further is the more useful. */

@@ -5,16 +5,31 @@ import { scanSync, type ScanToken } from "libpg-query";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { truncateName } from "../../sql/types/text.js";
 
+const NEWLINE = 0x0a;
+
 const isComment = (token: ScanToken): boolean => token.tokenName.endsWith("_COMMENT");
+
+function scan(text: string): readonly ScanToken[] {
+  try {
+    return text === "" ? [] : scanSync(text).tokens;
+  } catch {
+    throw new SqlError(
+      SqlState.syntaxError,
+      "unterminated or malformed quoted string, identifier, number or comment",
+    );
+  }
+}
 
 export class Tokens {
   readonly #bytes: Buffer;
   readonly #tokens: readonly ScanToken[];
   readonly comments: readonly ScanToken[];
   position = 0;
+  #line = 1;
+  #counted = 0;
 
   constructor(text: string) {
-    const { tokens } = scanSync(text);
+    const tokens = scan(text);
     this.#bytes = Buffer.from(text);
     this.#tokens = tokens.filter((token) => !isComment(token));
     this.comments = tokens.filter(isComment);
@@ -35,6 +50,14 @@ export class Tokens {
   /** Of the current token. */
   get location(): number {
     return this.#tokens[this.position]?.start ?? this.#bytes.length;
+  }
+
+  /** Of the current token, from 1. Cheap while it is asked for in order. */
+  get line(): number {
+    const { location } = this;
+    for (; this.#counted < location; this.#counted++)
+      if (this.#bytes[this.#counted] === NEWLINE) this.#line++;
+    return this.#line;
   }
 
   /** A token's text in lower case, relative to the current one. */

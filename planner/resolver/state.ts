@@ -8,7 +8,7 @@ import { startOf } from "../parser/nodes.js";
 import { tooDeeplyNested } from "../parser/parse.js";
 import type { Column, ColumnId, Expr, Parameter } from "../plan/expr.js";
 import type { ResolveContext } from "../resolve-context.js";
-import type { Range } from "./scope.js";
+import type { Variables } from "./names/variables.js";
 
 /** Every later pass recurses over the tree, so its depth is bounded here, once. */
 export const MAX_DEPTH = 600;
@@ -16,8 +16,8 @@ const MAX_PARAMETERS = 65535;
 
 /** What a text from the catalog sees that the statement's own does not. */
 export interface Surroundings extends Partial<Pick<StoredQuery, "searchPath" | "bindings">> {
-  /** A function's parameters, for the names that mean nothing else and for $1. */
-  readonly routine?: Range;
+  readonly variables?: Variables;
+  readonly observe?: ResolveContext["observe"];
 }
 
 export class StatementState {
@@ -78,7 +78,12 @@ export class StatementState {
   /** Reads SQL from the catalog, whose locations mean nothing in the statement's text. */
   readingStoredText<Result>(read: () => Result, inner: Surroundings = {}): Result {
     const { context, surroundings } = this;
-    this.#context = { ...context, searchPath: inner.searchPath ?? context.searchPath, observe: undefined };
+    this.#context = {
+      ...context,
+      searchPath: inner.searchPath ?? context.searchPath,
+      observe: inner.observe,
+      observeColumn: undefined,
+    };
     this.surroundings = inner;
     try {
       return read();
@@ -93,10 +98,10 @@ export class StatementState {
 
   /** `number` counts from 1. */
   parameter(number: number, location: number | undefined): Expr {
-    const { routine } = this.surroundings;
-    const given = routine?.columns[number - 1];
+    const { variables } = this.surroundings;
+    const given = variables?.find([`$${number}`]);
     if (given) return { ...given.value };
-    const types = routine ? null : this.#parameterTypes;
+    const types = variables ? null : this.#parameterTypes;
     if (!types || number < 1 || number > MAX_PARAMETERS) {
       throw new SqlError(SqlState.undefinedParameter, `there is no parameter $${number}`, { location });
     }

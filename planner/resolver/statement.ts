@@ -7,11 +7,13 @@ import { tooDeeplyNested } from "../parser/parse.js";
 import type { Query } from "../plan/query.js";
 import type { ResolveContext } from "../resolve-context.js";
 import { resolveQuery, type ResolvedQuery } from "./query/query.js";
+import { resolveProcedureCall } from "./routines/procedures.js";
 import { Scope } from "./scope.js";
 import { StatementState } from "./state.js";
 
 const COMMANDS = new Map<string, Query["command"]>([
   ["SelectStmt", "SELECT"],
+  ["CallStmt", "SELECT"],
   ["InsertStmt", "INSERT"],
   ["UpdateStmt", "UPDATE"],
   ["DeleteStmt", "DELETE"],
@@ -29,11 +31,22 @@ export function resolveStatement(
 ): Query {
   const scope = newScope(context, parameterTypes);
   try {
-    return finishQuery(commandOf(node)!, resolveQuery(node, scope), scope);
+    return resolveWholeStatement(node, scope);
   } catch (error) {
     // Walks over the syntax alone do not count their depth.
     throw (error as Error).message === "Maximum call stack size exceeded" ? tooDeeplyNested() : error;
   }
+}
+
+export function resolveWholeStatement(node: Node, scope: Scope): Query {
+  if (!("CallStmt" in node)) return finishQuery(commandOf(node)!, resolveQuery(node, scope), scope);
+  return finishCallStatement(resolveProcedureCall(node.CallStmt, scope), scope);
+}
+
+/** A procedure without output parameters has no result set. */
+export function finishCallStatement(call: ResolvedQuery, scope: Scope): Query {
+  const query = finishQuery("SELECT", call, scope);
+  return call.outputs.length > 0 ? query : { ...query, results: undefined };
 }
 
 /** The outermost scope of a new statement. */

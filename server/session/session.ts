@@ -22,6 +22,7 @@ import { valueText } from "../statements/set.js";
 import type { Login } from "../wire/handshake.js";
 import type { DeferredChecks } from "./deferred.js";
 import type { Instance } from "./instance.js";
+import { NestedStatements } from "./nested.js";
 import { Listener } from "./notifications.js";
 import { Portals } from "./portals.js";
 import { PreparedStatements } from "./prepared.js";
@@ -72,6 +73,7 @@ export class Session implements ExecutionSession, PeerSession {
   readonly block: TransactionBlock = new TransactionBlock(this);
   readonly prepared = new PreparedStatements();
   readonly portals: Portals = new Portals(this);
+  readonly nested: NestedStatements = new NestedStatements(this);
   readonly listener: Listener = new Listener(this);
   readonly lastSequenceValues = new Map<number, Integer>();
 

@@ -10,10 +10,12 @@ import { currentOfIn, writeCurrentRow } from "./current-of.js";
 import { closeCursor, declareCursor, fetch } from "./cursors.js";
 import { ddl } from "./ddl.js";
 import { discard } from "./discard.js";
+
 import { explain } from "./explain.js";
 import { listen, notify, unlisten } from "./notify.js";
 import { deallocate, execute, prepare } from "./prepare.js";
 import { query } from "./query.js";
+import { callProcedure, doBlock } from "./routines.js";
 import { setConstraints } from "./set-constraints.js";
 import { set, show } from "./set.js";
 import { transactionControl } from "./transaction-control.js";
@@ -63,6 +65,10 @@ function sessionHandler(kind: NodeKind): Handler | undefined {
       return closeCursor;
     case "DiscardStmt":
       return discard;
+    case "CallStmt":
+      return callProcedure;
+    case "DoStmt":
+      return doBlock;
     case "ExplainStmt":
       return explain;
     case "CopyStmt":

@@ -2,7 +2,9 @@
 import type { FuncCall } from "@pgsql/types";
 import { findCast } from "../../../sql/core/cast.js";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
-import type { ScalarFunction } from "../../../sql/core/function.js";
+import type { AnyFunction, ScalarFunction } from "../../../sql/core/function.js";
+import { ROW_FILLERS } from "../../../sql/json/to-sql.js";
+import { rangeConstructor } from "../../../sql/ranges/index.js";
 import { unknown } from "../../../sql/types/pseudo.js";
 import { record } from "../../../sql/types/record.js";
 import { text } from "../../../sql/types/text.js";
@@ -15,6 +17,7 @@ import {
   candidatesFor,
   matchesFor,
   noSuchFunction,
+  signatureOf,
   type BoundCall,
   type WrittenCall,
 } from "../names/functions.js";
@@ -25,10 +28,11 @@ import { inlined } from "../routines/inlining.js";
 import { userFunctionOf } from "../routines/user-functions.js";
 import { spreadVariadic } from "../runtime-functions.js";
 import type { Scope } from "../scope.js";
-import { tryCoerce } from "../typing/coerce.js";
+import { coerceImplicitly, constrainParts, tryCoerce } from "../typing/coerce.js";
 import { collated, sortable, unsorted } from "../typing/collations.js";
 import { baseOf, baseType, isRowType } from "../typing/kinds.js";
 import { exactMatch } from "../typing/overloads.js";
+import { canCoerce } from "../typing/pathways.js";
 import { isPolymorphic } from "../typing/polymorphic.js";
 import { addAggregate, hypotheticalCall } from "./aggregates.js";
 import { resolveExpression } from "./expression.js";
@@ -79,10 +83,34 @@ function findCallee(written: WrittenCall, scope: Scope, plainSyntax: boolean): B
     if (cast) return cast;
   }
   const matches = matchesFor(written, candidates);
+  if (matches.length === 1 && userFunctionOf(matches[0].fn)?.isProcedure) {
+    throw wrongObjectType(
+      `${signatureOf(written)} is a procedure`,
+      written.location,
+      "To call a procedure, use CALL.",
+    );
+  }
   if (matches.length === 1) return bindCall(written, matches[0], scope);
+  const range = matches.length === 0 && plainSyntax ? asRange(written, scope) : undefined;
+  if (range) return range;
   const field = unary && name.length === 1 ? findField(args[0], name[0]) : undefined;
   if (!field && matches.length > 1) throw noSuchFunction(written, true);
   return field;
+}
+
+/** A range type that a user defined has constructors of its name. */
+function asRange({ name, args, argNames }: WrittenCall, scope: Scope): Expr | undefined {
+  const type = args.length === 2 || args.length === 3 ? findType(name, scope.context) : undefined;
+  if (!type?.subtype || argNames?.length) return undefined;
+  const types = [type.subtype, type.subtype, text];
+  const given = [...args, constant(text, "[)")].slice(0, types.length);
+  if (!given.every((arg, index) => canCoerce(arg.type, types[index]))) return undefined;
+  scope.state.dependencies.add(type.oid);
+  return call(
+    rangeConstructor,
+    given.map((arg, index) => coerceImplicitly(arg, types[index], scope)),
+    type,
+  );
 }
 
 /** `int8(x)` and `text(x)`. */
@@ -100,7 +128,7 @@ function asCast({ name, args: [value] }: WrittenCall, scope: Scope): Expr | unde
   return possible ? tryCoerce(value, plain(type), "explicit", scope) : undefined;
 }
 
-function resolveArguments(syntax: FuncCall, scope: Scope): WrittenCall {
+export function resolveArguments(syntax: FuncCall, scope: Scope): WrittenCall {
   const { location } = syntax;
   const ordered = syntax.agg_within_group ? listOf(syntax.agg_order, "SortBy").map(({ node }) => node!) : [];
   const nodes = [...(syntax.args ?? []), ...ordered];
@@ -168,9 +196,16 @@ export function finishCall(syntax: FuncCall, bound: BoundCall, uses: UseTracker,
     );
   }
   checkPlainSyntax(syntax);
-  if (fn.kind === "table") return addSetCall({ ...bound, fn }, scope, syntax.location);
+  if (fn.kind === "table")
+    return checkedResult(fn, addSetCall({ ...bound, fn }, scope, syntax.location), scope);
+  if (ROW_FILLERS.has(fn)) return checkedResult(fn, call(fn, bound.args, bound.returns), scope);
   if (definition) return inlined(call(fn, bound.args, bound.returns), definition, scope);
   return spread ? spreadCall(fn, bound, scope) : collated(call(fn, bound.args, bound.returns), scope);
+}
+
+/** Functions that read rows from JSON know nothing of the domains within them. */
+export function checkedResult(fn: AnyFunction, result: Expr, scope: Scope): Expr {
+  return ROW_FILLERS.has(fn) ? constrainParts(result, "assignment", scope) : result;
 }
 
 function spreadCall(fn: ScalarFunction, { args, returns }: BoundCall, scope: Scope): Expr {

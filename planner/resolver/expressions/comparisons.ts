@@ -51,7 +51,7 @@ export function compareRows(
   const symbol = name.at(-1)!;
   if (pairs.length === 1 || symbol === "=") return and(pairs.map((pair) => collated(pair, scope)));
   if (symbol === "<>") return or(pairs);
-  if (!["<", "<=", ">", ">="].includes(symbol)) {
+  if (!/^([<>]=?|~[<>]=?~)$/.test(symbol)) {
     const hint = "Row comparison operators must be associated with btree operator families.";
     throw notAllowed(
       `could not determine interpretation of row comparison operator ${symbol}`,
@@ -64,7 +64,7 @@ export function compareRows(
   const decideAt = (rest: Expr, pair: Call): Expr =>
     sharingAll(pair.args, scope, ([a, b]) =>
       or([
-        collated(applyOperator([symbol[0]], a, b, scope), scope),
+        collated(applyOperator([symbol.replace("=", "")], a, b, scope), scope),
         and([applyOperator(["="], a, b, scope), rest]),
       ]),
     );

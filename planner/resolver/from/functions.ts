@@ -2,19 +2,27 @@
 import type { ColumnDef, Node, RangeFunction } from "@pgsql/types";
 import type { FunctionParameter } from "../../../sql/catalog/definitions.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
-import type { Field } from "../../../sql/core/type.js";
+import type { AnyFunction } from "../../../sql/core/function.js";
+import type { Field, SqlType } from "../../../sql/core/type.js";
 import { int8 } from "../../../sql/types/integer.js";
 import { record, recordOf } from "../../../sql/types/record.js";
 import { fieldsOf, itemsOf, listOf, nameNode, namesOf, startOf } from "../../parser/nodes.js";
 import { columnRef, type Column, type Expr } from "../../plan/expr.js";
 import type { Assignment, FunctionScan } from "../../plan/plan.js";
-import { extended, plain } from "../build.js";
+import { extended, plain, relabel } from "../build.js";
 import { datatypeMismatch, syntaxError } from "../errors.js";
-import { checkPlainSyntax, finishCall, isBoundCall, resolveCallee } from "../expressions/calls.js";
+import {
+  checkedResult,
+  checkPlainSyntax,
+  finishCall,
+  isBoundCall,
+  resolveCallee,
+} from "../expressions/calls.js";
 import { resolveExpression } from "../expressions/expression.js";
 import { outputName } from "../expressions/output-name.js";
-import { fieldValues } from "../expressions/rows.js";
+import { fieldValue } from "../expressions/rows.js";
 import { UseTracker } from "../expressions/use-tracker.js";
+import { bindCall, candidatesFor, matchesFor } from "../names/functions.js";
 import { resolveTypeName } from "../names/types.js";
 import type { TableCall } from "../query/set-calls.js";
 import { outputParameters, userFunctionOf } from "../routines/user-functions.js";
@@ -132,12 +140,8 @@ function scanFunction(
     plain(returns),
   );
   const call = { fn, args, columns: [column] };
-  const names = baseType(returns).fields?.map(({ name }) => name);
-  if (!names) return { call, visible: [column], fields: [], scalar: true };
-  const fields = fieldValues(columnRef(column)).map((value, index) => ({
-    column: scope.columnFor(value, names[index]),
-    value,
-  }));
+  if (!baseType(returns).fields) return { call, visible: [column], fields: [], scalar: true };
+  const fields = fieldsOfColumn(column, fn, scope);
   return { call, visible: fields.map((field) => field.column), fields, scalar: false };
 }
 
@@ -171,6 +175,36 @@ function withDefinitions(call: NamedCall, definitions: readonly ColumnDef[], sco
   return {
     ...call,
     returns,
-    args: [given ? coerce(value, plain(returns), "implicit", scope) : { ...value, type: returns }],
+    args: [given ? coerce(value, plain(returns), "implicit", scope) : withFields(value, returns, scope)],
   };
+}
+
+function withFields(value: Expr, type: SqlType, scope: Scope): Expr {
+  return value.kind === "Call"
+    ? checkedResult(value.fn, { ...value, type }, scope)
+    : relabel(value, plain(type));
+}
+
+export function scanArrayOfRows(rows: Expr, name: string, scope: Scope): Source {
+  const written = { name: ["pg_catalog", "unnest"], args: [rows] };
+  const { fn, args, returns } = bindCall(
+    written,
+    matchesFor(written, candidatesFor(written, scope))[0],
+    scope,
+  );
+  const row = scope.state.newColumn(name, plain(returns));
+  const fields = fieldsOfColumn(row, fn, scope);
+  const scan: FunctionScan = {
+    kind: "FunctionScan",
+    calls: [{ fn: fn as TableCall["fn"], args, columns: [row] }],
+  };
+  const columns = fields.map(({ column }) => ({ name: column.name, value: columnRef(column) }));
+  return { plan: extended(scan, fields), range: newRange({ name, columns, rowType: () => returns }) };
+}
+
+function fieldsOfColumn(row: Column, producer: AnyFunction, scope: Scope): Assignment[] {
+  return baseType(row.type).fields!.map(({ name }, position) => {
+    const value = fieldValue(checkedResult(producer, columnRef(row), scope), position);
+    return { column: scope.columnFor(value, name), value };
+  });
 }

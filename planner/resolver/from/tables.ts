@@ -26,6 +26,7 @@ import { newRange, type Range, type RangeColumn, type Scope } from "../scope.js"
 import { resolveStoredQuery } from "../stored-text.js";
 import { setCollation } from "../typing/collations.js";
 import type { FromPlace, Source } from "./from.js";
+import { scanArrayOfRows } from "./functions.js";
 
 export interface ScannedTable extends Source {
   readonly table: TableDefinition;
@@ -99,6 +100,8 @@ export function scanTable(
 export function resolveNamedSource(name: SpannerRangeVar, place: FromPlace, scope: Scope): Source {
   const common = name.schemaname ? undefined : scope.commonTables.get(name.relname!);
   if (common) return scanCommonTable(common, name, scope);
+  const transition = name.schemaname ? undefined : scope.state.surroundings.variables?.table?.(name.relname!);
+  if (transition) return scanArrayOfRows(transition, name.relname!, scope);
 
   const binding = scope.state.surroundings.bindings?.find(
     (each) => each.name === name.relname && each.schemaName === name.schemaname,

@@ -5,13 +5,14 @@ import { oid } from "../../../sql/types/integer.js";
 import { fieldsOf } from "../../parser/nodes.js";
 import type { Expr } from "../../plan/expr.js";
 import { constant, nullWith } from "../build.js";
+import { CLAUSES } from "../clause.js";
 import { notAllowed } from "../errors.js";
 import { callOnRow } from "../expressions/calls.js";
-import { findField } from "../expressions/indirection.js";
 import { fieldValue, makeRow } from "../expressions/rows.js";
 import type { Range, RangeColumn, Scope } from "../scope.js";
 import { baseType } from "../typing/kinds.js";
 import { checkDatabaseName, findSchema, tooManyDottedNames } from "./schemas.js";
+import { variableValue } from "./variables.js";
 
 const ROW_VERSION_COLUMNS = new Set(["ctid", "xmin", "xmax", "cmin", "cmax"]);
 
@@ -27,25 +28,20 @@ export function resolveColumnRef(reference: ColumnRef, scope: Scope): RangeColum
   if (refusesColumns) throw notAllowed(`cannot use column reference in ${refusesColumns}`, location);
   const names = partsOf(reference);
   const name = names.at(-1)!;
+  const variable = findVariable(names, scope, location);
+  if (variable) return { name, value: variable };
   if (names.length === 1) {
-    const column = findColumn(name, scope, location);
+    const column = findColumn(name, scope, location, reference);
     if (column) return column;
     const range = findRange(names, scope, location);
-    if (range) return { name, value: wholeRow(range) };
-    const parameter = routineParameter(name, scope);
-    if (!parameter) throw undefinedColumn(name, scope, location);
-    return parameter;
+    if (!range) throw undefinedColumn(name, scope, location);
+    return { name, value: wholeRow(range) };
   }
-  const ofRoutine =
-    scope.state.surroundings.routine && !findRange(names.slice(0, 1), scope, location)
-      ? routineReference(names, scope)
-      : undefined;
-  if (ofRoutine) return ofRoutine;
 
   const range = requireRange(names, scope, location);
   if (endsWithStar(reference.fields)) return { name: range.name!, value: wholeRow(range) };
   const column = columnOfRange(range, name, location);
-  if (column) return copyOf(column);
+  if (column) return referTo(reference, range, column, scope);
   const value = callOnRow(name, wholeRow(range), scope, location);
   if (value) return { name, value };
   throw new SqlError(SqlState.undefinedColumn, `column ${range.name}.${name} does not exist`, {
@@ -54,31 +50,36 @@ export function resolveColumnRef(reference: ColumnRef, scope: Scope): RangeColum
   });
 }
 
-function routineParameter(name: string, { state }: Scope): RangeColumn | undefined {
-  const parameter = state.surroundings.routine?.columns.find((column) => column.name === name);
-  return parameter && copyOf(parameter);
+/** Within a routine: the variable that a name means, unless a column takes precedence. */
+function findVariable(
+  names: readonly string[],
+  scope: Scope,
+  location: number | undefined,
+): Expr | undefined {
+  const { variables } = scope.state.surroundings;
+  if (!variables?.find(names)) return undefined;
+  if (variables.conflicts === "useVariable" || !namesColumn(names, scope, location))
+    return variableValue(names, variables);
+  const isAmbiguous = variables.conflicts === "error" && variableValue(names, variables) !== undefined;
+  if (!isAmbiguous) return undefined;
+  throw new SqlError(SqlState.ambiguousColumn, `column reference "${names.join(".")}" is ambiguous`, {
+    detail: "It could refer to either a PL/pgSQL variable or a table column.",
+  });
 }
 
-/** `function.parameter`, `parameter.field` or both. */
-function routineReference(names: readonly string[], scope: Scope): RangeColumn | undefined {
-  const qualified =
-    names[0] === scope.state.surroundings.routine!.name && routineParameter(names[1], scope) !== undefined;
-  const [name, field, ...more] = qualified ? names.slice(1) : names;
-  const parameter = routineParameter(name, scope);
-  if (!parameter || more.length > 0) return undefined;
-  if (field === undefined || field === "*") return parameter;
-  const value = findField(parameter.value, field);
-  return value && { name: field, value };
+function namesColumn(names: readonly string[], scope: Scope, location: number | undefined): boolean {
+  const name = names.at(-1)!;
+  if (names.length === 1)
+    return (findColumn(name, scope, location) ?? findRange(names, scope, location)) !== undefined;
+  const range = findRange(names.slice(0, -1).slice(-2), scope, location);
+  return range !== undefined && (name === "*" || columnOfRange(range, name, location) !== undefined);
 }
 
 /** The columns of `*` or `name.*`. */
 export function expandStar(reference: ColumnRef, scope: Scope): RangeColumn[] {
   const { location } = reference;
   const names = partsOf(reference);
-  const row =
-    names.length === 2 && !findRange(names.slice(0, 1), scope, location)
-      ? routineParameter(names[0], scope)?.value
-      : undefined;
+  const row = names.length > 1 ? findVariable(names, scope, location) : undefined;
   const fields = row && baseType(row.type).fields;
   if (fields) return fields.map(({ name }, position) => ({ name, value: fieldValue(row, position) }));
   const ranges =
@@ -87,17 +88,32 @@ export function expandStar(reference: ColumnRef, scope: Scope): RangeColumn[] {
       : scope.ranges.filter((range) => !range.qualifiedOnly).map((range) => use(range, scope, location));
   if (ranges.length === 0)
     throw new SqlError(SqlState.syntaxError, "SELECT * with no tables specified is not valid", { location });
-  const columns = ranges.flatMap((range) => range.columns.slice(0, range.listedColumns).map(copyOf));
+  const columns = ranges.flatMap((range) =>
+    range.columns.slice(0, range.listedColumns).map((column) => referTo(reference, range, column, scope)),
+  );
   for (const { value } of columns) scope.state.sources.set(value, { ColumnRef: reference });
   return columns;
 }
 
 /** Each use gets an expression of its own, which errors can then place. */
-const copyOf = (column: RangeColumn): RangeColumn => ({ ...column, value: { ...column.value } });
+function referTo(
+  reference: ColumnRef | undefined,
+  range: Range,
+  column: RangeColumn,
+  { context }: Scope,
+): RangeColumn {
+  if (reference) context.observeColumn?.(reference, range, column);
+  return { ...column, value: { ...column.value } };
+}
 
-function findColumn(name: string, scope: Scope, location: number | undefined): RangeColumn | undefined {
+function findColumn(
+  name: string,
+  scope: Scope,
+  location: number | undefined,
+  reference?: ColumnRef,
+): RangeColumn | undefined {
   for (let place: Scope | undefined = scope; place; place = place.parent) {
-    const column = findLocalColumn(name, place, location);
+    const column = findLocalColumn(name, place, location, reference);
     if (column) return column;
   }
   return undefined;
@@ -108,6 +124,7 @@ export function findLocalColumn(
   name: string,
   scope: Scope,
   location: number | undefined,
+  reference?: ColumnRef,
 ): RangeColumn | undefined {
   let found: RangeColumn | undefined;
   for (const range of scope.ranges) {
@@ -115,9 +132,9 @@ export function findLocalColumn(
     if (!column) continue;
     if (found) throw ambiguousColumn(name, location);
     use(range, scope, location);
-    found = column;
+    found = referTo(reference, range, column, scope);
   }
-  return found && copyOf(found);
+  return found;
 }
 
 function columnOfRange(range: Range, name: string, location: number | undefined): RangeColumn | undefined {
@@ -200,7 +217,14 @@ function missingRange(name: string, scope: Scope, location: number | undefined):
           detail: `There is an entry for table "${name}", but it cannot be referenced from this part of the query.`,
         }
       : { hint: `Perhaps you meant to reference the table alias "${hidden.name}".` };
-  return new SqlError(SqlState.undefinedTable, invalidReference(name), { ...advice, location });
+  const needsLateral = scope
+    .outwards()
+    .slice(1)
+    .some(({ clause, level }) => clause === CLAUSES.from && level.ranges.includes(hidden));
+  const hint = needsLateral
+    ? "To reference that table, you must mark this subquery with LATERAL."
+    : undefined;
+  return new SqlError(SqlState.undefinedTable, invalidReference(name), { hint, ...advice, location });
 }
 
 function ambiguousColumn(name: string, location: number | undefined): SqlError {

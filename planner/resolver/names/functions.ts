@@ -1,5 +1,5 @@
 // Finding the function that a call means, and fitting the call's arguments to it.
-import { inputParameters, type FunctionDefinition } from "../../../sql/catalog/definitions.js";
+import type { FunctionDefinition } from "../../../sql/catalog/definitions.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import { functionsNamed, type AnyFunction } from "../../../sql/core/function.js";
 import type { Field, SqlType } from "../../../sql/core/type.js";
@@ -18,7 +18,7 @@ import { constant, plain } from "../build.js";
 import { datatypeMismatch, locating } from "../errors.js";
 import { arrayOfValues } from "../expressions/arrays.js";
 import { declaredResult } from "../routines/body.js";
-import { callableForm, userFunctionOf } from "../routines/user-functions.js";
+import { callableForm, userFunctionOf, writtenParameters } from "../routines/user-functions.js";
 import type { Scope } from "../scope.js";
 import { resolveStoredExpression } from "../stored-text.js";
 import { coerce, settle } from "../typing/coerce.js";
@@ -34,6 +34,7 @@ export interface WrittenCall {
   readonly argNames?: readonly string[];
   /** The last argument is an array marked VARIADIC. */
   readonly spread?: boolean;
+  readonly isProcedure?: boolean;
   readonly location?: number;
 }
 
@@ -124,7 +125,7 @@ export function matchesFor(
 
 /** The arguments that a call leaves out of a user's function. Their types count towards polymorphic ones. */
 function withUserDefaults(definition: FunctionDefinition, given: Argument[], scope: Scope): Argument[] {
-  const omitted = inputParameters(definition).flatMap(({ type, defaultSql }, position) =>
+  const omitted = writtenParameters(definition).flatMap(({ type, defaultSql }, position) =>
     given.some((arg) => arg.position === position)
       ? []
       : [{ position, type, value: resolveStoredExpression(defaultSql!, scope) }],
@@ -182,23 +183,26 @@ export function bindCall(
   return { fn, args, returns: concrete(fn.returns), columns };
 }
 
-export function noSuchFunction(
-  { name, args, argNames = [], location }: WrittenCall,
-  ambiguous = false,
-): SqlError {
+export function signatureOf({ name, args, argNames = [] }: WrittenCall): string {
   const positional = args.length - argNames.length;
   const types = args.map(
     ({ type }, index) => (index < positional ? "" : `${argNames[index - positional]} => `) + type.displayName,
   );
-  const signature = `${name.join(".")}(${types.join(", ")})`;
+  return `${name.join(".")}(${types.join(", ")})`;
+}
+
+export function noSuchFunction(written: WrittenCall, ambiguous = false): SqlError {
+  const { location } = written;
+  const kind = written.isProcedure ? "procedure" : "function";
+  const signature = signatureOf(written);
   const advice = "You might need to add explicit type casts.";
   return ambiguous
-    ? new SqlError(SqlState.ambiguousFunction, `function ${signature} is not unique`, {
-        hint: `Could not choose a best candidate function. ${advice}`,
+    ? new SqlError(SqlState.ambiguousFunction, `${kind} ${signature} is not unique`, {
+        hint: `Could not choose a best candidate ${kind}. ${advice}`,
         location,
       })
-    : new SqlError(SqlState.undefinedFunction, `function ${signature} does not exist`, {
-        hint: `No function matches the given name and argument types. ${advice}`,
+    : new SqlError(SqlState.undefinedFunction, `${kind} ${signature} does not exist`, {
+        hint: `No ${kind} matches the given name and argument types. ${advice}`,
         location,
       });
 }

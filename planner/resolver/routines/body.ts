@@ -13,9 +13,10 @@ import type { Query } from "../../plan/query.js";
 import type { ResolveContext } from "../../resolve-context.js";
 import { constant, plain, Projection } from "../build.js";
 import { makeRow } from "../expressions/rows.js";
+import type { Variables } from "../names/variables.js";
 import { resolveQuery, type Output } from "../query/query.js";
-import { newRange, type Range, type Scope } from "../scope.js";
-import { commandOf, finishQuery, newScope } from "../statement.js";
+import type { Scope } from "../scope.js";
+import { commandOf, finishQuery, newScope, resolveWholeStatement } from "../statement.js";
 import { tryCoerce } from "../typing/coerce.js";
 import { baseType, isRowType } from "../typing/kinds.js";
 import { isPolymorphic } from "../typing/polymorphic.js";
@@ -30,9 +31,18 @@ export function statementsOf(definition: FunctionDefinition): ParsedStatement[] 
   return parsedBodies.get(definition)!;
 }
 
-export function parameterRange(definition: FunctionDefinition, values: readonly Expr[]): Range {
-  const columns = inputParameters(definition).map(({ name = "" }, index) => ({ name, value: values[index] }));
-  return newRange({ name: definition.name, columns });
+export function parametersAsVariables(definition: FunctionDefinition, values: readonly Expr[]): Variables {
+  const parameters = inputParameters(definition);
+  const named = (name: string): Expr | undefined =>
+    values[parameters.findIndex((parameter, index) => name === parameter.name || name === `$${index + 1}`)];
+  return {
+    conflicts: "useColumn",
+    find([first, second]) {
+      const qualified = first === definition.name && second !== undefined ? named(second) : undefined;
+      const value = qualified ?? named(first);
+      return value && { value, length: qualified ? 2 : 1 };
+    },
+  };
 }
 
 /** The last statement's only result column is the function's value, unless it returns void. */
@@ -48,9 +58,9 @@ export function resolveBodyStatement(
   const parameters = argTypes.map((_, position) => scope.state.parameter(position + 1, undefined));
   return scope.state.readingStoredText(
     () => {
+      if (index < statements.length - 1 || returnType === voidType) return resolveWholeStatement(node, scope);
+      if ("CallStmt" in node) throw lacksResult(returnType);
       const query = resolveQuery(node, scope);
-      if (index < statements.length - 1 || returnType === voidType)
-        return finishQuery(commandOf(node)!, query, scope);
       if (query.outputs.length === 0) throw lacksResult(returnType);
       // A function that returns one value reads no further than its first row.
       const firstOnly = !definition.returnsSet && "SelectStmt" in node;
@@ -65,7 +75,7 @@ export function resolveBodyStatement(
         scope,
       );
     },
-    { routine: parameterRange(definition, parameters) },
+    { variables: parametersAsVariables(definition, parameters) },
   );
 }
 
@@ -129,7 +139,7 @@ export function declaredResult(
   concrete: (type: SqlType) => SqlType,
 ): SqlType {
   const outputs = outputParameters(definition);
-  if (outputs.length < 2) return concrete(definition.returns);
+  if (outputs.length < (definition.isProcedure ? 1 : 2)) return concrete(definition.returns);
   return recordOf(
     outputs.map(({ name, type }, index) => ({
       name: name ?? `column${index + 1}`,

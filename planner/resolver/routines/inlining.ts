@@ -10,7 +10,7 @@ import { resolveExpression } from "../expressions/expression.js";
 import { Scope } from "../scope.js";
 import { settle, tryCoerce } from "../typing/coerce.js";
 import { isRowType } from "../typing/kinds.js";
-import { parameterRange, statementsOf } from "./body.js";
+import { parametersAsVariables, statementsOf } from "./body.js";
 
 const VOLATILITIES: readonly Volatility[] = ["immutable", "stable", "volatile"];
 /** Functions that each call another twice would otherwise grow a plan exponentially. */
@@ -44,7 +44,7 @@ export function inlined(call: Call, definition: FunctionDefinition, outer: Scope
     openDefinitions.push(definition.oid);
     const body = state.readingStoredText(
       () => tryCoerce(settle(resolveExpression(node, scope), scope), plain(call.type), "assignment", scope),
-      { routine: parameterRange(definition, args) },
+      { variables: parametersAsVariables(definition, args) },
     );
     openDefinitions.pop();
     const { aggregates, windows, sets } = scope.level.uses;

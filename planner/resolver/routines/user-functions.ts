@@ -38,6 +38,11 @@ export function outputParameters({ parameters }: FunctionDefinition): FunctionPa
   return parameters.filter(({ mode }) => mode === "out" || mode === "inout" || mode === "table");
 }
 
+/** Those that a call gives arguments for, which for a procedure includes its outputs. */
+export function writtenParameters(definition: FunctionDefinition): readonly FunctionParameter[] {
+  return definition.isProcedure ? definition.parameters : inputParameters(definition);
+}
+
 export function callableForm(definition: FunctionDefinition): AnyFunction {
   let fn = forms.get(definition);
   if (!fn) {
@@ -55,7 +60,7 @@ function repeatedType(array: SqlType): SqlType {
 
 function declare(definition: FunctionDefinition): AnyFunction {
   const { name, parent, returns, returnsSet, strict, volatility } = definition;
-  const inputs = inputParameters(definition);
+  const inputs = writtenParameters(definition);
   const declaration = {
     name,
     schema: String(parent),

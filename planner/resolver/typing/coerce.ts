@@ -1,6 +1,7 @@
 // Casts, implicit and explicit, and giving untyped literals and parameters their types.
 import type { CastContext } from "../../../sql/core/cast.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
+import { functionWithSignature, ScalarFunction } from "../../../sql/core/function.js";
 import type { SqlType, Typed } from "../../../sql/core/type.js";
 import { FIRST_USER_OID } from "../../../sql/catalog/definitions.js";
 import { bool } from "../../../sql/types/boolean.js";
@@ -31,6 +32,13 @@ export function tryCoerce(expr: Expr, target: Typed, context: CastContext, scope
     const value = tryCoerce(relabel(typed, baseOf(typed)), baseOf(target), context, scope);
     return value && checkDomain(value, type, scope);
   }
+  // A few casts need the modifier to convert at all, as from an integer to bit(n).
+  const sized =
+    typmod >= 0 &&
+    context === "explicit" &&
+    functionWithSignature(`pg_catalog.${type.name}(${baseType(expr.type).name},int4)`);
+  if (sized instanceof ScalarFunction && baseType(expr.type) !== type)
+    return folded(call(sized, [expr, constant(int4, typmod)], type, typmod), scope);
   const converted =
     expr.type === unknown ? typeUnknown(expr, target, context, scope) : convert(expr, target, context, scope);
   return converted && fitModifier(converted, typmod, context, scope);
@@ -99,7 +107,7 @@ function typeUnknown(expr: Expr, target: Typed, context: CastContext, scope: Sco
 }
 
 /** Text input knows nothing of the domains and modifiers within an array or a row. */
-function constrainParts(value: Expr, context: CastContext, scope: Scope): Expr {
+export function constrainParts(value: Expr, context: CastContext, scope: Scope): Expr {
   const { type } = value;
   if (type.base) return checkDomain(constrainBase(value, context, scope), type, scope);
   if (!holdsDomains(type)) return value;

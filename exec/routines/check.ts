@@ -1,0 +1,12 @@
+// What CREATE FUNCTION can tell about a body without running it.
+import type { ResolveContext } from "../../planner/resolve-context.js";
+import { checkFunctionBody } from "../../planner/resolver/routines/body.js";
+import type { FunctionDefinition } from "../../sql/catalog/definitions.js";
+import { checkPlpgsqlBody } from "./plpgsql/function.js";
+
+/** Gives the OIDs of the objects that the body is known to use. */
+export function checkRoutineBody(definition: FunctionDefinition, context: ResolveContext): number[] {
+  if (definition.language === "sql") return checkFunctionBody(definition, context);
+  checkPlpgsqlBody(definition, context);
+  return [];
+}

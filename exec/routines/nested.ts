@@ -1,0 +1,189 @@
+// Statements that run within another statement, on behalf of a routine.
+import { fieldsOf } from "../../planner/parser/nodes.js";
+import type { ParsedStatement } from "../../planner/parser/parse.js";
+import type { Catalog } from "../../sql/catalog/catalog.js";
+import type { Environment, ValueSettings } from "../../sql/core/environment.js";
+import { SqlError, SqlState } from "../../sql/core/errors.js";
+import type { Field } from "../../sql/core/type.js";
+import type { Integer, Row, Value } from "../../sql/core/value.js";
+import { rowsOf, type Batch, type Stream } from "../../sql/data/batch.js";
+import { Wait, type Task } from "../../sql/tasks/task.js";
+import { decimalOfFixed } from "../../sql/types/fixed.js";
+import { numeric } from "../../sql/types/numeric.js";
+import { executeDdl, isDdl } from "../ddl/execute.js";
+import type { Program } from "../program.js";
+import { enterStatement, type ExecutionSession, type StatementContext } from "../session.js";
+import { runDo } from "./do.js";
+
+export interface BoundValues {
+  readonly types: readonly Field["type"][];
+  readonly values: readonly Value[];
+}
+
+/** A statement that has been started. Its rows hold declared types, never the fixed-scale form of numeric. */
+export interface Outcome {
+  /** Absent if it is not the kind of statement that has rows. */
+  readonly fields?: readonly Field[];
+  /** Must be read to its end if the statement writes. Returns the number of rows affected, if it is that kind. */
+  readonly rows: Generator<Row | Wait, number | undefined, void>;
+}
+
+/** What a routine needs of the session that only the server can give. */
+export interface RoutineHost {
+  /** As they are now, which a SET within the routine may have changed. */
+  readonly settings: ValueSettings;
+  /** Runs a statement that is neither a query nor DDL, such as SET, NOTIFY or FETCH. */
+  run(statement: ParsedStatement): Task<Outcome>;
+  /** Reads all the rows, since the statement that they come from may end before the cursor does. Gives its name. */
+  openCursor(name: string | null, outcome: Required<Outcome>, scrollable: boolean): Task<string>;
+  /** Gives what undoes all that is done from now on. */
+  savepoint(): () => Task;
+}
+
+/** Each level of calls takes a few dozen frames of JavaScript's stack. */
+const MAX_CALL_DEPTH = 200;
+
+type NestedEnvironment = Environment & { readonly callDepth?: number };
+
+/** The context in which a routine's body runs. */
+export function enterRoutine({ session, environment: outer, access }: StatementContext): StatementContext {
+  const callDepth = ((outer as NestedEnvironment).callDepth ?? 0) + 1;
+  if (callDepth > MAX_CALL_DEPTH) {
+    throw new SqlError(SqlState.statementTooComplex, "stack depth limit exceeded", {
+      detail: `Function calls may be nested ${MAX_CALL_DEPTH} deep.`,
+    });
+  }
+  const environment: NestedEnvironment = { ...outer, callDepth };
+  const context = { session, environment, access };
+  enterStatement(context);
+  return context;
+}
+
+/** A volatile routine's statement sees all that was written before it. Others see what their caller sees. */
+export function* nextStatement(routine: StatementContext, isVolatile: boolean): Task<StatementContext> {
+  if (!isVolatile) return routine;
+  const { session, environment, access } = routine;
+  const context = {
+    session,
+    environment: { ...environment, settings: session.nested.settings },
+    access: yield* access.nextCommand(false),
+  };
+  enterStatement(context);
+  return context;
+}
+
+function checkMayWrite(command: string, isVolatile: boolean): void {
+  if (!isVolatile)
+    throw new SqlError(SqlState.featureNotSupported, `${command} is not allowed in a non-volatile function`);
+}
+
+export function startQuery(
+  program: Program,
+  context: StatementContext,
+  parameters: readonly Value[],
+  isVolatile: boolean,
+): Outcome {
+  const { command, writtenTables, results } = program.query;
+  if (writtenTables.length > 0)
+    checkMayWrite(command === "SELECT" ? "SELECT FOR UPDATE" : command, isVolatile);
+  const fields = results?.map(({ name, column, typmod }) => ({ name, type: column.type, typmod }));
+  return outcomeOf(fields, program.run(context, parameters));
+}
+
+/** `fields` have the types that the batches hold. */
+export function outcomeOf(
+  fields: readonly Field[] | undefined,
+  batches: Stream<number | undefined>,
+): Outcome {
+  const scales = fields?.map(({ type }) => type.scale) ?? [];
+  const hasFixed = scales.some((scale) => scale !== undefined);
+  const declared = (value: Value, index: number): Value =>
+    value === null || scales[index] === undefined ? value : decimalOfFixed(value as Integer, scales[index]);
+  const rowsIn = (batch: Batch): Row[] =>
+    hasFixed ? rowsOf(batch).map((row) => row.map(declared)) : rowsOf(batch);
+  function* rows(): Outcome["rows"] {
+    try {
+      for (let step = batches.next(); ; step = batches.next()) {
+        if (step.done) return step.value;
+        if (step.value instanceof Wait) yield step.value;
+        else yield* rowsIn(step.value);
+      }
+    } finally {
+      batches.return(undefined);
+    }
+  }
+  return {
+    fields: hasFixed
+      ? fields!.map((field) => (field.type.scale === undefined ? field : { ...field, type: numeric }))
+      : fields,
+    rows: rows(),
+  };
+}
+
+/** For any statement that the resolver does not plan. */
+export function* startUtility(
+  statement: ParsedStatement,
+  context: StatementContext,
+  isVolatile: boolean,
+  parameters?: BoundValues,
+): Task<Outcome> {
+  if (!("VariableShowStmt" in statement.node))
+    checkMayWrite(/\w+/.exec(statement.text)![0].toUpperCase(), isVolatile);
+  const block = fieldsOf(statement.node, "DoStmt");
+  if (block) {
+    yield* runDo(block, context);
+    return withoutRows();
+  }
+  if (!isDdl(statement.node)) return yield* context.session.nested.run(statement);
+  const count = /\d+$/.exec(yield* executeDdl(statement, context, parameters));
+  return withoutRows(count ? Number(count[0]) : undefined);
+}
+
+export function withoutRows(count?: number): Outcome {
+  function* rows(): Outcome["rows"] {
+    return count;
+  }
+  return { rows: rows() };
+}
+
+/** Gives the number of rows affected or, failing that, read. */
+export function* forEachRow({ rows }: Outcome, use: (row: Row) => void): Task<number> {
+  let count = 0;
+  try {
+    for (let step = rows.next(); ; step = rows.next()) {
+      if (step.done) return step.value ?? count;
+      if (step.value instanceof Wait) yield step.value;
+      else {
+        count++;
+        use(step.value);
+      }
+    }
+  } finally {
+    rows.return(undefined);
+  }
+}
+
+/** What a routine's plan was made under, and holds for. */
+export class PlanningConditions {
+  readonly #catalog: Catalog;
+  readonly #searchPath: readonly number[];
+
+  constructor(session: ExecutionSession) {
+    this.#catalog = session.catalog;
+    this.#searchPath = session.searchPath();
+  }
+
+  holdFor(session: ExecutionSession): boolean {
+    const path = session.searchPath();
+    return (
+      session.catalog === this.#catalog &&
+      (path === this.#searchPath || path.join() === this.#searchPath.join())
+    );
+  }
+}
+
+/** Adds a line to an error's CONTEXT. */
+export function addContext(error: unknown, line: string): void {
+  if (error instanceof SqlError)
+    error.fields.where = error.fields.where ? `${error.fields.where}\n${line}` : line;
+}

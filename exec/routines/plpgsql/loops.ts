@@ -1,0 +1,126 @@
+// The four kinds of loop. Each is a generator that sets the loop's variables and then yields for one round of the body.
+import type { Loop } from "../../../planner/parser/plpgsql/syntax.js";
+import { baseType } from "../../../planner/resolver/typing/kinds.js";
+import { SqlError, SqlState } from "../../../sql/core/errors.js";
+import type { Row } from "../../../sql/core/value.js";
+import { Wait } from "../../../sql/tasks/task.js";
+import type { SqlArray } from "../../../sql/types/array.js";
+import { int4 } from "../../../sql/types/integer.js";
+import { record } from "../../../sql/types/record.js";
+import type { Activation } from "./activation.js";
+import { startRows } from "./queries.js";
+import { assignRow, assignValue, evaluate, evaluateAs, isTrue } from "./values.js";
+
+type Rounds = Generator<Wait | undefined, void, void>;
+type Of<Kind> = Extract<Loop, { kind: Kind }>;
+
+export function roundsOf(activation: Activation, loop: Loop): Rounds {
+  switch (loop.kind) {
+    case "while":
+      return whileTrue(activation, loop);
+    case "forRange":
+      return overRange(activation, loop);
+    case "forRows":
+      return overRows(activation, loop);
+    case "forEach":
+      return overArray(activation, loop);
+  }
+}
+
+function* whileTrue(activation: Activation, { condition }: Of<"while">): Rounds {
+  while (!condition || (yield* isTrue(activation, condition))) yield;
+}
+
+function* overRange(activation: Activation, loop: Of<"forRange">): Rounds {
+  const numbers: number[] = [];
+  for (const [what, sql] of [
+    ["lower bound", loop.from],
+    ["upper bound", loop.to],
+    ["BY value", loop.step],
+  ] as const) {
+    const value = sql ? yield* evaluateAs(activation, sql, int4) : 1;
+    if (value === null)
+      throw new SqlError(SqlState.nullValueNotAllowed, `${what} of FOR loop cannot be null`);
+    numbers.push(value);
+  }
+  const [from, to, step] = numbers;
+  if (step <= 0)
+    throw new SqlError(SqlState.invalidParameterValue, "BY value of FOR loop must be greater than zero");
+  for (let value = from; loop.reverse ? value >= to : value <= to; value += loop.reverse ? -step : step) {
+    activation.set(loop.counter, { type: int4, value });
+    yield;
+  }
+}
+
+function* overRows(activation: Activation, loop: Of<"forRows">): Rounds {
+  if (loop.record) {
+    activation.set(loop.record, { type: record, value: null });
+    activation.records.add(loop.record.slot);
+  }
+  const { fields, rows } = yield* startRows(activation, loop.source);
+  // A statement that writes must have ended before the body's statements begin.
+  const streams =
+    loop.source.kind === "bound" || (loop.source.kind === "static" && "SelectStmt" in loop.source.sql.node);
+  const held: Row[] = [];
+  let isEmpty = true;
+  for (const item of rows) {
+    if (item instanceof Wait) {
+      yield item;
+      continue;
+    }
+    isEmpty = false;
+    if (streams) yield* roundFor(item);
+    else held.push(item);
+  }
+  for (const row of held) yield* roundFor(row);
+  if (isEmpty) yield* assignRow(activation, loop.targets, fields, undefined);
+
+  function* roundFor(row: Row): Rounds {
+    yield* assignRow(activation, loop.targets, fields, row);
+    yield;
+  }
+}
+
+function* overArray(activation: Activation, { targets, slice, array: sql }: Of<"forEach">): Rounds {
+  const given = yield* evaluate(activation, sql);
+  const type = baseType(given.type);
+  const array = given.value as SqlArray | null;
+  if (array === null) throw new SqlError(SqlState.nullValueNotAllowed, "FOREACH expression must not be null");
+  if (!type.element)
+    throw new SqlError(
+      SqlState.datatypeMismatch,
+      `FOREACH expression must yield an array, not type ${type.displayName}`,
+    );
+  if (slice > array.dimensions.length) {
+    throw new SqlError(
+      SqlState.arraySubscriptError,
+      `slice dimension (${slice}) is out of the valid range 0..${array.dimensions.length}`,
+    );
+  }
+  const takesArrays =
+    targets.length === 1 && baseType(activation.types[targets[0].variable.slot].type).element !== undefined;
+  if (takesArrays !== slice > 0) {
+    const message =
+      slice > 0
+        ? "FOREACH ... SLICE loop variable must be of an array type"
+        : "FOREACH loop variable must not be of an array type";
+    throw new SqlError(SqlState.datatypeMismatch, message);
+  }
+
+  const first = array.dimensions.length - slice;
+  const shape = { dimensions: array.dimensions.slice(first), lowerBounds: array.lowerBounds.slice(first) };
+  const size = shape.dimensions.reduce((product, length) => product * length, 1);
+  const { fields } = baseType(type.element);
+  for (let start = 0; start < array.elements.length; start += size) {
+    const element = array.elements[start];
+    if (slice > 0)
+      yield* assignValue(activation, targets[0], type, {
+        ...shape,
+        elements: array.elements.slice(start, start + size),
+      });
+    else if (targets.length > 1 && fields)
+      yield* assignRow(activation, targets, fields, (element as Row | null) ?? undefined);
+    else yield* assignValue(activation, targets[0], type.element, element);
+    yield;
+  }
+}

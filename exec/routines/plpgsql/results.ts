@@ -1,0 +1,65 @@
+// RETURN, RETURN NEXT and RETURN QUERY.
+import type { QuerySource, Sql } from "../../../planner/parser/plpgsql/syntax.js";
+import { plain } from "../../../planner/resolver/build.js";
+import { settle } from "../../../planner/resolver/typing/coerce.js";
+import { baseType, isRowType } from "../../../planner/resolver/typing/kinds.js";
+import { SqlError, SqlState } from "../../../sql/core/errors.js";
+import type { SqlType, Typed } from "../../../sql/core/type.js";
+import type { Value } from "../../../sql/core/value.js";
+import type { Task } from "../../../sql/tasks/task.js";
+import { unknown } from "../../../sql/types/pseudo.js";
+import { forEachRow } from "../nested.js";
+import type { Activation } from "./activation.js";
+import { startRows } from "./queries.js";
+import { convert, resolveValue } from "./values.js";
+
+/** A result's columns are not converted: they must have the declared types. */
+function checkColumns(given: readonly Typed[], expected: readonly Typed[], message: string): void {
+  const differing = given.findIndex(
+    ({ type }, index) => type !== unknown && type.oid !== expected[index]?.type.oid,
+  );
+  if (given.length === expected.length && differing < 0) return;
+  const detail =
+    given.length === expected.length
+      ? `Returned type ${given[differing].type.displayName} does not match expected type ${expected[differing].type.displayName} in column ${differing + 1}.`
+      : `Number of returned columns (${given.length}) does not match expected column count (${expected.length}).`;
+  throw new SqlError(SqlState.datatypeMismatch, message, { detail });
+}
+
+export function outputsOf({ routine: { outputSlots, isProcedure }, values }: Activation): Value {
+  return outputSlots.length === 1 && !isProcedure
+    ? values[outputSlots[0]]
+    : outputSlots.map((slot) => values[slot]);
+}
+
+export function* resultOf(activation: Activation, sql: Sql): Task<Value> {
+  const { returnType } = activation.routine;
+  const { value } = yield* activation.evaluate(sql, sql.scope, ({ scope }) => {
+    const given = resolveValue(sql, scope);
+    const isNullLiteral = given.kind === "Constant" && given.value === null;
+    if (isRowType(returnType) && !isNullLiteral) checkRow(settle(given, scope).type, given.type, returnType);
+    return convert(given, plain(returnType), scope);
+  });
+  return value;
+}
+
+function checkRow(type: SqlType, unsettled: SqlType, expected: SqlType): void {
+  if (!isRowType(type))
+    throw new SqlError(
+      SqlState.datatypeMismatch,
+      "cannot return non-composite value from function returning composite type",
+    );
+  const [given, wanted] = [unsettled, expected].map((each) => baseType(each).fields);
+  if (given && wanted)
+    checkColumns(given, wanted, "returned record type does not match expected record type");
+}
+
+export function* returnQuery(activation: Activation, source: QuerySource): Task {
+  const { returnType } = activation.routine;
+  const outcome = yield* startRows(activation, source);
+  const isRow = isRowType(returnType);
+  const expected = isRow ? (baseType(returnType).fields ?? outcome.fields) : [plain(returnType)];
+  checkColumns(outcome.fields, expected, "structure of query does not match function result type");
+  activation.rowCount = yield* forEachRow(outcome, (row) => activation.results.push(isRow ? row : row[0]));
+  activation.setFound(activation.rowCount > 0);
+}
