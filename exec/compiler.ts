@@ -10,6 +10,7 @@ import { aggregateOperator } from "./aggregate/aggregate.js";
 import { distinctStage } from "./aggregate/distinct.js";
 import { withoutRelabels } from "./codegen/traits.js";
 import { distributedApplyOperator } from "./distributed/apply.js";
+import { broadcastOperator } from "./distributed/broadcast.js";
 import { distributedUnionOperator } from "./distributed/union.js";
 import { modifyOperator } from "./dml/modify.js";
 import { joinPipeline } from "./join/join.js";
@@ -132,6 +133,8 @@ export class Compiler {
         return distributedUnionOperator(this, plan);
       case "DistributedApply":
         return distributedApplyOperator(this, plan, this.#limitDepth > 0);
+      case "Broadcast":
+        return broadcastOperator(plan);
       case "LockRows":
         return lockRowsOperator(this, plan, this.#limitDepth > 0);
       case "Modify":

@@ -3,6 +3,7 @@ import type { ColumnId } from "../planner/plan/expr.js";
 import { outerReferences } from "../planner/plan/walk.js";
 import type { Stream } from "../sql/data/batch.js";
 import { Compiler } from "./compiler.js";
+import { broadcastsIn } from "./distributed/broadcast.js";
 import type { Counters, Fragment, FragmentRun } from "./engine.js";
 import { Profile } from "./profile.js";
 import { Run, type Operator } from "./run.js";
@@ -26,11 +27,13 @@ function cachedFragment(fragment: Fragment): CompiledFragment {
 
 export function runFragment(request: FragmentRun): Stream {
   const { fragment, profile: report } = request;
-  const { parameters, environment, outerValues } = request.arguments;
+  const { parameters, environment, outerValues, broadcast } = request.arguments;
   const { operator, outerIds } = report ? compileFragment(fragment, true) : cachedFragment(fragment);
   const run = new Run(parameters, environment, request.caller);
   run.shard = request;
   if (request.feed) run.feed = [request.feed];
+  if (broadcast)
+    run.broadcast = new Map(broadcastsIn(fragment.plan).map((plan, at) => [plan, broadcast[at]]));
   for (let index = 0; index < outerIds.length; index++) run.outer[outerIds[index]] = outerValues[index];
   return report ? runProfiled(operator, run, fragment, report) : operator(run);
 }

@@ -26,8 +26,9 @@ export class Profile {
     return operatorsIn(root).map((plan) => this.countersOf(plan) ?? {});
   }
 
-  addReport(root: Plan, report: readonly Counters[]): void {
-    operatorsIn(root).forEach((plan, index) => {
+  /** `operators` are the ones to charge, in the report's order. */
+  addReport(operators: readonly Plan[], report: readonly Counters[]): void {
+    operators.forEach((plan, index) => {
       for (const [label, count] of Object.entries(report[index] ?? {})) {
         const counters = this.open(plan);
         counters[label] = (counters[label] ?? 0) + count;

@@ -99,7 +99,14 @@ export function* planQuery(
   yield* engine.refreshStatistics();
   const disabledRules = new Set(session.getSetting("spandrel.disabled_rules")?.split(/\s*,\s*/));
   return new Program(
-    optimize(resolved, { catalog, statistics: engine.statistics, environment, disabledRules, parameters }),
+    optimize(resolved, {
+      catalog,
+      statistics: engine.statistics,
+      environment,
+      disabledRules,
+      parameters,
+      nodeCount: engine.nodeCount,
+    }),
   );
 }
 

@@ -1,4 +1,5 @@
 // What the operators of one running plan share. A compiled plan is read-only; all that changes is here.
+import type { Plan } from "../planner/plan/plan.js";
 import type { Environment } from "../sql/core/environment.js";
 import type { Value } from "../sql/core/value.js";
 import type { Batch, Stream } from "../sql/data/batch.js";
@@ -23,6 +24,8 @@ export class Run {
   /** On a shard. */
   shard: Pick<FragmentRun, "ranges" | "reader"> | undefined;
   feed: Iterable<Batch | Wait> | undefined;
+  /** On a shard, the rows of each Broadcast. */
+  broadcast: ReadonlyMap<Plan, Batch> | undefined;
   profile: Profile | undefined;
   /** Made by the first write that leaves something to do. */
   aftermath: Aftermath | undefined;

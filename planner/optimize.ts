@@ -41,9 +41,11 @@ export function optimize(resolved: Query, options: OptimizeContext): Query {
     context.attempt("SendStoredResults", () => withStoredResults(rewritten, context)) ?? rewritten;
   const logical = context.attempt("BindRootValues", () => bindRootValues(query.plan, context)) ?? query.plan;
   const distributed = distribute(new Planner(normalizer).planWhole(logical), context);
+  const plan = pruneFinishedPlan(distributed, resultIds(query));
   return {
     ...query,
-    plan: pruneFinishedPlan(distributed, resultIds(query)),
+    plan,
     columnCount: context.columnCount,
+    sizeClassOf: context.estimator.sizeClassifier(),
   };
 }

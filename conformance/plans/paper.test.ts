@@ -143,3 +143,29 @@ test("a small integer range is enumerated", async () => {
 test("an OR over two key columns loses no row", async () => {
   expect(await rowsOf(client, "SELECT count(*)::int FROM Pairs WHERE k1 = 1 OR k2 = 'a'")).toEqual([[103]]);
 });
+
+test("a small table is broadcast to the shards of a large one that it has no key into", async () => {
+  const sql = "SELECT count(*)::int FROM Sales s JOIN Pairs p ON s.amount = p.k1";
+  expect(await rowsOf(client, sql)).toEqual([[1560]]);
+  const { shape, counters } = await profile(sql);
+  expect(shape.map((line) => line.trim())).toEqual([
+    "Project",
+    "Aggregate",
+    "DistributedUnion",
+    "Aggregate",
+    "HashJoin",
+    "Scan sales",
+    "Broadcast",
+    "DistributedUnion",
+    "Scan pairs",
+  ]);
+  expect(counters("DistributedUnion")["rows shipped"]).toBeLessThanOrEqual(4);
+  expect(counters("Scan", 1)["rows read"]).toBe(400);
+});
+
+test("for an anti join, the shards send back only the rows that match a broadcast one", async () => {
+  const sql =
+    "SELECT k1::int FROM Pairs p WHERE k2 = 'a' AND NOT EXISTS (SELECT FROM Sales s WHERE s.amount = p.k1)";
+  expect(await rowsOf(client, sql)).toEqual([[0]]);
+  expect((await profile(sql)).counters("DistributedUnion", 1)["rows shipped"]).toBe(390);
+});

@@ -1,7 +1,6 @@
-// DistributedApply: ships a batch of input rows to the shards that their keys touch, where a local Apply runs
+// DistributedApply: ships a batch of input rows to the shards that their keys touch, which run
 // the map for each. Matches come back tagged with their input row's number, and are put back in input order.
-import { columnRef, type Column } from "../../planner/plan/expr.js";
-import type { DistributedApply, Plan } from "../../planner/plan/plan.js";
+import type { DistributedApply } from "../../planner/plan/plan.js";
 import { outerReferences, outputColumns } from "../../planner/plan/walk.js";
 import {
   BATCH_ROWS,
@@ -16,16 +15,16 @@ import { compactBatch } from "../../sql/data/compact.js";
 import { unionRanges, type KeyRange } from "../../sql/data/key.js";
 import { valueAt, valueVector } from "../../sql/data/vector.js";
 import { Wait, type Task } from "../../sql/tasks/task.js";
-import { int4 } from "../../sql/types/integer.js";
 import type { Compiler } from "../compiler.js";
 import { materialize } from "../memory.js";
 import { KeyRanges } from "../operators/key-ranges.js";
 import { tooManyRows } from "../operators/subquery.js";
 import { nullRow } from "../pipeline/stages.js";
 import type { Operator, Run } from "../run.js";
+import { batchFragment } from "./batch-fragment.js";
 import { callerFor } from "./union.js";
 
-const ROW_NUMBER: Column = { id: -1, name: "row", type: int4, typmod: -1 };
+const MIN_HASHED_ROWS = 8;
 /** When few rows may be wanted, batches start this small and grow. */
 const FIRST_LAZY_ROWS = 32;
 
@@ -39,15 +38,18 @@ export function distributedApplyOperator(
   const used = outerReferences(plan.map);
   const shipped = [...inputColumns.entries()].filter(([, { id }]) => used.has(id));
   const testsExistence = plan.type === "semi" || plan.type === "anti" || plan.type === "mark";
-  const results = [ROW_NUMBER, ...(testsExistence ? [] : outputColumns(plan.map))];
-  const feed: Plan = { kind: "Feed", columns: [ROW_NUMBER, ...shipped.map(([, column]) => column)] };
-  const call = callerFor(plan.map, {
-    kind: "Project",
-    input: { kind: "Apply", type: testsExistence ? "semi" : "inner", input: feed, map: plan.map.input },
-    assignments: results.map((column) => ({ column, value: columnRef(column) })),
+  const width = 1 + (testsExistence ? 0 : outputColumns(plan.map).length);
+  const [callForFew, callForMany] = [false, true].map((isLarge) => {
+    const fragment = batchFragment(
+      plan.map,
+      shipped.map(([, column]) => column),
+      testsExistence,
+      isLarge,
+    );
+    return callerFor(plan.map, fragment.plan, fragment.originals);
   });
   const keyRanges = new KeyRanges(compiler, plan.map.index, plan.map.keyFilter);
-  const padding = plan.type === "left" || plan.type === "single" ? nullRow(results.length) : undefined;
+  const padding = plan.type === "left" || plan.type === "single" ? nullRow(width) : undefined;
 
   function* findMatches(run: Run, rows: Batch): Task<Batch> {
     const ranges: (readonly KeyRange[])[] = [];
@@ -58,9 +60,10 @@ export function distributedApplyOperator(
     }
     const values = compactBatch({ ...rows, columns: shipped.map(([position]) => rows.columns[position]) });
     const numbered = batchOf([valueVector([...ranges.keys()]), ...values.columns], rows.count);
+    const call = rows.count < MIN_HASHED_ROWS ? callForFew : callForMany;
     return yield* materialize(
       call(run, unionRanges(ranges.flat()), { rows: numbered, ranges }),
-      results.length,
+      width,
       padding,
     );
   }

@@ -1,24 +1,31 @@
 // DistributedUnion: works out the key ranges for this run, and has the cluster run its input on them.
 import type { DistributedUnion, Plan } from "../../planner/plan/plan.js";
 import { outerReferences } from "../../planner/plan/walk.js";
-import type { Stream } from "../../sql/data/batch.js";
+import type { Batch, Stream } from "../../sql/data/batch.js";
 import type { KeyRange } from "../../sql/data/key.js";
 import type { Compiler } from "../compiler.js";
 import type { Fragment, FragmentCall } from "../engine.js";
 import { KeyRanges } from "../operators/key-ranges.js";
 import { operatorsIn } from "../profile.js";
 import type { Operator, Run } from "../run.js";
+import { broadcastCollector } from "./broadcast.js";
 
-export type Caller = (run: Run, ranges: readonly KeyRange[], feed?: FragmentCall["feed"]) => Stream;
+export type Caller = (
+  run: Run,
+  ranges: readonly KeyRange[],
+  feed?: FragmentCall["feed"],
+  broadcast?: readonly Batch[],
+) => Stream;
 
-/** Calls `plan` on the union's shards. */
-export function callerFor(union: DistributedUnion, plan: Plan): Caller {
-  const blocking = operatorsIn(plan).some(
+/** Calls `plan` on the union's shards. A profile charges the `originals` that its operators are copies of. */
+export function callerFor(union: DistributedUnion, plan: Plan, originals?: ReadonlyMap<Plan, Plan>): Caller {
+  const operators = operatorsIn(plan).map((operator) => originals?.get(operator) ?? operator);
+  const blocking = operators.some(
     ({ kind }) => kind === "Aggregate" || kind === "Top" || kind === "Sort" || kind === "Join",
   );
   const fragment: Fragment = { plan, index: union.index, blocking };
   const outerIds = [...outerReferences(plan)];
-  return (run, ranges, feed) => {
+  return (run, ranges, feed, broadcast) => {
     const { parameters, environment, profile } = run;
     return run.caller.call({
       fragment,
@@ -27,13 +34,14 @@ export function callerFor(union: DistributedUnion, plan: Plan): Caller {
         outerValues: outerIds.map((id) => run.outer[id]),
         environment,
         profiled: profile !== undefined,
+        broadcast,
       },
       ranges,
       order: union.order,
       feed,
       profile: profile && {
         union: profile.open(union),
-        addOperators: (report) => profile.addReport(plan, report),
+        addOperators: (report) => profile.addReport(operators, report),
       },
     });
   };
@@ -42,9 +50,12 @@ export function callerFor(union: DistributedUnion, plan: Plan): Caller {
 export function distributedUnionOperator(compiler: Compiler, plan: DistributedUnion): Operator {
   const call = callerFor(plan, plan.input);
   const keyRanges = new KeyRanges(compiler, plan.index, plan.keyFilter);
+  const collect = broadcastCollector(compiler, plan.input);
   function* evaluateAndCall(run: Run): Stream {
-    yield* call(run, yield* keyRanges.evaluate(run));
+    const ranges = keyRanges.immediately(run) ?? (yield* keyRanges.evaluate(run));
+    yield* call(run, ranges, undefined, collect && (yield* collect(run)));
   }
+  if (collect) return evaluateAndCall;
   return (run) => {
     const ranges = keyRanges.immediately(run);
     return ranges ? call(run, ranges) : evaluateAndCall(run);

@@ -6,6 +6,7 @@ import { freeColumns, outerReferences, outputColumns } from "../../planner/plan/
 import { BATCH_ROWS, type Stream } from "../../sql/data/batch.js";
 import type { Vector } from "../../sql/data/vector.js";
 import type { Compiler } from "../compiler.js";
+import { buildOncePerCall } from "../distributed/broadcast.js";
 import { sourcePipeline, withStage, type Pipeline } from "../pipeline/pipeline.js";
 import type { Operator } from "../run.js";
 import { compileBuild, type Build } from "./build.js";
@@ -18,7 +19,8 @@ export function joinPipeline(compiler: Compiler, plan: Join, lazy: boolean): Pip
   if (type === "right" || type === "full")
     return sourcePipeline(plan, markingJoin(compiler, plan, type === "full" ? "left" : "inner"));
   const probe = probeFor(compiler, plan, type);
-  const build = isReusable(compiler, plan) ? reused(probe.build) : probe.build;
+  const reusable = isReusable(compiler, plan) ? reused(probe.build) : probe.build;
+  const build = plan.right.kind === "Broadcast" ? buildOncePerCall(plan.right, probe.build) : reusable;
   return withStage(compiler.pipeline(plan.left, lazy), probeStage({ ...probe, build }));
 }
 

@@ -10,6 +10,7 @@ import { keyAccesses, usableKeyLength, type KeyAccess } from "../ranges/key-filt
 import { indexViews, type IndexView } from "./index-view.js";
 import { breadthPenalty, cheapest, COST, costed, readCost, type Costed } from "./model.js";
 import type { OrderGoal, Planner } from "./planner.js";
+import { RowCounter } from "./row-counter.js";
 import { Selectivity } from "./selectivity.js";
 
 /** A table is read as if it had at least so many rows: a plan is kept while the table grows a little. */
@@ -37,21 +38,21 @@ class AccessPaths {
   }
 
   best(): Costed | undefined {
-    const { context } = this.planner;
-    const views = indexViews(this.scan, this.conjuncts, this.planner.rewriter);
-    const [first, ...others] = views.map((view) => ({ view, accesses: this.#accesses(view) }));
-    const isPoint = [first, ...others].some(
-      ({ view, accesses }) => accesses[0].pinnedLength === usableKeyLength(view.index),
+    const { context, estimator, rewriter } = this.planner;
+    const options = indexViews(this.scan, this.conjuncts, rewriter).map((view) => ({
+      view,
+      accesses: this.#accesses(view),
+    }));
+    const seeks = options.map(({ view, accesses }) => ({ view, access: accesses[0] }));
+    const counter = new RowCounter(this.#selectivity, this.#tableRows, seeks);
+    const isPoint = seeks.some(({ view, access }) => access.pinnedLength === usableKeyLength(view.index));
+    const rows = isPoint ? 1 : estimator.watching(this.scan.columns, counter.countFor(this.conjuncts));
+    const bestOf = ({ view, accesses }: (typeof options)[number]): Candidate | undefined =>
+      cheapest(accesses.map((access) => this.#path(view, access, rows, counter)));
+    const base = bestOf(options[0]);
+    const secondary = context.attempt("UseSecondaryIndex", () =>
+      cheapest([base, ...options.slice(1).map(bestOf)]),
     );
-    const matching = this.#tableRows * this.#selectivity.ofAll(this.conjuncts);
-    const rows = isPoint ? Math.min(matching, 1) : matching;
-    const bestOf = ({ view, accesses }: typeof first): Candidate | undefined =>
-      cheapest(accesses.map((access) => this.#path(view, access, rows)));
-    const base = bestOf(first);
-    const secondary = context.attempt("UseSecondaryIndex", () => {
-      const best = cheapest([base, ...others.map(bestOf)]);
-      return best === base ? undefined : best;
-    });
     return (secondary ?? base)?.path;
   }
 
@@ -64,15 +65,14 @@ class AccessPaths {
     return extracted ?? [{ narrowing: [], residual: conjuncts, pinnedLength: 0 }];
   }
 
-  #path(view: IndexView, access: KeyAccess, rows: number): Candidate | undefined {
+  #path(view: IndexView, access: KeyAccess, rows: number, counter: RowCounter): Candidate | undefined {
     const order = this.goal ? this.#orderOf(view, access, this.goal) : "any";
     if (!order) return undefined;
     const fraction = this.goal?.fraction ?? 1;
     const { keyFilter, skipLength, narrowing, residual, pinnedLength } = access;
     const isPoint = pinnedLength === usableKeyLength(view.index);
     const rowsPassing = (tests: readonly Expr[]): number =>
-      this.#tableRows *
-      this.#selectivity.ofAll([...view.predicate, ...tests.map((test) => view.conjuncts.get(test)!)]);
+      counter.countFor([...view.predicate, ...tests.map((test) => view.conjuncts.get(test)!)])();
     const inRange = isPoint ? 1 : rowsPassing(narrowing);
     const read = (keyFilter ?? view.predicate[0]) ? inRange : Math.max(inRange, MIN_SCANNED_ROWS);
     const available = idsOf(view.columns.map(({ column }) => column));
@@ -171,6 +171,7 @@ class AccessPaths {
       keyFilter: {
         tree: children.length > 1 ? { kind: "and", children } : children[0],
         operands: key.map(columnRef),
+        names: keyPositions.map((position) => view.names[position]),
       },
       filter: andIfAny(this.#selectivity.inEvaluationOrder(conjuncts)),
       estimatedRows: 1,

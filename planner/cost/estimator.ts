@@ -5,9 +5,12 @@ import type { Value } from "../../sql/core/value.js";
 import { tryCall } from "../expressions/evaluate.js";
 import { factsOf } from "../expressions/facts.js";
 import type { Column, ColumnId, Expr } from "../plan/expr.js";
-import type { Scan } from "../plan/plan.js";
+import type { KeyFilter, Scan } from "../plan/plan.js";
+import type { Query } from "../plan/query.js";
 import { scanKeys } from "../properties/unique-keys.js";
 import type { OptimizeContext } from "../rules/rule.js";
+import { extractRanges } from "../ranges/extract.js";
+import { correctBySample } from "./key-sample.js";
 
 export interface ColumnEstimate {
   /** Before any filter. */
@@ -31,18 +34,75 @@ const UNKNOWN: ColumnEstimate = {
   sourceRows: DEFAULT_ROWS,
 };
 
+const MAX_WATCHED_ESTIMATES = 8;
+const SIZE_CLASSES = 16;
+const MIN_SAMPLE_KEYS = 4;
+const MAX_SAMPLED_RANGES = 16;
+
+/** One class for up to 15 rows, and then one for each factor of 8. */
+const sizeClassOf = (rows: number): number =>
+  rows < 16 ? 0 : Math.min(SIZE_CLASSES - 1, Math.floor(Math.log2(rows / 2) / 3));
+
 export class Estimator {
   readonly #columns = new Map<ColumnId, ColumnEstimate>();
 
-  constructor(readonly context: OptimizeContext) {}
+  readonly #sensitive = new Map<object, () => number>();
+  readonly #statistics: OptimizeContext["statistics"];
+  readonly #catalog: OptimizeContext["catalog"];
+  readonly #environment: OptimizeContext["environment"];
+  #parameters: OptimizeContext["parameters"];
+  #sawParameter = false;
+
+  constructor({ statistics, catalog, environment, parameters }: OptimizeContext) {
+    this.#statistics = statistics;
+    this.#catalog = catalog;
+    this.#environment = { ...environment, session: undefined };
+    this.#parameters = parameters;
+  }
+
+  /** Makes an estimate of rows, and remembers how if it looked at a parameter. Only a subject's first is kept. */
+  watching(subject: object, estimate: () => number): number {
+    this.#sawParameter = false;
+    const rows = estimate();
+    if (this.#sawParameter && !this.#sensitive.has(subject)) this.#sensitive.set(subject, estimate);
+    return rows;
+  }
+
+  /** For `Query.sizeClassOf`. */
+  sizeClassifier(): Query["sizeClassOf"] {
+    const estimates = [...this.#sensitive.values()].slice(0, MAX_WATCHED_ESTIMATES);
+    if (estimates.length === 0) return undefined;
+    return (parameters) => {
+      this.#parameters = parameters;
+      const sizeClass = estimates.reduce(
+        (digits, estimate) => digits * SIZE_CLASSES + sizeClassOf(estimate()),
+        0,
+      );
+      this.#parameters = undefined;
+      return sizeClass;
+    };
+  }
 
   rowsOf(index: IndexLayout): number {
-    return this.context.statistics.ofIndex(index.id)?.rows || DEFAULT_ROWS;
+    return this.#statistics.ofIndex(index.id)?.rows || DEFAULT_ROWS;
+  }
+
+  /** The rows that a filter leaves of an index: `estimate`, unless the index's sample of keys says otherwise. */
+  rowsInRanges(index: IndexLayout, { tree, operands }: KeyFilter, estimate: number): number {
+    const sample = this.#statistics.ofIndex(index.id)?.keySample;
+    if (!sample || sample.length < MIN_SAMPLE_KEYS || operands.length > MAX_SAMPLED_RANGES) return estimate;
+    const values = operands.map((operand) => this.likelyValue(operand));
+    const isKnown = (value: Value | undefined, at: number): value is Value =>
+      value !== undefined &&
+      (!operands[at].type.element || this.arrayLength(operands[at]) <= MAX_SAMPLED_RANGES);
+    return values.every(isKnown)
+      ? correctBySample(estimate, extractRanges(index, tree, values), sample)
+      : estimate;
   }
 
   /** For a column of a table that the query need not use. An unknown one is taken to be unique. */
   distinctAt(table: IndexLayout, position: number | undefined): number {
-    const columns = this.context.statistics.ofIndex(table.id)?.columns;
+    const columns = this.#statistics.ofIndex(table.id)?.columns;
     return (
       (position === undefined ? undefined : columns?.get(table.columns[position].id)?.distinct) ||
       this.rowsOf(table)
@@ -56,9 +116,9 @@ export class Estimator {
   /** Makes the columns of a table's scan known. */
   addScan(scan: Scan): void {
     if (scan.columns.every(({ column }) => this.#columns.has(column.id))) return;
-    const statistics = this.context.statistics.ofIndex(scan.index.id);
+    const statistics = this.#statistics.ofIndex(scan.index.id);
     const sourceRows = this.rowsOf(scan.index);
-    const unique = scanKeys(scan, this.context.catalog).flatMap((key) => (key.length === 1 ? key : []));
+    const unique = scanKeys(scan, this.#catalog).flatMap((key) => (key.length === 1 ? key : []));
     for (const { column, position } of scan.columns) {
       const known = statistics?.rows ? statistics.columns.get(scan.index.columns[position].id) : undefined;
       const distinct = known?.distinct ?? (column.type.representation === "boolean" ? 2 : DEFAULT_DISTINCT);
@@ -110,13 +170,14 @@ export class Estimator {
       case "Constant":
         return expr.value;
       case "Parameter":
-        return this.context.parameters?.[expr.index];
+        this.#sawParameter = true;
+        return this.#parameters?.[expr.index];
       case "Relabel":
         return this.likelyValue(expr.arg);
       case "Call": {
         const values = expr.args.map((arg) => this.likelyValue(arg));
         return values.every((value) => value !== undefined)
-          ? tryCall(expr, values, this.context.environment)
+          ? tryCall(expr, values, this.#environment)
           : undefined;
       }
       default:

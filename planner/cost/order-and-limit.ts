@@ -61,8 +61,12 @@ export function planSort(planner: Planner, sort: PlanOf<"Sort">, goal?: RowGoal)
 
 export function planLimit(planner: Planner, limit: PlanOf<"Limit">): Costed {
   const { estimator } = planner;
-  const wanted = limit.count ? (estimator.likelyNumber(limit.count) ?? DEFAULT_LIMIT) : Infinity;
-  const rows = Math.max(1, wanted + (estimator.likelyNumber(limit.offset) ?? 0));
+  const { count, offset } = limit;
+  const wanted = count
+    ? estimator.watching(count, () => estimator.likelyNumber(count) ?? DEFAULT_LIMIT)
+    : Infinity;
+  const skipped = offset ? estimator.watching(offset, () => estimator.likelyNumber(offset) ?? 0) : 0;
+  const rows = Math.max(1, wanted + skipped);
   const input = planner.plan(limit.input, { rows, limit: rowsRead(limit) && limit });
   const plan = input.isLimited ? input.plan : { ...limit, input: input.plan };
   return costed(plan, Math.min(input.rows, wanted), input.cost + COST.start);

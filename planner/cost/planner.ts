@@ -174,7 +174,7 @@ export class Planner {
       case "Values":
         return plan.rows.length;
       case "FunctionScan":
-        return Math.max(...plan.calls.map((call) => this.#functionRows(call)));
+        return Math.max(...plan.calls.map((call) => functionRows(call, this.estimator)));
       case "CteScan":
         return this.#cteRows.get(plan.id) ?? DEFAULT_FUNCTION_ROWS;
       case "Distinct":
@@ -190,12 +190,14 @@ export class Planner {
         return inputRows[0] ?? DEFAULT_FUNCTION_ROWS;
     }
   }
+}
 
-  #functionRows({ fn, args }: FunctionScan["calls"][number]): number {
-    if (fn.name === "unnest" && args[0].type.element) return this.estimator.arrayLength(args[0]);
+function functionRows({ fn, args, columns }: FunctionScan["calls"][number], estimator: Estimator): number {
+  return estimator.watching(columns, () => {
+    if (fn.name === "unnest" && args[0].type.element) return estimator.arrayLength(args[0]);
     if (fn.name !== "generate_series") return DEFAULT_FUNCTION_ROWS;
-    const [first, last, step = 1] = args.map((arg) => this.estimator.likelyNumber(arg) ?? NaN);
+    const [first, last, step = 1] = args.map((arg) => estimator.likelyNumber(arg) ?? NaN);
     const rows = (last - first) / step + 1;
     return Number.isFinite(rows) ? rows : DEFAULT_FUNCTION_ROWS;
-  }
+  });
 }

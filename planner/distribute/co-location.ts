@@ -37,6 +37,7 @@ function columnsHolding(plan: Plan, part: number): ColumnId[] {
     case "DistributedApply":
       return ofJoin(plan.type, plan.input, plan.map);
     case "DistributedUnion":
+    case "Broadcast":
       return [];
     default:
       return "input" in plan ? of(plan.input).filter((id) => outputIds(plan).has(id)) : [];

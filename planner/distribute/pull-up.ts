@@ -8,6 +8,7 @@ import type { DistributedUnion, Join, KeyOrder, Plan, SortKey } from "../plan/pl
 import { usableKeyLength } from "../ranges/key-filter.js";
 import { intersectFilters, pinnedOperands } from "../ranges/sharding-filter.js";
 import { rule, RuleSet } from "../rules/rule.js";
+import { broadcastJoin, broadcastSemiJoin, hasBroadcast } from "./broadcast.js";
 import { keepsGroupsTogether, pinnedShardingKey, shardingColumns, sharesShards } from "./co-location.js";
 import { reducesRows, splitAggregate } from "./split-aggregate.js";
 
@@ -105,7 +106,9 @@ const splitGroups = rule({
     const union = unionBelow(plan);
     if (!union) return undefined;
     if (plan.kind === "Distinct")
-      return reducesRows(plan, plan.estimatedRows) ? { ...plan, input: pullAbove(union, plan) } : undefined;
+      return reducesRows(plan, plan.estimatedRows, context)
+        ? { ...plan, input: pullAbove(union, plan) }
+        : undefined;
     const phases = splitAggregate({ ...plan, input: union.input }, context);
     return (
       phases && {
@@ -183,7 +186,7 @@ export const batchApply = rule({
   on: ["Apply"],
   apply(plan) {
     const { map } = plan;
-    return map.kind === "DistributedUnion" && !givesOneRowAtMost(plan.input)
+    return map.kind === "DistributedUnion" && !givesOneRowAtMost(plan.input) && !hasBroadcast(map)
       ? { ...plan, kind: "DistributedApply", map }
       : undefined;
   },
@@ -197,5 +200,7 @@ export const PULL_UP_RULES = new RuleSet([
   splitTop,
   splitGroups,
   mergeUnionsOfJoin,
+  broadcastJoin,
+  broadcastSemiJoin,
   pullUnionAboveApply,
 ]);

@@ -8,11 +8,16 @@ import { extend, outputIds, partition, withoutRepeatedColumns } from "../propert
 import type { RuleContext } from "../rules/rule.js";
 
 /** A local phase that leaves most rows as they are only doubles the hashing. */
-const MIN_REDUCTION = 8;
+const MIN_REDUCTION = { inProcess: 8, remote: 2 };
 const FEW_GROUPS = 20_000;
 
-export function reducesRows({ input }: { input: Plan }, groups = 0): boolean {
-  return groups <= FEW_GROUPS || groups * MIN_REDUCTION <= (input.estimatedRows ?? Infinity);
+export function reducesRows(
+  { input }: { input: Plan },
+  groups: number | undefined,
+  { options }: RuleContext,
+): boolean {
+  const reduction = options.nodeCount ? MIN_REDUCTION.remote : MIN_REDUCTION.inProcess;
+  return !groups || groups <= FEW_GROUPS || groups * reduction <= (input.estimatedRows ?? Infinity);
 }
 
 function canMerge({ fn, args, column, orderBy, directArgs }: AggregateCall): boolean {
@@ -46,7 +51,7 @@ export function splitAggregate(
   for (const { column, value } of computed) context.estimator.addComputed(column, inputRows, value);
   const groupBy = withoutRepeatedColumns([...plan.groupBy, ...shipped]);
   const groups = shipped.length > 0 ? context.estimator.groups(groupBy, inputRows) : plan.estimatedRows;
-  if (!reducesRows(plan, groups) || (distinct.length > 0 && shipped.length === 0)) return undefined;
+  if (!reducesRows(plan, groups, context) || (distinct.length > 0 && shipped.length === 0)) return undefined;
   const states = merged.map((call) => ({ ...call, column: { ...call.column, type: internal } }));
   return {
     local: {

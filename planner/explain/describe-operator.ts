@@ -1,20 +1,8 @@
 // What EXPLAIN says of one operator, in the words of the Spanner paper.
-import type { IndexLayout } from "../../sql/catalog/layout.js";
 import { unreachable } from "../../sql/core/errors.js";
 import { fixedSum } from "../../sql/types/fixed.js";
 import { describeModify } from "../plan/modify.js";
-import type {
-  AggregateCall,
-  Apply,
-  Assignment,
-  DistributedUnion,
-  Join,
-  KeyOrder,
-  Plan,
-  Scan,
-  SortKey,
-} from "../plan/plan.js";
-import { inputsOf } from "../plan/walk.js";
+import type { AggregateCall, Apply, Assignment, Join, KeyOrder, Plan, SortKey } from "../plan/plan.js";
 import type { ExpressionFormatter } from "./format-expression.js";
 
 export interface Description {
@@ -48,25 +36,6 @@ function sortKeys(keys: readonly SortKey[], formatter: ExpressionFormatter): str
 
 const keyOrder = (order: KeyOrder): string | undefined => (order === "any" ? undefined : order);
 
-/** A layout has no column names, so they come from the scans that read it. */
-function keyNames(plan: Plan, index: IndexLayout): string[] {
-  const names = index.key.map((_, part) => `key${part + 1}`);
-  const visit = (node: Plan): void => {
-    inputsOf(node).toReversed().forEach(visit);
-    if (node.kind !== "Scan" || node.index.id !== index.id) return;
-    for (const { column, position } of node.columns) {
-      const part = index.key.findIndex((key) => key.position === position);
-      if (part >= 0) names[part] = column.name;
-    }
-  };
-  visit(plan);
-  return names;
-}
-
-function keyFilterOf(plan: Scan | DistributedUnion, formatter: ExpressionFormatter): string | undefined {
-  return plan.keyFilter && formatter.keyFilter(plan.keyFilter, keyNames(plan, plan.index));
-}
-
 function aggregateCall(call: AggregateCall, formatter: ExpressionFormatter): string {
   const args = formatter.list([...(call.directArgs ?? []), ...call.args]) || "*";
   const order = call.orderBy?.length ? ` ORDER BY ${sortKeys(call.orderBy, formatter)}` : "";
@@ -99,7 +68,7 @@ export function describeOperator(plan: Plan, formatter: ExpressionFormatter): De
         subject: plan.index.name,
         details: {
           as: plan.alias === plan.index.name ? undefined : plan.alias,
-          seek: keyFilterOf(plan, formatter),
+          seek: plan.keyFilter && formatter.keyFilter(plan.keyFilter),
           filter: plan.filter && formatter.format(plan.filter),
           order: keyOrder(plan.order),
         },
@@ -108,7 +77,10 @@ export function describeOperator(plan: Plan, formatter: ExpressionFormatter): De
       return {
         operator,
         subject: plan.name,
-        details: { shards: keyFilterOf(plan, formatter), order: keyOrder(plan.order) },
+        details: {
+          shards: plan.keyFilter && formatter.keyFilter(plan.keyFilter),
+          order: keyOrder(plan.order),
+        },
       };
     case "Values": {
       const rows = plan.rows.map((row) => `(${formatter.list(row)})`);
@@ -178,6 +150,7 @@ export function describeOperator(plan: Plan, formatter: ExpressionFormatter): De
       return { operator, subject: plan.index.name, details: { mode: plan.mode } };
     case "Modify":
       return { operator: describeModify(plan) };
+    case "Broadcast":
     case "Feed":
     case "UnionAll":
     case "RecursiveUnion":

@@ -98,8 +98,7 @@ export class ExpressionFormatter {
     }
   }
 
-  /** `names` are those of the key columns. */
-  keyFilter({ tree, operands }: KeyFilter, names: readonly string[]): string {
+  keyFilter({ tree, operands, names }: KeyFilter): string {
     const format = (node: KeyFilterNode, nested: boolean): string => {
       if ("children" in node) {
         const text = node.children.map((child) => format(child, true)).join(` ${node.kind.toUpperCase()} `);

@@ -30,6 +30,8 @@ export interface SortKey {
 export interface KeyFilter {
   readonly tree: KeyFilterNode;
   readonly operands: readonly Expr[];
+  /** Of the key columns, for EXPLAIN. */
+  readonly names: readonly string[];
 }
 
 /** `part` counts key columns, and `operand` indexes `KeyFilter.operands`. */
@@ -256,5 +258,7 @@ export type Plan =
     >
   | DistributedUnion
   | DistributedApply
+  /** A Join's right side within a fragment. The union's caller runs `input` once, and sends its rows to every shard. */
+  | Node<"Broadcast", { input: Plan }>
   | LockRows
   | Modify;

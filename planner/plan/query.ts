@@ -1,5 +1,6 @@
 // A whole statement: what the resolver gives, and in the same shape what the rules make of it.
 import type { SqlType } from "../../sql/core/type.js";
+import type { Value } from "../../sql/core/value.js";
 import type { Column } from "./expr.js";
 import type { Plan } from "./plan.js";
 
@@ -22,6 +23,11 @@ export interface Query {
   readonly writtenTables: readonly number[];
   /** The OIDs of every catalog object that it uses. */
   readonly dependencies: readonly number[];
+  /**
+   * After the rules, if estimates depended on parameters: a number that is the same for values that touch
+   * about as many rows. The plan is right for any values, but good only for those of its own class.
+   */
+  readonly sizeClassOf?: (parameters: readonly Value[]) => number;
   /** Every ColumnId in the plan is below this. */
   readonly columnCount: number;
 }

@@ -132,7 +132,7 @@ const narrows = (leaf: Leaf): boolean =>
 const isLeafOn = ({ draft }: Term, part: number): boolean =>
   draft.kind === "leaf" && draft.leaf.part === part;
 
-function finish(terms: readonly Term[]): KeyFilter {
+function finish(terms: readonly Term[], names: readonly string[]): KeyFilter {
   const operands: Expr[] = [];
   function convert(draft: Draft): KeyFilterNode {
     if (draft.kind !== "leaf") return { kind: draft.kind, children: draft.children.map(convert) };
@@ -148,6 +148,7 @@ function finish(terms: readonly Term[]): KeyFilter {
       )!,
     ),
     operands,
+    names,
   };
 }
 
@@ -169,7 +170,7 @@ function pinningTerms(terms: readonly Term[]): Term[] {
 
 /** The plain way to seek, then the skip scan if a key column further on is restricted too. */
 export function keyAccesses(
-  scan: Pick<Scan, "index" | "columns">,
+  scan: Pick<Scan, "index" | "columns"> & { readonly names: readonly string[] },
   rowColumns: ReadonlySet<ColumnId>,
   conjuncts: readonly Expr[],
 ): KeyAccess[] {
@@ -189,7 +190,10 @@ export function keyAccesses(
     const narrowing = others.filter(({ draft }) => parts.some((part) => always(draft, part, narrows)));
     const terms = [...pinning, ...(narrowing.length > 0 ? others : [])];
     if (terms.length === 0) return { narrowing: [], residual: conjuncts, pinnedLength };
-    const keyFilter = finish(terms);
+    const keyFilter = finish(
+      terms,
+      scan.index.key.map(({ position }) => scan.names[position]),
+    );
     const isGuaranteed = ({ draft }: Term): boolean =>
       draft.kind === "leaf" &&
       draft.exact &&

@@ -21,7 +21,7 @@ function renumber(node: KeyFilterNode, from: readonly Expr[], operands: Expr[]):
 export function filterOnPrefix(filter: KeyFilter | undefined, length: number): KeyFilter | undefined {
   const tree = filter && trim(filter.tree, length);
   const operands: Expr[] = [];
-  return tree && { tree: renumber(tree, filter.operands, operands), operands };
+  return tree && { tree: renumber(tree, filter.operands, operands), operands, names: filter.names };
 }
 
 export function intersectFilters(left: KeyFilter, right: KeyFilter): KeyFilter {
@@ -29,6 +29,7 @@ export function intersectFilters(left: KeyFilter, right: KeyFilter): KeyFilter {
   return {
     tree: { kind: "and", children: [left.tree, renumber(right.tree, right.operands, operands)] },
     operands,
+    names: left.names,
   };
 }
 

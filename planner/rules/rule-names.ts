@@ -64,6 +64,8 @@ export const RULE_NAMES = [
   "MergeUnionsOfJoin",
   "PullUnionAboveApply",
   "BatchApply",
+  "BroadcastJoin",
+  "BroadcastSemiJoin",
 ] as const;
 
 export type RuleName = (typeof RULE_NAMES)[number];

@@ -18,6 +18,8 @@ export interface OptimizeContext {
   readonly environment: Environment;
   /** The values of a first run. They guide estimates only, so the plan is right for any others. */
   readonly parameters?: readonly Value[];
+  /** How many other processes hold the shards. With none, the default, shipping rows costs nothing. */
+  readonly nodeCount?: number;
   /** Rules to leave out, by name. */
   readonly disabledRules?: ReadonlySet<string>;
 }
@@ -39,6 +41,11 @@ export class RuleContext {
 
   newColumn(name: string, type: SqlType): Column {
     return { id: this.columnCount++, name, type, typmod: -1 };
+  }
+
+  /** Negative, since the resolver's are not. */
+  newCteId(): number {
+    return -++this.columnCount;
   }
 
   /** Runs a rewrite under its name. It gives undefined if it does not apply. */

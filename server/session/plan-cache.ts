@@ -14,7 +14,7 @@ import type { IndexStatistics, Statistics } from "../../sql/catalog/statistics.j
 import type { SqlType } from "../../sql/core/type.js";
 import type { Value } from "../../sql/core/value.js";
 import type { Task } from "../../sql/tasks/task.js";
-import { magnitudesOf } from "./magnitudes.js";
+
 import type { ResultField } from "./result.js";
 import type { Session } from "./session.js";
 import type { DeclaredTypes, Description, Statement } from "./statement.js";
@@ -34,8 +34,8 @@ export interface Compiled {
 interface Programs {
   readonly statistics: readonly { readonly indexId: number; readonly seen: IndexStatistics | undefined }[];
   /** Undefined if one program serves all values of the parameters. */
-  readonly magnitudesOf: ((parameters: readonly Value[]) => number) | undefined;
-  readonly byMagnitudes: Map<number, Compiled>;
+  readonly sizeClassOf: ((parameters: readonly Value[]) => number) | undefined;
+  readonly bySizeClass: Map<number, Compiled>;
 }
 
 export interface CachedPlan extends Description {
@@ -72,7 +72,7 @@ function usesSameObjects(plan: CachedPlan, resolved: Query, catalog: Catalog): b
   return (
     sameItems(plan.resolved.dependencies, resolved.dependencies) &&
     resolved.dependencies.every(isUnchanged) &&
-    [...(plan.programs?.byMagnitudes.values() ?? [])].every(({ program }) =>
+    [...(plan.programs?.bySizeClass.values() ?? [])].every(({ program }) =>
       program.query.dependencies.every(isUnchanged),
     )
   );
@@ -136,7 +136,7 @@ export function currentProgram(
   parameters: readonly Value[],
 ): Compiled | undefined {
   const programs = currentPrograms(plan, statistics);
-  return programs?.byMagnitudes.get(programs.magnitudesOf?.(parameters) ?? 0);
+  return programs?.bySizeClass.get(programs.sizeClassOf?.(parameters) ?? 0);
 }
 
 function callsVolatileFunction(plan: Plan): boolean {
@@ -151,19 +151,17 @@ function callsVolatileFunction(plan: Plan): boolean {
   );
 }
 
-function noProgramsYet({ resolved }: CachedPlan, { session, environment }: StatementContext): Programs {
+function noProgramsYet({ resolved }: CachedPlan, { session }: StatementContext, first: Program): Programs {
   const { catalog, engine } = session;
   const { statistics } = engine;
   const tables = resolved.dependencies
     .map((oid) => catalog.get(oid))
     .filter((object) => object?.kind === "table");
-  // The context outlives this statement, so it must not keep the session alive.
-  const { settings, transactionStart, statementStart } = environment;
-  const context = { catalog, statistics, environment: { settings, transactionStart, statementStart } };
+
   return {
     statistics: tables.map(({ layout }) => ({ indexId: layout.id, seen: statistics.ofIndex(layout.id) })),
-    magnitudesOf: resolved.parameterTypes.length > 0 ? magnitudesOf(resolved.plan, context) : undefined,
-    byMagnitudes: new Map(),
+    sizeClassOf: first.query.sizeClassOf,
+    bySizeClass: new Map(),
   };
 }
 
@@ -179,8 +177,8 @@ export function* compile(
     onlyReads: program.query.writtenTables.length === 0 && !callsVolatileFunction(program.query.plan),
   };
   const programs = (plan.programs =
-    currentPrograms(plan, context.session.engine.statistics) ?? noProgramsYet(plan, context));
-  if (programs.byMagnitudes.size >= MAX_PROGRAMS_PER_PLAN) programs.byMagnitudes.clear();
-  programs.byMagnitudes.set(programs.magnitudesOf?.(parameters) ?? 0, compiled);
+    currentPrograms(plan, context.session.engine.statistics) ?? noProgramsYet(plan, context, program));
+  if (programs.bySizeClass.size >= MAX_PROGRAMS_PER_PLAN) programs.bySizeClass.clear();
+  programs.bySizeClass.set(programs.sizeClassOf?.(parameters) ?? 0, compiled);
   return compiled;
 }

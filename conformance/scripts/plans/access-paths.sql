@@ -45,8 +45,8 @@ query only=spandrel
 EXPLAIN (COSTS off) SELECT email FROM users WHERE id IN (7, 3, 7) AND team <> 3
 ----
 QUERY PLAN
-DistributedUnion users  shards: key1 = ANY ('{7,3,7}')
-  Scan users  seek: key1 = ANY ('{7,3,7}')  filter: team <> 3
+DistributedUnion users  shards: id = ANY ('{7,3,7}')
+  Scan users  seek: id = ANY ('{7,3,7}')  filter: team <> 3
 
 query unordered
 SELECT email FROM users WHERE id IN (7, 3, 7) AND team <> 3
@@ -59,8 +59,8 @@ query only=spandrel
 EXPLAIN (COSTS off) SELECT team FROM users WHERE city = 'c7' AND joined > '2021-01-01'
 ----
 QUERY PLAN
-DistributedUnion users_city  shards: key1 = 'c7' AND key2 > '2021-01-01'
-  Scan users_city  as: users  seek: key1 = 'c7' AND key2 > '2021-01-01'
+DistributedUnion users_city  shards: city = 'c7' AND joined > '2021-01-01'
+  Scan users_city  as: users  seek: city = 'c7' AND joined > '2021-01-01'
 
 query unordered
 SELECT team FROM users WHERE city = 'c7' AND joined > '2021-01-01'
@@ -74,11 +74,11 @@ query only=spandrel
 EXPLAIN (COSTS off) SELECT score FROM posts WHERE author = 7
 ----
 QUERY PLAN
-DistributedUnion posts_author  shards: key1 = 7
+DistributedUnion posts_author  shards: author = 7
   DistributedApply inner
-    Scan posts_author  as: posts  seek: key1 = 7
-    DistributedUnion posts  shards: key1 = id
-      Scan posts  seek: key1 = id
+    Scan posts_author  as: posts  seek: author = 7
+    DistributedUnion posts  shards: id = id
+      Scan posts  seek: id = id
 
 query unordered
 SELECT score FROM posts WHERE author = 7
@@ -106,8 +106,8 @@ QUERY PLAN
 UnionAll
   DistributedUnion users  shards: id = ANY ('{3,4}')
     Scan users  seek: id = ANY ('{3,4}')
-  DistributedUnion users_email_key  shards: key1 = 'u4'
-    Scan users_email_key  as: users  seek: key1 = 'u4'  filter: NOT COALESCE(id = ANY ('{3,4}'), false)
+  DistributedUnion users_email_key  shards: email = 'u4'
+    Scan users_email_key  as: users  seek: email = 'u4'  filter: NOT COALESCE(id = ANY ('{3,4}'), false)
   DistributedUnion users_email_key  shards: email = 'u9'
     Scan users_email_key  as: users  seek: email = 'u9'  filter: NOT COALESCE(id = ANY ('{3,4}'), false) AND NOT COALESCE(email = 'u4', false)
 
@@ -147,11 +147,11 @@ query only=spandrel
 EXPLAIN (COSTS off) SELECT city FROM users WHERE upper(email) = 'U12'
 ----
 QUERY PLAN
-DistributedUnion users_upper  shards: key1 = 'U12'
+DistributedUnion users_upper  shards: upper(email) = 'U12'
   DistributedApply inner
-    Scan users_upper  as: users  seek: key1 = 'U12'
-    DistributedUnion users  shards: key1 = id
-      Scan users  seek: key1 = id
+    Scan users_upper  as: users  seek: upper(email) = 'U12'
+    DistributedUnion users  shards: id = id
+      Scan users  seek: id = id
 
 query unordered
 SELECT city FROM users WHERE upper(email) = 'U12'
@@ -164,11 +164,11 @@ query only=spandrel
 EXPLAIN (COSTS off) SELECT id FROM posts WHERE price = 0.75 AND score = 6
 ----
 QUERY PLAN
-DistributedUnion posts_best  shards: key1 = 0.75
+DistributedUnion posts_best  shards: price = 0.75
   DistributedApply inner
-    Scan posts_best  as: posts  seek: key1 = 0.75
-    DistributedUnion posts  shards: key1 = id
-      Scan posts  seek: key1 = id  filter: score = 6
+    Scan posts_best  as: posts  seek: price = 0.75
+    DistributedUnion posts  shards: id = id
+      Scan posts  seek: id = id  filter: score = 6
 
 query unordered
 SELECT id FROM posts WHERE price = 0.75 AND score = 6
@@ -206,11 +206,11 @@ EXPLAIN (COSTS off) SELECT email FROM users WHERE city = 'c7' ORDER BY joined LI
 QUERY PLAN
 DistributedApply inner
   Limit 2
-    DistributedUnion users_city  shards: key1 = 'c7'  order: backward
+    DistributedUnion users_city  shards: city = 'c7'  order: backward
       Limit 2
-        Scan users_city  as: users  seek: key1 = 'c7'  order: backward
-  DistributedUnion users  shards: key1 = id
-    Scan users  seek: key1 = id
+        Scan users_city  as: users  seek: city = 'c7'  order: backward
+  DistributedUnion users  shards: id = id
+    Scan users  seek: id = id
 
 query
 SELECT email FROM users WHERE city = 'c7' ORDER BY joined LIMIT 2
@@ -225,8 +225,8 @@ EXPLAIN (COSTS off) SELECT id FROM users WHERE city = 'c7' ORDER BY joined NULLS
 ----
 QUERY PLAN
 Sort  by: joined NULLS FIRST
-  DistributedUnion users_city  shards: key1 = 'c7'
-    Scan users_city  as: users  seek: key1 = 'c7'
+  DistributedUnion users_city  shards: city = 'c7'
+    Scan users_city  as: users  seek: city = 'c7'
 
 -- An extreme is the first row in key order.
 query only=spandrel
@@ -250,11 +250,11 @@ query only=spandrel
 EXPLAIN (COSTS off) SELECT score FROM posts /*@ FORCE_INDEX = posts_author */ WHERE author > 7
 ----
 QUERY PLAN
-DistributedUnion posts_author  shards: key1 > 7
+DistributedUnion posts_author  shards: author > 7
   DistributedApply inner
-    Scan posts_author  as: posts  seek: key1 > 7
-    DistributedUnion posts  shards: key1 = id
-      Scan posts  seek: key1 = id
+    Scan posts_author  as: posts  seek: author > 7
+    DistributedUnion posts  shards: id = id
+      Scan posts  seek: id = id
 
 query only=spandrel
 EXPLAIN (COSTS off) SELECT score FROM posts /*@ FORCE_INDEX = _BASE_TABLE */ WHERE author = 7

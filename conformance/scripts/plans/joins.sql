@@ -48,10 +48,10 @@ CrossApply
   CrossApply
     DistributedUnion users_email_key  shards: email = 'u3'
       Scan users_email_key  as: users  seek: email = 'u3'
-    DistributedUnion users  shards: key1 = id
-      Scan users  seek: key1 = id
-  DistributedUnion teams  shards: key1 = team
-    Scan teams  seek: key1 = team
+    DistributedUnion users  shards: id = id
+      Scan users  seek: id = id
+  DistributedUnion teams  shards: id = team
+    Scan teams  seek: id = team
 
 query unordered
 SELECT email, name FROM teams JOIN users ON team = teams.id WHERE email = 'u3'

@@ -129,9 +129,9 @@ query only=spandrel
 EXPLAIN (COSTS off) SELECT amount FROM sales WHERE ckey = 5 ORDER BY amount LIMIT 2
 ----
 QUERY PLAN
-DistributedUnion customer  shards: key1 = 5
+DistributedUnion customer  shards: ckey = 5
   Top 2  by: amount
-    Scan sales  seek: key1 = 5
+    Scan sales  seek: ckey = 5
 
 -- A window over the sharding key.
 query only=spandrel
@@ -195,7 +195,7 @@ DistributedUnion customer  shards: ckey = ANY ('{7,250}')
   CrossApply
     Scan customer  as: c  seek: ckey = ANY ('{7,250}')
     Top 1  by: amount DESC
-      Scan sales  as: s  seek: key1 = ckey
+      Scan sales  as: s  seek: ckey = ckey
 
 query only=spandrel
 SELECT name, best FROM customer c, LATERAL (SELECT amount AS best FROM sales s WHERE s.ckey = c.ckey ORDER BY amount DESC LIMIT 1) top WHERE c.ckey IN (7, 250)
@@ -223,5 +223,5 @@ QUERY PLAN
 DistributedUnion customer
   DistributedApply left
     Scan customer  filter: name = 'n7'
-    DistributedUnion visits  shards: key1 = ckey
-      Scan visits  seek: key1 = ckey
+    DistributedUnion visits  shards: ckey = ckey
+      Scan visits  seek: ckey = ckey

@@ -161,8 +161,8 @@ CrossApply
           DistributedUnion teams  order: backward
             Limit 1
               Scan teams  filter: id IS NOT NULL  order: backward
-  DistributedUnion users  shards: key1 = value1
-    Scan users  seek: key1 = value1
+  DistributedUnion users  shards: id = value1
+    Scan users  seek: id = value1
 
 query unordered
 SELECT email FROM users WHERE id = (SELECT max(id) FROM teams)

@@ -16,6 +16,7 @@ const KEEPS_ROWS = new Set<Plan["kind"]>([
   "Apply",
   "DistributedApply",
   "DistributedUnion",
+  "Broadcast",
   "Sort",
   "Top",
   "Window",
