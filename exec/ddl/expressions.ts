@@ -19,7 +19,8 @@ import {
   type Range,
   type Scope,
 } from "../../planner/resolver/index.js";
-import type { TableDefinition } from "../../sql/catalog/definitions.js";
+import type { Catalog } from "../../sql/catalog/catalog.js";
+import type { CatalogObject, TableDefinition } from "../../sql/catalog/definitions.js";
 import type { Triggered } from "../../sql/catalog/triggers.js";
 import { typeOwnerWithOid } from "../../sql/catalog/user-types.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
@@ -28,6 +29,7 @@ import { bool } from "../../sql/types/boolean.js";
 import { storedType } from "../../sql/types/fixed.js";
 import type { Ddl, Scoped } from "./context.js";
 import { withFixedNames } from "./text/stored-names.js";
+import type { SqlForm } from "./text/stored-sql.js";
 
 /** What an expression's names refer to: a table's columns, a domain's `value`, or a trigger's `old` and `new`. */
 export type Subject = TableDefinition | Typed | { readonly triggered: Triggered } | undefined;
@@ -41,10 +43,32 @@ export const resolveType = ({ scope }: Scoped, name: TypeName): Typed => resolve
 
 function rangesOver(subject: Subject, { state }: Scope): Range[] {
   if (!subject) return [];
-  if ("type" in subject) return [newRange({ columns: [{ name: "value", value: columnRef(state.newColumn("value", subject)) }] })];
+  if ("type" in subject)
+    return [newRange({ columns: [{ name: "value", value: columnRef(state.newColumn("value", subject)) }] })];
   const rowOf = (relation: Triggered, alias?: string): Range =>
-    relationRange(relation, relation.columns.map((column) => columnRef(state.newColumn(column.name, column))), alias);
-  return "triggered" in subject ? [rowOf(subject.triggered, "old"), rowOf(subject.triggered, "new")] : [rowOf(subject)];
+    relationRange(
+      relation,
+      relation.columns.map((column) => columnRef(state.newColumn(column.name, column))),
+      alias,
+    );
+  return "triggered" in subject
+    ? [rowOf(subject.triggered, "old"), rowOf(subject.triggered, "new")]
+    : [rowOf(subject)];
+}
+
+/** For the SQL that `mapStoredSql` finds in an object. */
+export function subjectIn(
+  catalog: Catalog,
+  object: CatalogObject | undefined,
+  form: SqlForm = "expression",
+): Subject {
+  if (form === "condition") return { triggered: object as Triggered };
+  if (object?.kind === "type") return object.shape.kind === "domain" ? object.shape.base : undefined;
+  return object?.kind === "index"
+    ? catalog.expect("table", object.table)
+    : object?.kind === "table"
+      ? object
+      : undefined;
 }
 
 /** The scope of an expression that stands alone in a definition. */
@@ -54,7 +78,11 @@ export function scopeOver(context: ResolveContext, subject: Subject, clause: Cla
 }
 
 /** For SQL that is already in the catalog. */
-export function resolveSql({ scope: context }: Scoped, sql: string, subject: Subject): { expr: Expr; scope: Scope } {
+export function resolveSql(
+  { scope: context }: Scoped,
+  sql: string,
+  subject: Subject,
+): { expr: Expr; scope: Scope } {
   const scope = scopeOver(context, subject);
   return { expr: scope.state.readingStoredText(() => resolveExpression(parseExpression(sql), scope)), scope };
 }
@@ -87,7 +115,11 @@ function typed(expr: Expr, clause: ClauseName, target: Field | undefined, scope:
 function refuseWholeRow(node: Node, table: TableDefinition, clause: ClauseName): void {
   forEachNode(node, "ColumnRef", ({ fields = [], location }) => {
     const last = fields.at(-1)!;
-    if ("String" in last && table.columns.some(({ name }) => name === last.String.sval)) return;
+    if (
+      "String" in last &&
+      [...table.columns, { name: "tableoid" }].some(({ name }) => name === last.String.sval)
+    )
+      return;
     const code = clause === "generated" ? SqlState.invalidObjectDefinition : SqlState.featureNotSupported;
     throw new SqlError(code, "cannot use a whole-row reference in a table's definition", { location });
   });
@@ -110,7 +142,15 @@ export function storeExpression(
     throw new SqlError(SqlState.invalidObjectDefinition, complaint, { location: startOf(node) });
   if (subject && "layout" in subject && clause !== "transform") refuseWholeRow(node, subject, clause);
   const sql = ddl.source.expression(node);
-  return { sql: withFixedNames(ddl, sql, subject && "triggered" in subject ? "condition" : "expression", dependencies), dependencies };
+  return {
+    sql: withFixedNames(
+      ddl,
+      sql,
+      subject && "triggered" in subject ? "condition" : "expression",
+      dependencies,
+    ),
+    dependencies,
+  };
 }
 
 export function storedTypeOfSql(ddl: Ddl, table: TableDefinition, sql: string): SqlType {

@@ -62,7 +62,9 @@ export function* placeRelation(
 ): Task<Placement & { persistence?: "temporary" | "unlogged" }> {
   checkDatabaseName(ddl, target);
   const { relpersistence, relname: name, location } = target;
-  const schemaname = target.schemaname ?? (relpersistence === "t" ? "pg_temp" : undefined);
+  const schemaname =
+    target.schemaname ??
+    (relpersistence === "t" && ddl.enclosingSchema === undefined ? "pg_temp" : undefined);
   const parent = yield* creationSchema(ddl, { ...target, schemaname });
   const temporary = isTemporarySchema(ddl, parent);
   if (relpersistence === (temporary ? "u" : "t")) {

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Node } from "@pgsql/types";
 import { forEachNode } from "../../planner/parser/nodes.js";
 import type { Query } from "../../planner/plan/query.js";
+import type { ResolveContext } from "../../planner/resolve-context.js";
 import {
   findRelationOrSystemTable,
   finishQuery,
@@ -10,6 +11,7 @@ import {
   resolveStatement,
   resolveStoredQuery as resolveInScope,
 } from "../../planner/resolver/index.js";
+import type { Catalog, CatalogChange } from "../../sql/catalog/catalog.js";
 import type {
   CatalogObject,
   RelationBinding,
@@ -64,7 +66,7 @@ export function storeQuery(
   wrap?: (sql: string) => string,
 ): { stored: StoredQuery; query: Query } {
   checkViewQuery(node);
-  const query = resolveStatement(node, ddl.scope, null);
+  const query = resolveStatement(node, forDefinitions(ddl.scope), null);
   const bindings = bindingsOf(ddl, node, query);
   const used = objectsUsed(ddl, query.dependencies);
   // What the views that it reads depend on is their own affair, and may change when they are replaced.
@@ -87,6 +89,31 @@ export function resolveStoredQuery({ scope: context }: Scoped, stored: StoredQue
   const scope = newScope(context);
   return finishQuery("SELECT", resolveInScope(stored, scope), scope);
 }
+
+const populatedCatalogs = new WeakMap<Catalog, Catalog>();
+
+/** A query that is only being defined or examined may name a materialized view that has no rows yet. */
+export function forDefinitions(context: ResolveContext): ResolveContext {
+  let catalog = populatedCatalogs.get(context.catalog);
+  if (!catalog) {
+    const changes: CatalogChange[] = [];
+    for (const object of context.catalog.objects()) {
+      if (object.kind === "table" && object.materialized?.populated === false)
+        changes.push({
+          oid: object.oid,
+          object: { ...object, materialized: { ...object.materialized, populated: true } },
+        });
+    }
+    populatedCatalogs.set(
+      context.catalog,
+      (catalog = changes.length > 0 ? context.catalog.apply(changes) : context.catalog),
+    );
+  }
+  return { ...context, catalog };
+}
+
+export const resolveDefinition = ({ scope }: Scoped, stored: StoredQuery): Query =>
+  resolveStoredQuery({ scope: forDefinitions(scope) }, stored);
 
 export function usesTemporaryObjects(ddl: Ddl, { dependencies }: StoredQuery): boolean {
   return dependencies.some((oid) => {
@@ -114,9 +141,9 @@ function usesColumn(ddl: Ddl, stored: StoredQuery, tableOid: number, columnId: n
       ? { ...binding, columns: binding.columns.filter(({ id }) => id !== columnId) }
       : binding,
   );
-  const { plan } = resolveStoredQuery(ddl, stored);
+  const { plan } = resolveDefinition(ddl, stored);
   try {
-    return !isDeepStrictEqual(resolveStoredQuery(ddl, { ...stored, bindings }).plan, plan);
+    return !isDeepStrictEqual(resolveDefinition(ddl, { ...stored, bindings }).plan, plan);
   } catch (error) {
     if (error instanceof SqlError) return true;
     throw error;

@@ -43,7 +43,7 @@ function numbered(fields: readonly Field[], notNull = false): ColumnDefinition[]
   }));
 }
 
-const SEQUENCE_COLUMNS = numbered(
+export const SEQUENCE_COLUMNS = numbered(
   [
     { name: "last_value", type: int8, typmod: -1 },
     { name: "log_cnt", type: int8, typmod: -1 },

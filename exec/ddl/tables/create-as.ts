@@ -44,7 +44,8 @@ export function* createTableAs(
     ddl.updateTable(table.oid, () => ({
       materialized: { ...definition.stored, populated: !into!.skipData },
     }));
-  return into!.skipData ? tagWithoutRows : `SELECT ${yield* fill(ddl, table.oid, query)}`;
+  if (into!.skipData) return tagWithoutRows;
+  return `SELECT ${yield* fill(ddl, table.oid, definition ? resolveStoredQuery(ddl, definition.stored) : query)}`;
 }
 
 /** In a set operation, INTO is written in the leftmost SELECT. */

@@ -11,7 +11,7 @@ import type { Task } from "../../../sql/tasks/task.js";
 import type { Ddl } from "../context.js";
 import { dropObjects } from "../drop/cascade.js";
 import { optionsByName, optionText } from "../options.js";
-import { changeParameters } from "../sequences.js";
+import { changeParameters, checkSequenceType } from "../sequences.js";
 import { addIdentity, identityKind, updateColumn } from "./columns.js";
 
 function wrongState(table: TableDefinition, column: ColumnDefinition, state: string): SqlError {
@@ -33,6 +33,7 @@ export function* makeIdentity(
   column: ColumnDefinition,
   node: Constraint,
 ): Task {
+  checkSequenceType(column.type, "identity column");
   if (!column.notNull)
     throw wrongState(table, column, "must be declared NOT NULL before identity can be added");
   if (column.identity) throw wrongState(table, column, "is already an identity column");

@@ -5,12 +5,11 @@
 import { forEachNode } from "../../../planner/parser/nodes.js";
 import type { CatalogObject, TypeDefinition } from "../../../sql/catalog/definitions.js";
 import { quoteString } from "../../../sql/catalog/identifiers.js";
-import type { Triggered } from "../../../sql/catalog/triggers.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import { coerceToColumn } from "../../../planner/resolver/index.js";
 import type { Ddl } from "../context.js";
-import { resolveSql } from "../expressions.js";
-import { resolveStoredQuery, storedQueryOf } from "../stored-queries.js";
+import { resolveSql, subjectIn } from "../expressions.js";
+import { resolveDefinition, storedQueryOf } from "../stored-queries.js";
 import type { Edit } from "./source-text.js";
 import { editSql, rewriteStoredSql } from "./stored-names.js";
 import type { SqlForm } from "./stored-sql.js";
@@ -19,13 +18,11 @@ import type { SqlForm } from "./stored-sql.js";
 function resolveInPlace(ddl: Ddl, object: CatalogObject, sql: string, form: SqlForm, variant: string): void {
   if (form === "statements") {
     const query = storedQueryOf(object);
-    if (query) resolveStoredQuery(ddl, { ...query, sql: variant });
+    if (query) resolveDefinition(ddl, { ...query, sql: variant });
     return;
   }
   const domain = object.kind === "type" && object.shape.kind === "domain" ? object.shape : undefined;
-  const table =
-    object.kind === "index" ? ddl.table(object.table) : object.kind === "table" ? object : undefined;
-  const { expr, scope } = resolveSql(ddl, variant, form === "condition" ? { triggered: object as Triggered } : (table ?? domain?.base));
+  const { expr, scope } = resolveSql(ddl, variant, subjectIn(ddl.catalog, object, form));
   const holders =
     "columns" in object
       ? object.columns

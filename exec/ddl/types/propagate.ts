@@ -17,6 +17,7 @@ import type { Ddl } from "../context.js";
 import { lockDependents } from "../drop/cascade.js";
 import { typesWithin } from "../tables/columns.js";
 import { rewriteTable } from "../tables/rewrite.js";
+import { verifyDependents } from "./verify.js";
 
 /** The tables that store values of the type, however deep within their columns. */
 export function tablesStoring(ddl: Ddl, typeOid: number): TableDefinition[] {
@@ -41,19 +42,21 @@ export function* changingRowType(ddl: Ddl, ownerOid: number, change: () => unkno
   const width = (): number | undefined => typeOf(ddl.catalog.get(ownerOid) as TypeOwner).fields?.length;
   const before = width();
   change();
-  yield* propagateType(ddl, ownerOid, width() !== before);
+  if (yield* propagateType(ddl, ownerOid, width() !== before)) verifyDependents(ddl, ownerOid);
 }
 
-/** `reformats` says that the type's binary form has changed, which is how arrays and composites store it. */
-export function* propagateType(ddl: Ddl, ownerOid: number, reformats = false): Task {
+/** `reformats` says that the type's binary form has changed, which is how arrays and composites store it. Gives whether anything held the type. */
+export function* propagateType(ddl: Ddl, ownerOid: number, reformats = false): Task<boolean> {
   yield* ddl.lock(ownerOid);
   yield* lockDependents(ddl, new Set([ownerOid]));
+  let isHeld = false;
   const isDependent = (object: CatalogObject): boolean =>
     dependenciesOf(ddl.catalog, object).some(({ on }) => on === ownerOid);
   for (const { oid } of objectsInDatabase(ddl.catalog, ddl.session.databaseOid).filter(isDependent)) {
     const old = ddl.catalog.get(oid)!;
     const retyper = new Retyper(ddl);
     const changed = retyper.object(old);
+    isHeld ||= retyper.replaced.size > 0 || ddl.catalog.get(ownerOid)!.kind === "type";
     if (retyper.replaced.size === 0) continue;
     yield* ddl.lock(oid);
     if (changed.kind !== "table") ddl.put(changed);
@@ -64,6 +67,7 @@ export function* propagateType(ddl: Ddl, ownerOid: number, reformats = false): T
         ddl.put(retyper.object(object));
     if (isTypeOwner(changed)) yield* propagateType(ddl, oid, reformats);
   }
+  return isHeld;
 }
 
 /** Copies definitions with the types that the catalog has now. */

@@ -2,7 +2,7 @@
 import type { ResolveContext } from "../../../planner/resolve-context.js";
 import type { Catalog } from "../../../sql/catalog/catalog.js";
 import { constraintsOf } from "../../../sql/catalog/constraints.js";
-import type { CatalogObject, FunctionDefinition } from "../../../sql/catalog/definitions.js";
+import type { FunctionDefinition } from "../../../sql/catalog/definitions.js";
 import { quoteIdentifier } from "../../../sql/catalog/identifiers.js";
 import { typeWithOid } from "../../../sql/catalog/user-types.js";
 import { qualifiedName } from "../../../sql/catalog/visibility.js";
@@ -12,7 +12,7 @@ import { bool } from "../../../sql/types/boolean.js";
 import { int4, oid } from "../../../sql/types/integer.js";
 import { record } from "../../../sql/types/record.js";
 import { text } from "../../../sql/types/text.js";
-import type { Subject } from "../../ddl/expressions.js";
+import { subjectIn } from "../../ddl/expressions.js";
 import { storedQueryOf } from "../../ddl/stored-queries.js";
 import { signatureWithOid, type Signature } from "../built-in-functions.js";
 import {
@@ -34,11 +34,6 @@ import { pgNodeTree } from "../types/catalog-types.js";
 import { regclass } from "../types/object-identifiers.js";
 import { relationOidNamed } from "../types/object-names.js";
 
-function subjectOf(object: CatalogObject | undefined): Subject {
-  if (object?.kind === "type" && object.shape.kind === "domain") return object.shape.base;
-  return object?.kind === "table" ? object : undefined;
-}
-
 catalogFunction(
   "pg_get_expr",
   [pgNodeTree, oid, bool],
@@ -47,7 +42,7 @@ catalogFunction(
     const { expressions, subjectOid, targetOid = 0, typmod = -1 } = readNodeTree(tree);
     const type = typeWithOid(scope.catalog, targetOid);
     const options = {
-      subject: subjectOf(scope.catalog.get(subjectOid)),
+      subject: subjectIn(scope.catalog, scope.catalog.get(subjectOid)),
       target: type && { type, typmod },
       pretty,
     };

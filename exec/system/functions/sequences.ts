@@ -10,7 +10,7 @@ import { text } from "../../../sql/types/text.js";
 import { requireColumn, wrongKind } from "../../ddl/lookup.js";
 import { sequencesOwnedBy } from "../../ddl/sequences.js";
 import { sessionOf, type ExecutionSession } from "../../session.js";
-import { relationWithOid } from "../relations.js";
+import { relationWithOid, SEQUENCE_COLUMNS } from "../relations.js";
 import { IN_SESSION, scopeOf } from "../scope.js";
 import { regclass } from "../types/object-identifiers.js";
 import { relationOidNamed } from "../types/object-names.js";
@@ -132,6 +132,21 @@ waitingTableFunction({
     const session = sessionOf(this);
     const { lastValue, isCalled } = yield* session.engine.sequences.state(sequenceWithOid(session, oid));
     return [[lastValue, isCalled]];
+  },
+});
+
+// What `SELECT * FROM a_sequence` reads. log_cnt counts values that PostgreSQL has logged ahead, and is 0 here.
+waitingTableFunction({
+  ...TRAITS,
+  schema: "internal",
+  name: "sequence_row",
+  args: [regclass],
+  returns: record,
+  columns: SEQUENCE_COLUMNS,
+  *run(oid) {
+    const session = sessionOf(this);
+    const { lastValue, isCalled } = yield* session.engine.sequences.state(sequenceWithOid(session, oid));
+    return [[lastValue, 0, isCalled]];
   },
 });
 

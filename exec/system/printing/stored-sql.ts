@@ -4,9 +4,9 @@ import { parseExpression } from "../../../planner/parser/parse.js";
 import type { ResolveContext } from "../../../planner/resolve-context.js";
 import { newScope, resolveExpression, resolveQuery } from "../../../planner/resolver/index.js";
 import type { StoredQuery } from "../../../sql/catalog/definitions.js";
-import { SqlError } from "../../../sql/core/errors.js";
 import type { Field, Typed } from "../../../sql/core/type.js";
 import { scopeOver, type Subject } from "../../ddl/expressions.js";
+import { forDefinitions } from "../../ddl/stored-queries.js";
 import { parseQuery, SourceText } from "../../ddl/text/source-text.js";
 import { finished } from "./printed.js";
 import { Printer } from "./printer.js";
@@ -32,7 +32,6 @@ export function printExpression(
   return finished(printer.assigned(node, target));
 }
 
-/** A query that cannot be resolved now, because it reads a materialized view without rows, is printed as it was written. */
 export function printQuery(
   context: ResolveContext,
   stored: StoredQuery,
@@ -40,7 +39,7 @@ export function printQuery(
   pretty: boolean,
 ): string {
   const node = parseQuery(stored.sql);
-  const printer = new Printer(context, new SourceText(stored.sql), pretty);
+  const printer = new Printer(forDefinitions(context), new SourceText(stored.sql), pretty);
   const root = newScope(printer.observing(stored.searchPath));
   printer.bindings = stored.bindings;
   root.state.surroundings = { bindings: stored.bindings };
@@ -48,7 +47,7 @@ export function printQuery(
     resolveQuery(node, root.nested());
     return `${finished(printSelect(printer, fieldsOf(node, "SelectStmt")!, columns))};`;
   } catch (error) {
-    if (error instanceof Unprintable || error instanceof SqlError) return ` ${stored.sql};`;
+    if (error instanceof Unprintable) return ` ${stored.sql};`;
     throw error;
   }
 }

@@ -6,6 +6,7 @@ import {
   OMITTED_LOWER_BOUND,
   OMITTED_UPPER_BOUND,
 } from "../../../sql/arrays/syntax.js";
+import { nameByte } from "../../../sql/catalog/name-bytes.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import { int4 } from "../../../sql/types/integer.js";
 import { record } from "../../../sql/types/record.js";
@@ -15,7 +16,7 @@ import type { Expr } from "../../plan/expr.js";
 import { call, constant, plain, relabel } from "../build.js";
 import { datatypeMismatch, notAllowed, wrongObjectType } from "../errors.js";
 import type { RangeColumn, Scope } from "../scope.js";
-import { settle, tryCoerce } from "../typing/coerce.js";
+import { coerceArgument, settle, tryCoerce } from "../typing/coerce.js";
 import { arrayTypeOf, baseOf, baseType, isAnonymousRecord } from "../typing/kinds.js";
 import { canCoerce } from "../typing/pathways.js";
 import { arrayOfValues } from "./arrays.js";
@@ -104,6 +105,10 @@ function subscripted(
   const { type, typmod } = container;
   if (type.name === "jsonb")
     return applyOperator(["#>"], container, resolveJsonbPath(subscripts, scope), scope, location);
+  if (type.name === "name" && subscripts.length === 1 && !subscripts[0].is_slice) {
+    const index = coerceArgument(resolveExpression(subscripts[0].uidx!, scope), int4, "a subscript", scope);
+    return call(nameByte, [container, index]);
+  }
   if (!type.element) {
     throw datatypeMismatch(
       `cannot subscript type ${type.displayName} because it does not support subscripting`,

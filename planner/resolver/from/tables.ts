@@ -12,12 +12,13 @@ import {
 import type { SystemTable } from "../../../sql/catalog/system-table.js";
 import { indexesOf } from "../../../sql/catalog/tables.js";
 import { rowTypeOf } from "../../../sql/catalog/user-types.js";
-import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
+import { SqlError, SqlState } from "../../../sql/core/errors.js";
+import { functionsNamed, type TableFunction } from "../../../sql/core/function.js";
 import { fixedToNumeric } from "../../../sql/types/fixed.js";
 import type { SpannerRangeVar } from "../../parser/spanner-nodes.js";
 import { columnRef, type Column, type Expr } from "../../plan/expr.js";
 import type { Assignment, Plan, Scan } from "../../plan/plan.js";
-import { call, extended } from "../build.js";
+import { call, constant, extended } from "../build.js";
 import { wrongObjectType } from "../errors.js";
 import { findRelationOrSystemTable, isSystemTable, undefinedRelation } from "../names/relations.js";
 import { scanCommonTable } from "../query/common-tables.js";
@@ -112,7 +113,7 @@ export function resolveNamedSource(name: SpannerRangeVar, place: FromPlace, scop
   const source = isSystemTable(relation)
     ? scanSystemTable(relation, scope)
     : resolveRelation(relation, name, place, scope);
-  return bound ? { ...source, range: asBound(source.range, binding) } : source;
+  return bound && "columns" in bound ? { ...source, range: asBound(source.range, binding) } : source;
 }
 
 /** A stored query sees a relation under the names that it had when the query was defined. */
@@ -138,7 +139,7 @@ function resolveRelation(relation: Relation, name: SpannerRangeVar, place: FromP
     case "view":
       return expandView(relation, name, place, scope);
     case "sequence":
-      throw unsupported("reading a sequence as a table", { hint: "Read pg_sequences instead.", location });
+      return scanSequence(relation, scope);
     case "index":
       throw wrongObjectType(`cannot open relation "${relation.name}"`, location);
   }
@@ -193,12 +194,29 @@ function expandView(view: ViewDefinition, name: RangeVar, place: FromPlace, scop
   };
 }
 
-function scanSystemTable({ oid, schema, name, rows }: SystemTable, { state }: Scope): Source {
-  const columns = rows.columns!.map((field) => state.newColumn(field.name, field));
-  const plan: Plan = { kind: "FunctionScan", calls: [{ fn: rows, args: [], columns }] };
+function scanSystemTable({ oid, schema, name, rows }: SystemTable, scope: Scope): Source {
+  return scanComputedRows({ oid, name, schema: BUILT_IN_SCHEMAS[schema] }, rows, [], scope);
+}
+
+/** A sequence reads as one row, which the executor's function of this name gives. */
+function scanSequence({ oid, name, parent }: Relation, scope: Scope): Source {
+  const fn = functionsNamed("sequence_row")[0] as TableFunction;
+  scope.state.dependencies.add(oid);
+  return scanComputedRows({ oid, name, schema: parent }, fn, [constant(fn.args[0], oid)], scope);
+}
+
+function scanComputedRows(
+  relation: NonNullable<Range["relation"]>,
+  fn: TableFunction,
+  args: Expr[],
+  { state }: Scope,
+): Source {
+  const { oid, name } = relation;
+  const columns = fn.columns!.map((field) => state.newColumn(field.name, field));
+  const plan: Plan = { kind: "FunctionScan", calls: [{ fn, args, columns }] };
   const range = newRange({
     name,
-    relation: { oid, name, schema: BUILT_IN_SCHEMAS[schema] },
+    relation,
     columns: columns.map((column, index) => ({
       name: column.name,
       value: columnRef(column),

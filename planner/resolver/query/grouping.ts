@@ -92,7 +92,9 @@ class Groups {
     const scanned = this.#scope.level.tables.find(({ columns, stored }) =>
       [...columns, ...stored].some((column) => column.id === id),
     );
-    if (!scanned) return false;
+    const primaryKey = scanned && primaryKeyOf(this.#scope.context.catalog, scanned.table);
+    if (!primaryKey) return false;
+    this.#scope.state.dependencies.add(primaryKey.oid);
     return keyColumnIds(scanned.table).every((columnId) => {
       const column = scanned.columns.at(columnPosition(scanned.table, columnId));
       const index = column ? this.indexOf(columnRef(column)) : -1;
