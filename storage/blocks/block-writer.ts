@@ -2,17 +2,21 @@
 import type { Task } from "../../sql/tasks/task.js";
 import type { Limits } from "../limits.js";
 import type { Span } from "../versions/merge.js";
-import type { Traits } from "../versions/source.js";
 import type { BlobStore, BlockPurpose } from "./blob-store.js";
 import type { BlockHandle } from "./block-cache.js";
 
 /** The last block may be this full, so that no block is a sliver. */
 const MAX_FILL = 1.25;
 
-/** The share of a block that one of these rows takes. */
-export function fillPerRow(traits: Traits, limits: Limits): number {
-  return Math.max(1 / limits.blockRows, traits.rowBytes / limits.blockBytes);
+/** This bounds how far a block can overshoot when the rows after it encode worse. */
+const MIN_SHRINKAGE = 0.5;
+
+/** The share of a block that some rows take. */
+export function fillOf(rows: number, bytes: number, limits: Limits): number {
+  return Math.max(rows / limits.blockRows, bytes / limits.blockBytes);
 }
+
+const estimatedBytesOf = ({ part, from, to }: Span): number => (to - from) * part.source.traits.rowBytes;
 
 export class BlockWriter {
   readonly handles: BlockHandle[] = [];
@@ -21,7 +25,11 @@ export class BlockWriter {
   #spans: Span[] = [];
   /** The spans before this one have been written. */
   #next = 0;
-  #fill = 0;
+  /** Of the spans that have not been written. */
+  #rows = 0;
+  #estimatedBytes = 0;
+  /** The last block's size as a share of its estimate. Encodings often do much better than a row's size suggests. */
+  #shrinkage = 1;
 
   constructor(blobs: BlobStore, purpose: BlockPurpose) {
     this.#blobs = blobs;
@@ -32,7 +40,7 @@ export class BlockWriter {
   *add(spans: readonly Span[]): Task {
     for (const span of spans) {
       this.#spans.push(span);
-      this.#fill += (span.to - span.from) * this.#fillPerRow(span);
+      this.#account(span, 1);
     }
     // The caller's spans end with a whole key, so a cut can always be found among them.
     while (this.#fill > MAX_FILL && this.#next < this.#spans.length)
@@ -45,7 +53,7 @@ export class BlockWriter {
   *finish(): Task<BlockHandle[]> {
     const spans = this.#spans;
     this.#spans = [];
-    this.#fill = 0;
+    this.#rows = this.#estimatedBytes = 0;
     if (spans.length > 0) yield* this.#write(spans);
     return this.handles;
   }
@@ -56,12 +64,21 @@ export class BlockWriter {
     this.handles.push(handle);
   }
 
-  #fillPerRow(span: Span): number {
-    return fillPerRow(span.part.source.traits, this.#blobs.limits);
+  get #fill(): number {
+    return fillOf(this.#rows, this.#estimatedBytes * this.#shrinkage, this.#blobs.limits);
+  }
+
+  #account(span: Span, sign: 1 | -1): void {
+    this.#rows += sign * (span.to - span.from);
+    this.#estimatedBytes += sign * estimatedBytesOf(span);
   }
 
   *#write(spans: readonly Span[]): Task {
-    this.handles.push(this.#blobs.writeBlock(spans, this.#purpose));
+    const handle = this.#blobs.writeBlock(spans, this.#purpose);
+    const { count, rowBytes } = handle.descriptor;
+    const estimate = spans.reduce((bytes, span) => bytes + estimatedBytesOf(span), 0);
+    this.#shrinkage = Math.max(MIN_SHRINKAGE, Math.min(1, (count * rowBytes) / estimate));
+    this.handles.push(handle);
     yield* this.#blobs.pace();
   }
 
@@ -71,17 +88,17 @@ export class BlockWriter {
     let isFull = false;
     while (!isFull && this.#next < this.#spans.length) {
       let span = this.#spans[this.#next];
-      const fill = this.#fillPerRow(span);
+      const fill = fillOf(1, span.part.source.traits.rowBytes * this.#shrinkage, this.#blobs.limits);
       const cut = span.from + Math.max(1, Math.round(room / fill));
       if (cut < span.to) {
         this.#spans[this.#next] = span.slice(cut, span.to);
         span = span.slice(span.from, cut);
       } else this.#next++;
       taken.push(span);
+      this.#account(span, -1);
       room -= (span.to - span.from) * fill;
       isFull = room < fill * 0.51 && !span.superseded;
     }
-    this.#fill -= 1 - room;
     return taken;
   }
 }

@@ -88,6 +88,7 @@ export class Block extends Source {
   }
 
   override hasLargeValues(column: Column): boolean {
+    if (this.descriptor.largeBytes === 0) return false;
     const position = this.format.positionOf(column.id);
     return position !== undefined && columnHasLargeValues(this.#bytes, this.#offsets[position]);
   }

@@ -57,7 +57,7 @@ function withSlivers(blobs: BlobStore, index: StoredIndex, segment: Segment): Se
   const { blockRows, blockBytes } = blobs.limits;
   const isSliver = (neighbour: Segment | undefined): boolean =>
     neighbour !== undefined &&
-    isTidy(neighbour) &&
+    neighbour.isTidy &&
     neighbour.patch.count <= blockRows * SLIVER &&
     neighbour.size.rows <= blockRows * SLIVER &&
     neighbour.size.bytes <= blockBytes * SLIVER;

@@ -38,6 +38,7 @@ export class Segment implements SegmentShape {
   readonly foldedThrough: number;
   /** Replaced, never changed in place. */
   layers: readonly Layer[] = [];
+  isTidy = true;
   readonly patch = new VersionMap();
   /** The blobs that hold the patch as of the last checkpoint, and the versions that it has gained since. */
   deltas: readonly number[] = [];
@@ -86,6 +87,7 @@ export class Segment implements SegmentShape {
 
   addLayer(layer: Layer): void {
     this.layers = [...this.layers, layer];
+    this.isTidy = isTidy(this);
     this.layerStamp = Math.max(this.layerStamp, maxStampOf(layer));
     this.lastStamp = Math.max(this.lastStamp, this.layerStamp);
     this.revision++;

@@ -7,7 +7,7 @@ import { overlapsKeys } from "../blocks/descriptor.js";
 import { firstWhere } from "../search.js";
 import type { Version } from "../versions/version.js";
 import { mayHoldKeys, type InactiveBlock } from "./inactive-area.js";
-import { isTidy, rowsAddedBy, Segment, type Layer, type SegmentShape } from "./segment.js";
+import { rowsAddedBy, Segment, type Layer, type SegmentShape } from "./segment.js";
 
 /** What the indexes of a store keep account of together. */
 export class Ledger {
@@ -32,7 +32,7 @@ export class Ledger {
   }
 
   considerFolding(segment: Segment): void {
-    if (!isTidy(segment) || this.isPatchFull(segment)) this.foldQueue.add(segment);
+    if (!segment.isTidy || this.isPatchFull(segment)) this.foldQueue.add(segment);
   }
 }
 
@@ -48,6 +48,7 @@ export class StoredIndex {
   rowsAdded = 0;
   versionsAdded = 0;
   readonly #ledger: Ledger;
+  #lastVisited = 0;
 
   /** `segments` are in order and cover all keys. */
   constructor(
@@ -80,6 +81,14 @@ export class StoredIndex {
 
   segmentAt(key: Key): Segment {
     return this.segments[this.positionOf(key)];
+  }
+
+  /** The same, but with no search for a reader that goes from each segment to the next. */
+  segmentFrom(start: Key): Segment {
+    const next = this.#lastVisited + 1;
+    this.#lastVisited =
+      next < this.segments.length && this.segments[next].start === start ? next : this.positionOf(start);
+    return this.segments[this.#lastVisited];
   }
 
   /** The one that holds the keys just below `end`. */

@@ -2,7 +2,7 @@
 // It takes a range only if that block is all there is to it, which is the usual case in a join's lookups.
 import type { KeyRange } from "../../sql/data/key.js";
 import type { Block } from "../blocks/block.js";
-import { isTidy, type Segment } from "../indexes/segment.js";
+import type { Segment } from "../indexes/segment.js";
 import type { Selection } from "./live-rows.js";
 import type { View } from "./window.js";
 
@@ -61,7 +61,7 @@ export class BlockPicker {
     this.#segment = segment;
     this.#revision = segment.revision;
     this.#block =
-      segment.layers.length === 1 && isTidy(segment) && isWhollyVisible ? this.#suits(segment) : undefined;
+      segment.layers.length === 1 && segment.isTidy && isWhollyVisible ? this.#suits(segment) : undefined;
     this.#nextRow = 0;
     return segment;
   }

@@ -3,13 +3,9 @@ import type { IndexLayout } from "../../sql/catalog/layout.js";
 import { afterPrefix, encodeKeyPrefix, type Key, type KeyRange } from "../../sql/data/key.js";
 import { valueFromCell } from "../format/cell.js";
 import { formatOf } from "../format/row-format.js";
-import { isTidy } from "../indexes/segment.js";
 import { countRows, liveSpansOf, type Span } from "../versions/merge.js";
 import type { Source } from "../versions/source.js";
 import { Window, windowsOf, type View } from "./window.js";
-
-const coversSegment = ({ segment, start, end }: Window): boolean =>
-  start === segment.start && end === segment.end;
 
 const liveIn = (window: Window): Span[] => liveSpansOf(window.open(true));
 
@@ -18,7 +14,7 @@ export function sizeOf(view: View, range: KeyRange): { rows: number; bytes: numb
   let bytes = 0;
   for (const window of windowsOf(view, range.start, range.end)) {
     const { segment } = window;
-    if (coversSegment(window)) {
+    if (window.coversSegment) {
       rows += segment.size.rows;
       bytes += segment.size.bytes;
       continue;
@@ -61,7 +57,7 @@ function shardingKeyAfter(
     else start = window.end;
     const estimate = Math.max(0, window.segment.size.rows);
     const isLast = start >= end;
-    if (estimate <= remaining && (coversSegment(window) || (isLast && isTidy(window.segment)))) {
+    if (estimate <= remaining && (window.coversSegment || (isLast && window.segment.isTidy))) {
       remaining -= estimate;
       continue;
     }

@@ -149,8 +149,7 @@ export class Scan {
       const window = new Window(this.#view, start, end, this.#backward);
       this.#skipByBounds(window);
       if (this.#windowRows < WHOLE_WINDOW_ROWS) window.narrow(this.#windowRows, this.#backward);
-      const rows = liveRowsOf(this.#view, window);
-      const batches = this.#batchesOf(rows);
+      const batches = this.#batchesIn(window);
       if (this.#backward) this.#reached = end = window.start;
       else this.#reached = start = window.end;
       const hasMore = start < end;
@@ -175,9 +174,17 @@ export class Scan {
   #isOutOfBounds({ columns }: Descriptor): boolean {
     return this.#request.bounds.some(({ position, min, max }) => {
       const { id } = this.#gatherer.columns[position];
-      const summary = columns.find((column) => column.id === id);
+      const summary =
+        columns[position]?.id === id ? columns[position] : columns.find((column) => column.id === id);
       return summary !== undefined && (summary.max < min || summary.min > max);
     });
+  }
+
+  #batchesIn(window: Window): Batch[] {
+    const handle = this.#backward || this.#gatherer.count > 0 ? undefined : window.plainBlock;
+    if (!handle || handle.descriptor.largeBytes > 0) return this.#batchesOf(liveRowsOf(this.#view, window));
+    const source = this.#view.blobs.load(handle, this.#view.owner);
+    return [this.#viewOf({ source, count: handle.descriptor.count, offset: 0, selection: null })];
   }
 
   /** Rows that it copies stay in the gatherer, unless views must follow them. */

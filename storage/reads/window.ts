@@ -116,15 +116,26 @@ export class Window {
     backward = false,
   ) {
     this.#view = view;
-    const segment = (this.segment = backward ? view.index.segmentBefore(end) : view.index.segmentAt(start));
+    const segment = (this.segment = backward ? view.index.segmentBefore(end) : view.index.segmentFrom(start));
     if (segment.start > this.start) this.start = segment.start;
     if (segment.end < this.end) this.end = segment.end;
     if (view.pending && view.pending.runs.length > 0) this.#planRuns(view.pending.runs, backward);
-    this.layers = segment.layers.filter(({ handle }) =>
-      overlapsKeys(handle.descriptor, this.start, this.end),
-    );
+    this.layers = this.coversSegment
+      ? segment.layers
+      : segment.layers.filter(({ handle }) => overlapsKeys(handle.descriptor, this.start, this.end));
     if (view.after < segment.foldedThrough)
       this.inactive = inactiveBlocksFor(view.index.inactive, this.start, this.end, view.after, view.through);
+  }
+
+  get coversSegment(): boolean {
+    return this.start === this.segment.start && this.end === this.segment.end;
+  }
+
+  /** The block whose rows are exactly the window's live rows, if there is one. */
+  get plainBlock(): BlockHandle | undefined {
+    const { segment, layers } = this;
+    const isPlain = layers.length === 1 && segment.patch.count === 0 && this.#view.after >= segment.lastStamp;
+    return isPlain && this.coversSegment && segment.isTidy && !this.hasPending ? layers[0].handle : undefined;
   }
 
   get hasPending(): boolean {

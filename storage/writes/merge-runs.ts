@@ -3,7 +3,7 @@ import type { IndexLayout } from "../../sql/catalog/layout.js";
 import { MAX_KEY } from "../../sql/data/key.js";
 import type { Task } from "../../sql/tasks/task.js";
 import type { BlockHandle } from "../blocks/block-cache.js";
-import { fillPerRow, type BlockWriter } from "../blocks/block-writer.js";
+import { fillOf, type BlockWriter } from "../blocks/block-writer.js";
 import { wholeRow } from "../reads/row-gatherer.js";
 import { justAfter, windowsOf, type View, type Window } from "../reads/window.js";
 import type { Duplicate } from "../store.js";
@@ -43,7 +43,8 @@ function blockToKeep(view: View, window: Window): BlockHandle | undefined {
   if (!sole || !isCollapsed(sole.handle, sole.through)) return undefined;
   const { descriptor } = sole.handle;
   const isWhole = descriptor.firstKey >= window.start && descriptor.lastKey < window.end;
-  return isWhole && descriptor.count * fillPerRow(descriptor, view.blobs.limits) >= MIN_KEPT_FILL
+  return isWhole &&
+    fillOf(descriptor.count, descriptor.count * descriptor.rowBytes, view.blobs.limits) >= MIN_KEPT_FILL
     ? sole.handle
     : undefined;
 }
