@@ -1,7 +1,7 @@
 // Aggregation. Above it only groups exist, so every expression there is rewritten in terms of
 // the keys and the aggregates, and any other use of the input's columns is an error.
 import { anyValue } from "../../../sql/aggregates/general.js";
-import { keyColumnIds, columnPosition } from "../../../sql/catalog/tables.js";
+import { keyColumnIds, columnPosition, primaryKeyOf } from "../../../sql/catalog/tables.js";
 import { int4 } from "../../../sql/types/integer.js";
 import { columnRef, type Column, type ColumnId, type ColumnRef, type Expr } from "../../plan/expr.js";
 import type { AggregateCall, Plan } from "../../plan/plan.js";
