@@ -1,5 +1,5 @@
 // Installs the package as a user would. It needs git and the npm registry.
-import { afterAll, describe, expect, test } from "@jest/globals";
+import { afterAll, beforeAll, describe, expect, test } from "@jest/globals";
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -40,26 +40,30 @@ const PROGRAM = `
 describe.each(Object.keys(SOURCES))("installed from a %s", (source) => {
   const project = join(scratch, source);
 
-  test("start() serves queries on two nodes", async () => {
+  beforeAll(async () => {
     mkdirSync(project);
     writeFileSync(join(project, "package.json"), "{}");
-    writeFileSync(join(project, "main.mjs"), PROGRAM);
     await run(project, "npm", "install", "--prefer-offline", await SOURCES[source]());
+  });
+
+  test("start() serves queries on two nodes", async () => {
+    writeFileSync(join(project, "main.mjs"), PROGRAM);
     expect(await run(project, process.execPath, "main.mjs")).toBe("5050");
   });
 
   test("npx spandrel start serves queries on two nodes", async () => {
-    const args = ["spandrel", "start", "--nodes", "2", "--port", "0"];
+    const args = ["--no", "--", "spandrel", "start", "--nodes", "2", "--port", "0"];
     const server = spawn("npx", args, { cwd: project, detached: true, stdio: ["ignore", "pipe", "inherit"] });
+    const closed = once(server, "close");
     try {
-      await once(server.stdout, "data");
-      const client = new pg.Client(await run(project, "npx", "spandrel", "url"));
+      await Promise.race([once(server.stdout, "data"), closed]);
+      const client = new pg.Client(await run(project, "npx", "--no", "--", "spandrel", "url"));
       await client.connect();
       expect((await client.query(QUERY)).rows).toEqual([{ up: 2 }]);
       await client.end();
     } finally {
       process.kill(-server.pid, "SIGINT");
-      await once(server, "close");
+      await closed;
     }
   });
 });
