@@ -15,21 +15,24 @@ export function* runStatement<Outcome>(
   keepsAccess?: (outcome: Outcome) => boolean,
 ): Task<Outcome> {
   const { block } = session;
-  const { undoLength } = block;
+  const { undoLength, runningAccess: outer } = block;
   for (;;) {
-    const access = yield* block.startStatement();
+    const access = yield* outer ? block.startNestedStatement(outer) : block.startStatement();
     let isKept = false;
-    session.holdNotices();
+    block.runningAccess = access;
+    if (!outer) session.holdNotices();
     try {
       const outcome = yield* attempt({ session, environment: session.environment(), access });
       isKept = keepsAccess?.(outcome) ?? false;
       return outcome;
     } catch (error) {
-      if (!(error instanceof RerunStatement)) throw error;
+      // A statement within a routine is rerun only as part of the one that called the routine.
+      if (outer || !(error instanceof RerunStatement)) throw error;
       session.dropHeldNotices();
     } finally {
+      block.runningAccess = outer;
       if (!isKept) access.close();
-      session.releaseNotices();
+      if (!outer) session.releaseNotices();
     }
     block.unwindTo(undoLength);
     yield* block.transaction.undoStatement();

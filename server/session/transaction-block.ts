@@ -31,6 +31,8 @@ export class TransactionBlock {
   isShared = false;
   /** Whether the implicit transaction is known to end after the running statement. */
   isEnding = false;
+  /** Set while a statement that can still be rerun is at work. */
+  runningAccess: DataAccess | undefined;
   startedAt = 0;
   lastCommitTimestamp: number | undefined;
 
@@ -139,6 +141,11 @@ export class TransactionBlock {
     this.#options!.readLockMode = this.#retry?.pessimistic ? "pessimistic" : readLockMode;
     this.#statementCount++;
     return transaction.startStatement();
+  }
+
+  startNestedStatement(outer: DataAccess): Task<DataAccess> {
+    this.#statementCount++;
+    return outer.nextCommand(false);
   }
 
   /** Called before a statement that neither writes nor locks. If it is the only one, its reads need no record. */
