@@ -6,6 +6,7 @@ import type { ParsedStatement } from "../../planner/parser/parse.js";
 import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
 import type { Task } from "../../sql/tasks/task.js";
 import type { StatementContext } from "../session.js";
+import { createAggregate } from "./aggregates.js";
 import { comment } from "./comments.js";
 import { Ddl, type BoundParameters } from "./context.js";
 import { alterDatabase, alterDatabaseSet, createDatabase, dropDatabase } from "./databases.js";
@@ -54,6 +55,7 @@ const HANDLERS: { readonly [Kind in NodeKind]?: Handler<NodeFields<Kind>> } = {
   CreateStmt: createTable,
   CreateTableAsStmt: createTableAs,
   CreateTrigStmt: createTrigger,
+  DefineStmt: createAggregate,
   DropdbStmt: dropDatabase,
   DropStmt: drop,
   IndexStmt: createIndex,

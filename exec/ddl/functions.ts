@@ -15,7 +15,9 @@ import {
   formatType,
   functionSignature,
   functionWithInputs,
-  inputTypesOf, kindName } from "../../sql/catalog/visibility.js";
+  inputTypesOf,
+  kindName,
+} from "../../sql/catalog/visibility.js";
 import { isPolymorphic } from "../../planner/resolver/typing/polymorphic.js";
 import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
 import type { SqlType } from "../../sql/core/type.js";
@@ -42,7 +44,7 @@ const MODES = new Map<ParameterNode["mode"], FunctionParameter["mode"]>([
 const outputParameters = (parameters: readonly FunctionParameter[]): FunctionParameter[] =>
   parameters.filter(({ mode }) => mode !== "in" && mode !== "variadic");
 
-function declaredParameter(ddl: Ddl, node: ParameterNode, dependencies: number[]): FunctionParameter {
+export function declaredParameter(ddl: Ddl, node: ParameterNode, dependencies: number[]): FunctionParameter {
   const { name, argType, defexpr } = node;
   if (argType!.setof) throw invalidDefinition("functions cannot accept set arguments");
   const { type } = resolveType(ddl, argType!);
@@ -97,7 +99,10 @@ function returnType(
   return type;
 }
 
-type Traits = Pick<FunctionDefinition, "volatility" | "strict" | "parallel" | "securityDefiner" | "isProcedure">;
+type Traits = Pick<
+  FunctionDefinition,
+  "volatility" | "strict" | "parallel" | "securityDefiner" | "isProcedure"
+>;
 
 /** COST, ROWS and LEAKPROOF only guide PostgreSQL's planner. */
 function withTraits(traits: Traits, options: ReadonlyMap<string, DefElem>): Traits {
@@ -119,7 +124,8 @@ function withTraits(traits: Traits, options: ReadonlyMap<string, DefElem>): Trai
 function languageOf({ sql_body }: CreateFunctionStmt, options: ReadonlyMap<string, DefElem>): string {
   if (!options.has("language") && !sql_body) throw invalidDefinition("no language specified");
   const language = options.has("language") ? optionText(options.get("language")!) : "sql";
-  if (sql_body && language !== "sql") throw invalidDefinition("inline SQL function body only valid for language SQL");
+  if (sql_body && language !== "sql")
+    throw invalidDefinition("inline SQL function body only valid for language SQL");
   if (language === "sql" || language === "plpgsql") return language;
   if (/^(c|internal)$/.test(language)) throw unsupported(`a function in language ${language}`);
   throw new SqlError(SqlState.undefinedObject, `language "${language}" does not exist`);
@@ -149,9 +155,10 @@ export function claimFunctionSignature(ddl: Ddl, fn: FunctionDefinition): void {
 }
 
 /** What calls it was resolved against the old definition, and must still fit. */
-function checkReplacement(ddl: Ddl, old: FunctionDefinition, fn: FunctionDefinition): void {
+export function checkReplacement(ddl: Ddl, old: FunctionDefinition, fn: FunctionDefinition): void {
   const hint = `Use DROP FUNCTION ${functionSignature(ddl.scope, old)} first.`;
-  if (old.isProcedure !== fn.isProcedure) throw new SqlError(SqlState.wrongObjectType, "cannot change routine kind");
+  if (kindName(old) !== kindName(fn))
+    throw new SqlError(SqlState.wrongObjectType, "cannot change routine kind");
   const resultOf = ({ returns, returnsSet, parameters }: FunctionDefinition): string =>
     JSON.stringify([
       returns.oid,
@@ -193,7 +200,10 @@ export function* createFunction(ddl: Ddl, statement: CreateFunctionStmt): Task<s
     language,
     ...bodyOf(ddl, statement, options.get("as")),
     dependencies,
-    ...withTraits({ volatility: "volatile", strict: false, parallel: "unsafe", isProcedure: statement.is_procedure }, options),
+    ...withTraits(
+      { volatility: "volatile", strict: false, parallel: "unsafe", isProcedure: statement.is_procedure },
+      options,
+    ),
   };
   if (fn.bodyForm && inputTypesOf(fn).some(isPolymorphic))
     throw invalidDefinition("SQL function with unquoted function body cannot have polymorphic arguments");

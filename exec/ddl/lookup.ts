@@ -165,8 +165,12 @@ export function requireFunction(
   const types = listOf(objargs, "TypeName").map((name) => resolveType(ddl, name).type);
   for (const schema of schemas) {
     const hasThemAll = ({ isProcedure, parameters }: FunctionDefinition): boolean | undefined =>
-      isProcedure && parameters.length === types.length && parameters.every(({ type }, position) => type === types[position]);
-    const fn = functionWithInputs(ddl.catalog, schema, target.relname!, types) ?? ddl.catalog.functionsNamed(schema, target.relname!).find(hasThemAll);
+      isProcedure &&
+      parameters.length === types.length &&
+      parameters.every(({ type }, position) => type === types[position]);
+    const fn =
+      functionWithInputs(ddl.catalog, schema, target.relname!, types) ??
+      ddl.catalog.functionsNamed(schema, target.relname!).find(hasThemAll);
     if (fn) return fn;
   }
   const list = types.map((type) => formatType(ddl.scope, type)).join(", ");
@@ -209,11 +213,15 @@ export function requireObject(ddl: Ddl, type: ObjectType, name: Node, noun?: str
       return requireUserType(ddl, names, type === "OBJECT_DOMAIN" ? "domain" : undefined);
     }
     case "OBJECT_FUNCTION":
+    case "OBJECT_AGGREGATE":
     case "OBJECT_PROCEDURE":
     case "OBJECT_ROUTINE": {
       const fn = requireFunction(ddl, fieldsOf(name, "ObjectWithArgs")!);
       if (type === "OBJECT_ROUTINE" || kindName(fn) === objectTypeName(type)) return fn;
-      throw new SqlError(SqlState.wrongObjectType, `${functionSignature(ddl.scope, fn)} is not a ${objectTypeName(type)}`);
+      throw new SqlError(
+        SqlState.wrongObjectType,
+        `${functionSignature(ddl.scope, fn)} is not a ${objectTypeName(type)}`,
+      );
     }
     case "OBJECT_SCHEMA":
       return requireUserSchema(ddl, bareName);

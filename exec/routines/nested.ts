@@ -40,20 +40,64 @@ export interface RoutineHost {
   savepoint(): () => Task;
 }
 
+/** Given to a procedure or a DO block that may end its transaction. */
+export interface TransactionControl {
+  /** From then on, the statement that called the routine is gone, and the two methods below take its place. */
+  readonly hasEnded: boolean;
+  /** How many things are running that a transaction's end may not cut through, such as blocks with exception handlers. */
+  guardedBlocks: number;
+  /** Begins another at once. `chains` gives it the same modes. */
+  end(commits: boolean, chains: boolean): Task;
+  current(): Task<StatementContext>;
+  /** Runs a statement as a client's is run: again, if it meets newer data. */
+  statement<Result>(attempt: () => Task<Result>): Task<Result>;
+}
+
 /** Each level of calls takes a few dozen frames of JavaScript's stack. */
 const MAX_CALL_DEPTH = 200;
 
-type NestedEnvironment = Environment & { readonly callDepth?: number };
+type NestedEnvironment = Environment & {
+  readonly callDepth?: number;
+  readonly transactions?: TransactionControl;
+};
 
-/** The context in which a routine's body runs. */
-export function enterRoutine({ session, environment: outer, access }: StatementContext): StatementContext {
+export function withTransactionControl(
+  context: StatementContext,
+  transactions: TransactionControl,
+): StatementContext {
+  const environment: NestedEnvironment = { ...context.environment, transactions };
+  return { ...context, environment };
+}
+
+export const transactionControlOf = ({ environment }: StatementContext): TransactionControl | undefined =>
+  (environment as NestedEnvironment).transactions;
+
+export function* withinOneTransaction<Result>(context: StatementContext, task: Task<Result>): Task<Result> {
+  const transactions = transactionControlOf(context) ?? { guardedBlocks: 0 };
+  transactions.guardedBlocks++;
+  try {
+    return yield* task;
+  } finally {
+    transactions.guardedBlocks--;
+  }
+}
+
+/** The context in which a routine's body runs. Control over transactions passes only from procedure to procedure. */
+export function enterRoutine(
+  { session, environment: outer, access }: StatementContext,
+  isProcedure = false,
+): StatementContext {
   const callDepth = ((outer as NestedEnvironment).callDepth ?? 0) + 1;
   if (callDepth > MAX_CALL_DEPTH) {
     throw new SqlError(SqlState.statementTooComplex, "stack depth limit exceeded", {
       detail: `Function calls may be nested ${MAX_CALL_DEPTH} deep.`,
     });
   }
-  const environment: NestedEnvironment = { ...outer, callDepth };
+  const environment: NestedEnvironment = {
+    ...outer,
+    callDepth,
+    transactions: isProcedure ? (outer as NestedEnvironment).transactions : undefined,
+  };
   const context = { session, environment, access };
   enterStatement(context);
   return context;
@@ -62,10 +106,15 @@ export function enterRoutine({ session, environment: outer, access }: StatementC
 /** A volatile routine's statement sees all that was written before it. Others see what their caller sees. */
 export function* nextStatement(routine: StatementContext, isVolatile: boolean): Task<StatementContext> {
   if (!isVolatile) return routine;
-  const { session, environment, access } = routine;
+  const { session } = routine;
+  const transactions = transactionControlOf(routine);
+  const {
+    access,
+    environment: { transactionStart },
+  } = transactions?.hasEnded ? yield* transactions.current() : routine;
   const context = {
     session,
-    environment: { ...environment, settings: session.nested.settings },
+    environment: { ...routine.environment, transactionStart, settings: session.nested.settings },
     access: yield* access.nextCommand(false),
   };
   enterStatement(context);

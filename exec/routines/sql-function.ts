@@ -20,6 +20,7 @@ import {
   startUtility,
   type Outcome,
 } from "./nested.js";
+import "./aggregate.js";
 import "./plpgsql/trigger.js";
 
 /** One function as called from one place, which fixes its types. */

@@ -2,13 +2,14 @@
 import { orderingOf } from "../../sql/core/comparison.js";
 import { SqlError } from "../../sql/core/errors.js";
 import {
+  aggregate,
   functionWithSignature,
   scalar,
   tableFunction,
   type ScalarFunction,
 } from "../../sql/core/function.js";
-import type { Value } from "../../sql/core/value.js";
-import type { SqlArray } from "../../sql/types/array.js";
+import type { Row, Value } from "../../sql/core/value.js";
+import { makeArray, type SqlArray } from "../../sql/types/array.js";
 import { bool } from "../../sql/types/boolean.js";
 import { any, anyelement } from "../../sql/types/pseudo.js";
 import { record } from "../../sql/types/record.js";
@@ -118,4 +119,20 @@ export const singleRow = tableFunction({
   args: [anyelement],
   returns: anyelement,
   run: (value) => [value],
+});
+
+/** Gathers a group's arguments as an array of rows. */
+export const collectRows = aggregate({
+  ...internal,
+  name: "collect_rows",
+  args: [any],
+  variadic: true,
+  returns: any,
+  start: (): Row[] => [],
+  step(rows: Row[], ...row: Value[]) {
+    rows.push(row);
+    return rows;
+  },
+  merge: (rows, others) => rows.concat(others),
+  finish: (rows) => makeArray([...rows]),
 });

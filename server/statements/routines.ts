@@ -6,13 +6,14 @@ import { resolveContextOf } from "../../exec/session.js";
 import type { Query } from "../../planner/plan/query.js";
 import { resolveStatement } from "../../planner/resolver/statement.js";
 import type { Row } from "../../sql/core/value.js";
+import { runProcedure } from "../session/procedure-transactions.js";
 import { listedRows, type ResultField } from "../session/result.js";
-import { runStatement } from "../session/run-statement.js";
+
 import type { Handler } from "../session/statement.js";
 
 export const doBlock: Handler = {
   *run(session, { statement }) {
-    yield* runStatement(session, (context) => runDo(statement.body("DoStmt"), context));
+    yield* runProcedure(session, (context) => runDo(statement.body("DoStmt"), context));
     return { tag: "DO" };
   },
 };
@@ -31,7 +32,7 @@ export const callProcedure: Handler = {
   },
 
   run: (session, { statement, parameterTypes, parameters }) =>
-    runStatement(session, function* (context) {
+    runProcedure(session, function* (context) {
       const query = resolveStatement(statement.parsed.node, resolveContextOf(context), parameterTypes);
       const outcome = startQuery(yield* planQuery(query, context), context, parameters, true);
       const rows: Row[] = [];

@@ -246,6 +246,19 @@ export interface FunctionParameter {
   readonly defaultSql?: string;
 }
 
+/** A user's function, or a built-in one. */
+export type SupportFunction = { readonly oid: number } | { readonly name: readonly string[] };
+
+export interface AggregateParts {
+  readonly stateType: SqlType;
+  /** The first state, as text. */
+  readonly initial?: string;
+  readonly transition: SupportFunction;
+  readonly final?: SupportFunction;
+  /** FINALFUNC_EXTRA: the final function also takes a NULL for each input. */
+  readonly finalTakesInputs: boolean;
+}
+
 export interface FunctionDefinition extends Named {
   readonly kind: "function";
   readonly owner: number;
@@ -255,6 +268,8 @@ export interface FunctionDefinition extends Named {
   readonly returnsSet: boolean;
   /** A procedure returns `record` if it has output parameters, and otherwise `void`. */
   readonly isProcedure?: boolean;
+  /** Makes it an aggregate, which has no body. */
+  readonly aggregate?: AggregateParts;
   readonly securityDefiner?: boolean;
   readonly language: string;
   /** Statements. `RETURN x` is kept as `SELECT x`. */

@@ -101,6 +101,7 @@ export function formatType(scope: NameScope, type: SqlType, typmod?: number): st
 /** As messages have it: `materialized view`, `sequence`. */
 export function kindName(object: CatalogObject): string {
   if (object.kind === "function" && object.isProcedure) return "procedure";
+  if (object.kind === "function" && object.aggregate) return "aggregate";
   return object.kind === "table" && object.materialized ? "materialized view" : object.kind;
 }
 

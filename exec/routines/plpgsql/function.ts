@@ -16,9 +16,10 @@ import type { Value } from "../../../sql/core/value.js";
 import type { Task } from "../../../sql/tasks/task.js";
 import { trigger, voidType } from "../../../sql/types/pseudo.js";
 import { record } from "../../../sql/types/record.js";
-import { statementOf, type StatementContext } from "../../session.js";
+import { statementOf, type ExecutionSession, type StatementContext } from "../../session.js";
 import { addContext, enterRoutine } from "../nested.js";
 import { Activation, type Routine } from "./activation.js";
+import { reportExtraCheck } from "./extra-checks.js";
 import { runBlock } from "./interpreter.js";
 import { placeOf } from "./messages.js";
 import { outputsOf } from "./results.js";
@@ -50,6 +51,7 @@ export function bodyOf(definition: FunctionDefinition): Body {
         variables,
         parameterCount: names.length,
         returns: resultKind(definition),
+        isProcedure: definition.isProcedure,
       }),
     );
   }
@@ -58,7 +60,16 @@ export function bodyOf(definition: FunctionDefinition): Body {
 
 /** The SQL in a body is only parsed, since the tables that it names need not exist yet. */
 export function checkPlpgsqlBody(definition: FunctionDefinition, context: ResolveContext): void {
-  for (const { type } of bodyOf(definition).block.declarations) {
+  const { block, shadowed } = bodyOf(definition);
+  const session = context.environment.session as ExecutionSession;
+  for (const name of shadowed)
+    reportExtraCheck(
+      session,
+      "shadowed_variables",
+      SqlState.duplicateAlias,
+      `variable "${name}" shadows a previously defined variable`,
+    );
+  for (const { type } of block.declarations) {
     if (type.kind === "named") resolveTypeName({ ...type.name, location: undefined }, context);
   }
 }
@@ -113,7 +124,11 @@ defineLanguage("plpgsql", (definition, site) => {
   );
   return function* (environment, args) {
     const values = positions.map((position) => args[position] ?? null);
-    const activation = new Activation(routine, enterRoutine(statementOf(environment)), values);
+    const activation = new Activation(
+      routine,
+      enterRoutine(statementOf(environment), definition.isProcedure),
+      values,
+    );
     for (const slot of recordSlots) activation.records.add(slot);
     const value = yield* runRoutine(activation);
     if (definition.returnsSet) return activation.results;
@@ -137,5 +152,5 @@ export function* runInlineBlock(text: string, caller: StatementContext): Task {
     outputSlots: [],
     compiled: new Map(),
   };
-  yield* runRoutine(new Activation(routine, enterRoutine(caller), []));
+  yield* runRoutine(new Activation(routine, enterRoutine(caller, true), []));
 }

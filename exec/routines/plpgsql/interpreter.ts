@@ -8,10 +8,11 @@ import type {
   Loop,
   Statement,
 } from "../../../planner/parser/plpgsql/syntax.js";
-import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
+import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import type { Value } from "../../../sql/core/value.js";
 import { pause, type Task } from "../../../sql/tasks/task.js";
 import { text } from "../../../sql/types/text.js";
+import { transactionControlOf, withinOneTransaction } from "../nested.js";
 import type { Activation } from "./activation.js";
 import { roundsOf } from "./loops.js";
 import { assert, getDiagnostics, raise } from "./messages.js";
@@ -82,10 +83,22 @@ function run(activation: Activation, command: Command): Task<Jump | void> {
       );
     case "commit":
     case "rollback":
-      throw activation.routine.isProcedure
-        ? unsupported(`${command.kind.toUpperCase()} within a procedure or a DO block`)
-        : new SqlError(SqlState.invalidTransactionTermination, "invalid transaction termination");
+      return endTransaction(activation, command);
   }
+}
+
+function endTransaction(
+  { context }: Activation,
+  { kind, chains }: Extract<Command, { chains: boolean }>,
+): Task {
+  const transactions = transactionControlOf(context);
+  if (!transactions)
+    throw new SqlError(SqlState.invalidTransactionTermination, "invalid transaction termination");
+  if (transactions.guardedBlocks === 0) return transactions.end(kind === "commit", chains);
+  throw new SqlError(
+    SqlState.invalidTransactionTermination,
+    `cannot ${kind === "commit" ? "commit" : "roll back"} while a subtransaction is active`,
+  );
 }
 
 function* jumpIf(
@@ -174,7 +187,7 @@ function* runGuarded(
 ): Task<Jump | undefined> {
   const rollBack = activation.context.session.nested.savepoint();
   try {
-    return yield* runAll(activation, body);
+    return yield* withinOneTransaction(activation.context, runAll(activation, body));
   } catch (error) {
     if (!(error instanceof SqlError)) throw error;
     const handler = exceptions.handlers.find((each) => handles(each, error.code));

@@ -7,6 +7,7 @@ import { Wait } from "../../../sql/tasks/task.js";
 import type { SqlArray } from "../../../sql/types/array.js";
 import { int4 } from "../../../sql/types/integer.js";
 import { record } from "../../../sql/types/record.js";
+import { transactionControlOf } from "../nested.js";
 import type { Activation } from "./activation.js";
 import { startRows } from "./queries.js";
 import { assignRow, assignValue, evaluate, evaluateAs, isTrue } from "./values.js";
@@ -58,9 +59,13 @@ function* overRows(activation: Activation, loop: Of<"forRows">): Rounds {
     activation.records.add(loop.record.slot);
   }
   const { fields, rows } = yield* startRows(activation, loop.source);
-  // A statement that writes must have ended before the body's statements begin.
-  const streams =
+  // The body's statements must not begin before one that writes has ended, nor end the transaction under one that reads.
+  const transactions = transactionControlOf(activation.context);
+  const outlivesStatement =
+    transactions && (transactions.hasEnded || activation.routine.body.mayEndTransaction);
+  const onlyReads =
     loop.source.kind === "bound" || (loop.source.kind === "static" && "SelectStmt" in loop.source.sql.node);
+  const streams = onlyReads && !outlivesStatement;
   const held: Row[] = [];
   let isEmpty = true;
   for (const item of rows) {

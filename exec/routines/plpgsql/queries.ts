@@ -27,8 +27,17 @@ import type { Task } from "../../../sql/tasks/task.js";
 import { int4 } from "../../../sql/types/integer.js";
 import { refcursor } from "../../../sql/types/refcursor.js";
 import { isDdl } from "../../ddl/execute.js";
-import { forEachRow, startUtility, withoutRows, type BoundValues, type Outcome } from "../nested.js";
+import {
+  forEachRow,
+  startUtility,
+  transactionControlOf,
+  withinOneTransaction,
+  withoutRows,
+  type BoundValues,
+  type Outcome,
+} from "../nested.js";
 import type { Activation, TypedValue } from "./activation.js";
+import { isChecked, reportExtraCheck } from "./extra-checks.js";
 import { assignRow, assignValue, declare, evaluate, evaluateAs, evaluateText } from "./values.js";
 
 type Of<Kind> = Extract<Command, { kind: Kind }>;
@@ -67,12 +76,9 @@ function* startStatic(activation: Activation, sql: Sql): Task<Outcome> {
   const { statement, parameters } = fieldsOf(node, "CreateTableAsStmt")
     ? withVariablesBound(activation, sql)
     : { statement: sql, parameters: undefined };
-  return yield* startUtility(
-    statement,
-    yield* activation.nextStatement(),
-    activation.routine.isVolatile,
-    parameters,
-  );
+  // SET TRANSACTION must come before the transaction's first use.
+  const context = "VariableSetStmt" in node ? activation.context : yield* activation.nextStatement();
+  return yield* startUtility(statement, context, activation.routine.isVolatile, parameters);
 }
 
 /** DDL resolves its query by itself, so the variables in that of CREATE TABLE AS are turned into `$n` first. */
@@ -195,9 +201,23 @@ function* runCall(activation: Activation, sql: Sql): Task {
     yield* assignValue(activation, target, outcome.fields![index].type, first![index]);
 }
 
-export function* runSql(activation: Activation, { source, into, discards }: Of<"run">): Task {
-  if (source.kind === "static" && "CallStmt" in source.sql.node)
-    return yield* runCall(activation, source.sql);
+export function runSql(activation: Activation, command: Of<"run">): Task {
+  const { source } = command;
+  const node = source.kind === "static" ? source.sql.node : undefined;
+  if (source.kind === "static" && "CallStmt" in source.sql.node) return runCall(activation, source.sql);
+  const transactions = transactionControlOf(activation.context);
+  if (!transactions || fieldsOf(node, "DoStmt")) return runCommand(activation, command);
+  if (!transactions.hasEnded || fieldsOf(node, "VariableSetStmt"))
+    return runGuardedCommand(activation, command);
+  return transactions.statement(() => runGuardedCommand(activation, command));
+}
+
+/** What EXECUTE calls may not end the transaction. */
+const runGuardedCommand = (activation: Activation, command: Of<"run">): Task =>
+  withinOneTransaction(activation.context, runCommand(activation, command));
+
+function* runCommand(activation: Activation, { source, into, discards }: Of<"run">): Task {
+  const { session } = activation.context;
   const outcome = yield* start(activation, source);
   const { fields } = outcome;
   if (into && !fields)
@@ -212,7 +232,7 @@ export function* runSql(activation: Activation, { source, into, discards }: Of<"
     command === "SELECT" && !fieldsOf((source as { sql: Sql }).sql.node, "SelectStmt")!.withClause;
   const { first, count } = yield* readFirstRows(
     outcome,
-    into && onlyReads ? 1 + Number(into.strict) : Infinity,
+    into && onlyReads ? 1 + Number(into.strict || isChecked(session, "too_many_rows")) : Infinity,
   );
   activation.rowCount = count;
   if (command) activation.setFound(count > 0);
@@ -223,6 +243,8 @@ export function* runSql(activation: Activation, { source, into, discards }: Of<"
       hint: "Make sure the query returns a single row, or use LIMIT 1.",
     });
   }
+  if (count > 1)
+    reportExtraCheck(session, "too_many_rows", SqlState.tooManyRows, "query returned more than one row");
   yield* assignRow(activation, into.targets, fields!, first);
 }
 

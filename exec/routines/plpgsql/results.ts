@@ -3,15 +3,17 @@ import type { QuerySource, Sql } from "../../../planner/parser/plpgsql/syntax.js
 import { plain } from "../../../planner/resolver/build.js";
 import { settle } from "../../../planner/resolver/typing/coerce.js";
 import { baseType, isRowType } from "../../../planner/resolver/typing/kinds.js";
-import { SqlError, SqlState } from "../../../sql/core/errors.js";
+import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import type { SqlType, Typed } from "../../../sql/core/type.js";
 import type { Value } from "../../../sql/core/value.js";
 import type { Task } from "../../../sql/tasks/task.js";
+import { describedRecord } from "../../../sql/types/described-record.js";
 import { unknown } from "../../../sql/types/pseudo.js";
+import { record } from "../../../sql/types/record.js";
 import { forEachRow } from "../nested.js";
 import type { Activation } from "./activation.js";
 import { startRows } from "./queries.js";
-import { convert, resolveValue } from "./values.js";
+import { convert, resolveValue, undescribed } from "./values.js";
 
 /** A result's columns are not converted: they must have the declared types. */
 function checkColumns(given: readonly Typed[], expected: readonly Typed[], message: string): void {
@@ -34,13 +36,16 @@ export function outputsOf({ routine: { outputSlots, isProcedure }, values }: Act
 
 export function* resultOf(activation: Activation, sql: Sql): Task<Value> {
   const { returnType } = activation.routine;
-  const { value } = yield* activation.evaluate(sql, sql.scope, ({ scope }) => {
+  const describes = returnType === describedRecord;
+  const result = yield* activation.evaluate(sql, sql.scope, ({ scope }) => {
     const given = resolveValue(sql, scope);
+    if (describes) return convert(given, plain(record), scope);
     const isNullLiteral = given.kind === "Constant" && given.value === null;
     if (isRowType(returnType) && !isNullLiteral) checkRow(settle(given, scope).type, given.type, returnType);
     return convert(given, plain(returnType), scope);
   });
-  return value;
+  const { type, value } = undescribed(result);
+  return describes && value !== null ? { type, row: value } : value;
 }
 
 function checkRow(type: SqlType, unsettled: SqlType, expected: SqlType): void {
@@ -57,6 +62,10 @@ function checkRow(type: SqlType, unsettled: SqlType, expected: SqlType): void {
 export function* returnQuery(activation: Activation, source: QuerySource): Task {
   const { returnType } = activation.routine;
   const outcome = yield* startRows(activation, source);
+  if (returnType === describedRecord)
+    throw unsupported(
+      "RETURN QUERY in a function that returns record, called without a column definition list",
+    );
   const isRow = isRowType(returnType);
   const expected = isRow ? (baseType(returnType).fields ?? outcome.fields) : [plain(returnType)];
   checkColumns(outcome.fields, expected, "structure of query does not match function result type");

@@ -1,4 +1,5 @@
 // Evaluating expressions, declaring variables and assigning to them.
+import type { Node } from "@pgsql/types";
 import { withPart } from "../../../planner/dml/assign-part.js";
 import { fieldsOf, nameNode } from "../../../planner/parser/nodes.js";
 import type { Declaration, Sql, Target, TypeSyntax } from "../../../planner/parser/plpgsql/syntax.js";
@@ -11,18 +12,21 @@ import { resolveTypeName } from "../../../planner/resolver/names/types.js";
 import { variableField } from "../../../planner/resolver/names/variables.js";
 import type { Scope } from "../../../planner/resolver/scope.js";
 import { coerce, settle, tryCoerce } from "../../../planner/resolver/typing/coerce.js";
-import { arrayTypeOf, baseType, isRowType } from "../../../planner/resolver/typing/kinds.js";
+import { arrayTypeOf, baseOf, baseType, isRowType } from "../../../planner/resolver/typing/kinds.js";
 import { isTypeOwner, typeOf } from "../../../sql/catalog/user-types.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import type { Field, SqlType, Typed } from "../../../sql/core/type.js";
 import type { Row, Value } from "../../../sql/core/value.js";
 import type { Task } from "../../../sql/tasks/task.js";
 import { bool } from "../../../sql/types/boolean.js";
+import { describedRecord, type DescribedRow } from "../../../sql/types/described-record.js";
 import { unknown } from "../../../sql/types/pseudo.js";
 import { record, recordOf } from "../../../sql/types/record.js";
+import { text } from "../../../sql/types/text.js";
 import { castThroughText } from "../../../sql/types/through-text.js";
 import { resolveContextOf } from "../../session.js";
 import type { Activation, Site, TypedValue } from "./activation.js";
+import { reportExtraCheck } from "./extra-checks.js";
 
 /** An expression may be anything that can follow SELECT, with FROM and all. */
 export function resolveValue({ node }: Sql, scope: Scope): Expr {
@@ -44,6 +48,7 @@ export function convert(value: Expr, target: Typed, scope: Scope): Expr {
   const { type } = target;
   const { fields } = baseType(type);
   if (type === record) {
+    if (value.type === describedRecord) return value;
     if (value.kind === "Constant" && value.value === null && !value.type.fields)
       return constant(record, null);
     if (!isRowType(value.type))
@@ -146,6 +151,14 @@ export function* declare(activation: Activation, declaration: Declaration, names
   );
 }
 
+/** What is assigned to an array's element or slice. */
+function partType(whole: Expr, path: readonly Node[]): Typed | undefined {
+  const { type, typmod } = baseOf(whole);
+  const subscripts = path.map((step) => fieldsOf(step, "A_Indices"));
+  if (!type.element || subscripts.includes(undefined)) return undefined;
+  return { type: subscripts.some((indices) => indices!.is_slice) ? type : type.element, typmod };
+}
+
 /** `key` stands for the target and `source` together. */
 export function* assign(
   activation: Activation,
@@ -163,7 +176,8 @@ export function* assign(
     if (path.length === 0) return convert(source(site), whole, scope);
     const fieldName = isRowType(whole.type) ? fieldsOf(path[0], "String")?.sval : undefined;
     const field = fieldName === undefined ? undefined : variableField(whole, name, fieldName);
-    const value = field && path.length === 1 ? convert(source(site), field, scope) : source(site);
+    const part = path.length === 1 && field ? field : partType(whole, path);
+    const value = part ? convert(source(site), part, scope) : source(site);
     return coerce(withPart(whole, name, path, value, scope), whole, "assignment", scope);
   });
   if (assigned.value === null && variable.notNull) {
@@ -172,8 +186,14 @@ export function* assign(
       `null value cannot be assigned to variable "${name}" declared NOT NULL`,
     );
   }
-  if (isRecord) activation.set(variable, assigned);
+  if (isRecord) activation.set(variable, undescribed(assigned));
   else activation.values[slot] = assigned.value;
+}
+
+export function undescribed(given: TypedValue): TypedValue {
+  if (given.type !== describedRecord) return given;
+  const described = given.value as DescribedRow | null;
+  return { type: described?.type ?? record, value: described?.row ?? null };
 }
 
 export function assignValue(activation: Activation, target: Target, type: SqlType, value: Value): Task {
@@ -197,10 +217,22 @@ export function* assignRow(
 ): Task {
   const row = given ?? fields.map(() => null);
   const [{ variable, path }] = targets;
-  if (targets.length === 1 && path.length === 0 && isRowType(activation.types[variable.slot].type)) {
-    return yield* assignValue(activation, targets[0], rowTypeFor(fields), row);
+  const { type } = activation.types[variable.slot];
+  const takesRow = targets.length === 1 && path.length === 0 && isRowType(type);
+  const width = takesRow
+    ? (activation.records.has(variable.slot) ? fields : baseType(type).fields!).length
+    : targets.length;
+  if (width !== fields.length) {
+    const message = "number of source and target fields in assignment does not match";
+    reportExtraCheck(
+      activation.context.session,
+      "strict_multi_assignment",
+      SqlState.datatypeMismatch,
+      message,
+    );
   }
+  if (takesRow) return yield* assignValue(activation, targets[0], rowTypeFor(fields), row);
   for (const [index, target] of targets.entries()) {
-    yield* assignValue(activation, target, fields.at(index)?.type ?? unknown, row[index] ?? null);
+    yield* assignValue(activation, target, fields.at(index)?.type ?? text, row[index] ?? null);
   }
 }

@@ -13,6 +13,7 @@ export function readDeclarations(reader: Reader): Declaration[] {
     if (reader.accept("declare")) continue;
     const name = reader.name();
     if (reader.scope.declares(name)) throw plpgsqlError(`duplicate declaration at or near "${name}"`);
+    if (reader.scope.find([name])) reader.shadowed.push(name);
     if (reader.accept("alias", "for")) reader.scope = reader.scope.with(name, aliased(reader));
     else if (reader.atAny(["cursor", "scroll"]) || reader.at("no", "scroll"))
       declarations.push(readCursor(reader, name));

@@ -24,7 +24,13 @@ export function parseBody(text: string, heading: Heading): Body {
     const block = readBlock(reader, readLabel(reader));
     reader.accept(";");
     if (!reader.atEnd) throw reader.syntaxError();
-    return { block, slotCount: reader.slotCount, conflicts };
+    return {
+      block,
+      slotCount: reader.slotCount,
+      shadowed: reader.shadowed,
+      mayEndTransaction: reader.mayEndTransaction,
+      conflicts,
+    };
   } catch (error) {
     // It would point into the body or a part of it, and not into the client's statement.
     if (error instanceof SqlError) error.fields.location = undefined;
@@ -113,6 +119,7 @@ function readCommand(reader: Reader): Command {
   if (label !== undefined) throw reader.syntaxError();
 
   const keyword = reader.peek()!;
+  reader.mayEndTransaction ||= reader.atAny(["commit", "rollback", "call", "do"]);
   const read = COMMANDS.get(keyword);
   if (!read) return readSqlCommand(reader);
   reader.expect(keyword);
@@ -278,6 +285,7 @@ function readReturn(reader: Reader): Command {
   const kind = variant ? "returnNext" : "return";
   if (returns === (variant ? "set" : "value")) return { kind, value: reader.expressionUntil(";") };
   if (reader.at(";")) return { kind };
+  if (reader.heading.isProcedure) throw plpgsqlError("RETURN cannot have a parameter in a procedure");
   throw mismatch(
     variant
       ? "RETURN NEXT cannot have a parameter in function with OUT parameters"
@@ -291,6 +299,6 @@ function readAssert(reader: Reader): Command {
 }
 
 function readTransactionEnd(reader: Reader, kind: "commit" | "rollback"): Command {
-  if (!reader.accept("and", "chain")) reader.accept("and", "no", "chain");
-  return { kind };
+  reader.accept("and", "no", "chain");
+  return { kind, chains: reader.accept("and", "chain") };
 }

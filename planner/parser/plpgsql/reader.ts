@@ -14,6 +14,8 @@ export const plpgsqlError = (message: string, code: string = SqlState.syntaxErro
 export class Reader extends Tokens {
   scope: Namespace;
   slotCount = 0;
+  mayEndTransaction = false;
+  readonly shadowed: string[] = [];
   #depth = 0;
 
   constructor(

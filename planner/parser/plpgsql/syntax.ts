@@ -115,7 +115,8 @@ export type Command =
   | Of<"exit" | "continue", { label?: string; condition?: Sql }>
   | Of<"return" | "returnNext", { value?: Sql }>
   | Of<"returnQuery", { source: QuerySource }>
-  | Of<"reraise" | "commit" | "rollback">
+  | Of<"reraise">
+  | Of<"commit" | "rollback", { chains: boolean }>
   | Of<"assert", { condition: Sql; message?: Sql }>
   /** PERFORM, EXECUTE and plain SQL. */
   | Of<"run", { source: QuerySource; into?: Into; discards: boolean }>
@@ -135,11 +136,16 @@ export interface Heading {
   /** How many of them are parameters, which `$1` can name. */
   readonly parameterCount: number;
   readonly returns: "value" | "set" | "void" | "outputs" | "setOfOutputs";
+  readonly isProcedure?: boolean;
 }
 
 export interface Body {
   readonly block: Block;
   readonly slotCount: number;
+  /** The names of the variables that hide others. */
+  readonly shadowed: readonly string[];
+  /** Whether it has a statement that might end the transaction, itself or in a procedure that it calls. */
+  readonly mayEndTransaction: boolean;
   /** What a name means that is both a variable's and a column's. */
   readonly conflicts: "error" | "useVariable" | "useColumn";
 }

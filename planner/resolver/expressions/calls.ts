@@ -5,6 +5,7 @@ import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import type { AnyFunction, ScalarFunction } from "../../../sql/core/function.js";
 import { ROW_FILLERS } from "../../../sql/json/to-sql.js";
 import { rangeConstructor } from "../../../sql/ranges/index.js";
+import { arrayOf } from "../../../sql/types/array.js";
 import { unknown } from "../../../sql/types/pseudo.js";
 import { record } from "../../../sql/types/record.js";
 import { text } from "../../../sql/types/text.js";
@@ -26,7 +27,7 @@ import { addSetCall } from "../query/set-calls.js";
 import { inferredResult } from "../routines/body.js";
 import { inlined } from "../routines/inlining.js";
 import { userFunctionOf } from "../routines/user-functions.js";
-import { spreadVariadic } from "../runtime-functions.js";
+import { collectRows, spreadVariadic } from "../runtime-functions.js";
 import type { Scope } from "../scope.js";
 import { coerceImplicitly, constrainParts, tryCoerce } from "../typing/coerce.js";
 import { collated, sortable, unsorted } from "../typing/collations.js";
@@ -37,6 +38,7 @@ import { isPolymorphic } from "../typing/polymorphic.js";
 import { addAggregate, hypotheticalCall } from "./aggregates.js";
 import { resolveExpression } from "./expression.js";
 import { findField } from "./indirection.js";
+import { makeRow } from "./rows.js";
 import { UseTracker } from "./use-tracker.js";
 import { addWindowCall } from "./windows.js";
 
@@ -182,6 +184,11 @@ export function checkPlainSyntax(syntax: FuncCall): void {
 export function finishCall(syntax: FuncCall, bound: BoundCall, uses: UseTracker, scope: Scope): Expr {
   const { fn } = bound;
   const definition = userFunctionOf(fn);
+  if (definition?.aggregate) {
+    const collecting = { fn: collectRows, args: bound.args, returns: arrayOf(makeRow(bound.args).type) };
+    const rows = (syntax.over ? addWindowCall : addAggregate)(syntax, collecting, uses, scope);
+    return call(fn as ScalarFunction, [rows], bound.returns);
+  }
   const spread = syntax.func_variadic && fn.variadic && !definition;
   if (spread && fn.kind !== "scalar")
     throw unsupported(`VARIADIC in a call of ${fn.name}`, { location: syntax.location });

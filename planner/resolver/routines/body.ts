@@ -4,6 +4,7 @@ import { inputParameters, type FunctionDefinition } from "../../../sql/catalog/d
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import type { CallSite } from "../../../sql/core/function.js";
 import type { SqlType, Typed } from "../../../sql/core/type.js";
+import { describedRecord } from "../../../sql/types/described-record.js";
 import { int8 } from "../../../sql/types/integer.js";
 import { voidType } from "../../../sql/types/pseudo.js";
 import { record, recordOf } from "../../../sql/types/record.js";
@@ -156,7 +157,8 @@ export function inferredResult(
   argTypes: readonly SqlType[],
   context: ResolveContext,
 ): SqlType {
-  const last = definition.language === "sql" ? statementsOf(definition).length - 1 : -1;
+  if (definition.language !== "sql") return describedRecord;
+  const last = statementsOf(definition).length - 1;
   if (last < 0 || inferring.has(definition)) return record;
   inferring.add(definition);
   try {

@@ -23,6 +23,9 @@ import { anyarray, anycompatible, anycompatiblearray, anyelement } from "../../.
 export type Invocation = (environment: Environment, args: readonly Value[]) => Task<Value[]>;
 export type Language = (definition: FunctionDefinition, site: CallSite) => Invocation;
 
+/** What runs an aggregate from CREATE AGGREGATE. Its one argument is an array of the rows to aggregate. */
+export const AGGREGATE_LANGUAGE = "aggregate";
+
 const languages = new Map<string, Language>();
 const forms = new WeakMap<FunctionDefinition, AnyFunction>();
 const definitions = new WeakMap<AnyFunction, FunctionDefinition>();
@@ -75,7 +78,7 @@ function declare(definition: FunctionDefinition): AnyFunction {
     needsSession: true,
     waits: true,
     bind(site: CallSite) {
-      const language = languages.get(definition.language);
+      const language = languages.get(definition.aggregate ? AGGREGATE_LANGUAGE : definition.language);
       if (!language) throw unsupported(`calling a function in language ${definition.language}`);
       const invoke = language(definition, site);
       return {
