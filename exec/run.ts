@@ -7,6 +7,7 @@ import { sliceIsOver } from "../sql/tasks/scheduler.js";
 import { Wait, type Task } from "../sql/tasks/task.js";
 import type { Aftermath } from "./dml/aftermath.js";
 import type { FragmentCaller, FragmentRun } from "./engine.js";
+import { checkHeap } from "./heap.js";
 import type { Profile } from "./profile.js";
 import type { StatementContext } from "./session.js";
 
@@ -53,7 +54,9 @@ export class Run {
     this.#work += rows + WORK_PER_STEP;
     if (this.#work < WORK_BETWEEN_CLOCK_READINGS) return false;
     this.#work = 0;
-    return this.pauses && sliceIsOver();
+    if (!this.pauses || !sliceIsOver()) return false;
+    checkHeap();
+    return true;
   }
 }
 

@@ -11,7 +11,6 @@ import { js, type Code } from "../codegen/code.js";
 import { Evaluator } from "../codegen/evaluator.js";
 import { emitRequirement, emitValue } from "../codegen/expression.js";
 import type { Compiler } from "../compiler.js";
-import { HeldMemory } from "../memory.js";
 import type { Loop } from "../pipeline/loop.js";
 import { compilePipeline } from "../pipeline/pipeline.js";
 import type { Operator, Run } from "../run.js";
@@ -20,8 +19,6 @@ import { emitIsFirst } from "./distinct.js";
 import { emitGroupLookup, GroupTable, type GroupLookup } from "./group-table.js";
 
 const MAX_FAN_OUT = 2 ** 16;
-/** A guess at how much a state that is not in a cell may grow by with each row. */
-const STATE_BYTES_PER_ROW = 8;
 /** Stands for the group's number in the key of a DISTINCT aggregate's table. */
 const GROUP_NUMBER: Expr = columnRef({ id: -1, name: "group", type: int4, typmod: -1 });
 
@@ -40,7 +37,6 @@ interface Groups {
   readonly stores: unknown[][];
   /** By call: what a DISTINCT one has met. */
   readonly seen: (GroupTable | undefined)[];
-  readonly memory: HeldMemory;
 }
 
 export function aggregateOperator(compiler: Compiler, plan: Aggregate): Operator {
@@ -93,7 +89,6 @@ class Aggregation {
       seen: this.#calls.map(({ declared }) =>
         declared.distinct ? new GroupTable(declared.args.length + 1) : undefined,
       ),
-      memory: new HeldMemory(),
     };
     if (this.plan.groupBy.length === 0) {
       groups.table.add(0);
@@ -105,7 +100,7 @@ class Aggregation {
     return groups;
   }
 
-  emitRow(loop: Loop, groups: Code): (() => void) | undefined {
+  emitRow(loop: Loop, groups: Code): undefined {
     const stores = this.#calls.map((_, index) => loop.hoisted(js`${groups}.stores[${index}]`));
     const { group, cells } = this.#emitGroup(loop, groups, stores);
     const firstCell = loop.local(js`${group} * ${this.#width}`);
@@ -127,13 +122,12 @@ class Aggregation {
           loop.line(
             js`if (!${emitIsFirst(loop, loop.hoisted(js`${groups}.seen[${index}]`), [GROUP_NUMBER, ...args])}) ${skip}`,
           );
+        if (!fn.intrinsic)
+          inputs.forEach(({ code }, position) => loop.emitWorkFor(call.inputs[position].type, code));
         call.emitStep(loop, places, inputs);
       });
     });
-    const mayGrow = this.#calls.some(({ declared }) => !declared.fn.intrinsic);
-    return mayGrow
-      ? () => loop.line(js`${groups}.memory.add((batch.count + work) * ${STATE_BYTES_PER_ROW});`)
-      : undefined;
+    return undefined;
   }
 
   #emitGroup(loop: Loop, groups: Code, stores: readonly Code[]): GroupLookup {

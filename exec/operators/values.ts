@@ -1,5 +1,6 @@
 // Rows that come from expressions: VALUES and table functions.
 import type { FunctionScan, Plan } from "../../planner/plan/plan.js";
+import type { CallSite } from "../../sql/core/function.js";
 import type { Row, Value } from "../../sql/core/value.js";
 import { BATCH_ROWS, batchOf, type Stream } from "../../sql/data/batch.js";
 import { valueVector } from "../../sql/data/vector.js";
@@ -49,12 +50,14 @@ export function functionScanOperator(compiler: Compiler, { calls, ordinality }: 
 
 type TableCall = FunctionScan["calls"][number];
 
-function compileCall(
-  compiler: Compiler,
-  { fn, args, columns }: TableCall,
-): (run: Run) => Task<Iterator<Value>> {
+export function tableCallSite({ fn, args, columns }: TableCall): CallSite {
+  return callSite(args, fn.columns ? fn.returns : columns[0].type);
+}
+
+function compileCall(compiler: Compiler, call: TableCall): (run: Run) => Task<Iterator<Value>> {
+  const { fn, args } = call;
   const evaluator = new Evaluator(compiler, args);
-  const implementation = fn.bind(callSite(args, fn.columns ? fn.returns : columns[0].type));
+  const implementation = fn.bind(tableCallSite(call));
   return function* (run) {
     const values = yield* evaluator.evaluate(run);
     if (fn.strict && values.includes(null)) return [].values();

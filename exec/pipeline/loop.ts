@@ -5,9 +5,11 @@
 // at a function that waits, at a subquery, or in a join that may match a great many rows.
 import type { Column } from "../../planner/plan/expr.js";
 import type { Join } from "../../planner/plan/plan.js";
+import type { SqlType } from "../../sql/core/type.js";
 import { BATCH_ROWS, type Batch, type Stream } from "../../sql/data/batch.js";
 import type { Vector } from "../../sql/data/vector.js";
 import { pause } from "../../sql/tasks/task.js";
+import { bytea } from "../../sql/types/bytea.js";
 import { js, type Code } from "../codegen/code.js";
 import { Emitter, neverNull } from "../codegen/emitter.js";
 import type { Frame } from "../codegen/frame.js";
@@ -16,6 +18,9 @@ import type { Compiler } from "../compiler.js";
 import type { Pipeline, Sink } from "./pipeline.js";
 
 export const WORK_PER_CALL = 4 * BATCH_ROWS;
+
+/** Text counts as one unit of work per 2^6 characters, which ends a call over wide rows at about a megabyte. */
+const CHARACTERS_PER_WORK_SHIFT = 6;
 
 export interface CompiledLoop {
   readonly suspends: boolean;
@@ -78,6 +83,12 @@ export class Loop extends Emitter {
     this.line(
       js`if ((work & 255) === 0 && run.shouldPause(256)) ${this.awaited(js`${this.constant(pause)}()`)};`,
     );
+  }
+
+  /** For a value that the sink keeps. */
+  emitWorkFor(type: SqlType, value: Code): void {
+    if (type.representation === "text" || type === bytea)
+      this.line(js`if (${value} !== null) work += ${value}.length >> ${CHARACTERS_PER_WORK_SHIFT};`);
   }
 
   /** What a semi, anti or mark join does with a row, given whether it has a match. */

@@ -3,6 +3,7 @@
 import type { Expr } from "../../planner/plan/expr.js";
 import { BATCH_ROWS, batchOf, type Batch } from "../../sql/data/batch.js";
 import { gatherVector } from "../../sql/data/compact.js";
+import { allocateSelection, trimSelection } from "../../sql/data/selection.js";
 import type { Vector } from "../../sql/data/vector.js";
 import { commaList, js, type Code } from "../codegen/code.js";
 import { emitValue } from "../codegen/expression.js";
@@ -12,8 +13,6 @@ import { WORK_PER_CALL, type Loop } from "./loop.js";
 import type { Sink } from "./pipeline.js";
 
 const MAX_FAN_OUT = 256;
-/** Text counts as one unit of work per 2^6 characters, which ends a batch of wide rows at about a megabyte. */
-const CHARACTERS_PER_WORK_SHIFT = 6;
 
 function doubled(indexes: Int32Array): Int32Array {
   const larger = new Int32Array(indexes.length * 2);
@@ -22,10 +21,12 @@ function doubled(indexes: Int32Array): Int32Array {
 }
 
 function gather(vector: Vector, indexes: Int32Array, count: number): Vector {
+  trimSelection(indexes, count);
   return gatherVector(vector, indexes.subarray(0, count));
 }
 
 function select(columns: readonly Vector[], selection: Int32Array, count: number): Batch {
+  trimSelection(selection, count);
   return { columns, count, offset: 0, selection };
 }
 
@@ -91,8 +92,7 @@ class Output {
     const values = this.#restartable(js`[]`);
     const { code } = emitValue(loop, output);
     loop.line(js`${values}.push(${code});`);
-    if (output.type.representation === "text")
-      loop.line(js`if (${code} !== null) work += ${code}.length >> ${CHARACTERS_PER_WORK_SHIFT};`);
+    loop.emitWorkFor(output.type, code);
     return js`{ kind: "values", values: ${values} }`;
   }
 
@@ -100,7 +100,9 @@ class Output {
     const { loop } = this;
     let indexes = this.#indexLists.get(source);
     if (indexes) return indexes;
-    indexes = this.#restartable(js`new Int32Array(Math.min(batch.count, ${WORK_PER_CALL}))`);
+    indexes = this.#restartable(
+      js`${loop.constant(allocateSelection)}(Math.min(batch.count, ${WORK_PER_CALL}))`,
+    );
     this.#indexLists.set(source, indexes);
     loop.line(
       js`if (${this.#count} === ${indexes}.length) ${indexes} = ${loop.constant(doubled)}(${indexes});`,

@@ -4,6 +4,7 @@
 import { factsOf, isRepeatable } from "../../planner/expressions/facts.js";
 import type { Column, Expr } from "../../planner/plan/expr.js";
 import type { Batch } from "../../sql/data/batch.js";
+import { allocateSelection, trimSelection } from "../../sql/data/selection.js";
 import { comparisonCode } from "../codegen/call.js";
 import { joinCode, js, type Code } from "../codegen/code.js";
 import { emitRequirement, emitValue } from "../codegen/expression.js";
@@ -14,9 +15,6 @@ import type { Run } from "../run.js";
 import type { Loop } from "./loop.js";
 import type { Pipeline, Sink, Stage } from "./pipeline.js";
 import { Variants } from "./variants.js";
-
-/** Passes never suspend, so they can all share it. Each writes no further than it has read. */
-let scratch = new Int32Array(0);
 
 /** Adds a filter to a pipeline that has no stage yet. The row loop tests small batches, and what may suspend. */
 export function withSievedFilter(
@@ -54,16 +52,17 @@ export class Sieve {
   open(run: Run): (batch: Batch) => Batch {
     const frame = new Frame(run);
     return (batch) => {
-      if (scratch.length < batch.count) scratch = new Int32Array(batch.count);
-      frame.states[0] = scratch;
+      // The passes can share it, as each writes no further than it has read.
+      const selection = (frame.states[0] = allocateSelection(batch.count));
       let passing = batch;
       for (const pass of this.#passes) {
         frame.position = passing.offset;
         const count = pass.select(passing, frame.states).run(passing, frame) as number;
-        if (count < passing.count) passing = { columns: batch.columns, count, offset: 0, selection: scratch };
+        if (count < passing.count) passing = { columns: batch.columns, count, offset: 0, selection };
         if (count === 0) break;
       }
-      return passing === batch ? batch : { ...passing, selection: scratch.slice(0, passing.count) };
+      trimSelection(selection, passing === batch ? 0 : passing.count);
+      return passing;
     };
   }
 }

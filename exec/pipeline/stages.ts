@@ -1,17 +1,19 @@
 // The stages that keep no state: filters, projections and Apply.
 import { isRepeatable } from "../../planner/expressions/facts.js";
 import type { ColumnId, Expr } from "../../planner/plan/expr.js";
-import type { Apply, Assignment, Plan } from "../../planner/plan/plan.js";
+import type { Apply, Assignment, FunctionScan, Plan } from "../../planner/plan/plan.js";
 import { outerReferences, outputColumns } from "../../planner/plan/walk.js";
 import { batchFromRows, vectorIndex, type Batch, type Stream } from "../../sql/data/batch.js";
 import { valueAt } from "../../sql/data/vector.js";
 import { Wait } from "../../sql/tasks/task.js";
-import { js } from "../codegen/code.js";
+import { anyIsNull, tagOf } from "../codegen/call.js";
+import { commaList, js } from "../codegen/code.js";
 import { anyValue } from "../codegen/emitter.js";
 import { emitRequirement, emitValue } from "../codegen/expression.js";
 import { isUnconditional, withoutRelabels } from "../codegen/traits.js";
 import type { Compiler } from "../compiler.js";
 import { atMostOneRow } from "../operators/subquery.js";
+import { tableCallSite } from "../operators/values.js";
 import { hasRows, type Operator } from "../run.js";
 import type { Stage } from "./pipeline.js";
 
@@ -81,6 +83,8 @@ export function applyStage(compiler: Compiler, plan: Apply): Stage {
   const { type } = plan;
   if (type === "semi" || type === "anti" || type === "mark")
     return existenceStage(plan, compiler.operator(plan.map, [], true));
+  const isOneCall = plan.map.kind === "FunctionScan" && plan.map.calls.length === 1;
+  if (type === "inner" && isOneCall && !compiler.profiled) return tableCallStage(plan.map);
   const columns = outputColumns(plan.map);
   const map = compiler.operator(plan.map);
   const padding = nullRow(columns.length);
@@ -105,6 +109,40 @@ export function applyStage(compiler: Compiler, plan: Apply): Stage {
           emitRest();
         });
       });
+    },
+  };
+}
+
+/** An Apply over one table function, such as `unnest`, whose few rows for each input row would not repay a batch. */
+function tableCallStage({ calls: [{ fn, args, columns }], ordinality }: FunctionScan): Stage {
+  const { run } = fn.bind(tableCallSite({ fn, args, columns }));
+  return {
+    emit(loop, _state, emitRest) {
+      const operands = args.map((arg) => emitValue(loop, arg));
+      const call = js`${loop.constant(run)}${tagOf(fn)}.call(${commaList([js`environment`, ...operands.map(({ code }) => code)])})`;
+      const isNull = (fn.strict ? anyIsNull(operands) : undefined) ?? js`false`;
+      const [result, count] = [loop.unit.freshName(), loop.variable(js`0`)];
+      loop.block(
+        js`if (!(${isNull})) for (const ${result} of ${fn.waits ? loop.awaited(call) : call})`,
+        () => {
+          columns.forEach(({ id }, position) => {
+            loop.bindOperand(
+              id,
+              anyValue(
+                fn.columns ? loop.local(js`${result} === null ? null : ${result}[${position}]`) : result,
+              ),
+            );
+          });
+          if (ordinality)
+            loop.bindOperand(ordinality.id, {
+              code: loop.local(js`++${count}`),
+              nullable: false,
+              isNumber: true,
+            });
+          loop.emitInnerStep(true);
+          emitRest();
+        },
+      );
     },
   };
 }

@@ -64,9 +64,22 @@ export function encodeKey(index: IndexLayout, valueOf: (position: number) => Val
   return key;
 }
 
+export function firstEndingAfter(ranges: readonly KeyRange[], key: Key): number {
+  let low = 0;
+  let high = ranges.length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (ranges[middle].end <= key) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
 export function intersectRanges(left: readonly KeyRange[], right: readonly KeyRange[]): KeyRange[] {
+  if (left.length === 0 || right.length === 0) return [];
   const ranges: KeyRange[] = [];
-  for (let l = 0, r = 0; l < left.length && r < right.length;) {
+  let l = firstEndingAfter(left, right[0].start);
+  for (let r = firstEndingAfter(right, left[0].start); l < left.length && r < right.length;) {
     const start = left[l].start > right[r].start ? left[l].start : right[r].start;
     const end = left[l].end < right[r].end ? left[l++].end : right[r++].end;
     if (start < end) ranges.push({ start, end });
