@@ -11,11 +11,8 @@ import { optionsByName, optionText } from "./options.js";
 
 export const EXTENSION_VERSION = "1.0";
 
-/** Installed in every database, with their OIDs. `spandrel` owns the schema of that name, which keeps it out of dumps. */
-export const BUILT_IN_EXTENSIONS: ReadonlyMap<string, number> = new Map([
-  ["plpgsql", 13801],
-  ["spandrel", 13802],
-]);
+/** Installed in every database, with their OIDs. */
+export const BUILT_IN_EXTENSIONS: ReadonlyMap<string, number> = new Map([["plpgsql", 13801]]);
 
 export function availableExtensions(): string[] {
   const schemas = new Set([...allFunctions()].map(({ schema }) => schema));

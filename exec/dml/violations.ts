@@ -8,7 +8,8 @@ import { SqlError, SqlState, type ErrorFields } from "../../sql/core/errors.js";
 import type { SqlType } from "../../sql/core/type.js";
 import type { Row } from "../../sql/core/value.js";
 import { DuplicateKey } from "../engine.js";
-import type { StatementContext } from "../session.js";
+import { resolveContextOf, type StatementContext } from "../session.js";
+import { printExpression } from "../system/printing/stored-sql.js";
 
 const MAX_SHOWN_CHARACTERS = 64;
 
@@ -96,7 +97,9 @@ export function describeDuplicate(
 ): string {
   const positions = layout.key.slice(0, index.declaredKeyLength).map(({ position }) => position);
   const names = index.keys.map(({ source }) =>
-    "sql" in source ? source.sql : quoteIdentifier(columnWithId(table, source.columnId).name),
+    "sql" in source
+      ? printExpression(resolveContextOf(context), source.sql, { subject: table, pretty: true })
+      : quoteIdentifier(columnWithId(table, source.columnId).name),
   );
   return describeKey(
     names,

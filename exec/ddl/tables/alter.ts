@@ -29,7 +29,7 @@ import { switchTriggers } from "../triggers.js";
 import { alterComposite } from "../types/composites.js";
 import { withViewOptions } from "../views.js";
 import { addColumn } from "./add-column.js";
-import { changeColumnType, changeExpression, dropExpression } from "./change-values.js";
+import { changeColumnTypes, changeExpression, dropExpression } from "./change-values.js";
 import { setDefault } from "./columns.js";
 import { addConstraint, dropConstraint, requireConstraint, validateConstraint } from "./constraints.js";
 import { inOrderOfCreation } from "./create.js";
@@ -159,8 +159,6 @@ function* alterColumn(
       return yield* setNotNull(ddl, table.oid, column.id);
     case "AT_DropNotNull":
       return dropNotNull(ddl, table, column);
-    case "AT_AlterColumnType":
-      return yield* changeColumnType(ddl, table, column, fieldsOf(def, "ColumnDef")!);
     case "AT_SetExpression":
       return yield* changeExpression(ddl, table, column, def!);
     case "AT_DropExpression":
@@ -206,7 +204,7 @@ function* alterTableItself(
     case "AT_AlterConstraint":
       return changeDeferral(ddl, table, fieldsOf(def, "ATAlterConstraint")!);
     default:
-      if (/NotNull|ColumnType|Expression|(Add|Set|Drop)Identity/.test(subtype!))
+      if (/NotNull|Expression|(Add|Set|Drop)Identity/.test(subtype!))
         return yield* alterColumn(ddl, table, command);
       if (subtype!.includes("Trig")) return switchTriggers(ddl, table, command);
       if (WITHOUT_EFFECT.has(subtype!)) return;
@@ -262,7 +260,13 @@ function* alterRelation(ddl: Ddl, relation: Relation, commands: readonly AlterTa
       }
     }
   }
-  yield* run([0, 1, 2]);
+  yield* run([0]);
+  const typeChanges = commands.filter((command) => passOf(command) === 1);
+  if (typeChanges.length > 0) {
+    if (kindName(relation) !== "table") throw notApplicable(relation, typeChanges[0]);
+    yield* changeColumnTypes(ddl, ddl.table(oid), typeChanges);
+  }
+  yield* run([2]);
   const constraints = inOrderOfCreation(later);
   for (const node of constraints) if (node.contype !== "CONSTR_FOREIGN") yield* addConstraint(ddl, oid, node);
   yield* run([3]);

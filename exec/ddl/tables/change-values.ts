@@ -1,20 +1,28 @@
 // ALTER COLUMN … TYPE and SET EXPRESSION: they change what a column holds, so all that rests on it is checked again.
-import type { ColumnDef, Node } from "@pgsql/types";
+import type { AlterTableCmd, Node } from "@pgsql/types";
+import { fieldsOf } from "../../../planner/parser/nodes.js";
 import { tryCoerce } from "../../../planner/resolver/index.js";
+import { keyColumnIdsOf } from "../../../sql/catalog/constraints.js";
 import type { ColumnDefinition, TableDefinition } from "../../../sql/catalog/definitions.js";
 import { quoteIdentifier } from "../../../sql/catalog/identifiers.js";
-import { columnWithId, foreignKeysTo, indexesOf, keyColumnIds } from "../../../sql/catalog/tables.js";
+import {
+  columnWithId,
+  foreignKeysTo,
+  indexesOf,
+  keyColumnIds,
+  secondaryIndexesOf,
+} from "../../../sql/catalog/tables.js";
 import { describeObject, formatType } from "../../../sql/catalog/visibility.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import type { Typed } from "../../../sql/core/type.js";
 import type { Task } from "../../../sql/tasks/task.js";
-import { storedType } from "../../../sql/types/fixed.js";
 import { int2, int4, int8 } from "../../../sql/types/integer.js";
 import { unknown } from "../../../sql/types/pseudo.js";
 import { text, varchar } from "../../../sql/types/text.js";
 import type { Ddl } from "../context.js";
 import { columnsGeneratedFrom } from "../drop/column.js";
 import { resolveSql, storeExpression } from "../expressions.js";
+import { requireColumn } from "../lookup.js";
 import { changeParameters, checkSequenceType } from "../sequences.js";
 import { queriesUsingColumn } from "../stored-queries.js";
 import { columnsNamedIn } from "../text/stored-names.js";
@@ -29,18 +37,20 @@ import {
 } from "./columns.js";
 import { validateCheck } from "./constraints.js";
 import { checkKeyTypes, validateForeignKey } from "./foreign-keys.js";
-import { checkIndexable } from "./indexes.js";
+import { checkIndexable, columnIdsInExpressions } from "./indexes.js";
 import { refuseKeyChangeIfInterleaved } from "./interleave.js";
+import { columnIdOf, keysOf, withColumns } from "./layouts.js";
 import { recheckNotNull } from "./not-null.js";
 import { rewriteTable } from "./rewrite.js";
 
-function* revalidate(ddl: Ddl, tableOid: number, columnId: number): Task {
-  yield* recheckNotNull(ddl, tableOid, columnId);
+/** Unless `readsRows`, it only checks that the constraints still make sense. */
+function* revalidate(ddl: Ddl, tableOid: number, columnId: number, readsRows = true): Task {
+  if (readsRows) yield* recheckNotNull(ddl, tableOid, columnId);
   const table = ddl.table(tableOid);
   for (const check of table.checks) {
     if (!columnsNamedIn(check.sql, table).some(({ id }) => id === columnId)) continue;
     resolveSql(ddl, check.sql, table);
-    if (!check.notValid) yield* validateCheck(ddl, table, check);
+    if (readsRows && !check.notValid) yield* validateCheck(ddl, table, check);
   }
   const outgoing = table.foreignKeys.filter(({ columnIds }) => columnIds.includes(columnId));
   const incoming = foreignKeysTo(ddl.catalog, table).filter(({ foreignKey }) =>
@@ -52,7 +62,7 @@ function* revalidate(ddl: Ddl, tableOid: number, columnId: number): Task {
   ]) {
     yield* ddl.lock(child.oid);
     checkKeyTypes(ddl, child, foreignKey);
-    if (!foreignKey.notValid) yield* validateForeignKey(ddl, child, foreignKey);
+    if (readsRows && !foreignKey.notValid) yield* validateForeignKey(ddl, child, foreignKey);
   }
 }
 
@@ -68,7 +78,10 @@ function* refuseIfDerivedFrom(ddl: Ddl, table: TableDefinition, column: ColumnDe
     );
   }
   if (triggersUsingColumn(table, column.id).length > 0)
-    throw new SqlError(SqlState.featureNotSupported, "cannot alter type of a column used in a trigger definition");
+    throw new SqlError(
+      SqlState.featureNotSupported,
+      "cannot alter type of a column used in a trigger definition",
+    );
   const [view] = yield* queriesUsingColumn(ddl, table, column.id);
   if (view) {
     throw new SqlError(SqlState.featureNotSupported, "cannot alter type of a column used by a view or rule", {
@@ -134,13 +147,20 @@ function keepsStoredValues(from: Typed, to: Typed): boolean {
   return from.type === to.type && from.typmod === to.typmod;
 }
 
-export function* changeColumnType(
+interface TypeChange {
+  readonly changed: ColumnDefinition;
+  /** Over the old row. Absent if the stored values stay as they are. */
+  readonly sql?: string;
+}
+
+function* prepareTypeChange(
   ddl: Ddl,
   table: TableDefinition,
-  column: ColumnDefinition,
-  node: ColumnDef,
-): Task {
-  const { type, typmod, collation } = declaredColumn(ddl, { ...node, colname: column.name });
+  { name, def }: AlterTableCmd,
+): Task<TypeChange> {
+  const column = requireColumn(table, name!);
+  const node = fieldsOf(def, "ColumnDef")!;
+  const { type, typmod, collation } = declaredColumn(ddl, { ...node, colname: name });
   const defaultSql = column.defaultSql && typedSql(ddl, column.defaultSql, table, column);
   const changed = { ...column, type, typmod, collation, defaultSql };
   checkColumnType(ddl, changed, table.rowTypeOid);
@@ -150,21 +170,59 @@ export function* changeColumnType(
     const sequence = ddl.catalog.expect("sequence", column.dependencies![0]);
     yield* changeParameters(ddl, sequence, new Map(), checkSequenceType(type, "identity column"));
   }
-  const keepsValues = !node.raw_default && keepsStoredValues(column, changed);
-  const columns = table.columns.map((other) => (other.id === column.id ? changed : other));
-  if (keepsValues && storedType(column) === storedType(changed)) ddl.put({ ...table, columns });
-  else {
-    const isKey = keyColumnIds(table).includes(column.id);
-    if (isKey || indexesOf(ddl.catalog, table).some(({ interleavedIn }) => interleavedIn))
-      refuseKeyChangeIfInterleaved(ddl, table);
-    for (const index of indexesOf(ddl.catalog, table)) checkIndexable(ddl, { ...table, columns }, index);
-    const keys = isKey
-      ? indexesOf(ddl.catalog, table).find(({ constraint }) => constraint === "primaryKey")!.keys
-      : undefined;
-    yield* rewriteTable(ddl, table.oid, { columns, keys, values: new Map([[column.id, sql]]) });
-    yield* revalidate(ddl, table.oid, column.id);
+  const isUsedByIndexExpression = indexesOf(ddl.catalog, table).some((index) =>
+    columnIdsInExpressions(table, index).includes(column.id),
+  );
+  const keepsValues =
+    !node.raw_default &&
+    keepsStoredValues(column, changed) &&
+    (type === column.type || !isUsedByIndexExpression);
+  return { changed, sql: keepsValues ? undefined : sql };
+}
+
+/** All of a statement's changes make one rewrite, in which each USING sees the row as it was. */
+export function* changeColumnTypes(
+  ddl: Ddl,
+  table: TableDefinition,
+  commands: readonly AlterTableCmd[],
+): Task {
+  const changes = new Map<number, TypeChange>();
+  for (const command of commands) {
+    const change = yield* prepareTypeChange(ddl, table, command);
+    if (changes.has(change.changed.id))
+      throw new SqlError(SqlState.featureNotSupported, `cannot alter type of column "${command.name}" twice`);
+    changes.set(change.changed.id, change);
   }
+  const columns = table.columns.map((column) => changes.get(column.id)?.changed ?? column);
+  const indexes = indexesOf(ddl.catalog, table);
+  for (const index of indexes) checkIndexable(ddl, { ...table, columns }, index);
+  if ([...changes.values()].every(({ sql }) => sql === undefined)) retypeInPlace(ddl, table, columns);
+  else {
+    const values = new Map(
+      [...changes].map(([id, { changed, sql }]) => [id, sql ?? quoteIdentifier(changed.name)]),
+    );
+    const isKey = keyColumnIds(table).some((id) => changes.has(id));
+    const isInterleavedKey = indexes.some(
+      (index) => index.interleavedIn && keyColumnIdsOf(index).some((id) => changes.has(id)),
+    );
+    if (isKey || isInterleavedKey) refuseKeyChangeIfInterleaved(ddl, table);
+    yield* rewriteTable(ddl, table.oid, { columns, keys: isKey ? keysOf(table) : undefined, values });
+  }
+  for (const [id, { sql }] of changes) yield* revalidate(ddl, table.oid, id, sql !== undefined);
   yield* propagateType(ddl, table.oid);
+}
+
+/** The old and new types have the same values and the same keys, so only the layouts' descriptions change. */
+function retypeInPlace(ddl: Ddl, table: TableDefinition, columns: readonly ColumnDefinition[]): void {
+  const { layout } = ddl.put({ ...table, ...withColumns(table, columns) });
+  for (const index of secondaryIndexesOf(ddl.catalog, table)) {
+    const { sources, layout: old } = index.secondary;
+    const stored = old.columns.map((column, position) => {
+      const source = layout.columns.find(({ id }) => id === columnIdOf(sources[position]));
+      return { ...column, type: source?.type ?? column.type };
+    });
+    ddl.put({ ...index, secondary: { sources, layout: { ...old, columns: stored } } });
+  }
 }
 
 export function requireGenerated(table: TableDefinition, column: ColumnDefinition): void {

@@ -39,14 +39,17 @@ export type IndexDeclaration = Omit<
 
 const sqlOf = (source: IndexSource): string[] => ("sql" in source ? [source.sql] : []);
 
-/** The ids of all the table's columns that decide what an index holds. */
-export function columnIdsUsedBy(table: TableDefinition, index: IndexDefinition): number[] {
+export function columnIdsInExpressions(table: TableDefinition, index: IndexDefinition): number[] {
   const texts = [
     ...index.keys.flatMap(({ source }) => sqlOf(source)),
     ...(index.predicateSql ? [index.predicateSql] : []),
   ];
-  const named = texts.flatMap((sql) => columnsNamedIn(sql, table)).map(({ id }) => id);
-  return [...keyColumnIdsOf(index), ...index.includedColumnIds, ...named];
+  return texts.flatMap((sql) => columnsNamedIn(sql, table)).map(({ id }) => id);
+}
+
+/** The ids of all the table's columns that decide what an index holds. */
+export function columnIdsUsedBy(table: TableDefinition, index: IndexDefinition): number[] {
+  return [...keyColumnIdsOf(index), ...index.includedColumnIds, ...columnIdsInExpressions(table, index)];
 }
 
 export function checkIndexable(
@@ -95,7 +98,12 @@ export function indexColumnNames(
 
 function defaultName(ddl: Ddl, table: TableDefinition, index: IndexDeclaration): string {
   if (index.constraint === "primaryKey") return chooseRelationName(ddl, table, [], "pkey");
-  return chooseRelationName(ddl, table, indexColumnNames(table, index), index.constraint === "exclusion" ? "excl" : index.constraint ? "key" : "idx");
+  return chooseRelationName(
+    ddl,
+    table,
+    indexColumnNames(table, index),
+    index.constraint === "exclusion" ? "excl" : index.constraint ? "key" : "idx",
+  );
 }
 
 export function* addIndex(ddl: Ddl, tableOid: number, declaration: IndexDeclaration): Task {
@@ -123,7 +131,9 @@ export function* addIndex(ddl: Ddl, tableOid: number, declaration: IndexDeclarat
       ? buildIndexesOnline(ddl, [index], "CREATE INDEX CONCURRENTLY")
       : buildIndex(ddl, index);
   if (!index.constraint)
-    ddl.notice(`${index.method} index "${index.name}" is recorded in the catalog, but is not built and speeds up no query`);
+    ddl.notice(
+      `${index.method} index "${index.name}" is recorded in the catalog, but is not built and speeds up no query`,
+    );
   putIndex(ddl, index);
   yield* validateIfChecked(ddl, index);
 }
@@ -209,7 +219,11 @@ function indexMethod({ accessMethod: method = "btree", unique }: SpannerIndexStm
   return method;
 }
 
-export function indexDeclaration(ddl: Ddl, table: TableDefinition, statement: SpannerIndexStmt): IndexDeclaration {
+export function indexDeclaration(
+  ddl: Ddl,
+  table: TableDefinition,
+  statement: SpannerIndexStmt,
+): IndexDeclaration {
   const method = indexMethod(statement);
   const predicate =
     statement.whereClause && storeExpression(ddl, statement.whereClause, "indexPredicate", table);

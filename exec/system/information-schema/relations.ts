@@ -9,7 +9,7 @@ import { isIdentitySequence } from "../../ddl/sequences.js";
 import { printView } from "../functions/definitions.js";
 import { printExpression } from "../printing/stored-sql.js";
 import type { ListedRelation } from "../relations.js";
-import type { Database, Fields } from "../tables/define.js";
+import { LISTED_BUILT_IN_SCHEMAS, type Database, type Fields } from "../tables/define.js";
 import { expressionOf } from "../tables/relations.js";
 import { canWrite, hasInsteadTrigger, isUpdatable } from "../updatable.js";
 import {
@@ -30,7 +30,7 @@ standardView(
   "schemata",
   "catalog_name, schema_name, schema_owner, default_character_set_*, sql_path varchar",
   (database) => {
-    const builtIn = Object.keys(BUILT_IN_SCHEMAS).map((name) => ({ name, owner: SUPERUSER_OID }));
+    const builtIn = LISTED_BUILT_IN_SCHEMAS.map((name) => ({ name, owner: SUPERUSER_OID }));
     return [...builtIn, ...database.all("schema")].map(({ name, owner }) => ({
       catalog_name: database.name,
       schema_name: name,
@@ -135,14 +135,12 @@ standardView(
 );
 
 standardView("view_table_usage", "view_*, table_*", (database) =>
-  database
-    .all("view")
-    .flatMap((view) =>
-      [...new Set(view.bindings.map(({ oid }) => oid))].map((oid) => ({
-        ...named(database, "view", view),
-        ...named(database, "table", database.catalog.get(oid)!),
-      })),
-    ),
+  database.all("view").flatMap((view) =>
+    [...new Set(view.bindings.map(({ oid }) => oid))].map((oid) => ({
+      ...named(database, "view", view),
+      ...named(database, "table", database.catalog.get(oid)!),
+    })),
+  ),
 );
 
 function sequenceRow(database: Database, sequence: SequenceDefinition): Fields {

@@ -1,14 +1,12 @@
 // pg_constraint and pg_depend.
 import { constraintsOf, keyColumnIdsOf, type TableConstraint } from "../../../sql/catalog/constraints.js";
-import {
-  BUILT_IN_SCHEMAS,
-  type CatalogObject,
-  type Constraint,
-  type TableDefinition,
-  type TypeDefinition,
+import type {
+  CatalogObject,
+  Constraint,
+  TableDefinition,
+  TypeDefinition,
 } from "../../../sql/catalog/definitions.js";
 import { dependenciesOf, type Dependency } from "../../../sql/catalog/dependencies.js";
-import { systemTables } from "../../../sql/catalog/system-table.js";
 import { isTypeOwner } from "../../../sql/catalog/user-types.js";
 import { isIdentitySequence } from "../../ddl/sequences.js";
 import { storedQueryOf } from "../../ddl/stored-queries.js";
@@ -16,7 +14,6 @@ import { columnsNamedIn } from "../../ddl/text/stored-names.js";
 import { builtInFunctions } from "../built-in-functions.js";
 import { nodeTree } from "../printing/node-tree.js";
 import { catalogTable, type Database, type Fields } from "./define.js";
-import { installedExtensions } from "./extensions.js";
 import { CLASS, classOf, defaultOid, ruleOid } from "./oids.js";
 
 const KIND_LETTERS = {
@@ -185,20 +182,11 @@ function partEdges({ catalog }: Database, object: CatalogObject): Fields[] {
 }
 
 function extensionEdges(database: Database): Fields[] {
-  return installedExtensions(database).flatMap(({ oid, name }) => {
-    const members = [
-      ...builtInFunctions()
-        .filter(({ schema }) => schema === name)
-        .map((fn): Address => [CLASS.pg_proc, fn.oid]),
-      ...[...systemTables()]
-        .filter(({ schema }) => schema === name)
-        .map((table): Address => [CLASS.pg_class, table.oid]),
-      ...Object.entries(BUILT_IN_SCHEMAS)
-        .filter(([schema]) => schema === name)
-        .map(([, schemaOid]): Address => [CLASS.pg_namespace, schemaOid]),
-    ];
-    return members.map((member) => edge(member, [CLASS.pg_extension, oid], "e"));
-  });
+  return database.all("extension").flatMap(({ oid, name }) =>
+    builtInFunctions()
+      .filter(({ schema }) => schema === name)
+      .map((fn) => edge([CLASS.pg_proc, fn.oid], [CLASS.pg_extension, oid], "e")),
+  );
 }
 
 catalogTable(

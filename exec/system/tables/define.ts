@@ -22,6 +22,9 @@ import "../types/object-identifiers.js";
 /** By column name. A JavaScript array becomes a SQL array. */
 export type Fields = Readonly<Record<string, Value | undefined>>;
 
+/** Tools take every other schema for the user's, to dump or to drop, so the catalogs leave `spandrel` out. */
+export const LISTED_BUILT_IN_SCHEMAS = ["pg_catalog", "information_schema"] as const;
+
 export class Database {
   readonly catalog: Catalog;
   readonly name: string;
@@ -41,7 +44,10 @@ export class Database {
 
   relations(): ListedRelation[] {
     const own = this.objects.flatMap((object) => listedRelation(this.catalog, object) ?? []);
-    return [...[...systemTables()].map(listedSystemTable), ...own];
+    return [
+      ...[...systemTables()].filter(({ schema }) => schema !== "spandrel").map(listedSystemTable),
+      ...own,
+    ];
   }
 
   nameOf(oid: number): string {

@@ -8,7 +8,7 @@ import { availableExtensions, BUILT_IN_EXTENSIONS, EXTENSION_VERSION } from "../
 import { catalogTable, type Database } from "./define.js";
 import { CLASS } from "./oids.js";
 
-export function installedExtensions(
+function installedExtensions(
   database: Database,
 ): { oid: number; name: string; owner: number; schema: number; version: string }[] {
   const common = { owner: SUPERUSER_OID, schema: BUILT_IN_SCHEMAS.pg_catalog, version: EXTENSION_VERSION };

@@ -40,7 +40,7 @@ function signatureFields({ parameters, returns, returnsSet }: Signature): Fields
 /** An extension's functions are listed once it is installed. */
 function builtInRows({ scope }: Database, { oid, name, schema, fn }: BuiltInFunction): Fields[] {
   const pronamespace = librarySchema(schema, scope);
-  if (pronamespace === undefined) return [];
+  if (pronamespace === undefined || schema === "spandrel") return [];
   return [
     {
       ...signatureFields(signatureWithOid(oid)!),

@@ -1,7 +1,7 @@
 // Databases, schemas and roles.
 import { BUILT_IN_SCHEMAS, type RoleDefinition } from "../../../sql/catalog/definitions.js";
 import { SUPERUSER_OID } from "../../ddl/bootstrap.js";
-import { catalogTable, type Fields } from "./define.js";
+import { catalogTable, LISTED_BUILT_IN_SCHEMAS, type Fields } from "./define.js";
 import { CLASS, DEFAULT_TABLESPACE } from "./oids.js";
 import { optionList } from "./relations.js";
 
@@ -12,7 +12,11 @@ catalogTable(
   "pg_namespace",
   "oid, nspname, nspowner oid, nspacl _aclitem",
   (database) => [
-    ...Object.entries(BUILT_IN_SCHEMAS).map(([nspname, oid]) => ({ oid, nspname, nspowner: SUPERUSER_OID })),
+    ...LISTED_BUILT_IN_SCHEMAS.map((nspname) => ({
+      oid: BUILT_IN_SCHEMAS[nspname],
+      nspname,
+      nspowner: SUPERUSER_OID,
+    })),
     ...database.all("schema").map(({ oid, name, owner }) => ({ oid, nspname: name, nspowner: owner })),
   ],
 );
