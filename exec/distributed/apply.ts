@@ -11,6 +11,7 @@ import {
   type Batch,
   type Stream,
 } from "../../sql/data/batch.js";
+import { BatchBuilder } from "../../sql/data/builder.js";
 import { compactBatch } from "../../sql/data/compact.js";
 import { unionRanges, type KeyRange } from "../../sql/data/key.js";
 import { valueAt, valueVector } from "../../sql/data/vector.js";
@@ -25,6 +26,8 @@ import { batchFragment } from "./batch-fragment.js";
 import { callerFor } from "./union.js";
 
 const MIN_HASHED_ROWS = 8;
+/** Each keeps its whole block in memory. */
+const MAX_GATHERED_BATCHES = 256;
 /** When few rows may be wanted, batches start this small and grow. */
 const FIRST_LAZY_ROWS = 32;
 
@@ -70,7 +73,7 @@ export function distributedApplyOperator(
 
   return function* (run): Stream {
     let step = lazy ? FIRST_LAZY_ROWS : BATCH_ROWS * 2;
-    for (const item of input(run)) {
+    for (const item of lazy ? input(run) : gathered(input(run), inputColumns.length)) {
       if (item instanceof Wait) {
         yield item;
         continue;
@@ -78,11 +81,37 @@ export function distributedApplyOperator(
       for (let start = 0; start < item.count; start += step, step = Math.min(step * 4, BATCH_ROWS * 2)) {
         const rows = sliceBatch(item, start, Math.min(step, item.count - start));
         const matches = yield* findMatches(run, rows);
-        const joined = join(plan.type, rows, matches, matches.count - (padding ? 1 : 0));
+        const matchCount = matches.count - (padding ? 1 : 0);
+        if (run.profile) run.profile.open(plan.map).rows += matchCount;
+        const joined = join(plan.type, rows, matches, matchCount);
         if (joined.count > 0) yield joined;
       }
     }
   };
+}
+
+/** A selective filter leaves a few rows in each batch, and each batch would be a round of calls. */
+function* gathered(stream: Stream, width: number): Stream {
+  let pending: Batch[] = [];
+  let count = 0;
+  function take(): Batch {
+    const batches = pending;
+    pending = [];
+    count = 0;
+    if (batches.length === 1) return batches[0];
+    const builder = new BatchBuilder(width);
+    for (const batch of batches) builder.add(batch);
+    return builder.finish();
+  }
+  for (const item of stream) {
+    if (item instanceof Wait) yield item;
+    else if (item.count > 0) {
+      pending.push(item);
+      count += item.count;
+      if (count >= BATCH_ROWS || pending.length >= MAX_GATHERED_BATCHES) yield take();
+    }
+  }
+  if (count > 0) yield take();
 }
 
 /** `matches` has the row of NULLs at `matchCount`, if the join needs one. */

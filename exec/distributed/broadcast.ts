@@ -43,9 +43,10 @@ export function broadcastOperator(plan: Broadcast): Operator {
   };
 }
 
+const tables = new WeakMap<Batch, JoinTable>();
+
 /** A call comes to a node in many chunks, all with the same rows, which are hashed for the first only. */
 export function buildOncePerCall(plan: Broadcast, build: Build): Build {
-  const tables = new WeakMap<Batch, JoinTable>();
   return function* (run) {
     const rows = run.broadcast!.get(plan)!;
     if (!tables.has(rows)) tables.set(rows, yield* build(run));

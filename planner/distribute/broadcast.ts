@@ -12,7 +12,7 @@ const MIN_PROBE_ROWS = 2000;
 /** Every node holds the whole hash table. */
 const MAX_BROADCAST_ROWS = 2_000_000;
 /** A broadcast row is received by the root, sent again and hashed; a probe row is only received. */
-const BROADCAST_ROW_COST = 2;
+const BROADCAST_ROW_COST = 4;
 const MAX_FAN_OUT = 2;
 
 const rowsOf = ({ estimatedRows = 1 }: Plan): number => estimatedRows;
