@@ -7,6 +7,7 @@ import type { ResolveContext } from "../../planner/resolve-context.js";
 import type { Catalog, CatalogChange } from "../../sql/catalog/catalog.js";
 import type { CatalogObject, TableDefinition } from "../../sql/catalog/definitions.js";
 import { dependenciesOf } from "../../sql/catalog/dependencies.js";
+import { ancestorsOf, descendantsOf } from "../../sql/catalog/partitions.js";
 import { SqlState, type SqlError } from "../../sql/core/errors.js";
 import type { SqlType } from "../../sql/core/type.js";
 import type { Value } from "../../sql/core/value.js";
@@ -81,6 +82,9 @@ export class Ddl {
 
   put<Definition extends CatalogObject>(object: Definition): Definition {
     this.#change({ oid: object.oid, object });
+    const parent =
+      object.kind === "table" && object.partitionOf && this.#catalog.get(object.partitionOf.parentTable);
+    if (parent) this.put({ ...parent });
     return object;
   }
 
@@ -105,7 +109,15 @@ export class Ddl {
 
   /** Nobody else can see an object that has not been flushed, so that needs no lock. */
   *lock(oid: number, mode: TableLockMode = this.isOnline ? "shareUpdateExclusive" : "accessExclusive"): Task {
-    if (this.session.catalog.get(oid)) yield* this.session.transaction.lockObject(oid, mode);
+    const { catalog, transaction } = this.session;
+    const object = catalog.get(oid);
+    if (!object) return;
+    // A writer locks only the table that it names, which may be any ancestor or partition of this one.
+    const tables =
+      object.kind === "table" && mode !== "accessShare"
+        ? [...ancestorsOf(catalog, object).reverse(), object, ...descendantsOf(catalog, object)]
+        : [object];
+    for (const table of tables) yield* transaction.lockObject(table.oid, mode);
   }
 
   *flush(): Task {

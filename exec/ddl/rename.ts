@@ -36,6 +36,7 @@ import {
   wrongKind,
 } from "./lookup.js";
 import { claimRelationName, claimTypeName, isTemporarySchema, type Placement } from "./naming.js";
+import { isInherited, renamedTogether } from "./partitions/alter.js";
 import { claimSchemaName } from "./schemas.js";
 import { sequencesOwnedBy } from "./sequences.js";
 import { claimColumnName, refuseSystemColumnName, updateColumn } from "./tables/columns.js";
@@ -97,16 +98,33 @@ function* renameColumn(ddl: Ddl, relation: Relation, from: string, to: string): 
     throw new SqlError(SqlState.wrongObjectType, `cannot rename columns of relation "${relation.name}"`);
   const { id } = requireColumn(relation, from, `column "${from}" does not exist`);
   claimColumnName(relation, to);
-    if (relation.kind === "table") refuseSystemColumnName(to);
+  if (relation.kind === "table") refuseSystemColumnName(to);
   for (const object of [relation, ...(relation.kind === "table" ? indexesOf(ddl.catalog, relation) : [])])
-    ddl.put(mapStoredSql(object, (sql, form) => (form === "statements" ? sql : renameColumnInSql(sql, from, to))));
+    ddl.put(
+      mapStoredSql(object, (sql, form) => (form === "statements" ? sql : renameColumnInSql(sql, from, to))),
+    );
   yield* changingRowType(ddl, relation.oid, () => updateColumn(ddl, relation.oid, id, { name: to }));
 }
 
-function* renameConstraint(ddl: Ddl, table: TableDefinition, from: string, name: string): Task {
+function* renameConstraint(
+  ddl: Ddl,
+  table: TableDefinition,
+  from: string,
+  name: string,
+  recurses?: boolean,
+): Task {
   const constraint = requireConstraint(ddl, table, from);
   if ("index" in constraint) yield* renameObject(ddl, constraint.index, { name });
-  else updateConstraint(ddl, table.oid, constraint, { name: claimConstraintName(ddl, table, name) });
+  else {
+    const tables =
+      constraint.kind === "check"
+        ? renamedTogether(ddl, table, !isInherited(ddl, table, constraint), recurses)
+        : [table];
+    for (const each of tables)
+      updateConstraint(ddl, each.oid, requireConstraint(ddl, each, from), {
+        name: claimConstraintName(ddl, each, name),
+      });
+  }
 }
 
 interface Target {
@@ -141,17 +159,23 @@ export function* rename(ddl: Ddl, statement: RenameStmt): Task<string> {
       return "ALTER DOMAIN";
     case "OBJECT_COLUMN": {
       const relation = targetOf(ddl, relationType!, statement);
-      if (relation) yield* renameColumn(ddl, relation as Relation, subname, name);
+      const relations =
+        relation?.kind === "table"
+          ? renamedTogether(ddl, relation, !relation.partitionOf, statement.relation!.inh)
+          : [relation ?? []].flat();
+      for (const { oid } of relations)
+        yield* renameColumn(ddl, ddl.catalog.get(oid) as Relation, subname, name);
       return alterTag(relationType!);
     }
     case "OBJECT_TABCONSTRAINT": {
       const table = targetOf(ddl, "OBJECT_TABLE", statement);
       if (table && table.kind !== "table") throw wrongKind(table.name, "table");
-      if (table) yield* renameConstraint(ddl, table, subname, name);
+      if (table) yield* renameConstraint(ddl, table, subname, name, statement.relation!.inh);
       return "ALTER TABLE";
     }
     case "OBJECT_TRIGGER": {
       const { relationOid, trigger } = requireTrigger(requireRelation(ddl, statement.relation!), subname);
+      if (trigger.partitionOf) throw unsupported("renaming a trigger that a partition has from its parent");
       if (name !== subname) updateTrigger(ddl, relationOid, trigger.oid, { name });
       return "ALTER TRIGGER";
     }

@@ -15,6 +15,7 @@ import {
   resolveStoredExpression,
   scanTable,
   settle,
+  type Range,
   type Scope,
 } from "../../planner/resolver/index.js";
 import type { IndexSource, TableDefinition } from "../../sql/catalog/definitions.js";
@@ -40,6 +41,9 @@ export type Output = IndexSource | { readonly sql: string; readonly column: Fiel
 export const allColumnsOf = ({ layout }: TableDefinition): Output[] =>
   layout.columns.map(({ id }) => ({ columnId: id }));
 
+/** SQL text, or what makes the test for a row. */
+type Condition = string | ((row: Range, scope: Scope) => Expr);
+
 function planValues(ddl: Ddl, input: Plan, values: readonly Expr[], scope: Scope): Task<Program> {
   const assignments = values.map((value) => ({ column: scope.columnFor(value), value }));
   const outputs = assignments.map(({ column }) => ({ name: column.name, column }));
@@ -54,11 +58,11 @@ export function* planRows(
   ddl: Ddl,
   table: TableDefinition,
   outputs: readonly Output[],
-  predicateSql?: string,
+  condition?: Condition,
 ): Task<Program> {
   yield* ddl.flush();
   const scope = newScope(ddl.scope);
-  const { plan, range, stored } = scanTable(table, scope, undefined, "_base_table");
+  const { plan, range, stored } = scanTable(table, scope, undefined, "_base_table", true);
   function valueOf(output: Output): Expr {
     if ("columnId" in output) return columnRef(stored[columnPosition(table, output.columnId)]);
     const expr = resolveStoredExpression(output.sql, scope, range);
@@ -66,9 +70,9 @@ export function* planRows(
     return storedValue(value, "column" in output ? output.column : value);
   }
   const predicate =
-    predicateSql === undefined
-      ? undefined
-      : coerceArgument(resolveStoredExpression(predicateSql, scope, range), bool, "WHERE", scope);
+    typeof condition === "string"
+      ? coerceArgument(resolveStoredExpression(condition, scope, range), bool, "WHERE", scope)
+      : condition?.(range, scope);
   return yield* planValues(ddl, filtered(plan, predicate), outputs.map(valueOf), scope);
 }
 
@@ -93,9 +97,9 @@ function* firstRow(context: StatementContext, program: Program): Task<Row | unde
   return undefined;
 }
 
-export function* hasRowWhere(ddl: Ddl, table: TableDefinition, predicateSql: string): Task<boolean> {
+export function* hasRowWhere(ddl: Ddl, table: TableDefinition, condition: Condition): Task<boolean> {
   if (ddl.newTables.has(table.oid)) return false;
-  const program = yield* planRows(ddl, table, [], predicateSql);
+  const program = yield* planRows(ddl, table, [], condition);
   return (yield* onLatestRows(ddl, (context) => firstRow(context, program))) !== undefined;
 }
 

@@ -16,7 +16,7 @@ import { mapStoredSql } from "./text/stored-sql.js";
 const DECLARING_FIELDS =
   /^(oid|arrayOid|rowTypeOid|rowArrayTypeOid|relationOid|constraintOid|counterId|keyspace)$/;
 /** The fields whose numbers can be as large as ids, but are none. */
-const OTHER_NUMBERS = new Set(["typmod", "rank", "missing"]);
+const OTHER_NUMBERS = new Set(["typmod", "rank", "missing", "bound"]);
 
 const isPlainData = (value: unknown): value is object =>
   Array.isArray(value) || (value as object | undefined)?.constructor === Object;

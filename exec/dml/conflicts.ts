@@ -8,6 +8,7 @@ import { compactBatch } from "../../sql/data/compact.js";
 import { encodeKeyPrefix, type Key } from "../../sql/data/key.js";
 import type { Task } from "../../sql/tasks/task.js";
 import type { StatementContext } from "../session.js";
+import { findConflictsInPartitions } from "./partition-writes.js";
 import { cellAt, keyAt, keysOf, subset } from "./rows.js";
 import type { IndexWriter, TableWriter } from "./table-writer.js";
 
@@ -29,6 +30,7 @@ export function* findConflicts(
   proposed: Batch,
   passed: Batch,
 ): Stream {
+  if (writer.router) return yield* findConflictsInPartitions(context, plan, writer.router, proposed, passed);
   const rows = writer.withNewHiddenKeys(context, proposed);
   yield* writer.check(context, rows);
   const arbiters: Arbiter[] = [];
@@ -58,7 +60,11 @@ export function* findConflicts(
   }
 }
 
-function* entryKeys(context: StatementContext, index: IndexWriter, rows: Batch): Task<(Key | undefined)[]> {
+export function* entryKeys(
+  context: StatementContext,
+  index: IndexWriter,
+  rows: Batch,
+): Task<(Key | undefined)[]> {
   const keys = new Array<Key | undefined>(rows.count).fill(undefined);
   const covered = (yield* index.coveredRows(context, rows)) ?? [...keys.keys()];
   if (covered.length === 0) return keys;

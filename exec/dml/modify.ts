@@ -6,6 +6,7 @@ import { pause, Wait } from "../../sql/tasks/task.js";
 import type { Compiler } from "../compiler.js";
 import type { Operator, Run } from "../run.js";
 import type { StatementContext } from "../session.js";
+import { fireBeforeInPartitions } from "../triggers/partition-triggers.js";
 import { triggersFor } from "../triggers/relation-triggers.js";
 import { aftermathOf } from "./aftermath.js";
 import { findConflicts } from "./conflicts.js";
@@ -61,6 +62,7 @@ function forEachBatch(input: Operator, step: (context: StatementContext, batch: 
 function* fireTriggers(context: StatementContext, plan: Modify, views: InputViews, input: Batch): Stream {
   const source = triggersFor(context, plan.table);
   const { relation } = source;
+  const router = relation.kind === "table" && relation.partitioning && writerFor(context, plan.table).router;
   const timing = relation.kind === "view" ? "insteadOf" : "before";
   const triggersOf = new Map(
     plan.events.map((event) => [
@@ -74,7 +76,7 @@ function* fireTriggers(context: StatementContext, plan: Modify, views: InputView
     const old = event === "insert" ? undefined : views.oldRows(row);
     const proposed = rowAt(views.newRows(row), 0);
     // A trigger must not fire for a row that another transaction is about to change.
-    if (old && relation.kind === "table")
+    if (old && relation.kind === "table" && !router)
       yield* context.access.lockRows(
         relation.layout,
         [keyAt(relation.layout, old, 0)],
@@ -82,7 +84,9 @@ function* fireTriggers(context: StatementContext, plan: Modify, views: InputView
         "wait",
       );
     const given = { old: old ? rowAt(old, 0) : null, new: event === "delete" ? null : proposed };
-    const result = yield* source.fireBeforeRow(context, triggersOf.get(event) ?? [], event, given);
+    const result = yield* router
+      ? fireBeforeInPartitions(context, router, { event, updated: plan.updated }, given)
+      : source.fireBeforeRow(context, triggersOf.get(event) ?? [], event, given);
     if (result)
       yield batchFromRows(
         [[...rowAt(views.passed(row), 0), ...(result.new ?? proposed)]],

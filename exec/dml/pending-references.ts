@@ -13,6 +13,7 @@ import { consume, hasRows } from "../run.js";
 import type { StatementContext } from "../session.js";
 import type { Aftermath } from "./aftermath.js";
 import { isDeferred, withLatestData } from "./checking.js";
+import { lockInPartitions } from "./partition-writes.js";
 import { referencesFrom, type Reference, type ReferenceValues } from "./reference.js";
 import { cellAt } from "./rows.js";
 
@@ -40,9 +41,13 @@ class Suspects {
   }
 
   /** Locks the keys. Those that a parent has are cleared, and the rest move to `missing`. */
-  *lookUp(reference: Reference, { access }: StatementContext): Task {
+  *lookUp(reference: Reference, context: StatementContext): Task {
     if (this.byKey.size === 0) return;
-    const parents = yield* access.lockLatest(reference.parentLayout, [...this.byKey.keys()], "keyShare");
+    const inParentTypes = (values: ReferenceValues): Row =>
+      reference.parentValues(values, context.environment)!;
+    const parents = reference.parent.partitioning
+      ? yield* lockInPartitions(context, reference, [...this.byKey.values()].map(inParentTypes))
+      : yield* context.access.lockLatest(reference.parentLayout, [...this.byKey.keys()], "keyShare");
     [...this.byKey.values()].forEach((values, index) => {
       if (!parents[index]) this.missing.push(values);
     });

@@ -3,6 +3,7 @@ import type { Catalog } from "../../sql/catalog/catalog.js";
 import type { ForeignKey, TableDefinition } from "../../sql/catalog/definitions.js";
 import { quoteIdentifier, quoteQualified } from "../../sql/catalog/identifiers.js";
 import type { IndexLayout } from "../../sql/catalog/layout.js";
+import { inheritedForeignKeysTo } from "../../sql/catalog/partitions.js";
 import { schemaNameOf } from "../../sql/catalog/schemas.js";
 import {
   columnPosition,
@@ -64,16 +65,28 @@ export class Reference {
   }
 
   /** The key in `parentLayout`. Undefined if the parent's types have no such values. */
-  parentKey({ side, values }: ReferenceValues, environment: Environment): Key | undefined {
+  parentKey(found: ReferenceValues, environment: Environment): Key | undefined {
+    const values = this.parentValues(found, environment);
+    return (
+      values &&
+      encodeKeyPrefix(
+        this.parentLayout,
+        this.#keyOrder.map((part) => values[part]),
+      )
+    );
+  }
+
+  /** Undefined if the parent's types have no such values. */
+  parentValues({ side, values }: ReferenceValues, environment: Environment): Row | undefined {
     const keyValues: Value[] = [];
-    for (const part of this.#keyOrder) {
+    for (const part of values.keys()) {
       const from = this.child.layout.columns[this.childPositions[part]].type;
       const to = this.parent.layout.columns[this.parentPositions[part]].type;
       const value = side === "parent" ? values[part] : convertExactly(values[part], from, to, environment);
       if (value === undefined) return undefined;
       keyValues.push(value);
     }
-    return encodeKeyPrefix(this.parentLayout, keyValues);
+    return keyValues;
   }
 
   /** Its parameters are `parametersFor` the values referred to, and for `cascade` then their replacements. */
@@ -204,8 +217,9 @@ export function referencesFrom(catalog: Catalog, table: TableDefinition): Refere
 export function referencesTo(catalog: Catalog, table: TableDefinition): Reference[] {
   return [
     ...interleavedChildrenOf(catalog, table).flatMap((child) => interleaving(catalog, child)),
-    ...foreignKeysTo(catalog, table).map(
-      ({ child, foreignKey }) => new Reference(catalog, child, foreignKey),
-    ),
+    // A partitioned child's own key reaches the rows of all its partitions.
+    ...[...foreignKeysTo(catalog, table), ...inheritedForeignKeysTo(catalog, table)]
+      .filter(({ foreignKey }) => !foreignKey.partitionOf)
+      .map(({ child, foreignKey }) => new Reference(catalog, child, foreignKey)),
   ];
 }

@@ -14,10 +14,12 @@ import { resolveContextOf, type StatementContext } from "../session.js";
 import { aftermathOf } from "./aftermath.js";
 import { CheckedIndex, isCheckedIndex } from "./checked-index.js";
 import { isReplica, perCatalog } from "./checking.js";
+import { PartitionRouter } from "./partition-router.js";
+import { updateInPlace } from "./partition-writes.js";
 import { referencesFrom, referencesTo, type Reference } from "./reference.js";
 import { RowFunction } from "./row-function.js";
 import { cellAt, firstNull, keyAt, rowNumbersWhere, rowsWhere, subset } from "./rows.js";
-import { checkViolation, notNullViolation } from "./violations.js";
+import { partitionViolation, checkViolation, notNullViolation } from "./violations.js";
 
 export class IndexWriter {
   readonly oid: number;
@@ -63,7 +65,9 @@ export const writerFor = perCatalog(
 
 export class TableWriter {
   readonly indexes: readonly IndexWriter[];
-  readonly #checkNames: readonly string[];
+  /** A partitioned table has one, and stores nothing itself. */
+  readonly router: PartitionRouter | undefined;
+  readonly #checkNames: readonly (string | undefined)[];
   readonly #checks: RowFunction | undefined;
   readonly #keyPositions: readonly number[];
   readonly #checkedIndexes: readonly CheckedIndex[];
@@ -83,6 +87,7 @@ export class TableWriter {
     this.#checkedIndexes = indexesOf(context.session.catalog, table)
       .filter(isCheckedIndex)
       .map((index) => new CheckedIndex(context, index));
+    this.router = table.partitioning && new PartitionRouter(table, context);
     this.#outgoing = referencesFrom(context.session.catalog, table);
     this.#incoming = referencesTo(context.session.catalog, table);
   }
@@ -99,6 +104,11 @@ export class TableWriter {
 
   *insert(run: Run, rows: Batch): Task {
     const context = run.statement!;
+    if (this.router) {
+      for (const share of yield* this.router.split(context, rows, true))
+        yield* share.leaf.insert(run, share.rows);
+      return;
+    }
     yield* this.check(context, rows);
     yield* context.access.write(this.table.layout, "insert", rows);
     for (const index of this.indexes) yield* index.write(context, "insert", rows);
@@ -107,17 +117,25 @@ export class TableWriter {
       yield* aftermathOf(run).references.childrenWritten(context, reference, rows);
   }
 
-  *delete(run: Run, rows: Batch): Task {
+  /** The caller sees to the foreign keys in `except`. */
+  *delete(run: Run, rows: Batch, except: readonly Reference[] = []): Task {
     const context = run.statement!;
+    if (this.router) {
+      for (const share of yield* this.router.split(context, rows))
+        yield* share.leaf.delete(run, share.rows, except);
+      return;
+    }
     yield* context.access.write(this.table.layout, "delete", rows);
     for (const index of this.indexes) yield* index.write(context, "delete", rows);
     for (const reference of enforced(context, this.#incoming))
-      aftermathOf(run).references.parentsChanged(reference, rows, undefined);
+      if (!except.some(({ key }) => key.oid === reference.key.oid))
+        aftermathOf(run).references.parentsChanged(reference, rows, undefined);
   }
 
   /** Row n of `after` replaces row n of `before`, and differs from it only at `assigned`. */
   *update(run: Run, before: Batch, after: Batch, assigned: readonly number[]): Task {
     const context = run.statement!;
+    if (this.router) return yield* this.#updatePartitions(run, this.router, before, after, assigned);
     yield* this.check(context, after);
     const changedAt = (positions: readonly number[]): number[] =>
       changedRows(before, after, positions, assigned);
@@ -153,6 +171,24 @@ export class TableWriter {
     }
   }
 
+  /** To a foreign key, a row that moves between two partitions of the table that it refers to is still updated. */
+  *#updatePartitions(
+    run: Run,
+    router: PartitionRouter,
+    before: Batch,
+    after: Batch,
+    assigned: readonly number[],
+  ): Task {
+    const moved = yield* updateInPlace(run, router, before, after, assigned);
+    if (moved.length === 0) return;
+    const [leaving, arriving] = [subset(before, moved), subset(after, moved)];
+    yield* this.delete(run, leaving, this.#incoming);
+    const declared = withColumns(arriving, arriving.columns.slice(0, -1));
+    yield* this.insert(run, this.withNewHiddenKeys(run.statement!, declared));
+    for (const reference of enforced(run.statement!, this.#incoming))
+      aftermathOf(run).references.parentsChanged(reference, leaving, arriving);
+  }
+
   *#updateWithMoves(
     { access }: StatementContext,
     before: Batch,
@@ -178,8 +214,10 @@ export class TableWriter {
     const verdicts = yield* this.#checks.apply(context, rows);
     for (let row = 0; row < rows.count; row++) {
       for (let check = 0; check < this.#checkNames.length; check++) {
-        if (cellAt(verdicts, row, check) === false)
-          throw checkViolation(table, this.#checkNames[check], rowAt(rows, row), context);
+        if (cellAt(verdicts, row, check) !== false) continue;
+        const name = this.#checkNames[check];
+        if (name === undefined) throw partitionViolation(table, rowAt(rows, row), context);
+        throw checkViolation(table, name, rowAt(rows, row), context);
       }
     }
   }

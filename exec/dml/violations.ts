@@ -80,6 +80,11 @@ export function viewCheckViolation(
   });
 }
 
+export function partitionViolation(table: TableDefinition, row: Row, context: StatementContext): SqlError {
+  const message = `new row for relation "${table.name}" violates partition constraint`;
+  return new SqlError(SqlState.checkViolation, message, failingRow(table, row, context));
+}
+
 function indexWithLayout(id: number, { session: { catalog } }: StatementContext): IndexDefinition {
   for (const object of catalog.objects()) {
     if (object.kind === "index" && object.secondary?.layout.id === id) return object;

@@ -15,10 +15,12 @@ import { HeldMemory } from "../memory.js";
 import { operatorsIn } from "../profile.js";
 import type { Run } from "../run.js";
 import type { StatementContext } from "../session.js";
+import { queueAfterInPartitions } from "../triggers/partition-triggers.js";
 import type { RelationTriggers } from "../triggers/relation-triggers.js";
 import { aftermathOf } from "./aftermath.js";
 import type { InputViews, RowEvent } from "./input-views.js";
-import { cellAt, keyAt, keysOf, rowsWhere } from "./rows.js";
+import { identitiesOf } from "./partition-writes.js";
+import { cellAt, keysOf, rowsWhere } from "./rows.js";
 import { writerFor } from "./table-writer.js";
 import { viewCheckViolation } from "./violations.js";
 
@@ -55,7 +57,7 @@ export class Writes {
   *apply(run: Run, triggers: RelationTriggers, input: Batch): Task<Batch> {
     const { operation, onRepeat, events } = this.plan;
     const mayRepeat = operation !== "insert" && (onRepeat !== undefined || this.siblings.size > 1);
-    const rows = mayRepeat ? this.#withoutRepeats(run, triggers.relation as TableDefinition, input) : input;
+    const rows = mayRepeat ? yield* this.#withoutRepeats(run, input) : input;
     // Deletes go first, so that an update or an insert may take the key that one frees.
     for (let index = events.length - 1; index >= 0; index--) {
       const some =
@@ -73,12 +75,15 @@ export class Writes {
     const writer = writerFor(context, plan.table);
     const before = event === "insert" ? undefined : views.oldRows(input);
     let after: Batch | undefined;
-    if (before && (this.#callsUserFunctions || !triggers.isEmpty))
-      yield* refuseIfOvertaken(context, writer.table, before, event);
+    const { router } = writer;
+    if (before && (this.#callsUserFunctions || !triggers.isEmpty || router?.leavesHaveTriggers)) {
+      const shares = router ? yield* router.split(context, before) : [{ leaf: writer, rows: before }];
+      for (const { leaf, rows } of shares) yield* refuseIfOvertaken(context, leaf.table, rows, event);
+    }
     if (!before) {
       after = writer.withNewHiddenKeys(context, views.newRows(input));
       if (plan.onRepeat === "ON CONFLICT DO UPDATE")
-        for (const key of keysOf(writer.table.layout, after)) this.#touched(run).keys.add(key);
+        for (const key of yield* identitiesOf(context, writer, after)) this.#touched(run).keys.add(key);
       yield* writer.insert(run, after);
     } else if (event === "update") {
       after = views.updatedRows(input);
@@ -89,6 +94,7 @@ export class Writes {
     } else yield* writer.delete(run, before);
 
     if (after && plan.viewChecks?.length) this.#checkViews(context, writer.table, input, after);
+    if (router?.leavesHaveTriggers) yield* queueAfterInPartitions(run, router, plan.updated, before, after);
     if (!triggers.isEmpty)
       yield* aftermathOf(run).triggers.rowsWritten(
         context,
@@ -112,14 +118,19 @@ export class Writes {
     return run.kept.get(this.siblings) as TouchedRows;
   }
 
-  #withoutRepeats(run: Run, table: TableDefinition, input: Batch): Batch {
+  *#withoutRepeats(run: Run, input: Batch): Task<Batch> {
+    const context = run.statement!;
     const { keys, memory } = this.#touched(run);
     const { onRepeat = "skip" } = this.plan;
-    const oldRows = this.views.oldRows(input);
+    const identities = yield* identitiesOf(
+      context,
+      writerFor(context, this.plan.table),
+      this.views.oldRows(input),
+    );
     memory.add(input.count * BYTES_PER_KEY);
     return rowsWhere(input, (row) => {
       if (this.views.eventOf(input, row) === "insert") return true;
-      const key = keyAt(table.layout, oldRows, row);
+      const key = identities[row];
       const isFirst = !keys.has(key);
       if (!isFirst && onRepeat !== "skip") throw repeatedRow(onRepeat);
       keys.add(key);

@@ -43,21 +43,26 @@ export class PendingTriggers {
     );
   }
 
+  #addActivity(source: RelationTriggers, event: TriggerEvent): Activity {
+    const keepsRows = source.relation.triggers!.some(
+      ({ events, oldTable, newTable }) => events.includes(event) && (oldTable ?? newTable),
+    );
+    const activity: Activity = {
+      source,
+      event,
+      statementTriggers: new Set(),
+      rows: keepsRows ? { old: [], new: [] } : undefined,
+    };
+    this.#activities.push(activity);
+    return activity;
+  }
+
   /** Fires the BEFORE STATEMENT triggers, the first time that the statement comes to this relation and event. */
   *begin(context: StatementContext, source: RelationTriggers, occasion: Occasion): Task {
     const { event } = occasion;
     let activity = this.#activityOf(source, event);
     if (!activity) {
-      const keepsRows = source.relation.triggers!.some(
-        ({ events, oldTable, newTable }) => events.includes(event) && (oldTable ?? newTable),
-      );
-      activity = {
-        source,
-        event,
-        statementTriggers: new Set(),
-        rows: keepsRows ? { old: [], new: [] } : undefined,
-      };
-      this.#activities.push(activity);
+      activity = this.#addActivity(source, event);
       yield* source.fireForStatement(context, "before", occasion);
     }
     for (const trigger of source.select(context, "after", "statement", occasion))
@@ -71,7 +76,8 @@ export class PendingTriggers {
     before: Batch | undefined,
     after: Batch | undefined,
   ): Task {
-    const activity = this.#activityOf(source, occasion.event)!;
+    // A partition that is written through its parent has had no `begin`.
+    const activity = this.#activityOf(source, occasion.event) ?? this.#addActivity(source, occasion.event);
     const triggers = source.select(context, "after", "row", occasion);
     if (triggers.length === 0 && !activity.rows) return;
     const { count, columns } = (before ?? after)!;

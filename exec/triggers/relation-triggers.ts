@@ -49,6 +49,8 @@ export class RelationTriggers {
     { event, updated = [] }: Occasion,
   ): TriggerDefinition[] {
     const { columns } = this.relation;
+    // Its leaves have copies of its row triggers.
+    if (level === "row" && this.relation.kind === "table" && this.relation.partitioning) return [];
     const isUpdated = (id: number): boolean =>
       columns.some(
         (column, position) =>

@@ -1,4 +1,5 @@
 // The steps between a statement's values and the row that it writes: BEFORE triggers, generated columns, view checks.
+import { leavesOf } from "../../sql/catalog/partitions.js";
 import { triggersOn } from "../../sql/catalog/triggers.js";
 import { columnRef, type Column, type Expr } from "../plan/expr.js";
 import type { Modify } from "../plan/modify.js";
@@ -33,8 +34,10 @@ export function throughTriggers(
   change: RowChange,
   scope: Scope,
 ): ComputedRow {
-  if (!firesBeforeRows(target, change.events)) return { plan, row };
   const { relation } = target;
+  const holders = relation.kind === "table" ? leavesOf(scope.context.catalog, relation) : [relation];
+  if (!holders.some((holder) => firesBeforeRows({ ...target, relation: holder }, change.events)))
+    return { plan, row };
   const found = newStoredColumns(relation, scope).slice(0, row.length);
   const step: Modify = {
     kind: "Modify",

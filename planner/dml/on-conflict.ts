@@ -66,6 +66,7 @@ export function insertOnConflict(
     found,
     columns: [...new Set(row), ...found],
     returnsRows: true,
+    anyConflict: !clause.infer,
   };
   const isNew = isNull(witnessOf(table, existing));
   if (!updates) return plainInsert(target, { plan: filtered(search, isNew), row });

@@ -3,6 +3,7 @@ import type { IndexDefinition, IndexSource, TableDefinition } from "../../sql/ca
 import { columnPosition, secondaryIndexesOf, type SecondaryIndex } from "../../sql/catalog/tables.js";
 import { bool } from "../../sql/types/boolean.js";
 import { parseExpression } from "../parser/parse.js";
+import { partitionConstraint } from "../partitions/routing.js";
 import { columnRef, type Column, type Expr } from "../plan/expr.js";
 import { freeColumns } from "../plan/walk.js";
 import type { ResolveContext } from "../resolve-context.js";
@@ -29,8 +30,8 @@ export interface IndexRule {
 export interface RowRules {
   /** The row that the expressions are over: the table's layout. */
   readonly columns: readonly Column[];
-  /** In order of name, which decides the one that is reported. */
-  readonly checks: readonly { readonly name: string; readonly test: Expr }[];
+  /** In order of name, which decides the one that is reported. A partition's bound comes last, and has none. */
+  readonly checks: readonly { readonly name: string | undefined; readonly test: Expr }[];
   readonly indexes: readonly IndexRule[];
 }
 
@@ -56,7 +57,14 @@ export function resolveRowRules(table: TableDefinition, context: ResolveContext)
   const checks = table.checks
     .toSorted((a, b) => (a.name < b.name ? -1 : 1))
     .map(({ name, sql }) => ({ name, test: condition(sql) }));
-  return { columns, checks, indexes: secondaryIndexesOf(context.catalog, table).map(indexRule) };
+  const bound = table.partitionOf
+    ? [{ name: undefined, test: partitionConstraint(table, range, scope) }]
+    : [];
+  return {
+    columns,
+    checks: [...checks, ...bound],
+    indexes: secondaryIndexesOf(context.catalog, table).map(indexRule),
+  };
 }
 
 export interface KeyRule {

@@ -39,6 +39,8 @@ export interface Target {
   /** What is written. Its columns have the defaults of the views above it. */
   readonly relation: Writable;
   readonly events: readonly RowEvent[];
+  /** ONLY: without partitions. */
+  readonly isOnly?: boolean;
   /** Where each of the named relation's columns is in `relation`. Undefined for one that a view computes. */
   readonly positions: readonly (number | undefined)[];
   /** The value of one of the named relation's columns. */
@@ -50,7 +52,7 @@ export function resolveTarget(name: RangeVar, events: readonly RowEvent[], scope
   const relation = requireRelation(name, scope.context);
   if (relation.kind !== "table" && relation.kind !== "view")
     throw wrongObjectType(`cannot change ${relation.kind} "${relation.name}"`);
-  return { ...targetFor(relation, events, scope), alias: name.alias?.aliasname };
+  return { ...targetFor(relation, events, scope), alias: name.alias?.aliasname, isOnly: !name.inh };
 }
 
 export function targetFor(relation: Writable, events: readonly RowEvent[], scope: Scope): Target {
@@ -136,7 +138,7 @@ export function scanTarget(target: Target, scope: Scope): ScannedTarget {
   const { relation, named, alias } = target;
   const { plan, stored } =
     relation.kind === "table"
-      ? scanTable(relation, scope, named.kind === "table" ? alias : undefined)
+      ? scanTable(relation, scope, named.kind === "table" ? alias : undefined, undefined, target.isOnly)
       : scanView(relation, scope);
   const row = stored.map(columnRef);
   const range = targetRange(target, row);

@@ -34,6 +34,8 @@ export interface Modify {
   readonly onRepeat?: "skip" | "MERGE" | "ON CONFLICT DO UPDATE";
   /** The OIDs of unique indexes. */
   readonly arbiters?: readonly number[];
+  /** No arbiter was named, so a partition's own unique indexes count too. */
+  readonly anyConflict?: boolean;
   readonly found?: readonly Column[];
   /** The input columns that it passes on for each row written, then `found`. */
   readonly columns: readonly Column[];

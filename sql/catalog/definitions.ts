@@ -4,6 +4,7 @@
 import type { Volatility } from "../core/function.js";
 import type { Field, SqlType, Typed } from "../core/type.js";
 import type { IndexLayout } from "./layout.js";
+import type { Partitioning, PartitionPlace } from "./partitions.js";
 import type { Deferral, TriggerDefinition } from "./triggers.js";
 
 interface Named {
@@ -81,6 +82,8 @@ export interface ForeignKey extends Constraint {
   /** The parent's primary key or unique index on those columns, which it may have in another order. */
   readonly parentIndex: number;
   readonly matchFull: boolean;
+  /** In a partition, the OID of the key of its parent that this is a copy of. */
+  readonly partitionOf?: number;
   readonly onDelete: ReferentialAction;
   /** From ON DELETE SET NULL (…) or SET DEFAULT (…). Absent for all of `columnIds`. */
   readonly onDeleteColumnIds?: readonly number[];
@@ -137,6 +140,8 @@ export interface TableDefinition extends Named {
   readonly options?: NamedValues;
   /** Makes it a materialized view, which only REFRESH may write, and which cannot be read unless `populated`. */
   readonly materialized?: StoredQuery & { readonly populated: boolean };
+  readonly partitioning?: Partitioning;
+  readonly partitionOf?: PartitionPlace;
 }
 
 /** Where a column of an index comes from: a column of the table (perhaps the hidden key), or an expression. */
@@ -174,6 +179,8 @@ export interface IndexDefinition extends Named {
   readonly dependencies: readonly number[];
   /** The ancestor table whose shards it shares. */
   readonly interleavedIn?: number;
+  /** On a partition, the index of its parent that this is a part of. */
+  readonly partitionOf?: number;
   readonly options?: NamedValues;
   /** Source n fills `layout.columns[n]`. Absent for a primary key, whose rows are the table's own, and see `method`. */
   readonly secondary?: { readonly layout: IndexLayout; readonly sources: readonly IndexSource[] };

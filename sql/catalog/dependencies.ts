@@ -7,7 +7,9 @@ import { typeOwnerWithOid } from "./user-types.js";
 
 /** What can be dropped from an object that itself stays. A composite type's columns count from 1. */
 export type Part =
-  Readonly<{ kind: "column" | "default"; columnId: number }> | Readonly<{ kind: "constraint"; oid: number }> | Readonly<{ kind: "trigger"; oid: number }>;
+  | Readonly<{ kind: "column" | "default"; columnId: number }>
+  | Readonly<{ kind: "constraint"; oid: number }>
+  | Readonly<{ kind: "trigger"; oid: number }>;
 
 export interface Dependency {
   /** The OID of the object that is needed. */
@@ -25,6 +27,9 @@ export function dependenciesOf(catalog: Catalog, object: CatalogObject): Depende
 
 const onAll = (oids: readonly number[] = [], part?: Part): Dependency[] => oids.map((on) => ({ on, part }));
 
+const withAny = (...oids: (number | undefined)[]): Dependency[] =>
+  oids.flatMap((on) => (on === undefined ? [] : { on, automatic: true }));
+
 function onType(catalog: Catalog, type: SqlType, part?: Part): Dependency[] {
   const owner = typeOwnerWithOid(catalog, (type.element ?? type).oid);
   return owner ? [{ on: owner.oid, part }] : [];
@@ -35,7 +40,7 @@ function ownDependencies(catalog: Catalog, object: CatalogObject): Dependency[] 
     case "table":
       return tableDependencies(catalog, object);
     case "index":
-      return [{ on: object.table, automatic: true }, ...onAll(object.dependencies)];
+      return [...withAny(object.table, object.partitionOf), ...onAll(object.dependencies)];
     case "sequence":
       return object.ownedBy ? [{ on: object.ownedBy.table, automatic: true }] : [];
     case "view":
@@ -63,12 +68,23 @@ function columnExpressionDependencies({ id, generatedSql, dependencies }: Column
 }
 
 function triggerDependencies({ triggers = [] }: Triggered): Dependency[] {
-  return triggers.flatMap(({ oid, functionOid, dependencies }) => onAll([functionOid, ...dependencies], { kind: "trigger", oid }));
+  return triggers.flatMap(({ oid, functionOid, dependencies }) =>
+    onAll([functionOid, ...dependencies], { kind: "trigger", oid }),
+  );
+}
+
+/** A statement that drops a table removes it before it has seen to all that refers to it. */
+function partitionOids(catalog: Catalog, tableOid: number): number[] {
+  const table = catalog.get(tableOid);
+  const oids = (table?.kind === "table" && table.partitioning?.partitions) || [];
+  return oids.flatMap((oid) => [oid, ...partitionOids(catalog, oid)]);
 }
 
 function tableDependencies(catalog: Catalog, table: TableDefinition): Dependency[] {
   return [
     ...onAll(table.materialized?.dependencies),
+    ...onAll(table.partitioning?.dependencies),
+    ...withAny(table.partitionOf?.parentTable),
     ...triggerDependencies(table),
     ...onAll(table.interleave && [table.interleave.parentTable]),
     ...table.columns.flatMap((column) => [
@@ -81,7 +97,7 @@ function tableDependencies(catalog: Catalog, table: TableDefinition): Dependency
     ]),
     ...table.checks.flatMap(({ oid, dependencies }) => onAll(dependencies, { kind: "constraint", oid })),
     ...table.foreignKeys.flatMap(({ oid, parentTable, parentIndex }) =>
-      onAll([parentTable, parentIndex], { kind: "constraint", oid }),
+      onAll([parentTable, parentIndex, ...partitionOids(catalog, parentTable)], { kind: "constraint", oid }),
     ),
   ];
 }

@@ -19,6 +19,8 @@ export interface TriggerDefinition extends Constraint {
   /** The OIDs of the objects that `whenSql` uses. */
   readonly dependencies: readonly number[];
   readonly functionOid: number;
+  /** In a partition, the OID of the row trigger of its parent that this is a copy of. */
+  readonly partitionOf?: number;
   readonly args: readonly string[];
   /** The names of its transition tables. */
   readonly oldTable?: string;

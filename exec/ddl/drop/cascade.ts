@@ -8,6 +8,7 @@ import { describeObject } from "../../../sql/catalog/visibility.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import type { Task } from "../../../sql/tasks/task.js";
 import type { Ddl } from "../context.js";
+import { forgetPartition } from "../partitions/attach.js";
 import { updateColumn } from "../tables/columns.js";
 import { dropConstraint } from "../tables/constraints.js";
 import { refuseKeyChangeIfInterleaved } from "../tables/interleave.js";
@@ -49,7 +50,8 @@ export function* lockDependents(ddl: Ddl, oids: ReadonlySet<number>): Task {
 export function describePart(ddl: Ddl, object: CatalogObject, part: Part | undefined): string {
   const whole = describeObject(ddl.scope, object);
   if (!part) return whole;
-  if (part.kind === "trigger") return `trigger ${(object as Triggered).triggers!.find(({ oid }) => oid === part.oid)!.name} on ${whole}`;
+  if (part.kind === "trigger")
+    return `trigger ${(object as Triggered).triggers!.find(({ oid }) => oid === part.oid)!.name} on ${whole}`;
   const shape = object.kind === "type" ? object.shape : undefined;
   if (part.kind === "constraint") {
     const all =
@@ -165,6 +167,7 @@ function* removeAll(ddl: Ddl, oids: ReadonlySet<number>): Task {
   for (const index of indexes) yield* detachIndex(ddl, index);
   for (const { oid } of objects) ddl.remove(oid);
   for (const table of objects.filter((object) => object.kind === "table")) {
+    forgetPartition(ddl, table);
     for (const parent of referencedTables(table)) reviewReference(ddl, parent, table.oid);
   }
 }

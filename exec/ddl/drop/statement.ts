@@ -14,6 +14,8 @@ import { describePart, dropObjects } from "./cascade.js";
 
 /** What the object is an inseparable part of, if anything. */
 function wholeOf(ddl: Ddl, object: CatalogObject): string | undefined {
+  if (object.kind === "index" && object.partitionOf)
+    return describeObject(ddl.scope, ddl.catalog.get(object.partitionOf)!);
   if (object.kind === "index" && object.constraintOid)
     return describePart(ddl, ddl.table(object.table), { kind: "constraint", oid: object.constraintOid });
   if (object.kind === "sequence" && isIdentitySequence(ddl, object))
@@ -32,6 +34,11 @@ export function* drop(
   ddl.isOnline = concurrent ?? false;
   if (removeType === "OBJECT_TRIGGER") {
     const found = ifExists(ddl, missing_ok, () => requireTriggerNamed(ddl, namesOf(itemsOf(objects[0]))));
+    if (found?.trigger.partitionOf)
+      throw new SqlError(
+        SqlState.dependentObjectsStillExist,
+        `cannot drop trigger ${found.trigger.name} because the parent table's trigger requires it`,
+      );
     if (found) updateTrigger(ddl, found.relationOid, found.trigger.oid);
     return "DROP TRIGGER";
   }

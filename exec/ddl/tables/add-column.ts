@@ -26,7 +26,7 @@ function domainDefault(ddl: Ddl, type: SqlType): string | undefined {
 }
 
 /** A domain's constraints apply only if there are rows, even to NULL, so such a column is filled row by row. */
-function* fillColumn(ddl: Ddl, tableOid: number, column: ColumnDefinition): Task {
+export function* fillColumn(ddl: Ddl, tableOid: number, column: ColumnDefinition): Task {
   const sql = column.generatedSql ?? column.defaultSql ?? domainDefault(ddl, column.type);
   if (
     column.generatedSql ||

@@ -24,6 +24,9 @@ import {
   requireRole,
 } from "../lookup.js";
 import { checkStorage, withoutParameters, withParameters } from "../options.js";
+import { alterWithPartitions } from "../partitions/alter.js";
+import { attachIndex } from "../partitions/attach.js";
+import { bequeathChanges } from "../partitions/inherit.js";
 import { sequencesOwnedBy } from "../sequences.js";
 import { switchTriggers } from "../triggers.js";
 import { alterComposite } from "../types/composites.js";
@@ -63,7 +66,6 @@ const WITHOUT_EFFECT = new Set<AlterTableType>([
 ]);
 
 const FEATURES: readonly (readonly [RegExp, string])[] = [
-  [/Partition/, "table partitioning"],
   [/Inherit/, "table inheritance"],
   [/Rule/, "a rule"],
   [/RowSecurity/, "row-level security"],
@@ -223,6 +225,8 @@ function* runCommand(ddl: Ddl, relation: Relation, command: AlterTableCmd, later
     changeOptions(ddl, relation, command);
   else if (subtype === "AT_SetLogged" || subtype === "AT_SetUnLogged")
     changePersistence(ddl, relation, command);
+  else if (relation.kind === "index" && subtype === "AT_AttachPartition")
+    attachIndex(ddl, relation, fieldsOf(command.def, "PartitionCmd")!);
   else if (subtype === "AT_SetTableSpace") checkStorage(name);
   else if (subtype === "AT_SetAccessMethod") checkStorage(undefined, name);
   else if (relation.kind === "view" && subtype === "AT_ColumnDefault") changeDefault(ddl, relation, command);
@@ -246,7 +250,12 @@ export function refuseIfChecksArePending(ddl: Ddl, table: TableDefinition, comma
     );
 }
 
-function* alterRelation(ddl: Ddl, relation: Relation, commands: readonly AlterTableCmd[]): Task {
+function* alterRelation(
+  ddl: Ddl,
+  relation: Relation,
+  commands: readonly AlterTableCmd[],
+  recurses: boolean,
+): Task {
   const { oid } = relation;
   ddl.isOnline = commands.length === 1 && commands[0].subtype === "AT_ValidateConstraint";
   yield* ddl.lock(oid);
@@ -255,8 +264,13 @@ function* alterRelation(ddl: Ddl, relation: Relation, commands: readonly AlterTa
   function* run(passes: readonly number[]): Task {
     for (const pass of passes) {
       for (const command of commands) {
-        if (passOf(command) === pass)
-          yield* runCommand(ddl, ddl.catalog.get(oid) as Relation, command, later);
+        if (passOf(command) !== pass) continue;
+        const current = ddl.catalog.get(oid) as Relation;
+        if (current.kind === "table")
+          yield* alterWithPartitions(ddl, current, command, recurses, (table, own) =>
+            runCommand(ddl, table, own, later),
+          );
+        else yield* runCommand(ddl, current, command, later);
       }
     }
   }
@@ -272,6 +286,7 @@ function* alterRelation(ddl: Ddl, relation: Relation, commands: readonly AlterTa
   yield* run([3]);
   for (const node of constraints) if (node.contype === "CONSTR_FOREIGN") yield* addConstraint(ddl, oid, node);
   yield* run([4]);
+  if (relation.kind === "table") yield* bequeathChanges(ddl, relation, recurses);
 }
 
 export function* alterTable(
@@ -287,6 +302,7 @@ export function* alterTable(
         ddl,
         objtype === "OBJECT_TABLE" ? relation : requireKind(relation, objtype!),
         commands,
+        target!.inh ?? false,
       );
   }
   return `ALTER ${objectTypeName(objtype!).toUpperCase()}`;

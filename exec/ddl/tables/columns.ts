@@ -57,11 +57,11 @@ export function declaredColumn(ddl: Ddl, node: ColumnDef, typeName: TypeName = n
 }
 
 /** Dropped columns count, since their numbers are never used again. */
-const tooManyColumns = (): SqlError => new SqlError(SqlState.tooManyColumns, `tables can have at most ${MAX_COLUMNS} columns`);
+const tooManyColumns = (): SqlError =>
+  new SqlError(SqlState.tooManyColumns, `tables can have at most ${MAX_COLUMNS} columns`);
 
 export function checkColumnNames(names: readonly string[]): void {
-  if (names.length > MAX_COLUMNS)
-    throw tooManyColumns();
+  if (names.length > MAX_COLUMNS) throw tooManyColumns();
   const seen = new Set<string>();
   for (const name of names) {
     if (seen.has(name))
@@ -77,6 +77,8 @@ export function claimColumnName(relation: { name: string; columns: readonly Fiel
       `column "${name}" of relation "${relation.name}" already exists`,
     );
 }
+
+export const isSystemColumnName = (name: string): boolean => SYSTEM_COLUMNS.has(name);
 
 export function refuseSystemColumnName(name: string): void {
   if (SYSTEM_COLUMNS.has(name))

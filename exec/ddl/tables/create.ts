@@ -1,5 +1,5 @@
 // CREATE TABLE. It makes a table without columns, and then takes the same steps as ALTER TABLE would.
-import type { Constraint, CreateStmt, IntoClause, RangeVar } from "@pgsql/types";
+import type { Constraint, IntoClause, RangeVar } from "@pgsql/types";
 import { listOf, sameSyntax } from "../../../planner/parser/nodes.js";
 import type { SpannerCreateStmt } from "../../../planner/parser/spanner-nodes.js";
 import type { TableDefinition } from "../../../sql/catalog/definitions.js";
@@ -8,6 +8,8 @@ import type { Task } from "../../../sql/tasks/task.js";
 import type { Ddl } from "../context.js";
 import { claimRelationName, claimTypeName, placeRelation } from "../naming.js";
 import { checkStorage, withParameters } from "../options.js";
+import { adopt, inheritedColumnId, startPartition } from "../partitions/attach.js";
+import { declarePartitioning } from "../partitions/keys.js";
 import { columnClauses, type ColumnClauses } from "./column-clauses.js";
 import { appendColumns, checkGenerationOrder, declaredColumn, declareValue } from "./columns.js";
 import { addConstraint } from "./constraints.js";
@@ -54,9 +56,15 @@ export function* createBareTable(
   return table;
 }
 
-function refuseUnsupported({ partspec, partbound, inhRelations, ofTypename }: CreateStmt): void {
-  if (partspec || partbound) throw unsupported("table partitioning");
-  if (inhRelations) throw unsupported("table inheritance");
+function refuseUnsupported({
+  partspec,
+  partbound,
+  inhRelations,
+  ofTypename,
+  interleave,
+}: SpannerCreateStmt): void {
+  if (inhRelations && !partbound) throw unsupported("table inheritance");
+  if (interleave && (partspec ?? partbound)) throw unsupported("interleaving with partitioning");
   if (ofTypename) throw unsupported("CREATE TABLE OF");
 }
 
@@ -99,8 +107,13 @@ function* fillTable(ddl: Ddl, { oid, name }: TableDefinition, statement: Spanner
   const declared = new Map<number, ColumnClauses>();
   const likenesses: Likeness[] = [];
   const constraints: Constraint[] = [];
+  const parent = statement.partbound && (yield* startPartition(ddl, oid, statement));
   for (const element of statement.tableElts ?? []) {
-    if ("ColumnDef" in element) {
+    if (parent && "ColumnDef" in element) {
+      const clauses = columnClauses({ ...element.ColumnDef, typeName: {} }, name);
+      declared.set(inheritedColumnId(ddl.table(oid), clauses), clauses);
+      constraints.push(...clauses.constraints);
+    } else if ("ColumnDef" in element) {
       const clauses = columnClauses(element.ColumnDef, name);
       const [column] = appendColumns(ddl, oid, [declaredColumn(ddl, element.ColumnDef, clauses.typeName)]);
       declared.set(column.id, clauses);
@@ -111,6 +124,8 @@ function* fillTable(ddl: Ddl, { oid, name }: TableDefinition, statement: Spanner
   if (constraints.some(({ indexname }) => indexname !== undefined))
     throw new SqlError(SqlState.featureNotSupported, "cannot use an existing index in CREATE TABLE");
   for (const [columnId, clauses] of declared) yield* declareValue(ddl, oid, columnId, clauses);
+  if (statement.partspec) declarePartitioning(ddl, oid, statement.partspec, constraints);
+  if (parent) yield* adopt(ddl, parent.oid, oid, statement.partbound!);
   const ordered = inOrderOfCreation(constraints);
   const foreignKeys = ordered.filter(({ contype }) => contype === "CONSTR_FOREIGN");
   for (const constraint of ordered)

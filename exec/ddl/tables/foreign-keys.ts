@@ -12,6 +12,7 @@ import type {
   TableDefinition,
 } from "../../../sql/catalog/definitions.js";
 import { quoteIdentifier } from "../../../sql/catalog/identifiers.js";
+import { isComplete } from "../../../sql/catalog/partitions.js";
 import { columnWithId, indexesOf, primaryKeyOf } from "../../../sql/catalog/tables.js";
 import { formatType, qualifiedName } from "../../../sql/catalog/visibility.js";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
@@ -56,7 +57,10 @@ function requireParent(ddl: Ddl, child: TableDefinition, node: ConstraintNode): 
 
 function immediate(index: IndexDefinition): IndexDefinition {
   if (!index.deferral) return index;
-  throw new SqlError(SqlState.objectNotInPrerequisiteState, `cannot use deferrable constraint "${index.name}" as a referenced key`);
+  throw new SqlError(
+    SqlState.objectNotInPrerequisiteState,
+    `cannot use deferrable constraint "${index.name}" as a referenced key`,
+  );
 }
 
 function referencedKey(
@@ -80,7 +84,8 @@ function referencedKey(
     const isOnThem = candidate.keys.length === ids.length && ids.every((id) => keyIds.includes(id));
     return candidate.unique && candidate.predicateSql === undefined && isOnThem;
   });
-  if (candidates.length > 0) return [immediate(candidates.find(({ deferral }) => !deferral) ?? candidates[0]), ids];
+  if (candidates.length > 0)
+    return [immediate(candidates.find(({ deferral }) => !deferral) ?? candidates[0]), ids];
   throw invalidForeignKey(
     `there is no unique constraint matching given keys for referenced table "${parent.name}"`,
   );
@@ -149,6 +154,8 @@ export function* addForeignKey(ddl: Ddl, tableOid: number, node: ConstraintNode)
   const columnIds = columns.map(({ id }) => id);
   const onDeleteColumnIds = columnsSetOnDelete(child, node, columnIds);
   const [index, parentColumnIds] = referencedKey(ddl, parent, node.pk_attrs);
+  if (!isComplete(ddl.catalog, index))
+    throw invalidForeignKey(`index "${index.name}" is not yet attached in all partitions`);
   if (columnIds.length !== parentColumnIds.length)
     throw invalidForeignKey("number of referencing and referenced columns for foreign key disagree");
   const foreignKey: ForeignKey = {

@@ -23,6 +23,7 @@ import { nameOfSql, storedTypeOfSql, storeExpression } from "../expressions.js";
 import { requireColumn, requireRelation } from "../lookup.js";
 import { chooseRelationName, claimRelationName } from "../naming.js";
 import { checkStorage, withParameters } from "../options.js";
+import { bequeathChanges, checkUniqueAcrossPartitions } from "../partitions/inherit.js";
 import { columnsNamedIn } from "../text/stored-names.js";
 import { interleaveIndex, refuseKeyChangeIfInterleaved } from "./interleave.js";
 import { setNotNull } from "./not-null.js";
@@ -114,6 +115,7 @@ export function* addIndex(ddl: Ddl, tableOid: number, declaration: IndexDeclarat
       `cannot use more than ${MAX_INDEX_COLUMNS} columns in an index`,
     );
   checkIndexable(ddl, table, declaration);
+  checkUniqueAcrossPartitions(table, declaration);
   const place = { parent: table.parent, name: declaration.name ?? defaultName(ddl, table, declaration) };
   const index: IndexDefinition = {
     ...declaration,
@@ -147,7 +149,7 @@ function* addPrimaryKey(ddl: Ddl, table: TableDefinition, index: IndexDefinition
     );
   claimRelationName(ddl, index);
   for (const columnId of keyColumnIdsOf(index)) yield* setNotNull(ddl, table.oid, columnId);
-  if (index.deferral) return yield* buildIndex(ddl, index);
+  if (index.deferral ?? table.partitioning) return yield* buildIndex(ddl, index);
   refuseKeyChangeIfInterleaved(ddl, table);
   yield* rewriteTable(ddl, table.oid, { keys: index.keys, alongside: () => putIndex(ddl, index) });
 }
@@ -163,7 +165,7 @@ export function indexColumnId(
 }
 
 /** `(a)` means the column itself. */
-function plainColumnName({ name, expr }: IndexElem): string | undefined {
+export function plainColumnName({ name, expr }: IndexElem): string | undefined {
   const fields = fieldsOf(expr, "ColumnRef")?.fields;
   return name ?? (fields?.length === 1 ? fieldsOf(fields[0], "String")?.sval : undefined);
 }
@@ -256,6 +258,7 @@ export function spellingOf(table: TableDefinition, source: IndexSource): string 
 
 export function* createIndex(ddl: Ddl, statement: SpannerIndexStmt): Task<string> {
   if (statement.concurrent) refuseInTransactionBlock(ddl, "CREATE INDEX CONCURRENTLY");
+
   ddl.isOnline = statement.concurrent ?? false;
   checkStorage(statement.tableSpace);
   const table = requireRelation(ddl, statement.relation!);
@@ -264,10 +267,13 @@ export function* createIndex(ddl: Ddl, statement: SpannerIndexStmt): Task<string
       detail: `This operation is not supported for ${table.kind === "index" ? "indexes" : `${table.kind}s`}.`,
     });
   }
+  if (statement.concurrent && table.partitioning)
+    throw unsupported("CREATE INDEX CONCURRENTLY on a partitioned table");
   yield* ddl.lock(table.oid);
   const declaration = indexDeclaration(ddl, table, statement);
   const { name } = declaration;
   if (name === undefined || claimRelationName(ddl, { parent: table.parent, name }, statement.if_not_exists))
     yield* addIndex(ddl, table.oid, declaration);
+  yield* bequeathChanges(ddl, table, statement.relation!.inh ?? false);
   return "CREATE INDEX";
 }

@@ -80,13 +80,13 @@ function* copyColumnProperties(
     yield* setNotNull(ddl, tableOid, id, original.notNullConstraint!.name);
 }
 
-function copiedIndex(index: IndexDefinition, likeness: Likeness): IndexDeclaration {
+export function copiedIndex(index: IndexDefinition, likeness: Likeness): IndexDeclaration {
   const copyOf = (id: number): number => likeness.columnIds.get(id)!;
   const { constraint, unique, nullsNotDistinct, method, predicateSql, dependencies, options } = index;
   return {
     deferral: index.deferral,
- exclusionOperators: index.exclusionOperators,
- ...{ constraint, unique, nullsNotDistinct, method, predicateSql, dependencies, options },
+    exclusionOperators: index.exclusionOperators,
+    ...{ constraint, unique, nullsNotDistinct, method, predicateSql, dependencies, options },
     keys: index.keys.map((key) =>
       "sql" in key.source ? key : { ...key, source: { columnId: copyOf(key.source.columnId) } },
     ),

@@ -1,6 +1,7 @@
 // Keeps `referencedBy` true. A table is replaced whenever a reference to it changes, even if the list
 // stays the same, because plans that write it have the referring tables' actions built in.
 import type { TableDefinition } from "../../../sql/catalog/definitions.js";
+import { descendantsOf } from "../../../sql/catalog/partitions.js";
 import type { Ddl } from "../context.js";
 
 export function referencedTables({ foreignKeys, interleave }: TableDefinition): Set<number> {
@@ -12,6 +13,7 @@ export function addReference(ddl: Ddl, parentOid: number, childOid: number): voi
   ddl.updateTable(parentOid, ({ referencedBy }) => ({
     referencedBy: [...new Set([...referencedBy, childOid])],
   }));
+  for (const { oid } of descendantsOf(ddl.catalog, ddl.table(parentOid))) ddl.updateTable(oid, () => ({}));
 }
 
 /** After the child, or one of its foreign keys, has been dropped. The parent may have gone too. */

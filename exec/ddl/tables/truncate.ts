@@ -1,6 +1,7 @@
-import type { TruncateStmt } from "@pgsql/types";
+import type { RangeVar, TruncateStmt } from "@pgsql/types";
 import { listOf } from "../../../planner/parser/nodes.js";
 import type { TableDefinition } from "../../../sql/catalog/definitions.js";
+import { descendantsOf, inheritedForeignKeysTo } from "../../../sql/catalog/partitions.js";
 import { foreignKeysTo, interleavedChildrenOf } from "../../../sql/catalog/tables.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import type { Task } from "../../../sql/tasks/task.js";
@@ -14,11 +15,19 @@ import { emptyTable } from "./rewrite.js";
 /** The tables whose rows need rows of this one. */
 export function tablesNeeding(ddl: Ddl, table: TableDefinition): TableDefinition[] {
   const children = interleavedChildrenOf(ddl.catalog, table).filter((child) => child.interleave!.onDelete);
-  return [...foreignKeysTo(ddl.catalog, table).map(({ child }) => child), ...children];
+  const foreignKeys = [...foreignKeysTo(ddl.catalog, table), ...inheritedForeignKeysTo(ddl.catalog, table)];
+  return [...foreignKeys.map(({ child }) => child), ...children];
+}
+
+function withPartitions(ddl: Ddl, target: RangeVar): number[] {
+  const table = requireTable(ddl, target);
+  if (table.partitioning && !target.inh)
+    throw new SqlError(SqlState.wrongObjectType, "cannot truncate only a partitioned table");
+  return [table, ...descendantsOf(ddl.catalog, table)].map(({ oid }) => oid);
 }
 
 export function* truncate(ddl: Ddl, { relations, behavior, restart_seqs }: TruncateStmt): Task<string> {
-  const oids = new Set(listOf(relations, "RangeVar").map((target) => requireTable(ddl, target).oid));
+  const oids = new Set(listOf(relations, "RangeVar").flatMap((target) => withPartitions(ddl, target)));
   for (const oid of oids) {
     yield* ddl.lock(oid);
     const table = ddl.table(oid);
@@ -36,7 +45,7 @@ export function* truncate(ddl: Ddl, { relations, behavior, restart_seqs }: Trunc
         );
       }
       ddl.notice(`truncate cascades to table "${child.name}"`);
-      oids.add(child.oid);
+      for (const member of [child, ...descendantsOf(ddl.catalog, child)]) oids.add(member.oid);
     }
   }
   const tables = (): TableDefinition[] => [...oids].map((oid) => ddl.table(oid));

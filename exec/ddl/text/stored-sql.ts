@@ -22,7 +22,10 @@ export function mapStoredSql(object: CatalogObject, rewrite: Rewrite): CatalogOb
     defaultSql: expression(old.defaultSql),
     generatedSql: expression(old.generatedSql),
   });
-  const trigger = (old: TriggerDefinition): TriggerDefinition => ({ ...old, whenSql: old.whenSql && rewrite(old.whenSql, "condition") });
+  const trigger = (old: TriggerDefinition): TriggerDefinition => ({
+    ...old,
+    whenSql: old.whenSql && rewrite(old.whenSql, "condition"),
+  });
   const shape = (old: TypeShape): TypeShape =>
     old.kind === "domain"
       ? { ...old, defaultSql: expression(old.defaultSql), checks: old.checks.map(check) }
@@ -36,7 +39,13 @@ export function mapStoredSql(object: CatalogObject, rewrite: Rewrite): CatalogOb
       return {
         ...object,
         columns: object.columns.map(column),
-        checks: object.checks.map(check), triggers: object.triggers?.map(trigger), materialized,
+        checks: object.checks.map(check),
+        partitioning: object.partitioning && {
+          ...object.partitioning,
+          keys: object.partitioning.keys.map(source),
+        },
+        triggers: object.triggers?.map(trigger),
+        materialized,
       };
     }
     case "index":
@@ -47,7 +56,12 @@ export function mapStoredSql(object: CatalogObject, rewrite: Rewrite): CatalogOb
         secondary: object.secondary && { ...object.secondary, sources: object.secondary.sources.map(source) },
       };
     case "view":
-      return { ...object, columns: object.columns.map(column), triggers: object.triggers?.map(trigger), sql: rewrite(object.sql, "statements") };
+      return {
+        ...object,
+        columns: object.columns.map(column),
+        triggers: object.triggers?.map(trigger),
+        sql: rewrite(object.sql, "statements"),
+      };
     case "type":
       return { ...object, shape: shape(object.shape) };
     case "function":

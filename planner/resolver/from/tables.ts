@@ -16,6 +16,7 @@ import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import { functionsNamed, type TableFunction } from "../../../sql/core/function.js";
 import { fixedToNumeric } from "../../../sql/types/fixed.js";
 import type { SpannerRangeVar } from "../../parser/spanner-nodes.js";
+import { scanPartitions } from "../../partitions/scan.js";
 import { columnRef, type Column, type Expr } from "../../plan/expr.js";
 import type { Assignment, Plan, Scan } from "../../plan/plan.js";
 import { call, constant, extended } from "../build.js";
@@ -57,11 +58,13 @@ export function relationRange(
   });
 }
 
+/** With `isOnly`, a partitioned table is read without its partitions, and so has no rows. */
 export function scanTable(
   table: TableDefinition,
   scope: Scope,
   alias?: string,
   forcedIndex?: string,
+  isOnly = false,
 ): ScannedTable {
   const { state } = scope;
   state.dependencies.add(table.oid);
@@ -93,7 +96,7 @@ export function scanTable(
     table,
     stored,
     columns,
-    plan: extended(scan, conversions),
+    plan: extended(table.partitioning && !isOnly ? scanPartitions(table, stored, scope) : scan, conversions),
     range: relationRange(table, columns.map(columnRef), alias),
   };
 }
@@ -163,11 +166,11 @@ function resolveTable(table: TableDefinition, name: SpannerRangeVar, place: From
       location,
     });
   }
-  const scanned = scanTable(table, scope, name.alias?.aliasname, forcedIndex);
+  const scanned = scanTable(table, scope, name.alias?.aliasname, forcedIndex, !name.inh);
   scope.level.tables.push(scanned);
-  lockTable(scanned, name.alias?.aliasname ?? name.relname!, place, scope);
+  const plan = lockTable(scanned, name.alias?.aliasname ?? name.relname!, place, scope);
   const witness = place.nullable ? columnRef(scanned.stored[table.layout.key[0].position]) : undefined;
-  return { plan: scanned.plan, range: { ...scanned.range, witness } };
+  return { plan, range: { ...scanned.range, witness } };
 }
 
 function expandView(view: ViewDefinition, name: RangeVar, place: FromPlace, scope: Scope): Source {

@@ -3,6 +3,7 @@ import type { ColumnRef, Node } from "@pgsql/types";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import { oid } from "../../../sql/types/integer.js";
 import { fieldsOf } from "../../parser/nodes.js";
+import { chosenLeaf } from "../../partitions/routing.js";
 import type { Expr } from "../../plan/expr.js";
 import { constant, nullWith } from "../build.js";
 import { CLAUSES } from "../clause.js";
@@ -40,7 +41,7 @@ export function resolveColumnRef(reference: ColumnRef, scope: Scope): RangeColum
 
   const range = requireRange(names, scope, location);
   if (endsWithStar(reference.fields)) return { name: range.name!, value: wholeRow(range) };
-  const column = columnOfRange(range, name, location);
+  const column = columnOfRange(range, name, location, scope);
   if (column) return referTo(reference, range, column, scope);
   const value = callOnRow(name, wholeRow(range), scope, location);
   if (value) return { name, value };
@@ -72,7 +73,7 @@ function namesColumn(names: readonly string[], scope: Scope, location: number | 
   if (names.length === 1)
     return (findColumn(name, scope, location) ?? findRange(names, scope, location)) !== undefined;
   const range = findRange(names.slice(0, -1).slice(-2), scope, location);
-  return range !== undefined && (name === "*" || columnOfRange(range, name, location) !== undefined);
+  return range !== undefined && (name === "*" || columnOfRange(range, name, location, scope) !== undefined);
 }
 
 /** The columns of `*` or `name.*`. */
@@ -128,7 +129,7 @@ export function findLocalColumn(
 ): RangeColumn | undefined {
   let found: RangeColumn | undefined;
   for (const range of scope.ranges) {
-    const column = range.qualifiedOnly ? undefined : columnOfRange(range, name, location);
+    const column = range.qualifiedOnly ? undefined : columnOfRange(range, name, location, scope);
     if (!column) continue;
     if (found) throw ambiguousColumn(name, location);
     use(range, scope, location);
@@ -137,7 +138,12 @@ export function findLocalColumn(
   return found;
 }
 
-function columnOfRange(range: Range, name: string, location: number | undefined): RangeColumn | undefined {
+function columnOfRange(
+  range: Range,
+  name: string,
+  location: number | undefined,
+  scope: Scope,
+): RangeColumn | undefined {
   let found: RangeColumn | undefined;
   for (const column of range.columns) {
     if (column.name !== name) continue;
@@ -146,9 +152,11 @@ function columnOfRange(range: Range, name: string, location: number | undefined)
   }
   if (found || !range.relation) return found;
   if (ROW_VERSION_COLUMNS.has(name)) throw unsupported(`system column "${name}"`, { location });
-  return name === "tableoid"
-    ? { name, value: whenPresent(range, constant(oid, range.relation.oid)) }
-    : undefined;
+  if (name !== "tableoid") return undefined;
+  const table = scope.context.catalog.get(range.relation.oid);
+  const holder =
+    table?.kind === "table" ? chosenLeaf(table, range, scope) : constant(oid, range.relation.oid);
+  return { name, value: whenPresent(range, holder) };
 }
 
 const whenPresent = ({ witness }: Range, value: Expr): Expr => (witness ? nullWith(witness, value) : value);

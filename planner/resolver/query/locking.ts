@@ -2,7 +2,8 @@
 import type { LockingClause, SelectStmt } from "@pgsql/types";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import { listOf } from "../../parser/nodes.js";
-import type { LockRows, LockWaitPolicy, RowLockMode } from "../../plan/plan.js";
+import { withLeafKeys } from "../../partitions/scan.js";
+import type { Plan, LockRows, LockWaitPolicy, RowLockMode } from "../../plan/plan.js";
 import { notAllowed, syntaxError, wrongObjectType } from "../errors.js";
 import type { FromPlace } from "../from/from.js";
 import type { ScannedTable } from "../from/tables.js";
@@ -71,18 +72,22 @@ export function lockFor(name: string | undefined, { locking, nullable }: FromPla
   return lock;
 }
 
-export function lockTable(
-  { table, stored }: ScannedTable,
-  name: string,
-  place: FromPlace,
-  { state }: Scope,
-): void {
+/** Gives the scan's plan, with whatever more the locking needs. */
+export function lockTable(scanned: ScannedTable, name: string, place: FromPlace, scope: Scope): Plan {
+  const { table, stored } = scanned;
   const lock = lockFor(name, place);
-  if (!lock) return;
+  if (!lock) return scanned.plan;
   if (table.materialized) throw wrongObjectType(`cannot lock rows in materialized view "${table.name}"`);
-  state.writtenTables.add(table.oid);
-  const key = table.layout.key.map(({ position }) => stored[position]);
-  place.locking!.tables.push({ table: table.oid, index: table.layout, key, ...lock });
+  scope.state.writtenTables.add(table.oid);
+  const { plan, keys } = table.partitioning
+    ? withLeafKeys(scanned, scope)
+    : {
+        plan: scanned.plan,
+        keys: [{ leaf: table, key: table.layout.key.map(({ position }) => stored[position]) }],
+      };
+  for (const { leaf, key } of keys)
+    place.locking!.tables.push({ table: leaf.oid, index: leaf.layout, key, ...lock });
+  return plan;
 }
 
 export function refuseLocking({ requests }: Locking, construct: string): never {
