@@ -76,16 +76,18 @@ function isSameField(left: ResultField, right: ResultField): boolean {
   return left.name === right.name && left.type.oid === right.type.oid && left.typmod === right.typmod;
 }
 
+export function sameFields(left: Description["fields"], right: Description["fields"]): boolean {
+  if (left === right) return true;
+  return (
+    left !== undefined &&
+    left.length === right?.length &&
+    left.every((field, at) => isSameField(field, right[at]))
+  );
+}
+
 /** The client decodes rows as it was told when it prepared the statement, so DDL must not change their shape. */
 export function expectSameFields(promised: Description["fields"], actual: Description["fields"]): void {
-  if (promised === actual) return;
-  if (
-    promised &&
-    promised.length === actual?.length &&
-    promised.every((field, at) => isSameField(field, actual[at]))
-  ) {
-    return;
-  }
+  if (sameFields(promised, actual)) return;
   throw new SqlError(SqlState.featureNotSupported, "cached plan must not change result type", {
     routine: "RevalidateCachedQuery",
   });

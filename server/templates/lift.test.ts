@@ -9,9 +9,11 @@ const valuesIn = (text) => scanLiterals(text)?.literals.map(({ kind, value }) =>
 
 function liftedValues(text) {
   const { literals } = scanLiterals(text);
-  return liftLiterals(parseStatements(text)[0].node, text, literals).lifted.map(
-    (index) => literals[index].value,
-  );
+  const { lifted } = liftLiterals(parseStatements(text)[0].node, text, literals, () => true);
+  return lifted
+    .toSorted((a, b) => a - b)
+    .map((index) => literals[index].value)
+    .join(" ");
 }
 
 test("literals are found with their types, and nothing in a name or a comment is one", () => {
@@ -25,6 +27,7 @@ test("literals are found with their types, and nothing in a name or a comment is
 test("texts share a key exactly when only values of the same type differ", () => {
   const key = (value) => scanLiterals(`SELECT * FROM t WHERE a = ${value}`).key;
   expect([key("-2147483648"), key("2147483647")]).toEqual([key("1"), key("1")]);
+  expect(key("-1 ::text")).not.toBe(key("1 ::text"));
   expect(new Set(["1", "2147483648", "1.0", "'1'", "1 "].map(key)).size).toBe(5);
 });
 
@@ -46,15 +49,16 @@ test.each([
 
 test.each([
   [
-    "SELECT 1, 'é' FROM t WHERE a = 2 AND (b IN (3, 4) OR NOT c BETWEEN 5 AND d + 6) ORDER BY 7 LIMIT 8",
-    ["2", "3", "4", "5", "6"],
+    "SELECT 1, 'é' FROM t WHERE a IN (2, 3) OR NOT c BETWEEN 4 AND d + 5 GROUP BY 6 ORDER BY 7 LIMIT 8",
+    "1 é 2 3 4 5 8",
   ],
-  ["UPDATE t SET a = a + -1, b = 'x', c = 'y'::char(2) WHERE 3 < d RETURNING 4", ["-1", "x", "3"]],
   [
-    "INSERT INTO t VALUES (1, now(), 'a'), (2, interval '1 day', NULL) ON CONFLICT (a) WHERE b > 0 DO NOTHING",
-    ["1", "a", "2"],
+    "UPDATE t SET a = a + -1, b[2] = 'x', c = 'y'::char(3) WHERE 4 < (SELECT f(5) OVER (ROWS 6 PRECEDING))",
+    "-1 x y 4 5",
   ],
-  ["DELETE FROM t WHERE 1 = '1' AND a LIKE 'x%' AND b = - 2 AND c = 'x'\n'y' AND f(3) = 4", ["4"]],
+  ["INSERT INTO t VALUES (1, now()) ON CONFLICT (a) WHERE b > 2 DO UPDATE SET a = 3", "1 3"],
+  ["DELETE FROM t WHERE b = - 1 AND c = 'x'\n'y' AND d = -2::text", "2"],
+  ["SELECT a + 1 FROM t GROUP BY ROLLUP (a + 1, a)", ""],
 ])("of %s only the safe literals are lifted", (text, expected) => {
   expect(liftedValues(text)).toEqual(expected);
 });

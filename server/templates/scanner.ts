@@ -20,7 +20,7 @@ export interface ScannedText {
   readonly literals: readonly Literal[];
 }
 
-const MAX_LITERALS = 256;
+const MAX_LITERALS = 2000;
 /** Any more might not fit in int8. */
 const MAX_INTEGER_DIGITS = 18;
 const MARKERS: Record<LiteralKind, string> = { int4: "\0i", int8: "\0l", numeric: "\0n", string: "\0s" };
@@ -56,9 +56,14 @@ function numberEnd(text: string, start: number): number {
   return continuesWord(next) || next === PERIOD || next === QUOTE ? GIVE_UP : end;
 }
 
+/** A cast binds tighter than a sign, and a comment may hide one. */
+const MAY_BE_CAST = /\s*(::|--|\/\*)/y;
+
 /** A minus that follows an operator, a comma or a parenthesis can only be a sign, and is not part of that operator. */
-function hasSign(text: string, start: number): boolean {
+function hasSign(text: string, start: number, end: number): boolean {
   if (text.charCodeAt(start - 1) !== MINUS) return false;
+  MAY_BE_CAST.lastIndex = end;
+  if (MAY_BE_CAST.test(text)) return false;
   let at = start - 2;
   if (text[at] === "(" || text[at] === ",") return true;
   if (text.charCodeAt(at) !== SPACE) return false;
@@ -116,7 +121,7 @@ export function scanLiterals(text: string): ScannedText | undefined {
         : numberEnd(text, at);
     if (end === GIVE_UP) return undefined;
     if (isLiteral) {
-      const start = code !== QUOTE && hasSign(text, at) ? at - 1 : at;
+      const start = code !== QUOTE && hasSign(text, at, end) ? at - 1 : at;
       const value =
         code === QUOTE ? text.slice(at + 1, end - 1).replaceAll("''", "'") : text.slice(start, end);
       const kind = code === QUOTE ? "string" : numberKind(value);

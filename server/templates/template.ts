@@ -22,6 +22,7 @@ import {
   type CachedPlan,
   type Compiled,
 } from "../session/plan-cache.js";
+import { sameFields } from "../session/prepared.js";
 import type { Result } from "../session/result.js";
 import type { Session } from "../session/session.js";
 import { Statement, type Handler } from "../session/statement.js";
@@ -65,12 +66,20 @@ function unlessRefused<Outcome>(work: () => Outcome): Outcome | undefined {
 
 export class Template {
   readonly #shared: Statement;
+  /** Among the statements of a text. */
+  readonly #position: number;
   readonly #lifted: readonly number[];
   readonly #declared: readonly (SqlType | undefined)[];
   readonly #approved = new WeakSet<Compiled>();
 
-  constructor(parsed: ParsedStatement, { node, lifted }: LiftedStatement, literals: readonly Literal[]) {
+  constructor(
+    parsed: ParsedStatement,
+    position: number,
+    { node, lifted }: LiftedStatement,
+    literals: readonly Literal[],
+  ) {
     this.#shared = new Statement({ ...parsed, node }, query);
+    this.#position = position;
     this.#lifted = lifted;
     this.#declared = lifted.map((index) => TYPES[literals[index].kind]);
   }
@@ -96,13 +105,14 @@ export class Template {
     if (compiled && this.#approved.has(compiled)) {
       return yield* runCompiled(session, plan, compiled, parameters, context);
     }
-    const [statement] = session.instance.statements.parse(text);
+    const statement = session.instance.statements.parse(text)[this.#position];
     const ownPlan = resolveCached(session, statement, null);
     const own =
       currentProgram(ownPlan, session.engine.statistics, []) ?? (yield* compile(ownPlan, context, []));
     if (
       parameters &&
       plan.parameterTypes.every(readsLikeLiteral) &&
+      sameFields(plan.fields, ownPlan.fields) &&
       isCheap(own.program.query.plan, session)
     ) {
       const shared = compiled ?? (yield* compile(plan, context, parameters));
