@@ -2,11 +2,16 @@
 import type { ResolveContext } from "../../planner/resolve-context.js";
 import { checkFunctionBody } from "../../planner/resolver/routines/body.js";
 import type { FunctionDefinition } from "../../sql/catalog/definitions.js";
+import type { ExecutionSession } from "../session.js";
 import { checkPlpgsqlBody } from "./plpgsql/function.js";
 
 /** Gives the OIDs of the objects that the body is known to use. */
-export function checkRoutineBody(definition: FunctionDefinition, context: ResolveContext): number[] {
+export function checkRoutineBody(
+  definition: FunctionDefinition,
+  context: ResolveContext,
+  session: ExecutionSession,
+): number[] {
   if (definition.language === "sql") return checkFunctionBody(definition, context);
-  checkPlpgsqlBody(definition, context);
+  checkPlpgsqlBody(definition, context, session);
   return [];
 }

@@ -35,6 +35,7 @@ class Transactions implements TransactionControl {
   *current(): Task<StatementContext> {
     const session = this.#session;
     const access: DataAccess = this.#current?.access ?? (yield* session.block.startStatement());
+    session.block.runningAccess = access;
     return (this.#current ??= { session, environment: session.environment(), access });
   }
 
@@ -56,6 +57,8 @@ class Transactions implements TransactionControl {
   close(): void {
     this.#current?.access.close();
     this.#current = undefined;
+    // Otherwise the next statement would count as nested in one whose transaction is over.
+    this.#session.block.runningAccess = undefined;
   }
 }
 

@@ -59,9 +59,13 @@ export function bodyOf(definition: FunctionDefinition): Body {
 }
 
 /** The SQL in a body is only parsed, since the tables that it names need not exist yet. */
-export function checkPlpgsqlBody(definition: FunctionDefinition, context: ResolveContext): void {
+export function checkPlpgsqlBody(
+  definition: FunctionDefinition,
+  context: ResolveContext,
+  session: ExecutionSession,
+): void {
   const { block, shadowed } = bodyOf(definition);
-  const session = context.environment.session as ExecutionSession;
+
   for (const name of shadowed)
     reportExtraCheck(
       session,
@@ -126,7 +130,7 @@ defineLanguage("plpgsql", (definition, site) => {
     const values = positions.map((position) => args[position] ?? null);
     const activation = new Activation(
       routine,
-      enterRoutine(statementOf(environment), definition.isProcedure),
+      enterRoutine(statementOf(environment), definition.isProcedure && !definition.securityDefiner),
       values,
     );
     for (const slot of recordSlots) activation.records.add(slot);

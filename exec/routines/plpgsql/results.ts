@@ -1,14 +1,14 @@
 // RETURN, RETURN NEXT and RETURN QUERY.
 import type { QuerySource, Sql } from "../../../planner/parser/plpgsql/syntax.js";
 import { plain } from "../../../planner/resolver/build.js";
-import { settle } from "../../../planner/resolver/typing/coerce.js";
+
 import { baseType, isRowType } from "../../../planner/resolver/typing/kinds.js";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import type { SqlType, Typed } from "../../../sql/core/type.js";
 import type { Value } from "../../../sql/core/value.js";
 import type { Task } from "../../../sql/tasks/task.js";
 import { describedRecord } from "../../../sql/types/described-record.js";
-import { unknown } from "../../../sql/types/pseudo.js";
+
 import { record } from "../../../sql/types/record.js";
 import { forEachRow } from "../nested.js";
 import type { Activation } from "./activation.js";
@@ -17,9 +17,7 @@ import { convert, resolveValue, undescribed } from "./values.js";
 
 /** A result's columns are not converted: they must have the declared types. */
 function checkColumns(given: readonly Typed[], expected: readonly Typed[], message: string): void {
-  const differing = given.findIndex(
-    ({ type }, index) => type !== unknown && type.oid !== expected[index]?.type.oid,
-  );
+  const differing = given.findIndex(({ type }, index) => type.oid !== expected[index]?.type.oid);
   if (given.length === expected.length && differing < 0) return;
   const detail =
     given.length === expected.length
@@ -41,20 +39,20 @@ export function* resultOf(activation: Activation, sql: Sql): Task<Value> {
     const given = resolveValue(sql, scope);
     if (describes) return convert(given, plain(record), scope);
     const isNullLiteral = given.kind === "Constant" && given.value === null;
-    if (isRowType(returnType) && !isNullLiteral) checkRow(settle(given, scope).type, given.type, returnType);
+    if (isRowType(returnType) && !isNullLiteral) checkRow(given.type, returnType);
     return convert(given, plain(returnType), scope);
   });
   const { type, value } = undescribed(result);
   return describes && value !== null ? { type, row: value } : value;
 }
 
-function checkRow(type: SqlType, unsettled: SqlType, expected: SqlType): void {
+function checkRow(type: SqlType, expected: SqlType): void {
   if (!isRowType(type))
     throw new SqlError(
       SqlState.datatypeMismatch,
       "cannot return non-composite value from function returning composite type",
     );
-  const [given, wanted] = [unsettled, expected].map((each) => baseType(each).fields);
+  const [given, wanted] = [type, expected].map((each) => baseType(each).fields);
   if (given && wanted)
     checkColumns(given, wanted, "returned record type does not match expected record type");
 }
