@@ -145,8 +145,8 @@ test("an OR over two key columns loses no row", async () => {
 });
 
 test("a small table is broadcast to the shards of a large one that it has no key into", async () => {
-  const sql = "SELECT count(*)::int FROM Sales s JOIN Pairs p ON s.amount = p.k1";
-  expect(await rowsOf(client, sql)).toEqual([[1560]]);
+  const sql = "SELECT count(*)::int FROM Sales s JOIN Pairs p ON s.amount = p.k1 WHERE p.k2 < 'b'";
+  expect(await rowsOf(client, sql)).toEqual([[780]]);
   const { shape, counters } = await profile(sql);
   expect(shape.map((line) => line.trim())).toEqual([
     "Project",
