@@ -5,7 +5,7 @@ import { joinCode, js, type Code } from "../codegen/code.js";
 import type { Emitter } from "../codegen/emitter.js";
 import { emitHash, emitWord, Words } from "../codegen/key-word.js";
 import { withoutRelabels } from "../codegen/traits.js";
-import { HeldMemory } from "../memory.js";
+import { HeldMemory } from "../heap.js";
 
 const FIRST_CAPACITY = 2;
 /** A guess at what a group keeps on the heap, besides its cells. */

@@ -17,7 +17,7 @@ import { unionRanges, type KeyRange } from "../../sql/data/key.js";
 import { valueAt, valueVector } from "../../sql/data/vector.js";
 import { Wait, type Task } from "../../sql/tasks/task.js";
 import type { Compiler } from "../compiler.js";
-import { materialize } from "../memory.js";
+import { materialize } from "../materialize.js";
 import { KeyRanges } from "../operators/key-ranges.js";
 import { tooManyRows } from "../operators/subquery.js";
 import { nullRow } from "../pipeline/stages.js";

@@ -7,7 +7,7 @@ import type { Task } from "../../sql/tasks/task.js";
 import type { Compiler } from "../compiler.js";
 import type { Build } from "../join/build.js";
 import type { JoinTable } from "../join/join-table.js";
-import { materialize } from "../memory.js";
+import { materialize } from "../materialize.js";
 import type { Operator, Run } from "../run.js";
 
 type Broadcast = Extract<Plan, { kind: "Broadcast" }>;

@@ -2,7 +2,7 @@
 import type { Row } from "../../sql/core/value.js";
 import type { Batch } from "../../sql/data/batch.js";
 import type { Task } from "../../sql/tasks/task.js";
-import { HeldMemory } from "../memory.js";
+import { HeldMemory } from "../heap.js";
 import type { Run } from "../run.js";
 import type { StatementContext } from "../session.js";
 import { PendingTriggers } from "../triggers/pending-triggers.js";

@@ -8,7 +8,7 @@ import type { Batch } from "../../sql/data/batch.js";
 import type { Key } from "../../sql/data/key.js";
 import { pause, type Task } from "../../sql/tasks/task.js";
 import { sliceIsOver } from "../../sql/tasks/scheduler.js";
-import { HeldMemory } from "../memory.js";
+import { HeldMemory } from "../heap.js";
 import { consume, hasRows } from "../run.js";
 import type { StatementContext } from "../session.js";
 import type { Aftermath } from "./aftermath.js";

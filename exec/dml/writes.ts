@@ -11,7 +11,7 @@ import type { AnyFunction } from "../../sql/core/function.js";
 import { rowAt, type Batch } from "../../sql/data/batch.js";
 import type { Key } from "../../sql/data/key.js";
 import type { Task } from "../../sql/tasks/task.js";
-import { HeldMemory } from "../memory.js";
+import { HeldMemory } from "../heap.js";
 import { operatorsIn } from "../profile.js";
 import type { Run } from "../run.js";
 import type { StatementContext } from "../session.js";

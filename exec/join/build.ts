@@ -8,7 +8,7 @@ import { js } from "../codegen/code.js";
 import { emitValue } from "../codegen/expression.js";
 import { emitHash, emitWord } from "../codegen/key-word.js";
 import type { Compiler } from "../compiler.js";
-import { materialize } from "../memory.js";
+import { materialize } from "../materialize.js";
 import { compilePipeline, type Sink } from "../pipeline/pipeline.js";
 import { nullRow } from "../pipeline/stages.js";
 import { consume, type Run } from "../run.js";

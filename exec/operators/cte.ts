@@ -9,7 +9,7 @@ import { pause, Wait } from "../../sql/tasks/task.js";
 import { distinctStage } from "../aggregate/distinct.js";
 import { GroupTable } from "../aggregate/group-table.js";
 import type { Compiler } from "../compiler.js";
-import { HeldMemory } from "../memory.js";
+import { HeldMemory } from "../heap.js";
 import { withStage } from "../pipeline/pipeline.js";
 import { consume, type Operator, type Run } from "../run.js";
 import { branchOutputs } from "./set-operations.js";

@@ -8,7 +8,7 @@ import { valueAt } from "../../sql/data/vector.js";
 import { Wait, type Task } from "../../sql/tasks/task.js";
 import { makeArray } from "../../sql/types/array.js";
 import { ValueSet } from "../codegen/quantified.js";
-import { HeldMemory } from "../memory.js";
+import { HeldMemory } from "../heap.js";
 import { consume, type Operator, type Run } from "../run.js";
 
 const BYTES_PER_VALUE = 32;

@@ -5,7 +5,7 @@ import { rowAt, type Batch } from "../../sql/data/batch.js";
 import { sliceIsOver } from "../../sql/tasks/scheduler.js";
 import { pause, type Task } from "../../sql/tasks/task.js";
 import { isDeferred } from "../dml/checking.js";
-import { HeldMemory } from "../memory.js";
+import { HeldMemory } from "../heap.js";
 import type { StatementContext } from "../session.js";
 import {
   NO_ROWS,

@@ -9,7 +9,7 @@ import { valueVector } from "../../sql/data/vector.js";
 import { pause, type Task } from "../../sql/tasks/task.js";
 import { callSite } from "../codegen/expression.js";
 import type { Compiler } from "../compiler.js";
-import { materialize } from "../memory.js";
+import { materialize } from "../materialize.js";
 import type { Operator, Run } from "../run.js";
 import { valueComparator, type OrderedColumn } from "../sort/comparator.js";
 import { inBatches, orderedColumns, sorted } from "../sort/sort.js";
