@@ -3,7 +3,7 @@ import type { Modify } from "../../planner/plan/modify.js";
 import type { TableDefinition } from "../../sql/catalog/definitions.js";
 import { partOfIndex } from "../../sql/catalog/partitions.js";
 import { indexesOf } from "../../sql/catalog/tables.js";
-import { unsupported } from "../../sql/core/errors.js";
+import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { Row } from "../../sql/core/value.js";
 import { batchFromRows, sliceBatch, withColumns, type Batch, type Stream } from "../../sql/data/batch.js";
 import type { Key } from "../../sql/data/key.js";
@@ -89,7 +89,7 @@ function arbitersIn(
   if (plan.anyConflict) return indexesOf(catalog, leaf).flatMap(({ oid, unique }) => (unique ? oid : []));
   return plan.arbiters!.map((oid) => {
     const index = partOfIndex(catalog, leaf, oid);
-    if (!index) throw unsupported(`ON CONFLICT on an index that partition "${leaf.name}" lacks`);
+    if (!index) throw new SqlError(SqlState.invalidColumnReference, `partition "${leaf.name}" has no index matching the ON CONFLICT specification`);
     return index.oid;
   });
 }

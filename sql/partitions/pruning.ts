@@ -1,5 +1,6 @@
 // Whether a partition can hold a row whose first key column compares so with a value. When in doubt, it can.
 import { compareMembers } from "../arrays/members.js";
+import { anyArray } from "../arrays/signature-types.js";
 import type { RangeLimit } from "../catalog/partitions.js";
 import { COMPARISONS, orderingOf } from "../core/comparison.js";
 import { scalar, type Comparison } from "../core/function.js";
@@ -50,5 +51,17 @@ export const partitionMayHold = scalar({
   bind({ argTypes, constants }) {
     const test = testFor(constants[0] as Directory, argTypes[2], constants[1] as Comparison);
     return { run: (_directory, _comparison, value) => test(value) };
+  },
+});
+
+/** The same for any element of an array. */
+export const partitionMayHoldAny = scalar({
+  schema: "internal",
+  name: "partition_may_hold_any",
+  args: [directoryType, text, anyArray],
+  returns: bool,
+  bind({ argTypes, constants }) {
+    const test = testFor(constants[0] as Directory, argTypes[2].element!, constants[1] as Comparison);
+    return { run: (_directory, _comparison, { elements }) => elements.some((value) => value !== null && test(value)) };
   },
 });

@@ -24,12 +24,10 @@ const valueOf = (ddl: Ddl, node: Node, field: Field): Task<Value> =>
 
 function* rangeEnd(
   ddl: Ddl,
-  keyword: string,
   nodes: readonly Node[],
   fields: readonly Field[],
 ): Task<RangeLimit[]> {
-  if (nodes.length !== fields.length)
-    throw invalidTable(`${keyword} must specify exactly one value per partitioning column`);
+  
   const limits: RangeLimit[] = [];
   for (const [part, node] of nodes.entries()) {
     const rank = RANKS.get(namesOf(fieldsOf(node, "ColumnRef")?.fields).join(".")) ?? 0;
@@ -59,8 +57,10 @@ function* boundOf(
   if (spec.strategy !== strategy[0])
     throw invalidTable(`invalid bound specification for a ${strategy} partition`);
   if (strategy === "range") {
-    const from = yield* rangeEnd(ddl, "FROM", spec.lowerdatums!, fields);
-    return { kind: "range", from, to: yield* rangeEnd(ddl, "TO", spec.upperdatums!, fields) };
+    const miscounted = Object.entries({ FROM: spec.lowerdatums!, TO: spec.upperdatums! }).find(([, nodes]) => nodes.length !== fields.length);
+if (miscounted) throw invalidTable(`${miscounted[0]} must specify exactly one value per partitioning column`);
+const from = yield* rangeEnd(ddl, spec.lowerdatums!, fields);
+    return { kind: "range", from, to: yield* rangeEnd(ddl, spec.upperdatums!, fields) };
   }
   if (strategy === "list") {
     const values: Value[] = [];
