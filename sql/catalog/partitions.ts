@@ -4,6 +4,7 @@
 // Invariant: a table is replaced whenever one of its partitions is, so a plan need watch only the table that it names.
 import type { Value } from "../core/value.js";
 import type { Catalog } from "./catalog.js";
+import { constraintsOf, type TableConstraint } from "./constraints.js";
 import type { ForeignKey, IndexDefinition, IndexSource, TableDefinition } from "./definitions.js";
 import { columnWithId, foreignKeysTo, indexesOf, type IncomingForeignKey } from "./tables.js";
 
@@ -102,4 +103,25 @@ export function inheritedForeignKeysTo(catalog: Catalog, table: TableDefinition)
       return { child, foreignKey: narrowed };
     }),
   );
+}
+
+/** The partition's copy of a constraint of its parent. */
+export function copyIn(
+  catalog: Catalog,
+  partition: TableDefinition,
+  original: TableConstraint,
+): TableConstraint | undefined {
+  return constraintsOf(catalog, partition).find((own) => {
+    if (own.kind === "notNull")
+      return original.kind === "notNull" && own.column.name === original.column.name;
+    if (own.kind === "check") return original.kind === "check" && own.name === original.name;
+    if (own.kind === "foreignKey") return own.partitionOf === original.oid;
+    return "index" in own && "index" in original && own.index.partitionOf === original.index.oid;
+  });
+}
+
+/** The parent's constraint of which a partition's is a copy. */
+export function originalOf(catalog: Catalog, table: TableDefinition, constraint: TableConstraint): TableConstraint | undefined {
+  const parent = partitionParentOf(catalog, table);
+  return parent && constraintsOf(catalog, parent).find((original) => copyIn(catalog, table, original)?.oid === constraint.oid);
 }

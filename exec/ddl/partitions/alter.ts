@@ -4,7 +4,7 @@ import type { AlterTableCmd, AlterTableType } from "@pgsql/types";
 import { fieldsOf } from "../../../planner/parser/nodes.js";
 import { constraintsOf, type TableConstraint } from "../../../sql/catalog/constraints.js";
 import type { TableDefinition } from "../../../sql/catalog/definitions.js";
-import { descendantsOf, partitionParentOf, partitionsOf } from "../../../sql/catalog/partitions.js";
+import { copyIn, originalOf,  descendantsOf, partitionParentOf, partitionsOf } from "../../../sql/catalog/partitions.js";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import type { Task } from "../../../sql/tasks/task.js";
 import type { Ddl } from "../context.js";
@@ -39,31 +39,6 @@ const REPEATED_COMMANDS: readonly AlterTableType[] = [
 
 const onlyHint = "Do not specify the ONLY keyword.";
 
-/** The partition's copy of a constraint of its parent. */
-function copyIn(
-  ddl: Ddl,
-  partition: TableDefinition,
-  original: TableConstraint,
-): TableConstraint | undefined {
-  return constraintsOf(ddl.catalog, partition).find((own) => {
-    if (own.kind === "notNull")
-      return original.kind === "notNull" && own.column.name === original.column.name;
-    if (own.kind === "check") return original.kind === "check" && own.name === original.name;
-    if (own.kind === "foreignKey") return own.partitionOf === original.oid;
-    return "index" in own && "index" in original && own.index.partitionOf === original.index.oid;
-  });
-}
-
-export function isInherited(ddl: Ddl, table: TableDefinition, constraint: TableConstraint): boolean {
-  const parent = partitionParentOf(ddl.catalog, table);
-  return (
-    parent !== undefined &&
-    constraintsOf(ddl.catalog, parent).some(
-      (original) => copyIn(ddl, table, original)?.oid === constraint.oid,
-    )
-  );
-}
-
 function constraintNamed(
   ddl: Ddl,
   table: TableDefinition,
@@ -88,7 +63,7 @@ function checkPartitionMay(
   if (subtype === "AT_DropNotNull" && column?.notNull)
     throw invalidTable(`column "${name}" is marked NOT NULL in parent table`);
   const constraint = constraintNamed(ddl, table, fieldsOf(def, "ATAlterConstraint")?.conname ?? name);
-  if (!constraint || !isInherited(ddl, table, constraint)) return;
+  if (!constraint || !originalOf(ddl.catalog, table, constraint)) return;
   const subject = `constraint "${constraint.name}" of relation "${table.name}"`;
   if (subtype === "AT_DropConstraint") throw invalidTable(`cannot drop inherited ${subject}`);
   if (subtype === "AT_AlterConstraint")
@@ -147,7 +122,7 @@ function* repeatDownwards(ddl: Ddl, tableOid: number, command: AlterTableCmd, ru
     command.subtype === "AT_DropConstraint" ? constraintNamed(ddl, table, command.name) : undefined;
   const hasColumn = table.columns.some(({ name }) => name === command.name);
   for (const partition of partitionsOf(ddl.catalog, table)) {
-    const copy = constraint && !("index" in constraint) && copyIn(ddl, partition, constraint);
+    const copy = constraint && !("index" in constraint) && copyIn(ddl.catalog, partition, constraint);
     const switches =
       command.subtype!.includes("Trig") &&
       (command.name === undefined ||
