@@ -15,6 +15,7 @@ import {
   type Relation,
   type TableDefinition,
 } from "../../sql/catalog/definitions.js";
+import { originalOf } from "../../sql/catalog/partitions.js";
 import { isBuiltInSchema } from "../../sql/catalog/schemas.js";
 import { indexesOf } from "../../sql/catalog/tables.js";
 import { isTypeOwner } from "../../sql/catalog/user-types.js";
@@ -36,7 +37,7 @@ import {
   wrongKind,
 } from "./lookup.js";
 import { claimRelationName, claimTypeName, isTemporarySchema, type Placement } from "./naming.js";
-import { isInherited, renamedTogether } from "./partitions/alter.js";
+import { renamedTogether } from "./partitions/alter.js";
 import { claimSchemaName } from "./schemas.js";
 import { sequencesOwnedBy } from "./sequences.js";
 import { claimColumnName, refuseSystemColumnName, updateColumn } from "./tables/columns.js";
@@ -118,7 +119,7 @@ function* renameConstraint(
   else {
     const tables =
       constraint.kind === "check"
-        ? renamedTogether(ddl, table, !isInherited(ddl, table, constraint), recurses)
+        ? renamedTogether(ddl, table, !originalOf(ddl.catalog, table, constraint), recurses)
         : [table];
     for (const each of tables)
       updateConstraint(ddl, each.oid, requireConstraint(ddl, each, from), {

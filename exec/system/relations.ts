@@ -24,7 +24,7 @@ export interface ListedRelation {
   readonly parent: number;
   readonly owner: number;
   /** pg_class.relkind. */
-  readonly letter: "r" | "i" | "S" | "v" | "m" | "c";
+  readonly letter: "r" | "p" | "i" | "I" | "S" | "v" | "m" | "c";
   readonly rowTypeOid: number;
   readonly columns: readonly ColumnDefinition[];
   readonly definition?: Relation;
@@ -88,14 +88,15 @@ export function listedRelation(catalog: Catalog, object: CatalogObject): ListedR
       return {
         ...named,
         owner: catalog.expect("table", object.table).owner,
-        letter: "i",
+        letter: catalog.expect("table", object.table).partitioning ? "I" : "i",
         rowTypeOid: 0,
         columns: indexColumns(catalog, object),
       };
     case "sequence":
       return { ...named, owner: object.owner, letter: "S", rowTypeOid: 0, columns: SEQUENCE_COLUMNS };
     default: {
-      const letter = object.kind === "view" ? "v" : object.materialized ? "m" : "r";
+      const letter =
+        object.kind === "view" ? "v" : object.materialized ? "m" : object.partitioning ? "p" : "r";
       return {
         ...named,
         owner: object.owner,

@@ -35,8 +35,11 @@ export function throughTriggers(
   scope: Scope,
 ): ComputedRow {
   const { relation } = target;
+  // A row that moves to another partition is deleted and inserted.
+  const mayMove = relation.kind === "table" && relation.partitioning && change.events.includes("update");
+  const events = mayMove ? (["update", "delete", "insert"] as const) : change.events;
   const holders = relation.kind === "table" ? leavesOf(scope.context.catalog, relation) : [relation];
-  if (!holders.some((holder) => firesBeforeRows({ ...target, relation: holder }, change.events)))
+  if (!holders.some((holder) => firesBeforeRows({ ...target, relation: holder }, events)))
     return { plan, row };
   const found = newStoredColumns(relation, scope).slice(0, row.length);
   const step: Modify = {

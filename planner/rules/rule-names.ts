@@ -38,6 +38,7 @@ export const RULE_NAMES = [
   "LowerDateComparison",
   "PruneColumns",
   "SendStoredResults",
+  "PrunePartitions",
   "BindRootValues",
   "UseSecondaryIndex",
   "ReadIndexPerBranch",

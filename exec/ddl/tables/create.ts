@@ -125,7 +125,7 @@ function* fillTable(ddl: Ddl, { oid, name }: TableDefinition, statement: Spanner
     throw new SqlError(SqlState.featureNotSupported, "cannot use an existing index in CREATE TABLE");
   for (const [columnId, clauses] of declared) yield* declareValue(ddl, oid, columnId, clauses);
   if (statement.partspec) declarePartitioning(ddl, oid, statement.partspec, constraints);
-  if (parent) yield* adopt(ddl, parent.oid, oid, statement.partbound!);
+
   const ordered = inOrderOfCreation(constraints);
   const foreignKeys = ordered.filter(({ contype }) => contype === "CONSTR_FOREIGN");
   for (const constraint of ordered)
@@ -134,6 +134,7 @@ function* fillTable(ddl: Ddl, { oid, name }: TableDefinition, statement: Spanner
   checkGenerationOrder(ddl.table(oid));
   if (statement.interleave) yield* interleaveTable(ddl, oid, statement.interleave);
   for (const constraint of foreignKeys) yield* addConstraint(ddl, oid, constraint);
+  if (parent) yield* adopt(ddl, parent.oid, oid, statement.partbound!);
 }
 
 export function* createTable(ddl: Ddl, statement: SpannerCreateStmt): Task<string> {

@@ -39,7 +39,8 @@ catalogFunction(
   [pgNodeTree, oid, bool],
   text,
   (scope, tree, _relationOid, pretty) => {
-    const { expressions, subjectOid, targetOid = 0, typmod = -1 } = readNodeTree(tree);
+    const { expressions, subjectOid, targetOid = 0, typmod = -1, printed } = readNodeTree(tree);
+    if (printed !== undefined) return printed;
     const type = typeWithOid(scope.catalog, targetOid);
     const options = {
       subject: subjectIn(scope.catalog, scope.catalog.get(subjectOid)),
@@ -162,20 +163,8 @@ catalogFunction("pg_get_function_arg_default", [oid, int4], text, (scope, functi
 });
 
 // No object of these kinds can be created, so no OID is one's.
-for (const name of [
-  "pg_get_partkeydef",
-  "pg_get_partition_constraintdef",
-  "pg_get_statisticsobjdef",
-  "pg_get_statisticsobjdef_columns",
-])
+for (const name of ["pg_get_statisticsobjdef", "pg_get_statisticsobjdef_columns"])
   catalogFunction(name, [oid], text, () => undefined);
-tableFunction({
-  name: "pg_partition_ancestors",
-  args: [regclass],
-  returns: regclass,
-  columns: [{ name: "relid", type: regclass, typmod: -1 }],
-  run: () => [],
-});
 
 tableFunction({
   name: "pg_options_to_table",

@@ -40,7 +40,7 @@ standardView(
 );
 
 const tablesAndViews = (database: Database): ListedRelation[] =>
-  database.relations().filter(({ letter }) => letter === "r" || letter === "v");
+  database.relations().filter(({ letter }) => letter === "r" || letter === "p" || letter === "v");
 
 standardView(
   "tables",

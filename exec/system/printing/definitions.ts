@@ -65,7 +65,7 @@ export function printIndex(scope: ResolveContext, index: IndexDefinition, pretty
   );
   return present(
     `CREATE${index.unique ? " UNIQUE" : ""} INDEX ${quoteIdentifier(index.name)}`,
-    `ON ${pretty ? relationName(scope, table) : qualifiedName(catalog, table)} USING ${index.method} (${keys.join(", ")})`,
+    `ON ${table.partitioning ? "ONLY " : ""}${pretty ? relationName(scope, table) : qualifiedName(catalog, table)} USING ${index.method} (${keys.join(", ")})`,
     index.includedColumnIds.length > 0 && `INCLUDE ${columnList(table, index.includedColumnIds)}`,
     index.interleavedIn !== undefined &&
       `INTERLEAVE IN ${relationName(scope, catalog.expect("table", index.interleavedIn))}`,

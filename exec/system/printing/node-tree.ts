@@ -7,6 +7,8 @@ export interface NodeTree {
   readonly subjectOid: number;
   /** The type that the value is assigned to, which a bare literal takes. */
   readonly targetOid?: number;
+  /** For what is no expression, such as a partition's bound: its finished text. */
+  readonly printed?: string;
   readonly typmod?: number;
 }
 
@@ -18,5 +20,8 @@ export function nodeTree(expressions: readonly string[], subjectOid: number, tar
     typmod: target?.typmod,
   } satisfies NodeTree);
 }
+
+export const printedNodeTree = (printed: string): string =>
+  JSON.stringify({ expressions: [], subjectOid: 0, printed } satisfies NodeTree);
 
 export const readNodeTree = (value: string): NodeTree => JSON.parse(value) as NodeTree;

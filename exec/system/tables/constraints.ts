@@ -7,6 +7,7 @@ import type {
   TypeDefinition,
 } from "../../../sql/catalog/definitions.js";
 import { dependenciesOf, type Dependency } from "../../../sql/catalog/dependencies.js";
+import { originalOf } from "../../../sql/catalog/partitions.js";
 import { isTypeOwner } from "../../../sql/catalog/user-types.js";
 import { isIdentitySequence } from "../../ddl/sequences.js";
 import { storedQueryOf } from "../../ddl/stored-queries.js";
@@ -46,6 +47,15 @@ function commonFields(owner: CatalogObject, { oid, name, notValid }: Constraint)
   };
 }
 
+function inheritanceFields({ kind }: TableConstraint, original: Constraint | undefined): Fields {
+  if (!original) return {};
+  return {
+    conislocal: false,
+    coninhcount: 1,
+    conparentid: kind === "check" || kind === "notNull" ? 0 : original.oid,
+  };
+}
+
 function ownFields(table: TableDefinition, constraint: TableConstraint): Fields {
   if (constraint.kind === "notNull") return {};
   if (constraint.kind === "check") return { conbin: nodeTree([constraint.sql], table.oid) };
@@ -79,6 +89,7 @@ function tableRows({ catalog }: Database, table: TableDefinition): Fields[] {
     conrelid: table.oid,
     conkey: constrainedColumnIds(table, constraint),
     ...ownFields(table, constraint),
+    ...inheritanceFields(constraint, originalOf(catalog, table, constraint)),
   }));
 }
 

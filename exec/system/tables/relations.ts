@@ -7,16 +7,19 @@ import type {
   TableDefinition,
 } from "../../../sql/catalog/definitions.js";
 import { INDEX_METHODS } from "../../../sql/catalog/index-methods.js";
+import { isComplete } from "../../../sql/catalog/partitions.js";
 import type { Statistics } from "../../../sql/catalog/statistics.js";
 import { columnIdOf } from "../../ddl/tables/layouts.js";
 import { storedQueryOf } from "../../ddl/stored-queries.js";
 import { layoutOf } from "../functions/sizes.js";
-import { nodeTree } from "../printing/node-tree.js";
+import { printedNodeTree, nodeTree } from "../printing/node-tree.js";
+import { printBound } from "../printing/partitions.js";
 import { listedRelation, type ListedRelation } from "../relations.js";
 import { vectorOf } from "../types/catalog-types.js";
 import { catalogTable, liveTable, type Database, type Fields } from "./define.js";
 import { CLASS, defaultOid, HEAP_METHOD, ruleOid } from "./oids.js";
 import { operatorClassOf } from "./operators.js";
+import { parentOidOf } from "./partitions.js";
 import { storageOf } from "./types.js";
 
 const PAGE_BYTES = 8192;
@@ -35,7 +38,7 @@ function sizeFields({ definition }: ListedRelation, statistics: Statistics): Fie
   };
 }
 
-function classRow({ catalog }: Database, relation: ListedRelation): Fields {
+function classRow({ catalog, scope }: Database, relation: ListedRelation): Fields {
   const { definition, letter } = relation;
   const table = definition?.kind === "table" ? definition : undefined;
   const triggers = (definition && "triggers" in definition && definition.triggers) || [];
@@ -46,10 +49,18 @@ function classRow({ catalog }: Database, relation: ListedRelation): Fields {
     relnamespace: relation.parent,
     reltype: relation.rowTypeOid,
     relowner: relation.owner,
-    relam: definition?.kind === "index" ? INDEX_METHODS.get(definition.method)!.oid : table && HEAP_METHOD,
+    relam:
+      definition?.kind === "index"
+        ? INDEX_METHODS.get(definition.method)!.oid
+        : table && !table.partitioning
+          ? HEAP_METHOD
+          : 0,
     relhasindex: table && table.indexes.length > 0,
     relpersistence: holder?.persistence ? PERSISTENCE[holder.persistence] : "p",
     relkind: letter,
+    relispartition: parentOidOf(definition) !== undefined,
+    relhassubclass: Boolean(holder?.kind === "table" && holder.partitioning?.partitions.length),
+    relpartbound: table?.partitionOf && printedNodeTree(printBound(scope, table)),
     relnatts: table?.lastColumnId ?? relation.columns.length,
     relchecks: table?.checks.length,
     relhasrules: letter === "v" || letter === "m",
@@ -100,7 +111,8 @@ function attributeRow(relation: ListedRelation, column: ColumnDefinition): Field
     atthasdef: expressionOf(column) !== undefined,
     attidentity: identity && (identity === "always" ? "a" : "d"),
     attgenerated: generatedSql && (column.virtual ? "v" : "s"),
-    attislocal: true,
+    attislocal: !parentOidOf(relation.definition),
+    attinhcount: Number(parentOidOf(relation.definition) !== undefined),
     attcollation: collationOf(column),
   };
 }
@@ -169,7 +181,7 @@ function indexRow({ catalog }: Database, index: IndexDefinition): Fields {
     indisprimary: index.constraint === "primaryKey",
     indisexclusion: index.constraint === "exclusion",
     indimmediate: !index.deferral,
-    ...{ indisvalid: true, indisready: true, indislive: true },
+    ...{ indisvalid: isComplete(catalog, index), indisready: true, indislive: true },
     indkey: vectorOf([
       ...index.keys.map(({ source }) => columnIdOf(source) ?? 0),
       ...index.includedColumnIds,

@@ -36,6 +36,7 @@ catalogTable(
         (bits, flag) => bits | TRIGGER_BITS[flag],
         0,
       ),
+      tgparentid: trigger.partitionOf,
       tgenabled: ENABLED_LETTERS[trigger.enabled],
       tgconstraint: trigger.constraint && trigger.oid,
       tgdeferrable: trigger.constraint?.deferrable,

@@ -51,7 +51,6 @@ const EMPTY_CATALOGS: readonly (readonly [oid: number, name: string, columns: st
     srvacl _aclitem, srvoptions _text`,
   ],
   [3118, "pg_foreign_table", `ftrelid oid, ftserver oid, ftoptions _text`],
-  [2611, "pg_inherits", `inhrelid oid, inhparent oid, inhseqno int4, inhdetachpending bool`],
   [
     3394,
     "pg_init_privs",
@@ -62,12 +61,6 @@ const EMPTY_CATALOGS: readonly (readonly [oid: number, name: string, columns: st
   [2995, "pg_largeobject_metadata", `oid, lomowner oid, lomacl _aclitem`],
   [2753, "pg_opfamily", `oid, opfmethod oid, opfname, opfnamespace oid, opfowner oid`],
   [6243, "pg_parameter_acl", `oid, parname text, paracl _aclitem`],
-  [
-    3350,
-    "pg_partitioned_table",
-    `partrelid oid, partstrat char, partnatts int2, partdefid oid,
-    partattrs int2vector, partclass oidvector, partcollation oidvector, partexprs pg_node_tree`,
-  ],
   [
     12018,
     "pg_policies",

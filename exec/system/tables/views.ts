@@ -4,19 +4,24 @@ import { printView } from "../functions/definitions.js";
 import { printIndex } from "../printing/definitions.js";
 import { catalogTable, liveTable, type Database, type Fields } from "./define.js";
 
-const inSchema = (database: Database, { parent }: CatalogObject): Fields => ({ schemaname: database.nameOf(parent) });
+const inSchema = (database: Database, { parent }: CatalogObject): Fields => ({
+  schemaname: database.nameOf(parent),
+});
 
 catalogTable(
   12033,
   "pg_tables",
   "schemaname, tablename, tableowner, tablespace, hasindexes bool, hasrules bool, hastriggers bool, rowsecurity bool",
   (database) =>
-    database.relations().filter(({ letter }) => letter === "r").map(({ name, parent, owner, definition }) => ({
-      schemaname: database.nameOf(parent),
-      tablename: name,
-      tableowner: database.nameOf(owner),
-      hasindexes: definition?.kind === "table" && definition.indexes.length > 0,
-    })),
+    database
+      .relations()
+      .filter(({ letter }) => letter === "r" || letter === "p")
+      .map(({ name, parent, owner, definition }) => ({
+        schemaname: database.nameOf(parent),
+        tablename: name,
+        tableowner: database.nameOf(owner),
+        hasindexes: definition?.kind === "table" && definition.indexes.length > 0,
+      })),
 );
 
 catalogTable(12028, "pg_views", "schemaname, viewname, viewowner, definition text", (database) =>
@@ -33,14 +38,17 @@ catalogTable(
   "pg_matviews",
   "schemaname, matviewname, matviewowner, tablespace, hasindexes bool, ispopulated bool, definition text",
   (database) =>
-    database.all("table").filter(({ materialized }) => materialized).map((view) => ({
-      ...inSchema(database, view),
-      matviewname: view.name,
-      matviewowner: database.nameOf(view.owner),
-      hasindexes: view.indexes.length > 0,
-      ispopulated: view.materialized!.populated,
-      definition: printView(database.scope, view.oid),
-    })),
+    database
+      .all("table")
+      .filter(({ materialized }) => materialized)
+      .map((view) => ({
+        ...inSchema(database, view),
+        matviewname: view.name,
+        matviewowner: database.nameOf(view.owner),
+        hasindexes: view.indexes.length > 0,
+        ispopulated: view.materialized!.populated,
+        definition: printView(database.scope, view.oid),
+      })),
 );
 
 catalogTable(12043, "pg_indexes", "schemaname, tablename, indexname, tablespace, indexdef text", (database) =>
@@ -63,8 +71,20 @@ liveTable(
       const { name, owner, type, start, min, max, increment, cycle, cache } = sequence;
       const { lastValue, isCalled } = yield* engine.sequences.state(sequence);
       rows.push({
-        ...{ ...inSchema(database, sequence), sequencename: name, sequenceowner: database.nameOf(owner), data_type: type.oid },
-        ...{ start_value: start, min_value: min, max_value: max, increment_by: increment, cycle, cache_size: cache },
+        ...{
+          ...inSchema(database, sequence),
+          sequencename: name,
+          sequenceowner: database.nameOf(owner),
+          data_type: type.oid,
+        },
+        ...{
+          start_value: start,
+          min_value: min,
+          max_value: max,
+          increment_by: increment,
+          cycle,
+          cache_size: cache,
+        },
         last_value: isCalled ? lastValue : null,
       });
     }
@@ -80,7 +100,12 @@ catalogTable(
   (database) =>
     database.all("index").map((index) => ({
       ...inSchema(database, index),
-      ...{ relid: index.table, indexrelid: index.oid, relname: database.nameOf(index.table), indexrelname: index.name },
+      ...{
+        relid: index.table,
+        indexrelid: index.oid,
+        relname: database.nameOf(index.table),
+        indexrelname: index.name,
+      },
     })),
 );
 
@@ -96,7 +121,11 @@ liveTable(
   function* (database, { engine }) {
     return database.all("table").map((table) => ({
       ...inSchema(database, table),
-      ...{ relid: table.oid, relname: table.name, n_live_tup: Math.round(engine.statistics.ofIndex(table.layout.id)?.rows ?? 0) },
+      ...{
+        relid: table.oid,
+        relname: table.name,
+        n_live_tup: Math.round(engine.statistics.ofIndex(table.layout.id)?.rows ?? 0),
+      },
     }));
   },
 );
