@@ -64,7 +64,9 @@ const FORMATS = [
 
 describe.each(FORMATS)("with %s", (options) => {
   const columns = [column("a", text), column("n", int8), column("b", text)];
-  const awkward = fc.option(fc.string({ unit: fc.constantFrom(..."a \t\r\n\\.N,|\"'é😀"), maxLength: 6 }));
+  const awkward = fc.option(
+    fc.string({ unit: fc.constantFrom(...Array.from("a \t\r\n\\.N,|\"'é😀")), maxLength: 6 }),
+  );
   const rowsWithAwkwardText = fc.array(fc.tuple(awkward, fc.option(fc.maxSafeInteger()), awkward), {
     maxLength: 5,
   });
@@ -110,7 +112,7 @@ test("the loops over bytes agree with each type's own input function", () => {
     ...[varchar, bpchar].map((type) => column("c", type, 4 + 5)),
   ];
   const spelling = fc.oneof(
-    fc.string({ unit: fc.constantFrom(..."0019-.+ é"), maxLength: 7 }),
+    fc.string({ unit: fc.constantFrom(..."0019-.+ é".split("")), maxLength: 7 }),
     fc.stringMatching(/^-?\d{1,20}(\.\d{0,4})?$/),
     fc.stringMatching(/^20\d\d-[01]\d-[0-3]\d$/),
   );
