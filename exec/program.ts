@@ -10,6 +10,7 @@ import type { SqlType } from "../sql/core/type.js";
 import type { Row, Value } from "../sql/core/value.js";
 import { rowsOf, type Stream } from "../sql/data/batch.js";
 import type { Task } from "../sql/tasks/task.js";
+import { checkRequirements, withoutUnreadableRow } from "./access/statements.js";
 import { Compiler } from "./compiler.js";
 import type { Aftermath } from "./dml/aftermath.js";
 import { explainedDuplicate } from "./dml/violations.js";
@@ -50,6 +51,7 @@ export class Program {
     parameters: readonly Value[],
     options?: RunOptions,
   ): Stream<number | undefined> {
+    checkRequirements(this.query, context.session);
     enterStatement(context);
     const run = new Run(parameters, context.environment, context.access);
     run.statement = context;
@@ -72,7 +74,7 @@ export class Program {
       yield* operator(run);
       yield* access.flushWrites();
     } catch (error) {
-      throw explainedDuplicate(error, context);
+      throw withoutUnreadableRow(explainedDuplicate(error, context), session);
     }
     if (isOutermost && run.aftermath) yield* run.aftermath.settle(context);
     return run.affectedRows;
@@ -117,7 +119,10 @@ export function planText(
   parameterTypes: readonly SqlType[] = [],
 ): Task<Program> {
   const [{ node }] = parseStatements(sql);
-  return planQuery(resolveStatement(node, resolveContextOf(context), parameterTypes), context);
+  return planQuery(
+    resolveStatement(node, { ...resolveContextOf(context), isInternal: true }, parameterTypes),
+    context,
+  );
 }
 
 /** Parameters take the types that the resolver infers for them, and a numeric result may be in its fixed-scale form. */

@@ -1,6 +1,7 @@
 // The session as statements and root-only functions see it. `server/` implements it.
 import type { Node } from "@pgsql/types";
 import type { ResolveContext } from "../planner/resolve-context.js";
+import type { Authority } from "../sql/access/authority.js";
 import type { Environment, Session } from "../sql/core/environment.js";
 import type { Integer } from "../sql/core/value.js";
 import type { Task } from "../sql/tasks/task.js";
@@ -10,6 +11,10 @@ import type { RoutineHost } from "./routines/nested.js";
 export interface ExecutionSession extends Session {
   readonly engine: Engine;
   readonly transaction: Transaction;
+  /** The current user, and what it may do. */
+  readonly userOid: number;
+  readonly authority: Authority;
+  readonly sessionUserOid: number;
   /** Whether more than the running statement shares the transaction, which CREATE DATABASE and VACUUM refuse. */
   readonly inTransactionBlock: boolean;
   readonly readOnly: boolean;
@@ -43,6 +48,7 @@ export interface DeferredWork {
 export interface PeerSession {
   readonly processId: number;
   readonly databaseOid: number;
+  readonly sessionUserOid: number;
   cancel(): void;
   terminate(): void;
 }

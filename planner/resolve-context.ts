@@ -12,6 +12,8 @@ export interface ResolveContext {
   readonly searchPath: readonly number[];
   /** Reads literals. One whose meaning depends on it (`'now'`, a time zone) becomes a stable cast, not a Constant. */
   readonly environment: Environment;
+  /** The server composed the statement for a check of its own, so it needs no privileges and sees every row. */
+  readonly isInternal?: boolean;
   /** Told what each expression in the statement's own text resolved to, before any implicit cast of it. */
   readonly observe?: (node: Node, expr: Expr) => void;
   /** Told likewise of each column that a name or a star was found to mean. */

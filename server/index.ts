@@ -2,6 +2,7 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { makeVerifier } from "../exec/access/roles/verifier.js";
 import "../sql/library.js";
 import "../exec/system/index.js";
 import { openCluster, type Cluster } from "../cluster/cluster.js";
@@ -13,7 +14,6 @@ import { Listener } from "./listener.js";
 import { configure, type Configuration, type StartOptions } from "./options.js";
 import { Instance } from "./session/instance.js";
 import "./session/views.js";
-import { makeVerifier } from "./wire/scram.js";
 
 export { StartError } from "./errors.js";
 export type { StartOptions };

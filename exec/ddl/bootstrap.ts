@@ -1,4 +1,6 @@
 // What the catalog must hold when the server starts to serve.
+import { defaultAcl, grantsOf } from "../../sql/access/acl.js";
+import { FIRST_SUPERUSER, PREDEFINED_ROLES, PUBLIC, type Membership } from "../../sql/access/definitions.js";
 import type { CatalogObject, SchemaDefinition } from "../../sql/catalog/definitions.js";
 import { isTemporarySchemaName } from "../../sql/catalog/schemas.js";
 import type { Task } from "../../sql/tasks/task.js";
@@ -6,26 +8,61 @@ import type { CatalogChange } from "../../sql/catalog/catalog.js";
 import type { Engine } from "../engine.js";
 
 /** These are the OIDs that PostgreSQL gives them, and its tools know the first superuser by its OID. */
-export const SUPERUSER_OID = 10;
+export const SUPERUSER_OID = FIRST_SUPERUSER;
 const FIRST_DATABASE_OID = 5;
 
-export function publicSchema(oid: number, databaseOid: number, owner: number): SchemaDefinition {
+export function publicSchema(oid: number, databaseOid: number): SchemaDefinition {
+  const owner = PREDEFINED_ROLES.pg_database_owner;
   return {
     kind: "schema",
     oid,
     name: "public",
     parent: databaseOid,
     owner,
+    acl: [...defaultAcl("schema", owner), ...grantsOf(["usage"], PUBLIC, owner)],
     comment: "standard public schema",
   };
+}
+
+const EVERY_ATTRIBUTE = {
+  superuser: true,
+  login: true,
+  inherit: true,
+  createRole: true,
+  createDatabase: true,
+  replication: true,
+  bypassRowSecurity: true,
+};
+
+function* predefinedRoles(engine: Engine): Task<CatalogObject[]> {
+  const memberships: Membership[] = [];
+  for (const role of [PREDEFINED_ROLES.pg_read_all_settings, PREDEFINED_ROLES.pg_read_all_stats])
+    memberships.push({
+      oid: yield* engine.allocateId(),
+      role,
+      grantor: SUPERUSER_OID,
+      admin: false,
+      inherit: true,
+      set: true,
+    });
+  return Object.entries(PREDEFINED_ROLES).map(([name, oid]) => ({
+    kind: "role",
+    oid,
+    name,
+    parent: 0,
+    superuser: false,
+    inherit: true,
+    memberships: oid === PREDEFINED_ROLES.pg_monitor ? memberships : [],
+  }));
 }
 
 function* firstObjects(engine: Engine, passwordVerifier: string | undefined): Task<CatalogChange[]> {
   const named = { name: "postgres", parent: 0 };
   const objects: CatalogObject[] = [
-    { kind: "role", oid: SUPERUSER_OID, ...named, superuser: true, passwordVerifier },
+    { kind: "role", oid: SUPERUSER_OID, ...named, ...EVERY_ATTRIBUTE, passwordVerifier },
+    ...(yield* predefinedRoles(engine)),
     { kind: "database", oid: FIRST_DATABASE_OID, ...named, owner: SUPERUSER_OID, settings: [] },
-    publicSchema(yield* engine.allocateId(), FIRST_DATABASE_OID, SUPERUSER_OID),
+    publicSchema(yield* engine.allocateId(), FIRST_DATABASE_OID),
   ];
   return objects.map((object) => ({ oid: object.oid, object }));
 }

@@ -4,6 +4,7 @@
 // Invariant: whatever a changed object depends on is locked with it, so it cannot be dropped meanwhile.
 import type { ParsedStatement } from "../../planner/parser/parse.js";
 import type { ResolveContext } from "../../planner/resolve-context.js";
+import { authorityOf, type Authority } from "../../sql/access/authority.js";
 import type { Catalog, CatalogChange } from "../../sql/catalog/catalog.js";
 import type { CatalogObject, TableDefinition } from "../../sql/catalog/definitions.js";
 import { dependenciesOf } from "../../sql/catalog/dependencies.js";
@@ -12,6 +13,7 @@ import { SqlState, type SqlError } from "../../sql/core/errors.js";
 import type { SqlType } from "../../sql/core/type.js";
 import type { Value } from "../../sql/core/value.js";
 import type { Task } from "../../sql/tasks/task.js";
+import { admit, followersOf, rolesNamedBy } from "../access/ddl/objects.js";
 import type { TableLockMode } from "../engine.js";
 import type { ExecutionSession, StatementContext } from "../session.js";
 import { lockPolitely } from "./online-locks.js";
@@ -28,6 +30,8 @@ export type Scoped = Pick<Ddl, "scope">;
 
 export class Ddl {
   readonly session: ExecutionSession;
+  /** Who gave the statement. The code of a table's owner may run as that owner meanwhile. */
+  readonly userOid: number;
   /** Tables that this statement made, which have no rows to check or copy. */
   readonly newTables = new Set<number>();
   /** CREATE SCHEMA's own statements create their objects in it, and look there first. */
@@ -47,6 +51,7 @@ export class Ddl {
     readonly parameters?: BoundParameters,
   ) {
     this.session = statement.session;
+    this.userOid = statement.session.userOid;
     this.databaseOid = statement.session.databaseOid;
     this.#catalog = statement.session.catalog;
     this.#parsed = parsed;
@@ -68,20 +73,38 @@ export class Ddl {
     const searchPath = [...first, ...this.session.searchPath()];
     // A regclass literal is looked up through the session, and must see this statement's objects too.
     const notice = this.session.notice.bind(this.session);
-    const session = { catalog, databaseOid, userName, processId, searchPath: () => searchPath, notice };
+    const actAs = this.session.actAs.bind(this.session);
+    const session = {
+      catalog,
+      databaseOid,
+      userName,
+      processId,
+      searchPath: () => searchPath,
+      notice,
+      actAs,
+    };
     return { catalog, databaseOid, searchPath, environment: { ...this.statement.environment, session } };
   }
 
-  get userOid(): number {
-    return this.#catalog.find("role", 0, this.session.userName)!.oid;
+  get authority(): Authority {
+    return authorityOf(this.#catalog, this.session.databaseOid, this.userOid);
+  }
+
+  get replacesObjects(): boolean {
+    return Object.values(this.#parsed?.node ?? {}).some(
+      (fields) => (fields as { replace?: boolean }).replace,
+    );
   }
 
   newId(): Task<number> {
     return this.session.engine.allocateId();
   }
 
-  put<Definition extends CatalogObject>(object: Definition): Definition {
+  put<Definition extends CatalogObject>(given: Definition): Definition {
+    const followers = followersOf(this, given, this.#catalog.get(given.oid));
+    const object = admit(this, given);
     this.#change({ oid: object.oid, object });
+    for (const follower of followers) this.put(follower);
     const parent =
       object.kind === "table" && object.partitionOf && this.#catalog.get(object.partitionOf.parentTable);
     if (parent) this.put({ ...parent });
@@ -127,7 +150,9 @@ export class Ddl {
     this.#pending.clear();
     if (changes.length === 0) return;
     const needed = changes.flatMap(({ object }) => (object ? dependenciesOf(this.#catalog, object) : []));
-    for (const oid of new Set(needed.map(({ on }) => on))) yield* this.lock(oid, "accessShare");
+    const roles = changes.flatMap(({ object }) => (object ? rolesNamedBy(object) : []));
+    for (const oid of new Set([...needed.map(({ on }) => on), ...roles]))
+      yield* this.lock(oid, "accessShare");
     if (this.isOnline) {
       const existing = changes.map(({ oid }) => oid).filter((oid) => this.session.catalog.get(oid));
       for (const oid of existing) yield* this.lock(oid);

@@ -1,7 +1,14 @@
 // CREATE, ALTER and DROP DATABASE. All databases share one catalog, so these are ordinary changes to it.
 import { setTimeout } from "node:timers/promises";
-import type { AlterDatabaseSetStmt, AlterDatabaseStmt, CreatedbStmt, DefElem, DropdbStmt } from "@pgsql/types";
-import type { DatabaseDefinition } from "../../sql/catalog/definitions.js";
+import type {
+  AlterDatabaseSetStmt,
+  AlterDatabaseStmt,
+  CreatedbStmt,
+  DefElem,
+  DropdbStmt,
+  VariableSetStmt,
+} from "@pgsql/types";
+import type { DatabaseDefinition, NamedValues } from "../../sql/catalog/definitions.js";
 import { objectsInDatabase } from "../../sql/catalog/dependencies.js";
 import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
 import { wait, type Task } from "../../sql/tasks/task.js";
@@ -65,11 +72,19 @@ export function* createDatabase(ddl: Ddl, statement: CreatedbStmt): Task<string>
   claimDatabaseName(ddl, name);
   const template = templateOf(ddl, options.get("template"));
   const isTemplate = options.has("is_template") && optionBoolean(options.get("is_template")!);
-  const { oid } = ddl.put({ kind: "database", oid: yield* ddl.newId(), name, parent: 0, owner, settings: [], isTemplate });
+  const { oid } = ddl.put({
+    kind: "database",
+    oid: yield* ddl.newId(),
+    name,
+    parent: 0,
+    owner,
+    settings: [],
+    isTemplate,
+  });
   if (template) {
     yield* awaitDisconnection(ddl, template);
     yield* copyDatabase(ddl, template, oid);
-  } else ddl.put(publicSchema(yield* ddl.newId(), oid, owner));
+  } else ddl.put(publicSchema(yield* ddl.newId(), oid));
   return "CREATE DATABASE";
 }
 
@@ -122,18 +137,19 @@ export function* alterDatabase(ddl: Ddl, { dbname, options: nodes }: AlterDataba
   return "ALTER DATABASE";
 }
 
-export function* alterDatabaseSet(ddl: Ddl, { dbname, setstmt }: AlterDatabaseSetStmt): Task<string> {
-  const { session } = ddl;
-  const { kind, name: spelling = "", args = [] } = setstmt!;
-  if (kind === "VAR_SET_MULTI") throw unsupported(`ALTER DATABASE SET ${spelling}`);
-  const database = requireDatabase(ddl, dbname!);
+/** For a database or a role. */
+export function changedSettings({ session }: Ddl, old: NamedValues, change: VariableSetStmt): NamedValues {
+  const { kind, name: spelling = "", args = [] } = change;
+  if (kind === "VAR_SET_MULTI") throw unsupported(`storing SET ${spelling}`);
   const name = spelling.toLowerCase();
-  const settings = database.settings.filter(([other]) => kind !== "VAR_RESET_ALL" && other !== name);
-  if (kind === "VAR_SET_VALUE" || kind === "VAR_SET_CURRENT") {
-    const value =
-      kind === "VAR_SET_VALUE" ? session.settingText(name, args) : (session.getSetting(name) ?? "");
-    settings.push([name, session.checkSetting(name, value)]);
-  }
-  ddl.put({ ...database, settings });
+  const settings = old.filter(([other]) => kind !== "VAR_RESET_ALL" && other !== name);
+  if (kind !== "VAR_SET_VALUE" && kind !== "VAR_SET_CURRENT") return settings;
+  const value = kind === "VAR_SET_VALUE" ? session.settingText(name, args) : (session.getSetting(name) ?? "");
+  return [...settings, [name, session.checkSetting(name, value)]];
+}
+
+export function* alterDatabaseSet(ddl: Ddl, { dbname, setstmt }: AlterDatabaseSetStmt): Task<string> {
+  const database = requireDatabase(ddl, dbname!);
+  ddl.put({ ...database, settings: changedSettings(ddl, database.settings, setstmt!) });
   return "ALTER DATABASE";
 }

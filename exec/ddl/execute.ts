@@ -3,8 +3,14 @@
 import type { Node } from "@pgsql/types";
 import { kindOf, type NodeFields, type NodeKind } from "../../planner/parser/nodes.js";
 import type { ParsedStatement } from "../../planner/parser/parse.js";
-import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
+import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { Task } from "../../sql/tasks/task.js";
+import { authorizeDdl, ownerToActAs } from "../access/ddl/statements.js";
+import { alterDefaultPrivileges } from "../access/grants/defaults.js";
+import { grant } from "../access/grants/grant.js";
+import { alterRole, alterRoleSet, createRole } from "../access/roles/define.js";
+import { dropOwned, dropRole, reassignOwned } from "../access/roles/drop.js";
+import { grantRole } from "../access/roles/memberships.js";
 import type { StatementContext } from "../session.js";
 import { createAggregate } from "./aggregates.js";
 import { comment } from "./comments.js";
@@ -35,11 +41,14 @@ type Handler<Fields> = (ddl: Ddl, statement: Fields) => Task<string>;
 const HANDLERS: { readonly [Kind in NodeKind]?: Handler<NodeFields<Kind>> } = {
   AlterDatabaseSetStmt: alterDatabaseSet,
   AlterDatabaseStmt: alterDatabase,
+  AlterDefaultPrivilegesStmt: alterDefaultPrivileges,
   AlterDomainStmt: alterDomain,
   AlterEnumStmt: alterEnum,
   AlterFunctionStmt: alterFunction,
   AlterObjectSchemaStmt: changeSchema,
   AlterOwnerStmt: changeOwner,
+  AlterRoleSetStmt: alterRoleSet,
+  AlterRoleStmt: alterRole,
   AlterSeqStmt: alterSequence,
   AlterTableStmt: alterTable,
   CommentStmt: comment,
@@ -50,6 +59,7 @@ const HANDLERS: { readonly [Kind in NodeKind]?: Handler<NodeFields<Kind>> } = {
   CreateExtensionStmt: createExtension,
   CreateFunctionStmt: createFunction,
   CreateRangeStmt: createRange,
+  CreateRoleStmt: createRole,
   CreateSchemaStmt: createSchema,
   CreateSeqStmt: createSequence,
   CreateStmt: createTable,
@@ -57,9 +67,14 @@ const HANDLERS: { readonly [Kind in NodeKind]?: Handler<NodeFields<Kind>> } = {
   CreateTrigStmt: createTrigger,
   DefineStmt: createAggregate,
   DropdbStmt: dropDatabase,
+  DropOwnedStmt: dropOwned,
+  DropRoleStmt: dropRole,
   DropStmt: drop,
+  GrantRoleStmt: grantRole,
+  GrantStmt: grant,
   IndexStmt: createIndex,
   LockStmt: lockTables,
+  ReassignOwnedStmt: reassignOwned,
   RefreshMatViewStmt: refreshMaterializedView,
   ReindexStmt: reindex,
   RenameStmt: rename,
@@ -74,9 +89,10 @@ export function isDdl(node: Node): boolean {
 }
 
 export function runDdl(ddl: Ddl, node: Node): Task<string> {
-  const handler = HANDLERS[kindOf(node)] as Handler<unknown> | undefined;
-  if (!handler) throw unsupported("CREATE SCHEMA with GRANT");
-  return handler(ddl, Object.values(node)[0]);
+  authorizeDdl(ddl, node);
+  const task = (HANDLERS[kindOf(node)] as Handler<unknown>)(ddl, Object.values(node)[0]);
+  const owner = ownerToActAs(ddl, node);
+  return owner === undefined ? task : ddl.session.actAs(owner, task);
 }
 
 export function* executeDdl(

@@ -178,6 +178,7 @@ export function requireFunction(
 }
 
 export function requireRole(ddl: Ddl, { roletype, rolename = "public" }: RoleSpec): number {
+  if (roletype === "ROLESPEC_SESSION_USER") return ddl.session.sessionUserOid;
   if (roletype !== "ROLESPEC_CSTRING" && roletype !== "ROLESPEC_PUBLIC") return ddl.userOid;
   const role = ddl.catalog.find("role", 0, rolename);
   if (!role) throw new SqlError(SqlState.undefinedObject, `role "${rolename}" does not exist`);

@@ -21,6 +21,7 @@ import { indexesOf } from "../../sql/catalog/tables.js";
 import { isTypeOwner } from "../../sql/catalog/user-types.js";
 import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
 import type { Task } from "../../sql/tasks/task.js";
+import { renameRole } from "../access/roles/define.js";
 import type { Ddl } from "./context.js";
 import { awaitDisconnection, claimDatabaseName } from "./databases.js";
 import { claimFunctionSignature } from "./functions.js";
@@ -57,7 +58,6 @@ function* claimPlace(ddl: Ddl, object: CatalogObject, place: Placement): Task {
   if (object.kind === "schema") claimSchemaName(ddl, place.name);
   if (object.kind === "index" && object.constraint && place.name !== object.name)
     claimConstraintName(ddl, ddl.table(object.table), place.name);
-  if (object.kind === "role") throw unsupported("renaming a role");
   if (object.kind === "database") {
     claimDatabaseName(ddl, place.name);
     if (object.oid === ddl.session.databaseOid)
@@ -150,6 +150,8 @@ const alterTag = (type: ObjectType): string => `ALTER ${objectTypeName(type).toU
 export function* rename(ddl: Ddl, statement: RenameStmt): Task<string> {
   const { renameType, relationType, subname = "", newname: name = "" } = statement;
   switch (renameType) {
+    case "OBJECT_ROLE":
+      return renameRole(ddl, statement);
     case "OBJECT_ATTRIBUTE":
       yield* renameAttribute(ddl, statement.relation!, subname, name);
       return "ALTER TYPE";

@@ -10,8 +10,8 @@ export function declaredSearchPath(session: ExecutionSession, forCreation = fals
   const { catalog, databaseOid, processId, userName } = session;
   const listed = splitIdentifiers(session.getSetting("search_path") ?? "", ",") ?? [];
   const names = new Set(listed.map((name) => (name === "$user" ? userName : name)));
-  return [...names].filter(
-    (name) =>
-      (forCreation && name === "pg_temp") || schemaNamed(catalog, databaseOid, name, processId) !== undefined,
-  );
+  return [...names].filter((name) => {
+    const schema = schemaNamed(catalog, databaseOid, name, processId);
+    return schema === undefined ? forCreation && name === "pg_temp" : session.authority.mayUseSchema(schema);
+  });
 }

@@ -1,4 +1,5 @@
 // What a trigger function is told. The language that it is written in runs it.
+import { asDefined } from "../../planner/resolver/routines/user-functions.js";
 import type { FunctionDefinition } from "../../sql/catalog/definitions.js";
 import type { TriggerDefinition, Triggered, TriggerEvent } from "../../sql/catalog/triggers.js";
 import { unsupported } from "../../sql/core/errors.js";
@@ -34,5 +35,5 @@ export function callTrigger(context: StatementContext, call: TriggerCall): Task<
   const fn = context.session.catalog.expect("function", call.trigger.functionOid);
   const language = languages.get(fn.language);
   if (!language) throw unsupported(`a trigger function in language ${fn.language}`);
-  return language(context, fn, call);
+  return asDefined(fn, context.environment, language(context, fn, call));
 }

@@ -137,6 +137,7 @@ export function resolveCopyFrom(
     );
   const stored = newStoredColumns(table, scope);
   const positions = columnIds.map((id) => table.columns.findIndex((column) => column.id === id));
+  for (const position of positions) target.noteWrite("insert", position);
   function checked(position: number): Expr {
     const value = columnRef(stored[position]);
     return value.type.base

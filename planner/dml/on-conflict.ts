@@ -95,7 +95,12 @@ function chooseArbiters(
     (index) => index.unique || (index.exclusionOperators && !infer?.indexElems),
   );
   if (!infer) return unique;
-  if (infer.conname !== undefined) return [constraintIndex(infer.conname, table, unique)];
+  if (infer.conname !== undefined) {
+    const index = constraintIndex(infer.conname, table, unique);
+    for (const { source } of index.keys)
+      if ("columnId" in source) scope.state.requirements.add(table.oid, "select", source.columnId);
+    return [index];
+  }
 
   const wanted = listOf(infer.indexElems, "IndexElem").map(
     ({ name, expr, ordering, nulls_ordering: nulls }) => {

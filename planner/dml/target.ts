@@ -19,6 +19,7 @@ import {
   type Range,
   type Scope,
 } from "../resolver/index.js";
+import { actorWithin, type Actor } from "../resolver/requirements.js";
 import { declaredValue, storedValue, type Writable } from "./stored-row.js";
 import { readSimpleView } from "./simple-view.js";
 
@@ -46,6 +47,8 @@ export interface Target {
   /** The value of one of the named relation's columns. */
   valueOf(column: number, stored: readonly Expr[]): Expr;
   conditionsOf(stored: readonly Expr[], checkAll?: boolean): ViewCondition[];
+  /** Notes the privilege to write one of the named relation's columns, there and in what lies under it. */
+  noteWrite(event: RowEvent, column: number): void;
 }
 
 export function resolveTarget(name: RangeVar, events: readonly RowEvent[], scope: Scope): Target {
@@ -55,7 +58,25 @@ export function resolveTarget(name: RangeVar, events: readonly RowEvent[], scope
   return { ...targetFor(relation, events, scope), alias: name.alias?.aliasname, isOnly: !name.inh };
 }
 
-export function targetFor(relation: Writable, events: readonly RowEvent[], scope: Scope): Target {
+export function targetFor(
+  relation: Writable,
+  events: readonly RowEvent[],
+  scope: Scope,
+  actor: Actor = scope.state.requirements.actor,
+): Target {
+  const { requirements } = scope.state;
+  for (const event of events) requirements.add(relation.oid, event, undefined, actor);
+  const target = reach(relation, events, scope);
+  return {
+    ...target,
+    noteWrite(event, column) {
+      requirements.add(relation.oid, event, relation.columns[column].id, actor);
+      target.noteWrite(event, column);
+    },
+  };
+}
+
+function reach(relation: Writable, events: readonly RowEvent[], scope: Scope): Target {
   if (relation.kind === "table" && relation.materialized)
     throw wrongObjectType(`cannot change materialized view "${relation.name}"`);
   scope.state.dependencies.add(relation.oid);
@@ -69,6 +90,7 @@ export function targetFor(relation: Writable, events: readonly RowEvent[], scope
     positions: [...relation.columns.keys()],
     valueOf: (column, stored) => declaredValue(stored[column], relation.columns[column]),
     conditionsOf: () => [],
+    noteWrite: () => undefined,
   };
 }
 
@@ -85,7 +107,7 @@ function actsInstead(view: ViewDefinition, events: readonly RowEvent[]): boolean
 function throughView(view: ViewDefinition, events: readonly RowEvent[], scope: Scope): Target {
   const simple = readSimpleView(view, events[0] ?? "update", scope);
   scope.state.descend();
-  const below = targetFor(simple.base, events, scope);
+  const below = targetFor(simple.base, events, scope, actorWithin(view));
   scope.state.ascend();
   const positions = simple.baseColumns.map((column) =>
     column === undefined ? undefined : below.positions[column],
@@ -103,6 +125,7 @@ function throughView(view: ViewDefinition, events: readonly RowEvent[], scope: S
     relation: { ...below.relation, columns },
     positions,
     valueOf: (column, stored) => simple.valueOf(column, baseValues(stored)),
+    noteWrite: (event, column) => below.noteWrite(event, simple.baseColumns[column]!),
     conditionsOf(stored, checkAll) {
       const test = simple.conditionOf(baseValues(stored));
       const own = test
@@ -159,7 +182,7 @@ function scanView(view: ViewDefinition, scope: Scope): Pick<ScannedTarget, "plan
 
 export function positionOf(
   { name, location }: ResTarget,
-  { named, positions }: Target,
+  { named, positions, noteWrite }: Target,
   verb: string,
 ): number {
   const column = named.columns.findIndex((candidate) => candidate.name === name);
@@ -169,7 +192,10 @@ export function positionOf(
       `column "${name}" of relation "${named.name}" does not exist`,
       { location },
     );
-  if (positions[column] !== undefined) return positions[column];
+  if (positions[column] !== undefined) {
+    noteWrite(verb === "update" ? "update" : "insert", column);
+    return positions[column];
+  }
   throw new SqlError(
     SqlState.featureNotSupported,
     `cannot ${verb} column "${name}" of view "${named.name}"`,

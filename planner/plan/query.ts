@@ -1,4 +1,5 @@
 // A whole statement: what the resolver gives, and in the same shape what the rules make of it.
+import type { Requirement } from "../../sql/access/definitions.js";
 import type { SqlType } from "../../sql/core/type.js";
 import type { Value } from "../../sql/core/value.js";
 import type { Column } from "./expr.js";
@@ -28,6 +29,8 @@ export interface Query {
    * about as many rows. The plan is right for any values, but good only for those of its own class.
    */
   readonly sizeClassOf?: (parameters: readonly Value[]) => number;
+  /** The privileges that whoever runs it must have. */
+  readonly requirements: readonly Requirement[];
   /** Every ColumnId in the plan is below this. */
   readonly columnCount: number;
 }

@@ -1,6 +1,6 @@
 // What all parts of one statement share while it is resolved.
 import type { Node, SubLink } from "@pgsql/types";
-import type { StoredQuery } from "../../sql/catalog/definitions.js";
+import type { ViewDefinition } from "../../sql/catalog/definitions.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { SqlType, Typed } from "../../sql/core/type.js";
 import { unknown } from "../../sql/types/pseudo.js";
@@ -9,13 +9,18 @@ import { tooDeeplyNested } from "../parser/parse.js";
 import type { Column, ColumnId, Expr, Parameter } from "../plan/expr.js";
 import type { ResolveContext } from "../resolve-context.js";
 import type { Variables } from "./names/variables.js";
+import { Requirements } from "./requirements.js";
 
 /** Every later pass recurses over the tree, so its depth is bounded here, once. */
 export const MAX_DEPTH = 600;
 const MAX_PARAMETERS = 65535;
 
 /** What a text from the catalog sees that the statement's own does not. */
-export interface Surroundings extends Partial<Pick<StoredQuery, "searchPath" | "bindings">> {
+export interface Surroundings extends Partial<
+  Pick<ViewDefinition, "searchPath" | "bindings" | "owner" | "options">
+> {
+  /** It is a default, a check or the like, which reads its own row without any privilege. */
+  readonly isStoredExpression?: boolean;
   readonly variables?: Variables;
   readonly observe?: ResolveContext["observe"];
 }
@@ -24,6 +29,7 @@ export class StatementState {
   /** OIDs of catalog objects. */
   readonly dependencies = new Set<number>();
   readonly writtenTables = new Set<number>();
+  readonly requirements: Requirements = new Requirements(this);
   /** The syntax that an expression came from, for the positions of errors. */
   readonly sources = new Map<Expr, Node>();
   /** What each scalar subquery calls its column. */

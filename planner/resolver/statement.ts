@@ -75,6 +75,7 @@ export function finishQuery(
     parameterTypes: state.parameterTypes(),
     writtenTables: [...state.writtenTables],
     dependencies: [...state.dependencies],
+    requirements: state.requirements.list(),
     columnCount: state.columnCount,
   };
 }

@@ -23,7 +23,9 @@ const queries = parseCache((sql) => parseStatements(sql)[0].node);
 export function resolveStoredExpression(sql: string, { state }: Scope, range?: Range): Expr {
   const ranges = range ? [{ ...range, qualifiedOnly: false }] : [];
   const scope = Scope.root(state).seeing(ranges).in("check");
-  const expr = state.readingStoredText(() => resolveExpression(expressions.memo(sql), scope));
+  const expr = state.readingStoredText(() => resolveExpression(expressions.memo(sql), scope), {
+    isStoredExpression: true,
+  });
   state.sources.delete(expr);
   return expr;
 }

@@ -5,22 +5,24 @@ import type { CopyWriter } from "../../exec/copy/writer.js";
 import { dropTemporarySchema } from "../../exec/ddl/temporary.js";
 import type { Engine, Transaction } from "../../exec/engine.js";
 import type { ExecutionSession, PeerSession } from "../../exec/session.js";
+import type { Authority } from "../../sql/access/authority.js";
 import type { Catalog } from "../../sql/catalog/catalog.js";
 import { BUILT_IN_SCHEMAS } from "../../sql/catalog/definitions.js";
 import { schemaNamed } from "../../sql/catalog/schemas.js";
 import type { Environment, Notice } from "../../sql/core/environment.js";
-import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
+import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { Integer } from "../../sql/core/value.js";
 import { currentTimestamp } from "../../sql/datetime/clock.js";
 import type { Interrupter } from "../../sql/tasks/scheduler.js";
 import type { Task } from "../../sql/tasks/task.js";
-import { invalidParameter } from "../../sql/types/value-errors.js";
 import { FatalError } from "../errors.js";
 import { MESSAGE_LEVELS } from "../settings/definitions.js";
 import { Settings } from "../settings/settings.js";
 import { valueText } from "../statements/set.js";
+import { storedSettings } from "../wire/admission.js";
 import type { Login } from "../wire/handshake.js";
 import type { DeferredChecks } from "./deferred.js";
+import { Identity } from "./identity.js";
 import type { Instance } from "./instance.js";
 import { NestedStatements } from "./nested.js";
 import { Listener } from "./notifications.js";
@@ -53,6 +55,7 @@ export interface Client {
 /** What `search_path` means in one version of the catalog. */
 interface Schemas {
   readonly catalog: Catalog;
+  readonly user: number;
   readonly names: readonly string[];
   readonly oids: readonly number[];
   readonly hasTemporary: boolean;
@@ -66,8 +69,7 @@ export class Session implements ExecutionSession, PeerSession {
   readonly processId: number;
   readonly cancelSecret = randomInt(2 ** 31);
   readonly databaseOid: number;
-  readonly userOid: number;
-  readonly userName: string;
+  readonly identity: Identity;
   readonly connectedAt = currentTimestamp();
   readonly settings: Settings;
   readonly block: TransactionBlock = new TransactionBlock(this);
@@ -97,18 +99,38 @@ export class Session implements ExecutionSession, PeerSession {
     this.engine = instance.engine;
     this.processId = instance.nextProcessId();
     this.databaseOid = database.oid;
-    this.userOid = role.oid;
-    this.userName = role.name;
+    this.identity = new Identity(this, role);
     let values = instance.settings;
-    for (const [name, value] of [...database.settings, ...settings]) {
+    for (const [name, value] of [...storedSettings(role, database), ...settings])
       values = values.with(name.toLowerCase(), values.check(name, value));
-    }
     this.settings = new Settings(this, values);
+    for (const [name] of settings) this.settings.checkPermission(name);
+    if (values.get("role") !== "none") this.settings.set("role", null, false);
     instance.sessions.set(this.processId, this);
   }
 
   get catalog(): Catalog {
     return this.block.begun?.catalog ?? this.engine.catalog;
+  }
+
+  get userOid(): number {
+    return this.identity.currentUser;
+  }
+
+  get userName(): string {
+    return this.identity.nameOf(this.userOid);
+  }
+
+  get sessionUserOid(): number {
+    return this.identity.sessionUser;
+  }
+
+  get authority(): Authority {
+    return this.identity.authority;
+  }
+
+  actAs<Outcome>(role: number, task: Task<Outcome>): Task<Outcome> {
+    return this.identity.actAs(role, task);
   }
 
   get transaction(): Transaction {
@@ -148,7 +170,7 @@ export class Session implements ExecutionSession, PeerSession {
     const { catalog } = this;
     const names = this.settings.current.searchPath;
     const known = this.#knownSchemas;
-    if (known?.catalog === catalog && known.names === names) return known;
+    if (known?.catalog === catalog && known.names === names && known.user === this.userOid) return known;
     const find = (name: string): number[] => {
       const oid = schemaNamed(
         catalog,
@@ -156,13 +178,14 @@ export class Session implements ExecutionSession, PeerSession {
         name === "$user" ? this.userName : name,
         this.processId,
       );
-      return oid === undefined ? [] : [oid];
+      return oid !== undefined && this.authority.mayUseSchema(oid) ? [oid] : [];
     };
     const listed = new Set(names.flatMap(find));
     const temporary = find("pg_temp");
     const implicit = [...temporary, BUILT_IN_SCHEMAS.pg_catalog].filter((oid) => !listed.has(oid));
     return (this.#knownSchemas = {
       catalog,
+      user: this.userOid,
       names,
       oids: [...implicit, ...listed],
       hasTemporary: temporary.length > 0,
@@ -178,16 +201,12 @@ export class Session implements ExecutionSession, PeerSession {
   }
 
   checkSetting(name: string, value: string): string {
+    this.settings.checkPermission(name);
     return this.settings.current.check(name, value);
   }
 
   settingText(name: string, values: readonly Node[]): string {
     return valueText(name, values);
-  }
-
-  expectOwnRole(name: string): void {
-    if (!this.catalog.find("role", 0, name)) throw invalidParameter(`role "${name}" does not exist`);
-    if (name !== this.userName) throw unsupported("acting as another role");
   }
 
   peers(): Iterable<PeerSession> {

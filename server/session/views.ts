@@ -1,5 +1,6 @@
 // The system views of what sessions are doing and holding.
 import "../../exec/system/index.js";
+import { PREDEFINED_ROLES } from "../../sql/access/definitions.js";
 import { defineSystemTable } from "../../sql/catalog/system-table.js";
 import { tableFunction } from "../../sql/core/function.js";
 import { definedTypeNamed, type SqlType } from "../../sql/core/type.js";
@@ -98,6 +99,9 @@ defineView(13802, "pg_cursors", (session) => session.portals.named(), {
   creation_time: [timestamptz, ([, portal]) => portal.prepared.preparedAt],
 });
 
+const mayWatch = ({ authority }: Session, { sessionUserOid }: Session): boolean =>
+  authority.hasPrivilegesOf(sessionUserOid) || authority.hasPrivilegesOf(PREDEFINED_ROLES.pg_read_all_stats);
+
 function stateOf({ isActive, block }: Session): string {
   if (isActive) return "active";
   if (block.status === "idle") return "idle";
@@ -109,8 +113,8 @@ defineView(13803, "pg_stat_activity", (session) => session.instance.sessions.val
   datname: [name, (session, { catalog }) => catalog.get(session.databaseOid)?.name],
   pid: [int4, (session) => session.processId],
   leader_pid: [int4, nothing],
-  usesysid: [oid, (session) => session.userOid],
-  usename: [name, (session) => session.userName],
+  usesysid: [oid, (session) => session.sessionUserOid],
+  usename: [name, (session, viewer) => viewer.identity.nameOf(session.sessionUserOid)],
   application_name: [text, (session) => session.getSetting("application_name")],
   client_addr: [
     addressType,
@@ -123,6 +127,9 @@ defineView(13803, "pg_stat_activity", (session) => session.instance.sessions.val
   xact_start: [timestamptz, ({ block }) => (block.status === "idle" ? null : block.startedAt)],
   query_start: [timestamptz, (session) => session.statementStart],
   state: [text, stateOf],
-  query: [text, (session) => session.queryText],
+  query: [
+    text,
+    (session, viewer) => (mayWatch(viewer, session) ? session.queryText : "<insufficient privilege>"),
+  ],
   backend_type: [text, () => "client backend"],
 });

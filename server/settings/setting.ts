@@ -21,7 +21,8 @@ export interface Setting {
   readonly choices?: readonly string[];
   /** For a value that is part of the session's state, and not kept with the others. */
   readonly read?: (session: Session) => string;
-  readonly write?: (session: Session, value: string) => void;
+  readonly write?: (session: Session, value: string, local: boolean) => void;
+  readonly needsSuperuser?: boolean;
 }
 
 type Unit = "ms" | "kB";
@@ -51,7 +52,10 @@ function formatQuantity(amount: number, unit?: Unit): string {
   return `${amount / size}${name}`;
 }
 
-type Common = Pick<Setting, "name" | "description" | "default" | "reported" | "read" | "write">;
+type Common = Pick<
+  Setting,
+  "name" | "description" | "default" | "reported" | "read" | "write" | "needsSuperuser"
+>;
 
 export function fixedSetting(common: Common): Setting {
   const isBoolean = common.default === "on" || common.default === "off";

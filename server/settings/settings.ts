@@ -1,8 +1,9 @@
 // A session's settings. Changes are transactional: a rollback undoes them, and a LOCAL one ends with its transaction.
+import { denied } from "../../sql/access/authority.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { Session } from "../session/session.js";
 import { settingWithKey } from "./definitions.js";
-import type { SettingValues } from "./values.js";
+import { ROLE_KEY, SESSION_USER_KEY, type SettingValues } from "./values.js";
 
 export class Settings {
   current: SettingValues;
@@ -32,21 +33,35 @@ export class Settings {
     if (value === null && key.startsWith("transaction_") && setting?.write) {
       throw new SqlError(SqlState.featureNotSupported, `parameter "${key}" cannot be reset`);
     }
+    this.checkPermission(key);
     const normal = this.current.check(name, value ?? this.initial.get(key) ?? "");
     if (setting?.write) {
-      setting.write(this.#session, normal);
+      setting.write(this.#session, normal, local);
       return this.get(key)!;
     }
     if (!setting) this.#customKeys.add(key);
     if (key === "spandrel.read_staleness") this.#session.block.expectNoQueryYet(key);
-    const current = this.current.with(key, normal);
-    if (local) this.#change(current, this.#lasting);
-    else this.#change(current, this.#lasting === this.current ? current : this.#lasting.with(key, normal));
+    this.keep(key, normal, local);
     return normal;
   }
 
+  checkPermission(name: string): void {
+    if (settingWithKey(name.toLowerCase())?.needsSuperuser && !this.#session.authority.superuser)
+      throw denied(`permission denied to set parameter "${name}"`);
+  }
+
+  /** Stores a value that has been checked. */
+  keep(key: string, normal: string, local: boolean): void {
+    const current = this.current.with(key, normal);
+    if (local) this.#change(current, this.#lasting);
+    else this.#change(current, this.#lasting === this.current ? current : this.#lasting.with(key, normal));
+  }
+
+  /** As in PostgreSQL, it leaves the session user and the role as they are. */
   resetAll(): void {
-    this.#change(this.initial, this.initial);
+    const reset = ({ sessionUser, role }: SettingValues): SettingValues =>
+      this.initial.with(SESSION_USER_KEY, String(sessionUser)).with(ROLE_KEY, String(role));
+    this.#change(reset(this.current), reset(this.#lasting));
   }
 
   endLocalValues(): void {

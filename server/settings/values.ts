@@ -12,12 +12,19 @@ export interface TransactionModes {
   readonly deferrable: boolean;
 }
 
+/** These hold OIDs, once `Identity` has allowed them. No client can spell them. */
+export const SESSION_USER_KEY = "\0session_user";
+export const ROLE_KEY = "\0role";
+
 export class SettingValues {
   /** By lower-case name. What is missing has its default. */
   readonly #values: ReadonlyMap<string, string>;
   readonly forValues: ValueSettings;
   readonly searchPath: readonly string[];
   readonly disabledRules: string;
+  /** 0 where none is set. */
+  readonly sessionUser: number;
+  readonly role: number;
   readonly defaultModes: TransactionModes;
   readonly readLockMode: TransactionOptions["readLockMode"];
   readonly staleness: Staleness;
@@ -42,6 +49,8 @@ export class SettingValues {
     };
     this.searchPath = parseSearchPath(get("search_path"));
     this.disabledRules = get("spandrel.disabled_rules");
+    this.sessionUser = Number(values.get(SESSION_USER_KEY) ?? 0);
+    this.role = Number(values.get(ROLE_KEY) ?? 0);
     this.defaultModes = {
       isolation: get("default_transaction_isolation") as DeclaredIsolation,
       readOnly: get("default_transaction_read_only") === "on",

@@ -1,5 +1,6 @@
 // COPY, to and from the client. SQL reaches no file and no program on the server.
 import type { CopyStmt, Node } from "@pgsql/types";
+import { checkRequirements } from "../../exec/access/statements.js";
 import { CopyLoader, type CopyTarget } from "../../exec/copy/loader.js";
 import { readCopyOptions, type CopyOptions } from "../../exec/copy/options.js";
 import { copyWriter } from "../../exec/copy/writer.js";
@@ -144,6 +145,7 @@ function* copyFrom(session: Session, node: CopyStmt): Task<Result> {
       resolveCopyFrom(table, columnIds, resolveContextOf(context), node.whereClause),
       context,
     );
+    checkRequirements(program.query, session);
     if (!feed) {
       feed = new ReplayableFeed(session, table, columns, options);
       session.client.startCopyIn(options.format === "binary", columns.length);

@@ -16,6 +16,7 @@ export const discard: Handler = {
         );
       }
       session.portals.closeNamed();
+      session.setSetting("session_authorization", null, false);
       session.settings.resetAll();
       session.prepared.removeAll();
       session.listener.unlisten();

@@ -1,6 +1,7 @@
 // EXPLAIN, and EXPLAIN ANALYZE, which runs the statement and drops its rows.
 import type { ExplainStmt } from "@pgsql/types";
 import { performance } from "node:perf_hooks";
+import { checkRequirements } from "../../exec/access/statements.js";
 import { booleanOption, optionText } from "../../exec/copy/statement-options.js";
 import { Profile } from "../../exec/profile.js";
 import { planQuery } from "../../exec/program.js";
@@ -81,6 +82,7 @@ function* describePlan(
 ): Task<string[]> {
   const startMs = performance.now();
   const { resolved } = resolveCached(session, statement, parameterTypes ?? (options.genericPlan ? [] : null));
+  checkRequirements(resolved, session);
   const program = yield* planQuery(resolved, context, options.genericPlan ? undefined : parameters);
   const plannedMs = performance.now();
   const planningTimeMs = options.summary ? plannedMs - startMs : undefined;

@@ -1,14 +1,17 @@
 // From a connection's first byte until its user is known: encryption requests, the startup message and SCRAM.
+import { SCRAM_MECHANISM } from "../../exec/access/roles/verifier.js";
 import type { DatabaseDefinition, RoleDefinition } from "../../sql/catalog/definitions.js";
 import { SqlState } from "../../sql/core/errors.js";
+import { currentTimestamp } from "../../sql/datetime/clock.js";
 import type { Task } from "../../sql/tasks/task.js";
 import { FatalError } from "../errors.js";
 import type { Instance } from "../session/instance.js";
+import { checkAdmission } from "./admission.js";
 import type { Input } from "./input.js";
 import { MessageType, type Message } from "./message.js";
 import type { Output } from "./output.js";
 import * as replies from "./replies.js";
-import { SCRAM_MECHANISM, ScramExchange } from "./scram.js";
+import { ScramExchange } from "./scram.js";
 
 const PROTOCOL_3_0 = 3 << 16;
 const CANCEL_REQUEST = 80877102;
@@ -57,6 +60,7 @@ export function* handshake(input: Input, output: Output, instance: Instance): Ta
   const database = instance.engine.catalog.find("database", 0, databaseName);
   if (!database)
     throw new FatalError(SqlState.invalidCatalogName, `database "${databaseName}" does not exist`);
+  checkAdmission(instance, role, database);
   const settings = [...parameters].filter(([name]) => !["user", "database", "options"].includes(name));
   return { role, database, settings: [...settingsInOptions(parameters.get("options") ?? ""), ...settings] };
 }
@@ -128,7 +132,7 @@ function* authenticate(
   const exchange = new ScramExchange(userName, role?.passwordVerifier, first.text(first.int32()));
   const final = yield* ask(replies.saslContinue(exchange.challenge));
   const proof = exchange.verify(final.text(final.length));
-  if (!role || proof === undefined) {
+  if (!role || proof === undefined || (role.validUntil ?? Infinity) < currentTimestamp()) {
     throw new FatalError(SqlState.invalidPassword, `password authentication failed for user "${userName}"`);
   }
   output.append(replies.saslFinal(proof));

@@ -1,37 +1,19 @@
 // SCRAM-SHA-256 (RFC 5802 and 7677), the server's side, without channel binding.
 //
 // Invariant: an unknown user goes through the same exchange as a known one, and fails at the same step.
-import { createHash, createHmac, pbkdf2Sync, randomBytes, timingSafeEqual } from "node:crypto";
-import saslprep from "@mongodb-js/saslprep";
+import { randomBytes, timingSafeEqual } from "node:crypto";
+import {
+  hmac,
+  ITERATIONS,
+  KEY_BYTES,
+  SALT_BYTES,
+  SCRAM_MECHANISM,
+  sha256,
+} from "../../exec/access/roles/verifier.js";
 import { SqlState } from "../../sql/core/errors.js";
 import { FatalError } from "../errors.js";
 
-export const SCRAM_MECHANISM = "SCRAM-SHA-256";
-const ITERATIONS = 4096;
-const SALT_BYTES = 16;
-const KEY_BYTES = 32;
-
-const hmac = (key: Buffer, text: string): Buffer => createHmac("sha256", key).update(text).digest();
-const sha256 = (bytes: Buffer): Buffer => createHash("sha256").update(bytes).digest();
 const malformed = (): FatalError => new FatalError(SqlState.protocolViolation, "malformed SCRAM message");
-
-/** As in PostgreSQL, a password that SASLprep refuses is used as it is. */
-function normalize(password: string): string {
-  try {
-    return saslprep(password);
-  } catch {
-    return password;
-  }
-}
-
-/** What the catalog keeps in place of a password. */
-export function makeVerifier(password: string): string {
-  const salt = randomBytes(SALT_BYTES);
-  const salted = pbkdf2Sync(normalize(password), salt, ITERATIONS, KEY_BYTES, "sha256");
-  const storedKey = sha256(hmac(salted, "Client Key")).toString("base64");
-  const serverKey = hmac(salted, "Server Key").toString("base64");
-  return `${SCRAM_MECHANISM}$${ITERATIONS}:${salt.toString("base64")}$${storedKey}:${serverKey}`;
-}
 
 const decoySecret = randomBytes(KEY_BYTES);
 

@@ -1,6 +1,7 @@
 // What the catalog holds. Definitions are immutable plain data: DDL replaces an object whole.
 // Expressions are kept as SQL text, which the resolver reads when it plans a statement. That text names
 // users' types and functions with their schemas, so it means the same under any search path.
+import type { Acl, RoleAttributes } from "../access/definitions.js";
 import type { Volatility } from "../core/function.js";
 import type { Field, SqlType, Typed } from "../core/type.js";
 import type { IndexLayout } from "./layout.js";
@@ -13,6 +14,8 @@ interface Named {
   /** The OID of what the name is unique in: a schema, a database, or 0 for the whole server. */
   readonly parent: number;
   readonly comment?: string;
+  /** For the kinds that have privileges. Absent until something is granted or revoked. */
+  readonly acl?: Acl;
 }
 
 export type NamedValues = readonly (readonly [name: string, value: string])[];
@@ -34,9 +37,8 @@ export interface DatabaseDefinition extends Named {
   readonly isTemplate?: boolean;
 }
 
-export interface RoleDefinition extends Named {
+export interface RoleDefinition extends Named, RoleAttributes {
   readonly kind: "role";
-  readonly superuser: boolean;
   /** In PostgreSQL's format: `SCRAM-SHA-256$<iterations>:<salt>$<stored key>:<server key>`. */
   readonly passwordVerifier?: string;
 }

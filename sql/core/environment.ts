@@ -1,5 +1,6 @@
 // What a function may know besides its arguments.
 import type { Catalog } from "../catalog/catalog.js";
+import type { Task } from "../tasks/task.js";
 import type { ErrorFields } from "./errors.js";
 
 /** Everything here but `session` is plain data, and travels to the shards with each call. */
@@ -32,11 +33,14 @@ export interface Session {
   /** Includes the transaction's own uncommitted DDL. */
   readonly catalog: Catalog;
   readonly databaseOid: number;
+  /** The current user. */
   readonly userName: string;
   readonly processId: number;
   /** The schemas that unqualified names are looked up in, in order, the implicit ones included. */
   searchPath(): readonly number[];
   notice(notice: Notice): void;
+  /** Runs the task with that role as the current user, which the task cannot change. */
+  actAs<Result>(role: number, task: Task<Result>): Task<Result>;
 }
 
 export const DEFAULT_ENVIRONMENT: Environment = {

@@ -29,6 +29,8 @@ function withPartitions(ddl: Ddl, target: RangeVar): number[] {
 export function* truncate(ddl: Ddl, { relations, behavior, restart_seqs }: TruncateStmt): Task<string> {
   const oids = new Set(listOf(relations, "RangeVar").flatMap((target) => withPartitions(ddl, target)));
   for (const oid of oids) {
+    const { partitionOf } = ddl.table(oid);
+    if (!partitionOf || !oids.has(partitionOf.parentTable)) ddl.authority.require(ddl.table(oid), "truncate");
     yield* ddl.lock(oid);
     const table = ddl.table(oid);
     refuseIfChecksArePending(ddl, table, "TRUNCATE");

@@ -38,6 +38,22 @@ function writableSequence(session: ExecutionSession, oid: number, functionName: 
   );
 }
 
+function readableSequence(session: ExecutionSession, oid: number): SequenceDefinition {
+  const sequence = sequenceWithOid(session, oid);
+  session.authority.require(sequence, "select", "usage");
+  return sequence;
+}
+
+/** An identity column's sequence needs no privilege of its own. */
+function fillsWritableIdentity(
+  { catalog, authority }: ExecutionSession,
+  { ownedBy }: SequenceDefinition,
+): boolean {
+  const table = ownedBy && catalog.expect("table", ownedBy.table);
+  if (!table?.columns.some(({ id, identity }) => id === ownedBy!.columnId && identity)) return false;
+  return authority.has(table, "insert", "any") || authority.has(table, "update", "any");
+}
+
 function exhausted({ name, increment, min, max }: SequenceDefinition): SqlError {
   const [end, value] = increment > 0n ? ["maximum", max] : ["minimum", min];
   return new SqlError(
@@ -53,6 +69,8 @@ waitingScalar({
   *run(oid) {
     const session = sessionOf(this);
     const sequence = writableSequence(session, oid, "nextval");
+    if (!session.authority.superuser && !fillsWritableIdentity(session, sequence))
+      session.authority.require(sequence, "usage", "update");
     const value = yield* session.engine.sequences.next(sequence);
     if (value === undefined) throw exhausted(sequence);
     session.lastSequenceValues.set(oid, value).set(LATEST, oid);
@@ -68,6 +86,7 @@ waitingScalar({
   *run(oid, value, isCalled) {
     const session = sessionOf(this);
     const sequence = writableSequence(session, oid, "setval");
+    session.authority.require(sequence, "update");
     const { name, min, max } = sequence;
     if (value < min || value > max)
       throw new SqlError(
@@ -89,7 +108,7 @@ scalar({
   args: [regclass],
   run(oid) {
     const session = sessionOf(this);
-    const { name } = sequenceWithOid(session, oid);
+    const { name } = readableSequence(session, oid);
     const value = session.lastSequenceValues.get(oid);
     if (value === undefined) throw notYetDefined(`currval of sequence "${name}"`);
     return value;
@@ -114,7 +133,7 @@ waitingScalar({
   args: [regclass],
   *run(oid) {
     const session = sessionOf(this);
-    const { lastValue, isCalled } = yield* session.engine.sequences.state(sequenceWithOid(session, oid));
+    const { lastValue, isCalled } = yield* session.engine.sequences.state(readableSequence(session, oid));
     return isCalled ? lastValue : null;
   },
 });
@@ -130,7 +149,7 @@ waitingTableFunction({
   ],
   *run(oid) {
     const session = sessionOf(this);
-    const { lastValue, isCalled } = yield* session.engine.sequences.state(sequenceWithOid(session, oid));
+    const { lastValue, isCalled } = yield* session.engine.sequences.state(readableSequence(session, oid));
     return [[lastValue, isCalled]];
   },
 });
@@ -145,7 +164,7 @@ waitingTableFunction({
   columns: SEQUENCE_COLUMNS,
   *run(oid) {
     const session = sessionOf(this);
-    const { lastValue, isCalled } = yield* session.engine.sequences.state(sequenceWithOid(session, oid));
+    const { lastValue, isCalled } = yield* session.engine.sequences.state(readableSequence(session, oid));
     return [[lastValue, 0, isCalled]];
   },
 });

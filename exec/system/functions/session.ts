@@ -1,5 +1,7 @@
 // What a session can ask about itself and the server, and do to other sessions.
 import { setTimeout } from "node:timers/promises";
+import { denied } from "../../../sql/access/authority.js";
+import { PREDEFINED_ROLES } from "../../../sql/access/definitions.js";
 import {
   schemaNameOf,
   schemaNamed,
@@ -48,8 +50,8 @@ function schemaNames(session: ExecutionSession, withImplicit: boolean): string[]
   );
 }
 
-for (const synonym of ["current_user", "session_user", "getpgusername"])
-  property(synonym, name, ({ userName }) => userName);
+for (const synonym of ["current_user", "getpgusername"]) property(synonym, name, ({ userName }) => userName);
+property("session_user", name, (session) => session.getSetting("session_authorization")!);
 property("current_database", name, ({ catalog, databaseOid }) => catalog.get(databaseOid)?.name ?? null);
 property("current_schema", name, (session) => schemaNames(session, false).at(0) ?? null);
 property("pg_backend_pid", int4, ({ processId }) => processId);
@@ -145,7 +147,13 @@ function peerToSignal(environment: Environment, processId: number): PeerSession 
   const peer = findPeer(environment, processId);
   const message = `PID ${processId} is not a PostgreSQL backend process`;
   if (!peer) sessionOf(environment).notice({ severity: "WARNING", code: SqlState.warning, message });
-  return peer;
+  const { authority } = sessionOf(environment);
+  if (!peer || authority.superuser) return peer;
+  const isAllowed =
+    authority.hasPrivilegesOf(peer.sessionUserOid) ||
+    authority.hasPrivilegesOf(PREDEFINED_ROLES.pg_signal_backend);
+  if (isAllowed && !authority.as(peer.sessionUserOid).superuser) return peer;
+  throw denied("permission denied to signal that session");
 }
 
 const SIGNALS = { returns: bool, volatility: "volatile", needsSession: true } as const;

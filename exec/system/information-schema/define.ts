@@ -5,18 +5,36 @@ import { formatType } from "../../../sql/catalog/visibility.js";
 import type { SqlType, Typed } from "../../../sql/core/type.js";
 import { scaleOfTypmod, precisionOfTypmod } from "../../../sql/types/numeric.js";
 import { TYPMOD_OFFSET } from "../../../sql/types/text.js";
-import { catalogTable, type Database, type Fields } from "../tables/define.js";
+import { catalogTable, Database, type Fields } from "../tables/define.js";
 
 let nextOid = 13100;
 
 /** `table_*` in `columns` stands for `table_catalog, table_schema, table_name`. */
-export function standardView(name: string, columns: string, list?: (database: Database) => readonly Fields[]): void {
-  catalogTable(nextOid++, `information_schema.${name}`, columns.replace(/(\w+)_\*/g, "$1_catalog, $1_schema, $1_name"), list);
+export function standardView(
+  name: string,
+  columns: string,
+  list?: (database: Database) => readonly Fields[],
+): void {
+  catalogTable(
+    nextOid++,
+    `information_schema.${name}`,
+    columns.replace(/(\w+)_\*/g, "$1_catalog, $1_schema, $1_name"),
+    list &&
+      ((database) => list(database.authority.superuser ? database : new Database(database.scope, true))),
+  );
 }
 
 /** The three columns that `prefix_*` stands for. */
-export function named(database: Database, prefix: string, { name, parent }: Pick<CatalogObject, "name" | "parent">): Fields {
-  return { [`${prefix}_catalog`]: database.name, [`${prefix}_schema`]: database.nameOf(parent), [`${prefix}_name`]: name };
+export function named(
+  database: Database,
+  prefix: string,
+  { name, parent }: Pick<CatalogObject, "name" | "parent">,
+): Fields {
+  return {
+    [`${prefix}_catalog`]: database.name,
+    [`${prefix}_schema`]: database.nameOf(parent),
+    [`${prefix}_name`]: name,
+  };
 }
 
 export const yesOrNo = (condition: unknown): string => (condition ? "YES" : "NO");
@@ -27,26 +45,44 @@ export const PRECISION_COLUMNS = `numeric_precision int4?, numeric_precision_rad
 export const CHARACTER_COLUMNS = "character_set_*, collation_*";
 export const SCOPE_COLUMNS = "scope_*, maximum_cardinality int4?, dtd_identifier";
 
-const BINARY_PRECISIONS = new Map([["int2", 16], ["int4", 32], ["int8", 64], ["float4", 24], ["float8", 53]]);
+const BINARY_PRECISIONS = new Map([
+  ["int2", 16],
+  ["int4", 32],
+  ["int8", 64],
+  ["float4", 24],
+  ["float8", 53],
+]);
 const UNLIMITED_OCTETS = 2 ** 30;
 const MAX_CHARACTER_BYTES = 4;
 const MICROSECOND_DIGITS = 6;
 
 function sizeFields({ type: { name, representation }, typmod }: Typed): Fields {
   if (BINARY_PRECISIONS.has(name))
-    return { numeric_precision: BINARY_PRECISIONS.get(name), numeric_precision_radix: 2, numeric_scale: representation === "integer" ? 0 : null };
+    return {
+      numeric_precision: BINARY_PRECISIONS.get(name),
+      numeric_precision_radix: 2,
+      numeric_scale: representation === "integer" ? 0 : null,
+    };
   if (name === "numeric") {
-    const declared = typmod >= 0 && { numeric_precision: precisionOfTypmod(typmod), numeric_scale: scaleOfTypmod(typmod) };
+    const declared = typmod >= 0 && {
+      numeric_precision: precisionOfTypmod(typmod),
+      numeric_scale: scaleOfTypmod(typmod),
+    };
     return { numeric_precision_radix: 10, ...declared };
   }
   if (/^(text|varchar|bpchar)$/.test(name)) {
     const length = typmod < 0 ? undefined : typmod - TYPMOD_OFFSET;
-    return { character_maximum_length: length, character_octet_length: length ? length * MAX_CHARACTER_BYTES : UNLIMITED_OCTETS };
+    return {
+      character_maximum_length: length,
+      character_octet_length: length ? length * MAX_CHARACTER_BYTES : UNLIMITED_OCTETS,
+    };
   }
   if (name === "bit" || name === "varbit") return { character_maximum_length: typmod < 0 ? null : typmod };
   if (name === "date") return { datetime_precision: 0 };
   // An interval's modifier has its precision in the low half, with all bits set for none.
-  return /^(time|interval)/.test(name) ? { datetime_precision: Math.min(typmod & 0xffff, MICROSECOND_DIGITS) } : {};
+  return /^(time|interval)/.test(name)
+    ? { datetime_precision: Math.min(typmod & 0xffff, MICROSECOND_DIGITS) }
+    : {};
 }
 
 export function typeNameFields(database: Database, prefix: string, type: SqlType): Fields {

@@ -1,5 +1,6 @@
 // Declares system tables compactly, and gives their row functions one view of the session's database.
 import type { ResolveContext } from "../../../planner/resolve-context.js";
+import type { Authority } from "../../../sql/access/authority.js";
 import type { Catalog } from "../../../sql/catalog/catalog.js";
 import type { CatalogObject } from "../../../sql/catalog/definitions.js";
 import { objectsInDatabase } from "../../../sql/catalog/dependencies.js";
@@ -27,13 +28,20 @@ export const LISTED_BUILT_IN_SCHEMAS = ["pg_catalog", "information_schema"] as c
 
 export class Database {
   readonly catalog: Catalog;
+  readonly authority: Authority;
   readonly name: string;
   readonly objects: readonly CatalogObject[];
 
-  constructor(readonly scope: ResolveContext) {
+  constructor(
+    readonly scope: ResolveContext,
+    onlyAccessible = false,
+  ) {
+    this.authority = sessionOf(scope.environment).authority;
     this.catalog = scope.catalog;
     this.name = this.nameOf(scope.databaseOid);
-    this.objects = objectsInDatabase(scope.catalog, scope.databaseOid);
+    this.objects = objectsInDatabase(scope.catalog, scope.databaseOid).filter(
+      (object) => !onlyAccessible || this.authority.sees(object),
+    );
   }
 
   all<Kind extends CatalogObject["kind"]>(kind: Kind): Extract<CatalogObject, { kind: Kind }>[] {
@@ -104,7 +112,7 @@ function identify(qualifiedName: string): Pick<SystemTable, "schema" | "name"> {
 }
 
 /**
- * The rows must follow from the catalog and the session's search path alone. They are kept for each version
+ * The rows must follow from the catalog and the session's user and search path alone. They are kept for each version
  * of the catalog, because tools scan these tables once for each row of another.
  */
 export function catalogTable(
@@ -117,7 +125,7 @@ export function catalogTable(
   const kept = new WeakMap<Catalog, { key: string; rows: Row[] }>();
   function run(this: Environment): Row[] {
     const scope = scopeOf(this);
-    const key = [scope.databaseOid, ...scope.searchPath].join();
+    const key = [scope.databaseOid, sessionOf(this).userOid, ...scope.searchPath].join();
     let entry = kept.get(scope.catalog);
     if (entry?.key !== key)
       kept.set(scope.catalog, (entry = { key, rows: toRows(columns, list(new Database(scope))) }));

@@ -1,4 +1,5 @@
 // pg_proc, pg_aggregate and pg_language.
+import { aclColumn } from "../../../sql/access/acl.js";
 import { inputParameters, type FunctionDefinition } from "../../../sql/catalog/definitions.js";
 import { SUPERUSER_OID } from "../../ddl/bootstrap.js";
 import { librarySchema } from "../../../planner/resolver/names/schemas.js";
@@ -96,7 +97,7 @@ catalogTable(
   prosrc text, probin text, prosqlbody pg_node_tree, proconfig _text, proacl _aclitem`,
   (database) => [
     ...builtInFunctions().flatMap((entry) => builtInRows(database, entry)),
-    ...database.all("function").map(userRow),
+    ...database.all("function").map((fn) => ({ ...userRow(fn), proacl: aclColumn(database.catalog, fn) })),
   ],
 );
 

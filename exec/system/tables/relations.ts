@@ -1,4 +1,5 @@
 // pg_class, and the catalogs that say more about each kind of relation.
+import { aclColumn } from "../../../sql/access/acl.js";
 import { collationOid, isCollatable } from "../../../sql/catalog/collations.js";
 import type {
   ColumnDefinition,
@@ -69,6 +70,7 @@ function classRow({ catalog, scope }: Database, relation: ListedRelation): Field
       triggers.length > 0 || (table && table.foreignKeys.length + table.referencedBy.length > 0),
     relispopulated: table?.materialized?.populated ?? true,
     relreplident: table ? "d" : "n",
+    relacl: aclColumn(catalog, definition),
     reloptions: definition && "options" in definition ? optionList(definition.options) : undefined,
   };
 }
@@ -118,8 +120,11 @@ function attributeRow(relation: ListedRelation, column: ColumnDefinition): Field
 }
 
 /** Tools count on column numbers without gaps, so each dropped column leaves a row. */
-function attributeRows(relation: ListedRelation): Fields[] {
-  const rows = relation.columns.map((column) => attributeRow(relation, column));
+function attributeRows({ catalog }: Database, relation: ListedRelation): Fields[] {
+  const rows = relation.columns.map((column): Fields => ({
+    ...attributeRow(relation, column),
+    attacl: aclColumn(catalog, relation.definition, column.id),
+  }));
   const count = relation.definition?.kind === "table" ? relation.definition.lastColumnId : rows.length;
   for (let attnum = 1; attnum <= count; attnum++) {
     if (rows[attnum - 1]?.attnum === attnum) continue;
@@ -148,7 +153,7 @@ catalogTable(
   attalign char, attstorage char, attcompression char, attnotnull bool, atthasdef bool, atthasmissing bool,
   attidentity char, attgenerated char, attisdropped bool, attislocal bool, attinhcount int2, attcollation oid,
   attstattarget int2?, attacl _aclitem, attoptions _text, attfdwoptions _text, attmissingval _text`,
-  (database) => database.relations().flatMap(attributeRows),
+  (database) => database.relations().flatMap((relation) => attributeRows(database, relation)),
 );
 
 /** An identity column's default is not one in PostgreSQL's eyes. */

@@ -1,4 +1,5 @@
 // pg_type and the catalogs about types.
+import { aclColumn } from "../../../sql/access/acl.js";
 import { BUILT_IN_SCHEMAS } from "../../../sql/catalog/definitions.js";
 import { collationOid, COLLATIONS } from "../../../sql/catalog/collations.js";
 import { isTypeOwner, typeOf, type TypeOwner } from "../../../sql/catalog/user-types.js";
@@ -95,7 +96,11 @@ catalogTable(
     ...database.objects
       .filter(isTypeOwner)
       .flatMap((owner) => [
-        { ...typeRow(typeOf(owner), owner), ...ownFields(database, owner) },
+        {
+          ...typeRow(typeOf(owner), owner),
+          ...ownFields(database, owner),
+          typacl: owner.kind === "type" ? aclColumn(database.catalog, owner) : null,
+        },
         typeRow(arrayOf(typeOf(owner)), owner),
       ]),
   ],

@@ -15,22 +15,10 @@ const EMPTY_CATALOGS: readonly (readonly [oid: number, name: string, columns: st
     int2, amproc regproc`,
   ],
   [
-    1261,
-    "pg_auth_members",
-    `oid, roleid oid, member oid, grantor oid, admin_option bool,
-    inherit_option bool, set_option bool`,
-  ],
-  [
     2607,
     "pg_conversion",
     `oid, conname, connamespace oid, conowner oid, conforencoding int4,
     contoencoding int4, conproc regproc, condefault bool`,
-  ],
-  [
-    826,
-    "pg_default_acl",
-    `oid, defaclrole oid, defaclnamespace oid, defaclobjtype char, defaclacl
-    _aclitem`,
   ],
   [
     3466,

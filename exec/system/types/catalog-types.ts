@@ -55,7 +55,7 @@ export const LIKE_OID = {
 export const xid = defineType<number>({ ...LIKE_OID, oid: 28, arrayOid: 1011, name: "xid", category: "U" });
 defineComparisons("xid", bool, xid);
 
-/** No object has privileges of its own, so its values come only from `acldefault`. */
+/** Held as the text that `formatAcl` gives. */
 export const aclitem = defineType<string>({
   ...plainText,
   oid: 1033,

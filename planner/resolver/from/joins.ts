@@ -124,6 +124,7 @@ function joinColumns(
     }
     return [usingColumn(name, leftColumns, "left"), usingColumn(name, rightColumns, "right")];
   });
+  for (const column of pairs.flat()) scope.state.requirements.read(column);
   const merged = pairs.map(([a, b]) => mergeColumns(a, b, type, scope));
   const equalities = pairs.map(([a, b]) => applyOperator(["="], a.value, b.value, scope));
   const others = [...leftColumns, ...rightColumns].filter(({ name }) => !names.includes(name));

@@ -113,6 +113,9 @@ export function resolveNamedSource(name: SpannerRangeVar, place: FromPlace, scop
   const bound = binding && scope.context.catalog.get(binding.oid);
   const relation = bound && isRelation(bound) ? bound : findRelationOrSystemTable(name, scope.context);
   if (!relation) throw undefinedRelation(name);
+  scope.state.requirements.add(relation.oid, "select");
+  if (lockFor(name.alias?.aliasname ?? name.relname, place))
+    scope.state.requirements.add(relation.oid, "update");
   const source = isSystemTable(relation)
     ? scanSystemTable(relation, scope)
     : resolveRelation(relation, name, place, scope);

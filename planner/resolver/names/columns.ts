@@ -36,14 +36,14 @@ export function resolveColumnRef(reference: ColumnRef, scope: Scope): RangeColum
     if (column) return column;
     const range = findRange(names, scope, location);
     if (!range) throw undefinedColumn(name, scope, location);
-    return { name, value: wholeRow(range) };
+    return { name, value: readWholeRow(range, scope) };
   }
 
   const range = requireRange(names, scope, location);
-  if (endsWithStar(reference.fields)) return { name: range.name!, value: wholeRow(range) };
+  if (endsWithStar(reference.fields)) return { name: range.name!, value: readWholeRow(range, scope) };
   const column = columnOfRange(range, name, location, scope);
   if (column) return referTo(reference, range, column, scope);
-  const value = callOnRow(name, wholeRow(range), scope, location);
+  const value = callOnRow(name, readWholeRow(range, scope), scope, location);
   if (value) return { name, value };
   throw new SqlError(SqlState.undefinedColumn, `column ${range.name}.${name} does not exist`, {
     location,
@@ -101,8 +101,9 @@ function referTo(
   reference: ColumnRef | undefined,
   range: Range,
   column: RangeColumn,
-  { context }: Scope,
+  { context, state }: Scope,
 ): RangeColumn {
+  state.requirements.read(column);
   if (reference) context.observeColumn?.(reference, range, column);
   return { ...column, value: { ...column.value } };
 }
@@ -160,6 +161,11 @@ function columnOfRange(
 }
 
 const whenPresent = ({ witness }: Range, value: Expr): Expr => (witness ? nullWith(witness, value) : value);
+
+function readWholeRow(range: Range, { state }: Scope): Expr {
+  for (const column of range.columns) state.requirements.read(column);
+  return wholeRow(range);
+}
 
 export function wholeRow(range: Range): Expr {
   const values = range.columns.map(({ value }) => value);

@@ -139,6 +139,7 @@ export function bindCall(
   scope: Scope,
 ): BoundCall {
   const definition = userFunctionOf(fn);
+  if (definition) scope.state.requirements.call(definition.oid);
   const given = written.args.map((value, index) => ({
     value,
     type: types[index],

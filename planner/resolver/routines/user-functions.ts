@@ -61,6 +61,15 @@ function repeatedType(array: SqlType): SqlType {
   return array === anycompatiblearray ? anycompatible : (array.element ?? array);
 }
 
+/** Runs a call of the function as its owner, if it is SECURITY DEFINER. */
+export function asDefined<Result>(
+  { securityDefiner, owner }: FunctionDefinition,
+  { session }: Environment,
+  call: Task<Result>,
+): Task<Result> {
+  return securityDefiner ? session!.actAs(owner, call) : call;
+}
+
 function declare(definition: FunctionDefinition): AnyFunction {
   const { name, parent, returns, returnsSet, strict, volatility } = definition;
   const inputs = writtenParameters(definition);
@@ -83,7 +92,7 @@ function declare(definition: FunctionDefinition): AnyFunction {
       const invoke = language(definition, site);
       return {
         *run(this: Environment, ...args: Value[]): Task<Value> {
-          const results = yield* invoke(this, args);
+          const results = yield* asDefined(definition, this, invoke(this, args));
           return returnsSet ? results : (results[0] ?? null);
         },
       };

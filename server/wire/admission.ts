@@ -1,0 +1,27 @@
+// Whether a role that has proved who it is may connect, and the settings that it starts with.
+import { authorityOf } from "../../sql/access/authority.js";
+import type { DatabaseDefinition, NamedValues, RoleDefinition } from "../../sql/catalog/definitions.js";
+import { SqlState } from "../../sql/core/errors.js";
+import { FatalError } from "../errors.js";
+import type { Instance } from "../session/instance.js";
+
+export function checkAdmission(instance: Instance, role: RoleDefinition, database: DatabaseDefinition): void {
+  if (!role.login)
+    throw new FatalError(
+      SqlState.invalidAuthorizationSpecification,
+      `role "${role.name}" is not permitted to log in`,
+    );
+  if (role.superuser) return;
+  const connected = [...instance.sessions.values()].filter(({ identity }) => identity.login.oid === role.oid);
+  if (connected.length >= (role.connectionLimit ?? Infinity))
+    throw new FatalError(SqlState.tooManyConnections, `too many connections for role "${role.name}"`);
+  if (!authorityOf(instance.engine.catalog, database.oid, role.oid).has(database, "connect"))
+    throw new FatalError(SqlState.insufficientPrivilege, `permission denied for database "${database.name}"`);
+}
+
+/** Later ones win. */
+export function storedSettings(role: RoleDefinition, database: DatabaseDefinition): NamedValues {
+  const ofRole = (oid: number): NamedValues =>
+    role.settings?.find((entry) => entry.database === oid)?.values ?? [];
+  return [...database.settings, ...ofRole(0), ...ofRole(database.oid)];
+}
