@@ -28,6 +28,7 @@ import type { Field, SqlType, Typed } from "../../sql/core/type.js";
 import { bool } from "../../sql/types/boolean.js";
 import { storedType } from "../../sql/types/fixed.js";
 import type { Ddl, Scoped } from "./context.js";
+import { Findings } from "./text/findings.js";
 import { withFixedNames } from "./text/stored-names.js";
 import type { SqlForm } from "./text/stored-sql.js";
 
@@ -95,8 +96,12 @@ export function objectsUsed(ddl: Ddl, oids: Iterable<number>): number[] {
   return [...new Set(objects.map(({ oid }) => oid))];
 }
 
-function isImmutable(expr: Expr): boolean {
-  return !("fn" in expr && expr.fn.volatility !== "immutable") && operandsOf(expr).every(isImmutable);
+function isImmutable(ddl: Ddl, sql: string, subject: Subject): boolean {
+  const holds = (expr: Expr): boolean =>
+    !("fn" in expr && expr.fn.volatility !== "immutable") && operandsOf(expr).every(holds);
+  // While it is observed, the resolver keeps a call to a user's function, with the volatility that was declared.
+  const scope = scopeOver(new Findings(ddl.scope).context, subject);
+  return holds(resolveExpression(parseExpression(sql), scope));
 }
 
 const MUST_BE_IMMUTABLE: Partial<Record<ClauseName, string>> = {
@@ -133,24 +138,18 @@ export function storeExpression(
   subject: Subject,
   target?: Field,
 ): StoredExpression {
-  const scope = scopeOver(ddl.scope, subject, clause);
+  const findings = new Findings(ddl.scope);
+  const scope = scopeOver(findings.context, subject, clause);
   const written = resolveExpression(node, scope);
   const dependencies = objectsUsed(ddl, scope.state.dependencies);
-  const expr = typed(written, clause, target, scope);
-  const complaint = MUST_BE_IMMUTABLE[clause];
-  if (complaint && !isImmutable(expr))
-    throw new SqlError(SqlState.invalidObjectDefinition, complaint, { location: startOf(node) });
+  findings.readLiterals(typed(written, clause, target, scope));
   if (subject && "layout" in subject && clause !== "transform") refuseWholeRow(node, subject, clause);
-  const sql = ddl.source.expression(node);
-  return {
-    sql: withFixedNames(
-      ddl,
-      sql,
-      subject && "triggered" in subject ? "condition" : "expression",
-      dependencies,
-    ),
-    dependencies,
-  };
+  const form = subject && "triggered" in subject ? "condition" : "expression";
+  const sql = withFixedNames(ddl, ddl.source.expression(node), form, dependencies, findings);
+  const complaint = MUST_BE_IMMUTABLE[clause];
+  if (complaint && !isImmutable(ddl, sql, subject))
+    throw new SqlError(SqlState.invalidObjectDefinition, complaint, { location: startOf(node) });
+  return { sql, dependencies };
 }
 
 export function storedTypeOfSql(ddl: Ddl, table: TableDefinition, sql: string): SqlType {

@@ -26,6 +26,7 @@ import type { Ddl, Scoped } from "./context.js";
 import { lockDependents } from "./drop/cascade.js";
 import { objectsUsed } from "./expressions.js";
 import { isTemporarySchema } from "./naming.js";
+import { Findings } from "./text/findings.js";
 import { withFixedNames } from "./text/stored-names.js";
 
 export function storedQueryOf(object: CatalogObject): StoredQuery | undefined {
@@ -66,7 +67,9 @@ export function storeQuery(
   wrap?: (sql: string) => string,
 ): { stored: StoredQuery; query: Query } {
   checkViewQuery(node);
-  const query = resolveStatement(node, forDefinitions(ddl.scope), null);
+  const findings = new Findings(forDefinitions(ddl.scope));
+  const query = resolveStatement(node, findings.context, null);
+  findings.readLiteralsIn(query.plan);
   const bindings = bindingsOf(ddl, node, query);
   const used = objectsUsed(ddl, query.dependencies);
   // What the views that it reads depend on is their own affair, and may change when they are replaced.
@@ -74,7 +77,13 @@ export function storeQuery(
   const dependencies = used.filter(
     (oid) => !inherited.has(oid) || bindings.some((binding) => binding.oid === oid),
   );
-  const sql = withFixedNames(ddl, ddl.source.query(node, location, wrap), "statements", dependencies);
+  const sql = withFixedNames(
+    ddl,
+    ddl.source.query(node, location, wrap),
+    "statements",
+    dependencies,
+    findings,
+  );
   return { query, stored: { sql, searchPath: ddl.scope.searchPath, bindings, dependencies } };
 }
 

@@ -9,6 +9,7 @@ import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import type { Task } from "../../../sql/tasks/task.js";
 import type { Ddl } from "../context.js";
 import { forgetPartition } from "../partitions/attach.js";
+import { refuseIfChecksArePending } from "../tables/alter.js";
 import { updateColumn } from "../tables/columns.js";
 import { dropConstraint } from "../tables/constraints.js";
 import { refuseKeyChangeIfInterleaved } from "../tables/interleave.js";
@@ -67,6 +68,11 @@ export function describePart(ddl: Ddl, object: CatalogObject, part: Part | undef
       ? shape.fields[part.columnId - 1]
       : "columns" in object && object.columns.find(({ id }) => id === part.columnId);
   return `${part.kind === "default" ? "default value for " : ""}column ${column && column.name} of ${whole}`;
+}
+
+export function constraintBehind(ddl: Ddl, object: CatalogObject): string | undefined {
+  if (object.kind !== "index" || !object.constraintOid) return undefined;
+  return describePart(ddl, ddl.table(object.table), { kind: "constraint", oid: object.constraintOid });
 }
 
 /** `needs` pairs the description of each dependent with that of what it needs. */
@@ -128,12 +134,18 @@ export function* dropObjects(
     );
     announceOrRefuse(
       ddl,
-      roots.length === 1 ? describeObject(ddl.scope, objects[0]) : undefined,
+      roots.length === 1
+        ? (constraintBehind(ddl, objects[0]) ?? describeObject(ddl.scope, objects[0]))
+        : undefined,
       new Map(needs),
       cascade,
     );
   }
-  for (const oid of doomed) yield* ddl.lock(oid);
+  for (const oid of doomed) {
+    yield* ddl.lock(oid);
+    const object = ddl.catalog.get(oid);
+    if (object?.kind === "table") refuseIfChecksArePending(ddl, object, "DROP TABLE");
+  }
   yield* lockDependents(ddl, doomed);
   for (const { object, part } of parts.toReversed()) yield* dropPart(ddl, object.oid, part!);
   yield* removeAll(ddl, doomed);

@@ -10,20 +10,18 @@ import { refuseInTransactionBlock } from "../databases.js";
 import { ifExists, objectTypeName, requireObject } from "../lookup.js";
 import { isIdentitySequence } from "../sequences.js";
 import { requireTriggerNamed, updateTrigger } from "../triggers.js";
-import { describePart, dropObjects } from "./cascade.js";
+import { constraintBehind, describePart, dropObjects } from "./cascade.js";
 
 /** What the object is an inseparable part of, if anything. */
 function wholeOf(ddl: Ddl, object: CatalogObject): string | undefined {
   if (object.kind === "index" && object.partitionOf)
     return describeObject(ddl.scope, ddl.catalog.get(object.partitionOf)!);
-  if (object.kind === "index" && object.constraintOid)
-    return describePart(ddl, ddl.table(object.table), { kind: "constraint", oid: object.constraintOid });
   if (object.kind === "sequence" && isIdentitySequence(ddl, object))
     return describePart(ddl, ddl.table(object.ownedBy!.table), {
       kind: "column",
       columnId: object.ownedBy!.columnId,
     });
-  return undefined;
+  return constraintBehind(ddl, object);
 }
 
 export function* drop(

@@ -9,12 +9,14 @@ import { findType } from "../../../planner/resolver/index.js";
 import type { Catalog } from "../../../sql/catalog/catalog.js";
 import type { CatalogObject, ColumnDefinition, TableDefinition } from "../../../sql/catalog/definitions.js";
 import { dependenciesOf, objectsInDatabase } from "../../../sql/catalog/dependencies.js";
-import { quoteQualified } from "../../../sql/catalog/identifiers.js";
+import { quoteQualified, quoteString } from "../../../sql/catalog/identifiers.js";
 import { schemaNameOf } from "../../../sql/catalog/schemas.js";
 import { typeOwnerWithOid } from "../../../sql/catalog/user-types.js";
 import { functionsNamed } from "../../../sql/core/function.js";
+import type { SqlType } from "../../../sql/core/type.js";
 import { relationOidNamed } from "../../system/types/object-names.js";
 import type { Ddl } from "../context.js";
+import type { Findings } from "./findings.js";
 import { SourceText, type Edit } from "./source-text.js";
 import { mapStoredSql, type SqlForm } from "./stored-sql.js";
 
@@ -62,14 +64,22 @@ export function columnsNamedIn(sql: string, table: Pick<TableDefinition, "column
 
 export function renameColumnInSql(sql: string, from: string, to: string): string {
   return editSql(sql, "expression", (tree) =>
-    respelling(tree, ({ kind, names }) => (kind === "column" && names.at(-1) === from ? names.with(-1, to) : undefined)),
+    respelling(tree, ({ kind, names }) =>
+      kind === "column" && names.at(-1) === from ? names.with(-1, to) : undefined,
+    ),
   );
 }
 
-/** A name that a built-in function has too is left for the search path to settle. */
-function functionSchema(ddl: Ddl, name: string, dependencies: readonly number[]): number | undefined {
+/** A name that also means a built-in function in this text is left for the search path to settle. */
+function functionSchema(
+  ddl: Ddl,
+  name: string,
+  dependencies: readonly number[],
+  findings?: Findings,
+): number | undefined {
   const library = functionsNamed(name);
-  if (library.some(({ schema }) => schema === "pg_catalog")) return undefined;
+  if (library.some(({ schema }) => schema === "pg_catalog") && (findings?.libraryCalls.has(name) ?? true))
+    return undefined;
   const used = dependencies
     .map((oid) => ddl.catalog.get(oid))
     .find((object) => object?.kind === "function" && object.name === name);
@@ -98,12 +108,23 @@ function relationLiterals(tree: unknown, oidFor: (text: string) => number | unde
   return edits;
 }
 
+export function respelledLiterals(tree: unknown, spellings: ReadonlyMap<string, string> | undefined): Edit[] {
+  const edits: Edit[] = [];
+  forEachNode(tree, "A_Const", ({ sval, location }) => {
+    const spelling = sval && spellings?.get(sval.sval ?? "");
+    if (spelling !== undefined)
+      edits.push({ location: location!, parts: 1, replacement: quoteString(spelling) });
+  });
+  return edits;
+}
+
 /** Brings text that has just been resolved into the form that the catalog keeps. */
 export function withFixedNames(
   ddl: Ddl,
   sql: string,
   form: SqlForm,
   dependencies: readonly number[],
+  findings?: Findings,
 ): string {
   function respell({ kind, names }: Mention): string[] | undefined {
     if (kind === "column") return form === "expression" && names.length > 1 ? names.slice(-1) : undefined;
@@ -111,12 +132,17 @@ export function withFixedNames(
     const type = kind === "type" ? findType(names, ddl.scope) : undefined;
     const schema =
       kind === "function"
-        ? functionSchema(ddl, names[0], dependencies)
+        ? functionSchema(ddl, names[0], dependencies, findings)
         : type && typeOwnerWithOid(ddl.catalog, type.oid)?.parent;
     return schema === undefined ? undefined : [schemaNameOf(ddl.catalog, schema)!, names[0]];
   }
-  const oidFor = (text: string): number | undefined => (/^(\d+|-)$/.test(text) ? undefined : relationOidNamed(ddl.scope, text));
-  return editSql(sql, form, (tree) => [...respelling(tree, respell), ...relationLiterals(tree, oidFor)]);
+  const oidFor = (text: string): number | undefined =>
+    /^(\d+|-)$/.test(text) ? undefined : relationOidNamed(ddl.scope, text);
+  return editSql(sql, form, (tree) => [
+    ...respelling(tree, respell),
+    ...relationLiterals(tree, oidFor),
+    ...respelledLiterals(tree, findings?.spellings),
+  ]);
 }
 
 export function withRelationOids(sql: string, form: SqlForm, newOids: ReadonlyMap<number, number>): string {
@@ -127,12 +153,12 @@ export function withRelationOids(sql: string, form: SqlForm, newOids: ReadonlyMa
 export function rewriteStoredSql(
   ddl: Ddl,
   applies: (object: CatalogObject) => boolean,
-  rewrite: (sql: string, form: SqlForm, object: CatalogObject) => string,
+  rewrite: (object: CatalogObject, sql: string, form: SqlForm, target?: SqlType) => string,
 ): void {
   for (const object of objectsInDatabase(ddl.catalog, ddl.session.databaseOid).filter(applies)) {
     let differs = false;
-    const rewritten = mapStoredSql(object, (sql, form) => {
-      const text = rewrite(sql, form, object);
+    const rewritten = mapStoredSql(object, (sql, form, target) => {
+      const text = rewrite(object, sql, form, target);
       differs ||= text !== sql;
       return text;
     });
@@ -157,5 +183,7 @@ export function followRename(ddl: Ddl, before: Catalog, old: CatalogObject): voi
   }
   const mayMention = (object: CatalogObject): boolean =>
     old.kind === "schema" || dependenciesOf(ddl.catalog, object).some(({ on }) => on === old.oid);
-  rewriteStoredSql(ddl, mayMention, (sql, form) => editSql(sql, form, (tree) => respelling(tree, respell)));
+  rewriteStoredSql(ddl, mayMention, (_object, sql, form) =>
+    editSql(sql, form, (tree) => respelling(tree, respell)),
+  );
 }

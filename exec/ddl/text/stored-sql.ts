@@ -7,20 +7,23 @@ import type {
   TypeShape,
 } from "../../../sql/catalog/definitions.js";
 import type { TriggerDefinition } from "../../../sql/catalog/triggers.js";
+import type { SqlType } from "../../../sql/core/type.js";
 
 /** A trigger's `condition` is an expression whose columns are qualified by `old` and `new`. */
 export type SqlForm = "expression" | "condition" | "statements";
-type Rewrite = (sql: string, form: SqlForm) => string;
+/** `target` is the type that the value is assigned to, if any. */
+type Rewrite = (sql: string, form: SqlForm, target?: SqlType) => string;
 
 /** A function's body is left out unless it was parsed when the function was made. */
 export function mapStoredSql(object: CatalogObject, rewrite: Rewrite): CatalogObject {
-  const expression = (sql: string | undefined): string | undefined => sql && rewrite(sql, "expression");
+  const expression = (sql: string | undefined, target?: SqlType): string | undefined =>
+    sql && rewrite(sql, "expression", target);
   const check = (old: CheckConstraint): CheckConstraint => ({ ...old, sql: expression(old.sql)! });
   const source = (old: IndexSource): IndexSource => ("sql" in old ? { sql: expression(old.sql)! } : old);
   const column = (old: ColumnDefinition): ColumnDefinition => ({
     ...old,
-    defaultSql: expression(old.defaultSql),
-    generatedSql: expression(old.generatedSql),
+    defaultSql: expression(old.defaultSql, old.type),
+    generatedSql: expression(old.generatedSql, old.type),
   });
   const trigger = (old: TriggerDefinition): TriggerDefinition => ({
     ...old,
@@ -28,7 +31,7 @@ export function mapStoredSql(object: CatalogObject, rewrite: Rewrite): CatalogOb
   });
   const shape = (old: TypeShape): TypeShape =>
     old.kind === "domain"
-      ? { ...old, defaultSql: expression(old.defaultSql), checks: old.checks.map(check) }
+      ? { ...old, defaultSql: expression(old.defaultSql, old.base.type), checks: old.checks.map(check) }
       : old;
   switch (object.kind) {
     case "table": {
@@ -69,7 +72,7 @@ export function mapStoredSql(object: CatalogObject, rewrite: Rewrite): CatalogOb
         ...object,
         parameters: object.parameters.map((parameter) => ({
           ...parameter,
-          defaultSql: expression(parameter.defaultSql),
+          defaultSql: expression(parameter.defaultSql, parameter.type),
         })),
         body: object.bodyForm ? rewrite(object.body, "statements") : object.body,
       };

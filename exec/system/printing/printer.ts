@@ -114,14 +114,14 @@ export class Printer {
     return atom(`${operand}::${formatType(this.scope, type, typmod)}`);
   }
 
-  /** Undefined unless the node is a quoted literal or NULL. A spelling such as `now` is kept, since it is read at each use. */
+  /** Undefined unless the node is a quoted literal or NULL. */
   literal(node: Node, type: SqlType, typmod = -1): Printed | undefined {
     if (!("A_Const" in node) || !(node.A_Const.sval ?? node.A_Const.isnull)) return undefined;
     if (node.A_Const.isnull) return this.constant(null, type, typmod);
     const spelling = node.A_Const.sval!.sval ?? "";
     const asWritten = atom(`${quoteString(spelling)}::${formatType(this.scope, type, typmod)}`);
-    if (type.textIo === "stable" && (typmod >= 0 || /now|today|tomorrow|yesterday/i.test(spelling)))
-      return asWritten;
+    // An interval's modifier decides how its text is read.
+    if (type.textIo === "stable" && typmod >= 0) return asWritten;
     try {
       return this.constant(type.parse(spelling, this.scope.environment), type, typmod);
     } catch (error) {
