@@ -121,6 +121,12 @@ export interface Transaction {
    */
   changeCatalog(changes: readonly CatalogChange[]): Task;
 
+  /**
+   * Lets other transactions commit rows to an index that this one will put in the catalog.
+   * If it ends without having done so, they are deleted.
+   */
+  buildAhead(index: IndexLayout): Task;
+
   /** Returns once it is durable. If it throws, the transaction is over, and is rolled back unless the code is 08007. */
   commit(): Task;
   rollback(): Task;

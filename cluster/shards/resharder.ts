@@ -12,7 +12,9 @@ import type { Task } from "../../sql/tasks/task.js";
 import { inParallel, Mutex, unlessUnavailable } from "../concurrency.js";
 import { Unavailable } from "../errors.js";
 import type { Gateway } from "../gateway.js";
+import type { StoredIndex } from "../system/catalog-history.js";
 import type { EntryChange } from "../system/system-log.js";
+import { ProvisionalIndexes } from "./provisional-indexes.js";
 import { shardHolding, type Shard } from "./shard-map.js";
 
 /** How long the balancer leaves alone what a user has arranged. */
@@ -38,11 +40,13 @@ export class Resharder {
   /** The versions above it are still to be copied. */
   oldestTimestampInUse = Infinity;
   moveCount = 0;
+  readonly provisional: ProvisionalIndexes;
   readonly #mutex = new Mutex();
   readonly #pinnedUntil = new Map<number, number>();
   readonly #leftovers: Map<number, Leftover>;
 
   constructor(private readonly gateway: Gateway) {
+    this.provisional = new ProvisionalIndexes(gateway.log);
     this.#leftovers = new Map(gateway.log.list<Leftover>("leftover"));
   }
 
@@ -69,15 +73,14 @@ export class Resharder {
     return this.#mutex.run(this.#sweep(horizon));
   }
 
-  indexIdsIn(keyspace: number): number[] {
-    return this.gateway.catalogs
-      .storedIndexes()
-      .flatMap((index) => (index.keyspace === keyspace ? index.id : []));
+  #indexIdsIn(keyspace: number): number[] {
+    const all = [...this.gateway.catalogs.storedIndexes(), ...this.provisional.all()];
+    return [...new Set(all.flatMap((index) => (index.keyspace === keyspace ? index.id : [])))];
   }
 
   #shardWithId(id: number): Shard {
     const { shardMap } = this.gateway;
-    const unlisted = this.indexIdsIn(id).length > 0 ? shardMap.shardsOf(id) : [];
+    const unlisted = this.#indexIdsIn(id).length > 0 ? shardMap.shardsOf(id) : [];
     const shard = [...shardMap.listedShards(), ...unlisted].find((candidate) => candidate.id === id);
     if (shard) return shard;
     throw new SqlError(SqlState.undefinedObject, `shard ${id} does not exist`, {
@@ -173,7 +176,7 @@ export class Resharder {
     const source = (yield* this.gateway.linkTo(shard.group).reach()).service;
     const destination = (yield* this.gateway.linkTo(to).reach()).service;
     const range = { start: shard.start, end: shard.end };
-    const indexIds = this.indexIdsIn(shard.keyspace);
+    const indexIds = this.#indexIdsIn(shard.keyspace);
     yield* destination.beginImport({ indexIds, range, move });
 
     const copiedTo = (this.oldestTimestampInUse = clock.next());
@@ -181,7 +184,7 @@ export class Resharder {
     if (!(yield* fence.clear(shard, requester === "user"))) return false;
 
     const through = clock.next();
-    const created = this.indexIdsIn(shard.keyspace).filter((id) => !indexIds.includes(id));
+    const created = this.#indexIdsIn(shard.keyspace).filter((id) => !indexIds.includes(id));
     yield* source.copyRange({ indexIds, range, move, to, after: copiedTo, through });
     yield* source.copyRange({ indexIds: created, range, move, to, after: 0, through });
     return true;
@@ -198,11 +201,14 @@ export class Resharder {
   }
 
   *#sweep(horizon: number): Task {
+    // The shard map and the catalog in the log may then be ahead of those in memory.
+    if (this.gateway.log.fatalFailure) return;
     for (const [move, leftover] of this.#leftovers) {
       yield* this.#remove(leftover);
       yield* this.gateway.log.write([["leftover", move, undefined]]);
       this.#leftovers.delete(move);
     }
+    if (this.provisional.settled().length > 0) yield* this.#dropAbandoned();
     if (this.gateway.catalogs.expiredBy(horizon).length > 0) yield* this.#dropExpired(horizon);
   }
 
@@ -210,19 +216,32 @@ export class Resharder {
   *#remove({ group, keyspace, range }: Leftover): Task {
     const link = this.gateway.groups.find(({ id }) => id === group);
     if (!link) return;
-    const indexIds = this.indexIdsIn(keyspace);
+    const indexIds = this.#indexIdsIn(keyspace);
     const routes = this.gateway.shardMap.route(keyspace, [range], false);
     for (const foreign of routes.flatMap((route) => (route.group === group ? [] : route.ranges)))
       yield* link.insist(({ service }) => service.removeRange({ indexIds, range: foreign }));
   }
 
+  *#dropEverywhere(indexes: readonly StoredIndex[]): Task {
+    if (indexes.length === 0) return;
+    const everything = { indexIds: indexes.map(({ id }) => id), range: ALL_KEYS };
+    yield* inParallel(
+      this.gateway.groups.map((link) => link.insist(({ service }) => service.removeRange(everything))),
+    );
+  }
+
+  *#dropAbandoned(): Task {
+    const settled = this.provisional.settled();
+    const published = new Set(this.gateway.catalogs.storedIndexes().map(({ id }) => id));
+    yield* this.#dropEverywhere(settled.filter(({ id }) => !published.has(id)));
+    yield* this.provisional.forget(settled);
+  }
+
   *#dropExpired(horizon: number): Task {
-    const { catalogs, groups, sequences, log } = this.gateway;
+    const { catalogs, sequences, log } = this.gateway;
     const expired = catalogs.expiredBy(horizon);
     const retired = expired.flatMap((delta) => delta.retiredIndexes);
-    const everything = { indexIds: retired.map(({ id }) => id), range: ALL_KEYS };
-    if (retired.length > 0)
-      yield* inParallel(groups.map((link) => link.insist(({ service }) => service.removeRange(everything))));
+    yield* this.#dropEverywhere(retired);
     const counters = expired.flatMap((delta) => delta.retiredCounters);
     yield* catalogs.fold(
       horizon,

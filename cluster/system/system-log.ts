@@ -16,7 +16,8 @@ const MEMORY_BYTES = 16 << 20;
 const REOPEN_ATTEMPTS = 10;
 const REOPEN_RETRY_MS = 500;
 
-export type EntryKind = "setting" | "object" | "version" | "shards" | "leftover" | "sequence" | "decision";
+export type EntryKind =
+  "setting" | "object" | "version" | "shards" | "leftover" | "provisional" | "sequence" | "decision";
 
 /** An undefined value deletes the entry. */
 export type EntryChange = readonly [kind: EntryKind, name: string | number, value: unknown];

@@ -11,6 +11,7 @@ import {
   type TransactionOptions,
 } from "../../exec/engine.js";
 import type { Catalog, CatalogChange } from "../../sql/catalog/catalog.js";
+import type { IndexLayout } from "../../sql/catalog/layout.js";
 import { wait, type Task } from "../../sql/tasks/task.js";
 import { uninterruptibly, unlessUnavailable } from "../concurrency.js";
 import {
@@ -168,6 +169,10 @@ export class GatewayTransaction implements Transaction {
     }
     this.#edits ??= new CatalogEdits((this.#base ??= this.gateway.catalog));
     this.#edits.add(this.command, changes);
+  }
+
+  buildAhead(index: IndexLayout): Task {
+    return this.gateway.resharder.provisional.add(index, this);
   }
 
   *commit(): Task {

@@ -163,15 +163,13 @@ export function* writeRows(
   program: Program,
   layout: IndexLayout,
   parameters: readonly Value[] = [],
-  options?: { readonly operation: "insert" | "delete"; onWritten(count: number): void },
 ): Task<number> {
   const fit = fitting(context, program, layout);
   let count = 0;
   for (const item of program.run(context, parameters)) {
     if (item instanceof Wait) yield item;
     else if (item.count > 0) {
-      yield* context.access.write(layout, options?.operation ?? "insert", fit(item));
-      options?.onWritten(item.count);
+      yield* context.access.write(layout, "insert", fit(item));
       count += item.count;
       if (sliceIsOver()) yield* pause();
     }

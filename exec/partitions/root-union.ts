@@ -25,12 +25,12 @@ export function rootUnionOf(
 /** The same view, in which the union is called on the ranges that `narrow` gives for those that it asks for. */
 export function narrowed(
   access: DataAccess,
-  union: DistributedUnion,
+  union: DistributedUnion | undefined,
   narrow: (asked: readonly KeyRange[]) => readonly KeyRange[],
 ): DataAccess {
   return {
     call: (call) =>
-      access.call(call.fragment.plan === union.input ? { ...call, ranges: narrow(call.ranges) } : call),
+      access.call(call.fragment.plan === union?.input ? { ...call, ranges: narrow(call.ranges) } : call),
     write: access.write.bind(access),
     flushWrites: access.flushWrites.bind(access),
     lockRows: access.lockRows.bind(access),
@@ -44,6 +44,6 @@ export function narrowed(
 
 export const withinRanges = (
   access: DataAccess,
-  union: DistributedUnion,
+  union: DistributedUnion | undefined,
   ranges: readonly KeyRange[],
 ): DataAccess => narrowed(access, union, (asked) => intersectRanges(asked, ranges));

@@ -1,13 +1,14 @@
 // Builds indexes while their tables are being written: in bulk from a snapshot, and then from the rows that
 // changed meanwhile, in rounds that get shorter. Writers are kept out for the last round only.
 //
-// Invariant: after each round, an index's pending entries are exactly those of its table at that round's
-// snapshot. It is all one transaction, so nobody sees a partial index, and a failure or a crash leaves none.
+// Invariant: after each round, an index's entries are exactly those of its table at that round's snapshot.
+// Each round commits by itself, but the catalog gets the index only after the last. So nobody sees a partial
+// index, and a failure or a crash leaves none.
 import type { IndexDefinition, TableDefinition } from "../../../sql/catalog/definitions.js";
 import { columnPosition, type SecondaryIndex } from "../../../sql/catalog/tables.js";
 import { ALL_KEYS, type KeyRange } from "../../../sql/data/key.js";
 import type { Task } from "../../../sql/tasks/task.js";
-import type { DataAccess } from "../../engine.js";
+import type { DataAccess, Transaction } from "../../engine.js";
 import { rootUnionOf, withinRanges } from "../../partitions/root-union.js";
 import type { Program } from "../../program.js";
 import { indexBuildsOf, type IndexBuildProgress } from "../../system/tables/progress.js";
@@ -58,22 +59,51 @@ class Build {
         ? changed.length
         : (this.ddl.session.engine.statistics.ofIndex(table.layout.id)?.rows ?? 0),
     });
+    const round = this.#beginRound();
+    let writer: DataAccess | undefined;
     try {
-      const removed = before ? yield* this.#write(before, changed, "delete") : 0;
-      return Math.max(removed, yield* this.#write(now, changed, "insert")) <= FEW_ROWS;
+      writer = yield* round.startStatement();
+      const removed = before ? yield* this.#copy(before, changed, "delete", writer) : 0;
+      const added = yield* this.#copy(now, changed, "insert", writer);
+      yield* round.commit();
+      return Math.max(removed, added) <= FEW_ROWS;
     } catch (error) {
       throw explainDuplicate(this.ddl, error, this.index);
+    } finally {
+      writer?.close();
+      yield* round.rollback();
     }
   }
 
-  #write(view: DataAccess, ranges: readonly KeyRange[], operation: "insert" | "delete"): Task<number> {
-    const union = rootUnionOf(this.entries.query.plan);
-    // A predicate that is never true leaves no scan in the plan.
-    const access = union.kind === "DistributedUnion" ? withinRanges(view, union, ranges) : view;
-    return writeRows({ ...this.ddl.statement, access }, this.entries, this.index.secondary.layout, [], {
-      operation,
-      onWritten: (count) => void (operation === "insert" && (this.progress.rowsDone += count)),
+  #beginRound(): Transaction {
+    const { engine, processId } = this.ddl.session;
+    const staleness = { kind: "strong" } as const;
+    return engine.begin({
+      processId,
+      isolation: "read committed",
+      readLockMode: "optimistic",
+      staleness,
+      lockTimeoutMs: 0,
     });
+  }
+
+  #copy(
+    view: DataAccess,
+    ranges: readonly KeyRange[],
+    operation: "insert" | "delete",
+    writer: DataAccess,
+  ): Task<number> {
+    const union = rootUnionOf(this.entries.query.plan);
+    const access: DataAccess = {
+      // A predicate that is never true leaves no union in the plan.
+      ...withinRanges(view, union.kind === "DistributedUnion" ? union : undefined, ranges),
+      write: (layout, _, rows) => {
+        if (operation === "insert") this.progress.rowsDone += rows.count;
+        return writer.write(layout, operation, rows);
+      },
+      flushWrites: () => writer.flushWrites(),
+    };
+    return writeRows({ ...this.ddl.statement, access }, this.entries, this.index.secondary.layout);
   }
 }
 
@@ -111,6 +141,7 @@ export function* buildIndexesOnline(
         index.secondary.sources,
         index.predicateSql,
       );
+      yield* transaction.buildAhead(index.secondary.layout);
       builds.push(new Build(ddl, index, entries, progress));
     }
     yield* lockPolitely(transaction, [...new Set(definitions.map(({ table }) => table))], function* () {
