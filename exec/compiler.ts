@@ -50,10 +50,12 @@ export class Compiler {
       !positions.includes(-1) && pipeline.stages.every((stage) => stage.renames ?? stage.isDoneBySieve);
     const pick = columnPicker(positions);
     if (!onlyPicks || pipeline.sieve) {
-      return compilePipeline(this, pipeline, {
-        ...outputSink(outputs, lazy),
-        shortcut: onlyPicks ? pick : undefined,
-      });
+      const sink = outputSink(outputs, lazy);
+      return compilePipeline(
+        this,
+        pipeline,
+        onlyPicks ? { ...sink, shortcut: pick, recipe: { kind: "selection" } } : sink,
+      );
     }
     if (
       positions.length === pipeline.columns.length &&

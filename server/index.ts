@@ -7,6 +7,8 @@ import "../sql/library.js";
 import "../exec/system/index.js";
 import { openCluster, type Cluster } from "../cluster/cluster.js";
 import { bootstrapCatalog } from "../exec/ddl/bootstrap.js";
+import { pool } from "../exec/parallel/pool.js";
+import "../exec/parallel/view.js";
 import { loadParser } from "../planner/parser/parse.js";
 import { runTaskAsync } from "../sql/tasks/scheduler.js";
 import { connectionUrl, DataDirectory } from "./data-directory.js";
@@ -66,6 +68,8 @@ async function open(configuration: Configuration, cleanups: Cleanup[]): Promise<
   const directory = await DataDirectory.open(path);
   cleanups.push(directory.unlock);
 
+  // Node processes already spread the work over the cores.
+  if (nodes === 0) pool.configure({ memoryBytes, log });
   const [cluster] = await Promise.all([
     openCluster({ dataDirectory: directory.path, nodes, memoryBytes, shardBytes, log }),
     loadParser(),

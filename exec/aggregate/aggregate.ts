@@ -1,6 +1,7 @@
 // Hash aggregation: the sink of its input's pipeline, and then the source of the next.
 import { columnRef, type Expr } from "../../planner/plan/expr.js";
 import { mergesStates, type Aggregate, type AggregateCall } from "../../planner/plan/plan.js";
+import { outputColumns } from "../../planner/plan/walk.js";
 import type { Value } from "../../sql/core/value.js";
 import { BATCH_ROWS, batchOf, type Stream } from "../../sql/data/batch.js";
 import { valueVector } from "../../sql/data/vector.js";
@@ -12,13 +13,15 @@ import { Evaluator } from "../codegen/evaluator.js";
 import { emitRequirement, emitValue } from "../codegen/expression.js";
 import type { Compiler } from "../compiler.js";
 import type { Loop } from "../pipeline/loop.js";
-import { compilePipeline } from "../pipeline/pipeline.js";
-import type { Operator, Run } from "../run.js";
+import { compilePipeline, type Driver, type Sink } from "../pipeline/pipeline.js";
+import { consume, type Operator, type Run } from "../run.js";
 import { accumulationFor, type Accumulation } from "./accumulation.js";
 import { emitIsFirst } from "./distinct.js";
 import { emitGroupLookup, GroupTable, type GroupLookup } from "./group-table.js";
 
 const MAX_FAN_OUT = 2 ** 16;
+/** Merging a group from a worker costs about as much as aggregating so many rows. */
+const ROWS_PER_MERGED_GROUP = 2;
 /** Stands for the group's number in the key of a DISTINCT aggregate's table. */
 const GROUP_NUMBER: Expr = columnRef({ id: -1, name: "group", type: int4, typmod: -1 });
 
@@ -29,7 +32,7 @@ interface Call extends Accumulation {
   readonly directArgs: Evaluator | undefined;
 }
 
-interface Groups {
+export interface Groups {
   readonly table: GroupTable;
   /** By key column, then group. */
   readonly keys: Value[][];
@@ -41,27 +44,44 @@ interface Groups {
 
 export function aggregateOperator(compiler: Compiler, plan: Aggregate): Operator {
   const aggregation = new Aggregation(compiler, plan);
-  const sink = {
-    maxFanOut: MAX_FAN_OUT,
-    emit: (loop: Loop, groups: Code) => aggregation.emitRow(loop, groups),
-  };
-  const drive = compilePipeline(compiler, compiler.pipeline(plan.input, false), sink);
+  const drive = compilePipeline(compiler, compiler.pipeline(plan.input, false), {
+    ...aggregation.sink,
+    ...sharing(compiler, plan),
+  });
   return function* (run): Stream {
     const groups = aggregation.open();
     yield* drive(run, groups);
-    for (let start = 0; start < groups.table.count; start += BATCH_ROWS) {
-      const end = Math.min(groups.table.count, start + BATCH_ROWS);
-      const columns = groups.keys.map((values) => valueVector(values.slice(start, end)));
-      for (let call = 0; call < plan.aggregates.length; call++) {
-        columns.push(valueVector(yield* aggregation.results(run, groups, call, start, end)));
-      }
-      yield batchOf(columns, end - start);
-      if (run.shouldPause(end - start)) yield* pause();
-    }
+    yield* aggregation.results(run, groups);
   };
 }
 
-class Aggregation {
+/** Workers aggregate as a local phase would, and their states are merged into the same groups as a final one would. */
+function sharing(compiler: Compiler, plan: Aggregate): Partial<Sink> {
+  const { input: _input, ...described } = plan;
+  const isMergeable = (call: AggregateCall): boolean =>
+    !call.distinct &&
+    !call.orderBy?.length &&
+    !call.directArgs?.length &&
+    accumulationFor(call, false).accumulator.merge !== undefined;
+  if (plan.phase === "final" || !plan.aggregates.every(isMergeable)) return {};
+  let merge: Driver | undefined;
+  return {
+    recipe: { kind: "aggregate", plan: described },
+    heldRows: (groups) => (groups as Groups).table.count * ROWS_PER_MERGED_GROUP,
+    *merge(run, groups, partial) {
+      const states = { source: function* () {}, columns: outputColumns(plan), stages: [] };
+      merge ??= compilePipeline(
+        compiler,
+        states,
+        new Aggregation(compiler, { ...plan, phase: "final" }).sink,
+      );
+      yield* consume(merge(run, groups, partial), () => {});
+    },
+  };
+}
+
+export class Aggregation {
+  readonly sink: Sink = { maxFanOut: MAX_FAN_OUT, emit: (loop, groups) => this.#emitRow(loop, groups) };
   readonly #calls: readonly Call[];
   readonly #width: number;
 
@@ -100,7 +120,7 @@ class Aggregation {
     return groups;
   }
 
-  emitRow(loop: Loop, groups: Code): undefined {
+  #emitRow(loop: Loop, groups: Code): undefined {
     const stores = this.#calls.map((_, index) => loop.hoisted(js`${groups}.stores[${index}]`));
     const { group, cells } = this.#emitGroup(loop, groups, stores);
     const firstCell = loop.local(js`${group} * ${this.#width}`);
@@ -148,7 +168,19 @@ class Aggregation {
     });
   }
 
-  *results(run: Run, groups: Groups, index: number, start: number, end: number): Task<Value[]> {
+  *results(run: Run, groups: Groups): Stream {
+    for (let start = 0; start < groups.table.count; start += BATCH_ROWS) {
+      const end = Math.min(groups.table.count, start + BATCH_ROWS);
+      const columns = groups.keys.map((values) => valueVector(values.slice(start, end)));
+      for (let call = 0; call < this.#calls.length; call++) {
+        columns.push(valueVector(yield* this.#resultsOf(run, groups, call, start, end)));
+      }
+      yield batchOf(columns, end - start);
+      if (run.shouldPause(end - start)) yield* pause();
+    }
+  }
+
+  *#resultsOf(run: Run, groups: Groups, index: number, start: number, end: number): Task<Value[]> {
     const { accumulator, stateOf, cellOffset, directArgs } = this.#calls[index];
     const { environment } = run;
     const { cells } = groups.table;

@@ -1,3 +1,4 @@
+import type { Batch } from "../../sql/data/batch.js";
 import type { Run } from "../run.js";
 
 /** What generated code keeps from batch to batch, during one pass over its input. */
@@ -10,6 +11,7 @@ export class Frame {
   work = 0;
   /** Whether the current batch has been through the pipeline's sieve. */
   isSieved = false;
+  sift: ((batch: Batch) => Batch) | undefined;
   /** Set when no more input is wanted. */
   finished = false;
   #kept: Map<unknown, unknown> | undefined;

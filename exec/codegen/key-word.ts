@@ -21,6 +21,11 @@ export class Words {
     return number + 0.5;
   }
 
+  /** In the order of their words. */
+  keys(): unknown[] {
+    return [...(this.#numbers?.keys() ?? [])];
+  }
+
   find(key: unknown): number {
     const number = this.#numbers?.get(key);
     return number === undefined ? UNKNOWN_WORD : number + 0.5;

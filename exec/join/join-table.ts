@@ -1,5 +1,6 @@
 // The build side of a hash join: its rows as vectors, and chains of row numbers by key.
-import type { Batch } from "../../sql/data/batch.js";
+import { pack, unpack } from "../../sql/core/portable.js";
+import { batchOf, type Batch } from "../../sql/data/batch.js";
 import { textAt, type Vector } from "../../sql/data/vector.js";
 import { pause, type Task } from "../../sql/tasks/task.js";
 import { Words } from "../codegen/key-word.js";
@@ -18,6 +19,27 @@ const MAX_BITMAP_BITS = 2 ** 27;
 const MAX_DECODED_ROWS = 16384;
 const ROWS_PER_STEP = 32768;
 const NO_BITS = new Int32Array(0);
+
+/** A finished table as a message to a worker, which copies the typed arrays. */
+export interface JoinTableContents {
+  readonly index: Pick<
+    JoinTable,
+    | "end"
+    | "keyCount"
+    | "words"
+    | "next"
+    | "heads"
+    | "bitmap"
+    | "lookup"
+    | "least"
+    | "span"
+    | "unique"
+    | "longestChain"
+    | "hasNullKey"
+  >;
+  /** The vectors, and the keys that `dictionary` has numbered. */
+  readonly packed: Uint8Array;
+}
 
 export class JoinTable {
   readonly vectors: readonly Vector[];
@@ -49,6 +71,39 @@ export class JoinTable {
     this.words = new Float64Array(end * keyCount);
     this.hashes = new Int32Array(end);
     this.next = new Int32Array(end + 1);
+  }
+
+  static fromContents({ index, packed }: JoinTableContents): JoinTable {
+    const [vectors, keys] = unpack<[Vector[], unknown[]]>(packed);
+    const table = Object.assign(new JoinTable(batchOf([], 0), 0, index.keyCount), index, { vectors });
+    for (const key of keys) table.dictionary.add(key);
+    return table;
+  }
+
+  contents(): JoinTableContents {
+    const { end, keyCount, next, heads, bitmap, lookup, least, span, unique, longestChain, hasNullKey } =
+      this;
+    const words = lookup === Lookup.Dense ? new Float64Array(0) : this.words;
+    const index = {
+      end,
+      keyCount,
+      words,
+      next,
+      heads,
+      bitmap,
+      lookup,
+      least,
+      span,
+      unique,
+      longestChain,
+      hasNullKey,
+    };
+    return { index, packed: new Uint8Array(pack([this.vectors, this.dictionary.keys()])) };
+  }
+
+  /** At most how many rows one probe looks at. */
+  get fanOut(): number {
+    return this.unique ? 1 : this.longestChain;
   }
 
   /** Builds the chains once `words` and `hashes` are filled. A chain keeps the order of its rows. */

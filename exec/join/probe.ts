@@ -23,10 +23,12 @@ export interface Probe extends Pick<Join, "mark" | "nullAware" | "condition"> {
 
 export function probeStage(probe: Probe): Stage<JoinTable> {
   const needsMatch = probe.type === "inner" || probe.type === "semi" || probe.type === "none";
+  const { build, ...described } = probe;
   return {
-    open: probe.build,
+    recipe: probe.marksMatches ? undefined : { kind: "probe", probe: described },
+    open: build,
     blocksAll: (table) => needsMatch && table.end === 0,
-    fanOut: (table) => (table.unique ? 1 : table.longestChain),
+    fanOut: (table) => table.fanOut,
     vectors: (table) => table.vectors,
     variant: (table) => table.lookup * 2 + Number(table.unique),
     emit: (loop, table, emitRest, sample) => new ProbeEmitter(loop, probe, table, sample).emit(emitRest),

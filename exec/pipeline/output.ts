@@ -32,7 +32,11 @@ function select(columns: readonly Vector[], selection: Int32Array, count: number
 
 /** With `lazy`, the consumer may not want every row, so a row with side effects is handed over at once. */
 export function outputSink(outputs: readonly Expr[], lazy: boolean): Sink {
-  return { maxFanOut: MAX_FAN_OUT, emit: (loop) => new Output(loop).emit(outputs, lazy) };
+  return {
+    maxFanOut: MAX_FAN_OUT,
+    recipe: { kind: "output", outputs },
+    emit: (loop) => new Output(loop).emit(outputs, lazy),
+  };
 }
 
 class Output {

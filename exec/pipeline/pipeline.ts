@@ -10,6 +10,8 @@ import { pause, Wait, type Task } from "../../sql/tasks/task.js";
 import type { Code } from "../codegen/code.js";
 import { Frame } from "../codegen/frame.js";
 import type { Compiler } from "../compiler.js";
+import type { SinkRecipe, StageRecipe } from "../parallel/protocol.js";
+import { MIN_SHARED_ROWS, SharedPipeline } from "../parallel/sharing.js";
 import type { Operator, Run } from "../run.js";
 import type { Loop } from "./loop.js";
 import type { Sieve } from "./sieve.js";
@@ -20,6 +22,8 @@ export interface Stage<State = unknown> {
   readonly renames?: ReadonlyMap<ColumnId, ColumnId>;
   /** Set if it has nothing to do for a batch that has been through the sieve. */
   readonly isDoneBySieve?: boolean;
+  /** With one, a worker thread can run it. */
+  readonly recipe?: StageRecipe;
   /** Runs before the first row. */
   open?(run: Run): Task<State>;
   /** Whether no row can pass, so that the source need not be read. */
@@ -38,6 +42,10 @@ export interface Sink {
   readonly maxFanOut: number;
   /** Set if a batch that has been through the sieve needs no loop, only this. */
   readonly shortcut?: (batch: Batch) => Batch;
+  readonly recipe?: SinkRecipe;
+  /** For a sink that keeps state: how much of it there is, and how to add a worker's to it. */
+  heldRows?(state: unknown): number;
+  merge?(run: Run, state: unknown, partial: readonly Batch[]): Task;
   /** Emits what happens to each row. It may give an emitter for what follows the loop. */
   emit(loop: Loop, state: Code): (() => void) | undefined;
 }
@@ -48,38 +56,62 @@ export interface Pipeline {
   readonly columns: readonly Column[];
   readonly stages: readonly Stage[];
   readonly sieve?: Sieve;
+  /** Whether the source gives blocks' own vectors, which later runs will meet again. */
+  readonly readsBlocks?: boolean;
 }
 
 export function sourcePipeline(plan: Plan, source: Operator): Pipeline {
-  return { source, columns: outputColumns(plan), stages: [] };
+  return { source, columns: outputColumns(plan), stages: [], readsBlocks: givesBlocks(plan) };
+}
+
+function givesBlocks(plan: Plan): boolean {
+  if (plan.kind === "Project")
+    return plan.assignments.every(({ value }) => value.kind === "Column") && givesBlocks(plan.input);
+  return plan.kind === "Scan" || (plan.kind === "DistributedUnion" && givesBlocks(plan.input));
 }
 
 export function withStage<State>(pipeline: Pipeline, stage: Stage<State>): Pipeline {
   return { ...pipeline, stages: [...pipeline.stages, stage] };
 }
 
-/** Streams whatever batches the sink gives. `input` replaces the pipeline's source. */
-export type Driver = (run: Run, sinkState?: unknown, input?: Iterable<Batch | Wait>) => Stream;
+/** Streams whatever batches the sink gives. `input` replaces the pipeline's source, and `opened` goes on with an earlier pass. */
+export type Driver = (
+  run: Run,
+  sinkState?: unknown,
+  input?: Iterable<Batch | Wait>,
+  opened?: Frame,
+) => Stream;
 
 export function compilePipeline(compiler: Compiler, pipeline: Pipeline, sink: Sink): Driver {
   const variants = new Variants(compiler, pipeline, sink);
-  return function* drive(run, sinkState, input): Stream {
-    const frame = new Frame(run);
-    for (const stage of pipeline.stages) {
-      const state = stage.open ? yield* stage.open(run) : undefined;
-      if (stage.blocksAll?.(state)) return;
-      frame.states.push(state);
+  const shared = (): SharedPipeline | undefined =>
+    compiler.once(variants, () => SharedPipeline.of(pipeline, sink));
+  return function* drive(run, sinkState, input, opened): Stream {
+    const frame = opened ?? new Frame(run);
+    if (!opened) {
+      for (const stage of pipeline.stages) {
+        const state = stage.open ? yield* stage.open(run) : undefined;
+        if (stage.blocksAll?.(state)) return;
+        frame.states.push(state);
+      }
+      frame.states.push(sinkState);
     }
-    frame.states.push(sinkState);
 
-    let sift: ((batch: Batch) => Batch) | undefined;
-    for (const item of input ?? pipeline.source(run)) {
+    const source = input ?? pipeline.source(run);
+    let rowsRead = 0;
+    for (const item of source) {
       if (item instanceof Wait) {
         yield item;
         continue;
       }
+      rowsRead += item.count;
+      const pass =
+        rowsRead > MIN_SHARED_ROWS && !input && pipeline.readsBlocks
+          ? shared()?.begin(frame, rowsRead)
+          : undefined;
+      if (pass) return yield* pass.run(item, source, (batch) => drive(run, sinkState, [batch], frame));
       frame.isSieved = pipeline.sieve !== undefined && item.count > FEW_ROWS;
-      const batch = frame.isSieved ? (sift ??= pipeline.sieve!.open(run))(item) : item;
+      const batch = frame.isSieved ? (frame.sift ??= pipeline.sieve!.open(run))(item) : item;
       if (frame.isSieved && run.shouldPause(item.count)) yield* pause();
       if (batch.count === 0) continue;
       if (frame.isSieved && sink.shortcut) {

@@ -25,6 +25,7 @@ export function withSievedFilter(
   const firstLeft = conjuncts.findIndex((conjunct) => !isRepeatable(conjunct) || mayWait(conjunct));
   const sieved = firstLeft < 0 ? conjuncts : conjuncts.slice(0, firstLeft);
   const stage: Stage = {
+    recipe: { kind: "sieve", conjuncts },
     isDoneBySieve: firstLeft < 0,
     emit(loop, _state, emitRest) {
       loop.exitableBlock((reject) => {

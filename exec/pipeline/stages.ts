@@ -19,6 +19,7 @@ import type { Stage } from "./pipeline.js";
 
 export function filterStage(predicate: Expr): Stage {
   return {
+    recipe: { kind: "filter", predicate },
     emit(loop, _state, emitRest) {
       loop.exitableBlock((reject) => {
         emitRequirement(loop, predicate, reject);
@@ -36,6 +37,7 @@ export function projectStage(assignments: readonly Assignment[]): Stage {
     if (expr.kind === "Column") renames.set(column.id, expr.id);
   }
   return {
+    recipe: { kind: "project", assignments },
     renames: renames.size === assignments.length ? renames : undefined,
     emit(loop, _state, emitRest) {
       for (const { column, value } of assignments) {
