@@ -1,4 +1,4 @@
-// The hash that chooses a hash partition. It is PostgreSQL's (Bob Jenkins's lookup3) for integers, dates, text and
+// The hash that chooses a hash partition. It is PostgreSQL's (Bob Jenkins's lookup3) for integers, numerics, dates, text and
 // uuids, so that a dump, which loads each partition directly, restores in either direction.
 import type { SqlType } from "../core/type.js";
 import type { Integer, Row, Value } from "../core/value.js";
@@ -54,7 +54,7 @@ function bytesOfInteger(value: Integer): Buffer {
 }
 
 function bytesOf(type: SqlType, value: NonNullable<Value>): Uint8Array {
-  if (type.base) return bytesOf(type.base.type, value);
+  
   if (type.representation === "boolean") return bytesOfInteger(Number(value));
   if (type.representation === "integer" && Math.abs(Number(value)) < Infinity)
     return bytesOfInteger(value as Integer);
@@ -63,12 +63,25 @@ function bytesOf(type: SqlType, value: NonNullable<Value>): Uint8Array {
   return Buffer.from(type.ordering!.encodeKey(value), "latin1");
 }
 
+/** Of its digits in base 10,000 and their weight, as the binary format has them. */
+function hashNumeric(sent: Buffer): bigint {
+  const digits = Buffer.from(sent.subarray(8)).swap16();
+  if (digits.length > 0) return BigInt.asUintN(64, hashBytes(digits) ^ BigInt(sent.readInt16BE(2)));
+  const isZero = sent.readUInt16BE(4) === 0;
+  return ((BigInt(SEED[0]) << 32n) | BigInt(SEED[1])) - (isZero ? 1n : 0n);
+}
+
+function hashValue(type: SqlType, value: NonNullable<Value>): bigint {
+  if (type.base) return hashValue(type.base.type, value);
+  return type.name === "numeric" ? hashNumeric(type.send(value)) : hashBytes(bytesOf(type, value));
+}
+
 /** NULLs add nothing. */
 export function hashOfKey(types: readonly SqlType[], key: Row): bigint {
   return key.reduce<bigint>((hash, value, part) => {
     if (value === null) return hash;
     const addition =
-      hashBytes(bytesOf(types[part], value)) + COMBINING_CONSTANT + (hash << 54n) + (hash >> 7n);
+      hashValue(types[part], value) + COMBINING_CONSTANT + (hash << 54n) + (hash >> 7n);
     return BigInt.asUintN(64, hash ^ addition);
   }, 0n);
 }
