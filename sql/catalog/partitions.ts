@@ -38,6 +38,10 @@ export function partitionsOf(catalog: Catalog, table: TableDefinition): TableDef
   return table.partitioning?.partitions.map((oid) => catalog.expect("table", oid)) ?? [];
 }
 
+export function defaultPartitionOf(catalog: Catalog, table: TableDefinition): TableDefinition | undefined {
+return partitionsOf(catalog, table).find(({ partitionOf }) => partitionOf!.bound.kind === "default");
+}
+
 /** Each before its own partitions. */
 export function descendantsOf(catalog: Catalog, table: TableDefinition): TableDefinition[] {
   return partitionsOf(catalog, table).flatMap((partition) => [
@@ -124,4 +128,18 @@ export function copyIn(
 export function originalOf(catalog: Catalog, table: TableDefinition, constraint: TableConstraint): TableConstraint | undefined {
   const parent = partitionParentOf(catalog, table);
   return parent && constraintsOf(catalog, parent).find((original) => copyIn(catalog, table, original)?.oid === constraint.oid);
+}
+
+/** The OIDs of some constraints or triggers, and of their copies in partitions at any depth. */
+export function withCopies(catalog: Catalog, oids: readonly number[]): number[] {
+  const found = new Set(oids);
+  const roots = [...catalog.objects()].filter((object) => object.kind === "table").filter(({ partitionOf }) => !partitionOf);
+  for (const table of roots.flatMap((root) => descendantsOf(catalog, root))) {
+    const copies = [
+      ...constraintsOf(catalog, table).map((own) => ({ oid: own.oid, partitionOf: originalOf(catalog, table, own)?.oid })),
+      ...(table.triggers ?? []),
+    ];
+    for (const { oid, partitionOf } of copies) if (partitionOf && found.has(partitionOf)) found.add(oid);
+  }
+  return [...found];
 }

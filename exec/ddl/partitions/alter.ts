@@ -18,7 +18,7 @@ import {
   updateInPartitions,
   valueSourceOf,
 } from "./attach.js";
-import { invalidDefinition, invalidTable, isInPartitionKey, refuseNoInherit } from "./keys.js";
+import { invalidDefinition, invalidTable, hasNoStorage, isInPartitionKey, refuseNoInherit } from "./keys.js";
 
 /** Runs a command on one table alone. */
 type RunCommand = (table: TableDefinition, command: AlterTableCmd) => Task;
@@ -88,6 +88,7 @@ function checkParentMay(
   }
   const constraint = fieldsOf(def, "Constraint");
   refuseNoInherit(table, constraint);
+if (subtype === "AT_SetRelOptions") throw hasNoStorage();
   if (constraint?.indexname) throw unsupported("ADD CONSTRAINT USING INDEX on a partitioned table");
   if (recurses || table.partitioning!.partitions.length === 0) return;
   if (constraint?.contype === "CONSTR_FOREIGN") {
@@ -105,6 +106,12 @@ function checkParentMay(
   if (mustRecurse || constraint?.contype === "CONSTR_CHECK" || constraint?.contype === "CONSTR_NOTNULL") {
     throw invalidTable(`the change must be made to the partitions of "${table.name}" too`, onlyHint);
   }
+}
+
+function checkPermitted(ddl: Ddl, table: TableDefinition, command: AlterTableCmd, recurses: boolean): void {
+const parent = partitionParentOf(ddl.catalog, table);
+if (parent) checkPartitionMay(ddl, table, parent, command);
+if (table.partitioning) checkParentMay(ddl, table, command, recurses);
 }
 
 function* addToPartitions(ddl: Ddl, table: TableDefinition): Task {
@@ -150,10 +157,8 @@ export function* alterWithPartitions(
       throw invalidDefinition("there is no pending concurrent detach");
     return yield* (subtype === "AT_AttachPartition" ? attachPartition : detachPartition)(ddl, table, change);
   }
-  const parent = partitionParentOf(ddl.catalog, table);
-  if (parent) checkPartitionMay(ddl, table, parent, command);
-  if (!table.partitioning) return yield* run(table, command);
-  checkParentMay(ddl, table, command, recurses);
+  checkPermitted(ddl, table, command, recurses);
+if (!table.partitioning) return yield* run(table, command);
   const column = table.columns.find((candidate) => candidate.name === name);
   if (subtype === "AT_DropIdentity" && column?.identity)
     updateInPartitions(ddl, table.oid, name!, NO_IDENTITY);
@@ -172,6 +177,12 @@ export function* alterWithPartitions(
       valueSourceOf(after.columns.find(({ id }) => id === column!.id)!),
     );
   }
+}
+
+/** The tables in which columns must change their types together. */
+export function retypedTogether(ddl: Ddl, table: TableDefinition, commands: readonly AlterTableCmd[], recurses: boolean): TableDefinition[] {
+  for (const command of commands) checkPermitted(ddl, table, command, recurses);
+  return [table, ...descendantsOf(ddl.catalog, table)];
 }
 
 /** The tables in which a column or a check must be renamed together. */

@@ -8,7 +8,7 @@ import {
   ancestorsOf,
   descendantsOf,
   leavesOf,
-  partitionsOf,
+  defaultPartitionOf,
   partOfIndex,
 } from "../../../sql/catalog/partitions.js";
 import { foreignKeysTo, indexesOf, interleavedChildrenOf } from "../../../sql/catalog/tables.js";
@@ -16,6 +16,7 @@ import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import type { Task } from "../../../sql/tasks/task.js";
 import { tableFields } from "../../dml/violations.js";
 import type { Ddl } from "../context.js";
+import { refuseInTransactionBlock } from "../databases.js";
 import { requireColumn, requireRelation, requireTable, wrongKind } from "../lookup.js";
 import { hasRowWhere } from "../rows.js";
 import type { ColumnClauses } from "../tables/column-clauses.js";
@@ -163,9 +164,7 @@ export function* adopt(ddl: Ddl, parentOid: number, tableOid: number, spec: Part
       parent.columns.find(({ name }) => name === own.name)!,
     );
   const bound = yield* newBound(ddl, parent, table.name, spec);
-  const fallback = partitionsOf(ddl.catalog, parent).find(
-    ({ partitionOf }) => partitionOf!.bound.kind === "default",
-  );
+  const fallback = defaultPartitionOf(ddl.catalog, parent);
   ddl.updateTable(parentOid, ({ partitioning }) => ({
     partitioning: { ...partitioning!, partitions: [...partitioning!.partitions, tableOid] },
   }));
@@ -216,9 +215,10 @@ export function forgetPartition(ddl: Ddl, { oid, partitionOf }: TableDefinition)
 export const NO_IDENTITY = { identity: undefined, defaultSql: undefined, dependencies: undefined };
 
 /** CONCURRENTLY gives the same result, and waits for the table's writers like any other. */
-export function* detachPartition(ddl: Ddl, parent: TableDefinition, { name }: PartitionCmd): Task {
-  const table = requireTable(ddl, name!);
-  if (table.partitionOf?.parentTable !== parent.oid) {
+export function* detachPartition(ddl: Ddl, parent: TableDefinition, { name, concurrent }: PartitionCmd): Task {
+if (concurrent) refuseInTransactionBlock(ddl, "ALTER TABLE ... DETACH CONCURRENTLY");
+if (concurrent && defaultPartitionOf(ddl.catalog, parent)) throw new SqlError(SqlState.objectNotInPrerequisiteState, "cannot detach partitions concurrently when a default partition exists");
+const table = requireTable(ddl, name!); if (table.partitionOf?.parentTable !== parent.oid) {
     throw new SqlError(
       SqlState.undefinedTable,
       `relation "${table.name}" is not a partition of relation "${parent.name}"`,

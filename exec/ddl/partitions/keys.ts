@@ -32,6 +32,8 @@ export const invalidDefinition = (message: string, detail?: string): SqlError =>
 export const invalidTable = (message: string, hint?: string): SqlError =>
   new SqlError(SqlState.invalidTableDefinition, message, { hint });
 
+export const hasNoStorage = (): SqlError => new SqlError(SqlState.wrongObjectType, "cannot specify storage parameters for a partitioned table");
+
 const columnsOf = (table: TableDefinition, source: IndexSource): TableDefinition["columns"] =>
   "sql" in source ? columnsNamedIn(source.sql, table) : [columnWithId(table, source.columnId)];
 
@@ -104,7 +106,7 @@ export function declarePartitioning(
   const elements = listOf(partParams, "PartitionElem");
   if (table.persistence === "unlogged") throw unsupported("an unlogged partitioned table");
   if (table.options?.length)
-    throw new SqlError(SqlState.wrongObjectType, "cannot specify storage parameters for a partitioned table");
+    throw hasNoStorage();
   if (elements.length > MAX_KEY_COLUMNS) {
     throw new SqlError(
       SqlState.tooManyColumns,

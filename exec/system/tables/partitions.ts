@@ -1,7 +1,7 @@
 // What the catalog says of partitioned tables and indexes.
 import type { Catalog } from "../../../sql/catalog/catalog.js";
 import type { CatalogObject, IndexDefinition, TableDefinition } from "../../../sql/catalog/definitions.js";
-import { partitionsOf, partOfIndex } from "../../../sql/catalog/partitions.js";
+import { defaultPartitionOf, partitionsOf, partOfIndex } from "../../../sql/catalog/partitions.js";
 import { scalar, tableFunction } from "../../../sql/core/function.js";
 import type { Row, Value } from "../../../sql/core/value.js";
 import { hashOfKey } from "../../../sql/partitions/hash.js";
@@ -88,9 +88,7 @@ catalogTable(
         partrelid: table.oid,
         partstrat: strategy[0],
         partnatts: keys.length,
-        partdefid: partitionsOf(database.catalog, table).find(
-          ({ partitionOf }) => partitionOf!.bound.kind === "default",
-        )?.oid,
+        partdefid: defaultPartitionOf(database.catalog, table)?.oid,
         partattrs: vectorOf(keys.map((source) => columnIdOf(source) ?? 0)),
         partclass: vectorOf(keys.map(() => 0)),
         partcollation: vectorOf(keys.map(() => 0)),
