@@ -2,6 +2,7 @@
 import type { RangeVar } from "@pgsql/types";
 import { listOf } from "../../planner/parser/nodes.js";
 import { constraintsOf } from "../../sql/catalog/constraints.js";
+import { withCopies } from "../../sql/catalog/partitions.js";
 import { schemaNamed } from "../../sql/catalog/schemas.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { runStatement } from "../session/run-statement.js";
@@ -42,7 +43,11 @@ function findConstraints(session: Session, { schemaname, relname }: RangeVar, de
     if (deferred && found.some(({ deferrable }) => !deferrable)) {
       throw new SqlError(SqlState.wrongObjectType, `constraint "${relname}" is not deferrable`);
     }
-    if (found.length > 0) return found.map(({ oid }) => oid);
+    if (found.length > 0)
+      return withCopies(
+        session.catalog,
+        found.map(({ oid }) => oid),
+      );
   }
   throw new SqlError(SqlState.undefinedObject, `constraint "${relname}" does not exist`);
 }

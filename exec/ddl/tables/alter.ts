@@ -24,7 +24,7 @@ import {
   requireRole,
 } from "../lookup.js";
 import { checkStorage, withoutParameters, withParameters } from "../options.js";
-import { alterWithPartitions } from "../partitions/alter.js";
+import { retypedTogether, alterWithPartitions } from "../partitions/alter.js";
 import { attachIndex } from "../partitions/attach.js";
 import { bequeathChanges } from "../partitions/inherit.js";
 import { sequencesOwnedBy } from "../sequences.js";
@@ -278,7 +278,8 @@ function* alterRelation(
   const typeChanges = commands.filter((command) => passOf(command) === 1);
   if (typeChanges.length > 0) {
     if (kindName(relation) !== "table") throw notApplicable(relation, typeChanges[0]);
-    yield* changeColumnTypes(ddl, ddl.table(oid), typeChanges);
+    for (const table of retypedTogether(ddl, ddl.table(oid), typeChanges, recurses))
+      yield* changeColumnTypes(ddl, ddl.table(table.oid), typeChanges);
   }
   yield* run([2]);
   const constraints = inOrderOfCreation(later);
