@@ -22,6 +22,11 @@ export class Profile {
     return counters;
   }
 
+  /** Charges what `copy` does to the operator that EXPLAIN shows. */
+  share(copy: Plan, original: Plan): void {
+    this.#counters.set(copy, this.open(original));
+  }
+
   report(root: Plan): Counters[] {
     return operatorsIn(root).map((plan) => this.countersOf(plan) ?? {});
   }

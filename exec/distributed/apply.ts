@@ -1,11 +1,13 @@
 // DistributedApply: ships a batch of input rows to the shards that their keys touch, which run
 // the map for each. Matches come back tagged with their input row's number, and are put back in input order.
-import type { DistributedApply } from "../../planner/plan/plan.js";
-import { outerReferences, outputColumns } from "../../planner/plan/walk.js";
+import type { Column } from "../../planner/plan/expr.js";
+import type { DistributedApply, Plan } from "../../planner/plan/plan.js";
+import { outerReferences, outputColumns, unionOfMap } from "../../planner/plan/walk.js";
+import type { Value } from "../../sql/core/value.js";
 import {
   BATCH_ROWS,
   batchOf,
-  pickRows,
+  batchFromRows,
   sliceBatch,
   vectorIndex,
   type Batch,
@@ -14,15 +16,16 @@ import {
 import { BatchBuilder } from "../../sql/data/builder.js";
 import { compactBatch } from "../../sql/data/compact.js";
 import { unionRanges, type KeyRange } from "../../sql/data/key.js";
-import { valueAt, valueVector } from "../../sql/data/vector.js";
+import { valueAt } from "../../sql/data/vector.js";
 import { Wait, type Task } from "../../sql/tasks/task.js";
 import type { Compiler } from "../compiler.js";
 import { materialize } from "../materialize.js";
 import { KeyRanges } from "../operators/key-ranges.js";
-import { tooManyRows } from "../operators/subquery.js";
 import { nullRow } from "../pipeline/stages.js";
 import type { Operator, Run } from "../run.js";
 import { batchFragment } from "./batch-fragment.js";
+import { compileFinish } from "./finish.js";
+import { Matches } from "./matches.js";
 import { callerFor } from "./union.js";
 
 const MIN_HASHED_ROWS = 8;
@@ -36,39 +39,68 @@ export function distributedApplyOperator(
   plan: DistributedApply,
   lazy: boolean,
 ): Operator {
+  const { type, map } = plan;
+  const union = unionOfMap(map)!;
   const input = compiler.operator(plan.input, undefined, lazy);
   const inputColumns = outputColumns(plan.input);
-  const used = outerReferences(plan.map);
-  const shipped = [...inputColumns.entries()].filter(([, { id }]) => used.has(id));
-  const testsExistence = plan.type === "semi" || plan.type === "anti" || plan.type === "mark";
-  const width = 1 + (testsExistence ? 0 : outputColumns(plan.map).length);
+  const usedBy = (user: Plan): [number, Column][] =>
+    [...inputColumns.entries()].filter(([, { id }]) => outerReferences(user).has(id));
+  const [shipped, used] = [usedBy(union), usedBy(map)];
+  const finish = map === union ? undefined : compileFinish(compiler, map, union);
+  const testsExistence = !finish && (type === "semi" || type === "anti" || type === "mark");
+  const width = 1 + (testsExistence ? 0 : outputColumns(union).length);
   const [callForFew, callForMany] = [false, true].map((isLarge) => {
     const fragment = batchFragment(
-      plan.map,
+      union,
       shipped.map(([, column]) => column),
       testsExistence,
       isLarge,
     );
-    return callerFor(plan.map, fragment.plan, fragment.originals);
+    return callerFor(union, fragment.plan, fragment.originals);
   });
-  const keyRanges = new KeyRanges(compiler, plan.map.index, plan.map.keyFilter);
-  const padding = plan.type === "left" || plan.type === "single" ? nullRow(width) : undefined;
+  const keyRanges = new KeyRanges(compiler, union.index, union.keyFilter);
+  const padding = !finish && (type === "left" || type === "single") ? nullRow(width) : undefined;
+  const finishedPadding = new Array<Value>(1 + outputColumns(map).length).fill(null);
 
-  function* findMatches(run: Run, rows: Batch): Task<Batch> {
+  function bind(run: Run, rows: Batch, row: number): void {
+    const index = vectorIndex(rows, row);
+    for (let at = 0; at < used.length; at++)
+      run.outer[used[at][1].id] = valueAt(rows.columns[used[at][0]], index);
+  }
+
+  function* findMatches(run: Run, rows: Batch): Task<Matches> {
     const ranges: (readonly KeyRange[])[] = [];
+    const all: KeyRange[] = [];
+    const numbers = new Int32Array(rows.count);
     for (let row = 0; row < rows.count; row++) {
-      for (const [position, { id }] of shipped)
-        run.outer[id] = valueAt(rows.columns[position], vectorIndex(rows, row));
-      ranges.push(keyRanges.immediately(run) ?? (yield* keyRanges.evaluate(run)));
+      bind(run, rows, row);
+      const own = keyRanges.immediately(run) ?? (yield* keyRanges.evaluate(run));
+      ranges.push(own);
+      for (let at = 0; at < own.length; at++) all.push(own[at]);
+      numbers[row] = row;
     }
     const values = compactBatch({ ...rows, columns: shipped.map(([position]) => rows.columns[position]) });
-    const numbered = batchOf([valueVector([...ranges.keys()]), ...values.columns], rows.count);
+    const numbered = batchOf(
+      [{ kind: "numbers", data: numbers, base: 0, nulls: null }, ...values.columns],
+      rows.count,
+    );
     const call = rows.count < MIN_HASHED_ROWS ? callForFew : callForMany;
-    return yield* materialize(
-      call(run, unionRanges(ranges.flat()), { rows: numbered, ranges }),
+    const tagged = yield* materialize(
+      call(run, unionRanges(all), { rows: numbered, ranges }),
       width,
       padding,
     );
+    const count = tagged.count - (padding ? 1 : 0);
+    if (run.profile) run.profile.open(union).rows += count;
+    return new Matches(tagged, count, rows.count);
+  }
+
+  function* joinBatch(run: Run, rows: Batch): Task<Batch> {
+    const matches = yield* findMatches(run, rows);
+    if (!finish) return matches.joinTo(rows, type);
+    const finished = yield* finish(run, matches, (row) => bind(run, rows, row));
+    const tagged = batchFromRows([...finished, finishedPadding], finishedPadding.length);
+    return new Matches(tagged, finished.length, rows.count).joinTo(rows, type);
   }
 
   return function* (run): Stream {
@@ -79,11 +111,7 @@ export function distributedApplyOperator(
         continue;
       }
       for (let start = 0; start < item.count; start += step, step = Math.min(step * 4, BATCH_ROWS * 2)) {
-        const rows = sliceBatch(item, start, Math.min(step, item.count - start));
-        const matches = yield* findMatches(run, rows);
-        const matchCount = matches.count - (padding ? 1 : 0);
-        if (run.profile) run.profile.open(plan.map).rows += matchCount;
-        const joined = join(plan.type, rows, matches, matchCount);
+        const joined = yield* joinBatch(run, sliceBatch(item, start, Math.min(step, item.count - start)));
         if (joined.count > 0) yield joined;
       }
     }
@@ -112,36 +140,4 @@ function* gathered(stream: Stream, width: number): Stream {
     }
   }
   if (count > 0) yield take();
-}
-
-/** `matches` has the row of NULLs at `matchCount`, if the join needs one. */
-function join(type: DistributedApply["type"], rows: Batch, matches: Batch, matchCount: number): Batch {
-  const matchesOfRow: number[][] = Array.from({ length: rows.count }, () => []);
-  for (let match = 0; match < matchCount; match++)
-    matchesOfRow[valueAt(matches.columns[0], match) as number].push(match);
-  if (type === "mark") {
-    return batchOf(
-      [...compactBatch(rows).columns, valueVector(matchesOfRow.map(({ length }) => length > 0))],
-      rows.count,
-    );
-  }
-  if (type === "semi" || type === "anti") {
-    const kept = [...matchesOfRow.keys()].filter((row) => matchesOfRow[row].length > 0 === (type === "semi"));
-    return pickRows(rows, kept);
-  }
-  const leftRows: number[] = [];
-  const rightRows: number[] = [];
-  matchesOfRow.forEach((found, row) => {
-    if (type === "single" && found.length > 1) throw tooManyRows();
-    if (type !== "inner" && found.length === 0) found.push(matchCount);
-    for (const match of found) {
-      leftRows.push(row);
-      rightRows.push(match);
-    }
-  });
-  const right = pickRows({ ...matches, columns: matches.columns.slice(1) }, rightRows);
-  return batchOf(
-    [...compactBatch(pickRows(rows, leftRows)).columns, ...compactBatch(right).columns],
-    leftRows.length,
-  );
 }

@@ -1,13 +1,17 @@
 // Puts a DistributedUnion above every scan, then pulls each up as far as the rules allow.
 import type { Catalog } from "../../sql/catalog/catalog.js";
 import { interleaveAncestorsOf } from "../../sql/catalog/tables.js";
-import { effectsOf } from "../expressions/facts.js";
+import { effectsOf, ownEffectsOf } from "../expressions/facts.js";
 import { rewriteChildren } from "../expressions/traverse.js";
 import type { Apply, DistributedUnion, Plan, Scan } from "../plan/plan.js";
+import { unionOfMap } from "../plan/walk.js";
 import { filterOnPrefix } from "../ranges/sharding-filter.js";
 import type { RuleContext } from "../rules/rule.js";
+import { hasBroadcast } from "./broadcast.js";
 import { staysOnShard } from "./co-location.js";
-import { batchApply, PULL_UP_RULES, pullAbove } from "./pull-up.js";
+import { givesOneRowAtMost, PULL_UP_RULES, pullAbove } from "./pull-up.js";
+
+const FEW_MATCHES = 64;
 
 /** An interleaved table or index has no shards of its own. */
 function shardOwner({ table: oid, index }: Scan, catalog: Catalog): string {
@@ -39,8 +43,36 @@ function distributeApply(apply: Apply, context: RuleContext): Plan {
     return isLocal ? pullAbove(input, apply) : undefined;
   });
   if (merged) return merged;
-  const plan = { ...apply, input, map: distribute(apply.map, context) };
-  return pullUp(context.attempt(batchApply.name, () => batchApply.apply(plan, context)) ?? plan, context);
+  const batched = context.attempt("BatchApply", () =>
+    givesOneRowAtMost(input) ? undefined : batchedMap(apply.map, context),
+  );
+  if (batched?.canBatch)
+    return pullUp({ ...apply, kind: "DistributedApply", input, map: batched.map }, context);
+  return pullUp({ ...apply, input, map: batched?.map ?? distribute(apply.map, context) }, context);
+}
+
+/** The operators that take in all their rows before they give one. */
+const BLOCKING = new Set<Plan["kind"]>(["Aggregate", "Sort", "Top", "Distinct", "Window"]);
+
+/**
+ * A shard can read a whole batch's rows at once only if it has nothing to do for each input row's by themselves.
+ * So where those are few, the union stays below the operators that gather them.
+ */
+function distributeForBatch(map: Plan, context: RuleContext): Plan {
+  const isChain =
+    "input" in map && (BLOCKING.has(map.kind) || map.kind === "Project" || map.kind === "Filter");
+  if (!isChain || ownEffectsOf(map).rootOnly) return distribute(map, context);
+  const plan = { ...map, input: distributeForBatch(map.input, context) };
+  return BLOCKING.has(map.kind) && (map.input.estimatedRows ?? Infinity) <= FEW_MATCHES
+    ? plan
+    : pullUp(plan, context);
+}
+
+function batchedMap(logical: Plan, context: RuleContext): { map: Plan; canBatch: boolean } {
+  const map = distributeForBatch(logical, context);
+  const union = unionOfMap(map);
+  const isRouted = union === map || !!union?.keyFilter;
+  return { map, canBatch: isRouted && !hasBroadcast(map) && !effectsOf(map).volatile };
 }
 
 const pullUp = (plan: Plan, context: RuleContext): Plan => PULL_UP_RULES.applyFirst(plan, context) ?? plan;

@@ -8,7 +8,7 @@ import type { DistributedUnion, Join, KeyOrder, Plan, SortKey } from "../plan/pl
 import { usableKeyLength } from "../ranges/key-filter.js";
 import { intersectFilters, pinnedOperands } from "../ranges/sharding-filter.js";
 import { rule, RuleSet } from "../rules/rule.js";
-import { broadcastJoin, broadcastSemiJoin, hasBroadcast } from "./broadcast.js";
+import { broadcastJoin, broadcastSemiJoin } from "./broadcast.js";
 import { keepsGroupsTogether, pinnedShardingKey, shardingColumns, sharesShards } from "./co-location.js";
 import { reducesRows, splitAggregate } from "./split-aggregate.js";
 
@@ -158,7 +158,7 @@ const mergeUnionsOfJoin = rule({
 });
 
 /** Certain, not estimated. */
-function givesOneRowAtMost(plan: Plan): boolean {
+export function givesOneRowAtMost(plan: Plan): boolean {
   if (plan.kind === "Values") return plan.rows.length <= 1;
   if (plan.kind === "Scan") return !!pinnedOperands(plan.keyFilter, usableKeyLength(plan.index));
   if (plan.kind === "Apply") return givesOneRowAtMost(plan.input) && givesOneRowAtMost(plan.map);
@@ -177,17 +177,6 @@ const pullUnionAboveApply = rule({
     const union = unionBelow(plan);
     return union && !effectsOf(plan.map).rootOnly && !givesOneRowAtMost(union)
       ? pullAbove(union, plan)
-      : undefined;
-  },
-});
-
-export const batchApply = rule({
-  name: "BatchApply",
-  on: ["Apply"],
-  apply(plan) {
-    const { map } = plan;
-    return map.kind === "DistributedUnion" && !givesOneRowAtMost(plan.input) && !hasBroadcast(map)
-      ? { ...plan, kind: "DistributedApply", map }
       : undefined;
   },
 });

@@ -191,10 +191,13 @@ export type DistributedUnion = Node<
   }
 >;
 
-/** An Apply whose map is a union, run for a batch of input rows at a time: one call per shard that they touch. */
+/**
+ * An Apply whose map is a union, run for a batch of input rows at a time: one call per shard that they touch.
+ * The map may have more operators above its union, which the caller then runs for each row.
+ */
 export type DistributedApply = Node<
   "DistributedApply",
-  { type: Apply["type"]; input: Plan; map: DistributedUnion; mark?: Column }
+  { type: Apply["type"]; input: Plan; map: Plan; mark?: Column }
 >;
 
 export type RowLockMode = "keyShare" | "share" | "noKeyUpdate" | "update";

@@ -64,9 +64,8 @@ export function mapInputs(plan: Plan, rewrite: Rewrite<Plan>): Plan {
     case "Join":
       return { ...plan, left: rewrite(plan.left), right: rewrite(plan.right) };
     case "Apply":
-      return { ...plan, input: rewrite(plan.input), map: rewrite(plan.map) };
     case "DistributedApply":
-      return { ...plan, input: rewrite(plan.input), map: rewrite(plan.map) as DistributedUnion };
+      return { ...plan, input: rewrite(plan.input), map: rewrite(plan.map) };
     case "UnionAll":
       return { ...plan, branches: plan.branches.map(branch) };
     case "SetOperation":
@@ -151,6 +150,12 @@ function collect<Whole, Part>(whole: Whole, map: (whole: Whole, rewrite: Rewrite
 export const operandsOf = (expr: Expr): Expr[] => collect<Expr, Expr>(expr, mapOperands);
 export const inputsOf = (plan: Plan): Plan[] => collect<Plan, Plan>(plan, mapInputs);
 export const expressionsOf = (plan: Plan): Expr[] => collect<Plan, Expr>(plan, mapExpressions);
+
+/** The union that a DistributedApply would call for `map`: the first that its chain of inputs leads to. */
+export function unionOfMap(map: Plan): DistributedUnion | undefined {
+  if (map.kind === "DistributedUnion") return map;
+  return "input" in map && map.kind !== "With" ? unionOfMap(map.input) : undefined;
+}
 
 function joinColumns(type: JoinType, left: Plan, right: Plan, mark: Column | undefined): readonly Column[] {
   if (type === "semi" || type === "anti") return outputColumns(left);
