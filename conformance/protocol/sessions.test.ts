@@ -71,6 +71,16 @@ describe("stopping a statement", () => {
     expect(await rowsOf(db, "SELECT * FROM abandoned")).toEqual([[1]]);
   });
 
+  test("a client that vanishes stops its query, and one that says goodbye does not", async () => {
+    const { parse, bind, execute, sync, query, end } = serialize;
+    const vanishing = await RawClient.signedIn(server);
+    vanishing.send(parse({ text: RUNAWAY }), bind(), execute(), sync()).socket.end();
+    expect((await vanishing.until("closed")).at(-1)).toBe("closed");
+    const polite = await RawClient.signedIn(server);
+    polite.send(query("SELECT pg_sleep(0.05); CREATE TABLE farewell ()"), end()).socket.end();
+    expect((await polite.until("closed")).slice(-3)).toEqual(["CREATE TABLE", "ready I", "closed"]);
+  });
+
   test("a client that stops reading stops its query", async () => {
     await db.query("CREATE SEQUENCE produced");
     const raw = await RawClient.signedIn(server);

@@ -89,11 +89,11 @@ export class Connection implements Client {
     if (!this.#isBusy) this.#pump();
   }
 
-  /** Messages that the client sent before it left are still run. Otherwise nobody is waiting for what is running. */
+  /** What a client sent before a Terminate is still run. If it just vanished, nobody wants what is running. */
   #onEnd(): void {
     this.#input.end();
     if (!this.#isBusy) this.#pump();
-    else if (this.#input.isEmpty) this.close(connectionLost());
+    else if (!this.#input.saysGoodbye) this.close(connectionLost());
   }
 
   #pump(): void {

@@ -10,6 +10,7 @@ import { MAX_STARTUP_MESSAGE_BYTES } from "../limits.js";
 import { Message, MessageType } from "./message.js";
 
 const READ_AHEAD_BYTES = 1 << 20;
+const TERMINATE = Buffer.of(MessageType.terminate, 0, 0, 0, 4);
 const EMPTY = Buffer.alloc(0);
 
 export const connectionLost = (): FatalError =>
@@ -37,6 +38,14 @@ export class Input {
 
   get isEmpty(): boolean {
     return this.#position === this.#bytes.length && this.#chunkBytes === 0;
+  }
+
+  /** Whether the last of the unread messages is a Terminate. */
+  get saysGoodbye(): boolean {
+    const tail = [this.#bytes.subarray(this.#position), ...this.#chunks].map((chunk) =>
+      chunk.subarray(-TERMINATE.length),
+    );
+    return Buffer.concat(tail).subarray(-TERMINATE.length).equals(TERMINATE);
   }
 
   /** The next message's type, if that byte is at hand. */
