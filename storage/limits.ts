@@ -8,6 +8,8 @@ export interface Limits {
   readonly cacheBytes: number;
   /** A patch is folded into its block once it has this many versions, or twice a block's bytes. */
   readonly foldVersions: number;
+  /** Or once scans have visited this many of its versions. */
+  readonly foldScanCost: number;
   /** For all patches together. Recovery loads them, so it also bounds the time to reopen. */
   readonly patchBytes: number;
   /** How much log makes a checkpoint due. Eight times as much in new or dead blocks does too. */
@@ -36,6 +38,7 @@ export function limitsFor(memoryBytes: number): Limits {
     largeValueBytes: 4096,
     cacheBytes: Math.max(memoryBytes / 2, 24 * MB),
     foldVersions: 1024,
+    foldScanCost: 8192,
     patchBytes: clamp(memoryBytes / 8, 8 * MB, 128 * MB),
     logBytes: 16 * MB,
     deltasPerSegment: 16,

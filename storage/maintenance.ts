@@ -34,6 +34,7 @@ export class Maintenance {
     this.#state = state;
     this.#log = log;
     this.#head = head;
+    state.ledger.onFoldWanted = () => this.nudge();
   }
 
   get isBehind(): boolean {

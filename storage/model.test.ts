@@ -57,6 +57,7 @@ function randomLimits(random) {
     largeValueBytes: random.pick([60, 4096]),
     cacheBytes: random.pick([1, 1e6]),
     foldVersions: random.pick([3, 12, 100]),
+    foldScanCost: random.pick([100, 1e6]),
     patchBytes: random.pick([5000, 1e6]),
     logBytes: random.pick([500, 1e5]),
     deltasPerSegment: 2,

@@ -56,6 +56,15 @@ test("a patched block is scanned as its own columns under a mask, and a small ba
   expect(scan()[0].selection).toBe(masked.selection);
 });
 
+test("a patch that scans keep paying for is folded", async () => {
+  const { store } = await loaded(ROWS, { foldScanCost: 500 });
+  await commitRows(store, index, "update", [[10, 99, "new"]]);
+  const countBatches = () => [...store.scan({ ...wholeScan(index), order: "any" }, LATEST)].length;
+  for (let scan = 0; scan < 20; scan++) expect(countBatches()).toBe(5);
+  await store.checkpoint();
+  expect(countBatches()).toBe(4);
+});
+
 test("many point reads come as one selection for each block", async () => {
   const { store } = await loaded();
   const wanted = ROWS.filter((_, position) => position % 4 === 0);

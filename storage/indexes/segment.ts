@@ -48,6 +48,8 @@ export class Segment implements SegmentShape {
   lastStamp: number;
   /** Changes whenever its contents do. */
   revision = 0;
+  /** What its patch has cost scans, counted in versions visited. */
+  scanCost = 0;
   /** Once others have taken its place. */
   isRetired = false;
   #patchRows = 0;
@@ -77,6 +79,11 @@ export class Segment implements SegmentShape {
       bytes += (Math.max(0, added) * (descriptor.bytes + descriptor.largeBytes)) / descriptor.count;
     }
     return { rows, bytes };
+  }
+
+  /** Whether, apart from its patch, a read at the timestamp sees just the rows of its one block, if it has one. */
+  isPlainAt(timestamp: number): boolean {
+    return this.isTidy && timestamp >= this.layerStamp && timestamp >= this.foldedThrough;
   }
 
   ownBlocks(): BlockHandle[] {

@@ -19,6 +19,9 @@ export class Ledger {
   readonly unsavedInactive = new Map<number, InactiveBlock | undefined>();
   readonly foldQueue = new Set<Segment>();
 
+  /** Called when a read has added to the queue. */
+  onFoldWanted = (): void => {};
+
   constructor(readonly blobs: BlobStore) {}
 
   isPatchFull(segment: Segment): boolean {
@@ -112,6 +115,15 @@ export class StoredIndex {
     if (version.stamp > this.lastStamp) this.lastStamp = version.stamp;
     this.rowsAdded += rowsAddedBy(version.operation);
     this.versionsAdded++;
+  }
+
+  /** A patch is folded early once it has cost scans about what a fold costs, so that much-read data ends up in blocks. */
+  chargeScan(segment: Segment, versionsVisited: number): void {
+    segment.scanCost += versionsVisited;
+    if (segment.scanCost < this.#ledger.blobs.limits.foldScanCost) return;
+    segment.scanCost = 0;
+    this.#ledger.foldQueue.add(segment);
+    this.#ledger.onFoldWanted();
   }
 
   /** A block that falls between the existing ones becomes a segment as it is. Others wait for a fold. */

@@ -57,11 +57,10 @@ export class BlockPicker {
   }
 
   #enter(segment: Segment): Segment {
-    const isWhollyVisible = this.#view.after >= Math.max(segment.layerStamp, segment.foldedThrough);
     this.#segment = segment;
     this.#revision = segment.revision;
     this.#block =
-      segment.layers.length === 1 && segment.isTidy && isWhollyVisible ? this.#suits(segment) : undefined;
+      segment.layers.length === 1 && segment.isPlainAt(this.#view.after) ? this.#suits(segment) : undefined;
     this.#nextRow = 0;
     return segment;
   }

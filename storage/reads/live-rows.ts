@@ -2,6 +2,7 @@
 import type { Segment } from "../indexes/segment.js";
 import { countRows, liveSpansOf, type Span } from "../versions/merge.js";
 import type { Source } from "../versions/source.js";
+import { maskedSelections } from "./masked-block.js";
 import type { View, Window } from "./window.js";
 
 /** Some rows of a source, as a Batch names them. */
@@ -43,41 +44,61 @@ export class LiveRows {
   }
 }
 
-interface Remembered {
+/** What was last worked out for a segment, and for which state and window of it. */
+interface Remembered<Result> {
   readonly segmentId: number;
   readonly revision: number;
   readonly start: string;
   readonly end: string;
-  readonly rows: LiveRows;
+  readonly result: Result;
+}
+
+/** What a patch still costs a scan when the work on it is remembered, in versions visited. */
+const EXTRA_BATCH_COST = 32;
+const PATCH_ROW_COST = 1 / 8;
+
+/** Does some work on a patch and its block only once for all the scans of their latest state. */
+class Memo<Result> {
+  /** By the block that the rows are in, so that they leave memory with it, or by their segment if it has none. */
+  readonly #results = new WeakMap<Source | Segment, Remembered<Result>>();
+
+  constructor(
+    private readonly work: (view: View, window: Window) => Result,
+    private readonly isWorthKeeping: (result: Result) => boolean,
+  ) {}
+
+  resultFor(view: View, window: Window): Result {
+    const { segment, layers, start, end } = window;
+    if (segment.patch.count === 0) return this.work(view, window);
+    const isLatest = view.after >= segment.lastStamp && !window.hasPending;
+    if (!isLatest || layers.length > 1 || layers.length < segment.layers.length)
+      return this.#workAnew(view, window);
+    const holder = layers.length === 0 ? segment : view.blobs.load(layers[0].handle, view.owner);
+    const known = this.#results.get(holder);
+    const isSameState = known?.segmentId === segment.id && known.revision === segment.revision;
+    if (isSameState && known.start === start && known.end === end) {
+      view.index.chargeScan(segment, EXTRA_BATCH_COST + segment.patch.keyCount * PATCH_ROW_COST);
+      return known.result;
+    }
+    const result = this.#workAnew(view, window);
+    if (this.isWorthKeeping(result))
+      this.#results.set(holder, { segmentId: segment.id, revision: segment.revision, start, end, result });
+    return result;
+  }
+
+  #workAnew(view: View, window: Window): Result {
+    if (window.coversSegment) view.index.chargeScan(window.segment, window.segment.patch.keyCount);
+    return this.work(view, window);
+  }
 }
 
 /** Below this, merging again costs less than forgetting a larger window would. */
 const MIN_REMEMBERED_ROWS = 64;
 
-/** By the block that the rows are in, so that they leave memory with it, or by their segment if it has none. */
-const remembered = new WeakMap<Source | Segment, Remembered>();
+export const mergedRows = new Memo(
+  (_view, window) => new LiveRows(liveSpansOf(window.open())),
+  ({ count }) => count >= MIN_REMEMBERED_ROWS,
+);
 
-/** Merges a patch with its block only once for all the scans of the latest state. */
-export function liveRowsOf(view: View, window: Window): LiveRows {
-  const { segment, layers, start, end } = window;
-  const isShareable =
-    segment.patch.count >= 1 &&
-    layers.length <= 1 &&
-    layers.length === segment.layers.length &&
-    view.after >= segment.lastStamp &&
-    !window.hasPending;
-  if (!isShareable) return new LiveRows(liveSpansOf(window.open()));
-  const holder = layers.length === 0 ? segment : view.blobs.load(layers[0].handle, view.owner);
-  const known = remembered.get(holder);
-  if (
-    known?.segmentId === segment.id &&
-    known.revision === segment.revision &&
-    known.start === start &&
-    known.end === end
-  )
-    return known.rows;
-  const rows = new LiveRows(liveSpansOf(window.open()));
-  if (rows.count >= MIN_REMEMBERED_ROWS)
-    remembered.set(holder, { segmentId: segment.id, revision: segment.revision, start, end, rows });
-  return rows;
-}
+/** Only for windows that `canBeMasked`. */
+export const maskedRows = new Memo(maskedSelections, () => true);

@@ -11,8 +11,9 @@ import type { Segment } from "../indexes/segment.js";
 import { RangeRemoved, type ScanProgress, type ScanRequest } from "../store.js";
 import type { Source } from "../versions/source.js";
 import { BlockPicker } from "./block-picker.js";
-import { liveRowsOf, selectionOf, type LiveRows, type Selection } from "./live-rows.js";
+import { maskedRows, mergedRows, selectionOf, type LiveRows, type Selection } from "./live-rows.js";
 import { findVersion, isLive, prefixOfRange } from "./lookup.js";
+import { canBeMasked } from "./masked-block.js";
 import { RowGatherer } from "./row-gatherer.js";
 import { Window, type PendingLayers, type View } from "./window.js";
 
@@ -181,9 +182,16 @@ export class Scan {
   }
 
   #batchesIn(window: Window): Batch[] {
-    const handle = this.#backward || this.#gatherer.count > 0 ? undefined : window.plainBlock;
-    if (!handle || handle.descriptor.largeBytes > 0) return this.#batchesOf(liveRowsOf(this.#view, window));
-    const source = this.#view.blobs.load(handle, this.#view.owner);
+    const view = this.#view;
+    const { order } = this.#request;
+    const handle = window.layers.at(0)?.handle;
+    const isClean = window.segment.patch.count === 0;
+    const mayBeViewed = order === "any" || (order === "forward" && isClean && this.#gatherer.count === 0);
+    if (!mayBeViewed || !canBeMasked(view, window) || (handle && handle.descriptor.largeBytes > 0))
+      return this.#batchesOf(mergedRows.resultFor(view, window));
+    if (!isClean) return maskedRows.resultFor(view, window).map((selection) => this.#viewOf(selection));
+    if (!handle) return [];
+    const source = view.blobs.load(handle, view.owner);
     return [this.#viewOf({ source, count: handle.descriptor.count, offset: 0, selection: null })];
   }
 

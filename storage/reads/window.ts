@@ -131,13 +131,6 @@ export class Window {
     return this.start === this.segment.start && this.end === this.segment.end;
   }
 
-  /** The block whose rows are exactly the window's live rows, if there is one. */
-  get plainBlock(): BlockHandle | undefined {
-    const { segment, layers } = this;
-    const isPlain = layers.length === 1 && segment.patch.count === 0 && this.#view.after >= segment.lastStamp;
-    return isPlain && this.coversSegment && segment.isTidy && !this.hasPending ? layers[0].handle : undefined;
-  }
-
   get hasPending(): boolean {
     return this.runBlocks.length > 0 || (this.#view.pending?.memory?.hasKeyIn(this.start, this.end) ?? false);
   }

@@ -9,7 +9,7 @@ import type { Version } from "./version.js";
 export class VersionList extends Source {
   readonly #versions: readonly Version[];
 
-  /** There must be at least one. Without `largeValueBytes` the rows are not measured, as only making blocks needs that. */
+  /** There must be at least one, and only a merge needs them in order. Without `largeValueBytes` the rows are not measured, as only making blocks needs that. */
   constructor(versions: readonly Version[], largeValueBytes?: number) {
     let format = versions[0].format;
     let repeats = false;

@@ -7,6 +7,12 @@ import type { Version } from "./version.js";
 /** Up to this many new keys are put in their places one by one. */
 const FEW_KEYS = 8;
 
+export function newestThrough(newest: Version | undefined, through: number): Version | undefined {
+  let version = newest;
+  while (version && version.stamp > through) version = version.older;
+  return version;
+}
+
 export class VersionMap {
   count = 0;
   /** Rough sizes, in blocks and on the JavaScript heap. */
@@ -17,6 +23,10 @@ export class VersionMap {
   readonly #keys: Key[] = [];
   #sortedCount = 0;
 
+  get keyCount(): number {
+    return this.#newest.size;
+  }
+
   /** Takes the version for its own. Among equal stamps, the one added last is the newest. */
   add(version: Version): void {
     this.#account(version, 1);
@@ -24,6 +34,7 @@ export class VersionMap {
     if (!newer || newer.stamp <= version.stamp) {
       if (!newer) this.#keys.push(version.key);
       version.older = newer;
+      version.blockRow = newer?.blockRow;
       this.#newest.set(version.key, version);
       return;
     }
@@ -49,9 +60,7 @@ export class VersionMap {
 
   /** The key's newest version with a stamp up to `through`. */
   find(key: Key, through: number): Version | undefined {
-    let version = this.count === 0 ? undefined : this.#newest.get(key);
-    while (version && version.stamp > through) version = version.older;
-    return version;
+    return this.count === 0 ? undefined : newestThrough(this.#newest.get(key), through);
   }
 
   hasKeyIn(start: Key, end: Key): boolean {

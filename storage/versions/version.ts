@@ -19,6 +19,8 @@ const NEW_STAMP = 8;
 export class Version implements StoredRow {
   /** The next in its key's chain, within a VersionMap. */
   older: Version | undefined = undefined;
+  /** Within a patch, once a scan has looked: its key's row in the segment's block, or -1. */
+  blockRow: number | undefined = undefined;
 
   constructor(
     readonly key: Key,
