@@ -37,7 +37,8 @@ export class ByteWriter {
     this.reserve(count);
     const { bytes, length: start } = this;
     this.length += count;
-    for (let at = start; at < start + count; at++) bytes[at] = value;
+    if (count > SHORT_BYTES) Uint8Array.prototype.fill.call(bytes, value, start, start + count);
+    else for (let at = start; at < start + count; at++) bytes[at] = value;
   }
 
   int16(value: number): void {

@@ -3,6 +3,7 @@
 // Invariant: at most one task runs for a connection. Messages that need no wait are handled within the socket's
 // read event, and all their replies go out in one write.
 import type { Socket } from "node:net";
+import { ByteWriter } from "../../exec/copy/byte-writer.js";
 import type { CopyWriter } from "../../exec/copy/writer.js";
 import type { Notice } from "../../sql/core/environment.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
@@ -21,7 +22,7 @@ import { Session, type Client } from "../session/session.js";
 import { Commands } from "./commands.js";
 import { handshake } from "./handshake.js";
 import { connectionLost, Input } from "./input.js";
-import { MessageType } from "./message.js";
+import { MessageType, type Message } from "./message.js";
 import { Output } from "./output.js";
 import * as replies from "./replies.js";
 import { sendCopy } from "./rows.js";
@@ -30,6 +31,7 @@ import { sendCopy } from "./rows.js";
 const MESSAGES_PER_TURN = 256;
 /** How long a client gets to read why it is being disconnected. */
 const LINGER_MS = 1000;
+const COPY_CHUNK_BYTES = 16_384;
 
 export class Connection implements Client {
   readonly interrupter = new Interrupter();
@@ -222,7 +224,7 @@ export class Connection implements Client {
       const message = yield* this.#input.receive();
       switch (message.type) {
         case MessageType.copyData:
-          return message.rest();
+          return message.length < COPY_CHUNK_BYTES / 2 ? this.#joinCopyData(message) : message.rest();
         case MessageType.copyDone:
           return undefined;
         case MessageType.copyFail:
@@ -237,6 +239,19 @@ export class Connection implements Client {
           );
       }
     }
+  }
+
+  /** libpq sends a message for each row. Those that have arrived are passed on as one chunk. */
+  #joinCopyData(first: Message): Buffer {
+    const joined = new ByteWriter(first.length);
+    let message: Message | undefined = first;
+    while (message) {
+      message.copyRestTo(joined);
+      const goesOn: boolean =
+        joined.length < COPY_CHUNK_BYTES && this.#input.nextType === MessageType.copyData;
+      message = goesOn ? this.#input.next() : undefined;
+    }
+    return joined.bytes.subarray(0, joined.length);
   }
 
   copyOut(writer: CopyWriter, rows: Rows): Task<number> {

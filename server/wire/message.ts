@@ -1,4 +1,5 @@
 // One message from a client. Reading never passes its end: a malformed message is an error, not a wrong value.
+import type { ByteWriter } from "../../exec/copy/byte-writer.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { decodeUtf8 } from "../../sql/types/characters.js";
 
@@ -83,6 +84,10 @@ export class Message {
 
   rest(): Buffer {
     return this.bytes(this.#end - this.#position);
+  }
+
+  copyRestTo(writer: ByteWriter): void {
+    writer.append(this.#bytes, this.#advance(this.#end - this.#position), this.#end);
   }
 
   text(count: number): string {
