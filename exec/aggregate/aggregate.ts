@@ -1,11 +1,11 @@
-// Hash aggregation: the sink of its input's pipeline, and then the source of the next.
+// Aggregation, by hashing or over grouped input: the sink of its input's pipeline, and then the source of the next.
 import { columnRef, type Expr } from "../../planner/plan/expr.js";
 import { mergesStates, type Aggregate, type AggregateCall } from "../../planner/plan/plan.js";
 import { outputColumns } from "../../planner/plan/walk.js";
 import type { Value } from "../../sql/core/value.js";
 import { BATCH_ROWS, batchOf, type Stream } from "../../sql/data/batch.js";
 import { valueVector } from "../../sql/data/vector.js";
-import { pause, type Task } from "../../sql/tasks/task.js";
+import { pause, Wait, type Task } from "../../sql/tasks/task.js";
 import { int4 } from "../../sql/types/integer.js";
 import { anyIsNull } from "../codegen/call.js";
 import { js, type Code } from "../codegen/code.js";
@@ -17,11 +17,11 @@ import { compilePipeline, type Driver, type Sink } from "../pipeline/pipeline.js
 import { consume, type Operator, type Run } from "../run.js";
 import { accumulationFor, type Accumulation } from "./accumulation.js";
 import { emitIsFirst } from "./distinct.js";
-import { emitGroupLookup, GroupTable, type GroupLookup } from "./group-table.js";
+import { emitGroupLookup, emitNextGroup, GroupTable, type GroupLookup } from "./group-table.js";
 
 const MAX_FAN_OUT = 2 ** 16;
 /** Merging a group from a worker costs about as much as aggregating so many rows. */
-const ROWS_PER_MERGED_GROUP = 2;
+const ROWS_PER_MERGED_GROUP = 4;
 /** Stands for the group's number in the key of a DISTINCT aggregate's table. */
 const GROUP_NUMBER: Expr = columnRef({ id: -1, name: "group", type: int4, typmod: -1 });
 
@@ -50,10 +50,20 @@ export function aggregateOperator(compiler: Compiler, plan: Aggregate): Operator
   });
   return function* (run): Stream {
     const groups = aggregation.open();
-    yield* drive(run, groups);
+    if (!streams(plan)) yield* drive(run, groups);
+    else {
+      for (const item of drive(run, groups)) {
+        if (item instanceof Wait) yield item;
+        else yield* aggregation.finishedGroups(run, groups);
+      }
+    }
     yield* aggregation.results(run, groups);
   };
 }
+
+/** A DISTINCT call remembers values by group number, and a streaming aggregate reuses those. */
+const streams = (plan: Aggregate): boolean =>
+  plan.streams === true && plan.groupBy.length > 0 && !plan.aggregates.some(({ distinct }) => distinct);
 
 /** Workers aggregate as a local phase would, and their states are merged into the same groups as a final one would. */
 function sharing(compiler: Compiler, plan: Aggregate): Partial<Sink> {
@@ -63,7 +73,7 @@ function sharing(compiler: Compiler, plan: Aggregate): Partial<Sink> {
     !call.orderBy?.length &&
     !call.directArgs?.length &&
     accumulationFor(call, false).accumulator.merge !== undefined;
-  if (plan.phase === "final" || !plan.aggregates.every(isMergeable)) return {};
+  if (plan.phase === "final" || streams(plan) || !plan.aggregates.every(isMergeable)) return {};
   let merge: Driver | undefined;
   return {
     recipe: { kind: "aggregate", plan: described },
@@ -120,7 +130,7 @@ export class Aggregation {
     return groups;
   }
 
-  #emitRow(loop: Loop, groups: Code): undefined {
+  #emitRow(loop: Loop, groups: Code): (() => void) | undefined {
     const stores = this.#calls.map((_, index) => loop.hoisted(js`${groups}.stores[${index}]`));
     const { group, cells } = this.#emitGroup(loop, groups, stores);
     const firstCell = loop.local(js`${group} * ${this.#width}`);
@@ -147,17 +157,19 @@ export class Aggregation {
         call.emitStep(loop, places, inputs);
       });
     });
-    return undefined;
+    if (!streams(this.plan)) return undefined;
+    // An empty batch tells the operator that there may be finished groups to give.
+    return () => loop.line(js`${loop.suspends ? js`yield` : js`return`} ${loop.constant(batchOf([], 0))};`);
   }
 
   #emitGroup(loop: Loop, groups: Code, stores: readonly Code[]): GroupLookup {
     const table = loop.hoisted(js`${groups}.table`);
     const { groupBy } = this.plan;
     if (groupBy.length === 0) return { group: js`0`, cells: loop.hoisted(js`${table}.cells`) };
-    return emitGroupLookup(loop, table, this.#width, groupBy.map(columnRef), ({ group, cells }) => {
-      groupBy.forEach(({ id }, part) =>
-        loop.line(js`${loop.hoisted(js`${groups}.keys[${part}]`)}.push(${loop.column(id).code});`),
-      );
+    const keys = groupBy.map(columnRef);
+    const keyValues = keys.map((_, part) => loop.hoisted(js`${groups}.keys[${part}]`));
+    const emitOnNew = ({ group, cells }: GroupLookup): void => {
+      groupBy.forEach(({ id }, part) => loop.line(js`${keyValues[part]}.push(${loop.column(id).code});`));
       this.#calls.forEach((call, index) => {
         if (call.start) loop.line(js`${stores[index]}.push(${loop.constant(call.start)}());`);
         else
@@ -165,12 +177,23 @@ export class Aggregation {
             js`${cells}[${group} * ${this.#width} + ${call.cellOffset}] = ${loop.constant(call.initialCell)};`,
           );
       });
-    });
+    };
+    if (!streams(this.plan)) return emitGroupLookup(loop, table, this.#width, keys, emitOnNew);
+    return emitNextGroup(loop, table, keys, keyValues, emitOnNew);
   }
 
-  *results(run: Run, groups: Groups): Stream {
-    for (let start = 0; start < groups.table.count; start += BATCH_ROWS) {
-      const end = Math.min(groups.table.count, start + BATCH_ROWS);
+  /** Gives and forgets every group but the newest, which the next batch may go on with. */
+  *finishedGroups(run: Run, groups: Groups): Stream {
+    const finished = groups.table.count - 1;
+    if (finished < 1) return;
+    yield* this.results(run, groups, finished);
+    groups.table.keepLast();
+    for (const list of [...groups.keys, ...groups.stores]) list.splice(0, finished);
+  }
+
+  *results(run: Run, groups: Groups, count = groups.table.count): Stream {
+    for (let start = 0; start < count; start += BATCH_ROWS) {
+      const end = Math.min(count, start + BATCH_ROWS);
       const columns = groups.keys.map((values) => valueVector(values.slice(start, end)));
       for (let call = 0; call < this.#calls.length; call++) {
         columns.push(valueVector(yield* this.#resultsOf(run, groups, call, start, end)));

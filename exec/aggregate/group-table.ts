@@ -2,7 +2,8 @@
 // Generated code does the lookups (see `emitGroupLookup`); the table only grows.
 import type { Expr } from "../../planner/plan/expr.js";
 import { joinCode, js, type Code } from "../codegen/code.js";
-import type { Emitter } from "../codegen/emitter.js";
+import { anyValue, type Emitter } from "../codegen/emitter.js";
+import { emitSame, emitValue } from "../codegen/expression.js";
 import { emitHash, emitWord, Words } from "../codegen/key-word.js";
 import { withoutRelabels } from "../codegen/traits.js";
 import { HeldMemory } from "../heap.js";
@@ -28,11 +29,23 @@ export class GroupTable {
 
   /** May replace the arrays. */
   add(hash: number): number {
-    if (this.count === this.next.length) this.#grow();
-    const group = this.count++;
+    const group = this.append();
     this.#hashes[group] = hash;
     this.#link(group);
     return group;
+  }
+
+  /** Forgets every group but the newest, which becomes group 0. Not for a table that is searched. */
+  keepLast(): void {
+    this.cells.copyWithin(0, (this.count - 1) * this.width, this.count * this.width);
+    this.cells.fill(0, this.width, this.count * this.width);
+    this.count = 1;
+  }
+
+  /** Adds a group that no search will find. */
+  append(): number {
+    if (this.count === this.next.length) this.#grow();
+    return this.count++;
   }
 
   #link(group: number): void {
@@ -106,6 +119,35 @@ export function emitGroupLookup(
       emitter.line(js`if (${index} < ${groups}.length) ${groups}[${index}] = ${group} + 1;`);
     });
   }
+  return { group, cells };
+}
+
+/** For input that has each group's rows together: compares the keys, kept in `keyValues`, with the newest group's only. */
+export function emitNextGroup(
+  emitter: Emitter,
+  table: Code,
+  keys: readonly Expr[],
+  keyValues: readonly Code[],
+  emitOnNew: (lookup: GroupLookup) => void,
+): GroupLookup {
+  const cells = emitter.hoistedVariable(js`${table}.cells`);
+  const group = emitter.hoistedVariable(js`${table}.count - 1`);
+  emitter.exitableBlock((isSameGroup) => {
+    emitter.block(js`if (${group} >= 0)`, () => {
+      const tests = keys.map(
+        (key, part) =>
+          emitSame(
+            emitter,
+            key.type,
+            emitValue(emitter, key),
+            anyValue(emitter.local(js`${keyValues[part]}[${group}]`)),
+          ).code,
+      );
+      emitter.line(js`if (${joinCode(tests, js` && `)}) ${isSameGroup}`);
+    });
+    emitter.line(js`${group} = ${table}.append(); ${cells} = ${table}.cells;`);
+    emitOnNew({ group, cells });
+  });
   return { group, cells };
 }
 

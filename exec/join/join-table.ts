@@ -1,7 +1,7 @@
 // The build side of a hash join: its rows as vectors, and chains of row numbers by key.
 import { pack, unpack } from "../../sql/core/portable.js";
 import { batchOf, type Batch } from "../../sql/data/batch.js";
-import { textAt, type Vector } from "../../sql/data/vector.js";
+import { valueAt, type Vector } from "../../sql/data/vector.js";
 import { pause, type Task } from "../../sql/tasks/task.js";
 import { Words } from "../codegen/key-word.js";
 import type { Run } from "../run.js";
@@ -15,8 +15,9 @@ import type { Run } from "../run.js";
 export const Lookup = { Hashed: 0, Filtered: 1, Dense: 2 } as const;
 
 const MAX_BITMAP_BITS = 2 ** 27;
-/** Text of so few rows is decoded once, as a dictionary, since each row may be matched many times. */
+/** Text of so few rows becomes a dictionary, since each row may be matched many times. */
 const MAX_DECODED_ROWS = 16384;
+const ROW_NUMBERS = Uint16Array.from({ length: MAX_DECODED_ROWS }, (_, row) => row);
 const ROWS_PER_STEP = 32768;
 const NO_BITS = new Int32Array(0);
 
@@ -67,7 +68,10 @@ export class JoinTable {
     readonly end: number,
     readonly keyCount: number,
   ) {
-    this.vectors = rows.count > MAX_DECODED_ROWS ? rows.columns : rows.columns.map(decoded);
+    this.vectors =
+      rows.count > MAX_DECODED_ROWS
+        ? rows.columns
+        : rows.columns.map((vector) => asDictionary(vector, rows.count));
     this.words = new Float64Array(end * keyCount);
     this.hashes = new Int32Array(end);
     this.next = new Int32Array(end + 1);
@@ -170,12 +174,10 @@ export class JoinTable {
   }
 }
 
-function decoded(vector: Vector): Vector {
-  if (vector.kind !== "text") return vector;
-  const codes = Uint16Array.from({ length: vector.offsets.length - 1 }, (_, row) => row);
-  return {
-    kind: "dictionary",
-    codes,
-    entries: Array.from(codes, (row) => (vector.nulls?.[row] ? null : textAt(vector, row))),
-  };
+function asDictionary(vector: Vector, count: number): Vector {
+  const codes = ROW_NUMBERS.subarray(0, count);
+  if (vector.kind === "text")
+    return { kind: "dictionary", codes, entries: Array.from(codes, (row) => valueAt(vector, row)) };
+  const holdsText = vector.kind === "values" && typeof vector.values[0] === "string";
+  return holdsText ? { kind: "dictionary", codes, entries: vector.values } : vector;
 }

@@ -16,7 +16,7 @@ import { consume } from "../run.js";
 import { Job, pool, type WorkerThread } from "./pool.js";
 import type { PassArguments, PipelineRecipe, SinkRecipe, StageRecipe } from "./protocol.js";
 
-/** A pipeline is shared only once it has run this many rows, and as many again as its hash tables hold. */
+/** A pipeline is shared only once it has run this many rows, and twice as many as its hash tables hold values. */
 export const MIN_SHARED_ROWS = 65_536;
 const ROWS_PER_JOB = 49_152;
 const MAX_BATCHES_PER_JOB = 48;
@@ -79,7 +79,7 @@ export class SharedPipeline {
     const tables = frame.states.filter((state) => state instanceof JoinTable);
     const fanOut = tables.reduce((product, table) => product * table.fanOut, 1);
     const heldRows = tables.reduce(
-      (sum, table) => sum + table.end,
+      (sum, table) => sum + table.end * (1 + table.vectors.length),
       this.sink.heldRows?.(frame.states.at(-1)) ?? 0,
     );
     if (fanOut > MAX_FAN_OUT || rowsSoFar < 2 * heldRows) return undefined;

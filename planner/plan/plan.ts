@@ -128,6 +128,8 @@ export type Aggregate = Node<
     groupBy: readonly Column[];
     aggregates: readonly AggregateCall[];
     phase: "complete" | "local" | "final";
+    /** The input has each group's rows together, so a group can be given as soon as the next begins. */
+    streams?: true;
   }
 >;
 
