@@ -6,11 +6,12 @@ import type { Environment, ValueSettings } from "../../sql/core/environment.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { Field } from "../../sql/core/type.js";
 import type { Integer, Row, Value } from "../../sql/core/value.js";
-import { rowsOf, type Batch, type Stream } from "../../sql/data/batch.js";
+import { rowsOf, type Stream } from "../../sql/data/batch.js";
 import { Wait, type Task } from "../../sql/tasks/task.js";
 import { decimalOfFixed } from "../../sql/types/fixed.js";
 import { numeric } from "../../sql/types/numeric.js";
 import { executeDdl, isDdl } from "../ddl/execute.js";
+import type { DataAccess } from "../engine.js";
 import type { Program } from "../program.js";
 import { enterStatement, type ExecutionSession, type StatementContext } from "../session.js";
 import { runDo } from "./do.js";
@@ -30,8 +31,9 @@ export interface Outcome {
 
 /** What a routine needs of the session that only the server can give. */
 export interface RoutineHost {
-  /** As they are now, which a SET within the routine may have changed. */
+  /** As they are now, which a SET or a COMMIT within the routine may have changed. */
   readonly settings: ValueSettings;
+  readonly transactionStart: number;
   /** Runs a statement that is neither a query nor DDL, such as SET, NOTIFY or FETCH. */
   run(statement: ParsedStatement): Task<Outcome>;
   /** Reads all the rows, since the statement that they come from may end before the cursor does. Gives its name. */
@@ -56,17 +58,45 @@ export interface TransactionControl {
 /** Each level of calls takes a few dozen frames of JavaScript's stack. */
 const MAX_CALL_DEPTH = 200;
 
-type NestedEnvironment = Environment & {
+interface NestedEnvironment extends Environment {
   readonly callDepth?: number;
+  /** How many of those calls are of triggers. */
+  triggerDepth?: number;
   readonly transactions?: TransactionControl;
-};
+  /** The context of the functions that are called under it, once one has been. */
+  callees?: StatementContext;
+}
+
+/** Spelled out, because copying objects of many shapes by spreading them costs more than a whole call. */
+function nestedContext(
+  { session, environment }: StatementContext,
+  access: DataAccess,
+  callDepth: number | undefined,
+  transactions: TransactionControl | undefined,
+): StatementContext {
+  const { settings, transactionStart } = session.nested;
+  const { statementStart, triggerDepth }: NestedEnvironment = environment;
+  const inner = {
+    settings,
+    transactionStart,
+    statementStart,
+    session,
+    callDepth,
+    triggerDepth,
+    transactions,
+    callees: undefined,
+    statement: undefined,
+  };
+  const context = { session, environment: inner satisfies Required<Environment>, access };
+  enterStatement(context);
+  return context;
+}
 
 export function withTransactionControl(
   context: StatementContext,
   transactions: TransactionControl,
 ): StatementContext {
-  const environment: NestedEnvironment = { ...context.environment, transactions };
-  return { ...context, environment };
+  return nestedContext(context, context.access, 0, transactions);
 }
 
 export const transactionControlOf = ({ environment }: StatementContext): TransactionControl | undefined =>
@@ -83,48 +113,51 @@ export function* withinOneTransaction<Result>(context: StatementContext, task: T
 }
 
 /** The context in which a routine's body runs. Control over transactions passes only from procedure to procedure. */
-export function enterRoutine(
-  { session, environment: outer, access }: StatementContext,
-  isProcedure = false,
-): StatementContext {
-  const callDepth = ((outer as NestedEnvironment).callDepth ?? 0) + 1;
+export function enterRoutine(caller: StatementContext, isProcedure = false): StatementContext {
+  const outer: NestedEnvironment = caller.environment;
+  const callDepth = (outer.callDepth ?? 0) + 1;
   if (callDepth > MAX_CALL_DEPTH) {
     throw new SqlError(SqlState.statementTooComplex, "stack depth limit exceeded", {
       detail: `Function calls may be nested ${MAX_CALL_DEPTH} deep.`,
     });
   }
-  const environment: NestedEnvironment = {
-    ...outer,
-    callDepth,
-    transactions: isProcedure ? (outer as NestedEnvironment).transactions : undefined,
-  };
-  const context = { session, environment, access };
-  enterStatement(context);
+  if (isProcedure) return nestedContext(caller, caller.access, callDepth, outer.transactions);
+  const isReusable =
+    outer.callees?.access === caller.access &&
+    outer.callees.environment.settings === caller.session.nested.settings;
+  if (!isReusable) outer.callees = nestedContext(caller, caller.access, callDepth, undefined);
+  return outer.callees!;
+}
+
+export function enterTrigger(firing: StatementContext): StatementContext {
+  const routine = enterRoutine(firing);
+  const context = nestedContext(
+    routine,
+    routine.access,
+    (routine.environment as NestedEnvironment).callDepth,
+    undefined,
+  );
+  (context.environment as NestedEnvironment).triggerDepth = triggerDepthOf(firing.environment) + 1;
   return context;
 }
+
+export const triggerDepthOf = ({ triggerDepth = 0 }: NestedEnvironment): number => triggerDepth;
 
 /** A volatile routine's statement sees all that was written before it. Others see what their caller sees. */
 export function* nextStatement(routine: StatementContext, isVolatile: boolean): Task<StatementContext> {
   if (!isVolatile) return routine;
-  const { session } = routine;
-  const transactions = transactionControlOf(routine);
-  const {
-    access,
-    environment: { transactionStart },
-  } = transactions?.hasEnded ? yield* transactions.current() : routine;
-  const context = {
-    session,
-    environment: { ...routine.environment, transactionStart, settings: session.nested.settings },
-    access: yield* access.nextCommand(false),
-  };
-  enterStatement(context);
-  return context;
+  const { callDepth, transactions }: NestedEnvironment = routine.environment;
+  const { access } = transactions?.hasEnded ? yield* transactions.current() : routine;
+  return nestedContext(routine, yield* access.nextCommand(false), callDepth, transactions);
 }
 
 function checkMayWrite(command: string, isVolatile: boolean): void {
   if (!isVolatile)
     throw new SqlError(SqlState.featureNotSupported, `${command} is not allowed in a non-volatile function`);
 }
+
+/** The same list for each run, so that the row type made from it can be remembered. */
+const resultFields = new WeakMap<Program, readonly Field[]>();
 
 export function startQuery(
   program: Program,
@@ -135,8 +168,12 @@ export function startQuery(
   const { command, writtenTables, results } = program.query;
   if (writtenTables.length > 0)
     checkMayWrite(command === "SELECT" ? "SELECT FOR UPDATE" : command, isVolatile);
-  const fields = results?.map(({ name, column, typmod }) => ({ name, type: column.type, typmod }));
-  return outcomeOf(fields, program.run(context, parameters));
+  if (results && !resultFields.has(program))
+    resultFields.set(
+      program,
+      results.map(({ name, column, typmod }) => ({ name, type: column.type, typmod })),
+    );
+  return outcomeOf(resultFields.get(program), program.run(context, parameters));
 }
 
 /** `fields` have the types that the batches hold. */
@@ -144,29 +181,38 @@ export function outcomeOf(
   fields: readonly Field[] | undefined,
   batches: Stream<number | undefined>,
 ): Outcome {
-  const scales = fields?.map(({ type }) => type.scale) ?? [];
-  const hasFixed = scales.some((scale) => scale !== undefined);
-  const declared = (value: Value, index: number): Value =>
-    value === null || scales[index] === undefined ? value : decimalOfFixed(value as Integer, scales[index]);
-  const rowsIn = (batch: Batch): Row[] =>
-    hasFixed ? rowsOf(batch).map((row) => row.map(declared)) : rowsOf(batch);
-  function* rows(): Outcome["rows"] {
-    try {
-      for (let step = batches.next(); ; step = batches.next()) {
-        if (step.done) return step.value;
-        if (step.value instanceof Wait) yield step.value;
-        else yield* rowsIn(step.value);
-      }
-    } finally {
-      batches.return(undefined);
-    }
-  }
+  if (!fields?.some(({ type }) => type.scale !== undefined)) return { fields, rows: rowsIn(batches) };
+  const declared = fields.map((field) =>
+    field.type.scale === undefined ? field : { ...field, type: numeric },
+  );
   return {
-    fields: hasFixed
-      ? fields!.map((field) => (field.type.scale === undefined ? field : { ...field, type: numeric }))
-      : fields,
-    rows: rows(),
+    fields: declared,
+    rows: rowsIn(
+      batches,
+      fields.map(({ type }) => type.scale),
+    ),
   };
+}
+
+function* rowsIn(
+  batches: Stream<number | undefined>,
+  scales?: readonly (number | undefined)[],
+): Outcome["rows"] {
+  try {
+    for (let step = batches.next(); ; step = batches.next()) {
+      if (step.done) return step.value;
+      if (step.value instanceof Wait) yield step.value;
+      else for (const row of rowsOf(step.value)) yield scales ? withoutFixedValues(row, scales) : row;
+    }
+  } finally {
+    batches.return(undefined);
+  }
+}
+
+function withoutFixedValues(row: Row, scales: readonly (number | undefined)[]): Row {
+  return row.map((value, index) =>
+    value === null || scales[index] === undefined ? value : decimalOfFixed(value as Integer, scales[index]),
+  );
 }
 
 /** For any statement that the resolver does not plan. */
@@ -188,12 +234,11 @@ export function* startUtility(
   return withoutRows(count ? Number(count[0]) : undefined);
 }
 
-export function withoutRows(count?: number): Outcome {
-  function* rows(): Outcome["rows"] {
-    return count;
-  }
-  return { rows: rows() };
+function* noRows(count: number | undefined): Outcome["rows"] {
+  return count;
 }
+
+export const withoutRows = (count?: number): Outcome => ({ rows: noRows(count) });
 
 /** Gives the number of rows affected or, failing that, read. */
 export function* forEachRow({ rows }: Outcome, use: (row: Row) => void): Task<number> {

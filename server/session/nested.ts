@@ -50,6 +50,10 @@ export class NestedStatements implements RoutineHost {
     return this.#session.settings.current.forValues;
   }
 
+  get transactionStart(): number {
+    return this.#session.block.startedAt;
+  }
+
   *run(parsed: ParsedStatement): Task<Outcome> {
     if (REFUSED.has(kindOf(parsed.node))) throw unsupported(`${commandName(parsed.node)} within a routine`);
     const statement = statementFor(parsed);

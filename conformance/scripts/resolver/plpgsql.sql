@@ -187,6 +187,13 @@ n | product
 3 | 6
 4 | 24
 
+-- An array is changed in place only while nothing else has seen it.
+query
+DO $$ DECLARE a int[]; kept int[]; BEGIN FOR i IN 1..4 LOOP a[i] := i; IF i = 2 THEN kept := a; END IF; a := a || 0; a[1] := -i; END LOOP; RAISE NOTICE '% %', a, kept; END $$
+----
+NOTICE: {-4,2,3,4,0} {-1,2}
+DO
+
 exec
 SET statement_timeout = '50ms'
 ----

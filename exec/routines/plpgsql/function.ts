@@ -97,7 +97,6 @@ function routineFor(definition: FunctionDefinition, { argTypes, returnType }: Ca
     returnType,
     isProcedure: definition.isProcedure,
     outputSlots: outputParameters(definition).map((parameter) => parameters.indexOf(parameter)),
-    compiled: new Map(),
   };
 }
 
@@ -133,7 +132,7 @@ defineLanguage("plpgsql", (definition, site) => {
       enterRoutine(statementOf(environment), definition.isProcedure && !definition.securityDefiner),
       values,
     );
-    for (const slot of recordSlots) activation.records.add(slot);
+    for (const slot of recordSlots) activation.isRecord[slot] = true;
     const value = yield* runRoutine(activation);
     if (definition.returnsSet) return activation.results;
     if (kind === "outputs") return [outputsOf(activation)];
@@ -154,7 +153,6 @@ export function* runInlineBlock(text: string, caller: StatementContext): Task {
     headingTypes: [],
     returnType: voidType,
     outputSlots: [],
-    compiled: new Map(),
   };
   yield* runRoutine(new Activation(routine, enterRoutine(caller, true), []));
 }

@@ -11,14 +11,15 @@ import type {
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import type { Value } from "../../../sql/core/value.js";
 import { pause, type Task } from "../../../sql/tasks/task.js";
+import { describedRecord } from "../../../sql/types/described-record.js";
 import { text } from "../../../sql/types/text.js";
 import { transactionControlOf, withinOneTransaction } from "../nested.js";
-import type { Activation } from "./activation.js";
+import { LATER, type Activation } from "./activation.js";
 import { roundsOf } from "./loops.js";
 import { assert, getDiagnostics, raise } from "./messages.js";
 import { close, fetch, open, runSql } from "./queries.js";
 import { outputsOf, resultOf, returnQuery } from "./results.js";
-import { assign, declare, evaluate, isTrue, resolveValue } from "./values.js";
+import { assign, assignNow, declare, evaluate, isTrue, resolveValue } from "./values.js";
 
 /** How a statement ends, if not by going on to the next. */
 export type Jump =
@@ -30,10 +31,45 @@ const NO_NAMES = Namespace.root("");
 function* runAll(activation: Activation, statements: readonly Statement[]): Task<Jump | undefined> {
   for (const statement of statements) {
     activation.line = statement.line;
-    const jump = yield* run(activation, statement);
+    const now = runNow(activation, statement);
+    if (now === undefined) continue;
+    if (now !== LATER && "kind" in now) return now;
+    const jump = yield* now === LATER ? run(activation, statement) : runAll(activation, now);
+    if (now === LATER) activation.mayHaveChanged();
     if (jump) return jump;
   }
   return undefined;
+}
+
+/** Does the simplest statements without a generator. For an IF it gives the statements to run. */
+function runNow(
+  activation: Activation,
+  command: Command,
+): Jump | readonly Statement[] | typeof LATER | undefined {
+  switch (command.kind) {
+    case "assign":
+      return assignNow(activation, command.target, command) ? undefined : LATER;
+    case "if": {
+      if (command.branches.length > 1) return LATER;
+      const holds = activation.computeNow(command.branches[0].when);
+      if (holds === LATER) return LATER;
+      const chosen = holds === true ? command.branches[0].body : command.otherwise;
+      return chosen.length > 0 ? chosen : undefined;
+    }
+    case "exit":
+    case "continue": {
+      const holds = command.condition ? activation.computeNow(command.condition) : true;
+      if (holds === LATER) return LATER;
+      return holds === true ? command : undefined;
+    }
+    case "return": {
+      if (activation.routine.returnType === describedRecord) return LATER;
+      const value = command.value && activation.computeNow(command.value);
+      return value === LATER ? LATER : { kind: "return", value };
+    }
+    default:
+      return LATER;
+  }
 }
 
 function run(activation: Activation, command: Command): Task<Jump | void> {
@@ -140,9 +176,6 @@ function* runCase(
   return yield* runBranch(activation, branches, otherwise);
 }
 
-/** As much work as a round is taken to be, in the executor's rows. */
-const WORK_PER_ROUND = 20;
-
 function* runLoop(activation: Activation, loop: Loop): Task<Jump | undefined> {
   let ran = false;
   let leaving: Jump | undefined;
@@ -152,7 +185,7 @@ function* runLoop(activation: Activation, loop: Loop): Task<Jump | undefined> {
       continue;
     }
     ran = true;
-    if (activation.run.shouldPause(WORK_PER_ROUND)) yield* pause();
+    if (activation.shouldPause()) yield* pause();
     const jump = yield* runAll(activation, loop.body);
     if (!jump) continue;
     const isOurs = jump.kind !== "return" && (jump.label === undefined || jump.label === loop.label);
@@ -193,6 +226,7 @@ function* runGuarded(
     const handler = exceptions.handlers.find((each) => handles(each, error.code));
     if (!handler) throw error;
     yield* rollBack();
+    activation.mayHaveChanged();
     activation.set(exceptions.sqlState, { type: text, value: error.code });
     activation.set(exceptions.message, { type: text, value: error.message });
     const outer = activation.caught;

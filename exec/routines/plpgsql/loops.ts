@@ -2,13 +2,14 @@
 import type { Loop } from "../../../planner/parser/plpgsql/syntax.js";
 import { baseType } from "../../../planner/resolver/typing/kinds.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
+import type { Field } from "../../../sql/core/type.js";
 import type { Row } from "../../../sql/core/value.js";
 import { Wait } from "../../../sql/tasks/task.js";
 import type { SqlArray } from "../../../sql/types/array.js";
 import { int4 } from "../../../sql/types/integer.js";
 import { record } from "../../../sql/types/record.js";
 import { transactionControlOf } from "../nested.js";
-import type { Activation } from "./activation.js";
+import { LATER, type Activation } from "./activation.js";
 import { startRows } from "./queries.js";
 import { assignRow, assignValue, evaluate, evaluateAs, isTrue } from "./values.js";
 
@@ -29,7 +30,11 @@ export function roundsOf(activation: Activation, loop: Loop): Rounds {
 }
 
 function* whileTrue(activation: Activation, { condition }: Of<"while">): Rounds {
-  while (!condition || (yield* isTrue(activation, condition))) yield;
+  for (;;) {
+    const holds = condition ? activation.computeNow(condition) : true;
+    if (holds === LATER ? !(yield* isTrue(activation, condition!)) : holds !== true) return;
+    yield;
+  }
 }
 
 function* overRange(activation: Activation, loop: Of<"forRange">): Rounds {
@@ -56,7 +61,7 @@ function* overRange(activation: Activation, loop: Of<"forRange">): Rounds {
 function* overRows(activation: Activation, loop: Of<"forRows">): Rounds {
   if (loop.record) {
     activation.set(loop.record, { type: record, value: null });
-    activation.records.add(loop.record.slot);
+    activation.isRecord[loop.record.slot] = true;
   }
   const { fields, rows } = yield* startRows(activation, loop.source);
   // The body's statements must not begin before one that writes has ended, nor end the transaction under one that reads.
@@ -74,16 +79,21 @@ function* overRows(activation: Activation, loop: Of<"forRows">): Rounds {
       continue;
     }
     isEmpty = false;
-    if (streams) yield* roundFor(item);
+    if (streams) yield* roundFor(activation, loop, fields, item);
     else held.push(item);
   }
-  for (const row of held) yield* roundFor(row);
+  for (const row of held) yield* roundFor(activation, loop, fields, row);
   if (isEmpty) yield* assignRow(activation, loop.targets, fields, undefined);
+}
 
-  function* roundFor(row: Row): Rounds {
-    yield* assignRow(activation, loop.targets, fields, row);
-    yield;
-  }
+function* roundFor(
+  activation: Activation,
+  { targets }: Of<"forRows">,
+  fields: readonly Field[],
+  row: Row,
+): Rounds {
+  yield* assignRow(activation, targets, fields, row);
+  yield;
 }
 
 function* overArray(activation: Activation, { targets, slice, array: sql }: Of<"forEach">): Rounds {

@@ -87,6 +87,7 @@ function withVariablesBound(
   sql: Sql,
 ): { statement: ParsedStatement; parameters: BoundValues } {
   const node = structuredClone(sql.node);
+  activation.shareValues();
   const replacements = new Map<Node, Node>();
   function syntaxOf(expr: Expr): Node | undefined {
     if (expr.kind === "Parameter") return { ParamRef: { number: expr.index + 1 } };

@@ -26,7 +26,12 @@ function checkColumns(given: readonly Typed[], expected: readonly Typed[], messa
   throw new SqlError(SqlState.datatypeMismatch, message, { detail });
 }
 
-export function outputsOf({ routine: { outputSlots, isProcedure }, values }: Activation): Value {
+export function outputsOf(activation: Activation): Value {
+  const {
+    routine: { outputSlots, isProcedure },
+    values,
+  } = activation;
+  activation.shareValues();
   return outputSlots.length === 1 && !isProcedure
     ? values[outputSlots[0]]
     : outputSlots.map((slot) => values[slot]);

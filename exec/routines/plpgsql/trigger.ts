@@ -3,6 +3,7 @@ import { schemaNameOf } from "../../../sql/catalog/schemas.js";
 import type { FunctionDefinition } from "../../../sql/catalog/definitions.js";
 import type { TriggerDefinition } from "../../../sql/catalog/triggers.js";
 import { rowTypeOf } from "../../../sql/catalog/user-types.js";
+import { scalar } from "../../../sql/core/function.js";
 import type { SqlType } from "../../../sql/core/type.js";
 import type { Row, Value } from "../../../sql/core/value.js";
 import { arrayOf, makeArray } from "../../../sql/types/array.js";
@@ -10,7 +11,7 @@ import { int4, oid } from "../../../sql/types/integer.js";
 import { name, text } from "../../../sql/types/text.js";
 import type { StatementContext } from "../../session.js";
 import { defineTriggerLanguage, type TriggerCall } from "../../triggers/trigger-call.js";
-import { enterRoutine } from "../nested.js";
+import { enterTrigger, triggerDepthOf } from "../nested.js";
 import { Activation, type Routine } from "./activation.js";
 import { bodyOf, noReturn, runRoutine } from "./function.js";
 
@@ -30,7 +31,6 @@ function routineFor(definition: FunctionDefinition, trigger: TriggerDefinition, 
       headingTypes: [rowType, rowType, name, text, text, text, oid, name, name, name, int4, arrayOf(text)],
       returnType: rowType,
       outputSlots: [],
-      compiled: new Map(),
     });
   }
   return byType.get(rowType)!;
@@ -52,7 +52,7 @@ defineTriggerLanguage("plpgsql", function* (context, definition, call) {
   const rowType = rowTypeOf(call.relation);
   const activation = new Activation(
     routineFor(definition, call.trigger, rowType),
-    enterRoutine(context),
+    enterTrigger(context),
     variablesOf(call, context),
   );
   for (const [tableName, rows] of call.tables)
@@ -60,4 +60,15 @@ defineTriggerLanguage("plpgsql", function* (context, definition, call) {
   const row = yield* runRoutine(activation);
   if (row === undefined) throw noReturn("trigger procedure");
   return row as Row | null;
+});
+
+scalar({
+  name: "pg_trigger_depth",
+  args: [],
+  returns: int4,
+  volatility: "stable",
+  needsSession: true,
+  run() {
+    return triggerDepthOf(this);
+  },
 });

@@ -25,7 +25,7 @@ import { record, recordOf } from "../../../sql/types/record.js";
 import { text } from "../../../sql/types/text.js";
 import { castThroughText } from "../../../sql/types/through-text.js";
 import { resolveContextOf } from "../../session.js";
-import type { Activation, Site, TypedValue } from "./activation.js";
+import { LATER, type Activation, type Site, type TypedValue } from "./activation.js";
 import { reportExtraCheck } from "./extra-checks.js";
 
 /** An expression may be anything that can follow SELECT, with FROM and all. */
@@ -124,9 +124,7 @@ function copiedType(
   }
   const found = scope.find(names);
   if (found?.length === names.length)
-    return activation.records.has(found.variable.slot)
-      ? plain(record)
-      : activation.types[found.variable.slot];
+    return activation.isRecord[found.variable.slot] ? plain(record) : activation.types[found.variable.slot];
   if (names.length === 1)
     throw new SqlError(SqlState.undefinedObject, `variable "${names[0]}" does not exist`);
   return resolveTypeName({ names: names.map(nameNode), pct_type: true }, context);
@@ -134,7 +132,10 @@ function copiedType(
 
 export function* declare(activation: Activation, declaration: Declaration, names: Target["scope"]): Task {
   const { variable, initial } = declaration;
-  const typed = declaredType(activation, declaration.type);
+  const { declaredTypes } = activation.cache;
+  if (!declaredTypes.has(declaration.type))
+    declaredTypes.set(declaration.type, declaredType(activation, declaration.type));
+  const typed = declaredTypes.get(declaration.type)!;
   if (typed.type.category === "P" && typed.type.oid !== record.oid) {
     throw new SqlError(
       SqlState.featureNotSupported,
@@ -143,7 +144,7 @@ export function* declare(activation: Activation, declaration: Declaration, names
   }
   activation.types[variable.slot] = typed;
   activation.values[variable.slot] = null;
-  if (typed.type === record) activation.records.add(variable.slot);
+  if (typed.type === record) activation.isRecord[variable.slot] = true;
   if (!initial && !typed.type.base) return;
   const target = { variable, path: [], scope: initial?.scope ?? names };
   yield* assign(activation, target, declaration, ({ scope }) =>
@@ -168,18 +169,23 @@ export function* assign(
 ): Task {
   const { variable, path } = target;
   const { slot, name } = variable;
-  const isRecord = path.length === 0 && activation.records.has(slot);
-  const assigned = yield* activation.evaluate(key, target.scope, (site) => {
-    const { scope, valueOf } = site;
-    if (isRecord) return convert(source(site), plain(record), scope);
-    const whole = valueOf(slot);
-    if (path.length === 0) return convert(source(site), whole, scope);
-    const fieldName = isRowType(whole.type) ? fieldsOf(path[0], "String")?.sval : undefined;
-    const field = fieldName === undefined ? undefined : variableField(whole, name, fieldName);
-    const part = path.length === 1 && field ? field : partType(whole, path);
-    const value = part ? convert(source(site), part, scope) : source(site);
-    return coerce(withPart(whole, name, path, value, scope), whole, "assignment", scope);
-  });
+  const isRecord = path.length === 0 && activation.isRecord[slot];
+  const assigned = yield* activation.evaluate(
+    key,
+    target.scope,
+    (site) => {
+      const { scope, valueOf } = site;
+      if (isRecord) return convert(source(site), plain(record), scope);
+      const whole = valueOf(slot);
+      if (path.length === 0) return convert(source(site), whole, scope);
+      const fieldName = isRowType(whole.type) ? fieldsOf(path[0], "String")?.sval : undefined;
+      const field = fieldName === undefined ? undefined : variableField(whole, name, fieldName);
+      const part = path.length === 1 && field ? field : partType(whole, path);
+      const value = part ? convert(source(site), part, scope) : source(site);
+      return coerce(withPart(whole, name, path, value, scope), whole, "assignment", scope);
+    },
+    slot,
+  );
   if (assigned.value === null && variable.notNull) {
     throw new SqlError(
       SqlState.nullValueNotAllowed,
@@ -190,6 +196,15 @@ export function* assign(
   else activation.values[slot] = assigned.value;
 }
 
+/** The common case of `assign`, without a generator. False if it did nothing. */
+export function assignNow(activation: Activation, { variable }: Target, key: object): boolean {
+  if (variable.notNull || activation.isRecord[variable.slot]) return false;
+  const value = activation.computeNow(key);
+  if (value === LATER) return false;
+  activation.values[variable.slot] = value;
+  return true;
+}
+
 export function undescribed(given: TypedValue): TypedValue {
   if (given.type !== describedRecord) return given;
   const described = given.value as DescribedRow | null;
@@ -198,6 +213,10 @@ export function undescribed(given: TypedValue): TypedValue {
 
 export function assignValue(activation: Activation, target: Target, type: SqlType, value: Value): Task {
   activation.set({ slot: activation.incoming }, { type, value });
+  return assignIncoming(activation, target);
+}
+
+function assignIncoming(activation: Activation, target: Target): Task {
   return assign(activation, target, target, ({ valueOf }) => valueOf(activation.incoming));
 }
 
@@ -220,7 +239,7 @@ export function* assignRow(
   const { type } = activation.types[variable.slot];
   const takesRow = targets.length === 1 && path.length === 0 && isRowType(type);
   const width = takesRow
-    ? (activation.records.has(variable.slot) ? fields : baseType(type).fields!).length
+    ? (activation.isRecord[variable.slot] ? fields : baseType(type).fields!).length
     : targets.length;
   if (width !== fields.length) {
     const message = "number of source and target fields in assignment does not match";
@@ -233,6 +252,10 @@ export function* assignRow(
   }
   if (takesRow) return yield* assignValue(activation, targets[0], rowTypeFor(fields), row);
   for (const [index, target] of targets.entries()) {
-    yield* assignValue(activation, target, fields.at(index)?.type ?? text, row[index] ?? null);
+    activation.set(
+      { slot: activation.incoming },
+      { type: fields.at(index)?.type ?? text, value: row[index] ?? null },
+    );
+    if (!assignNow(activation, target, target)) yield* assignIncoming(activation, target);
   }
 }

@@ -1,5 +1,6 @@
 // Finding the function that a call means, and fitting the call's arguments to it.
 import type { FunctionDefinition } from "../../../sql/catalog/definitions.js";
+import { isTemporarySchemaName, schemaNameOf } from "../../../sql/catalog/schemas.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import { functionsNamed, type AnyFunction } from "../../../sql/core/function.js";
 import type { Field, SqlType } from "../../../sql/core/type.js";
@@ -63,10 +64,15 @@ export interface BoundCall {
 /** Those in earlier schemas come first. */
 function visibleFunctions({ name, location }: WrittenCall, context: ResolveContext): AnyFunction[] {
   const library = functionsNamed(name.at(-1)!);
-  return schemasToSearch(name, context, location).flatMap((schema) => [
-    ...library.filter((fn) => librarySchema(fn.schema, context) === schema),
-    ...context.catalog.functionsNamed(schema, name.at(-1)!).map(callableForm),
-  ]);
+  // Anyone can put a function in their temporary schema, so it is found there only if the call says so.
+  const isSearched = (schema: number): boolean =>
+    name.length > 1 || !isTemporarySchemaName(schemaNameOf(context.catalog, schema) ?? "");
+  return schemasToSearch(name, context, location)
+    .filter(isSearched)
+    .flatMap((schema) => [
+      ...library.filter((fn) => librarySchema(fn.schema, context) === schema),
+      ...context.catalog.functionsNamed(schema, name.at(-1)!).map(callableForm),
+    ]);
 }
 
 function spreadType(element: SqlType): SqlType {
