@@ -15,6 +15,7 @@ import { Compiler } from "./compiler.js";
 import type { Aftermath } from "./dml/aftermath.js";
 import { explainedDuplicate } from "./dml/violations.js";
 import { operatorsIn, type Profile } from "./profile.js";
+import { refuseChangedTables } from "./routines/tables-in-use.js";
 import { consume, Run, type Operator } from "./run.js";
 import "./routines/sql-function.js";
 import { enterStatement, resolveContextOf, type StatementContext } from "./session.js";
@@ -70,6 +71,7 @@ export class Program {
     if (session.readOnly) this.#refuseUnlessTemporary(context);
     for (const table of writtenTables)
       yield* session.transaction.lockObject(table, this.#modifies ? "rowExclusive" : "rowShare");
+    const { catalog } = session;
     try {
       yield* operator(run);
       yield* access.flushWrites();
@@ -77,6 +79,7 @@ export class Program {
       throw withoutUnreadableRow(explainedDuplicate(error, context), session);
     }
     if (isOutermost && run.aftermath) yield* run.aftermath.settle(context);
+    if (session.catalog !== catalog) refuseChangedTables(writtenTables, catalog, session.catalog);
     return run.affectedRows;
   }
 

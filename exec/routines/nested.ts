@@ -261,16 +261,19 @@ export function* forEachRow({ rows }: Outcome, use: (row: Row) => void): Task<nu
 export class PlanningConditions {
   readonly #catalog: Catalog;
   readonly #searchPath: readonly number[];
+  readonly #userName: string;
 
   constructor(session: ExecutionSession) {
     this.#catalog = session.catalog;
     this.#searchPath = session.searchPath();
+    this.#userName = session.userName;
   }
 
   holdFor(session: ExecutionSession): boolean {
     const path = session.searchPath();
     return (
       session.catalog === this.#catalog &&
+      session.userName === this.#userName &&
       (path === this.#searchPath || path.join() === this.#searchPath.join())
     );
   }

@@ -118,6 +118,12 @@ export class StatementState {
     return parameter;
   }
 
+  /** For an operand that is used again, as BETWEEN's is: a parameter keeps the type that its first use gave it. */
+  reused(expr: Expr): Expr {
+    if (expr.kind !== "Parameter" || expr.type !== unknown || this.#untypedParameters.has(expr)) return expr;
+    return { ...expr, type: this.#parameterTypes![expr.index]! };
+  }
+
   inferParameter(parameter: Parameter, type: SqlType): Parameter {
     const earlier = (this.#parameterTypes![parameter.index] ??= type);
     if (earlier !== type) {

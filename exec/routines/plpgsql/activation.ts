@@ -261,7 +261,12 @@ export class Activation {
     const { built, ...uses } = this.resolve(names, (site) => ({ value: build(site), scope: site.scope }));
     const { value, scope } = built;
     let compiled: Compiled;
-    if (needsPlan(value)) {
+    // A user's function that was inlined still needs its caller's privilege checked, which a program does.
+    const { catalog } = scope.context;
+    if (
+      needsPlan(value) ||
+      [...scope.state.dependencies].some((oid) => catalog.get(oid)?.kind === "function")
+    ) {
       const column = scope.columnFor(value);
       const plan = { kind: "Project", input: ONE_ROW, assignments: [{ column, value }] } as const;
       const query = finishQuery("SELECT", { plan, outputs: [{ name: column.name, column }] }, scope);

@@ -30,7 +30,7 @@ import { userFunctionOf } from "../routines/user-functions.js";
 import { collectRows, spreadVariadic } from "../runtime-functions.js";
 import type { Scope } from "../scope.js";
 import { coerceImplicitly, constrainParts, tryCoerce } from "../typing/coerce.js";
-import { collated, sortable, unsorted } from "../typing/collations.js";
+import { collated, collationFor, sortable, unsorted } from "../typing/collations.js";
 import { baseOf, baseType, isRowType } from "../typing/kinds.js";
 import { exactMatch } from "../typing/overloads.js";
 import { canCoerce } from "../typing/pathways.js";
@@ -71,7 +71,10 @@ export const isBoundCall = (target: BoundCall | Expr): target is BoundCall => !(
 export function resolveCallee(syntax: FuncCall, scope: Scope): BoundCall | Expr {
   const written = resolveArguments(syntax, scope);
   const hypothetical = syntax.agg_within_group ? hypotheticalCall(written) : undefined;
-  const target = hypothetical ?? findCallee(written, scope, !syntax.over && !aggregateSyntax(syntax));
+  const target =
+    hypothetical ??
+    collationFor(written, scope) ??
+    findCallee(written, scope, !syntax.over && !aggregateSyntax(syntax));
   if (!target) throw noSuchFunction(written);
   return target;
 }
@@ -231,7 +234,7 @@ export function callOnRow(
 ): Expr | undefined {
   const target = findCallee({ name: [name], args: [row], location }, scope, true);
   if (!target || !isBoundCall(target)) return target;
-  const callable = target.fn.kind === "scalar" || target.fn.kind === "table";
+  const callable = target.fn.kind !== "window";
   return callable ? finishCall({ location }, target, new UseTracker(scope), scope) : undefined;
 }
 

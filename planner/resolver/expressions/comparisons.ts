@@ -22,7 +22,10 @@ export function compare(name: OperatorName, left: Expr, right: Expr, scope: Scop
   const rightItems = leftItems && writtenRowItems(right, scope);
   return rightItems
     ? compareRows(name, leftItems, rightItems, scope, location)
-    : collated(applyOperator(name, left, right, scope, location), scope);
+    : collated(
+        applyOperator(name, scope.state.reused(left), scope.state.reused(right), scope, location),
+        scope,
+      );
 }
 
 function checkLengths(left: readonly Expr[], right: readonly Expr[], location: number | undefined): void {

@@ -40,7 +40,7 @@ function findOperator(
     .map((fn) => ({ fn, types: fn.args }));
 
   const typed = actual.find((type) => type !== unknown) ?? unknown;
-  const assumed = actual.map((type) => (type === unknown ? baseType(typed) : type));
+  const assumed = actual.includes(unknown) ? actual.map(() => baseType(typed)) : actual;
   const exact = exactMatch(candidates, assumed);
   const matches = exact ? [exact] : bestMatches(candidates, actual);
   if (matches.length !== 1) throw noSuchOperator(name, actual, matches.length > 1, location);

@@ -85,7 +85,9 @@ function resolveIn({ name: operator, lexpr, rexpr, location }: A_Expr, scope: Sc
         fixed.map((item) => coerceImplicitly(item, type, scope)),
         arrayTypeOf(type),
       );
-      tests.unshift(applyQuantified(name, negated ? "all" : "any", [left, array], scope, location));
+      tests.unshift(
+        applyQuantified(name, negated ? "all" : "any", [scope.state.reused(left), array], scope, location),
+      );
     }
     return negated ? and(tests) : or(tests);
   }

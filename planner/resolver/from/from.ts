@@ -2,7 +2,7 @@
 import type { Alias, Node, RangeSubselect } from "@pgsql/types";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import { bool } from "../../../sql/types/boolean.js";
-import { kindOf, namesOf, startOf } from "../../parser/nodes.js";
+import { fieldsOf, kindOf, namesOf, startOf } from "../../parser/nodes.js";
 import { columnRef } from "../../plan/expr.js";
 import type { Plan } from "../../plan/plan.js";
 import { BOOLEAN, constant, extended, ONE_ROW } from "../build.js";
@@ -13,6 +13,7 @@ import { newRange, type Range, type Scope } from "../scope.js";
 import { resolveJsonTable } from "../sql-json/index.js";
 import { resolveFunctionSource } from "./functions.js";
 import { resolveJoin } from "./joins.js";
+import { resolveSample } from "./sampling.js";
 import { resolveNamedSource } from "./tables.js";
 
 /** One table, subquery or function. */
@@ -77,6 +78,11 @@ function resolveSource(node: Node, place: FromPlace, scope: Scope): Source {
     range: withAlias(source.range, alias),
   });
   if ("RangeVar" in node) return named(resolveNamedSource(node.RangeVar, place, scope), node.RangeVar.alias);
+  if ("RangeTableSample" in node)
+    return named(
+      resolveSample(node.RangeTableSample, place, scope),
+      fieldsOf(node.RangeTableSample.relation, "RangeVar")!.alias,
+    );
   if ("RangeSubselect" in node)
     return named(resolveSubselect(node.RangeSubselect, place, scope), node.RangeSubselect.alias);
   if ("RangeFunction" in node)
@@ -86,7 +92,7 @@ function resolveSource(node: Node, place: FromPlace, scope: Scope): Source {
     );
   if ("JsonTable" in node)
     return named(resolveJsonTable(node.JsonTable, scope.seeing(place.lateral)), node.JsonTable.alias);
-  const feature = { RangeTableSample: "TABLESAMPLE", RangeTableFunc: "XMLTABLE" }[kindOf(node) as string];
+  const feature = { RangeTableFunc: "XMLTABLE" }[kindOf(node) as string];
   throw unsupported(feature ?? `${kindOf(node)} in FROM`, { location: startOf(node) });
 }
 

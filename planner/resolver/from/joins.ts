@@ -4,7 +4,7 @@ import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import { namesOf } from "../../parser/nodes.js";
 import { columnRef, type Expr } from "../../plan/expr.js";
 import type { Plan } from "../../plan/plan.js";
-import { and, filtered, mayCopy, Projection } from "../build.js";
+import { and, filtered, mayCopy, Projection, relabel } from "../build.js";
 import { resolveCondition } from "../expressions/expression.js";
 import { applyOperator } from "../expressions/operators.js";
 import { newRange, type Range, type RangeColumn, type Scope } from "../scope.js";
@@ -147,7 +147,8 @@ function usingColumn(name: string, columns: readonly RangeColumn[], side: string
 
 function mergeColumns(left: RangeColumn, right: RangeColumn, join: JoinKind, scope: Scope): RangeColumn {
   const { name } = left;
-  const { type, typmod, values } = unify([left.value, right.value], "JOIN/USING", scope);
+  const { type, typmod, values: cast } = unify([left.value, right.value], "JOIN/USING", scope);
+  const values = cast.map((value) => relabel(value, { type, typmod }));
   if (join === "full") return { name, value: { kind: "Coalesce", args: values, type, typmod } };
   const usesRight =
     join === "right" || (join === "inner" && values[0] !== left.value && values[1] === right.value);

@@ -3,6 +3,7 @@
 // COLLATE leaves a mark in the expression; a column's collation is noted in the statement's state.
 // A statement that has neither pays one test for all this.
 import type { CollateClause } from "@pgsql/types";
+import { quoteIdentifier } from "../../../sql/catalog/identifiers.js";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import type { SqlType } from "../../../sql/core/type.js";
 import {
@@ -15,6 +16,7 @@ import {
   retype,
 } from "../../../sql/types/collation.js";
 import { int4 } from "../../../sql/types/integer.js";
+import { unknown } from "../../../sql/types/pseudo.js";
 import { text } from "../../../sql/types/text.js";
 import { namesOf } from "../../parser/nodes.js";
 import type { Call, Column, Expr } from "../../plan/expr.js";
@@ -22,6 +24,7 @@ import { operandsOf } from "../../plan/walk.js";
 import { call, constant } from "../build.js";
 import { datatypeMismatch, locating } from "../errors.js";
 import { applyOperator } from "../expressions/operators.js";
+import type { WrittenCall } from "../names/functions.js";
 import type { Scope } from "../scope.js";
 import { coerceImplicitly, settle } from "./coerce.js";
 import { baseType } from "./kinds.js";
@@ -130,4 +133,15 @@ export function collated(plainCall: Call, scope: Scope): Call {
   return collation && hasOwnCaseRules(collation)
     ? call(changeCase, [args[0], constant(text, fn.name), constant(text, collation)])
     : plainCall;
+}
+
+/** COLLATION FOR (value), which is known without the value. Undefined for any other call. */
+export function collationFor({ name, args, location }: WrittenCall, scope: Scope): Expr | undefined {
+  if (name.at(-1) !== "pg_collation_for" || args.length !== 1) return undefined;
+  const [{ type }] = args;
+  if (type === unknown) return constant(text, null);
+  if (!isCollatable(type))
+    throw datatypeMismatch(`collations are not supported by type ${type.displayName}`, location);
+  const { name: collation } = combine(args, scope) ?? { name: "default" };
+  return constant(text, collation === undefined ? null : quoteIdentifier(collation));
 }
