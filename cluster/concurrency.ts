@@ -45,11 +45,12 @@ export function* uninterruptibly<T>(task: Task<T>): Task<T> {
 }
 
 /** For a request that is pointless once its node has gone. */
-export function* unlessUnavailable(request: Task): Task {
+export function* unlessUnavailable<T>(request: Task<T>): Task<T | undefined> {
   try {
-    yield* request;
+    return yield* request;
   } catch (error) {
-    if (!(error instanceof Unavailable)) throw error;
+    if (error instanceof Unavailable) return undefined;
+    throw error;
   }
 }
 

@@ -55,3 +55,8 @@ export const lockNotAvailable = (what: string): SqlError =>
 
 export const isLockRefusal = (error: unknown): boolean =>
   error instanceof SqlError && error.code === SqlState.lockNotAvailable;
+
+const DISK_FAILURES: readonly string[] = [SqlState.diskFull, SqlState.dataCorrupted, SqlState.ioError];
+
+export const isDiskFailure = (error: unknown): error is SqlError =>
+  error instanceof SqlError && DISK_FAILURES.includes(error.code);

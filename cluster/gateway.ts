@@ -1,6 +1,6 @@
 // The process that clients talk to. It hosts the system group, runs every transaction, and keeps the nodes running.
 // Its clock, its disk and its way of starting nodes are given to it.
-import type { Engine, KeyDivision, Transaction, TransactionOptions } from "../exec/engine.js";
+import type { Engine, KeyDivision, ListedLock, Transaction, TransactionOptions } from "../exec/engine.js";
 import type { Catalog } from "../sql/catalog/catalog.js";
 import { FIRST_USER_OID } from "../sql/catalog/definitions.js";
 import type { IndexLayout } from "../sql/catalog/layout.js";
@@ -10,6 +10,7 @@ import type { Task } from "../sql/tasks/task.js";
 import type { Leader, Router } from "./calls/router.js";
 import { Background, inParallel, unlessUnavailable } from "./concurrency.js";
 import { DeadlockDetector, type WaitSite } from "./locks/deadlock-detector.js";
+import { listLocks } from "./locks/listing.js";
 import { LockSpace } from "./locks/lock-space.js";
 import { LockWaits } from "./locks/lock-waits.js";
 import type { Launcher } from "./nodes/launcher.js";
@@ -26,7 +27,7 @@ import {
   type ClusterStatistics,
   type WriteTally,
 } from "./statistics.js";
-import { AdvisoryLockTable, sessionOwnerId } from "./system/advisory-locks.js";
+import { AdvisoryLockTable, processIdOfSessionOwner } from "./system/advisory-locks.js";
 import { CatalogHistory } from "./system/catalog-history.js";
 import { Clock } from "./system/clock.js";
 import { Counter } from "./system/counter.js";
@@ -149,6 +150,10 @@ export class Gateway implements Engine, Router {
     return divideKeys(this, index, ranges, division);
   }
 
+  listLocks(): Task<ListedLock[]> {
+    return listLocks(this);
+  }
+
   linkTo(group: number): Supervisor {
     return this.groups[group - FIRST_GROUP];
   }
@@ -235,6 +240,6 @@ export class Gateway implements Engine, Router {
   #transactionOwning(owner: number): GatewayTransaction | undefined {
     if (owner >= 0) return this.active.get(owner);
     const running = [...this.active.values()].filter(({ state }) => state === "running");
-    return running.findLast(({ processId }) => sessionOwnerId(processId) === owner);
+    return running.findLast(({ processId }) => processId === processIdOfSessionOwner(owner));
   }
 }

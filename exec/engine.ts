@@ -29,6 +29,8 @@ export interface Engine {
   /** How long old versions stay readable. The whole cluster has one value, which is kept across restarts. */
   readonly versionRetentionMicros: number;
   setVersionRetention(micros: number): Task;
+  /** Every lock on a catalog object and every advisory lock, held or awaited. Of row locks, those awaited. */
+  listLocks(): Task<ListedLock[]>;
   readonly sequences: Sequences;
   readonly advisoryLocks: AdvisoryLocks;
 }
@@ -135,6 +137,8 @@ export interface Transaction {
 /** One statement's view: its timestamp, and its transaction's writes from earlier commands. A cursor keeps its own. */
 export interface DataAccess extends FragmentCaller {
   readonly timestamp: number;
+  /** Whether it came from `nextCommand`. */
+  readonly isNested: boolean;
   /**
    * Locks the rows' keys, then records the change. `rows` has all the columns of `index`.
    * - `insert` throws DuplicateKey, here or from `flushWrites`, if the key exists in the latest data.
@@ -260,6 +264,18 @@ export interface Sequences {
   next(sequence: SequenceDefinition): Task<Integer | undefined>;
   set(sequence: SequenceDefinition, value: Integer, isCalled: boolean): Task;
   state(sequence: SequenceDefinition): Task<{ readonly lastValue: Integer; readonly isCalled: boolean }>;
+}
+
+export interface ListedLock {
+  readonly processId: number;
+  readonly kind: "relation" | "advisory" | "row";
+  /** An OID, or an advisory lock's name. 0 for a row. */
+  readonly name: number | string;
+  /** Advisory and row locks are listed as `share` or `exclusive`. */
+  readonly mode: TableLockMode;
+  readonly granted: boolean;
+  /** The process ids of those that it waits for. */
+  readonly blockers: readonly number[];
 }
 
 export interface AdvisoryLockRequest {

@@ -28,8 +28,7 @@ const administrative = {
 export const gatewayOf = (environment: Environment): Gateway => sessionOf(environment).engine as Gateway;
 
 function resharderFor(environment: Environment, action: string): Resharder {
-  const { catalog, userName } = sessionOf(environment);
-  if (!catalog.find("role", 0, userName)?.superuser)
+  if (!sessionOf(environment).authority.superuser)
     throw new SqlError(SqlState.insufficientPrivilege, `must be superuser to ${action} a shard`);
   return gatewayOf(environment).resharder;
 }

@@ -3,8 +3,7 @@
 // Invariant: only a real cycle costs a transaction. Nodes answer at different moments, so one look could
 // join waits that never existed together; a wait counts only if two looks in a row both saw it.
 import type { Task } from "../../sql/tasks/task.js";
-import { inParallel } from "../concurrency.js";
-import { Unavailable } from "../errors.js";
+import { inParallel, unlessUnavailable } from "../concurrency.js";
 import type { WaitEdge } from "./lock-waits.js";
 
 /** A process in which transactions wait. */
@@ -87,12 +86,7 @@ export class DeadlockDetector {
   }
 
   *#edgesAt(site: WaitSite): Task<Edge[]> {
-    let waits: WaitEdge[] = [];
-    try {
-      waits = yield* site.waits();
-    } catch (error) {
-      if (!(error instanceof Unavailable)) throw error; // Its waits have ended with it.
-    }
+    const waits = (yield* unlessUnavailable(site.waits())) ?? [];
     return waits.flatMap(({ wait, waiter, blockers }) => {
       const from = this.contenderOf(waiter);
       return blockers.flatMap((blocker) => {
@@ -110,7 +104,7 @@ export class DeadlockDetector {
           ({ from, to }) => `Process ${from.processId} waits for a lock; blocked by process ${to.processId}.`,
         )
         .join("\n");
-      yield* victim.site.breakDeadlock({ wait: victim.wait, detail });
+      yield* unlessUnavailable(victim.site.breakDeadlock({ wait: victim.wait, detail }));
       edges = edges.filter((edge) => edge.from !== victim.from);
     }
   }

@@ -108,11 +108,15 @@ export class LockSpace {
   /** The names in the request's range on which others have locks that its mode excludes. */
   namesLockedAgainst(request: Lock): Set<LockName> {
     const names = new Set<LockName>();
-    for (const [name, first] of this.#byName) {
-      for (let lock: Lock | undefined = first; lock; lock = lock.next)
-        if (modesConflict(lock, request) && overlap(lock, request)) names.add(name);
-    }
+    for (const lock of this.granted())
+      if (modesConflict(lock, request) && overlap(lock, request)) names.add(lock.name);
     return names;
+  }
+
+  /** Those on names. */
+  *granted(): Iterable<Lock> {
+    for (const first of this.#byName.values())
+      for (let lock: Lock | undefined = first; lock; lock = lock.next) yield lock;
   }
 
   /** The ids of the owners that a waiter is waiting for. */

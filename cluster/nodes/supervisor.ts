@@ -6,14 +6,14 @@ import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { runTaskAsync } from "../../sql/tasks/scheduler.js";
 import type { Task } from "../../sql/tasks/task.js";
 import type { GroupLink, Leader } from "../calls/router.js";
-import { Unavailable } from "../errors.js";
+import { isDiskFailure, Unavailable } from "../errors.js";
 import { messageOf, Signal, sleep, type Log, type Runtime } from "../runtime.js";
 import type { Launcher, NodeContext, RunningNode } from "./launcher.js";
 
 /** How long a statement waits for a group before it gives up. */
 const PATIENCE_MS = 60_000;
 const FIRST_RETRY_MS = 50;
-const MAX_RETRY_MS = 5000;
+const MAX_RETRY_MS = 2000;
 /** A node that lasted this long is started again at once. */
 const STABLE_MICROS = 1_000_000;
 
@@ -39,6 +39,8 @@ export class Supervisor implements GroupLink {
   readonly #stopRequested = new Signal();
   #isStopped = false;
   #lastFailure: string | undefined;
+  /** Why the last start failed, if waiting is unlikely to help. */
+  #diskFailure: SqlError | undefined;
   #supervising: Promise<void> | undefined;
 
   constructor(private readonly options: SupervisorOptions) {
@@ -67,6 +69,7 @@ export class Supervisor implements GroupLink {
     const deadline = runtime.nowMicros() + PATIENCE_MS * 1000;
     while (!this.leader) {
       if (this.#isStopped) throw new SqlError(SqlState.adminShutdown, "the server is shutting down");
+      if (this.#diskFailure) throw this.#diskFailure;
       const leftMs = (deadline - runtime.nowMicros()) / 1000;
       if (leftMs <= 0) {
         throw new SqlError(SqlState.systemError, `node ${this.id} has been down for too long`, {
@@ -104,7 +107,11 @@ export class Supervisor implements GroupLink {
       hasEnded = true;
       if (this.leader === node.leader) this.#setLeader(undefined);
     });
-    await Promise.race([runTaskAsync(this.options.recover(node.leader)), this.#stopRequested.promise]);
+    try {
+      await Promise.race([runTaskAsync(this.options.recover(node.leader)), this.#stopRequested.promise]);
+    } catch (error) {
+      throw (error instanceof Unavailable && (await node.ended)) || error;
+    }
     if (!hasEnded && !this.#isStopped) this.#setLeader(node.leader);
   }
 
@@ -128,11 +135,14 @@ export class Supervisor implements GroupLink {
         if (this.#isStopped) break;
         this.restarts++;
         await this.#launch();
+        this.#diskFailure = undefined;
         failure = await this.#untilEnded();
         const wasStable = runtime.nowMicros() - startedAt >= STABLE_MICROS + delayMs * 1000;
         delayMs = wasStable ? 0 : FIRST_RETRY_MS;
       } catch (error) {
         failure = messageOf(error);
+        this.#diskFailure = isDiskFailure(error) ? error : undefined;
+        this.#setLeader(undefined);
         delayMs = Math.min(Math.max(2 * delayMs, FIRST_RETRY_MS), MAX_RETRY_MS);
       }
     }

@@ -9,6 +9,8 @@ import type { GatewayTransaction } from "../transactions/transaction.js";
 /** Negative, to tell it from a transaction's id. */
 export const sessionOwnerId = (processId: number): number => -1 - processId;
 
+export const processIdOfSessionOwner = (ownerId: number): number => -1 - ownerId;
+
 const modeOf = (shared: boolean): LockMode => (shared ? ROW_MODES.share : ROW_MODES.update);
 const holdingName = (name: string, shared: boolean): string => `${shared ? "shared" : "exclusive"} ${name}`;
 
@@ -19,7 +21,7 @@ interface Holding {
 }
 
 export class AdvisoryLockTable implements AdvisoryLocks {
-  readonly #space = new LockSpace();
+  readonly space = new LockSpace();
   readonly #bySession = new Map<number, Map<string, Holding>>();
 
   constructor(private readonly waits: LockWaits) {}
@@ -35,8 +37,8 @@ export class AdvisoryLockTable implements AdvisoryLocks {
 
     const owner =
       scope === "session" ? new LockOwner(sessionOwnerId(processId)) : transaction.advisoryOwner();
-    const request = new Lock(this.#space, owner, modeOf(shared), transaction.command, name);
-    const mustWait = !this.#space.tryLock(request);
+    const request = new Lock(this.space, owner, modeOf(shared), transaction.command, name);
+    const mustWait = !this.space.tryLock(request);
     if (mustWait && noWait) return false;
     try {
       if (mustWait) yield* this.waits.waitFor(request, lockTimeoutMs);

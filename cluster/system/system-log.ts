@@ -1,7 +1,8 @@
 // The system group's durable state: named values, changed atomically by records in its log.
 //
 // Invariant: a write that fails with anything but 08007 did not happen. A disk that reports a failure may
-// still have taken the record, so the store is reopened to find out. If it cannot be, nothing more may commit.
+// still have taken the record, so the store is reopened to find out. While that takes long, nothing may
+// commit; and if the record then turns out to be there, nothing may until the server is restarted.
 import type { SqlError } from "../../sql/core/errors.js";
 import { pack, unpack } from "../../sql/core/portable.js";
 import { runTaskAsync } from "../../sql/tasks/scheduler.js";
@@ -10,10 +11,11 @@ import type { Disk } from "../../storage/disk/disk.js";
 import { openStore } from "../../storage/open.js";
 import type { Store } from "../../storage/store.js";
 import { outcomeUnknown } from "../errors.js";
-import { messageOf, sleep, type Log, type Runtime } from "../runtime.js";
+import { messageOf, Signal, sleep, type Log, type Runtime } from "../runtime.js";
 
 const MEMORY_BYTES = 16 << 20;
-const REOPEN_ATTEMPTS = 10;
+/** Writers wait for so many attempts to reopen it. */
+const PATIENT_ATTEMPTS = 6;
 const REOPEN_RETRY_MS = 500;
 
 export type EntryKind =
@@ -35,20 +37,27 @@ const entryOf = ([kind, name, value]: EntryChange): [string, Uint8Array | undefi
 ];
 
 export class SystemLog {
-  /** Set for good if the store failed and could not be reopened. */
+  /** Set while the log may have a record that its writer was not told of. */
   fatalFailure: SqlError | undefined;
+  /** Resolves when `fatalFailure` is cleared: none of those records is there. */
+  healed = new Signal();
   #store!: Store;
   #lastRecord = 0;
+  #lastDurableRecord = 0;
+  #reopening: Promise<void> | undefined;
+  readonly #closed = new Signal();
+  #isClosed = false;
   /** Set while the store is being reopened. */
   #failure: SqlError | undefined;
-  /** The number of the last record that the store turned out to have after its last failure. */
-  #survivor: Promise<number> | undefined;
+  /** The number of the last record that the store turned out to have after its last failure, if that was learnt in time. */
+  #survivor: Promise<number | undefined> | undefined;
 
   private constructor(private readonly options: SystemLogOptions) {}
 
   static async open(options: SystemLogOptions): Promise<SystemLog> {
     const log = new SystemLog(options);
     await log.#openStore();
+    log.#lastDurableRecord = log.#lastRecord;
     return log;
   }
 
@@ -80,8 +89,11 @@ export class SystemLog {
     this.#store.commit(undefined, timestamp, { metadata });
     try {
       await this.#store.durable();
+      this.#lastDurableRecord = record;
     } catch (error) {
-      if (record > ((await this.#survivor) ?? 0)) throw error;
+      const survivor = await this.#survivor;
+      if (survivor === undefined) throw outcomeUnknown(messageOf(error));
+      if (record > survivor) throw error;
     }
   }
 
@@ -90,7 +102,9 @@ export class SystemLog {
   }
 
   async close(): Promise<void> {
-    await this.#survivor?.catch(() => undefined);
+    this.#isClosed = true;
+    this.#closed.resolve();
+    await this.#reopening;
     await this.#store.close();
   }
 
@@ -108,27 +122,36 @@ export class SystemLog {
   #fail(cause: SqlError): void {
     if (this.#failure || !this.#store) return;
     this.#failure = cause;
-    this.#survivor = this.#reopen(cause);
-    this.#survivor.catch(() => undefined);
+    const survivor = new Signal<number | undefined>();
+    this.#survivor = survivor.promise;
+    this.#reopening = this.#reopen(cause, survivor);
   }
 
-  async #reopen(cause: SqlError): Promise<number> {
+  async #reopen(cause: SqlError, survivor: Signal<number | undefined>): Promise<void> {
     const { runtime, log } = this.options;
     log(`the system group stopped (${cause.message}); opening it again`);
     await this.#store.close().catch(() => undefined);
-    for (let attempt = 1; ; attempt++) {
-      try {
-        await this.#openStore();
-        this.#failure = undefined;
-        return this.#lastRecord;
-      } catch (error) {
-        if (attempt === REOPEN_ATTEMPTS) {
-          log(`nothing can be committed until the server is restarted: ${messageOf(error)}`);
-          this.fatalFailure = cause;
-          throw outcomeUnknown(cause.message);
-        }
-        await runTaskAsync(sleep(runtime, REOPEN_RETRY_MS));
+    for (let attempt = 1; !(await this.#tryToOpen()); attempt++) {
+      if (attempt === PATIENT_ATTEMPTS || this.#isClosed) {
+        this.fatalFailure = cause;
+        survivor.resolve(undefined);
       }
+      if (this.#isClosed) return;
+      await runTaskAsync(sleep(runtime, REOPEN_RETRY_MS, this.#closed.promise));
     }
+    if (this.fatalFailure && this.#lastRecord > this.#lastDurableRecord)
+      return log("a commit whose outcome was unknown has succeeded; restart the server to go on writing");
+    this.#lastDurableRecord = this.#lastRecord;
+    this.#failure = this.fatalFailure = undefined;
+    survivor.resolve(this.#lastRecord);
+    this.healed.resolve();
+    this.healed = new Signal();
+  }
+
+  #tryToOpen(): Promise<boolean> {
+    return this.#openStore().then(
+      () => true,
+      () => false,
+    );
   }
 }

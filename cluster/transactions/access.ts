@@ -43,6 +43,7 @@ export class Access implements DataAccess, CallOrigin {
   readonly #command: number;
   /** Set in a view of all that has been committed. What it reads is kept from changing by locks, and is not recorded. */
   readonly #latest: number | undefined;
+  readonly isNested: boolean;
   #isOpen: boolean;
 
   constructor(
@@ -55,7 +56,8 @@ export class Access implements DataAccess, CallOrigin {
     this.#statement = statement;
     this.#command = command;
     this.#latest = latest;
-    this.#isOpen = command === statement.firstCommand;
+    this.isNested = command !== statement.firstCommand;
+    this.#isOpen = !this.isNested;
   }
 
   get timestamp(): number {

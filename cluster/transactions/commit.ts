@@ -2,7 +2,7 @@
 // with the system group as coordinator.
 import type { CatalogChange } from "../../sql/catalog/catalog.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
-import type { Task } from "../../sql/tasks/task.js";
+import { wait, type Task } from "../../sql/tasks/task.js";
 import { inParallel, uninterruptibly } from "../concurrency.js";
 import { groupRestarted, outcomeUnknown, Unavailable } from "../errors.js";
 import type { Gateway } from "../gateway.js";
@@ -79,9 +79,8 @@ export class Coordinator {
       timestamp = yield* this.#prepare(transaction, delta);
       yield* decisions.commit(id, timestamp, delta ? [["version", timestamp, delta]] : []);
     } catch (error) {
-      // One that may have been decided stays prepared until the server is restarted.
       if (error instanceof SqlError && error.code === SqlState.transactionResolutionUnknown)
-        members.all.length = 0;
+        background.start(this.#abortOnceHealed(id, members.all.splice(0)));
       else decisions.abort(id);
       throw error;
     }
@@ -98,7 +97,14 @@ export class Coordinator {
     }
   }
 
-  *#announce(transaction: number, timestamp: number, members: readonly Member[]): Task {
+  /** It may have been decided, so it stays prepared until the system log says that it was not. */
+  *#abortOnceHealed(transaction: number, members: readonly Member[]): Task {
+    yield* wait(this.gateway.log.healed.promise);
+    this.gateway.decisions.abort(transaction);
+    yield* this.#announce(transaction, undefined, members);
+  }
+
+  *#announce(transaction: number, timestamp: number | undefined, members: readonly Member[]): Task {
     const links = members.map(({ link }) => this.gateway.linkTo(link.id));
     yield* inParallel(
       links.map((link) => link.insist(({ service }) => service.finish({ transaction, timestamp }))),

@@ -208,6 +208,7 @@ export class GatewayTransaction implements Transaction {
   }
 
   noteWrite(): void {
+    if (this.state === "ended") throw new Error("a transaction was written to after its end");
     this.#firstWrite = Math.min(this.#firstWrite, this.command);
   }
 

@@ -102,13 +102,16 @@ export class MemoryCluster {
   gateway!: Gateway;
   /** Added to the wall clock. */
   clockStepMicros = 0;
+  /** While it is set, no disk can be opened. */
+  openFailure: Error | undefined;
+  timerSpeed = 1;
   readonly logged: string[] = [];
   readonly #disks = new Map<number, MemoryDisk>();
   readonly #mounts = new Map<number, Mount>();
   readonly #nodes = new Map<number, Node>();
   readonly #runtime: Runtime = {
     nowMicros: () => systemRuntime.nowMicros() + this.clockStepMicros,
-    setTimer: systemRuntime.setTimer,
+    setTimer: (delayMs, fire) => systemRuntime.setTimer(delayMs / this.timerSpeed, fire),
     tuning: { firstChunkRows: 64, escalationLocks: 256, storeLimits: { blockBytes: 1024 } },
   };
 
@@ -189,6 +192,7 @@ export class MemoryCluster {
   }
 
   #mount(id: number): Disk {
+    if (this.openFailure) throw this.openFailure;
     if (!this.#disks.has(id)) this.#disks.set(id, new MemoryDisk(`disk ${id}`));
     const mount = new Mount(this.#disks.get(id)!);
     this.#mounts.set(id, mount);

@@ -11,10 +11,6 @@ const descriptorsOf = async (sql, count) =>
   (await rowsOf(main, "SELECT * FROM spandrel.partition_query($1, $2)", [sql, count])).flat();
 const valueOf = async (sql, client = main) => (await rowsOf(client, sql))[0][0];
 
-async function until(sql) {
-  while (!(await valueOf(sql, other)));
-}
-
 async function createItems(name) {
   await main.query(`CREATE TABLE ${name} (id int PRIMARY KEY, n int CHECK (n >= 0), tag int)`);
   await main.query(`SELECT spandrel.split('${name}', ${ROWS / 2})`);
@@ -107,8 +103,6 @@ describe("partitioned DML", () => {
 });
 
 describe("an online schema change", () => {
-  const WAITING =
-    "SELECT count(*) > 0 FROM pg_stat_progress_create_index WHERE phase = 'waiting for writers'";
   let writer;
 
   beforeAll(async () => {
@@ -116,10 +110,16 @@ describe("an online schema change", () => {
     writer = await server.connect();
   });
 
+  async function untilWaitingForWriters(building) {
+    const sql = "SELECT count(*) > 0 FROM pg_stat_progress_create_index WHERE phase = 'waiting for writers'";
+    const endedEarly = building.then((outcome) => Promise.reject(new Error(`it did not wait: ${outcome}`)));
+    while (!(await Promise.race([endedEarly, valueOf(sql, other)])));
+  }
+
   test("builds an index that has what was written meanwhile, without keeping writers out", async () => {
     await writer.query("BEGIN; UPDATE parts SET tag = -1 WHERE id = 1");
     const building = main.query("CREATE UNIQUE INDEX CONCURRENTLY by_tag ON parts (tag) WHERE n > 0");
-    await until(WAITING);
+    await untilWaitingForWriters(building);
     await other.query(
       "UPDATE parts SET tag = tag + 1 WHERE id > 20000; DELETE FROM parts WHERE id BETWEEN 5 AND 9",
     );
@@ -136,7 +136,7 @@ describe("an online schema change", () => {
   test("fails on a duplicate that was written meanwhile, and leaves nothing", async () => {
     await writer.query("BEGIN; UPDATE parts SET n = 3 WHERE id = 29000");
     const building = errorCodeOf(main.query("CREATE UNIQUE INDEX CONCURRENTLY by_n ON parts (n)"));
-    await until(WAITING);
+    await untilWaitingForWriters(building);
     await writer.query("COMMIT");
     expect(await building).toBe("23505");
     expect(await valueOf("SELECT to_regclass('by_n')")).toBeNull();

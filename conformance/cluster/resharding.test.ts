@@ -106,6 +106,7 @@ test("a writer that comes during the handover waits, and writes to the new owner
 
 test("a move fails those who outstay it with locks, and readers only if they go on to write", async () => {
   await open(2, 200);
+  cluster.timerSpeed = 100;
   const [writer, reader, laterWriter] = [begin(), begin(), begin()];
   await Promise.all([writer.add(150, 1), reader.get(160), laterWriter.get(160)]);
   await move(1, 1);

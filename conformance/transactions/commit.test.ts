@@ -1,4 +1,5 @@
 import { afterEach, describe, expect, test } from "@jest/globals";
+import { SqlError } from "../../sql/core/errors.js";
 import { runTaskAsync } from "../../sql/tasks/scheduler.js";
 import { CELLS_TABLE, Client, committed, createCells, isWaiting } from "../cluster/cells.js";
 import { MemoryCluster, SYSTEM_GROUP } from "../cluster/memory-cluster.js";
@@ -36,6 +37,7 @@ async function commitUpTo(hold, body) {
   return { committing, release: held.release };
 }
 
+const diskFull = () => new SqlError("53100", "the disk is full");
 const addToAll = (client) => client.addToAll(1);
 const addToFirst = (client) => client.add(1, 1);
 
@@ -105,6 +107,16 @@ describe("in one group", () => {
   });
 });
 
+test("while a store cannot be reopened its statements fail at once with the cause, and then it heals", async () => {
+  await open(0);
+  cluster.failWrites(1, (cluster.openFailure = diskFull()));
+  await expect(run(addToAll)).rejects.toMatchObject({ code: "53100" });
+  await expect(everything()).rejects.toMatchObject({ code: "53100" });
+  cluster.openFailure = undefined;
+  while (!cluster.gateway.linkTo(1).leader) await new Promise(setImmediate);
+  expect(await everything()).toEqual(BEFORE);
+});
+
 describe("in several groups", () => {
   test("a read above a prepared write waits for its decision, and one below does not", async () => {
     await open(3);
@@ -166,6 +178,16 @@ describe("in several groups", () => {
     await open(2);
     cluster.failWrites(SYSTEM_GROUP, new Error("No space left on device"));
     await expect(run(addToAll)).rejects.toMatchObject({ code: "53100" });
+    await run(addToAll);
+    expect(await everything()).toEqual(AFTER);
+  });
+
+  test("a decision that cannot be looked up is reported as unknown, and aborted once it can be", async () => {
+    await open(2);
+    cluster.timerSpeed = 100;
+    cluster.failWrites(SYSTEM_GROUP, (cluster.openFailure = diskFull()));
+    await expect(run(addToAll)).rejects.toMatchObject({ code: "08007" });
+    cluster.openFailure = undefined;
     await run(addToAll);
     expect(await everything()).toEqual(AFTER);
   });

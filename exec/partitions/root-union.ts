@@ -38,6 +38,7 @@ export function narrowed(
     nextCommand: access.nextCommand.bind(access),
     changedSince: access.changedSince.bind(access),
     timestamp: access.timestamp,
+    isNested: access.isNested,
     close: access.close.bind(access),
   };
 }

@@ -55,6 +55,15 @@ function* inOwnTransaction<T>(session: Session, attempt: (context: StatementCont
   }
 }
 
+export function isToBePartitioned(
+  session: Session,
+  { command }: Query,
+  { access }: StatementContext,
+): boolean {
+  const { partitionsDml } = session.settings.current;
+  return partitionsDml && command !== "SELECT" && !session.inTransactionBlock && !access.isNested;
+}
+
 /** Gives the number of rows changed. An error or a cancel keeps the ranges that are done. */
 export function* runPartitionedDml(
   session: Session,
@@ -64,6 +73,8 @@ export function* runPartitionedDml(
 ): Task<number> {
   const union = unionToPartition(resolved, program);
   const planned = session.catalog;
+  // The partitions are statements in their own right, not parts of the one that asked for them.
+  session.block.runningAccess = undefined;
   let count = 0;
   for (const range of yield* session.engine.divideKeys(union.index, [ALL_KEYS], { rows: PARTITION_ROWS })) {
     count += yield* inOwnTransaction(session, function* (context) {

@@ -30,7 +30,7 @@ const MAX_KEPT_QUERIES = 1000;
 const RUN_PARTITION = /^\s*run\s+partition\s+'([^']*)'\s*;?\s*$/i;
 
 interface PartitionedQuery {
-  readonly userName: string;
+  readonly role: number;
   readonly plan: CachedPlan;
   readonly compiled: Compiled;
   readonly union: DistributedUnion;
@@ -108,7 +108,7 @@ function* partitionQuery(
   const { timestamp } = context.access;
   const id = randomUUID();
   queriesOf(session).set(id, {
-    userName: session.userName,
+    role: session.authority.oid,
     plan,
     compiled,
     union,
@@ -147,7 +147,7 @@ function find(session: Session, descriptor: string): PartitionedQuery & { readon
       hint: `The server keeps those of the last ${MAX_KEPT_QUERIES} calls of spandrel.partition_query, until it stops.`,
     });
   }
-  if (found.userName !== session.userName)
+  if (found.role !== session.authority.oid)
     throw new SqlError(SqlState.insufficientPrivilege, "partition descriptor belongs to another role");
   return { ...found, range };
 }

@@ -19,7 +19,7 @@ import { runStatement } from "../session/run-statement.js";
 import type { Session } from "../session/session.js";
 import { SpooledRows, type Spool } from "../session/spool.js";
 import type { Handler, Invocation } from "../session/statement.js";
-import { runPartitionedDml } from "./partitioned-dml.js";
+import { isToBePartitioned, runPartitionedDml } from "./partitioned-dml.js";
 
 const TAGS: Record<Query["command"], string> = {
   SELECT: "SELECT",
@@ -56,7 +56,7 @@ export function* runCompiled(
 ): Task<Result> {
   if (onlyReads) session.block.willOnlyRead();
   const tag = TAGS[program.query.command];
-  if (session.settings.current.partitionsDml && resolved.command !== "SELECT" && !session.inTransactionBlock)
+  if (isToBePartitioned(session, resolved, context))
     return { tag, count: yield* runPartitionedDml(session, resolved, program, parameters) };
   const stream = program.run(context, parameters);
   if (!fields) return { tag, count: (yield* drain(stream)) ?? 0 };
