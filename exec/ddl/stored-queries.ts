@@ -11,14 +11,14 @@ import {
   resolveStatement,
   resolveStoredQuery as resolveInScope,
 } from "../../planner/resolver/index.js";
-import type { Catalog, CatalogChange } from "../../sql/catalog/catalog.js";
+import { Catalog } from "../../sql/catalog/catalog.js";
+import { objectsNeeding } from "../../sql/catalog/cross-references.js";
 import type {
   CatalogObject,
   RelationBinding,
   StoredQuery,
   TableDefinition,
 } from "../../sql/catalog/definitions.js";
-import { objectsInDatabase } from "../../sql/catalog/dependencies.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { Field } from "../../sql/core/type.js";
 import type { Task } from "../../sql/tasks/task.js";
@@ -99,26 +99,27 @@ export function resolveStoredQuery({ scope: context }: Scoped, stored: StoredQue
   return finishQuery("SELECT", resolveInScope(stored, scope), scope);
 }
 
-const populatedCatalogs = new WeakMap<Catalog, Catalog>();
+/** The latest version that was asked about, and the same with every materialized view populated. */
+let populated: { readonly actual: Catalog; readonly pretended: Catalog } = {
+  actual: Catalog.EMPTY,
+  pretended: Catalog.EMPTY,
+};
+
+function asPopulated(object: CatalogObject | undefined): CatalogObject | undefined {
+  if (object?.kind !== "table" || object.materialized?.populated !== false) return object;
+  return { ...object, materialized: { ...object.materialized, populated: true } };
+}
 
 /** A query that is only being defined or examined may name a materialized view that has no rows yet. */
 export function forDefinitions(context: ResolveContext): ResolveContext {
-  let catalog = populatedCatalogs.get(context.catalog);
-  if (!catalog) {
-    const changes: CatalogChange[] = [];
-    for (const object of context.catalog.objects()) {
-      if (object.kind === "table" && object.materialized?.populated === false)
-        changes.push({
-          oid: object.oid,
-          object: { ...object, materialized: { ...object.materialized, populated: true } },
-        });
-    }
-    populatedCatalogs.set(
-      context.catalog,
-      (catalog = changes.length > 0 ? context.catalog.apply(changes) : context.catalog),
-    );
-  }
-  return { ...context, catalog };
+  const differences = context.catalog.differencesFrom(populated.actual);
+  const changes = differences.map(({ before, after }) => ({
+    oid: (after ?? before)!.oid,
+    object: asPopulated(after),
+  }));
+  if (changes.length > 0)
+    populated = { actual: context.catalog, pretended: populated.pretended.apply(changes) };
+  return { ...context, catalog: populated.pretended };
 }
 
 export const resolveDefinition = ({ scope }: Scoped, stored: StoredQuery): Query =>
@@ -165,7 +166,7 @@ export function* queriesUsingColumn(
   columnId: number,
 ): Task<CatalogObject[]> {
   yield* lockDependents(ddl, new Set([table.oid]));
-  return objectsInDatabase(ddl.catalog, ddl.session.databaseOid).filter((object) => {
+  return objectsNeeding(ddl.catalog, table.oid).filter((object) => {
     const stored = storedQueryOf(object);
     return stored !== undefined && usesColumn(ddl, stored, table.oid, columnId);
   });

@@ -1,5 +1,6 @@
 // All that pg_class lists, in one shape: users' relations, composite types and the system tables.
 import type { Catalog } from "../../sql/catalog/catalog.js";
+import { holderOf } from "../../sql/catalog/cross-references.js";
 import {
   BUILT_IN_SCHEMAS,
   isRelation,
@@ -130,9 +131,8 @@ export function relationWithOid(
   if (object) return isRelation(object) ? object : undefined;
   for (const table of systemTables())
     if (table.oid === oid) return { name: table.name, parent: BUILT_IN_SCHEMAS[table.schema] };
-  for (const other of catalog.objects()) {
-    if (other.kind === "type" && other.shape.kind === "composite" && other.shape.relationOid === oid)
-      return other;
-  }
-  return undefined;
+  const holder = holderOf(catalog, oid);
+  return holder?.kind === "type" && holder.shape.kind === "composite" && holder.shape.relationOid === oid
+    ? holder
+    : undefined;
 }

@@ -1,6 +1,7 @@
 // One version of the whole server's catalog. Immutable: applying changes gives another, which shares
 // most of its memory with this one, so a transaction can hold on to the version of its timestamp.
 import btree from "sorted-btree";
+import diffing from "sorted-btree/extended/diffAgainst.js";
 import { namespaceOf, type CatalogObject, type FunctionDefinition, type Namespaces } from "./definitions.js";
 
 const BTree = btree.default;
@@ -10,6 +11,12 @@ type Tree<K, V> = InstanceType<typeof BTree<K, V>>;
 export interface CatalogChange {
   readonly oid: number;
   readonly object?: CatalogObject;
+}
+
+/** One object in two versions of the catalog, of which one may lack it. */
+export interface Difference {
+  readonly before?: CatalogObject;
+  readonly after?: CatalogObject;
 }
 
 const namePrefix = (namespace: keyof Namespaces, parent: number): string => `${namespace}/${parent}/`;
@@ -71,6 +78,19 @@ export class Catalog {
   /** In order of OID. */
   objects(): Iterable<CatalogObject> {
     return this.#byOid.values();
+  }
+
+  /** Skips the memory that the two versions share, so it costs about as much as there are differences. */
+  differencesFrom(other: Catalog): Difference[] {
+    const differences: Difference[] = [];
+    diffing.default(
+      other.#byOid,
+      this.#byOid,
+      (_, before) => void differences.push({ before }),
+      (_, after) => void differences.push({ after }),
+      (_, before, after) => void differences.push({ before, after }),
+    );
+    return differences;
   }
 
   apply(changes: readonly CatalogChange[]): Catalog {

@@ -1,9 +1,15 @@
 // What each object needs in order to exist. DROP and pg_depend both read it from the definitions.
 import type { SqlType } from "../core/type.js";
 import type { Catalog } from "./catalog.js";
-import type { CatalogObject, ColumnDefinition, TableDefinition, TypeDefinition } from "./definitions.js";
+import { holderOf } from "./cross-references.js";
+import {
+  FIRST_USER_OID,
+  type CatalogObject,
+  type ColumnDefinition,
+  type TableDefinition,
+  type TypeDefinition,
+} from "./definitions.js";
 import type { Triggered } from "./triggers.js";
-import { typeOwnerWithOid } from "./user-types.js";
 
 /** What can be dropped from an object that itself stays. A composite type's columns count from 1. */
 export type Part =
@@ -20,9 +26,15 @@ export interface Dependency {
   readonly automatic?: boolean;
 }
 
+/** As the definition has them: a table's row type is named by its own OID, not the table's. */
+export function declaredDependencies(catalog: Catalog, object: CatalogObject): Dependency[] {
+  return object.parent === 0 ? [] : [{ on: object.parent }, ...ownDependencies(catalog, object)];
+}
+
 export function dependenciesOf(catalog: Catalog, object: CatalogObject): Dependency[] {
-  const all = object.parent === 0 ? [] : [{ on: object.parent }, ...ownDependencies(catalog, object)];
-  return all.filter(({ on }) => on !== object.oid);
+  return declaredDependencies(catalog, object)
+    .map((dependency) => ({ ...dependency, on: holderOf(catalog, dependency.on)?.oid ?? dependency.on }))
+    .filter(({ on }) => on !== object.oid);
 }
 
 const onAll = (oids: readonly number[] = [], part?: Part): Dependency[] => oids.map((on) => ({ on, part }));
@@ -30,9 +42,9 @@ const onAll = (oids: readonly number[] = [], part?: Part): Dependency[] => oids.
 const withAny = (...oids: (number | undefined)[]): Dependency[] =>
   oids.flatMap((on) => (on === undefined ? [] : { on, automatic: true }));
 
-function onType(catalog: Catalog, type: SqlType, part?: Part): Dependency[] {
-  const owner = typeOwnerWithOid(catalog, (type.element ?? type).oid);
-  return owner ? [{ on: owner.oid, part }] : [];
+function onType(type: SqlType, part?: Part): Dependency[] {
+  const { oid } = type.element ?? type;
+  return oid >= FIRST_USER_OID ? [{ on: oid, part }] : [];
 }
 
 function ownDependencies(catalog: Catalog, object: CatalogObject): Dependency[] {
@@ -47,14 +59,14 @@ function ownDependencies(catalog: Catalog, object: CatalogObject): Dependency[] 
       return [
         ...onAll(object.dependencies),
         ...triggerDependencies(object),
-        ...object.columns.flatMap(({ type }) => onType(catalog, type)),
+        ...object.columns.flatMap(({ type }) => onType(type)),
         ...object.columns.flatMap((column) => columnExpressionDependencies(column)),
       ];
     case "type":
-      return typeDependencies(catalog, object);
+      return typeDependencies(object);
     case "function": {
       const types = [object.returns, ...object.parameters.map(({ type }) => type)];
-      return [...onAll(object.dependencies), ...types.flatMap((type) => onType(catalog, type))];
+      return [...onAll(object.dependencies), ...types.flatMap((type) => onType(type))];
     }
     case "extension":
       return [{ on: object.schema }];
@@ -88,11 +100,7 @@ function tableDependencies(catalog: Catalog, table: TableDefinition): Dependency
     ...triggerDependencies(table),
     ...onAll(table.interleave && [table.interleave.parentTable]),
     ...table.columns.flatMap((column) => [
-      ...onType(
-        catalog,
-        column.type,
-        table.materialized ? undefined : { kind: "column", columnId: column.id },
-      ),
+      ...onType(column.type, table.materialized ? undefined : { kind: "column", columnId: column.id }),
       ...columnExpressionDependencies(column),
     ]),
     ...table.checks.flatMap(({ oid, dependencies }) => onAll(dependencies, { kind: "constraint", oid })),
@@ -102,22 +110,20 @@ function tableDependencies(catalog: Catalog, table: TableDefinition): Dependency
   ];
 }
 
-function typeDependencies(catalog: Catalog, { shape }: TypeDefinition): Dependency[] {
+function typeDependencies({ shape }: TypeDefinition): Dependency[] {
   switch (shape.kind) {
     case "enum":
       return [];
     case "domain":
       return [
-        ...onType(catalog, shape.base.type),
+        ...onType(shape.base.type),
         ...onAll(shape.defaultDependencies),
         ...shape.checks.flatMap(({ oid, dependencies }) => onAll(dependencies, { kind: "constraint", oid })),
       ];
     case "range":
-      return onType(catalog, shape.subtype);
+      return onType(shape.subtype);
     case "composite":
-      return shape.fields.flatMap(({ type }, index) =>
-        onType(catalog, type, { kind: "column", columnId: index + 1 }),
-      );
+      return shape.fields.flatMap(({ type }, index) => onType(type, { kind: "column", columnId: index + 1 }));
   }
 }
 

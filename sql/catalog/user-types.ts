@@ -12,6 +12,7 @@ import { decodeUtf8 } from "../types/characters.js";
 import { builtInTypeWithOid } from "../types/lookup.js";
 import { compositeType } from "../types/record.js";
 import type { Catalog } from "./catalog.js";
+import { holderOf } from "./cross-references.js";
 import {
   FIRST_USER_OID,
   type CatalogObject,
@@ -140,24 +141,14 @@ export function userTypeNamed(catalog: Catalog, schema: number, name: string): S
   return elementOwner && arrayOf(typeOf(elementOwner));
 }
 
-const ownersByCatalog = new WeakMap<Catalog, Map<number, TypeOwner>>();
-
-function ownersByTypeOid(catalog: Catalog): Map<number, TypeOwner> {
-  let owners = ownersByCatalog.get(catalog);
-  if (owners) return owners;
-  ownersByCatalog.set(catalog, (owners = new Map()));
-  for (const object of catalog.objects()) {
-    if (object.kind === "type") owners.set(object.arrayOid, object);
-    else if (isTypeOwner(object)) owners.set(object.rowTypeOid, object).set(object.rowArrayTypeOid, object);
-  }
-  return owners;
-}
-
 /** What defines the type with this OID, or its element. Undefined for a built-in type. */
 export function typeOwnerWithOid(catalog: Catalog, typeOid: number): TypeOwner | undefined {
   if (typeOid < FIRST_USER_OID) return undefined;
-  const object = catalog.get(typeOid);
-  return object?.kind === "type" ? object : ownersByTypeOid(catalog).get(typeOid);
+  const owner = holderOf(catalog, typeOid);
+  if (!isTypeOwner(owner)) return undefined;
+  const oids =
+    owner.kind === "type" ? [owner.oid, owner.arrayOid] : [owner.rowTypeOid, owner.rowArrayTypeOid];
+  return oids.includes(typeOid) ? owner : undefined;
 }
 
 /** Built in or not. */

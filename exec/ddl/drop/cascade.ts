@@ -1,8 +1,8 @@
 // Drops objects together with whatever depends on them, or refuses to.
-import type { Catalog } from "../../../sql/catalog/catalog.js";
 import { constraintsOf } from "../../../sql/catalog/constraints.js";
+import { dependencyClosure, dependentsOf, holderOf } from "../../../sql/catalog/cross-references.js";
 import type { CatalogObject, IndexDefinition } from "../../../sql/catalog/definitions.js";
-import { dependenciesOf, type Dependency, type Part } from "../../../sql/catalog/dependencies.js";
+import { declaredDependencies, type Part } from "../../../sql/catalog/dependencies.js";
 import type { Triggered } from "../../../sql/catalog/triggers.js";
 import { describeObject } from "../../../sql/catalog/visibility.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
@@ -19,31 +19,19 @@ import { updateTrigger } from "../triggers.js";
 import { dropTypePart } from "../types/composites.js";
 import { dropColumn } from "./column.js";
 
-export interface Dependent extends Dependency {
-  readonly object: CatalogObject;
-}
-
-/** By the OID of what they need. */
-export function dependentsIn(catalog: Catalog): Map<number, Dependent[]> {
-  const dependents = new Map<number, Dependent[]>();
-  for (const object of catalog.objects()) {
-    for (const dependency of dependenciesOf(catalog, object)) {
-      if (!dependents.has(dependency.on)) dependents.set(dependency.on, []);
-      dependents.get(dependency.on)!.push({ ...dependency, object });
-    }
-  }
-  return dependents;
-}
-
 /**
  * Another transaction may have committed a dependent that this one's catalog does not show. Locking it
  * makes the statement run again with a catalog that does. The caller has locked `oids`, so no more can come.
  */
 export function* lockDependents(ddl: Ddl, oids: ReadonlySet<number>): Task {
   const latest = ddl.session.engine.catalog;
-  for (const object of latest.objects()) {
-    if (ddl.session.catalog.get(object.oid) === object) continue;
-    if (dependenciesOf(latest, object).some(({ on }) => oids.has(on)))
+  for (const { after: object } of latest.differencesFrom(ddl.session.catalog)) {
+    if (
+      object &&
+      declaredDependencies(latest, object).some(({ on }) =>
+        oids.has(holderOf(ddl.session.catalog, on)?.oid ?? on),
+      )
+    )
       yield* ddl.session.transaction.lockObject(object.oid, "accessShare");
   }
 }
@@ -97,19 +85,6 @@ export function announceOrRefuse(
   else ddl.notice(`drop cascades to ${lines.length} other objects`, lines.join("\n"));
 }
 
-function closure(
-  roots: readonly number[],
-  dependents: Map<number, Dependent[]>,
-  follows: (dependent: Dependent) => boolean,
-): Set<number> {
-  const reached = new Set(roots);
-  for (const oid of reached) {
-    for (const dependent of dependents.get(oid) ?? [])
-      if (!dependent.part && follows(dependent)) reached.add(dependent.object.oid);
-  }
-  return reached;
-}
-
 /** With `quietly`, it cascades without a notice. */
 export function* dropObjects(
   ddl: Ddl,
@@ -118,10 +93,9 @@ export function* dropObjects(
 ): Task {
   const roots = objects.map(({ oid }) => oid).filter((oid) => ddl.catalog.get(oid));
   if (roots.length === 0) return;
-  const dependents = dependentsIn(ddl.catalog);
-  const doomed = closure(roots, dependents, () => true);
-  const asked = closure(roots, dependents, ({ automatic }) => automatic === true);
-  const edges = [...doomed].flatMap((oid) => dependents.get(oid) ?? []);
+  const doomed = dependencyClosure(ddl.catalog, roots, ({ part }) => !part);
+  const asked = dependencyClosure(ddl.catalog, roots, ({ automatic }) => automatic === true);
+  const edges = [...doomed].flatMap((oid) => dependentsOf(ddl.catalog, oid));
   const parts = edges.filter(({ object }) => !doomed.has(object.oid));
   if (cascade !== "quietly") {
     const followers = new Set(edges.filter(({ automatic }) => automatic).map(({ object }) => object.oid));

@@ -4,6 +4,7 @@
 // it is one if the text no longer resolves when that literal alone is given the new, not yet valid, label.
 import { coerceToColumn } from "../../../planner/resolver/index.js";
 import type { CatalogObject, TypeDefinition } from "../../../sql/catalog/definitions.js";
+import { objectsInDatabase } from "../../../sql/catalog/dependencies.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import type { SqlType } from "../../../sql/core/type.js";
 import type { Ddl } from "../context.js";
@@ -42,5 +43,5 @@ export function followLabelRename(ddl: Ddl, type: TypeDefinition, from: string, 
     }
     return editSql(sql, form, (tree) => respelledLiterals(tree, new Map([[from, to]])).filter(isOfTheEnum));
   }
-  rewriteStoredSql(ddl, () => true, relabel);
+  rewriteStoredSql(ddl, objectsInDatabase(ddl.catalog, ddl.databaseOid), relabel);
 }

@@ -7,8 +7,9 @@ import { fieldsOf, forEachNode, forEachObject, namesOf } from "../../../planner/
 import { parseStatements } from "../../../planner/parser/parse.js";
 import { findType } from "../../../planner/resolver/index.js";
 import type { Catalog } from "../../../sql/catalog/catalog.js";
+import { objectsNeeding } from "../../../sql/catalog/cross-references.js";
 import type { CatalogObject, ColumnDefinition, TableDefinition } from "../../../sql/catalog/definitions.js";
-import { dependenciesOf, objectsInDatabase } from "../../../sql/catalog/dependencies.js";
+import { objectsInDatabase } from "../../../sql/catalog/dependencies.js";
 import { quoteQualified, quoteString } from "../../../sql/catalog/identifiers.js";
 import { schemaNameOf } from "../../../sql/catalog/schemas.js";
 import { typeOwnerWithOid } from "../../../sql/catalog/user-types.js";
@@ -149,15 +150,15 @@ export function withRelationOids(sql: string, form: SqlForm, newOids: ReadonlyMa
   return editSql(sql, form, (tree) => relationLiterals(tree, (text) => newOids.get(Number(text))));
 }
 
-/** Rewrites the text of each object that `applies` to, and replaces those that change. */
+/** Rewrites the text of each of the objects, and replaces those that change. */
 export function rewriteStoredSql(
   ddl: Ddl,
-  applies: (object: CatalogObject) => boolean,
+  objects: readonly CatalogObject[],
   rewrite: (object: CatalogObject, sql: string, form: SqlForm, target?: SqlType) => string,
 ): void {
-  for (const object of objectsInDatabase(ddl.catalog, ddl.session.databaseOid).filter(applies)) {
+  for (const object of objects) {
     let differs = false;
-    const rewritten = mapStoredSql(object, (sql, form, target) => {
+    const rewritten = mapStoredSql(ddl.catalog.get(object.oid)!, (sql, form, target) => {
       const text = rewrite(object, sql, form, target);
       differs ||= text !== sql;
       return text;
@@ -181,9 +182,11 @@ export function followRename(ddl: Ddl, before: Catalog, old: CatalogObject): voi
       schema === schemaNameOf(before, old.parent);
     return isIt ? [schemaNameOf(ddl.catalog, renamed.parent)!, renamed.name] : undefined;
   }
-  const mayMention = (object: CatalogObject): boolean =>
-    old.kind === "schema" || dependenciesOf(ddl.catalog, object).some(({ on }) => on === old.oid);
-  rewriteStoredSql(ddl, mayMention, (_object, sql, form) =>
+  const suspects =
+    old.kind === "schema"
+      ? objectsInDatabase(ddl.catalog, ddl.databaseOid)
+      : objectsNeeding(ddl.catalog, old.oid);
+  rewriteStoredSql(ddl, suspects, (_object, sql, form) =>
     editSql(sql, form, (tree) => respelling(tree, respell)),
   );
 }

@@ -1,6 +1,6 @@
 // Definitions hold SqlTypes, and a changed type is another SqlType, so a change must reach all that hold it.
+import { dependencyClosure, objectsNeeding } from "../../../sql/catalog/cross-references.js";
 import type { CatalogObject, TableDefinition, TypeShape } from "../../../sql/catalog/definitions.js";
-import { dependenciesOf, objectsInDatabase } from "../../../sql/catalog/dependencies.js";
 import type { IndexLayout } from "../../../sql/catalog/layout.js";
 import { secondaryIndexesOf } from "../../../sql/catalog/tables.js";
 import {
@@ -21,7 +21,13 @@ import { verifyDependents } from "./verify.js";
 
 /** The tables that store values of the type, however deep within their columns. */
 export function tablesStoring(ddl: Ddl, typeOid: number): TableDefinition[] {
-  return objectsInDatabase(ddl.catalog, ddl.session.databaseOid)
+  const holders = dependencyClosure(
+    ddl.catalog,
+    [typeOwnerWithOid(ddl.catalog, typeOid)!.oid],
+    ({ part }) => part?.kind !== "constraint",
+  );
+  return [...holders]
+    .map((oid) => ddl.catalog.get(oid)!)
     .filter((object) => object.kind === "table")
     .filter(({ columns }) =>
       columns.some(({ type }) => typesWithin(type).some(({ oid }) => oid === typeOid)),
@@ -50,9 +56,7 @@ export function* propagateType(ddl: Ddl, ownerOid: number, reformats = false): T
   yield* ddl.lock(ownerOid);
   yield* lockDependents(ddl, new Set([ownerOid]));
   let isHeld = false;
-  const isDependent = (object: CatalogObject): boolean =>
-    dependenciesOf(ddl.catalog, object).some(({ on }) => on === ownerOid);
-  for (const { oid } of objectsInDatabase(ddl.catalog, ddl.session.databaseOid).filter(isDependent)) {
+  for (const { oid } of objectsNeeding(ddl.catalog, ownerOid)) {
     const old = ddl.catalog.get(oid)!;
     const retyper = new Retyper(ddl);
     const changed = retyper.object(old);

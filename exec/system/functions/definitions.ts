@@ -1,8 +1,8 @@
 // pg_get_expr, pg_get_indexdef and their kin. For an OID that nothing of their kind has, they give NULL.
 import type { ResolveContext } from "../../../planner/resolve-context.js";
-import type { Catalog } from "../../../sql/catalog/catalog.js";
 import { constraintsOf } from "../../../sql/catalog/constraints.js";
-import type { FunctionDefinition } from "../../../sql/catalog/definitions.js";
+import { holderOf } from "../../../sql/catalog/cross-references.js";
+import type { Constraint, FunctionDefinition } from "../../../sql/catalog/definitions.js";
 import { quoteIdentifier } from "../../../sql/catalog/identifiers.js";
 import { typeWithOid } from "../../../sql/catalog/user-types.js";
 import { qualifiedName } from "../../../sql/catalog/visibility.js";
@@ -64,41 +64,38 @@ catalogFunction(
   [0, false],
 );
 
-type PartPrinter = (scope: ResolveContext, pretty: boolean) => string;
-
-const printersByCatalog = new WeakMap<Catalog, Map<number, PartPrinter>>();
-
-/** By the OID of each constraint and trigger. */
-function partPrinters(catalog: Catalog): Map<number, PartPrinter> {
-  let printers = printersByCatalog.get(catalog);
-  if (printers) return printers;
-  printersByCatalog.set(catalog, (printers = new Map()));
-  for (const object of catalog.objects()) {
-    if (object.kind === "table" || object.kind === "view") {
-      for (const each of object.triggers ?? [])
-        printers.set(each.oid, (scope, pretty) => printTrigger(scope, object, each, pretty));
-    }
-    if (object.kind === "table") {
-      for (const each of constraintsOf(catalog, object))
-        printers.set(each.oid, (scope, pretty) => printConstraint(scope, object, each, pretty));
-    } else if (object.kind === "type" && object.shape.kind === "domain") {
-      const { base, checks, notNull } = object.shape;
-      for (const check of checks)
-        printers.set(check.oid, (scope, pretty) => printCheck(scope, base, check, pretty));
-      if (notNull) printers.set(notNull.oid, () => "NOT NULL");
-    }
+function printConstraintWithOid(
+  scope: ResolveContext,
+  constraintOid: number,
+  pretty: boolean,
+): string | undefined {
+  const { catalog } = scope;
+  const holder = holderOf(catalog, constraintOid);
+  const hasIt = (constraint: Constraint): boolean => constraint.oid === constraintOid;
+  if (holder?.kind === "type" && holder.shape.kind === "domain") {
+    const { base, checks, notNull } = holder.shape;
+    const check = checks.find(hasIt);
+    return check
+      ? printCheck(scope, base, check, pretty)
+      : notNull && hasIt(notNull)
+        ? "NOT NULL"
+        : undefined;
   }
-  return printers;
+  const table = holder?.kind === "index" ? catalog.get(holder.table) : holder;
+  if (table?.kind !== "table") return undefined;
+  const constraint = constraintsOf(catalog, table).find(hasIt);
+  return constraint && printConstraint(scope, table, constraint, pretty);
 }
 
-for (const name of ["pg_get_constraintdef", "pg_get_triggerdef"])
-  catalogFunction(
-    name,
-    [oid, bool],
-    text,
-    (scope, partOid, pretty) => partPrinters(scope.catalog).get(partOid)?.(scope, pretty),
-    [false],
-  );
+function printTriggerWithOid(scope: ResolveContext, triggerOid: number, pretty: boolean): string | undefined {
+  const relation = holderOf(scope.catalog, triggerOid);
+  if (relation?.kind !== "table" && relation?.kind !== "view") return undefined;
+  const trigger = relation.triggers?.find((candidate) => candidate.oid === triggerOid);
+  return trigger && printTrigger(scope, relation, trigger, pretty);
+}
+
+catalogFunction("pg_get_constraintdef", [oid, bool], text, printConstraintWithOid, [false]);
+catalogFunction("pg_get_triggerdef", [oid, bool], text, printTriggerWithOid, [false]);
 
 export function printView(scope: ResolveContext, viewOid: number, pretty = false): string | undefined {
   const view = scope.catalog.get(viewOid);

@@ -1,5 +1,10 @@
 // Constraints, as the standard describes them. It counts NOT NULL as a check.
-import { constraintsOf, deferralOf, keyColumnIdsOf, type TableConstraint } from "../../../sql/catalog/constraints.js";
+import {
+  constraintsOf,
+  deferralOf,
+  keyColumnIdsOf,
+  type TableConstraint,
+} from "../../../sql/catalog/constraints.js";
 import type { TableDefinition } from "../../../sql/catalog/definitions.js";
 import { quoteIdentifier } from "../../../sql/catalog/identifiers.js";
 import { columnWithId } from "../../../sql/catalog/tables.js";
@@ -7,17 +12,34 @@ import { actionName } from "../printing/definitions.js";
 import { printExpression } from "../printing/stored-sql.js";
 import { constrainedColumnIds } from "../tables/constraints.js";
 import type { Database, Fields } from "../tables/define.js";
-import { named, standardView, yesOrNo } from "./define.js";
+import { named, objectView, yesOrNo } from "./define.js";
 
-const TYPES = { notNull: "CHECK", check: "CHECK", primaryKey: "PRIMARY KEY", unique: "UNIQUE", exclusion: undefined, foreignKey: "FOREIGN KEY" };
+const TYPES = {
+  notNull: "CHECK",
+  check: "CHECK",
+  primaryKey: "PRIMARY KEY",
+  unique: "UNIQUE",
+  exclusion: undefined,
+  foreignKey: "FOREIGN KEY",
+};
 
 /** Each row names its constraint and its table, unless `rows` names another table. */
-function constraintView(name: string, columns: string, rows: (constraint: TableConstraint, table: TableDefinition, database: Database) => Fields[]): void {
-  standardView(name, columns, (database) =>
+function constraintView(
+  name: string,
+  columns: string,
+  rows: (constraint: TableConstraint, table: TableDefinition, database: Database) => Fields[],
+): void {
+  objectView(name, columns, (database) =>
     database.all("table").flatMap((table) =>
       constraintsOf(database.catalog, table).flatMap((constraint) => {
-        const names = { ...named(database, "constraint", { name: constraint.name, parent: table.parent }), ...named(database, "table", table) };
-        return (TYPES[constraint.kind] ? rows(constraint, table, database) : []).map((row) => ({ ...names, ...row }));
+        const names = {
+          ...named(database, "constraint", { name: constraint.name, parent: table.parent }),
+          ...named(database, "table", table),
+        };
+        return (TYPES[constraint.kind] ? rows(constraint, table, database) : []).map((row) => ({
+          ...names,
+          ...row,
+        }));
       }),
     ),
   );
@@ -53,17 +75,28 @@ constraintView(
 );
 
 /** A foreign key is said to use the table that it refers to. */
-const usedTable = (constraint: TableConstraint, table: TableDefinition, { catalog }: Database): TableDefinition =>
+const usedTable = (
+  constraint: TableConstraint,
+  table: TableDefinition,
+  { catalog }: Database,
+): TableDefinition =>
   constraint.kind === "foreignKey" ? catalog.expect("table", constraint.parentTable) : table;
 
-constraintView("constraint_column_usage", "table_*, column_name, constraint_*", (constraint, table, database) => {
-  const used = usedTable(constraint, table, database);
-  const ids = constraint.kind === "foreignKey" ? constraint.parentColumnIds : constrainedColumnIds(table, constraint);
-  return ids.map((id) => ({ ...named(database, "table", used), column_name: columnWithId(used, id).name }));
-});
+constraintView(
+  "constraint_column_usage",
+  "table_*, column_name, constraint_*",
+  (constraint, table, database) => {
+    const used = usedTable(constraint, table, database);
+    const ids =
+      constraint.kind === "foreignKey" ? constraint.parentColumnIds : constrainedColumnIds(table, constraint);
+    return ids.map((id) => ({ ...named(database, "table", used), column_name: columnWithId(used, id).name }));
+  },
+);
 
 constraintView("constraint_table_usage", "table_*, constraint_*", (constraint, table, database) =>
-  TYPES[constraint.kind] === "CHECK" ? [] : [named(database, "table", usedTable(constraint, table, database))],
+  TYPES[constraint.kind] === "CHECK"
+    ? []
+    : [named(database, "table", usedTable(constraint, table, database))],
 );
 
 constraintView(
@@ -84,6 +117,9 @@ constraintView(
 );
 
 constraintView("check_constraints", "constraint_*, check_clause varchar", (constraint, table, { scope }) => {
-  if (constraint.kind === "notNull") return [{ check_clause: `${quoteIdentifier(constraint.column.name)} IS NOT NULL` }];
-  return constraint.kind === "check" ? [{ check_clause: printExpression(scope, constraint.sql, { subject: table }) }] : [];
+  if (constraint.kind === "notNull")
+    return [{ check_clause: `${quoteIdentifier(constraint.column.name)} IS NOT NULL` }];
+  return constraint.kind === "check"
+    ? [{ check_clause: printExpression(scope, constraint.sql, { subject: table }) }]
+    : [];
 });

@@ -5,24 +5,36 @@ import { formatType } from "../../../sql/catalog/visibility.js";
 import type { SqlType, Typed } from "../../../sql/core/type.js";
 import { scaleOfTypmod, precisionOfTypmod } from "../../../sql/types/numeric.js";
 import { TYPMOD_OFFSET } from "../../../sql/types/text.js";
-import { catalogTable, Database, type Fields } from "../tables/define.js";
+import { catalogTable, Database, objectTable, type Fields, type Listing } from "../tables/define.js";
 
 let nextOid = 13100;
+
+/** These views show only what the user has some privilege on. */
+function accessiblePart(database: Database): Database {
+  const { scope, objects, authority, hasBuiltIns } = database;
+  return authority.superuser
+    ? database
+    : new Database(
+        scope,
+        objects.filter((object) => authority.sees(object)),
+        hasBuiltIns,
+      );
+}
 
 /** `table_*` in `columns` stands for `table_catalog, table_schema, table_name`. */
 export function standardView(
   name: string,
   columns: string,
-  list?: (database: Database) => readonly Fields[],
+  list: Listing,
+  declare: typeof objectTable = catalogTable,
 ): void {
-  catalogTable(
-    nextOid++,
-    `information_schema.${name}`,
-    columns.replace(/(\w+)_\*/g, "$1_catalog, $1_schema, $1_name"),
-    list &&
-      ((database) => list(database.authority.superuser ? database : new Database(database.scope, true))),
-  );
+  const declaration = columns.replace(/(\w+)_\*/g, "$1_catalog, $1_schema, $1_name");
+  declare(nextOid++, `information_schema.${name}`, declaration, (database) => list(accessiblePart(database)));
 }
+
+/** One whose every row comes from one object, as for `objectTable`. */
+export const objectView = (name: string, columns: string, list: Listing): void =>
+  standardView(name, columns, list, objectTable);
 
 /** The three columns that `prefix_*` stands for. */
 export function named(

@@ -16,6 +16,7 @@ import {
   CHARACTER_COLUMNS,
   LENGTH_COLUMNS,
   named,
+  objectView,
   PRECISION_COLUMNS,
   SCOPE_COLUMNS,
   standardView,
@@ -42,7 +43,7 @@ standardView(
 const tablesAndViews = (database: Database): ListedRelation[] =>
   database.relations().filter(({ letter }) => letter === "r" || letter === "p" || letter === "v");
 
-standardView(
+objectView(
   "tables",
   `table_*, table_type varchar, self_referencing_column_name, reference_generation varchar, user_defined_type_*,
   is_insertable_into varchar, is_typed varchar, commit_action varchar`,
@@ -102,7 +103,7 @@ function columnRow(database: Database, relation: ListedRelation, column: ColumnD
   };
 }
 
-standardView(
+objectView(
   "columns",
   `table_*, column_name, ordinal_position int4, column_default varchar, is_nullable varchar, data_type varchar,
   ${LENGTH_COLUMNS}, ${PRECISION_COLUMNS}, ${CHARACTER_COLUMNS}, domain_*, udt_*, ${SCOPE_COLUMNS},
@@ -115,7 +116,7 @@ standardView(
     ),
 );
 
-standardView(
+objectView(
   "views",
   `table_*, view_definition varchar, check_option varchar, is_updatable varchar, is_insertable_into varchar,
   is_trigger_updatable varchar, is_trigger_deletable varchar, is_trigger_insertable_into varchar`,
@@ -134,7 +135,7 @@ standardView(
     }),
 );
 
-standardView("view_table_usage", "view_*, table_*", (database) =>
+objectView("view_table_usage", "view_*, table_*", (database) =>
   database.all("view").flatMap((view) =>
     [...new Set(view.bindings.map(({ oid }) => oid))].map((oid) => ({
       ...named(database, "view", view),
@@ -158,7 +159,7 @@ function sequenceRow(database: Database, sequence: SequenceDefinition): Fields {
   };
 }
 
-standardView(
+objectView(
   "sequences",
   `sequence_*, data_type varchar, numeric_precision int4, numeric_precision_radix int4, numeric_scale int4,
   start_value varchar, minimum_value varchar, maximum_value varchar, increment varchar, cycle_option varchar`,

@@ -10,7 +10,7 @@ import {
   named,
   PRECISION_COLUMNS,
   SCOPE_COLUMNS,
-  standardView,
+  objectView,
   typeFields,
   typeNameFields,
   yesOrNo,
@@ -18,7 +18,7 @@ import {
 
 const TYPE_COLUMNS = `data_type varchar, ${LENGTH_COLUMNS}, ${CHARACTER_COLUMNS}, ${PRECISION_COLUMNS}`;
 
-standardView(
+objectView(
   "domains",
   `domain_*, ${TYPE_COLUMNS}, domain_default varchar, udt_*, ${SCOPE_COLUMNS}`,
   (database) =>
@@ -46,7 +46,7 @@ function bareTypeFields(database: Database, prefix: string, type: SqlType): Fiel
   };
 }
 
-standardView(
+objectView(
   "routines",
   `specific_*, routine_*, routine_type varchar, module_*, udt_*, ${TYPE_COLUMNS}, type_udt_*, ${SCOPE_COLUMNS},
   routine_body varchar, routine_definition varchar, external_name varchar, external_language varchar,
@@ -71,7 +71,7 @@ standardView(
 
 const MODES = { in: "IN", variadic: "IN", out: "OUT", table: "OUT", inout: "INOUT" };
 
-standardView(
+objectView(
   "parameters",
   `specific_*, ordinal_position int4, parameter_mode varchar, is_result varchar, as_locator varchar, parameter_name,
   ${TYPE_COLUMNS}, udt_*, ${SCOPE_COLUMNS}, parameter_default varchar`,

@@ -2,6 +2,7 @@
 import type { ResolveContext } from "../../../planner/resolve-context.js";
 import type { Catalog } from "../../../sql/catalog/catalog.js";
 import { constraintsOf } from "../../../sql/catalog/constraints.js";
+import { holderOf } from "../../../sql/catalog/cross-references.js";
 import type { CatalogObject } from "../../../sql/catalog/definitions.js";
 import { catalogTable } from "./define.js";
 import { CLASS, classOf } from "./oids.js";
@@ -15,7 +16,12 @@ function descriptionsOf(catalog: Catalog, object: CatalogObject): Description[] 
   const constraints = object.kind === "table" ? constraintsOf(catalog, object) : domainChecks;
   return [
     own,
-    ...(("triggers" in object && object.triggers) || []).map(({ oid, comment }) => ({ objoid: oid, classoid: CLASS.pg_trigger, objsubid: 0, description: comment })),
+    ...(("triggers" in object && object.triggers) || []).map(({ oid, comment }) => ({
+      objoid: oid,
+      classoid: CLASS.pg_trigger,
+      objsubid: 0,
+      description: comment,
+    })),
     ...columns.map(({ id, comment }) => ({ ...own, objsubid: id, description: comment })),
     ...constraints.map(({ oid, comment }) => ({
       objoid: oid,
@@ -26,19 +32,15 @@ function descriptionsOf(catalog: Catalog, object: CatalogObject): Description[] 
   ].filter(({ description }) => description !== undefined);
 }
 
-const commentsByCatalog = new WeakMap<Catalog, Map<string, string | undefined>>();
-
 /** `columnId` is 0 for the object itself. OIDs are unique across catalogs, so none need be named. */
 export function commentOn({ catalog }: ResolveContext, oid: number, columnId: number): string | undefined {
-  let comments = commentsByCatalog.get(catalog);
-  if (!comments) {
-    const all = [...catalog.objects()].flatMap((object) => descriptionsOf(catalog, object));
-    comments = new Map(
-      all.map(({ objoid, objsubid, description }) => [`${objoid}/${objsubid}`, description]),
-    );
-    commentsByCatalog.set(catalog, comments);
-  }
-  return comments.get(`${oid}/${columnId}`);
+  const holder = holderOf(catalog, oid);
+  const object = holder?.kind === "index" && holder.oid !== oid ? catalog.get(holder.table) : holder;
+  return (
+    object &&
+    descriptionsOf(catalog, object).find(({ objoid, objsubid }) => objoid === oid && objsubid === columnId)
+      ?.description
+  );
 }
 
 catalogTable(

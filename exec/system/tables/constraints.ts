@@ -14,7 +14,7 @@ import { storedQueryOf } from "../../ddl/stored-queries.js";
 import { columnsNamedIn } from "../../ddl/text/stored-names.js";
 import { builtInFunctions } from "../built-in-functions.js";
 import { nodeTree } from "../printing/node-tree.js";
-import { catalogTable, type Database, type Fields } from "./define.js";
+import { objectTable, type Database, type Fields } from "./define.js";
 import { CLASS, classOf, defaultOid, ruleOid } from "./oids.js";
 
 const KIND_LETTERS = {
@@ -107,7 +107,7 @@ function domainRows(domain: TypeDefinition): Fields[] {
   }));
 }
 
-catalogTable(
+objectTable(
   CLASS.pg_constraint,
   "pg_constraint",
   `oid, conname, connamespace oid, contype char, condeferrable bool, condeferred bool, conenforced bool,
@@ -200,7 +200,7 @@ function extensionEdges(database: Database): Fields[] {
   );
 }
 
-catalogTable(
+objectTable(
   2608,
   "pg_depend",
   "classid oid, objid oid, objsubid int4, refclassid oid, refobjid oid, refobjsubid int4, deptype char",

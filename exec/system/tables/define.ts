@@ -1,4 +1,5 @@
 // Declares system tables compactly, and gives their row functions one view of the session's database.
+import { LRUCache } from "lru-cache";
 import type { ResolveContext } from "../../../planner/resolve-context.js";
 import type { Authority } from "../../../sql/access/authority.js";
 import type { Catalog } from "../../../sql/catalog/catalog.js";
@@ -19,6 +20,7 @@ import { sessionOf, type ExecutionSession } from "../../session.js";
 import { listedRelation, listedSystemTable, type ListedRelation } from "../relations.js";
 import { scopeOf } from "../scope.js";
 import "../types/object-identifiers.js";
+import { KeptRows } from "./kept-rows.js";
 
 /** By column name. A JavaScript array becomes a SQL array. */
 export type Fields = Readonly<Record<string, Value | undefined>>;
@@ -26,22 +28,20 @@ export type Fields = Readonly<Record<string, Value | undefined>>;
 /** Tools take every other schema for the user's, to dump or to drop, so the catalogs leave `spandrel` out. */
 export const LISTED_BUILT_IN_SCHEMAS = ["pg_catalog", "information_schema"] as const;
 
+/** A database, or the part of it whose rows are wanted. */
 export class Database {
   readonly catalog: Catalog;
   readonly authority: Authority;
   readonly name: string;
-  readonly objects: readonly CatalogObject[];
 
   constructor(
     readonly scope: ResolveContext,
-    onlyAccessible = false,
+    readonly objects: readonly CatalogObject[] = objectsInDatabase(scope.catalog, scope.databaseOid),
+    readonly hasBuiltIns = true,
   ) {
     this.authority = sessionOf(scope.environment).authority;
     this.catalog = scope.catalog;
     this.name = this.nameOf(scope.databaseOid);
-    this.objects = objectsInDatabase(scope.catalog, scope.databaseOid).filter(
-      (object) => !onlyAccessible || this.authority.sees(object),
-    );
   }
 
   all<Kind extends CatalogObject["kind"]>(kind: Kind): Extract<CatalogObject, { kind: Kind }>[] {
@@ -52,6 +52,7 @@ export class Database {
 
   relations(): ListedRelation[] {
     const own = this.objects.flatMap((object) => listedRelation(this.catalog, object) ?? []);
+    if (!this.hasBuiltIns) return own;
     return [
       ...[...systemTables()].filter(({ schema }) => schema !== "spandrel").map(listedSystemTable),
       ...own,
@@ -111,27 +112,72 @@ function identify(qualifiedName: string): Pick<SystemTable, "schema" | "name"> {
   return { name, schema: schema as SystemTable["schema"] };
 }
 
+/** Rows are kept for so many combinations of database, user and search path. */
+const KEPT_VIEWPOINTS = 4;
+
+function keeper<Kept extends object>(make: () => Kept): (environment: Environment) => Kept {
+  const kept = new LRUCache<string, Kept>({ max: KEPT_VIEWPOINTS, memoMethod: make });
+  return (environment) => {
+    const session = sessionOf(environment);
+    return kept.memo([session.databaseOid, session.userOid, ...session.searchPath()].join());
+  };
+}
+
+function define(
+  oid: number,
+  name: string,
+  columns: readonly Column[],
+  rows: (environment: Environment) => readonly Row[],
+): void {
+  function run(this: Environment): readonly Row[] {
+    return rows(this);
+  }
+  defineSystemTable({ oid, ...identify(name), rows: tableFunction({ ...TRAITS, name, columns, run }) });
+}
+
+export type Listing = (database: Database) => readonly Fields[];
+
 /**
- * The rows must follow from the catalog and the session's user and search path alone. They are kept for each version
- * of the catalog, because tools scan these tables once for each row of another.
+ * The rows must follow from the catalog and the session's user and search path alone. They are kept until
+ * the catalog changes, because tools scan these tables once for each row of another.
  */
-export function catalogTable(
+export function catalogTable(oid: number, name: string, declaration: string, list: Listing = () => []): void {
+  const columns = parseColumns(declaration);
+  const keptFor = keeper<{ catalog?: Catalog; rows: Row[] }>(() => ({ rows: [] }));
+  define(oid, name, columns, (environment) => {
+    const scope = scopeOf(environment);
+    const kept = keptFor(environment);
+    if (kept.catalog !== scope.catalog)
+      Object.assign(kept, { rows: toRows(columns, list(new Database(scope))), catalog: scope.catalog });
+    return kept.rows;
+  });
+}
+
+/**
+ * For a `catalogTable` whose every row comes from one object: `list` is given one at a time, and once none
+ * but what is built in. `update` may bring figures in the kept rows up to date, by replacing those rows.
+ */
+export function objectTable(
   oid: number,
   name: string,
   declaration: string,
-  list: (database: Database) => readonly Fields[] = () => [],
+  list: Listing,
+  update?: (
+    rows: readonly Row[],
+    session: ExecutionSession,
+    positionOf: (column: string) => number,
+  ) => readonly Row[],
 ): void {
   const columns = parseColumns(declaration);
-  const kept = new WeakMap<Catalog, { key: string; rows: Row[] }>();
-  function run(this: Environment): Row[] {
-    const scope = scopeOf(this);
-    const key = [scope.databaseOid, sessionOf(this).userOid, ...scope.searchPath].join();
-    let entry = kept.get(scope.catalog);
-    if (entry?.key !== key)
-      kept.set(scope.catalog, (entry = { key, rows: toRows(columns, list(new Database(scope))) }));
-    return entry.rows;
-  }
-  defineSystemTable({ oid, ...identify(name), rows: tableFunction({ ...TRAITS, name, columns, run }) });
+  const keptFor = keeper(() => new KeptRows());
+  const positionOf = (column: string): number => columns.findIndex((candidate) => candidate.name === column);
+  define(oid, name, columns, (environment) => {
+    const scope = scopeOf(environment);
+    const rows = keptFor(environment).rowsAt(scope, (object) =>
+      toRows(columns, list(new Database(scope, object ? [object] : [], !object))),
+    );
+    return update ? update(rows, sessionOf(environment), positionOf) : rows;
+  });
 }
 
 /** For rows that also show statistics or counters. They are kept for one statement. */
@@ -142,19 +188,15 @@ export function liveTable(
   list: (database: Database, session: ExecutionSession) => Task<readonly Fields[]>,
 ): void {
   const columns = parseColumns(declaration);
-  const kept = new WeakMap<Catalog, { environment: Environment; rows: Row[] }>();
+  const kept = new WeakMap<Environment, { catalog: Catalog; rows: Row[] }>();
   function* run(this: Environment): Task<Row[]> {
     const session = sessionOf(this);
     const { catalog } = session;
-    let entry = kept.get(catalog);
-    if (entry?.environment !== this)
-      kept.set(
-        catalog,
-        (entry = {
-          environment: this,
-          rows: toRows(columns, yield* list(new Database(scopeOf(this)), session)),
-        }),
-      );
+    let entry = kept.get(this);
+    if (entry?.catalog !== catalog) {
+      entry = { catalog, rows: toRows(columns, yield* list(new Database(scopeOf(this)), session)) };
+      kept.set(this, entry);
+    }
     return entry.rows;
   }
   defineSystemTable({

@@ -11,7 +11,7 @@ import {
 } from "../built-in-functions.js";
 import { nodeTree } from "../printing/node-tree.js";
 import { vectorOf } from "../types/catalog-types.js";
-import { catalogTable, type Database, type Fields } from "./define.js";
+import { catalogTable, objectTable, type Database, type Fields } from "./define.js";
 import { CLASS, LANGUAGES } from "./oids.js";
 
 const MODE_LETTERS = { in: "i", out: "o", inout: "b", variadic: "v", table: "t" };
@@ -87,7 +87,7 @@ function userRow(fn: FunctionDefinition): Fields {
   };
 }
 
-catalogTable(
+objectTable(
   CLASS.pg_proc,
   "pg_proc",
   `oid, proname, pronamespace oid, proowner oid, prolang oid, procost float4, prorows float4, provariadic oid,
@@ -96,7 +96,7 @@ catalogTable(
   proallargtypes _oid, proargmodes _char, proargnames _text, proargdefaults pg_node_tree, protrftypes _oid,
   prosrc text, probin text, prosqlbody pg_node_tree, proconfig _text, proacl _aclitem`,
   (database) => [
-    ...builtInFunctions().flatMap((entry) => builtInRows(database, entry)),
+    ...(database.hasBuiltIns ? builtInFunctions() : []).flatMap((entry) => builtInRows(database, entry)),
     ...database.all("function").map((fn) => ({ ...userRow(fn), proacl: aclColumn(database.catalog, fn) })),
   ],
 );

@@ -9,15 +9,16 @@ import type {
 } from "../../../sql/catalog/definitions.js";
 import { INDEX_METHODS } from "../../../sql/catalog/index-methods.js";
 import { isComplete } from "../../../sql/catalog/partitions.js";
-import type { Statistics } from "../../../sql/catalog/statistics.js";
+import type { Row } from "../../../sql/core/value.js";
 import { columnIdOf } from "../../ddl/tables/layouts.js";
 import { storedQueryOf } from "../../ddl/stored-queries.js";
+import type { ExecutionSession } from "../../session.js";
 import { layoutOf } from "../functions/sizes.js";
 import { printedNodeTree, nodeTree } from "../printing/node-tree.js";
 import { printBound } from "../printing/partitions.js";
 import { listedRelation, type ListedRelation } from "../relations.js";
 import { vectorOf } from "../types/catalog-types.js";
-import { catalogTable, liveTable, type Database, type Fields } from "./define.js";
+import { objectTable, type Database, type Fields } from "./define.js";
 import { CLASS, defaultOid, HEAP_METHOD, ruleOid } from "./oids.js";
 import { operatorClassOf } from "./operators.js";
 import { parentOidOf } from "./partitions.js";
@@ -29,14 +30,19 @@ const PERSISTENCE = { temporary: "t", unlogged: "u" };
 export const optionList = (options: NamedValues | undefined): string[] | undefined =>
   options?.map(([name, value]) => `${name}=${value}`);
 
-function sizeFields({ definition }: ListedRelation, statistics: Statistics): Fields {
-  const layout = layoutOf(definition);
-  const { rows = 0, bytes = 0 } = (layout && statistics.ofIndex(layout.id)) ?? {};
-  return {
-    reltuples: layout ? Math.fround(rows) : -1,
-    relpages: Math.ceil(bytes / PAGE_BYTES),
-    relfilenode: layout?.id,
-  };
+/** Sizes change while the catalog does not. */
+function withSizes(
+  rows: readonly Row[],
+  { engine }: ExecutionSession,
+  positionOf: (column: string) => number,
+): Row[] {
+  const [layout, tuples, pages] = ["relfilenode", "reltuples", "relpages"].map(positionOf);
+  return rows.map((row) => {
+    const size = engine.statistics.ofIndex(row[layout] as number);
+    return size?.rows
+      ? row.with(tuples, Math.fround(size.rows)).with(pages, Math.ceil(size.bytes / PAGE_BYTES))
+      : row;
+  });
 }
 
 function classRow({ catalog, scope }: Database, relation: ListedRelation): Fields {
@@ -56,6 +62,8 @@ function classRow({ catalog, scope }: Database, relation: ListedRelation): Field
         : table && !table.partitioning
           ? HEAP_METHOD
           : 0,
+    relfilenode: layoutOf(definition)?.id,
+    reltuples: layoutOf(definition) ? 0 : -1,
     relhasindex: table && table.indexes.length > 0,
     relpersistence: holder?.persistence ? PERSISTENCE[holder.persistence] : "p",
     relkind: letter,
@@ -75,7 +83,7 @@ function classRow({ catalog, scope }: Database, relation: ListedRelation): Field
   };
 }
 
-liveTable(
+objectTable(
   CLASS.pg_class,
   "pg_class",
   `oid, relname, relnamespace oid, reltype oid, reloftype oid, relowner oid, relam oid, relfilenode oid,
@@ -84,11 +92,8 @@ liveTable(
   relhasrules bool, relhastriggers bool, relhassubclass bool, relrowsecurity bool, relforcerowsecurity bool,
   relispopulated bool, relreplident char, relispartition bool, relrewrite oid, relfrozenxid xid, relminmxid xid,
   relacl _aclitem, reloptions _text, relpartbound pg_node_tree`,
-  function* (database, { engine }) {
-    return database
-      .relations()
-      .map((relation) => ({ ...classRow(database, relation), ...sizeFields(relation, engine.statistics) }));
-  },
+  (database) => database.relations().map((relation) => classRow(database, relation)),
+  withSizes,
 );
 
 export function collationOf({ type, collation }: Pick<ColumnDefinition, "type" | "collation">): number {
@@ -146,7 +151,7 @@ function attributeRows({ catalog }: Database, relation: ListedRelation): Fields[
   return rows;
 }
 
-catalogTable(
+objectTable(
   1249,
   "pg_attribute",
   `attrelid oid, attname, atttypid oid, attlen int2, attnum int2, atttypmod int4, attndims int2, attbyval bool,
@@ -160,7 +165,7 @@ catalogTable(
 export const expressionOf = (column: ColumnDefinition): string | undefined =>
   column.identity ? undefined : (column.defaultSql ?? column.generatedSql);
 
-catalogTable(CLASS.pg_attrdef, "pg_attrdef", "oid, adrelid oid, adnum int2, adbin pg_node_tree", (database) =>
+objectTable(CLASS.pg_attrdef, "pg_attrdef", "oid, adrelid oid, adnum int2, adbin pg_node_tree", (database) =>
   [...database.all("table"), ...database.all("view")].flatMap(({ oid, columns }) =>
     columns.filter(expressionOf).map((column) => ({
       oid: defaultOid(oid, column.id),
@@ -201,7 +206,7 @@ function indexRow({ catalog }: Database, index: IndexDefinition): Fields {
   };
 }
 
-catalogTable(
+objectTable(
   2610,
   "pg_index",
   `indexrelid oid, indrelid oid, indnatts int2, indnkeyatts int2, indisunique bool, indnullsnotdistinct bool,
@@ -211,7 +216,7 @@ catalogTable(
   (database) => database.all("index").map((index) => indexRow(database, index)),
 );
 
-catalogTable(
+objectTable(
   2224,
   "pg_sequence",
   "seqrelid oid, seqtypid oid, seqstart int8, seqincrement int8, seqmax int8, seqmin int8, seqcache int8, seqcycle bool",
@@ -230,7 +235,7 @@ catalogTable(
     })),
 );
 
-catalogTable(
+objectTable(
   CLASS.pg_rewrite,
   "pg_rewrite",
   "oid, rulename, ev_class oid, ev_type char, ev_enabled char, is_instead bool, ev_qual pg_node_tree, ev_action pg_node_tree",

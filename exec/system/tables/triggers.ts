@@ -1,11 +1,11 @@
 // pg_trigger, and information_schema's view of it.
 import type { TriggerDefinition, Triggered } from "../../../sql/catalog/triggers.js";
 import { TRIGGER_BITS } from "../../ddl/triggers.js";
-import { named, standardView } from "../information-schema/define.js";
+import { named, objectView } from "../information-schema/define.js";
 import { nodeTree } from "../printing/node-tree.js";
 import { printTriggerCall, printTriggerCondition, timingName } from "../printing/triggers.js";
 import { vectorOf } from "../types/catalog-types.js";
-import { catalogTable, type Database, type Fields } from "./define.js";
+import { objectTable, type Database, type Fields } from "./define.js";
 import { CLASS } from "./oids.js";
 
 const ENABLED_LETTERS = { origin: "O", always: "A", replica: "R", disabled: "D" };
@@ -20,7 +20,7 @@ function eachTrigger(
   );
 }
 
-catalogTable(
+objectTable(
   CLASS.pg_trigger,
   "pg_trigger",
   `oid, tgrelid oid, tgparentid oid, tgname, tgfoid oid, tgtype int2, tgenabled char, tgisinternal bool,
@@ -50,7 +50,7 @@ catalogTable(
     })),
 );
 
-standardView(
+objectView(
   "triggers",
   `trigger_*, event_manipulation varchar, event_object_catalog, event_object_schema, event_object_table,
   action_order int4, action_condition varchar, action_statement varchar, action_orientation varchar,

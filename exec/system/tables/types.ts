@@ -12,7 +12,7 @@ import { SUPERUSER_OID } from "../../ddl/bootstrap.js";
 import { builtInFunctionsNamed, routineName, type Routine } from "../built-in-functions.js";
 import { printExpression } from "../printing/stored-sql.js";
 import { nodeTree } from "../printing/node-tree.js";
-import { catalogTable, type Database, type Fields } from "./define.js";
+import { catalogTable, objectTable, type Database, type Fields } from "./define.js";
 import { CLASS } from "./oids.js";
 import { collationOf } from "./relations.js";
 
@@ -83,7 +83,7 @@ function ownFields({ scope }: Database, owner: TypeOwner): Fields {
   };
 }
 
-catalogTable(
+objectTable(
   CLASS.pg_type,
   "pg_type",
   `oid, typname, typnamespace oid, typowner oid, typlen int2, typbyval bool, typtype char, typcategory char,
@@ -92,17 +92,15 @@ catalogTable(
   typmodout regproc, typanalyze regproc, typalign char, typstorage char, typnotnull bool, typbasetype oid,
   typtypmod int4, typndims int4, typcollation oid, typdefaultbin pg_node_tree, typdefault text, typacl _aclitem`,
   (database) => [
-    ...builtInTypes().map((type) => typeRow(type)),
-    ...database.objects
-      .filter(isTypeOwner)
-      .flatMap((owner) => [
-        {
-          ...typeRow(typeOf(owner), owner),
-          ...ownFields(database, owner),
-          typacl: owner.kind === "type" ? aclColumn(database.catalog, owner) : null,
-        },
-        typeRow(arrayOf(typeOf(owner)), owner),
-      ]),
+    ...(database.hasBuiltIns ? builtInTypes() : []).map((type) => typeRow(type)),
+    ...database.objects.filter(isTypeOwner).flatMap((owner) => [
+      {
+        ...typeRow(typeOf(owner), owner),
+        ...ownFields(database, owner),
+        typacl: owner.kind === "type" ? aclColumn(database.catalog, owner) : null,
+      },
+      typeRow(arrayOf(typeOf(owner)), owner),
+    ]),
   ],
 );
 

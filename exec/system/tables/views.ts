@@ -2,13 +2,13 @@
 import type { CatalogObject } from "../../../sql/catalog/definitions.js";
 import { printView } from "../functions/definitions.js";
 import { printIndex } from "../printing/definitions.js";
-import { catalogTable, liveTable, type Database, type Fields } from "./define.js";
+import { objectTable, liveTable, type Database, type Fields } from "./define.js";
 
 const inSchema = (database: Database, { parent }: CatalogObject): Fields => ({
   schemaname: database.nameOf(parent),
 });
 
-catalogTable(
+objectTable(
   12033,
   "pg_tables",
   "schemaname, tablename, tableowner, tablespace, hasindexes bool, hasrules bool, hastriggers bool, rowsecurity bool",
@@ -24,7 +24,7 @@ catalogTable(
       })),
 );
 
-catalogTable(12028, "pg_views", "schemaname, viewname, viewowner, definition text", (database) =>
+objectTable(12028, "pg_views", "schemaname, viewname, viewowner, definition text", (database) =>
   database.all("view").map((view) => ({
     ...inSchema(database, view),
     viewname: view.name,
@@ -33,7 +33,7 @@ catalogTable(12028, "pg_views", "schemaname, viewname, viewowner, definition tex
   })),
 );
 
-catalogTable(
+objectTable(
   12038,
   "pg_matviews",
   "schemaname, matviewname, matviewowner, tablespace, hasindexes bool, ispopulated bool, definition text",
@@ -51,7 +51,7 @@ catalogTable(
       })),
 );
 
-catalogTable(12043, "pg_indexes", "schemaname, tablename, indexname, tablespace, indexdef text", (database) =>
+objectTable(12043, "pg_indexes", "schemaname, tablename, indexname, tablespace, indexdef text", (database) =>
   database.all("index").map((index) => ({
     ...inSchema(database, index),
     tablename: database.nameOf(index.table),
@@ -93,7 +93,7 @@ liveTable(
 );
 
 // Scans and changes are not counted for each table or index, so those columns of the statistics views are NULL.
-catalogTable(
+objectTable(
   12196,
   "pg_stat_user_indexes",
   "relid oid, indexrelid oid, schemaname, relname, indexrelname, idx_scan int8, last_idx_scan timestamptz, idx_tup_read int8, idx_tup_fetch int8",
