@@ -1,15 +1,17 @@
 // Subqueries that the planner left inside expressions. One runs again only if what it depends on may have changed.
-import { factsOf } from "../../planner/expressions/facts.js";
+import { factsOf, isVolatile } from "../../planner/expressions/facts.js";
 import type { Expr, Subquery } from "../../planner/plan/expr.js";
 import { freeColumns, outerReferences, outputColumns } from "../../planner/plan/walk.js";
 import type { Value } from "../../sql/core/value.js";
 import type { Task } from "../../sql/tasks/task.js";
 import type { Compiler } from "../compiler.js";
 import { arraySubquery, scalarSubquery, anySubquery, setSubquery } from "../operators/subquery.js";
+import { rememberingValues } from "../operators/correlated-cache.js";
 import { hasRows, type Run } from "../run.js";
 import { js, type Code } from "./code.js";
 import { anyValue, type Emitter, type Operand } from "./emitter.js";
 import { emitValue } from "./expression.js";
+import { varyingColumns } from "./memoize.js";
 
 type Evaluate = (run: Run) => Task<unknown>;
 
@@ -52,11 +54,16 @@ function compileSubquery(compiler: Compiler, expr: Subquery): (run: Run) => Task
 
 function emitEvaluation(emitter: Emitter, expr: Subquery, evaluate: Evaluate): Code {
   const { columns } = factsOf(expr);
-  const evaluation = emitter.awaited(js`${emitter.constant(evaluate)}(run)`);
-  if ([...columns].some((id) => emitter.bindingOf(id))) {
-    emitter.exportColumns(columns);
-    return emitter.local(evaluation);
+  const varying = varyingColumns(emitter, expr);
+  if (varying.length > 0) {
+    emitter.exportColumns(varying);
+    const remembers = emitter.memoizes && !isVolatile(expr);
+    const call = remembers
+      ? js`${emitter.constant(rememberingValues(expr.plan, varying, evaluate as (run: Run) => Task<Value>))}(frame)`
+      : js`${emitter.constant(evaluate)}(run)`;
+    return emitter.local(emitter.awaited(call));
   }
+  const evaluation = emitter.awaited(js`${emitter.constant(evaluate)}(run)`);
   const kept =
     columns.size === 0 && emitter.compiler.isSelfContained(expr.plan) ? js`run.kept` : js`frame.kept`;
   const place = emitter.constant(expr);

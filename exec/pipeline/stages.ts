@@ -12,9 +12,11 @@ import { anyValue } from "../codegen/emitter.js";
 import { emitRequirement, emitValue } from "../codegen/expression.js";
 import { isUnconditional, withoutRelabels } from "../codegen/traits.js";
 import type { Compiler } from "../compiler.js";
+import { rememberingRows, rememberingValues } from "../operators/correlated-cache.js";
 import { atMostOneRow } from "../operators/subquery.js";
 import { tableCallSite } from "../operators/values.js";
 import { hasRows, type Operator } from "../run.js";
+import type { Loop } from "./loop.js";
 import type { Stage } from "./pipeline.js";
 
 export function filterStage(predicate: Expr): Stage {
@@ -81,6 +83,10 @@ function* orElse(stream: Stream, fallback: Batch): Stream {
   if (isEmpty) yield fallback;
 }
 
+function varyingReferences(loop: Loop, { map }: Apply): ColumnId[] {
+  return [...outerReferences(map)].filter((id) => loop.bindingOf(id));
+}
+
 export function applyStage(compiler: Compiler, plan: Apply): Stage {
   const { type } = plan;
   if (type === "semi" || type === "anti" || type === "mark")
@@ -97,7 +103,10 @@ export function applyStage(compiler: Compiler, plan: Apply): Stage {
       loop.exportColumns(outerReferences(plan.map));
       loop.emitInnerStep(true);
       const [item, match] = [loop.unit.freshName(), loop.unit.freshName()];
-      loop.block(js`for (const ${item} of ${loop.constant(matches)}(run))`, () => {
+      const rows = loop.memoizes
+        ? js`${loop.constant(rememberingRows(plan.map, varyingReferences(loop, plan), matches))}(frame)`
+        : js`${loop.constant(matches)}(run)`;
+      loop.block(js`for (const ${item} of ${rows})`, () => {
         loop.line(js`if (${item} instanceof ${loop.constant(Wait)}) { yield ${item}; continue; }`);
         loop.block(js`for (let ${match} = 0; ${match} < ${item}.count; ${match}++)`, () => {
           const index = loop.local(js`${loop.constant(vectorIndex)}(${item}, ${match})`);
@@ -154,7 +163,8 @@ function existenceStage(plan: Apply, map: Operator): Stage {
     emit(loop, _state, emitRest) {
       loop.exportColumns(outerReferences(plan.map));
       loop.emitInnerStep(true);
-      const found = loop.local(loop.awaited(js`${loop.constant(hasRows)}(${loop.constant(map)}(run))`));
+      const exists = rememberingValues(plan.map, varyingReferences(loop, plan), (run) => hasRows(map(run)));
+      const found = loop.local(loop.awaited(js`${loop.constant(exists)}(frame)`));
       loop.emitByExistence(plan, found, emitRest);
     },
   };
