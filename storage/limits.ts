@@ -12,7 +12,7 @@ export interface Limits {
   readonly foldScanCost: number;
   /** For all patches together. Recovery loads them, so it also bounds the time to reopen. */
   readonly patchBytes: number;
-  /** How much log makes a checkpoint due. Eight times as much in new or dead blocks does too. */
+  /** How much log makes a checkpoint due. */
   readonly logBytes: number;
   /** A segment with more deltas has its patch written anew as one. */
   readonly deltasPerSegment: number;

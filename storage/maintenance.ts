@@ -12,8 +12,9 @@ import type { StoreState } from "./state.js";
 /** Shares of the patches' budget: folding the largest starts at the first, and goes on down to the second. */
 const HIGH_WATER = 0.75;
 const LOW_WATER = 0.7;
-/** Multiples of `Limits.logBytes`. */
-const CHURN_PER_CHECKPOINT = 8;
+/** Multiples of `Limits.logBytes`: the blobs that make a checkpoint due, and the log at which commits wait for one. */
+const MAX_WRITTEN = 8;
+const MAX_GARBAGE = 1 / 4;
 const MAX_LOG = 4;
 
 class Stopped extends Error {}
@@ -79,8 +80,11 @@ export class Maintenance {
   #isCheckpointDue(): boolean {
     const { logBytes, blobs, ledger } = this.#state;
     if (this.#isCheckpointWanted && ledger.foldQueue.size === 0) return true;
+    const limit = blobs.limits.logBytes;
     return (
-      logBytes >= blobs.limits.logBytes || blobs.churnBytes >= blobs.limits.logBytes * CHURN_PER_CHECKPOINT
+      logBytes >= limit ||
+      blobs.writtenBytes >= limit * MAX_WRITTEN ||
+      blobs.garbageBytes >= limit * MAX_GARBAGE
     );
   }
 

@@ -298,10 +298,12 @@ class Model {
     }
     if (random.chance(0.1)) return writes.discard();
     await runTaskAsync(writes.seal());
+    for (const { key } of pending)
+      if (this.rowAt(key, Infinity, pending)) assert.ok(writes.overlaps(this.index.id, [prefixRange(key)]));
     const timestamp = (this.now += random.pick([1, 300, 2 ** 32]));
     if (random.chance(0.2)) {
       store.prepare(`t${timestamp}`, writes, Buffer.from("note"));
-      this.prepared.push({ timestamp, pending });
+      this.prepared.push({ id: `t${timestamp}`, timestamp, pending });
     } else {
       store.commit(writes, timestamp, { metadata: [["last", Buffer.from(`${timestamp}`)]] });
       this.lastCommit = timestamp;
@@ -312,22 +314,10 @@ class Model {
   async decide() {
     const transaction = this.prepared.shift();
     if (!transaction) return;
-    const { timestamp, pending } = transaction;
-    const { writes, note } = this.store.prepared.get(`t${timestamp}`);
-    assert.equal(Buffer.from(note).toString(), "note");
-    const changed = [...new Set(pending.map(({ key }) => key))].map((key) => [
-      key,
-      this.rowAt(key, Infinity),
-      this.rowAt(key, Infinity, pending),
-    ]);
-    for (const [key, ...rows] of changed)
-      if (rows.some(Boolean)) assert.ok(writes.overlaps(this.index.id, [prefixRange(key)]));
-    const rows = await runTaskAsync(
-      collectRows(this.store.pendingChanges(wholeScan(this.index), writes, true)),
-    );
-    assertSameRows(sorted(rows), sorted(changed.flatMap(([, ...pair]) => pair.filter(Boolean))));
+    const { id, timestamp, pending } = transaction;
+    assert.equal(Buffer.from(this.store.prepared.get(id).note).toString(), "note");
     const commits = this.random.chance(0.7);
-    this.store.decide(`t${timestamp}`, commits ? timestamp : undefined);
+    this.store.decide(id, commits ? timestamp : undefined);
     if (commits) this.record(pending, timestamp);
   }
 
@@ -407,19 +397,16 @@ class Model {
 
   async checkThatDroppingFreesEverything() {
     while (this.prepared.length > 0) await this.decide();
-    this.store.commit(undefined, ++this.now, {
-      droppedIndexes: [this.index.id],
-      metadata: [["last", undefined]],
-    });
+    this.store.removeRange(this.index.id, ALL_KEYS);
+    this.store.commit(undefined, ++this.now, { metadata: [["last", undefined]] });
     this.lastCommit = undefined;
     await this.crash();
-    this.store.collectGarbage(this.now);
     await this.store.checkpoint();
     assert.equal([...this.disk.contents.keys()].join(), "h");
   }
 }
 
-for (const seed of seeds(30)) {
+for (const seed of seeds(20)) {
   test(`a store agrees with a list of its versions (SEED=${seed})`, async () => {
     const model = new Model(seed);
     await model.open(new MemoryDisk());

@@ -43,7 +43,7 @@ export class Ressi implements Store, WriteHost {
   readonly blobs: BlobStore;
   readonly counters: StoreCounters;
   readonly metadata: ReadonlyMap<string, Uint8Array>;
-  readonly prepared = new Map<string, PreparedTransaction>();
+  readonly prepared: ReadonlyMap<string, PreparedTransaction>;
   readonly spilledWrites: Set<IndexWrites>;
   readonly noIndex: StoredIndex;
   readonly #state: StoreState;
@@ -51,8 +51,6 @@ export class Ressi implements Store, WriteHost {
   readonly #maintenance: Maintenance;
   readonly #record = new ByteWriter();
   #runningExports = 0;
-  /** Garbage that waits for a checkpoint to delete it. */
-  #uncollectedBytes = 0;
   #closing: Promise<void> | undefined;
 
   /** The state has been recovered from `head` and the log. */
@@ -64,8 +62,7 @@ export class Ressi implements Store, WriteHost {
     this.metadata = state.metadata;
     this.spilledWrites = state.spilledWrites;
     this.noIndex = state.noIndex;
-    for (const { id, note, changes } of state.prepared.values())
-      this.prepared.set(id, { note, writes: PendingWrites.holding(this, changes) });
+    this.prepared = state.prepared;
     this.#maintenance = new Maintenance(state, log, head);
     this.#maintenance.nudge();
   }
@@ -126,11 +123,6 @@ export class Ressi implements Store, WriteHost {
     return new ChangeReader(this.#view(id, name, after, through), request, everyUpdate).run(this.#state);
   }
 
-  *pendingChanges(request: ReadRequest, writes: WriteSet, everyUpdate = false): Stream {
-    const view = this.#latestView(request.index.id, writes, request.index.name);
-    if (view.pending) yield* new ChangeReader(view, request, everyUpdate).run(this.#state);
-  }
-
   beginWrites(): WriteSet {
     return new PendingWrites(this);
   }
@@ -144,13 +136,11 @@ export class Ressi implements Store, WriteHost {
   prepare(id: string, writes: WriteSet, note: Uint8Array): void {
     const pending = writes as PendingWrites;
     this.#apply({ kind: "prepare", id, note, changes: pending.changesAt(0) });
-    this.prepared.set(id, { note, writes });
     pending.release();
   }
 
   decide(id: string, timestamp: number | undefined, effects?: Effects): void {
     this.#apply({ kind: "decide", id, timestamp, effects });
-    this.prepared.delete(id);
   }
 
   durable(): Promise<void> {
@@ -159,18 +149,12 @@ export class Ressi implements Store, WriteHost {
 
   collectGarbage(horizon: number): void {
     if (this.#runningExports > 0) return;
-    const { churnBytes } = this.blobs;
     this.#state.collectGarbage(horizon);
-    this.#uncollectedBytes += this.blobs.churnBytes - churnBytes;
-    if (this.#uncollectedBytes < this.blobs.limits.logBytes / 4) return this.#maintenance.nudge();
-    this.#uncollectedBytes = 0;
-    this.#maintenance.wantCheckpoint();
+    this.#maintenance.nudge();
   }
 
   indexIds(): number[] {
-    const hasAny = ({ segments, inactive }: StoredIndex): boolean =>
-      inactive.length > 0 || segments.some(({ isEmpty }) => !isEmpty);
-    return [...this.#state.indexes.values()].filter(hasAny).map(({ id }) => id);
+    return [...this.#state.indexes.values()].filter(({ isEmpty }) => !isEmpty).map(({ id }) => id);
   }
 
   sizeOf(indexId: number, range: KeyRange): { readonly rows: number; readonly bytes: number } {
@@ -241,7 +225,7 @@ export class Ressi implements Store, WriteHost {
   }
 
   #apply(record: LogRecord): void {
-    this.#record.length = 0;
+    this.#record.clear();
     writeRecord(this.#record, record);
     this.#log.append(this.#record.written);
     this.#state.logBytes += this.#record.length;

@@ -2,6 +2,7 @@
 //
 // Invariant: apart from folds and garbage collection, which no permitted read can tell, it changes only by applying
 // log records. So the last checkpoint and the log after it give the same state again.
+import type { KeyRange } from "../sql/data/key.js";
 import type { BlobStore } from "./blocks/blob-store.js";
 import { Ledger, StoredIndex } from "./indexes/stored-index.js";
 import type { IndexChanges, LogRecord, PrepareRecord } from "./log/records.js";
@@ -23,7 +24,6 @@ export class StoreState {
   /** The entries that have changed since the last checkpoint. */
   readonly unsavedMetadata = new Set<string>();
   readonly unsavedPrepared = new Set<string>();
-  readonly unsavedDrops = new Set<number>();
 
   constructor(readonly blobs: BlobStore) {
     this.ledger = new Ledger(blobs);
@@ -54,19 +54,13 @@ export class StoreState {
         return;
       }
       case "removeRange":
-        return this.indexes.get(record.indexId)?.removeRange(record.range);
+        return this.#removeRange(record.indexId, record.range);
     }
   }
 
   collectGarbage(horizon: number): void {
     this.horizon = Math.max(this.horizon, horizon);
-    for (const index of this.indexes.values()) {
-      if (index.droppedAt !== undefined && index.droppedAt <= this.horizon) {
-        index.destroy();
-        this.indexes.delete(index.id);
-        this.unsavedDrops.add(index.id);
-      } else index.collectGarbage(this.horizon);
-    }
+    for (const index of this.indexes.values()) index.collectGarbage(this.horizon);
   }
 
   /** Those that something refers to. */
@@ -94,7 +88,7 @@ export class StoreState {
       if (blocks.length > 0) index.addRun(blocks, timestamp);
     }
     if (timestamp > this.lastTimestamp) this.lastTimestamp = timestamp;
-    if (effects) this.#applyEffects(effects, timestamp);
+    if (effects) this.#applyEffects(effects);
   }
 
   #decide(id: string, timestamp: number | undefined, effects: Effects | undefined): void {
@@ -108,17 +102,19 @@ export class StoreState {
     this.#commit(stamped, timestamp, effects);
   }
 
-  #applyEffects({ metadata = [], droppedIndexes = [] }: Effects, timestamp: number): void {
+  #applyEffects({ metadata }: Effects): void {
     for (const [name, value] of metadata) {
       if (value) this.metadata.set(name, new Uint8Array(value));
       else this.metadata.delete(name);
       this.unsavedMetadata.add(name);
     }
-    for (const id of droppedIndexes) {
-      const index = this.indexes.get(id);
-      if (!index) continue;
-      index.droppedAt ??= timestamp;
-      this.unsavedDrops.add(id);
-    }
+  }
+
+  #removeRange(indexId: number, range: KeyRange): void {
+    const index = this.indexes.get(indexId);
+    index?.removeRange(range);
+    if (!index?.isEmpty) return;
+    index.destroy();
+    this.indexes.delete(indexId);
   }
 }

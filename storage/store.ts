@@ -49,20 +49,14 @@ export interface Duplicate {
   readonly row: Row;
 }
 
-/** The keys that a write set has in one index: listed, or else too many for that and all within `spilled`. */
-export interface WrittenKeys {
-  readonly indexId: number;
-  readonly keys: readonly Key[];
-  readonly spilled: KeyRange | undefined;
-}
-
 /**
  * One transaction's uncommitted rows in one store. It moves them to disk by itself when they are many.
  * Command numbers never decrease, except after `rollbackTo`. Rows have all the columns of their index.
+ * It cannot be scanned once it has been committed, prepared or discarded.
  */
 export interface WriteSet {
   readonly isEmpty: boolean;
-  /** Records a change, and checks nothing: the caller has locked the key and asked `Store.exists`. */
+  /** Records a change, and checks nothing: the caller has locked the key, and asked `Store.exists` if it inserts. */
   write(index: IndexLayout, operation: WriteOperation, key: Key, row: Row, command: number): void;
   /**
    * The bulk path, which makes no key per row. The caller has locked every key that the rows may have, and
@@ -79,7 +73,6 @@ export interface WriteSet {
   rollbackTo(command: number): void;
   /** Whether it may have written a key in these ranges. */
   overlaps(indexId: number, ranges: readonly KeyRange[]): boolean;
-  writtenKeys(): WrittenKeys[];
   /** Ends the writing, and waits while the store is behind. Call it before choosing a commit timestamp. */
   seal(): Task;
   /** For a set that will not be committed or prepared. */
@@ -89,15 +82,12 @@ export interface WriteSet {
 /** What a log record does besides writing rows, atomically with them. */
 export interface Effects {
   /** Undefined deletes an entry. */
-  readonly metadata?: readonly (readonly [name: string, value: Uint8Array | undefined])[];
-  /** Their rows are deleted once `collectGarbage` has passed the record's timestamp. */
-  readonly droppedIndexes?: readonly number[];
+  readonly metadata: readonly (readonly [name: string, value: Uint8Array | undefined])[];
 }
 
 export interface PreparedTransaction {
-  /** Whatever the caller needs to restore it: coordinator, timestamp, locks. */
+  /** Whatever the caller wants to know of it after reopening. */
   readonly note: Uint8Array;
-  readonly writes: WriteSet;
 }
 
 export interface ColumnSummary {
@@ -150,8 +140,6 @@ export interface Store {
    * Updates that left all the requested columns as they were are left out, unless `everyUpdate`.
    */
   changes(request: ReadRequest, after: number, through: number, everyUpdate?: boolean): Stream;
-  /** The same for what committing a sealed write set would change. */
-  pendingChanges(request: ReadRequest, writes: WriteSet, everyUpdate?: boolean): Stream;
 
   /** Cheap. */
   beginWrites(): WriteSet;
@@ -192,7 +180,7 @@ export interface Store {
   ): Task;
   /** Logged. Chunks must come in order and once each, into a range that was empty: call `removeRange` first. */
   importChunk(chunk: Uint8Array): Task;
-  /** Logged. Forgets the range at once, with its history. */
+  /** Logged. Forgets the range at once, with its history. This is also how an index is dropped. */
   removeRange(indexId: number, range: KeyRange): void;
 
   /** Resolves when background work has nothing left to do and a checkpoint holds every record so far. */

@@ -37,8 +37,9 @@ const sizeOf = (blob: Blob): number => (typeof blob === "number" ? blob : blob.d
 export class BlobStore {
   nextId = 1;
   totalBytes = 0;
-  /** Written or let go of since the last checkpoint: a measure of how much the next one may delete. */
-  churnBytes = 0;
+  /** Since the last checkpoint. What was written has usually replaced as much, so both tell how much the next may delete. */
+  writtenBytes = 0;
+  garbageBytes = 0;
   readonly cache: BlockCache;
   readonly #blobs = new Map<number, Blob>();
   readonly #scratch = new ByteWriter();
@@ -98,7 +99,7 @@ export class BlobStore {
   }
 
   writeBlock(spans: readonly Span[], purpose: BlockPurpose): BlockHandle {
-    this.#scratch.length = 0;
+    this.#scratch.clear();
     const descriptor = encodeBlock(this.#scratch, spans, {
       largeValueBytes: this.limits.largeValueBytes,
       withSummaries: purpose !== "inactive",
@@ -176,7 +177,7 @@ export class BlobStore {
     this.disk.put(RECORDS + numberKey(id), record);
     this.#blobs.set(id, blob);
     this.totalBytes += bytes.length;
-    this.churnBytes += bytes.length;
+    this.writtenBytes += bytes.length;
     return this.disk.put(BYTES + numberKey(id), bytes);
   }
 

@@ -58,19 +58,7 @@ function takeOtherEntries(state: StoreState, entries: Entries): void {
       record && encodeWith((writer) => writeRecord(writer, record)),
     );
   }
-  for (const id of state.unsavedDrops) {
-    const droppedAt = state.indexes.get(id)?.droppedAt;
-    entries.set(
-      entryKey(EntryKind.drop, id),
-      droppedAt === undefined ? undefined : encodeWith((writer) => writer.double(droppedAt)),
-    );
-  }
-  for (const unsaved of [
-    state.ledger.unsavedInactive,
-    state.unsavedMetadata,
-    state.unsavedPrepared,
-    state.unsavedDrops,
-  ])
+  for (const unsaved of [state.ledger.unsavedInactive, state.unsavedMetadata, state.unsavedPrepared])
     unsaved.clear();
 }
 
@@ -102,7 +90,7 @@ export function* checkpoint(state: StoreState, log: Log, previous: Head): Task<H
   takeOtherEntries(state, entries);
   const garbage = blobs.allExcept(state.blobIds());
   state.logBytes = 0;
-  blobs.churnBytes = 0;
+  blobs.writtenBytes = blobs.garbageBytes = 0;
 
   for (const [id, versions] of deltas) {
     blobs.write(

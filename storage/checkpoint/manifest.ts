@@ -2,7 +2,6 @@
 //
 //     h            the head: log position, the position trimmed through, next id (varints), last timestamp,
 //                  horizon (doubles), the number of entries below (varint), the XOR of their checksums (varint)
-//     m/d/<id>     a dropped index: the timestamp of its drop
 //     m/i/<id>     a block of the inactive area: index id, fold id, filed at, start key, end key, layer
 //     m/m/<name>   a metadata value. Names are UTF-8 in hexadecimal.
 //     m/p/<name>   a prepared transaction: its log record
@@ -20,7 +19,7 @@ import { Segment, type Layer } from "../indexes/segment.js";
 export const HEAD_KEY = "h";
 export const MANIFEST = "m/";
 
-export const EntryKind = { drop: "d", inactive: "i", metadata: "m", prepared: "p", segment: "s" } as const;
+export const EntryKind = { inactive: "i", metadata: "m", prepared: "p", segment: "s" } as const;
 export type EntryKind = (typeof EntryKind)[keyof typeof EntryKind];
 
 export function entryKey(kind: EntryKind, name: number | string): string {

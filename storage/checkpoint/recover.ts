@@ -69,8 +69,6 @@ function restore(state: StoreState, entries: readonly DiskEntry[]): void {
   );
   for (const block of inactive.sort((a, b) => a.foldId - b.foldId))
     state.indexes.get(block.indexId)!.inactive.push(block);
-  for (const [key, bytes] of ofKind(EntryKind.drop))
-    state.indexes.get(idInKey(key))!.droppedAt = bytes.readDoubleLE();
   for (const [key, bytes] of ofKind(EntryKind.metadata))
     state.metadata.set(nameInKey(key), new Uint8Array(bytes));
   for (const [key, bytes] of ofKind(EntryKind.prepared))
@@ -92,6 +90,6 @@ export async function recover(state: StoreState, log: Log): Promise<Head> {
       for (const reader = new ByteReader(entry); !reader.isAtEnd;) state.apply(readRecord(reader, blobs));
     }
   }
-  blobs.churnBytes += blobs.bytesOf(blobs.allExcept(state.blobIds()));
+  blobs.garbageBytes += blobs.bytesOf(blobs.allExcept(state.blobIds()));
   return head;
 }

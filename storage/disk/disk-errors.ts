@@ -19,7 +19,7 @@ export function diskFailure(place: string, action: string, error: unknown): SqlE
       hint: "Free some disk space, then restart the server.",
     });
   }
-  if (/^IO error: lock /.test(reason)) {
+  if (reason.startsWith("IO error: lock ")) {
     return new SqlError(SqlState.objectInUse, `store "${place}" is in use by another server`);
   }
   return new SqlError(SqlState.ioError, summary);

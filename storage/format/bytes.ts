@@ -5,6 +5,7 @@ export type TextEncoding = "utf8" | "latin1";
 
 /** Below this length a JavaScript loop is faster than a call into Node. */
 const SHORT_TEXT = 48;
+const MAX_KEPT_BYTES = 4 * 2 ** 20;
 
 export class ByteWriter {
   buffer: Buffer;
@@ -17,6 +18,12 @@ export class ByteWriter {
   /** A view, which the next write may change. */
   get written(): Buffer {
     return this.buffer.subarray(0, this.length);
+  }
+
+  /** Starts again, and lets go of a buffer that one huge value has grown. */
+  clear(): void {
+    this.length = 0;
+    if (this.buffer.length > MAX_KEPT_BYTES) this.buffer = Buffer.allocUnsafe(256);
   }
 
   reserve(bytes: number): void {

@@ -43,8 +43,6 @@ export class StoredIndex {
   segments: Segment[];
   inactive: InactiveBlock[] = [];
   lastStamp = 0;
-  /** The timestamp from which nothing reads it. */
-  droppedAt: number | undefined = undefined;
   /** What `removeRange` has taken since the store was opened, for the scans that were running. */
   readonly removals: KeyRange[] = [];
   /** Running totals, to tell when its summary is out of date. */
@@ -67,6 +65,10 @@ export class StoredIndex {
   static empty(id: number, ledger: Ledger, segmentId: number): StoredIndex {
     const shape = { start: "", end: MAX_KEY, layers: [], foldedThrough: 0 };
     return new StoredIndex(id, ledger, [new Segment(segmentId, id, shape)]);
+  }
+
+  get isEmpty(): boolean {
+    return this.inactive.length === 0 && this.segments.every(({ isEmpty }) => isEmpty);
   }
 
   /** Of the segment that holds the key. */
@@ -170,7 +172,7 @@ export class StoredIndex {
     const removed = this.segmentsIn(start, end);
     for (const segment of removed) {
       this.rowsAdded -= segment.size.rows;
-      this.#ledger.blobs.churnBytes += segment.size.bytes;
+      this.#ledger.blobs.garbageBytes += segment.size.bytes;
     }
     this.replace(removed, [{ start, end, layers: [], foldedThrough: 0 }], []);
     this.inactive = this.inactive.flatMap((block) => {
@@ -192,13 +194,9 @@ export class StoredIndex {
     if (count > 0) for (const block of this.inactive.splice(0, count)) this.#forget(block);
   }
 
-  /** It must not be used afterwards. */
+  /** For an empty index, which must not be changed afterwards. */
   destroy(): void {
-    this.collectGarbage(Infinity);
-    for (const segment of this.segments) {
-      this.#ledger.blobs.churnBytes += segment.size.bytes;
-      this.#retire(segment);
-    }
+    for (const segment of this.segments) this.#retire(segment);
   }
 
   *blobIds(): Iterable<number> {
@@ -253,6 +251,6 @@ export class StoredIndex {
 
   #forget(block: InactiveBlock): void {
     this.#ledger.unsavedInactive.set(block.id, undefined);
-    this.#ledger.blobs.churnBytes += block.handle.descriptor.bytes + block.handle.descriptor.largeBytes;
+    this.#ledger.blobs.garbageBytes += block.handle.descriptor.bytes + block.handle.descriptor.largeBytes;
   }
 }

@@ -9,13 +9,11 @@ import type { Log } from "./log.js";
 
 const ENTRIES = "l/";
 const DELETIONS_PER_BATCH = 1024;
-/** A buffer that one huge entry has grown is not kept. */
-const MAX_IDLE_BYTES = 2 ** 20;
 
 export class DiskLog implements Log {
   trimmedThrough = 0;
   readonly #disk: CheckedDisk;
-  #gathered = new ByteWriter();
+  readonly #gathered = new ByteWriter();
   #last = 0;
   #durableThrough = 0;
   #durable = Promise.resolve();
@@ -56,8 +54,7 @@ export class DiskLog implements Log {
   cut(): number {
     if (this.#gathered.length === 0) return this.#last;
     this.#disk.put(ENTRIES + numberKey(++this.#last), this.#gathered.written);
-    if (this.#gathered.length > MAX_IDLE_BYTES) this.#gathered = new ByteWriter();
-    this.#gathered.length = 0;
+    this.#gathered.clear();
     return this.#last;
   }
 

@@ -7,7 +7,7 @@
 //     4 remove range   index id, start key, end key
 //
 //     changes   a list of: index id, versions (see `version.ts`), a list of the ids of a run's blocks
-//     effects   a list of: name (text), then 0, or 1 and a value (bytes); a list of dropped index ids
+//     effects   a list of: name (text), then 0, or 1 and a value (bytes)
 import type { KeyRange } from "../../sql/data/key.js";
 import type { BlobStore } from "../blocks/blob-store.js";
 import type { BlockHandle } from "../blocks/block-cache.js";
@@ -65,13 +65,11 @@ function writeEffects(writer: ByteWriter, effects: Effects | undefined): void {
     writer.byte(value ? 1 : 0);
     if (value) writer.bytes(value);
   });
-  writer.list(effects?.droppedIndexes ?? [], (id) => writer.varint(id));
 }
 
 function readEffects(reader: ByteReader): Effects {
   return {
     metadata: reader.list(() => [reader.text("utf8"), reader.byte() === 1 ? reader.bytes() : undefined]),
-    droppedIndexes: reader.list(() => reader.varint()),
   };
 }
 

@@ -20,7 +20,7 @@ export function mayHaveChanged(index: StoredIndex, ranges: readonly KeyRange[], 
   );
 }
 
-/** With pending layers in the view, those are the changes. Otherwise the commits above `view.after` are. */
+/** The changes are the view's commits above `after`. */
 export class ChangeReader {
   readonly #view: View;
   readonly #request: ReadRequest;
@@ -37,7 +37,7 @@ export class ChangeReader {
   *run(host: ScanHost): Stream {
     const view = this.#view;
     checkRetained(host, view.after);
-    if (!view.pending && view.index.lastStamp <= view.after) return;
+    if (view.index.lastStamp <= view.after) return;
     for (const range of this.#request.ranges) {
       if (this.#isUnchangedPoint(range)) continue;
       for (const window of windowsOf(view, range.start, range.end)) {
@@ -51,7 +51,7 @@ export class ChangeReader {
   }
 
   #isUnchangedPoint({ start, end }: KeyRange): boolean {
-    const key = this.#view.pending ? undefined : prefixOfRange(start, end);
+    const key = prefixOfRange(start, end);
     if (key === undefined) return false;
     const segment = this.#view.index.segmentAt(key);
     if (segment.lastStamp <= this.#view.after && segment.end >= end) return true;
@@ -60,8 +60,7 @@ export class ChangeReader {
   }
 
   #mayHaveChanges(window: Window): boolean {
-    const { pending, after, through } = this.#view;
-    if (pending) return window.hasPending;
+    const { after, through } = this.#view;
     if (window.segment.lastStamp <= after) return false;
     if ([...window.layers, ...window.inactive].some((layer) => maxStampOf(layer) > after)) return true;
     return window.segment.patch
@@ -70,15 +69,15 @@ export class ChangeReader {
   }
 
   #gatherChanges(spans: readonly Span[]): void {
-    const { pending, after } = this.#view;
+    const { after } = this.#view;
     let previous: Span | undefined;
     for (const span of spans) {
       const { part } = span;
       const older = previous?.superseded ? previous : undefined;
       previous = span;
-      if (pending ? !part.pending : part.maxStamp <= after) continue;
+      if (part.maxStamp <= after) continue;
       for (let row = span.from; row < span.to; row++)
-        if (pending || part.stampAt(row) > after) this.#gatherChange(older, part, row);
+        if (part.stampAt(row) > after) this.#gatherChange(older, part, row);
     }
   }
 

@@ -9,9 +9,9 @@ import type { BlobStore } from "../blocks/blob-store.js";
 import { BlockWriter } from "../blocks/block-writer.js";
 import type { StoredIndex } from "../indexes/stored-index.js";
 import type { IndexChanges } from "../log/records.js";
-import { justAfter, latestView, type PendingLayers } from "../reads/window.js";
+import { latestView, type PendingLayers } from "../reads/window.js";
 import { firstWhere } from "../search.js";
-import type { Duplicate, WrittenKeys } from "../store.js";
+import type { Duplicate } from "../store.js";
 import { mergeParts, wholePart } from "../versions/merge.js";
 import { netOperation, type Operation } from "../versions/source.js";
 import { VersionList } from "../versions/version-list.js";
@@ -149,12 +149,6 @@ export class IndexWrites implements PendingLayers {
     return { indexId: this.indexId, versions, blocks: this.runs[0]?.blocks ?? [] };
   }
 
-  /** Makes it hold what `changesAt` gave. */
-  restore({ versions, blocks }: IndexChanges): void {
-    for (const version of versions) this.memory.add(version.with(0, version.operation));
-    if (blocks.length > 0) this.runs = [runOf(blocks)];
-  }
-
   overlaps({ start, end }: KeyRange): boolean {
     if (this.builder || this.memory.hasKeyIn(start, end)) return true;
     return this.runs.some(({ blocks }) => {
@@ -163,21 +157,10 @@ export class IndexWrites implements PendingLayers {
     });
   }
 
-  writtenKeys(): WrittenKeys {
-    const { runs } = this.layersFor(Infinity);
-    const starts = runs.map(({ blocks }) => blocks[0].descriptor.firstKey).sort();
-    const ends = runs.map(({ blocks }) => justAfter(blocks[blocks.length - 1].descriptor.lastKey)).sort();
-    return {
-      indexId: this.indexId,
-      keys: Array.from(this.memory.newest(), ({ key }) => key),
-      spilled: runs.length > 0 ? { start: starts[0], end: ends[ends.length - 1] } : undefined,
-    };
-  }
-
   /** Brings forward the checkpoint that will delete its blocks. */
   noteDiscarded(): void {
     for (const { blocks } of this.runs)
-      for (const { descriptor } of blocks) this.#host.blobs.churnBytes += descriptor.bytes;
+      for (const { descriptor } of blocks) this.#host.blobs.garbageBytes += descriptor.bytes;
   }
 
   *blobIds(): Iterable<number> {

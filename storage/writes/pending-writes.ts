@@ -7,7 +7,7 @@ import type { Task } from "../../sql/tasks/task.js";
 import type { IndexChanges } from "../log/records.js";
 import { findVersion, isLive } from "../reads/lookup.js";
 import { latestView } from "../reads/window.js";
-import type { Duplicate, WriteOperation, WriteSet, WrittenKeys } from "../store.js";
+import type { Duplicate, WriteOperation, WriteSet } from "../store.js";
 import { Operation } from "../versions/source.js";
 import { versionOfRow } from "../versions/version.js";
 import { IndexWrites, type WriteHost } from "./index-writes.js";
@@ -18,13 +18,6 @@ export class PendingWrites implements WriteSet {
 
   constructor(host: WriteHost) {
     this.#host = host;
-  }
-
-  /** A sealed set that holds these changes. Something else must keep their blocks. */
-  static holding(host: WriteHost, changes: readonly IndexChanges[]): PendingWrites {
-    const writes = new PendingWrites(host);
-    for (const each of changes) writes.#open(each.indexId).restore(each);
-    return writes;
   }
 
   get isEmpty(): boolean {
@@ -75,12 +68,6 @@ export class PendingWrites implements WriteSet {
   overlaps(indexId: number, ranges: readonly KeyRange[]): boolean {
     const writes = this.#indexes.get(indexId);
     return writes !== undefined && ranges.some((range) => writes.overlaps(range));
-  }
-
-  writtenKeys(): WrittenKeys[] {
-    return [...this.#indexes.values()]
-      .filter((writes) => !writes.isEmpty)
-      .map((writes) => writes.writtenKeys());
   }
 
   *seal(): Task {
