@@ -96,7 +96,7 @@ try {
   await commandLine.parseAsync();
 } catch (error) {
   // An error with a code comes from storage or the system, and its message names the place. Any other is our bug.
-  const isExplained = error instanceof StartError || (error instanceof Error && "code" in error);
+  const isExplained = error instanceof Error && (error.name === "StartError" || "code" in error);
   console.error("spandrel:", isExplained ? error.message : error);
   process.exitCode = 1;
 }

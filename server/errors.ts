@@ -1,7 +1,9 @@
 import { SqlError, SqlState } from "../sql/core/errors.js";
 
 /** Why a server could not start, as one line for the person who started it. */
-export class StartError extends Error {}
+export class StartError extends Error {
+  override readonly name = "StartError";
+}
 
 /** Ends the connection. It is not a SqlError, so that nothing in a statement can handle it. */
 export class FatalError extends Error {

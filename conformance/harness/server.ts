@@ -1,4 +1,4 @@
-// A built Spandrel in a child process, for tests that go through real clients. Run `tsc` first.
+// A built Spandrel in a child process, for tests that go through real clients. Run `npm run build` first.
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
