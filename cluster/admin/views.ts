@@ -1,4 +1,4 @@
-// spandrel.nodes, spandrel.groups and spandrel.shards. They show the present, not the transaction's snapshot.
+// The views of schema spandrel. They show the present, not the transaction's snapshot.
 import { sessionOf } from "../../exec/session.js";
 import type { Catalog } from "../../sql/catalog/catalog.js";
 import { defineSystemTable } from "../../sql/catalog/system-table.js";
@@ -87,5 +87,27 @@ defineView(
         sizes.get(shard)?.bytes ?? null,
       ]),
     );
+  },
+);
+
+defineView(
+  3,
+  "stores",
+  {
+    group_id: int4,
+    blocks_loaded: int8,
+    inactive_blocks_read: int8,
+    large_values_loaded: int8,
+    folds: int8,
+    checkpoints: int8,
+  },
+  function* () {
+    const rows: Row[] = [];
+    for (const link of gatewayOf(this).groups) {
+      const counters = yield* link.insist(({ service }) => service.counters());
+      const { blocksLoaded, inactiveBlocksRead, largeValuesLoaded, folds, checkpoints } = counters;
+      rows.push([link.id, blocksLoaded, inactiveBlocksRead, largeValuesLoaded, folds, checkpoints]);
+    }
+    return rows;
   },
 );

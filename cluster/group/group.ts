@@ -8,7 +8,7 @@ import type { Row } from "../../sql/core/value.js";
 import type { Batch, Stream } from "../../sql/data/batch.js";
 import type { Key, KeyRange } from "../../sql/data/key.js";
 import { wait, waitUninterruptibly, type Task } from "../../sql/tasks/task.js";
-import type { Duplicate, IndexSummary, Store } from "../../storage/store.js";
+import type { Duplicate, IndexSummary, Store, StoreCounters } from "../../storage/store.js";
 import type { GroupLink, Router } from "../calls/router.js";
 import { commitWriteFailed, transactionLost, Unavailable } from "../errors.js";
 import { LockWaits, type WaitEdge } from "../locks/lock-waits.js";
@@ -256,6 +256,10 @@ export class Group implements GroupService, Router {
       const summary = this.store.summary(id);
       return summary ? [[id, summary] as [number, IndexSummary]] : [];
     });
+  }
+
+  *counters(): Task<StoreCounters> {
+    return this.store.counters;
   }
 
   *sizes({ ranges }: Request<"sizes">): Task<protocol.RangeSize[]> {

@@ -8,7 +8,13 @@ import type { Row, Value } from "../../sql/core/value.js";
 import type { Batch } from "../../sql/data/batch.js";
 import type { Key, KeyRange } from "../../sql/data/key.js";
 import type { Task } from "../../sql/tasks/task.js";
-import type { Duplicate, IndexSummary, ReadRequest, WriteOperation } from "../../storage/store.js";
+import type {
+  Duplicate,
+  IndexSummary,
+  ReadRequest,
+  StoreCounters,
+  WriteOperation,
+} from "../../storage/store.js";
 import type { RestartToken } from "../calls/restart-token.js";
 import type { WaitSite } from "../locks/deadlock-detector.js";
 import type { ShardMapUpdate } from "../shards/shard-map.js";
@@ -173,6 +179,7 @@ export interface GroupService extends WaitSite {
   outcome(request: { readonly outcomeSlot: number }): Task<number | undefined>;
 
   summaries(request: { readonly indexIds: readonly number[] | undefined }): Task<[number, IndexSummary][]>;
+  counters(): Task<StoreCounters>;
   sizes(request: { readonly ranges: readonly IndexRange[] }): Task<RangeSize[]>;
   /** The sharding key of a row near the middle of the range, other than its first. */
   middle(request: { readonly index: IndexLayout; readonly range: KeyRange }): Task<Row | undefined>;

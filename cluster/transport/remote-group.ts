@@ -41,6 +41,7 @@ const METHODS: Record<Method, true> = {
   waits: true,
   breakDeadlock: true,
   summaries: true,
+  counters: true,
   sizes: true,
   middle: true,
   cuts: true,
