@@ -1,6 +1,7 @@
 // Statements that run within another statement, on behalf of a routine.
 import { fieldsOf } from "../../planner/parser/nodes.js";
 import type { ParsedStatement } from "../../planner/parser/parse.js";
+import type { Query } from "../../planner/plan/query.js";
 import type { Catalog } from "../../sql/catalog/catalog.js";
 import type { Environment, ValueSettings } from "../../sql/core/environment.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
@@ -27,7 +28,11 @@ export interface Outcome {
   readonly fields?: readonly Field[];
   /** Must be read to its end if the statement writes. Returns the number of rows affected, if it is that kind. */
   readonly rows: Generator<Row | Wait, number | undefined, void>;
+  /** For a cursor whose last columns are row keys: the table of each. */
+  readonly keyTables?: readonly number[];
 }
+
+export type RowsOutcome = Outcome & { readonly fields: readonly Field[] };
 
 /** What a routine needs of the session that only the server can give. */
 export interface RoutineHost {
@@ -35,9 +40,14 @@ export interface RoutineHost {
   readonly settings: ValueSettings;
   readonly transactionStart: number;
   /** Runs a statement that is neither a query nor DDL, such as SET, NOTIFY or FETCH. */
-  run(statement: ParsedStatement): Task<Outcome>;
+  run(statement: ParsedStatement, parameters?: BoundValues): Task<Outcome>;
+  /** Meanwhile the session counts as being in a transaction block, which LOCK needs and VACUUM refuses. */
+  asNested<Result>(task: Task<Result>): Task<Result>;
+  /** Adds to a cursor's query the results that WHERE CURRENT OF needs. */
+  withRowKeys(query: Query): Query;
   /** Reads all the rows, since the statement that they come from may end before the cursor does. Gives its name. */
-  openCursor(name: string | null, outcome: Required<Outcome>, scrollable: boolean): Task<string>;
+  openCursor(name: string | null, outcome: RowsOutcome, scrollable: boolean): Task<string>;
+  closeCursor(name: string): void;
   /** Gives what undoes all that is done from now on. */
   savepoint(): () => Task;
 }
@@ -156,6 +166,9 @@ function checkMayWrite(command: string, isVolatile: boolean): void {
     throw new SqlError(SqlState.featureNotSupported, `${command} is not allowed in a non-volatile function`);
 }
 
+/** The `origin.columnId` of what `withRowKeys` adds. */
+const ROW_KEY = 0;
+
 /** The same list for each run, so that the row type made from it can be remembered. */
 const resultFields = new WeakMap<Program, readonly Field[]>();
 
@@ -173,7 +186,11 @@ export function startQuery(
       program,
       results.map(({ name, column, typmod }) => ({ name, type: column.type, typmod })),
     );
-  return outcomeOf(resultFields.get(program), program.run(context, parameters));
+  const outcome = outcomeOf(resultFields.get(program), program.run(context, parameters));
+  const keys =
+    results?.at(-1)?.origin?.columnId === ROW_KEY &&
+    results.filter(({ origin }) => origin?.columnId === ROW_KEY);
+  return keys ? { ...outcome, keyTables: keys.map(({ origin }) => origin!.table) } : outcome;
 }
 
 /** `fields` have the types that the batches hold. */
@@ -229,8 +246,10 @@ export function* startUtility(
     yield* runDo(block, context);
     return withoutRows();
   }
-  if (!isDdl(statement.node)) return yield* context.session.nested.run(statement);
-  const count = /\d+$/.exec(yield* executeDdl(statement, context, parameters));
+  if (!isDdl(statement.node)) return yield* context.session.nested.run(statement, parameters);
+  const count = /\d+$/.exec(
+    yield* context.session.nested.asNested(executeDdl(statement, context, parameters)),
+  );
   return withoutRows(count ? Number(count[0]) : undefined);
 }
 

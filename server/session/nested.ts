@@ -1,12 +1,20 @@
 // What the session does for the statements within a routine.
-import { outcomeOf, type Outcome, type RoutineHost } from "../../exec/routines/nested.js";
+import {
+  outcomeOf,
+  type BoundValues,
+  type Outcome,
+  type RoutineHost,
+  type RowsOutcome,
+} from "../../exec/routines/nested.js";
 import { kindOf } from "../../planner/parser/nodes.js";
 import type { ParsedStatement } from "../../planner/parser/parse.js";
+import type { Query } from "../../planner/plan/query.js";
 import type { ValueSettings } from "../../sql/core/environment.js";
 import { unsupported } from "../../sql/core/errors.js";
 import type { Row } from "../../sql/core/value.js";
 import { BATCH_ROWS, batchFromRows, type Stream } from "../../sql/data/batch.js";
 import { Wait, type Task } from "../../sql/tasks/task.js";
+import { withRowKeys } from "../statements/current-of.js";
 import { commandName, statementFor } from "../statements/dispatch.js";
 import { Cursor } from "./cursor.js";
 import { Portal } from "./portals.js";
@@ -26,7 +34,7 @@ function* batchesOf({ rows, count }: Result): Stream<number | undefined> {
   return undefined;
 }
 
-function* inBatches({ fields, rows }: Required<Outcome>): Stream {
+function* inBatches({ fields, rows }: RowsOutcome): Stream {
   let pending: Row[] = [];
   for (const item of rows) {
     if (item instanceof Wait) yield item;
@@ -41,6 +49,7 @@ function* inBatches({ fields, rows }: Required<Outcome>): Stream {
 export class NestedStatements implements RoutineHost {
   readonly #session: Session;
   #unnamedCursors = 0;
+  #running = 0;
 
   constructor(session: Session) {
     this.#session = session;
@@ -54,14 +63,33 @@ export class NestedStatements implements RoutineHost {
     return this.#session.block.startedAt;
   }
 
-  *run(parsed: ParsedStatement): Task<Outcome> {
+  get isRunning(): boolean {
+    return this.#running > 0;
+  }
+
+  *asNested<Result>(task: Task<Result>): Task<Result> {
+    this.#running++;
+    try {
+      return yield* task;
+    } finally {
+      this.#running--;
+    }
+  }
+
+  withRowKeys(query: Query): Query {
+    return withRowKeys(query);
+  }
+
+  *run(parsed: ParsedStatement, parameters?: BoundValues): Task<Outcome> {
     if (REFUSED.has(kindOf(parsed.node))) throw unsupported(`${commandName(parsed.node)} within a routine`);
     const statement = statementFor(parsed);
-    const result = yield* statement.handler.run(this.#session, {
-      statement,
-      parameterTypes: null,
-      parameters: [],
-    });
+    const result = yield* this.asNested(
+      statement.handler.run(this.#session, {
+        statement,
+        parameterTypes: parameters?.types ?? null,
+        parameters: parameters?.values ?? [],
+      }),
+    );
     const { rows } = result;
     return outcomeOf(
       rows?.fields.map((field, index) => ({ ...field, type: rows.types[index] })),
@@ -69,11 +97,12 @@ export class NestedStatements implements RoutineHost {
     );
   }
 
-  *openCursor(given: string | null, outcome: Required<Outcome>, scrollable: boolean): Task<string> {
+  *openCursor(given: string | null, outcome: RowsOutcome, scrollable: boolean): Task<string> {
     const session = this.#session;
     const name = given ?? `<unnamed portal ${++this.#unnamedCursors}>`;
     session.portals.expectFree(name);
-    const { fields } = outcome;
+    const { keyTables = [] } = outcome;
+    const fields = outcome.fields.slice(0, outcome.fields.length - keyTables.length);
     const rows = new Cursor(
       new StreamRows(fields, typesOf(fields), inBatches(outcome)),
       session.newSpool(),
@@ -87,11 +116,16 @@ export class NestedStatements implements RoutineHost {
       false,
       { held: false, binary: false, scrollable },
     );
+    portal.keyTables = keyTables;
     portal.result = { tag: "SELECT", count: 0, rows };
     session.portals.add(name, portal);
     yield* rows.outliveTransaction();
     rows.hasOutlivedTransaction = false;
     return name;
+  }
+
+  closeCursor(name: string): void {
+    this.#session.portals.close(name);
   }
 
   savepoint(): () => Task {

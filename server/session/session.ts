@@ -138,7 +138,7 @@ export class Session implements ExecutionSession, PeerSession {
   }
 
   get inTransactionBlock(): boolean {
-    return this.block.status === "explicit" || this.block.isShared;
+    return this.block.status === "explicit" || this.block.isShared || this.nested.isRunning;
   }
 
   get readOnly(): boolean {

@@ -202,3 +202,19 @@ query
 DO $$ BEGIN LOOP END LOOP; EXCEPTION WHEN OTHERS THEN NULL; END $$
 ----
 ERROR 57014: canceling statement due to statement timeout
+
+exec
+RESET statement_timeout
+----
+
+exec
+DO $$ DECLARE each_account CURSOR FOR SELECT * FROM account FOR UPDATE;
+BEGIN FOR r IN each_account LOOP UPDATE account SET balance = r.id WHERE CURRENT OF each_account; END LOOP; END $$
+----
+
+query
+SELECT id, balance FROM account ORDER BY id
+----
+id | balance
+1 | 1.00
+2 | 2.00

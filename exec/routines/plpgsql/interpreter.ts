@@ -15,9 +15,10 @@ import { describedRecord } from "../../../sql/types/described-record.js";
 import { text } from "../../../sql/types/text.js";
 import { transactionControlOf, withinOneTransaction } from "../nested.js";
 import { LATER, type Activation } from "./activation.js";
+import { close, fetch, open } from "./cursors.js";
 import { roundsOf } from "./loops.js";
 import { assert, getDiagnostics, raise } from "./messages.js";
-import { close, fetch, open, runSql } from "./queries.js";
+import { runSql } from "./queries.js";
 import { outputsOf, resultOf, returnQuery } from "./results.js";
 import { assign, assignNow, declare, evaluate, isTrue, resolveValue } from "./values.js";
 
@@ -106,7 +107,7 @@ function run(activation: Activation, command: Command): Task<Jump | void> {
     case "open":
       return open(activation, command);
     case "fetch":
-      return fetch(activation, command);
+      return ignoringResult(fetch(activation, command));
     case "close":
       return close(activation, command);
     case "reraise":
@@ -135,6 +136,10 @@ function endTransaction(
     SqlState.invalidTransactionTermination,
     `cannot ${kind === "commit" ? "commit" : "roll back"} while a subtransaction is active`,
   );
+}
+
+function* ignoringResult(task: Task<unknown>): Task {
+  yield* task;
 }
 
 function* jumpIf(

@@ -1,5 +1,5 @@
 // The four kinds of loop. Each is a generator that sets the loop's variables and then yields for one round of the body.
-import type { Loop } from "../../../planner/parser/plpgsql/syntax.js";
+import type { Loop, Variable } from "../../../planner/parser/plpgsql/syntax.js";
 import { baseType } from "../../../planner/resolver/typing/kinds.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import type { Field } from "../../../sql/core/type.js";
@@ -10,6 +10,7 @@ import { int4 } from "../../../sql/types/integer.js";
 import { record } from "../../../sql/types/record.js";
 import { transactionControlOf } from "../nested.js";
 import { LATER, type Activation } from "./activation.js";
+import { fetch, open } from "./cursors.js";
 import { startRows } from "./queries.js";
 import { assignRow, assignValue, evaluate, evaluateAs, isTrue } from "./values.js";
 
@@ -63,6 +64,8 @@ function* overRows(activation: Activation, loop: Of<"forRows">): Rounds {
     activation.set(loop.record, { type: record, value: null });
     activation.isRecord[loop.record.slot] = true;
   }
+  if (loop.cursor && activation.routine.body.writesAtCursors)
+    return yield* overCursor(activation, loop, loop.cursor);
   const { fields, rows } = yield* startRows(activation, loop.source);
   // The body's statements must not begin before one that writes has ended, nor end the transaction under one that reads.
   const transactions = transactionControlOf(activation.context);
@@ -84,6 +87,19 @@ function* overRows(activation: Activation, loop: Of<"forRows">): Rounds {
   }
   for (const row of held) yield* roundFor(activation, loop, fields, row);
   if (isEmpty) yield* assignRow(activation, loop.targets, fields, undefined);
+}
+
+/** With a real cursor, for WHERE CURRENT OF to refer to. */
+function* overCursor(activation: Activation, { source, targets }: Of<"forRows">, cursor: Variable): Rounds {
+  const given = activation.values[cursor.slot];
+  yield* open(activation, { cursor, source, scrollable: false });
+  const name = activation.values[cursor.slot] as string;
+  try {
+    while (yield* fetch(activation, { cursor, direction: "next", targets })) yield;
+  } finally {
+    activation.context.session.nested.closeCursor(name);
+    activation.values[cursor.slot] = given;
+  }
 }
 
 function* roundFor(

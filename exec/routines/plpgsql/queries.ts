@@ -1,6 +1,6 @@
 // The statements that run SQL, and those on cursors.
-import type { Node } from "@pgsql/types";
-import { fieldsOf, nameNode, namesOf } from "../../../planner/parser/nodes.js";
+import type { CurrentOfExpr, DeleteStmt, Node, UpdateStmt } from "@pgsql/types";
+import { fieldsOf, kindOf, nameNode, namesOf } from "../../../planner/parser/nodes.js";
 import { parseStatements, type ParsedStatement } from "../../../planner/parser/parse.js";
 import { Namespace } from "../../../planner/parser/plpgsql/namespace.js";
 import type {
@@ -9,10 +9,9 @@ import type {
   QuerySource,
   Sql,
   Target,
-  Variable,
 } from "../../../planner/parser/plpgsql/syntax.js";
 import type { Expr } from "../../../planner/plan/expr.js";
-import { resolveQuery } from "../../../planner/resolver/query/query.js";
+
 import { resolveProcedureCall } from "../../../planner/resolver/routines/procedures.js";
 import {
   commandOf,
@@ -20,12 +19,11 @@ import {
   resolveWholeStatement,
 } from "../../../planner/resolver/statement.js";
 import { recordField } from "../../../sql/arrays/syntax.js";
-import { quoteIdentifier } from "../../../sql/catalog/identifiers.js";
+
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import type { Row } from "../../../sql/core/value.js";
 import type { Task } from "../../../sql/tasks/task.js";
-import { int4 } from "../../../sql/types/integer.js";
-import { refcursor } from "../../../sql/types/refcursor.js";
+
 import { isDdl } from "../../ddl/execute.js";
 import {
   forEachRow,
@@ -35,19 +33,20 @@ import {
   withoutRows,
   type BoundValues,
   type Outcome,
+  type RowsOutcome,
 } from "../nested.js";
 import type { Activation, TypedValue } from "./activation.js";
 import { isChecked, reportExtraCheck } from "./extra-checks.js";
-import { assignRow, assignValue, declare, evaluate, evaluateAs, evaluateText } from "./values.js";
+import { assignRow, assignValue, declare, evaluate, evaluateText } from "./values.js";
 
 type Of<Kind> = Extract<Command, { kind: Kind }>;
 
 const isQuery = (node: Node): boolean => commandOf(node) !== undefined && !isDdl(node);
 
-export function* start(activation: Activation, source: QuerySource): Task<Outcome> {
+function* start(activation: Activation, source: QuerySource, isCursor = false): Task<Outcome> {
   switch (source.kind) {
     case "static":
-      return yield* startStatic(activation, source.sql);
+      return yield* startStatic(activation, source.sql, isCursor);
     case "dynamic":
       return yield* startDynamic(activation, source);
     case "bound": {
@@ -55,7 +54,7 @@ export function* start(activation: Activation, source: QuerySource): Task<Outcom
       for (const [index, parameter] of parameters.entries()) {
         yield* declare(activation, argumentFor(parameter, source.args[index]), query.scope);
       }
-      return yield* startStatic(activation, query);
+      return yield* startStatic(activation, query, isCursor);
     }
   }
 }
@@ -68,26 +67,46 @@ function argumentFor(parameter: Declaration, initial: Sql): Declaration {
   return argumentDeclarations.get(initial)!;
 }
 
-function* startStatic(activation: Activation, sql: Sql): Task<Outcome> {
+function* startStatic(activation: Activation, sql: Sql, isCursor: boolean): Task<Outcome> {
   const { node } = sql;
-  if (isQuery(node)) {
-    return yield* activation.startQuery(sql, sql.scope, ({ scope }) => resolveWholeStatement(node, scope));
+  const { nested } = activation.context.session;
+  if (isQuery(node) && !currentOf(node)) {
+    // A bound cursor's query is also run without a cursor, so the plan with keys is kept under another key.
+    return yield* activation.startQuery(isCursor ? node : sql, sql.scope, ({ scope }) => {
+      const query = resolveWholeStatement(node, scope);
+      return isCursor && query.command === "SELECT" && query.results ? nested.withRowKeys(query) : query;
+    });
   }
-  const { statement, parameters } = fieldsOf(node, "CreateTableAsStmt")
-    ? withVariablesBound(activation, sql)
-    : { statement: sql, parameters: undefined };
+  const { statement, parameters } = withVariablesBound(activation, sql);
   // SET TRANSACTION must come before the transaction's first use.
   const context = "VariableSetStmt" in node ? activation.context : yield* activation.nextStatement();
   return yield* startUtility(statement, context, activation.routine.isVolatile, parameters);
 }
 
-/** DDL resolves its query by itself, so the variables in that of CREATE TABLE AS are turned into `$n` first. */
+const writeIn = (node: Node): UpdateStmt | DeleteStmt | undefined =>
+  fieldsOf(node, "UpdateStmt") ?? fieldsOf(node, "DeleteStmt");
+const currentOf = (node: Node): CurrentOfExpr | undefined =>
+  fieldsOf(writeIn(node)?.whereClause, "CurrentOfExpr");
+
+/** The query within a statement that DDL or the session resolves by itself. */
+function queryWithin(node: Node): Node | undefined {
+  const write = writeIn(node);
+  if (write) return { [kindOf(node)]: { ...write, whereClause: undefined } } as Node;
+  const query = (fieldsOf(node, "CreateTableAsStmt") ?? fieldsOf(node, "ExplainStmt"))?.query;
+  return query && isQuery(query) ? query : undefined;
+}
+
+/** Turns the variables in such a query into `$n`, and a cursor variable into the cursor's name. */
 function withVariablesBound(
   activation: Activation,
   sql: Sql,
-): { statement: ParsedStatement; parameters: BoundValues } {
+): { statement: ParsedStatement; parameters?: BoundValues } {
+  if (!queryWithin(sql.node)) return { statement: sql };
   const node = structuredClone(sql.node);
   activation.shareValues();
+  const position = currentOf(node);
+  const cursor = position && sql.scope.find([position.cursor_name!])?.variable;
+  if (cursor) position.cursor_name = (activation.values[cursor.slot] as string | null) ?? cursor.name;
   const replacements = new Map<Node, Node>();
   function syntaxOf(expr: Expr): Node | undefined {
     if (expr.kind === "Parameter") return { ParamRef: { number: expr.index + 1 } };
@@ -101,10 +120,10 @@ function withVariablesBound(
     const replacement = ("ColumnRef" in syntax || "ParamRef" in syntax) && syntaxOf(expr);
     if (replacement) replacements.set(syntax, replacement);
   }
-  const query = fieldsOf(node, "CreateTableAsStmt")!.query!;
+
   const { slots, slotTypes } = activation.resolve(
     sql.scope,
-    ({ scope }) => isQuery(query) && resolveQuery(query, scope),
+    ({ scope }) => resolveWholeStatement(queryWithin(node)!, scope),
     observe,
   );
   for (const [syntax, replacement] of replacements) {
@@ -149,18 +168,19 @@ function* startDynamic(
   return outcome;
 }
 
-export function* startRows(activation: Activation, source: QuerySource): Task<Required<Outcome>> {
-  const { fields, rows } = yield* start(activation, source);
+export function* startRows(activation: Activation, source: QuerySource, isCursor = false): Task<RowsOutcome> {
+  const outcome = yield* start(activation, source, isCursor);
+  const { fields } = outcome;
   if (!fields)
     throw new SqlError(
       SqlState.invalidCursorDefinition,
       "cannot open a statement that returns no rows as a cursor",
     );
-  return { fields, rows };
+  return { ...outcome, fields };
 }
 
 /** SELECT … INTO reads no further than it must. A statement that writes always runs to its end. */
-function* readFirstRows(outcome: Outcome, stopAfter: number): Task<{ first?: Row; count: number }> {
+export function* readFirstRows(outcome: Outcome, stopAfter: number): Task<{ first?: Row; count: number }> {
   let first: Row | undefined;
   let seen = 0;
   const count = yield* forEachRow(outcome, (row) => {
@@ -223,11 +243,6 @@ function* runCommand(activation: Activation, { source, into, discards }: Of<"run
   const { fields } = outcome;
   if (into && !fields)
     throw new SqlError(SqlState.syntaxError, "INTO used with a command that cannot return data");
-  if (!into && fields && !discards) {
-    throw new SqlError(SqlState.syntaxError, "query has no destination for result data", {
-      hint: "If you want to discard the results of a SELECT, use PERFORM instead.",
-    });
-  }
   const command = source.kind === "static" ? commandOf(source.sql.node) : undefined;
   const onlyReads =
     command === "SELECT" && !fieldsOf((source as { sql: Sql }).sql.node, "SelectStmt")!.withClause;
@@ -235,6 +250,11 @@ function* runCommand(activation: Activation, { source, into, discards }: Of<"run
     outcome,
     into && onlyReads ? 1 + Number(into.strict || isChecked(session, "too_many_rows")) : Infinity,
   );
+  if (!into && fields && !discards) {
+    throw new SqlError(SqlState.syntaxError, "query has no destination for result data", {
+      hint: "If you want to discard the results of a SELECT, use PERFORM instead.",
+    });
+  }
   activation.rowCount = count;
   if (command) activation.setFound(count > 0);
   if (!into) return;
@@ -247,51 +267,4 @@ function* runCommand(activation: Activation, { source, into, discards }: Of<"run
   if (count > 1)
     reportExtraCheck(session, "too_many_rows", SqlState.tooManyRows, "query returned more than one row");
   yield* assignRow(activation, into.targets, fields!, first);
-}
-
-function cursorName(activation: Activation, { slot, name }: Variable): string | null {
-  if (activation.types[slot].type === refcursor) return activation.values[slot] as string | null;
-  throw new SqlError(SqlState.datatypeMismatch, `variable "${name}" must be of type cursor or refcursor`);
-}
-
-export function* open(activation: Activation, { cursor, source, scrollable }: Of<"open">): Task {
-  const name = cursorName(activation, cursor);
-  if (name === null && cursor.constant)
-    throw new SqlError(SqlState.errorInAssignment, `variable "${cursor.name}" is declared CONSTANT`);
-  const outcome = yield* startRows(activation, source);
-  activation.values[cursor.slot] = yield* activation.context.session.nested.openCursor(
-    name,
-    outcome,
-    scrollable,
-  );
-}
-
-/** Runs the SQL command of which `words` come before the cursor's name. */
-function onCursor(activation: Activation, words: string, cursor: Variable): Task<Outcome> {
-  const name = cursorName(activation, cursor);
-  if (name === null)
-    throw new SqlError(SqlState.nullValueNotAllowed, `cursor variable "${cursor.name}" is null`);
-  return activation.context.session.nested.run(parseStatements(`${words} ${quoteIdentifier(name)}`)[0]);
-}
-
-export function* fetch(
-  activation: Activation,
-  { cursor, direction, count: position, targets }: Of<"fetch">,
-): Task {
-  const distance = position ? yield* evaluateAs(activation, position, int4) : "";
-  if (distance === null)
-    throw new SqlError(SqlState.nullValueNotAllowed, "relative or absolute cursor position is null");
-  const outcome = yield* onCursor(
-    activation,
-    `${targets ? "FETCH" : "MOVE"} ${direction} ${distance} FROM`,
-    cursor,
-  );
-  const { first, count } = yield* readFirstRows(outcome, Infinity);
-  if (targets) yield* assignRow(activation, targets, outcome.fields!, first);
-  activation.rowCount = count;
-  activation.setFound(count > 0);
-}
-
-export function* close(activation: Activation, { cursor }: Of<"close">): Task {
-  yield* onCursor(activation, "CLOSE", cursor);
 }

@@ -27,6 +27,7 @@ export function parseBody(text: string, heading: Heading): Body {
     return {
       block,
       slotCount: reader.slotCount,
+      writesAtCursors: reader.writesAtCursors,
       shadowed: reader.shadowed,
       mayEndTransaction: reader.mayEndTransaction,
       conflicts,
@@ -236,7 +237,13 @@ function readFor(reader: Reader): LoopHead {
   reader.position++;
   const source = readCursorArguments(reader, bound!.name, bound!.cursor!);
   const record = reader.declare({ name });
-  return { kind: "forRows", source, record, targets: [{ variable: record, path: [], scope: reader.scope }] };
+  return {
+    kind: "forRows",
+    source,
+    record,
+    cursor: bound,
+    targets: [{ variable: record, path: [], scope: reader.scope }],
+  };
 }
 
 function readRange(reader: Reader, name: string): LoopHead {

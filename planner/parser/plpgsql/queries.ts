@@ -25,6 +25,7 @@ export function readSqlCommand(reader: Reader): Command {
       reader.overwriteSince(position);
       continue;
     }
+    reader.writesAtCursors ||= reader.at("where", "current", "of");
     if (reader.at("(") || (definesRoutine && reader.atAny(["begin", "case"]))) depth++;
     if (reader.at(")") || (definesRoutine && reader.at("end"))) depth--;
     reader.position++;

@@ -15,6 +15,7 @@ export class Reader extends Tokens {
   scope: Namespace;
   slotCount = 0;
   mayEndTransaction = false;
+  writesAtCursors = false;
   readonly shadowed: string[] = [];
   #depth = 0;
 

@@ -95,7 +95,10 @@ export type Raise = Of<
 export type Loop =
   | Looping<"while", { condition?: Sql }>
   | Looping<"forRange", { counter: Variable; from: Sql; to: Sql; step?: Sql; reverse: boolean }>
-  | Looping<"forRows", { targets: readonly Target[]; source: QuerySource; record?: Variable }>
+  | Looping<
+      "forRows",
+      { targets: readonly Target[]; source: QuerySource; record?: Variable; cursor?: Variable }
+    >
   | Looping<"forEach", { targets: readonly Target[]; slice: number; array: Sql }>;
 
 export type Command =
@@ -142,6 +145,8 @@ export interface Heading {
 export interface Body {
   readonly block: Block;
   readonly slotCount: number;
+  /** Whether it has a WHERE CURRENT OF. */
+  readonly writesAtCursors: boolean;
   /** The names of the variables that hide others. */
   readonly shadowed: readonly string[];
   /** Whether it has a statement that might end the transaction, itself or in a procedure that it calls. */
