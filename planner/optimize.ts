@@ -1,4 +1,5 @@
 // From the resolver's plan to the one that runs: rewrite by rules, choose by cost, then distribute.
+import { hashRepeatedReads } from "./cost/hash-repeated-reads.js";
 import { Planner } from "./cost/planner.js";
 import { distribute } from "./distribute/distribute.js";
 import { factsOf } from "./expressions/facts.js";
@@ -43,7 +44,11 @@ export function optimize(resolved: Query, options: OptimizeContext): Query {
   const gated =
     context.attempt("PrunePartitions", () => prunePartitions(query.plan, context.catalog)) ?? query.plan;
   const logical = context.attempt("BindRootValues", () => bindRootValues(gated, context)) ?? gated;
-  const distributed = distribute(new Planner(normalizer).planWhole(logical), context);
+  const physical = new Planner(normalizer).planWhole(logical);
+  const distributed = distribute(
+    context.attempt("HashRepeatedReads", () => hashRepeatedReads(physical)) ?? physical,
+    context,
+  );
   const plan = pruneFinishedPlan(distributed, resultIds(query));
   return {
     ...query,

@@ -262,6 +262,8 @@ export class QueryGenerator {
       `SELECT ${this.pick(["", "", "DISTINCT "])}${kinds.map((kind) => this.#value(kind, inner, depth)).join()} ${sql}`;
     const grouped = (): string => {
       const keys = this.#times(this.below(3), () => this.pick(inner[0]));
+      if (ordered && this.below(2) === 0)
+        keys.splice(0, 2, ...kinds.flatMap((kind) => inner[0].find((column) => column.kind === kind) ?? []));
       const values = kinds.map((kind, at) =>
         keys[at]?.kind === kind ? keys[at].name : this.#aggregate(kind, inner),
       );

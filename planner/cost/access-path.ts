@@ -1,16 +1,17 @@
 // How to read one table: which index, which key ranges, in which order, and whether to join back to the table.
+import type { TableDefinition } from "../../sql/catalog/definitions.js";
 import { andIfAny } from "../expressions/build.js";
 import { isShardLocal, usesOnly } from "../expressions/facts.js";
 import { columnRef, type Column, type Expr } from "../plan/expr.js";
-import type { KeyFilterNode, KeyOrder, Plan, Scan } from "../plan/plan.js";
+import type { KeyFilterNode, Plan, Scan } from "../plan/plan.js";
 import { idsOf, outputIds, partition } from "../properties/columns.js";
-import { isNotNullColumn } from "../properties/not-null.js";
 import { pinnedColumns } from "../properties/unique-keys.js";
 import { keyAccesses, usableKeyLength, type KeyAccess } from "../ranges/key-filter.js";
 import { indexViews, type IndexView } from "./index-view.js";
 import { breadthPenalty, cheapest, COST, costed, readCost, type Costed } from "./model.js";
 import type { OrderGoal, Planner } from "./planner.js";
 import { RowCounter } from "./row-counter.js";
+import { scanOrder } from "./scan-order.js";
 import { Selectivity } from "./selectivity.js";
 
 /** A table is read as if it had at least so many rows: a plan is kept while the table grows a little. */
@@ -24,6 +25,7 @@ interface Candidate {
 
 class AccessPaths {
   readonly #selectivity: Selectivity;
+  readonly #table: TableDefinition;
   readonly #tableRows: number;
 
   constructor(
@@ -34,6 +36,7 @@ class AccessPaths {
   ) {
     planner.estimator.addScan(scan);
     this.#selectivity = new Selectivity(planner.estimator, outputIds(scan));
+    this.#table = planner.context.catalog.expect("table", scan.table);
     this.#tableRows = planner.estimator.rowsOf(scan.index);
   }
 
@@ -66,7 +69,9 @@ class AccessPaths {
   }
 
   #path(view: IndexView, access: KeyAccess, rows: number, counter: RowCounter): Candidate | undefined {
-    const order = this.goal ? this.#orderOf(view, access, this.goal) : "any";
+    const order = this.goal
+      ? scanOrder(this.goal, view, access, pinnedColumns(this.scan, this.conjuncts), this.#table)
+      : "any";
     if (!order) return undefined;
     const fraction = this.goal?.fraction ?? 1;
     const { keyFilter, skipLength, narrowing, residual, pinnedLength } = access;
@@ -187,33 +192,6 @@ class AccessPaths {
       map,
     };
     return { ...costed(apply, rows, entries.cost + seeks * COST.seek), isLimited: !!limit };
-  }
-
-  /** The direction in which the index gives the goal's order, if it has one. */
-  #orderOf(view: IndexView, { pinnedLength }: KeyAccess, goal: OrderGoal): KeyOrder | undefined {
-    const table = this.planner.context.catalog.expect("table", this.scan.table);
-    const pinned = pinnedColumns(this.scan, this.conjuncts);
-    const idAt = (part: number): number | undefined =>
-      view.columns.find(({ position }) => position === view.index.key[part].position)?.column.id;
-    let order: KeyOrder = "any";
-    let part = 0;
-    for (const { column, descending, nullsFirst } of goal.keys.filter((key) => !pinned.has(key.column.id))) {
-      while (
-        part < view.index.key.length &&
-        idAt(part) !== column.id &&
-        (part < pinnedLength || pinned.has(idAt(part) ?? -1))
-      )
-        part++;
-      if (part === view.index.key.length) break;
-      if (idAt(part) !== column.id) return undefined;
-      const key = view.index.key[part++];
-      const isForward = key.descending === descending;
-      const mayBeNull = !isNotNullColumn(table, view.tablePositions[key.position]!);
-      if (mayBeNull && (key.nullsFirst === nullsFirst) !== isForward) return undefined;
-      if (order === (isForward ? "backward" : "forward")) return undefined;
-      order = isForward ? "forward" : "backward";
-    }
-    return order;
   }
 }
 

@@ -22,6 +22,8 @@ import { Selectivity } from "./selectivity.js";
 /** Rows are wanted in order of `keys`, and probably only the first `fraction` of them. `limit` is there if it reads them directly. */
 export interface OrderGoal {
   readonly keys: readonly SortKey[];
+  /** It is enough that rows which agree on `keys` are together. */
+  readonly onlyGroups?: true;
   readonly fraction: number;
   readonly limit?: PlanOf<"Limit">;
 }

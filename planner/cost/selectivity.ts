@@ -1,7 +1,7 @@
 // The fraction of rows that predicates keep. Values are taken to be spread evenly, and columns to be independent.
 import { cannotFail } from "../expressions/failure.js";
 import { factsOf } from "../expressions/facts.js";
-import { asComparison, asComparisonOn, type ComparisonParts } from "../expressions/match.js";
+import { asComparison, asComparisonOn, asPinning, type ComparisonParts } from "../expressions/match.js";
 import type { ColumnId, Expr } from "../plan/expr.js";
 import { operandsOf } from "../plan/walk.js";
 import { partition } from "../properties/columns.js";
@@ -32,7 +32,7 @@ export class Selectivity {
   ofAll(conjuncts: readonly Expr[]): number {
     const ranges = new Map<ColumnId, Bounds>();
     let product = 1;
-    for (const conjunct of conjuncts) {
+    for (const conjunct of this.#withoutImplied(conjuncts)) {
       const parts = asComparisonOn(conjunct, this.columns);
       if (parts?.left.kind !== "Column" || parts.comparison === "=" || parts.comparison === "<>") {
         product *= this.of(conjunct);
@@ -93,6 +93,18 @@ export class Selectivity {
       rank: (1 - this.of(conjunct)) / (workOf(conjunct) || 1),
     }));
     return [...ranked.sort((a, b) => b.rank - a.rank).map(({ conjunct }) => conjunct), ...others];
+  }
+
+  /** Where a column has one value, that value probably passes the other tests of it. */
+  #withoutImplied(conjuncts: readonly Expr[]): readonly Expr[] {
+    if (conjuncts.length < 2) return conjuncts;
+    const pinnedBy = new Map(
+      conjuncts.map((conjunct) => [asPinning(conjunct, this.columns)?.column.id, conjunct]),
+    );
+    return conjuncts.filter((conjunct) => {
+      const [id, another] = [...factsOf(conjunct).columns].filter((each) => this.columns.has(each));
+      return id === undefined || another !== undefined || (pinnedBy.get(id) ?? conjunct) === conjunct;
+    });
   }
 
   #ofCall(predicate: Extract<Expr, { kind: "Call" }>): number {

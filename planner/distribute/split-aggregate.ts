@@ -30,7 +30,8 @@ export function splitAggregate(
   context: RuleContext,
 ): { local: Aggregate; final: Aggregate } | undefined {
   const [distinct, merged] = partition(plan.aggregates, (call) => !!call.distinct);
-  if (!merged.every(canMerge)) return undefined;
+  // Grouped by more columns, the local phase would lose the order.
+  if (!merged.every(canMerge) || (plan.streams && distinct.length > 0)) return undefined;
   const shipped: Column[] = distinct.flatMap(({ orderBy = [] }) => orderBy.map(({ column }) => column));
   const computed: Assignment[] = [];
   function ship(value: Expr): Expr {

@@ -107,7 +107,9 @@ export function describeOperator(plan: Plan, formatter: ExpressionFormatter): De
     case "Aggregate":
       return {
         operator: plan.groupBy.length > 0 ? "GroupBy" : "Aggregate",
-        subject: plan.phase === "complete" ? undefined : plan.phase,
+        subject:
+          [plan.phase === "complete" ? "" : plan.phase, plan.streams ? "streaming" : ""].join(" ").trim() ||
+          undefined,
         details: {
           by: formatter.columns(plan.groupBy),
           compute: plan.aggregates.map((call) => aggregateCall(call, formatter)).join(", "),

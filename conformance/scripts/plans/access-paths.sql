@@ -267,3 +267,21 @@ query only=spandrel
 EXPLAIN (COSTS off) SELECT id FROM posts /*@ FORCE_INDEX = posts_best */
 ----
 ERROR 55000: index "posts_best" omits rows that the query needs
+
+-- Groups that come in key order need no hash table, and stop with the LIMIT.
+query only=spandrel
+EXPLAIN (COSTS off) SELECT author, count(*) FROM posts GROUP BY author ORDER BY author DESC LIMIT 2
+----
+QUERY PLAN
+Limit 2
+  GroupBy final streaming  by: author  compute: count(*)
+    DistributedUnion posts_author  order: backward
+      GroupBy local streaming  by: author  compute: count(*)
+        Scan posts_author  as: posts  order: backward
+
+query
+SELECT author, count(*) FROM posts GROUP BY author ORDER BY author DESC LIMIT 2
+----
+author | count
+400 | 5
+399 | 5

@@ -143,3 +143,24 @@ SELECT users.id, count(score) AS scored, count(*) AS joined FROM users LEFT JOIN
 id | scored | joined
 400 | 4 | 5
 401 | 0 | 1
+
+-- A LIMIT goes below a left join, so that few rows are looked up.
+query only=spandrel
+EXPLAIN (COSTS off) SELECT posts.id, email FROM posts LEFT JOIN users ON author = users.id ORDER BY price DESC LIMIT 2
+----
+QUERY PLAN
+Top 2  by: price DESC
+  DistributedApply left
+    Top 2  by: price DESC
+      DistributedUnion posts
+        Top 2  by: price DESC
+          Scan posts
+    DistributedUnion users  shards: id = author
+      Scan users  seek: id = author
+
+query
+SELECT users.id, posts.id FROM users LEFT JOIN posts ON author = users.id AND score = 1 ORDER BY joined DESC LIMIT 2 OFFSET 100
+----
+id | id
+400 | 799
+399 | 1198

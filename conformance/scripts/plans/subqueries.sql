@@ -169,3 +169,58 @@ SELECT email FROM users WHERE id = (SELECT max(id) FROM teams)
 ----
 email
 u8
+
+-- A subquery that stays correlated, and has no index to seek in, probes one hash table for all outer rows.
+query only=spandrel
+EXPLAIN (COSTS off) SELECT ARRAY(SELECT id FROM users WHERE team = posts.score) FROM posts
+----
+QUERY PLAN
+Project ARRAY(id FROM Subquery 1)
+  DistributedUnion posts
+    Scan posts
+  Subquery 1
+    HashJoin inner  keys: score = team
+      Values ()
+      DistributedUnion users
+        Scan users
+
+query
+SELECT sum(cardinality(ARRAY(SELECT id FROM users WHERE team = posts.score))) FROM posts
+----
+sum
+85750
+
+-- Its rows keep their order.
+query
+SELECT ARRAY(SELECT n FROM unnest(ARRAY[2, 7, 2, 2]) WITH ORDINALITY AS u (team, n) WHERE team = teams.id) AS later FROM teams WHERE id IN (2, 7) ORDER BY id
+----
+later
+{1,3,4}
+{2}
+
+-- With an index, the rows of a batch are sought together, and then aggregated one by one.
+query only=spandrel
+EXPLAIN (COSTS off) SELECT (SELECT max(score) FROM posts WHERE author = users.id) FROM users WHERE id IN (7, 8, 450)
+----
+QUERY PLAN
+HashJoin left  keys: users.id = author
+  DistributedUnion users  shards: id = ANY ('{7,8,450}')
+    Scan users  seek: id = ANY ('{7,8,450}')
+  GroupBy final  by: author  compute: max(score)
+    DistributedUnion users  shards: id = ANY ('{7,8,450}')
+      GroupBy local  by: author  compute: max(score)
+        DistributedApply inner
+          Scan users  seek: id = ANY ('{7,8,450}')
+          DistributedUnion posts_author  shards: author = users.id
+            DistributedApply inner
+              Scan posts_author  as: posts  seek: author = users.id  filter: author = ANY ('{7,8,450}')
+              DistributedUnion posts  shards: id = posts.id
+                Scan posts  seek: id = posts.id
+
+query unordered
+SELECT id, best FROM users LEFT JOIN LATERAL (SELECT id AS best FROM posts WHERE author = users.id ORDER BY price DESC LIMIT 1) top ON true WHERE id IN (7, 8, 450)
+----
+id | best
+450 | NULL
+7 | 1606
+8 | 1607

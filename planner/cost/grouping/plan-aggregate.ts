@@ -2,9 +2,9 @@
 import { anyValue } from "../../../sql/aggregates/general.js";
 import { columnRef, type Column } from "../../plan/expr.js";
 import type { Aggregate, Plan } from "../../plan/plan.js";
-import { passThrough, project } from "../../properties/columns.js";
+import { idsOf, passThrough, project } from "../../properties/columns.js";
 import { flattenRegion } from "../joins/region.js";
-import { COST, costed, type Costed } from "../model.js";
+import { cheapest, COST, costed, type Costed } from "../model.js";
 
 import type { OrderGoal, Planner } from "../planner.js";
 import { Dependencies } from "./dependencies.js";
@@ -13,6 +13,10 @@ import { groupEarly } from "./group-early.js";
 
 /** Carrying a value along with its group, as against hashing it. */
 const CARRIED_VALUE = 30;
+/** Fewer are hashed within the processor's caches. */
+const MIN_STREAMED_GROUPS = 10_000;
+/** Rows in order cannot be shared among threads. */
+const ONE_THREAD = 1.3;
 
 /** The grouping columns that the others do not determine. Integers are kept by preference, being cheapest to hash. */
 function minimalKey(groupBy: readonly Column[], dependencies: Dependencies): readonly Column[] {
@@ -30,15 +34,11 @@ function aggregateOver(planner: Planner, logical: Aggregate, input: Costed, key:
   const rows = estimator.groups(key, input.rows);
   for (const { column } of logical.aggregates) estimator.addAggregate(column, rows);
   const carried = logical.groupBy.filter((column) => !key.includes(column));
+  const hashes = key.length > 0 && !logical.streams;
   const perRow =
-    (key.length > 0 ? COST.groupRow : 0) +
-    logical.aggregates.length * COST.row +
-    carried.length * CARRIED_VALUE;
+    (hashes ? COST.groupRow : 0) + logical.aggregates.length * COST.row + carried.length * CARRIED_VALUE;
   const cost =
-    input.cost +
-    (key.length > 0 ? COST.startHashTable : COST.start) +
-    input.rows * perRow +
-    rows * COST.buildRow;
+    input.cost + input.rows * perRow + (hashes ? COST.startHashTable + rows * COST.buildRow : COST.start);
   const values = carried.map((column) => ({
     column: context.newColumn(column.name, column.type),
     fn: anyValue,
@@ -76,18 +76,33 @@ export function planAggregate(planner: Planner, logical: Aggregate): Costed {
   }
   const region = flattenRegion(logical.input);
   const dependencies = new Dependencies(region, context.catalog);
-  const reducedKey = context.attempt("DropDependentGroupColumns", () => {
-    const key = minimalKey(groupBy, dependencies);
-    return key === groupBy ? undefined : key;
+  const key =
+    context.attempt("DropDependentGroupColumns", () => minimalKey(groupBy, dependencies)) ?? groupBy;
+  const hashed = aggregateOver(planner, logical, input, key);
+  const streamed = planner.explore("StreamGroups", () => {
+    const keys = key.map((column) => ({ column, descending: false, nullsFirst: false }));
+    const together =
+      hashed.rows < MIN_STREAMED_GROUPS
+        ? undefined
+        : planner.planInOrder(logical.input, { keys, onlyGroups: true, fraction: 1 });
+    return (
+      together &&
+      aggregateOver(
+        planner,
+        { ...logical, streams: true },
+        { ...together, cost: together.cost * ONE_THREAD },
+        key,
+      )
+    );
   });
-  const late = aggregateOver(planner, logical, input, reducedKey ?? groupBy);
+  const late = cheapest([hashed, streamed])!;
   const early = planner.explore("GroupBeforeJoin", () =>
     planIfCheaper(planner, groupEarly(logical, region, dependencies, context), late),
   );
   return early ?? late;
 }
 
-/** Groups come in order when the table that they stand for is read in order, and each row's group is looked up. */
+/** Groups come in order if their rows do, or if the table that they stand for is read in order and each is looked up. */
 export function planAggregateInOrder(
   planner: Planner,
   logical: Aggregate,
@@ -98,5 +113,13 @@ export function planAggregateInOrder(
   const rewritten = context.attempt("GroupBeforeJoin", () =>
     groupEarly(logical, region, new Dependencies(region, context.catalog), context),
   );
-  return rewritten && planner.planInOrder(rewritten, { ...goal, limit: undefined });
+  const inputGoal = { ...goal, limit: undefined };
+  const streamed = context.attempt("StreamGroups", () => {
+    const [grouped, ordered] = [idsOf(logical.groupBy), idsOf(goal.keys.map(({ column }) => column))];
+    const isSameColumns =
+      grouped.size > 0 && grouped.size === ordered.size && [...ordered].every((id) => grouped.has(id));
+    const input = isSameColumns ? planner.planInOrder(logical.input, inputGoal) : undefined;
+    return input && aggregateOver(planner, { ...logical, streams: true }, input, logical.groupBy);
+  });
+  return cheapest([streamed, rewritten && planner.planInOrder(rewritten, inputGoal)]);
 }
