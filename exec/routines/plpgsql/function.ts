@@ -26,8 +26,18 @@ import { outputsOf } from "./results.js";
 
 /** What a trigger function sees in place of parameters. */
 export const TRIGGER_VARIABLES = [
-  ...["new", "old", "tg_name", "tg_when", "tg_level", "tg_op", "tg_relid"],
-  ...["tg_relname", "tg_table_name", "tg_table_schema", "tg_nargs", "tg_argv"],
+  "new",
+  "old",
+  "tg_name",
+  "tg_when",
+  "tg_level",
+  "tg_op",
+  "tg_relid",
+  "tg_relname",
+  "tg_table_name",
+  "tg_table_schema",
+  "tg_nargs",
+  "tg_argv",
 ];
 
 function resultKind(definition: FunctionDefinition): Heading["returns"] {

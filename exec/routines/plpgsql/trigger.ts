@@ -42,9 +42,18 @@ function variablesOf(call: TriggerCall, { session }: StatementContext): Value[] 
   const when = trigger.timing === "insteadOf" ? "INSTEAD OF" : trigger.timing.toUpperCase();
   const { args } = trigger;
   return [
-    ...[call.new, call.old, trigger.name, when, trigger.level.toUpperCase(), event.toUpperCase()],
-    ...[relation.oid, relation.name, relation.name, schemaNameOf(session.catalog, relation.parent)!],
-    ...[args.length, args.length > 0 ? { ...makeArray([...args]), lowerBounds: [0] } : null],
+    call.new,
+    call.old,
+    trigger.name,
+    when,
+    trigger.level.toUpperCase(),
+    event.toUpperCase(),
+    relation.oid,
+    relation.name,
+    relation.name,
+    schemaNameOf(session.catalog, relation.parent)!,
+    args.length,
+    args.length > 0 ? { ...makeArray([...args]), lowerBounds: [0] } : null,
   ];
 }
 

@@ -71,14 +71,17 @@ function readOption(reader: Reader, options: Map<string, Sql>): void {
 
 const CURRENT_ITEMS = ["row_count", "pg_routine_oid", "pg_context"];
 const STACKED_ITEMS = [
-  ...[
-    "returned_sqlstate",
-    "message_text",
-    "pg_exception_detail",
-    "pg_exception_hint",
-    "pg_exception_context",
-  ],
-  ...["column_name", "constraint_name", "pg_datatype_name", "table_name", "schema_name", "pg_context"],
+  "returned_sqlstate",
+  "message_text",
+  "pg_exception_detail",
+  "pg_exception_hint",
+  "pg_exception_context",
+  "column_name",
+  "constraint_name",
+  "pg_datatype_name",
+  "table_name",
+  "schema_name",
+  "pg_context",
 ];
 
 export function readDiagnostics(reader: Reader): Command {
