@@ -15,6 +15,10 @@ export interface ExecutionSession extends Session {
   readonly userOid: number;
   readonly authority: Authority;
   readonly sessionUserOid: number;
+  readonly acceptsRowSecurity: boolean;
+  /** Like `actAs`, for code that must also leave nothing behind in the session: a table owner's, during maintenance. */
+  maintainAs<Result>(owner: number, task: Task<Result>): Task<Result>;
+  refuseInMaintenance(action: string): void;
   /** Whether more than the running statement shares the transaction, which CREATE DATABASE and VACUUM refuse. */
   readonly inTransactionBlock: boolean;
   readonly readOnly: boolean;
@@ -83,6 +87,7 @@ export function resolveContextOf({ session, environment }: Omit<StatementContext
     catalog: session.catalog,
     databaseOid: session.databaseOid,
     searchPath: session.searchPath(),
+    viewer: session,
     environment,
   };
 }

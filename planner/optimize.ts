@@ -7,6 +7,7 @@ import { prunePartitions } from "./partitions/pruning.js";
 import type { Plan } from "./plan/plan.js";
 import type { Query } from "./plan/query.js";
 import { expressionsOf, inputsOf } from "./plan/walk.js";
+import { removeNeedlessBarriers } from "./rules/logical/barriers.js";
 import { bindRootValues } from "./rules/logical/bind-root-values.js";
 import { pruneColumns, pruneFinishedPlan } from "./rules/logical/prune-columns.js";
 import { withStoredResults } from "./rules/logical/stored-results.js";
@@ -32,7 +33,8 @@ function rewriteLogically(query: Query, normalizer: Rewriter): Plan {
     context.attempt("PruneColumns", () => pruneColumns(plan, resultIds(query), context.catalog)) ?? plan;
   let plan = prune(normalizer.rewrite(prune(query.plan)));
   if (hasNestedQuery(plan)) plan = prune(new Rewriter(DECORRELATING_RULES, context).rewrite(plan));
-  return plan;
+  const opened = context.attempt("RemoveNeedlessBarriers", () => removeNeedlessBarriers(plan)) ?? plan;
+  return opened === plan ? plan : prune(normalizer.rewrite(opened));
 }
 
 export function optimize(resolved: Query, options: OptimizeContext): Query {

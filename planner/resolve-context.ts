@@ -1,4 +1,5 @@
 import type { ColumnRef, Node } from "@pgsql/types";
+import type { Viewer } from "../sql/access/policies.js";
 import type { Catalog } from "../sql/catalog/catalog.js";
 import type { Environment } from "../sql/core/environment.js";
 import type { Expr } from "./plan/expr.js";
@@ -12,6 +13,8 @@ export interface ResolveContext {
   readonly searchPath: readonly number[];
   /** Reads literals. One whose meaning depends on it (`'now'`, a time zone) becomes a stable cast, not a Constant. */
   readonly environment: Environment;
+  /** Whose policies apply. Left out when a query is only being defined or examined. */
+  readonly viewer?: Viewer;
   /** The server composed the statement for a check of its own, so it needs no privileges and sees every row. */
   readonly isInternal?: boolean;
   /** Told what each expression in the statement's own text resolved to, before any implicit cast of it. */

@@ -3,6 +3,7 @@ import type { Query } from "../../planner/plan/query.js";
 import { isSecurable } from "../../sql/access/acl.js";
 import { denied, deniedOn, type Authority } from "../../sql/access/authority.js";
 import type { Requirement } from "../../sql/access/definitions.js";
+import { isBoundByPolicies, type Viewer } from "../../sql/access/policies.js";
 import { schemaNamed } from "../../sql/catalog/schemas.js";
 import { systemTables } from "../../sql/catalog/system-table.js";
 import { SqlError } from "../../sql/core/errors.js";
@@ -36,7 +37,18 @@ function check({ oid, role, isNamed, privilege, columnIds }: Requirement, sessio
 /** An Authority is immutable, so what it has passed once it always passes. */
 const lastPassed = new WeakMap<Query["requirements"], Authority>();
 
-export function checkRequirements({ requirements }: Query, session: ExecutionSession): void {
+/** Whether the query has the policies of the session's user in it. Whoever keeps plans must ask. */
+export function servesViewer({ viewer }: Query, session: Viewer): boolean {
+  return (
+    viewer === undefined ||
+    (viewer?.authority.oid === session.authority.oid &&
+      viewer.acceptsRowSecurity === session.acceptsRowSecurity)
+  );
+}
+
+export function checkRequirements(query: Query, session: ExecutionSession): void {
+  if (!servesViewer(query, session)) throw new Error("the query was planned for another user's policies");
+  const { requirements } = query;
   if (requirements.length === 0 || lastPassed.get(requirements) === session.authority) return;
   for (const requirement of requirements) check(requirement, session);
   lastPassed.set(requirements, session.authority);
@@ -49,7 +61,11 @@ export function withoutUnreadableRow(error: unknown, session: ExecutionSession):
   const { catalog, databaseOid, processId, authority } = session;
   const schema = schemaNamed(catalog, databaseOid, error.fields.schema ?? "", processId);
   const table = catalog.find("relation", schema ?? 0, error.fields.table);
-  if (table?.kind === "table" && !table.columns.every(({ id }) => authority.has(table, "select", id)))
+  if (
+    table?.kind === "table" &&
+    (isBoundByPolicies(authority, table) ||
+      !table.columns.every(({ id }) => authority.has(table, "select", id)))
+  )
     error.fields.detail = undefined;
   return error;
 }

@@ -3,6 +3,7 @@ import type { CommentStmt, Node } from "@pgsql/types";
 import { fieldsOf, itemsOf, namesOf } from "../../planner/parser/nodes.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { Task } from "../../sql/tasks/task.js";
+import { replacePolicy, requirePolicyNamed } from "../access/policies.js";
 import type { Ddl } from "./context.js";
 import {
   rangeVarOf,
@@ -39,6 +40,11 @@ function commentOnDomainConstraint(
   updateDomainConstraint(ddl, domain, namesOf([name])[0], { comment });
 }
 
+function commentOnPolicy(ddl: Ddl, names: readonly string[], comment: string | undefined): void {
+  const { table, policy } = requirePolicyNamed(ddl, names);
+  replacePolicy(ddl, table.oid, policy.oid, { ...policy, comment });
+}
+
 function commentOnTrigger(ddl: Ddl, names: readonly string[], comment: string | undefined): void {
   const { relationOid, trigger } = requireTriggerNamed(ddl, names);
   updateTrigger(ddl, relationOid, trigger.oid, { comment });
@@ -48,6 +54,7 @@ export function* comment(ddl: Ddl, { objtype, object, comment: text }: CommentSt
   const comment = text || undefined;
   if (objtype === "OBJECT_COLUMN") commentOnColumn(ddl, namesOf(itemsOf(object)), comment);
   else if (objtype === "OBJECT_TABCONSTRAINT") commentOnConstraint(ddl, namesOf(itemsOf(object)), comment);
+  else if (objtype === "OBJECT_POLICY") commentOnPolicy(ddl, namesOf(itemsOf(object)), comment);
   else if (objtype === "OBJECT_TRIGGER") commentOnTrigger(ddl, namesOf(itemsOf(object)), comment);
   else if (objtype === "OBJECT_DOMCONSTRAINT") commentOnDomainConstraint(ddl, itemsOf(object), comment);
   else ddl.put({ ...requireObject(ddl, objtype!, object!), comment });

@@ -74,6 +74,7 @@ export class Ddl {
     // A regclass literal is looked up through the session, and must see this statement's objects too.
     const notice = this.session.notice.bind(this.session);
     const actAs = this.session.actAs.bind(this.session);
+    const withSettings = this.session.withSettings.bind(this.session);
     const session = {
       catalog,
       databaseOid,
@@ -82,8 +83,15 @@ export class Ddl {
       searchPath: () => searchPath,
       notice,
       actAs,
+      withSettings,
     };
-    return { catalog, databaseOid, searchPath, environment: { ...this.statement.environment, session } };
+    return {
+      catalog,
+      databaseOid,
+      searchPath,
+      viewer: this.session,
+      environment: { ...this.statement.environment, session },
+    };
   }
 
   get authority(): Authority {

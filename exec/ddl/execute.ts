@@ -8,6 +8,7 @@ import type { Task } from "../../sql/tasks/task.js";
 import { authorizeDdl, ownerToActAs } from "../access/ddl/statements.js";
 import { alterDefaultPrivileges } from "../access/grants/defaults.js";
 import { grant } from "../access/grants/grant.js";
+import { alterPolicy, createPolicy } from "../access/policies.js";
 import { alterRole, alterRoleSet, createRole } from "../access/roles/define.js";
 import { dropOwned, dropRole, reassignOwned } from "../access/roles/drop.js";
 import { grantRole } from "../access/roles/memberships.js";
@@ -47,6 +48,7 @@ const HANDLERS: { readonly [Kind in NodeKind]?: Handler<NodeFields<Kind>> } = {
   AlterFunctionStmt: alterFunction,
   AlterObjectSchemaStmt: changeSchema,
   AlterOwnerStmt: changeOwner,
+  AlterPolicyStmt: alterPolicy,
   AlterRoleSetStmt: alterRoleSet,
   AlterRoleStmt: alterRole,
   AlterSeqStmt: alterSequence,
@@ -58,6 +60,7 @@ const HANDLERS: { readonly [Kind in NodeKind]?: Handler<NodeFields<Kind>> } = {
   CreateEnumStmt: createEnum,
   CreateExtensionStmt: createExtension,
   CreateFunctionStmt: createFunction,
+  CreatePolicyStmt: createPolicy,
   CreateRangeStmt: createRange,
   CreateRoleStmt: createRole,
   CreateSchemaStmt: createSchema,
@@ -92,7 +95,7 @@ export function runDdl(ddl: Ddl, node: Node): Task<string> {
   authorizeDdl(ddl, node);
   const task = (HANDLERS[kindOf(node)] as Handler<unknown>)(ddl, Object.values(node)[0]);
   const owner = ownerToActAs(ddl, node);
-  return owner === undefined ? task : ddl.session.actAs(owner, task);
+  return owner === undefined ? task : ddl.session.maintainAs(owner, task);
 }
 
 export function* executeDdl(

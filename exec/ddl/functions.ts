@@ -4,12 +4,15 @@ import type {
   CreateFunctionStmt,
   DefElem,
   FunctionParameter as ParameterNode,
+  Node,
+  VariableSetStmt,
 } from "@pgsql/types";
 import { fieldsOf, itemsOf, listOf, namesOf } from "../../planner/parser/nodes.js";
 import {
   inputParameters,
   type FunctionDefinition,
   type FunctionParameter,
+  type NamedValues,
 } from "../../sql/catalog/definitions.js";
 import {
   formatType,
@@ -25,6 +28,7 @@ import type { Task } from "../../sql/tasks/task.js";
 import { voidType } from "../../sql/types/pseudo.js";
 import { record } from "../../sql/types/record.js";
 import type { Ddl } from "./context.js";
+import { changedSettings } from "./databases.js";
 import { resolveType, storeExpression } from "./expressions.js";
 import { checkBody } from "./function-body.js";
 import { objectTypeName, requireObject } from "./lookup.js";
@@ -106,7 +110,7 @@ type Traits = Pick<
 
 /** COST, ROWS and LEAKPROOF only guide PostgreSQL's planner. */
 function withTraits(traits: Traits, options: ReadonlyMap<string, DefElem>): Traits {
-  for (const name of ["set", "support", "window", "transform"]) {
+  for (const name of ["support", "window", "transform"]) {
     if (options.has(name)) throw unsupported(`${name.toUpperCase()} in a function's definition`);
   }
   if (traits.isProcedure && [...options.keys()].some((name) => !/^(language|as|security)$/.test(name)))
@@ -176,9 +180,23 @@ export function checkReplacement(ddl: Ddl, old: FunctionDefinition, fn: Function
   }
 }
 
+const setClauseOf = (option: Node): VariableSetStmt | undefined =>
+  fieldsOf(fieldsOf(option, "DefElem")!.arg, "VariableSetStmt");
+
+function withSetClauses(ddl: Ddl, old: NamedValues, options: readonly Node[] = []): NamedValues {
+  return options
+    .flatMap((option) => setClauseOf(option) ?? [])
+    .reduce((settings, clause) => changedSettings(ddl, settings, clause), old);
+}
+
+/** A task, so that it can run under the function's own search path. */
+function* checkedBody(ddl: Ddl, fn: FunctionDefinition): Task<FunctionDefinition> {
+  return checkBody(ddl, ddl.put(fn));
+}
+
 export function* createFunction(ddl: Ddl, statement: CreateFunctionStmt): Task<string> {
   const place = yield* placeObject(ddl, namesOf(statement.funcname));
-  const options = optionsByName(statement.options);
+  const options = optionsByName(statement.options?.filter((option) => !setClauseOf(option)));
   const language = languageOf(statement, options);
   const dependencies: number[] = [];
   const parameters = listOf(statement.parameters, "FunctionParameter").map((node) =>
@@ -200,6 +218,7 @@ export function* createFunction(ddl: Ddl, statement: CreateFunctionStmt): Task<s
     language,
     ...bodyOf(ddl, statement, options.get("as")),
     dependencies,
+    settings: withSetClauses(ddl, [], statement.options),
     ...withTraits(
       { volatility: "volatile", strict: false, parallel: "unsafe", isProcedure: statement.is_procedure },
       options,
@@ -209,12 +228,13 @@ export function* createFunction(ddl: Ddl, statement: CreateFunctionStmt): Task<s
     throw invalidDefinition("SQL function with unquoted function body cannot have polymorphic arguments");
   if (old) checkReplacement(ddl, old, fn);
   else claimFunctionSignature(ddl, fn);
-  ddl.put(checkBody(ddl, ddl.put(fn)));
+  ddl.put(yield* ddl.session.withSettings(fn.settings!, checkedBody(ddl, fn)));
   return `CREATE ${kindName(fn).toUpperCase()}`;
 }
 
 export function* alterFunction(ddl: Ddl, { objtype, func, actions }: AlterFunctionStmt): Task<string> {
   const fn = requireObject(ddl, objtype!, { ObjectWithArgs: func! }) as FunctionDefinition;
-  ddl.put({ ...fn, ...withTraits(fn, optionsByName(actions)) });
+  const options = optionsByName(actions!.filter((action) => !setClauseOf(action)));
+  ddl.put({ ...fn, ...withTraits(fn, options), settings: withSetClauses(ddl, fn.settings ?? [], actions) });
   return `ALTER ${objectTypeName(objtype!).toUpperCase()}`;
 }

@@ -23,6 +23,7 @@ export const isTemporarySchema = (ddl: Ddl, oid: number): boolean =>
   isTemporarySchemaName(schemaNameOf(ddl.catalog, oid)!);
 
 function* temporarySchema(ddl: Ddl): Task<number> {
+  ddl.session.refuseInMaintenance("create a temporary object");
   const { databaseOid: parent, processId } = ddl.session;
   const name = temporarySchemaName(processId);
   const existing = ddl.catalog.find("schema", parent, name);

@@ -55,7 +55,6 @@ function checkParameter(kind: keyof typeof STORAGE_PARAMETERS, option: DefElem):
   if (!STORAGE_PARAMETERS[kind].test(name))
     throw new SqlError(SqlState.invalidParameterValue, `unrecognized parameter "${name}"`);
   if (name.startsWith("security_") || name.endsWith("_enabled")) optionBoolean(option);
-  if (name === "security_barrier" && optionBoolean(option)) throw unsupported("security_barrier");
   if (name === "fillfactor" && !(Number(value) >= 10 && Number(value) <= 100)) {
     throw new SqlError(
       SqlState.invalidParameterValue,

@@ -21,6 +21,7 @@ import { indexesOf } from "../../sql/catalog/tables.js";
 import { isTypeOwner } from "../../sql/catalog/user-types.js";
 import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
 import type { Task } from "../../sql/tasks/task.js";
+import { claimPolicyName, replacePolicy, requirePolicy } from "../access/policies.js";
 import { renameRole } from "../access/roles/define.js";
 import type { Ddl } from "./context.js";
 import { awaitDisconnection, claimDatabaseName } from "./databases.js";
@@ -182,8 +183,13 @@ export function* rename(ddl: Ddl, statement: RenameStmt): Task<string> {
       if (name !== subname) updateTrigger(ddl, relationOid, trigger.oid, { name });
       return "ALTER TRIGGER";
     }
+    case "OBJECT_POLICY": {
+      const { table, policy } = requirePolicy(ddl, statement.relation!, subname);
+      claimPolicyName(table, name);
+      replacePolicy(ddl, table.oid, policy.oid, { ...policy, name });
+      return "ALTER POLICY";
+    }
     case "OBJECT_RULE":
-    case "OBJECT_POLICY":
       throw unsupported(alterTag(renameType));
     default: {
       const object = targetOf(ddl, renameType!, { object: { String: { sval: subname } }, ...statement });

@@ -27,6 +27,7 @@ import { lockDependents } from "./drop/cascade.js";
 import { objectsUsed } from "./expressions.js";
 import { isTemporarySchema } from "./naming.js";
 import { Findings } from "./text/findings.js";
+import { parseQuery } from "./text/source-text.js";
 import { withFixedNames } from "./text/stored-names.js";
 
 export function storedQueryOf(object: CatalogObject): StoredQuery | undefined {
@@ -66,6 +67,20 @@ export function storeQuery(
   location: number,
   wrap?: (sql: string) => string,
 ): { stored: StoredQuery; query: Query } {
+  return storeParsed(ddl, node, () => ddl.source.query(node, location, wrap));
+}
+
+/** For a query that the statement does not spell out as it is. */
+export function storeQueryText(ddl: Ddl, sql: string): StoredQuery {
+  try {
+    return storeParsed(ddl, parseQuery(sql), () => sql).stored;
+  } catch (error) {
+    if (error instanceof SqlError) error.fields.location = undefined;
+    throw error;
+  }
+}
+
+function storeParsed(ddl: Ddl, node: Node, text: () => string): { stored: StoredQuery; query: Query } {
   checkViewQuery(node);
   const findings = new Findings(forDefinitions(ddl.scope));
   const query = resolveStatement(node, findings.context, null);
@@ -77,13 +92,7 @@ export function storeQuery(
   const dependencies = used.filter(
     (oid) => !inherited.has(oid) || bindings.some((binding) => binding.oid === oid),
   );
-  const sql = withFixedNames(
-    ddl,
-    ddl.source.query(node, location, wrap),
-    "statements",
-    dependencies,
-    findings,
-  );
+  const sql = withFixedNames(ddl, text(), "statements", dependencies, findings);
   return { query, stored: { sql, searchPath: ddl.scope.searchPath, bindings, dependencies } };
 }
 
@@ -119,7 +128,7 @@ export function forDefinitions(context: ResolveContext): ResolveContext {
   }));
   if (changes.length > 0)
     populated = { actual: context.catalog, pretended: populated.pretended.apply(changes) };
-  return { ...context, catalog: populated.pretended };
+  return { ...context, catalog: populated.pretended, viewer: undefined };
 }
 
 export const resolveDefinition = ({ scope }: Scoped, stored: StoredQuery): Query =>
@@ -144,7 +153,7 @@ export function resultColumns({ results = [] }: Query, names: readonly string[])
 }
 
 /** A query uses a column if it would mean anything else, or nothing, with that column out of sight. */
-function usesColumn(ddl: Ddl, stored: StoredQuery, tableOid: number, columnId: number): boolean {
+export function usesColumn(ddl: Ddl, stored: StoredQuery, tableOid: number, columnId: number): boolean {
   if (!stored.bindings.some(({ oid }) => oid === tableOid)) return false;
   const bindings = stored.bindings.map((binding) =>
     binding.oid === tableOid

@@ -279,11 +279,15 @@ export function* forEachRow({ rows }: Outcome, use: (row: Row) => void): Task<nu
 /** What a routine's plan was made under, and holds for. */
 export class PlanningConditions {
   readonly #catalog: Catalog;
+  readonly #userOid: number;
+  readonly #acceptsRowSecurity: boolean;
   readonly #searchPath: readonly number[];
   readonly #userName: string;
 
   constructor(session: ExecutionSession) {
     this.#catalog = session.catalog;
+    this.#userOid = session.userOid;
+    this.#acceptsRowSecurity = session.acceptsRowSecurity;
     this.#searchPath = session.searchPath();
     this.#userName = session.userName;
   }
@@ -292,6 +296,8 @@ export class PlanningConditions {
     const path = session.searchPath();
     return (
       session.catalog === this.#catalog &&
+      session.userOid === this.#userOid &&
+      session.acceptsRowSecurity === this.#acceptsRowSecurity &&
       session.userName === this.#userName &&
       (path === this.#searchPath || path.join() === this.#searchPath.join())
     );

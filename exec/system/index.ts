@@ -17,6 +17,7 @@ import "./tables/constraints.js";
 import "./tables/extensions.js";
 import "./tables/functions.js";
 import "./tables/operators.js";
+import "./tables/policies.js";
 import "./tables/relations.js";
 import "./tables/roles.js";
 import "./tables/server.js";

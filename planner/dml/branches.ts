@@ -9,6 +9,7 @@ import { nullWith } from "../resolver/build.js";
 import type { ColumnValues } from "./assignments.js";
 import { computeRow } from "./new-row.js";
 import type { Write } from "./returning.js";
+import { checkedBranch } from "./row-security.js";
 import { witnessOf } from "./stored-row.js";
 import type { Target } from "./target.js";
 
@@ -45,7 +46,9 @@ export function writeByBranch(
   const { relation } = target;
   const noNumber = constant(int4, null);
   const number = caseOf(
-    branches.map(({ when, action }, index) => ({ when, result: action ? constant(int4, index) : noNumber })),
+    branches
+      .map((branch) => checkedBranch(branch, target, oldRow.map(columnRef)))
+      .map(({ when, action }, index) => ({ when, result: action ? constant(int4, index) : noNumber })),
     noNumber,
   );
   const taken = scope.columnFor(number, "branch");

@@ -25,6 +25,7 @@ import { writeByBranch } from "./branches.js";
 import type { ComputedRow } from "./new-row.js";
 import type { Write } from "./returning.js";
 import { keyValue } from "./row-rules.js";
+import { checkedProposal } from "./row-security.js";
 import { newStoredColumns, rowRange, witnessOf } from "./stored-row.js";
 import { targetRange, writtenTable, type Target } from "./target.js";
 
@@ -58,7 +59,7 @@ export function insertOnConflict(
     events: [],
     table: table.oid,
     tableName: table.name,
-    input: plan,
+    input: checkedProposal({ plan, row }, target, scope),
     newRow: row,
     arbiters: chooseArbiters(clause.infer, table, rowRange(table, existing), scope.seeing([range])).map(
       arbiterOid,

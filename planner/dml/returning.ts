@@ -9,6 +9,7 @@ import { expressionsOf, freeColumns, mapInputs, outputColumns } from "../plan/wa
 import { syntaxError } from "../resolver/errors.js";
 import { constant, resolveReturning, type Range, type ResolvedQuery, type Scope } from "../resolver/index.js";
 import { withViewChecks } from "./new-row.js";
+import { withPolicyChecks } from "./row-security.js";
 import { targetRange, type Target } from "./target.js";
 
 /** A row in stored types. `witness` is NULL where there is no such row. */
@@ -44,7 +45,7 @@ export function finishWrite(
     columns: [],
     returnsRows: false,
     ...write.modify,
-    ...(newRow && withViewChecks(input, newRow, target, scope)),
+    ...(newRow && withViewChecks(withPolicyChecks(input, write, scope), newRow, target, scope)),
   };
   if (!returning) return { plan: modify, outputs: [] };
 

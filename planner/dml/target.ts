@@ -19,7 +19,9 @@ import {
   type Range,
   type Scope,
 } from "../resolver/index.js";
-import { actorWithin, type Actor } from "../resolver/requirements.js";
+import { actorWithin, viewOption, type Actor } from "../resolver/requirements.js";
+import { barrier, Policies } from "../resolver/row-security.js";
+import { visibleRows } from "./row-security.js";
 import { declaredValue, storedValue, type Writable } from "./stored-row.js";
 import { readSimpleView } from "./simple-view.js";
 
@@ -44,6 +46,10 @@ export interface Target {
   readonly isOnly?: boolean;
   /** Where each of the named relation's columns is in `relation`. Undefined for one that a view computes. */
   readonly positions: readonly (number | undefined)[];
+  /** Those of `relation`, if they bind whoever reaches it. */
+  readonly policies?: Policies;
+  /** Whether one of the views above it is a security barrier. */
+  readonly isBarrier?: boolean;
   /** The value of one of the named relation's columns. */
   valueOf(column: number, stored: readonly Expr[]): Expr;
   conditionsOf(stored: readonly Expr[], checkAll?: boolean): ViewCondition[];
@@ -69,6 +75,7 @@ export function targetFor(
   const target = reach(relation, events, scope);
   return {
     ...target,
+    policies: relation.kind === "table" ? Policies.of(relation, actor, scope) : target.policies,
     noteWrite(event, column) {
       requirements.add(relation.oid, event, relation.columns[column].id, actor);
       target.noteWrite(event, column);
@@ -122,6 +129,7 @@ function throughView(view: ViewDefinition, events: readonly RowEvent[], scope: S
   return {
     ...below,
     named: view,
+    isBarrier: below.isBarrier === true || viewOption(view, "security_barrier"),
     relation: { ...below.relation, columns },
     positions,
     valueOf: (column, stored) => simple.valueOf(column, baseValues(stored)),
@@ -167,7 +175,11 @@ export function scanTarget(target: Target, scope: Scope): ScannedTarget {
   const range = targetRange(target, row);
   scope.level.ranges.push(range);
   const tests = target.conditionsOf(row).map(({ test }) => test);
-  return { plan: filtered(plan, tests.length > 0 ? and(tests) : undefined), stored, range };
+  const visible = visibleRows(plan, target, row, scope);
+  const shown = target.isBarrier
+    ? tests.reduce((input, test) => barrier(filtered(input, test)), visible)
+    : filtered(visible, tests.length > 0 ? and(tests) : undefined);
+  return { plan: shown, stored, range };
 }
 
 function scanView(view: ViewDefinition, scope: Scope): Pick<ScannedTarget, "plan" | "stored"> {
@@ -177,7 +189,10 @@ function scanView(view: ViewDefinition, scope: Scope): Pick<ScannedTarget, "plan
     storedValue(columnRef(column), view.columns[position]),
   );
   const stored = [...values, constant(bool, true)].map((value) => projection.distinctColumn(value));
-  return { plan: projection.plan(), stored };
+  return {
+    plan: viewOption(view, "security_barrier") ? barrier(projection.plan()) : projection.plan(),
+    stored,
+  };
 }
 
 export function positionOf(

@@ -1,5 +1,6 @@
 // A whole statement: what the resolver gives, and in the same shape what the rules make of it.
 import type { Requirement } from "../../sql/access/definitions.js";
+import type { Viewer } from "../../sql/access/policies.js";
 import type { SqlType } from "../../sql/core/type.js";
 import type { Value } from "../../sql/core/value.js";
 import type { Column } from "./expr.js";
@@ -31,6 +32,8 @@ export interface Query {
   readonly sizeClassOf?: (parameters: readonly Value[]) => number;
   /** The privileges that whoever runs it must have. */
   readonly requirements: readonly Requirement[];
+  /** Present if it uses a table with row security, and so serves this viewer only. Null if it is not for running. */
+  readonly viewer?: Viewer | null;
   /** Every ColumnId in the plan is below this. */
   readonly columnCount: number;
 }

@@ -59,6 +59,9 @@ export class QueryLevel {
   readonly ranges: Range[] = [];
   readonly tables: ScannedTable[] = [];
   readsWorkingTable = false;
+  /** For a statement that writes, these two say which policies apply. */
+  readsTarget = false;
+  isMerge = false;
   /** Comparing these before and after resolving an expression tells what it used of this level. */
   readonly uses = { columns: 0, aggregates: 0, windows: 0, sets: 0 };
 }

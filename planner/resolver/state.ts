@@ -40,6 +40,7 @@ export class StatementState {
   surroundings: Surroundings = {};
   readonly columnCollations = new Map<ColumnId, string>();
   usesCollations = false;
+  dependsOnViewer = false;
   columnCount = 0;
 
   #context: ResolveContext;

@@ -1,5 +1,6 @@
 // A whole statement, from its syntax tree to a typed plan.
 import type { Node } from "@pgsql/types";
+import type { Viewer } from "../../sql/access/policies.js";
 import type { SqlType } from "../../sql/core/type.js";
 import "../../sql/library.js";
 import { kindOf } from "../parser/nodes.js";
@@ -76,6 +77,11 @@ export function finishQuery(
     writtenTables: [...state.writtenTables],
     dependencies: [...state.dependencies],
     requirements: state.requirements.list(),
+    viewer: state.dependsOnViewer ? asOfNow(state.context.viewer) : undefined,
     columnCount: state.columnCount,
   };
+}
+
+function asOfNow(viewer: Viewer | undefined): Viewer | null {
+  return viewer ? { authority: viewer.authority, acceptsRowSecurity: viewer.acceptsRowSecurity } : null;
 }

@@ -19,6 +19,8 @@ function parseCache(parse: (sql: string) => Node): LRUCache<string, Node> {
 const expressions = parseCache(parseExpression);
 const queries = parseCache((sql) => parseStatements(sql)[0].node);
 
+export const parseStoredQuery = (sql: string): Node => queries.memo(sql);
+
 /** The text sees `range` and nothing else. The result may be an untyped literal, so the caller must coerce it. */
 export function resolveStoredExpression(sql: string, { state }: Scope, range?: Range): Expr {
   const ranges = range ? [{ ...range, qualifiedOnly: false }] : [];
@@ -36,7 +38,7 @@ export function resolveStoredQuery(
   options?: QueryOptions,
 ): ResolvedQuery {
   return state.readingStoredText(
-    () => resolveQuery(queries.memo(query.sql), Scope.root(state).nested(), options),
+    () => resolveQuery(parseStoredQuery(query.sql), Scope.root(state).nested(), options),
     query,
   );
 }

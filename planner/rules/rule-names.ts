@@ -21,6 +21,8 @@ export const RULE_NAMES = [
   "MergeFilters",
   "PushFilterThroughProject",
   "PushFilterThroughGrouping",
+  "PushFilterThroughBarrier",
+  "RemoveNeedlessBarriers",
   "PushFilterIntoUnionAll",
   "PushFilterIntoJoin",
   "PushFilterIntoApply",

@@ -1,4 +1,5 @@
 // The logical rules, in the order in which they are tried on an operator.
+import { pushFilterThroughBarrier } from "./logical/barriers.js";
 import { decorrelateApply, decorrelateScalarAggregate } from "./logical/decorrelate.js";
 import * as projects from "./logical/hoist-project.js";
 import { hoistFilterSubquery, hoistValueSubquery } from "./logical/hoist-subquery.js";
@@ -20,6 +21,7 @@ export const NORMALIZING_RULES = new RuleSet([
   filters.pushFilterIntoJoin,
   filters.pushFilterIntoApply,
   filters.pushFilterThroughGrouping,
+  pushFilterThroughBarrier,
   filters.pushFilterIntoUnionAll,
   projects.eliminateProject,
   projects.mergeProjects,

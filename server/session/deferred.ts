@@ -1,5 +1,5 @@
 // Constraint checks that wait for the commit, and what SET CONSTRAINTS has said in this transaction.
-import type { DeferredWork, StatementContext } from "../../exec/session.js";
+import type { DeferredWork, ExecutionSession, StatementContext } from "../../exec/session.js";
 import type { Task } from "../../sql/tasks/task.js";
 
 interface Check {
@@ -14,11 +14,19 @@ export class DeferredChecks implements DeferredWork {
   #modes: ReadonlyMap<number, boolean> = new Map();
   #modeOfAll: boolean | undefined;
 
-  constructor(onRollback: (undo: () => void) => void) {
+  constructor(
+    onRollback: (undo: () => void) => void,
+    private readonly session: ExecutionSession,
+  ) {
     this.#onRollback = onRollback;
   }
 
-  add(constraintOid: number, run: Check["run"]): void {
+  add(constraintOid: number, check: Check["run"]): void {
+    // It runs as whoever caused it, who may not be the one that commits.
+    const { session } = this;
+    const { userOid } = session;
+    const run: Check["run"] = (context) =>
+      session.userOid === userOid ? check(context) : session.maintainAs(userOid, check(context));
     this.#checks.push({ constraintOid, run });
     this.#onRollback(() => this.#checks.pop());
   }

@@ -9,6 +9,7 @@ import type { Session } from "./session.js";
 
 export class Identity {
   #definer: number | undefined;
+  #isMaintaining = false;
   #authority: Authority | undefined;
 
   constructor(
@@ -45,6 +46,20 @@ export class Identity {
     } finally {
       this.#definer = outer;
     }
+  }
+
+  *maintainAs<Result>(owner: number, task: Task<Result>): Task<Result> {
+    const outer = this.#isMaintaining;
+    this.#isMaintaining = true;
+    try {
+      return yield* this.actAs(owner, this.session.settings.preserving(task));
+    } finally {
+      this.#isMaintaining = outer;
+    }
+  }
+
+  refuseInMaintenance(action: string): void {
+    if (this.#isMaintaining) throw denied(`cannot ${action} within security-restricted operation`);
   }
 
   #roleToSet(setting: string, name: string): number {

@@ -2,6 +2,7 @@
 //
 // Invariant: a plan is used only if its names still resolve to the very same catalog objects, and the statistics
 // of their tables are the ones that it was made from. A plan that saw uncommitted DDL serves that catalog alone.
+import { servesViewer } from "../../exec/access/statements.js";
 import { planQuery, type Program } from "../../exec/program.js";
 import { resolveContextOf, type StatementContext } from "../../exec/session.js";
 import type { Expr } from "../../planner/plan/expr.js";
@@ -60,6 +61,7 @@ function sameItems<Item>(left: readonly Item[] | null, right: readonly Item[] | 
 function isFor(plan: CachedPlan, session: Session, declared: DeclaredTypes): boolean {
   return (
     plan.databaseOid === session.databaseOid &&
+    servesViewer(plan.resolved, session) &&
     plan.disabledRules === session.settings.current.disabledRules &&
     plan.sawUncommittedDdl === session.block.hasChangedCatalog &&
     (sameItems(plan.parameterTypes, declared) || sameItems(plan.declared, declared)) &&
@@ -67,9 +69,15 @@ function isFor(plan: CachedPlan, session: Session, declared: DeclaredTypes): boo
   );
 }
 
+/** A read in the past has an old catalog, but policies go by who is in which role today. */
+function hasCurrentRoles({ resolved: { viewer } }: CachedPlan, session: Session): boolean {
+  return !viewer || viewer.authority.catalog === session.authority.catalog;
+}
+
 function usesSameObjects(plan: CachedPlan, resolved: Query, catalog: Catalog): boolean {
   const isUnchanged = (oid: number): boolean => plan.catalog.get(oid) === catalog.get(oid);
   return (
+    resolved.viewer === undefined &&
     sameItems(plan.resolved.dependencies, resolved.dependencies) &&
     resolved.dependencies.every(isUnchanged) &&
     [...(plan.programs?.bySizeClass.values() ?? [])].every(({ program }) =>
@@ -93,7 +101,7 @@ export function resolveCached(session: Session, statement: Statement, declared: 
   let known: CachedPlan | undefined;
   for (const plan of statement.plans) {
     if (!isFor(plan, session, declared)) continue;
-    if (plan.catalog === catalog) return plan;
+    if (plan.catalog === catalog && hasCurrentRoles(plan, session)) return plan;
     known = plan;
   }
   // Resolving again is the one sure way to learn whether a new object now hides an old one.

@@ -7,7 +7,7 @@ import type { Engine, Transaction } from "../../exec/engine.js";
 import type { ExecutionSession, PeerSession } from "../../exec/session.js";
 import type { Authority } from "../../sql/access/authority.js";
 import type { Catalog } from "../../sql/catalog/catalog.js";
-import { BUILT_IN_SCHEMAS } from "../../sql/catalog/definitions.js";
+import { BUILT_IN_SCHEMAS, type NamedValues } from "../../sql/catalog/definitions.js";
 import { schemaNamed } from "../../sql/catalog/schemas.js";
 import type { Environment, Notice } from "../../sql/core/environment.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
@@ -131,6 +131,22 @@ export class Session implements ExecutionSession, PeerSession {
 
   actAs<Outcome>(role: number, task: Task<Outcome>): Task<Outcome> {
     return this.identity.actAs(role, task);
+  }
+
+  maintainAs<Outcome>(owner: number, task: Task<Outcome>): Task<Outcome> {
+    return this.identity.maintainAs(owner, task);
+  }
+
+  refuseInMaintenance(action: string): void {
+    this.identity.refuseInMaintenance(action);
+  }
+
+  withSettings<Outcome>(settings: NamedValues, task: Task<Outcome>): Task<Outcome> {
+    return this.settings.during(settings, task);
+  }
+
+  get acceptsRowSecurity(): boolean {
+    return this.settings.current.rowSecurity;
   }
 
   get transaction(): Transaction {

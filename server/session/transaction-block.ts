@@ -81,7 +81,7 @@ export class TransactionBlock {
   }
 
   get deferred(): DeferredChecks {
-    return (this.#deferred ??= new DeferredChecks((undo) => this.onRollback(undo)));
+    return (this.#deferred ??= new DeferredChecks((undo) => this.onRollback(undo), this.#session));
   }
 
   /** Every statement is in a transaction. This opens an implicit one if there is none. */

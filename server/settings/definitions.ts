@@ -298,7 +298,11 @@ const COMPATIBILITY: readonly Setting[] = [
       choices: ["postgresql", "googlesql", "rvl"],
     }),
   ),
-  booleanSetting({ name: "row_security", description: "No table has row security to apply.", default: "on" }),
+  booleanSetting({
+    name: "row_security",
+    description: "When off, a query that row security would filter fails instead.",
+    default: "on",
+  }),
   booleanSetting({
     name: "escape_string_warning",
     description: "Applies only without standard_conforming_strings.",

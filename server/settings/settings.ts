@@ -1,6 +1,8 @@
 // A session's settings. Changes are transactional: a rollback undoes them, and a LOCAL one ends with its transaction.
 import { denied } from "../../sql/access/authority.js";
+import type { NamedValues } from "../../sql/catalog/definitions.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
+import type { Task } from "../../sql/tasks/task.js";
 import type { Session } from "../session/session.js";
 import { settingWithKey } from "./definitions.js";
 import { ROLE_KEY, SESSION_USER_KEY, type SettingValues } from "./values.js";
@@ -62,6 +64,29 @@ export class Settings {
     const reset = ({ sessionUser, role }: SettingValues): SettingValues =>
       this.initial.with(SESSION_USER_KEY, String(sessionUser)).with(ROLE_KEY, String(role));
     this.#change(reset(this.current), reset(this.#lasting));
+  }
+
+  /** Gives those settings their earlier values back afterwards, unless the task has set them for good. */
+  *during<Result>(settings: NamedValues, task: Task<Result>): Task<Result> {
+    const [current, lasting] = [this.current, this.#lasting];
+    try {
+      for (const [name, value] of settings) this.set(name, value, true);
+      return yield* task;
+    } finally {
+      for (const key of settings.map(([name]) => (name === "role" ? ROLE_KEY : name)))
+        if (this.#lasting.get(key) === lasting.get(key))
+          this.current = this.current.with(key, current.get(key) ?? "");
+    }
+  }
+
+  /** Undoes whatever the task sets. */
+  *preserving<Result>(task: Task<Result>): Task<Result> {
+    const [current, lasting] = [this.current, this.#lasting];
+    try {
+      return yield* task;
+    } finally {
+      [this.current, this.#lasting] = [current, lasting];
+    }
   }
 
   endLocalValues(): void {

@@ -25,6 +25,7 @@ export class SettingValues {
   /** 0 where none is set. */
   readonly sessionUser: number;
   readonly role: number;
+  readonly rowSecurity: boolean;
   readonly defaultModes: TransactionModes;
   readonly readLockMode: TransactionOptions["readLockMode"];
   readonly staleness: Staleness;
@@ -51,6 +52,7 @@ export class SettingValues {
     this.disabledRules = get("spandrel.disabled_rules");
     this.sessionUser = Number(values.get(SESSION_USER_KEY) ?? 0);
     this.role = Number(values.get(ROLE_KEY) ?? 0);
+    this.rowSecurity = get("row_security") === "on";
     this.defaultModes = {
       isolation: get("default_transaction_isolation") as DeclaredIsolation,
       readOnly: get("default_transaction_read_only") === "on",

@@ -56,6 +56,7 @@ export const declareCursor: Handler = {
     checkOptions(options, locksRows);
     const [held, binary, scrollable] = [HOLD, BINARY, SCROLL].map((bit) => (options & bit) !== 0);
     if (!held && !session.inTransactionBlock) throw onlyInBlock("DECLARE CURSOR");
+    session.refuseInMaintenance("declare a cursor");
     session.portals.expectFree(name);
 
     const result = yield* runQuery(session, { ...invocation, statement }, true);

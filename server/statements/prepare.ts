@@ -24,6 +24,7 @@ export function expectStillValid(session: Session, { statement, parameterTypes, 
 
 export const prepare: Handler = {
   *run(session, invocation) {
+    session.refuseInMaintenance("execute PREPARE");
     const node = invocation.statement.body("PrepareStmt");
     const statement = innerStatement(invocation.statement, node.query!);
     const context = resolveContextOf({ session, environment: session.environment() });

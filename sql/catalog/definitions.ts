@@ -2,6 +2,7 @@
 // Expressions are kept as SQL text, which the resolver reads when it plans a statement. That text names
 // users' types and functions with their schemas, so it means the same under any search path.
 import type { Acl, RoleAttributes } from "../access/definitions.js";
+import type { RowSecurity } from "../access/policies.js";
 import type { Volatility } from "../core/function.js";
 import type { Field, SqlType, Typed } from "../core/type.js";
 import type { IndexLayout } from "./layout.js";
@@ -140,6 +141,7 @@ export interface TableDefinition extends Named {
   readonly onCommit?: "deleteRows" | "drop";
   /** Tuning hints from WITH (…), kept for pg_class. */
   readonly options?: NamedValues;
+  readonly rowSecurity?: RowSecurity;
   /** Makes it a materialized view, which only REFRESH may write, and which cannot be read unless `populated`. */
   readonly materialized?: StoredQuery & { readonly populated: boolean };
   readonly partitioning?: Partitioning;
@@ -280,6 +282,8 @@ export interface FunctionDefinition extends Named {
   /** Makes it an aggregate, which has no body. */
   readonly aggregate?: AggregateParts;
   readonly securityDefiner?: boolean;
+  /** From SET clauses. They hold while it runs. */
+  readonly settings?: NamedValues;
   readonly language: string;
   /** Statements. `RETURN x` is kept as `SELECT x`. */
   readonly body: string;

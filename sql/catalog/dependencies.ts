@@ -1,4 +1,5 @@
 // What each object needs in order to exist. DROP and pg_depend both read it from the definitions.
+import { conditionsOf } from "../access/policies.js";
 import type { SqlType } from "../core/type.js";
 import type { Catalog } from "./catalog.js";
 import { holderOf } from "./cross-references.js";
@@ -15,7 +16,8 @@ import type { Triggered } from "./triggers.js";
 export type Part =
   | Readonly<{ kind: "column" | "default"; columnId: number }>
   | Readonly<{ kind: "constraint"; oid: number }>
-  | Readonly<{ kind: "trigger"; oid: number }>;
+  | Readonly<{ kind: "trigger"; oid: number }>
+  | Readonly<{ kind: "policy"; oid: number }>;
 
 export interface Dependency {
   /** The OID of the object that is needed. */
@@ -98,6 +100,11 @@ function tableDependencies(catalog: Catalog, table: TableDefinition): Dependency
     ...onAll(table.partitioning?.dependencies),
     ...withAny(table.partitionOf?.parentTable),
     ...triggerDependencies(table),
+    ...(table.rowSecurity?.policies ?? []).flatMap((policy) =>
+      conditionsOf(policy).flatMap(({ dependencies }) =>
+        onAll(dependencies, { kind: "policy", oid: policy.oid }),
+      ),
+    ),
     ...onAll(table.interleave && [table.interleave.parentTable]),
     ...table.columns.flatMap((column) => [
       ...onType(column.type, table.materialized ? undefined : { kind: "column", columnId: column.id }),

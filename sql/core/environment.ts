@@ -1,5 +1,6 @@
 // What a function may know besides its arguments.
 import type { Catalog } from "../catalog/catalog.js";
+import type { NamedValues } from "../catalog/definitions.js";
 import type { Task } from "../tasks/task.js";
 import type { ErrorFields } from "./errors.js";
 
@@ -41,6 +42,7 @@ export interface Session {
   notice(notice: Notice): void;
   /** Runs the task with that role as the current user, which the task cannot change. */
   actAs<Result>(role: number, task: Task<Result>): Task<Result>;
+  withSettings<Result>(settings: NamedValues, task: Task<Result>): Task<Result>;
 }
 
 export const DEFAULT_ENVIRONMENT: Environment = {

@@ -130,7 +130,11 @@ export function rolesNamedBy(object: CatalogObject): number[] {
     ...(object.acl ?? []),
     ...(object.kind === "role" ? (object.defaultPrivileges ?? []).flatMap(({ acl }) => acl) : []),
   ];
-  return [ownerOf(object) ?? PUBLIC, ...grants.flatMap(({ grantee, grantor }) => [grantee, grantor])].filter(
-    (role) => role >= FIRST_USER_OID,
-  );
+  const bound =
+    object.kind === "table" ? (object.rowSecurity?.policies ?? []).flatMap(({ roles }) => roles) : [];
+  return [
+    ownerOf(object) ?? PUBLIC,
+    ...bound,
+    ...grants.flatMap(({ grantee, grantor }) => [grantee, grantor]),
+  ].filter((role) => role >= FIRST_USER_OID);
 }

@@ -115,6 +115,7 @@ const CHECKS: { readonly [Kind in NodeKind]?: (ddl: Ddl, statement: NodeFields<K
   AlterFunctionStmt: (ddl, { func }) => mustOwn(ddl, () => requireFunction(ddl, func!)),
   AlterObjectSchemaStmt: (ddl, statement) => mustOwnTarget(ddl, statement.objectType!, statement),
   AlterOwnerStmt: (ddl, statement) => mustOwnTarget(ddl, statement.objectType!, statement),
+  AlterPolicyStmt: (ddl, { table }) => mustOwnRelation(ddl, table),
   AlterRoleSetStmt: checksItself,
   AlterRoleStmt: checksItself,
   AlterSeqStmt(ddl, { sequence, options }) {
@@ -133,6 +134,7 @@ const CHECKS: { readonly [Kind in NodeKind]?: (ddl: Ddl, statement: NodeFields<K
   CreateEnumStmt: onlyCreates,
   CreateExtensionStmt: onlyCreates,
   CreateFunctionStmt: onlyCreates,
+  CreatePolicyStmt: (ddl, { table }) => mustOwnRelation(ddl, table),
   CreateRangeStmt: onlyCreates,
   CreateRoleStmt: checksItself,
   CreateSchemaStmt: onlyCreates,

@@ -15,6 +15,7 @@ import type { Ddl } from "../../ddl/context.js";
 import { dropObjects } from "../../ddl/drop/cascade.js";
 import { ifExists } from "../../ddl/lookup.js";
 import { liveDefaults } from "../grants/defaults.js";
+import { policiesInDatabase, policiesOf, replacePolicy } from "../policies.js";
 import { requireControlOver } from "./define.js";
 import { roleOf, rolesOf } from "./lookup.js";
 import { membershipsIn, setMembers } from "./memberships.js";
@@ -34,6 +35,8 @@ function dependentsOf(ddl: Ddl, role: number): string[] {
   return [...ddl.catalog.objects()].flatMap((object): string | string[] => {
     if (isOwnedBy(object, role)) return `owner of ${describeObject(ddl.scope, object)}`;
     if (mentions(object.acl, role)) return `privileges for ${describeObject(ddl.scope, object)}`;
+    if (object.kind === "table" && policiesOf(object).some(({ roles }) => roles.includes(role)))
+      return `target of a policy on ${describeObject(ddl.scope, object)}`;
     if (object.kind !== "role") return [];
     if (liveDefaults(ddl.catalog, object).some(({ acl }) => object.oid === role || mentions(acl, role)))
       return `default privileges belonging to role ${object.name}`;
@@ -141,9 +144,21 @@ function revokeEverything(ddl: Ddl, role: number): void {
   }
 }
 
+/** A policy that is left with no role goes. */
+function removeFromPolicies(ddl: Ddl, role: number): void {
+  for (const { table, policy } of policiesInDatabase(ddl)) {
+    const roles = policy.roles.filter((other) => other !== role);
+    if (roles.length < policy.roles.length)
+      replacePolicy(ddl, table.oid, policy.oid, roles.length > 0 ? { ...policy, roles } : undefined);
+  }
+}
+
 export function* dropOwned(ddl: Ddl, statement: DropOwnedStmt): Task<string> {
   const roles = controlledRoles(ddl, statement.roles, "drop");
-  for (const role of roles) revokeEverything(ddl, role);
+  for (const role of roles) {
+    revokeEverything(ddl, role);
+    removeFromPolicies(ddl, role);
+  }
   const owned = objectsInDatabase(ddl.catalog, ddl.session.databaseOid).filter((object) =>
     roles.some((role) => isOwnedBy(object, role)),
   );

@@ -7,6 +7,7 @@ import type { Triggered } from "../../../sql/catalog/triggers.js";
 import { describeObject } from "../../../sql/catalog/visibility.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import type { Task } from "../../../sql/tasks/task.js";
+import { policiesOf, replacePolicy } from "../../access/policies.js";
 import type { Ddl } from "../context.js";
 import { forgetPartition } from "../partitions/attach.js";
 import { refuseIfChecksArePending } from "../tables/alter.js";
@@ -41,6 +42,8 @@ export function describePart(ddl: Ddl, object: CatalogObject, part: Part | undef
   if (!part) return whole;
   if (part.kind === "trigger")
     return `trigger ${(object as Triggered).triggers!.find(({ oid }) => oid === part.oid)!.name} on ${whole}`;
+  if (part.kind === "policy")
+    return `policy ${policiesOf(ddl.table(object.oid)).find(({ oid }) => oid === part.oid)!.name} on ${whole}`;
   const shape = object.kind === "type" ? object.shape : undefined;
   if (part.kind === "constraint") {
     const all =
@@ -131,6 +134,7 @@ function* dropPart(ddl: Ddl, oid: number, part: Part): Task {
   if (!object) return;
   yield* ddl.lock(oid);
   if (part.kind === "trigger") updateTrigger(ddl, oid, part.oid);
+  else if (part.kind === "policy") replacePolicy(ddl, oid, part.oid);
   else if (object.kind === "type") yield* dropTypePart(ddl, object, part);
   else if (part.kind === "constraint") {
     const constraint = constraintsOf(ddl.catalog, ddl.table(oid)).find(

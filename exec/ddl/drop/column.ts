@@ -3,6 +3,7 @@ import { constraintsOf } from "../../../sql/catalog/constraints.js";
 import type { ColumnDefinition, TableDefinition } from "../../../sql/catalog/definitions.js";
 import { columnWithId, indexesOf } from "../../../sql/catalog/tables.js";
 import type { Task } from "../../../sql/tasks/task.js";
+import { policiesUsingColumn, replacePolicy } from "../../access/policies.js";
 import type { Ddl } from "../context.js";
 import { sequencesOwnedBy } from "../sequences.js";
 import { queriesUsingColumn } from "../stored-queries.js";
@@ -27,14 +28,18 @@ function* dropUsers(ddl: Ddl, table: TableDefinition, columnId: number, cascade:
   const generated = columnsGeneratedFrom(table, columnId);
   const views = yield* queriesUsingColumn(ddl, table, columnId);
   const triggers = triggersUsingColumn(table, columnId);
+  const policies = policiesUsingColumn(ddl, table.oid, columnId);
   if (cascade !== "quietly") {
     const users = [
       ...generated.map(({ id }) => describeColumn(id)),
-      ...triggers.map(({ oid }) => describePart(ddl, table, { kind: "trigger", oid })), ...views.map((view) => describePart(ddl, view, undefined)),
+      ...policies.map((found) => describePart(ddl, found.table, { kind: "policy", oid: found.policy.oid })),
+      ...triggers.map(({ oid }) => describePart(ddl, table, { kind: "trigger", oid })),
+      ...views.map((view) => describePart(ddl, view, undefined)),
     ];
     const dropped = describeColumn(columnId);
     announceOrRefuse(ddl, dropped, new Map(users.map((user) => [user, dropped])), cascade);
   }
+  for (const found of policies) replacePolicy(ddl, found.table.oid, found.policy.oid);
   for (const { oid } of triggers) updateTrigger(ddl, table.oid, oid);
   yield* dropObjects(ddl, views, "quietly");
   for (const { id } of generated) yield* dropColumn(ddl, table.oid, id, "quietly");

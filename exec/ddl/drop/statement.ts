@@ -5,6 +5,7 @@ import type { CatalogObject } from "../../../sql/catalog/definitions.js";
 import { describeObject } from "../../../sql/catalog/visibility.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import type { Task } from "../../../sql/tasks/task.js";
+import { replacePolicy, requirePolicyNamed } from "../../access/policies.js";
 import type { Ddl } from "../context.js";
 import { refuseInTransactionBlock } from "../databases.js";
 import { ifExists, objectTypeName, requireObject } from "../lookup.js";
@@ -39,6 +40,11 @@ export function* drop(
       );
     if (found) updateTrigger(ddl, found.relationOid, found.trigger.oid);
     return "DROP TRIGGER";
+  }
+  if (removeType === "OBJECT_POLICY") {
+    const found = ifExists(ddl, missing_ok, () => requirePolicyNamed(ddl, namesOf(itemsOf(objects[0]))));
+    if (found) replacePolicy(ddl, found.table.oid, found.policy.oid);
+    return "DROP POLICY";
   }
   const noun = objectTypeName(removeType!);
   const found = objects.flatMap(

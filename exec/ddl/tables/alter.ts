@@ -13,6 +13,7 @@ import { foreignKeysTo } from "../../../sql/catalog/tables.js";
 import { kindName } from "../../../sql/catalog/visibility.js";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import type { Task } from "../../../sql/tasks/task.js";
+import { ROW_SECURITY_SWITCHES, switchRowSecurity } from "../../access/policies.js";
 import type { Ddl } from "../context.js";
 import { dropColumn } from "../drop/column.js";
 import {
@@ -58,17 +59,11 @@ const COLUMN_HINTS = new Set<AlterTableType>([
   "AT_SetStorage",
   "AT_SetCompression",
 ]);
-const WITHOUT_EFFECT = new Set<AlterTableType>([
-  "AT_DropOids",
-  "AT_DropCluster",
-  "AT_DisableRowSecurity",
-  "AT_NoForceRowSecurity",
-]);
+const WITHOUT_EFFECT = new Set<AlterTableType>(["AT_DropOids", "AT_DropCluster"]);
 
 const FEATURES: readonly (readonly [RegExp, string])[] = [
   [/Inherit/, "table inheritance"],
   [/Rule/, "a rule"],
-  [/RowSecurity/, "row-level security"],
   [/Of$/, "a typed table"],
 ];
 
@@ -233,6 +228,7 @@ function* runCommand(ddl: Ddl, relation: Relation, command: AlterTableCmd, later
   else if (relation.kind === "table" && COLUMN_HINTS.has(subtype!)) requireColumn(relation, name ?? "");
   else if (relation.kind !== "table" || relation.materialized) throw notApplicable(relation, command);
   else if (subtype === "AT_ColumnDefault") changeDefault(ddl, relation, command);
+  else if (subtype! in ROW_SECURITY_SWITCHES) switchRowSecurity(ddl, relation.oid, subtype!);
   else yield* alterTableItself(ddl, relation, command, later);
 }
 

@@ -19,6 +19,7 @@ import type { Task } from "../../../sql/tasks/task.js";
 import { int2, int4, int8 } from "../../../sql/types/integer.js";
 import { unknown } from "../../../sql/types/pseudo.js";
 import { text, varchar } from "../../../sql/types/text.js";
+import { policiesUsingColumn } from "../../access/policies.js";
 import type { Ddl } from "../context.js";
 import { columnsGeneratedFrom } from "../drop/column.js";
 import { resolveSql, storeExpression } from "../expressions.js";
@@ -81,6 +82,11 @@ function* refuseIfDerivedFrom(ddl: Ddl, table: TableDefinition, column: ColumnDe
     throw new SqlError(
       SqlState.featureNotSupported,
       "cannot alter type of a column used in a trigger definition",
+    );
+  if (policiesUsingColumn(ddl, table.oid, column.id).length > 0)
+    throw new SqlError(
+      SqlState.featureNotSupported,
+      "cannot alter type of a column used in a policy definition",
     );
   const [view] = yield* queriesUsingColumn(ddl, table, column.id);
   if (view) {

@@ -1,9 +1,11 @@
 // The one place that knows where definitions keep SQL text.
+import type { Policy } from "../../../sql/access/policies.js";
 import type {
   CatalogObject,
   CheckConstraint,
   ColumnDefinition,
   IndexSource,
+  StoredQuery,
   TypeShape,
 } from "../../../sql/catalog/definitions.js";
 import type { TriggerDefinition } from "../../../sql/catalog/triggers.js";
@@ -29,6 +31,9 @@ export function mapStoredSql(object: CatalogObject, rewrite: Rewrite): CatalogOb
     ...old,
     whenSql: old.whenSql && rewrite(old.whenSql, "condition"),
   });
+  const query = (old: StoredQuery | undefined): StoredQuery | undefined =>
+    old && { ...old, sql: rewrite(old.sql, "statements") };
+  const policy = (old: Policy): Policy => ({ ...old, using: query(old.using), check: query(old.check) });
   const shape = (old: TypeShape): TypeShape =>
     old.kind === "domain"
       ? { ...old, defaultSql: expression(old.defaultSql, old.base.type), checks: old.checks.map(check) }
@@ -48,6 +53,10 @@ export function mapStoredSql(object: CatalogObject, rewrite: Rewrite): CatalogOb
           keys: object.partitioning.keys.map(source),
         },
         triggers: object.triggers?.map(trigger),
+        rowSecurity: object.rowSecurity && {
+          ...object.rowSecurity,
+          policies: object.rowSecurity.policies.map(policy),
+        },
         materialized,
       };
     }

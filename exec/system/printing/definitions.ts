@@ -12,7 +12,7 @@ import {
   type ReferentialAction,
   type TableDefinition,
 } from "../../../sql/catalog/definitions.js";
-import { quoteIdentifier, quoteString } from "../../../sql/catalog/identifiers.js";
+import { quoteIdentifier, quoteString, splitIdentifiers } from "../../../sql/catalog/identifiers.js";
 import { columnWithId } from "../../../sql/catalog/tables.js";
 import type { Deferral } from "../../../sql/catalog/triggers.js";
 import { formatType, kindName, qualifiedName, relationName } from "../../../sql/catalog/visibility.js";
@@ -217,6 +217,10 @@ export function printFunction(scope: ResolveContext, fn: FunctionDefinition): st
     !fn.isProcedure && ` RETURNS ${printResult(scope, fn)}`,
     ` LANGUAGE ${fn.language}`,
     traits && ` ${traits}`,
+    ...(fn.settings ?? []).map(
+      ([name, value]) =>
+        ` SET ${quoteIdentifier(name)} TO ${name === "search_path" ? (splitIdentifiers(value, ",") ?? [value]).map(quoteString).join(", ") : quoteString(value)}`,
+    ),
     printSqlBody(fn) ?? `AS ${quote}${fn.body}${quote}`,
   ];
   return `${lines.filter(Boolean).join("\n")}\n`;

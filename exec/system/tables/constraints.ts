@@ -135,6 +135,7 @@ function edge(
 function dependentAddress(object: CatalogObject, { part, on }: Dependency): Address {
   if (part?.kind === "constraint") return [CLASS.pg_constraint, part.oid];
   if (part?.kind === "trigger") return [CLASS.pg_trigger, part.oid];
+  if (part?.kind === "policy") return [CLASS.pg_policy, part.oid];
   if (part?.kind === "default") return [CLASS.pg_attrdef, defaultOid(object.oid, part.columnId)];
   if (object.kind === "type" && object.shape.kind === "composite" && part)
     return [CLASS.pg_class, object.shape.relationOid, part.columnId];

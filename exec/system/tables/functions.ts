@@ -13,6 +13,7 @@ import { nodeTree } from "../printing/node-tree.js";
 import { vectorOf } from "../types/catalog-types.js";
 import { catalogTable, objectTable, type Database, type Fields } from "./define.js";
 import { CLASS, LANGUAGES } from "./oids.js";
+import { optionList } from "./relations.js";
 
 const MODE_LETTERS = { in: "i", out: "o", inout: "b", variadic: "v", table: "t" };
 const KIND_LETTERS = { scalar: "f", table: "f", aggregate: "a", window: "w" };
@@ -72,6 +73,7 @@ function userRow(fn: FunctionDefinition): Fields {
       proname: fn.name,
       pronamespace: fn.parent,
       proowner: fn.owner,
+      proconfig: fn.settings?.length ? optionList(fn.settings) : null,
       prolang: LANGUAGES.get(fn.language),
       procost: COST.user,
     },

@@ -13,6 +13,7 @@ export const CLASS = {
   pg_rewrite: 2618,
   pg_trigger: 2620,
   pg_extension: 3079,
+  pg_policy: 3256,
 } as const;
 
 const CLASS_BY_KIND: Record<CatalogObject["kind"], number> = {
@@ -32,7 +33,11 @@ export const classOf = (object: CatalogObject): number => CLASS_BY_KIND[object.k
 
 export const DEFAULT_TABLESPACE = 1663;
 export const HEAP_METHOD = 2;
-export const LANGUAGES: ReadonlyMap<string, number> = new Map([["internal", 12], ["sql", 14], ["plpgsql", 13800]]);
+export const LANGUAGES: ReadonlyMap<string, number> = new Map([
+  ["internal", 12],
+  ["sql", 14],
+  ["plpgsql", 13800],
+]);
 
 /** Defaults and views' rules have no OIDs of their own. These are unique within their own catalogs, which is all that is needed. */
 export const defaultOid = (relationOid: number, columnId: number): number =>

@@ -74,6 +74,8 @@ function classRow({ catalog, scope }: Database, relation: ListedRelation): Field
     relchecks: table?.checks.length,
     relhasrules: letter === "v" || letter === "m",
     // psql looks for foreign keys only where there are triggers, which is how PostgreSQL enforces them.
+    relrowsecurity: definition?.kind === "table" && definition.rowSecurity?.enabled,
+    relforcerowsecurity: definition?.kind === "table" && definition.rowSecurity?.forced,
     relhastriggers:
       triggers.length > 0 || (table && table.foreignKeys.length + table.referencedBy.length > 0),
     relispopulated: table?.materialized?.populated ?? true,

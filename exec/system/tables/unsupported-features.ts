@@ -49,18 +49,6 @@ const EMPTY_CATALOGS: readonly (readonly [oid: number, name: string, columns: st
   [2995, "pg_largeobject_metadata", `oid, lomowner oid, lomacl _aclitem`],
   [2753, "pg_opfamily", `oid, opfmethod oid, opfname, opfnamespace oid, opfowner oid`],
   [6243, "pg_parameter_acl", `oid, parname text, paracl _aclitem`],
-  [
-    12018,
-    "pg_policies",
-    `schemaname, tablename, policyname, permissive text, roles _name, cmd text,
-    qual text, with_check text`,
-  ],
-  [
-    3256,
-    "pg_policy",
-    `oid, polname, polrelid oid, polcmd char, polpermissive bool, polroles _oid,
-    polqual pg_node_tree, polwithcheck pg_node_tree`,
-  ],
   [12090, "pg_prepared_xacts", `transaction xid, gid text, prepared timestamptz, owner, database`],
   [
     6104,

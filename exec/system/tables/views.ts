@@ -20,6 +20,7 @@ objectTable(
         schemaname: database.nameOf(parent),
         tablename: name,
         tableowner: database.nameOf(owner),
+        rowsecurity: definition?.kind === "table" && definition.rowSecurity?.enabled,
         hasindexes: definition?.kind === "table" && definition.indexes.length > 0,
       })),
 );

@@ -24,6 +24,8 @@ import { wrongObjectType } from "../errors.js";
 import { findRelationOrSystemTable, isSystemTable, undefinedRelation } from "../names/relations.js";
 import { scanCommonTable } from "../query/common-tables.js";
 import { lockFor, lockTable } from "../query/locking.js";
+import { viewOption } from "../requirements.js";
+import { barrier, Policies } from "../row-security.js";
 import { newRange, type Range, type RangeColumn, type Scope } from "../scope.js";
 import { resolveStoredQuery } from "../stored-text.js";
 import { setCollation } from "../typing/collations.js";
@@ -123,7 +125,7 @@ export function resolveNamedSource(name: SpannerRangeVar, place: FromPlace, scop
 }
 
 /** A stored query sees a relation under the names that it had when the query was defined. */
-function asBound(range: Range, binding: RelationBinding): Range {
+export function asBound(range: Range, binding: RelationBinding): Range {
   const columns = binding.columns.flatMap(({ id, name }): RangeColumn[] => {
     const column = range.columns.find(({ origin }) => origin?.columnId === id);
     return column ? [{ ...column, name }] : [];
@@ -171,7 +173,12 @@ function resolveTable(table: TableDefinition, name: SpannerRangeVar, place: From
   }
   const scanned = scanTable(table, scope, name.alias?.aliasname, forcedIndex, !name.inh);
   scope.level.tables.push(scanned);
-  const plan = lockTable(scanned, name.alias?.aliasname ?? name.relname!, place, scope);
+  const visibleName = name.alias?.aliasname ?? name.relname!;
+  const all = lockTable(scanned, visibleName, place, scope);
+  const policies = Policies.of(table, scope.state.requirements.actor, scope);
+  const plan =
+    policies?.filter(all, scanned.range, lockFor(visibleName, place) ? ["select", "update"] : ["select"]) ??
+    all;
   const witness = place.nullable ? columnRef(scanned.stored[table.layout.key[0].position]) : undefined;
   return { plan, range: { ...scanned.range, witness } };
 }
@@ -191,7 +198,7 @@ function expandView(view: ViewDefinition, name: RangeVar, place: FromPlace, scop
   });
   openDefinitions.pop();
   return {
-    plan,
+    plan: viewOption(view, "security_barrier") ? barrier(plan) : plan,
     range: relationRange(
       view,
       outputs.map(({ column }) => columnRef(column)),

@@ -18,7 +18,9 @@ const MAX_NESTED_INLINING = 4;
 
 function soleExpression(definition: FunctionDefinition): Node | undefined {
   const statements =
-    definition.language === "sql" && !definition.securityDefiner ? statementsOf(definition) : [];
+    definition.language === "sql" && !definition.securityDefiner && !definition.settings?.length
+      ? statementsOf(definition)
+      : [];
   const select = statements.length === 1 ? fieldsOf(statements[0].node, "SelectStmt") : undefined;
   if (select?.targetList?.length !== 1) return undefined;
   let simple = Object.keys(select).every((clause) => ["targetList", "op", "limitOption"].includes(clause));

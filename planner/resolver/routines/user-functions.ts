@@ -61,13 +61,14 @@ function repeatedType(array: SqlType): SqlType {
   return array === anycompatiblearray ? anycompatible : (array.element ?? array);
 }
 
-/** Runs a call of the function as its owner, if it is SECURITY DEFINER. */
+/** Runs a call of the function under its SET clauses, and as its owner if it is SECURITY DEFINER. */
 export function asDefined<Result>(
-  { securityDefiner, owner }: FunctionDefinition,
+  { securityDefiner, owner, settings }: FunctionDefinition,
   { session }: Environment,
   call: Task<Result>,
 ): Task<Result> {
-  return securityDefiner ? session!.actAs(owner, call) : call;
+  const configured = settings?.length ? session!.withSettings(settings, call) : call;
+  return securityDefiner ? session!.actAs(owner, configured) : configured;
 }
 
 function declare(definition: FunctionDefinition): AnyFunction {
