@@ -14,6 +14,7 @@ import { runTaskAsync } from "../sql/tasks/scheduler.js";
 import { connectionUrl, DataDirectory } from "./data-directory.js";
 import { Listener } from "./listener.js";
 import { configure, type Configuration, type StartOptions } from "./options.js";
+import "./session/activity.js";
 import { Instance } from "./session/instance.js";
 import "./session/views.js";
 

@@ -152,6 +152,28 @@ describe("conflicts", () => {
   });
 });
 
+test("the views show who holds a lock and who waits for it", async () => {
+  await db.query("CREATE TABLE gate (id int PRIMARY KEY); INSERT INTO gate VALUES (1)");
+  const [holder, waiter] = [await server.connect(), await server.connect()];
+  await holder.query(
+    "BEGIN; DELETE FROM gate; SELECT pg_advisory_xact_lock(-4294967289), pg_advisory_xact_lock_shared(1, 2)",
+  );
+  const waiting = waiter.query("DELETE FROM gate");
+  const waits =
+    "SELECT pid, wait_event, pg_blocking_pids(pid) FROM pg_stat_activity WHERE wait_event_type = 'Lock'";
+  while ((await rowsOf(db, waits)).length === 0);
+  expect(await rowsOf(db, waits)).toEqual([[waiter.processID, "transactionid", [holder.processID]]]);
+  const held =
+    "SELECT locktype, relation::regclass, classid, objid, objsubid, mode FROM pg_locks WHERE pid = $1 AND granted ORDER BY 1, 5";
+  expect(await rowsOf(db, held, [holder.processID])).toEqual([
+    ["advisory", null, 4294967295, 7, 1, "ExclusiveLock"],
+    ["advisory", null, 1, 2, 2, "ShareLock"],
+    ["relation", "gate", null, null, null, "RowExclusiveLock"],
+  ]);
+  await holder.query("COMMIT");
+  await waiting;
+});
+
 describe("cached plans", () => {
   test("follow DDL that another session commits", async () => {
     const client = await server.connect();

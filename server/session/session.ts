@@ -83,6 +83,7 @@ export class Session implements ExecutionSession, PeerSession {
   queryText = "";
   statementStart = this.connectedAt;
   isActive = false;
+  idleSince = this.connectedAt;
   /** False once the transaction has done something that a rollback does not take back. */
   canRetry = true;
 
@@ -279,6 +280,7 @@ export class Session implements ExecutionSession, PeerSession {
 
   deactivate(): void {
     this.isActive = false;
+    this.idleSince = currentTimestamp();
     if (this.#statementTimer) clearTimeout(this.#statementTimer);
     this.#statementTimer = undefined;
     const { interrupter } = this.client;

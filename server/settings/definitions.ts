@@ -285,6 +285,12 @@ const COMPATIBILITY: readonly Setting[] = [
     choices: ["origin", "replica", "local"],
     needsSuperuser: true,
   }),
+  onlyString(
+    "default_text_search_config",
+    ["pg_catalog.english", "english"],
+    "What text search uses when none is named.",
+  ),
+  onlyString("timezone_abbreviations", ["Default"], "The set of time zone abbreviations."),
   onlyString("password_encryption", ["scram-sha-256"], "How passwords are kept."),
   onlyString("lc_messages", [...PLAIN_LOCALES, "en_US.UTF-8"], "The language of messages."),
   onlyString("lc_monetary", PLAIN_LOCALES, "The locale for amounts of money."),

@@ -42,7 +42,8 @@ export class Settings {
       return this.get(key)!;
     }
     if (!setting) this.#customKeys.add(key);
-    if (key === "spandrel.read_staleness") this.#session.block.expectNoQueryYet(key);
+    if (key === "spandrel.read_staleness" && this.#session.inTransactionBlock)
+      this.#session.block.expectNoQueryYet(key);
     this.keep(key, normal, local);
     return normal;
   }

@@ -26,6 +26,13 @@ const refusal: Handler = {
   },
 };
 
+/** A commit is durable once it is acknowledged, and storage checkpoints by itself, so this is only a hint. */
+const checkpoint: Handler = {
+  *run() {
+    return { tag: "CHECKPOINT" };
+  },
+};
+
 /** `CreatePublicationStmt` is CREATE PUBLICATION. */
 export function commandName(node: Node): string {
   return kindOf(node)
@@ -73,6 +80,8 @@ function sessionHandler(kind: NodeKind): Handler | undefined {
       return explain;
     case "CopyStmt":
       return copy;
+    case "CheckPointStmt":
+      return checkpoint;
     case "ListenStmt":
       return listen;
     case "UnlistenStmt":
