@@ -2,7 +2,7 @@
 import type { FunctionScan, Plan } from "../../planner/plan/plan.js";
 import type { CallSite } from "../../sql/core/function.js";
 import type { Row, Value } from "../../sql/core/value.js";
-import { BATCH_ROWS, batchOf, type Stream } from "../../sql/data/batch.js";
+import { BATCH_ROWS, batchOf, type Batch, type Stream } from "../../sql/data/batch.js";
 import { valueVector } from "../../sql/data/vector.js";
 import { pause, type Task } from "../../sql/tasks/task.js";
 import { Evaluator } from "../codegen/evaluator.js";
@@ -31,8 +31,16 @@ export function valuesOperator(
 export function functionScanOperator(compiler: Compiler, { calls, ordinality }: FunctionScan): Operator {
   const starters = calls.map((call) => compileCall(compiler, call));
   return function* (run): Stream {
-    const iterators: Iterator<Value>[] = [];
-    for (const start of starters) iterators.push(yield* start(run));
+    const sources: Iterable<Value>[] = [];
+    for (const start of starters) sources.push(yield* start(run));
+    if (calls.length === 1 && !ordinality && isKept(sources[0])) {
+      for (const batch of keptBatches(calls[0], sources[0])) {
+        yield batch;
+        if (run.shouldPause(batch.count)) yield* pause();
+      }
+      return;
+    }
+    const iterators = sources.map((source) => source[Symbol.iterator]());
     let rowsGiven = 0;
     for (let wanted = FIRST_BATCH_ROWS; ; wanted = BATCH_ROWS) {
       const results = iterators.map((iterator) => take(iterator, wanted));
@@ -50,20 +58,36 @@ export function functionScanOperator(compiler: Compiler, { calls, ordinality }: 
 
 type TableCall = FunctionScan["calls"][number];
 
+/** A function that gives the same rows again and again, as a system table does, says so by freezing them. */
+const isKept = (rows: Iterable<Value>): rows is readonly Value[] =>
+  Array.isArray(rows) && Object.isFrozen(rows);
+
+const batchesOfKeptRows = new WeakMap<readonly Value[], Batch[]>();
+
+function keptBatches(call: TableCall, rows: readonly Value[]): Batch[] {
+  let batches = batchesOfKeptRows.get(rows);
+  if (batches) return batches;
+  batchesOfKeptRows.set(rows, (batches = []));
+  for (let start = 0; start < rows.length; start += BATCH_ROWS) {
+    const part = rows.slice(start, start + BATCH_ROWS);
+    batches.push(batchOf(columnsOf(call, part, part.length).map(valueVector), part.length));
+  }
+  return batches;
+}
+
 export function tableCallSite({ fn, args, columns }: TableCall): CallSite {
   return callSite(args, fn.columns ? fn.returns : columns[0].type);
 }
 
-function compileCall(compiler: Compiler, call: TableCall): (run: Run) => Task<Iterator<Value>> {
+function compileCall(compiler: Compiler, call: TableCall): (run: Run) => Task<Iterable<Value>> {
   const { fn, args } = call;
   const evaluator = new Evaluator(compiler, args);
   const implementation = fn.bind(tableCallSite(call));
   return function* (run) {
     const values = yield* evaluator.evaluate(run);
-    if (fn.strict && values.includes(null)) return [].values();
+    if (fn.strict && values.includes(null)) return [];
     const result = implementation.run.apply(run.environment, values);
-    const rows = fn.waits ? yield* result as Task<Iterable<Value>> : result;
-    return rows[Symbol.iterator]();
+    return fn.waits ? yield* result as Task<Iterable<Value>> : result;
   };
 }
 

@@ -36,6 +36,8 @@ export interface Traits {
 /** Immutable versions, in order of key and then from old to new. */
 export abstract class Source {
   readonly #vectors: (Vector | undefined)[] = [];
+  /** What each cached vector gives to rows that lack its column. After a rolled-back ADD COLUMN, the id comes again with another. */
+  readonly #missing: (Cell | undefined)[] = [];
   #objects: Map<number, { readonly type: SqlType; readonly vector: Vector }> | undefined;
 
   constructor(
@@ -69,12 +71,23 @@ export abstract class Source {
   }
 
   cells(column: Column): Vector {
-    return (this.#vectors[slotOf(column.id)] ??= this.makeVector(column));
+    return (this.#vectors[this.#slotFor(column)] ??= this.makeVector(column));
+  }
+
+  #slotFor({ id, missing }: Column): number {
+    const slot = slotOf(id);
+    if (!Object.is(this.#missing[slot], missing)) {
+      this.#missing[slot] = missing;
+      this.#vectors[slot] = undefined;
+      this.#objects?.delete(id);
+    }
+    return slot;
   }
 
   /** The column must hold no large value. */
   values(column: Column, type: SqlType): Vector {
     if (column.representation !== "object") return this.cells(column);
+    this.#slotFor(column);
     const known = this.#objects?.get(column.id);
     if (known?.type === type) return known.vector;
     const vector = this.decodeObjects(column, type);

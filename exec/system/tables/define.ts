@@ -143,12 +143,15 @@ export type Listing = (database: Database) => readonly Fields[];
  */
 export function catalogTable(oid: number, name: string, declaration: string, list: Listing = () => []): void {
   const columns = parseColumns(declaration);
-  const keptFor = keeper<{ catalog?: Catalog; rows: Row[] }>(() => ({ rows: [] }));
+  const keptFor = keeper<{ catalog?: Catalog; rows: readonly Row[] }>(() => ({ rows: [] }));
   define(oid, name, columns, (environment) => {
     const scope = scopeOf(environment);
     const kept = keptFor(environment);
     if (kept.catalog !== scope.catalog)
-      Object.assign(kept, { rows: toRows(columns, list(new Database(scope))), catalog: scope.catalog });
+      Object.assign(kept, {
+        rows: Object.freeze(toRows(columns, list(new Database(scope)))),
+        catalog: scope.catalog,
+      });
     return kept.rows;
   });
 }

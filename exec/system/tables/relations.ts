@@ -9,6 +9,7 @@ import type {
 } from "../../../sql/catalog/definitions.js";
 import { INDEX_METHODS } from "../../../sql/catalog/index-methods.js";
 import { isComplete } from "../../../sql/catalog/partitions.js";
+import type { IndexStatistics } from "../../../sql/catalog/statistics.js";
 import type { Row } from "../../../sql/core/value.js";
 import { columnIdOf } from "../../ddl/tables/layouts.js";
 import { storedQueryOf } from "../../ddl/stored-queries.js";
@@ -30,19 +31,29 @@ const PERSISTENCE = { temporary: "t", unlogged: "u" };
 export const optionList = (options: NamedValues | undefined): string[] | undefined =>
   options?.map(([name, value]) => `${name}=${value}`);
 
+const sizedRows = new WeakMap<
+  readonly Row[],
+  { sizes: (IndexStatistics | undefined)[]; rows: readonly Row[] }
+>();
+
 /** Sizes change while the catalog does not. */
 function withSizes(
   rows: readonly Row[],
   { engine }: ExecutionSession,
   positionOf: (column: string) => number,
-): Row[] {
+): readonly Row[] {
   const [layout, tuples, pages] = ["relfilenode", "reltuples", "relpages"].map(positionOf);
-  return rows.map((row) => {
-    const size = engine.statistics.ofIndex(row[layout] as number);
+  const sizes = rows.map((row) => engine.statistics.ofIndex(row[layout] as number));
+  const known = sizedRows.get(rows);
+  if (known?.sizes.every((size, position) => size === sizes[position])) return known.rows;
+  const sized = rows.map((row, position) => {
+    const size = sizes[position];
     return size?.rows
       ? row.with(tuples, Math.fround(size.rows)).with(pages, Math.ceil(size.bytes / PAGE_BYTES))
       : row;
   });
+  sizedRows.set(rows, { sizes, rows: Object.freeze(sized) });
+  return sized;
 }
 
 function classRow({ catalog, scope }: Database, relation: ListedRelation): Fields {
