@@ -1,9 +1,9 @@
 // Casts among the date and time types, the functions named after them, and AT TIME ZONE.
 import { defineExtremes } from "../aggregates/general.js";
-import { defineCast, type CastContext } from "../core/cast.js";
+import { defineCast, findCast, type CastContext } from "../core/cast.js";
 import { defineComparisons } from "../core/comparison.js";
 import type { Environment } from "../core/environment.js";
-import { scalar, type Volatility } from "../core/function.js";
+import { scalar, type ScalarFunction, type Volatility } from "../core/function.js";
 import type { SqlType } from "../core/type.js";
 import type { Value } from "../core/value.js";
 import { bool } from "../types/boolean.js";
@@ -17,8 +17,7 @@ import {
   MICROS_PER_SECOND,
   midnightOf,
   overflow,
-  timeOf,
-  type Timestamp,
+  timeOf, timestampOf, type Timestamp,
   type TimeWithZone,
 } from "./instant.js";
 import { isInfiniteInterval } from "./interval.js";
@@ -89,6 +88,25 @@ defineConversion(time, timetz, "implicit", "stable", function (value) {
     offset: zone.offsetForClock(Math.floor((Number(today) + value) / MICROS_PER_SECOND)),
   };
 });
+
+/** By cast, a twin for an operand of a comparison, where a value past the range of timestamps is still in order. */
+export const uncheckedCasts = new Map<ScalarFunction | undefined, ScalarFunction>();
+
+for (const [from, to] of [[date, timestamp], [date, timestamptz], [timestamp, timestamptz]] as const) {
+  const twin = scalar({
+    schema: "internal",
+    name: `unchecked_${to.name}`,
+    args: [from],
+    returns: to,
+    volatility: to === timestamp ? "immutable" : "stable",
+    run(value) {
+      if (isInfinite(value)) return value;
+      const local = from === date ? timestampOf(Number(value), 0) : value;
+      return to === timestamp ? local : sessionZone(this).fromLocalUnchecked(local);
+    },
+  });
+  uncheckedCasts.set(findCast(from, to)?.fn, twin);
+}
 
 /** AT TIME ZONE with a name or an interval, and AT LOCAL. */
 function defineZoneChange<From extends NonNullable<Value>>(

@@ -1,11 +1,12 @@
 // extract and date_part, which differ only in giving numeric or float8.
-import { scalar, type Volatility } from "../core/function.js";
+import { scalar, type ScalarFunction, type Volatility } from "../core/function.js";
 import type { SqlType } from "../core/type.js";
-import type { Value } from "../core/value.js";
+import type { Integer, Value } from "../core/value.js";
 import { add, decimal, divide, type Decimal } from "../numeric/decimal.js";
 import { addExact, multiplyExact } from "../numeric/exact.js";
 import { decimalToNumber } from "../numeric/formats.js";
 import { float8 } from "../types/float.js";
+import { int8 } from "../types/integer.js";
 import { numeric } from "../types/numeric.js";
 import { text } from "../types/text.js";
 import { bindByUnit, mapUnits, type ByUnit, type UnitAction } from "./by-unit.js";
@@ -38,7 +39,7 @@ import {
 import { fieldsOfInterval } from "./interval-output.js";
 import { DAYS_PER_MONTH, isInfiniteInterval, splitHours, type Interval } from "./interval.js";
 import { date, interval, time, timestamp, timestamptz, timetz, utcTimeOf } from "./types.js";
-import type { Unit } from "./units.js";
+import { unitNamed, type Unit } from "./units.js";
 import { sessionZone } from "./zones.js";
 
 type Fields<Input> = ByUnit<UnitAction<Input, Decimal | null>>;
@@ -131,6 +132,16 @@ const FIELDS_OF_INTERVAL: Fields<Interval> = mapUnits(FIELDS_OF_FINITE_INTERVAL,
   return (value) => (!isInfiniteInterval(value) ? read(value) : grows ? decimal(value.months) : null);
 });
 
+/** By `extract` function, its twin that gives an int8, or an infinity. It serves the units of `isWholeUnit`. */
+export const wholeExtractions = new Map<ScalarFunction, ScalarFunction>();
+
+export function isWholeUnit(name: string): boolean {
+  const unit = unitNamed(name);
+  return unit !== undefined && !["millisecond", "second", "julian", "epoch"].includes(unit);
+}
+
+export const wholeToNumeric = scalar({ schema: "internal", name: "whole_to_numeric", args: [int8], returns: numeric, run: (value) => decimal(value) });
+
 function defineExtraction<Input extends NonNullable<Value>>(
   type: SqlType<Input>,
   fields: Fields<Input>,
@@ -144,7 +155,9 @@ function defineExtraction<Input extends NonNullable<Value>>(
     return field && decimalToNumber(field);
   });
   const common = { args: [text, type as SqlType], volatility } as const;
-  scalar({ ...common, name: "extract", returns: numeric, bind: bindByUnit(fields as Fields<Value>) });
+  const extract = scalar({ ...common, name: "extract", returns: numeric, bind: bindByUnit(fields as Fields<Value>) });
+const asIntegers = mapUnits(fields as Fields<Value>, (read): UnitAction<Value, Integer | null> => (value, environment) => read(value, environment)?.unscaled ?? null);
+wholeExtractions.set(extract, scalar({ ...common, schema: "internal", name: "extract_whole", returns: int8, bind: bindByUnit(asIntegers) }));
   scalar({
     ...common,
     name: "date_part",

@@ -4,7 +4,7 @@ import { SqlError, SqlState } from "../core/errors.js";
 import { defineType, type Modifier } from "../core/type.js";
 import type { Integer } from "../core/value.js";
 import { encodeIntegerKey, integerOrdering } from "../data/key.js";
-import { addExact } from "../numeric/exact.js";
+
 import { INT4_MAX, INT8_MAX, INT8_MIN, receiveInt8, sendInt4, sendInt8 } from "../types/integer.js";
 import { expectLength, invalidParameter } from "../types/value-errors.js";
 import { UNIX_EPOCH_DAY } from "./calendar.js";
@@ -24,7 +24,7 @@ import {
   overflow,
   roundMicros,
   SECONDS_PER_DAY,
-  secondsOf,
+  
   timestampOf,
   UNIX_EPOCH,
   type Timestamp,
@@ -179,8 +179,7 @@ function parseTimestamp(text: string, isInstant: boolean, environment: Environme
   const input = readDateTime(text, isInstant ? "timestamp with time zone" : "timestamp", environment);
   if (input.special) return specialValue(input.special, UNIX_EPOCH);
   const local = timestampOf(input.day!, input.time);
-  const offset = isInstant ? (input.zone ?? sessionZone(environment)).offsetForClock(secondsOf(local)) : 0;
-  const value = addExact(local, (0 - offset) * MICROS_PER_SECOND);
+  const value = isInstant ? (input.zone ?? sessionZone(environment)).fromLocalUnchecked(local) : local;
   if (!isValidTimestamp(value)) throw overflow(`timestamp out of range: "${text}"`);
   return value;
 }

@@ -16,13 +16,12 @@ export function vectorOfTokens(tokens: readonly AnalyzedToken[]): TextVector {
   return makeVector(words.map(({ lexeme, position }) => ({ lexeme, occurrences: [occurrenceAt(position)] })));
 }
 
-/** One position is left out after each text that has a lexeme, so that no phrase matches across two. */
-export function vectorOfTexts(texts: readonly string[], dictionary: Dictionary): TextVector {
-  let offset = 0;
+/** `gap` positions are left out after each text that has a lexeme, so that no phrase matches across two. */
+export function vectorOfTexts(texts: readonly string[], dictionary: Dictionary, gap = 1): TextVector { let offset = 0;
   const tokens = texts.flatMap((text) => {
     const words = analyze(text, dictionary).filter(({ position }) => position > 0);
     const moved = words.map((word) => ({ ...word, position: word.position + offset }));
-    offset += words.length + Number(words.some(({ lexeme }) => lexeme !== ""));
+    offset += words.length + (words.some(({ lexeme }) => lexeme !== "") ? gap : 0);
     return moved;
   });
   return vectorOfTokens(tokens);
