@@ -6,6 +6,7 @@ import type { TriggerDefinition, Triggered, TriggerEvent } from "../../sql/catal
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { Task } from "../../sql/tasks/task.js";
 import { trigger as triggerType } from "../../sql/types/pseudo.js";
+import { builtInTriggerFunctionNamed } from "../triggers/built-in.js";
 import type { Ddl } from "./context.js";
 import { storeExpression } from "./expressions.js";
 import { rangeVarOf, requireColumn, requireFunction, requireRelation } from "./lookup.js";
@@ -134,7 +135,9 @@ export function* createTrigger(ddl: Ddl, statement: CreateTrigStmt): Task<string
   if (constrrel) requireRelation(ddl, constrrel);
   const condition = whenClause && storeExpression(ddl, whenClause, "check", { triggered: relation });
   if (whenClause) checkCondition(relation, firing, whenClause);
-  const functionOid = triggerFunction(ddl, statement.funcname).oid;
+  const functionOid = (
+    builtInTriggerFunctionNamed(namesOf(statement.funcname)) ?? triggerFunction(ddl, statement.funcname)
+  ).oid;
   const { triggers = [] } = relation;
   const old = triggers.find((other) => other.name === name);
   if (old && (!statement.replace || old.constraint || old.partitionOf)) throw alreadyExists(relation, name);

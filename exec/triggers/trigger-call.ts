@@ -6,6 +6,7 @@ import { unsupported } from "../../sql/core/errors.js";
 import type { Row } from "../../sql/core/value.js";
 import type { Task } from "../../sql/tasks/task.js";
 import type { StatementContext } from "../session.js";
+import { builtInTriggerFunctionWithOid } from "./built-in.js";
 
 /** Rows have the relation's declared columns, in their declared types. */
 export interface TriggerCall {
@@ -31,9 +32,11 @@ export function defineTriggerLanguage(name: string, language: TriggerLanguage): 
   languages.set(name, language);
 }
 
-export function callTrigger(context: StatementContext, call: TriggerCall): Task<Row | null> {
+export function* callTrigger(context: StatementContext, call: TriggerCall): Task<Row | null> {
+  const builtIn = builtInTriggerFunctionWithOid(call.trigger.functionOid);
+  if (builtIn) return builtIn.run(call, context.environment);
   const fn = context.session.catalog.expect("function", call.trigger.functionOid);
   const language = languages.get(fn.language);
   if (!language) throw unsupported(`a trigger function in language ${fn.language}`);
-  return asDefined(fn, context.environment, language(context, fn, call));
+  return yield* asDefined(fn, context.environment, language(context, fn, call));
 }

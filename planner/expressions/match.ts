@@ -1,5 +1,6 @@
 // Recognising the shapes of expression that rules care about.
 import type { Comparison } from "../../sql/core/function.js";
+import { wholeToNumeric } from "../../sql/datetime/extract.js";
 import { fixedToNumeric } from "../../sql/types/fixed.js";
 import type { ColumnId, ColumnRef, Expr } from "../plan/expr.js";
 import { usesAny } from "./facts.js";
@@ -64,7 +65,8 @@ export function withoutRelabel(expr: Expr): Expr {
 
 /** The argument of a conversion that keeps order, equality and NULL, so that either can be a sort or group key. */
 export function convertedValue(expr: Expr): Expr | undefined {
-  if (expr.kind === "Call") return expr.fn === fixedToNumeric ? expr.args[0] : undefined;
+  if (expr.kind === "Call")
+    return expr.fn === fixedToNumeric || expr.fn === wholeToNumeric ? expr.args[0] : undefined;
   return expr.kind === "Relabel" && expr.type.ordering === expr.arg.type.ordering ? expr.arg : undefined;
 }
 

@@ -38,6 +38,7 @@ export const RULE_NAMES = [
   "FactorOr",
   "LowerNumeric",
   "LowerDateComparison",
+  "LowerExtract",
   "PruneColumns",
   "SendStoredResults",
   "PrunePartitions",

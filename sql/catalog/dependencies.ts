@@ -83,7 +83,10 @@ function columnExpressionDependencies({ id, generatedSql, dependencies }: Column
 
 function triggerDependencies({ triggers = [] }: Triggered): Dependency[] {
   return triggers.flatMap(({ oid, functionOid, dependencies }) =>
-    onAll([functionOid, ...dependencies], { kind: "trigger", oid }),
+    onAll(
+      [functionOid, ...dependencies].filter((needed) => needed >= FIRST_USER_OID),
+      { kind: "trigger", oid },
+    ),
   );
 }
 

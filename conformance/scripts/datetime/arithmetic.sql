@@ -117,3 +117,19 @@ SELECT now() = transaction_timestamp() AS fixed, clock_timestamp() >= now() AS m
 ----
 fixed | moving | today
 t | t | t
+
+query
+SELECT extract(year FROM day) AS year, count(*)
+  FROM unnest('{2031-01-01,2031-12-31,infinity,-infinity,NULL}'::date[]) AS day GROUP BY 1 ORDER BY 1
+----
+year | count
+-Infinity | 1
+2031 | 2
+Infinity | 1
+NULL | 1
+
+query
+SELECT date '3000000-01-01' > timestamp '2031-01-01' AS past_the_last_timestamp
+----
+past_the_last_timestamp
+t

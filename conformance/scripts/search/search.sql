@@ -69,3 +69,18 @@ query only=spandrel
 SELECT to_tsvector('french', 'bateaux')
 ----
 ERROR 0A000: text search configuration "french" is not supported
+
+exec
+CREATE TABLE pages (title text, body text, words tsvector);
+CREATE TRIGGER a_index BEFORE INSERT OR UPDATE ON pages
+  FOR EACH ROW EXECUTE FUNCTION tsvector_update_trigger(words, 'pg_catalog.english', title, body);
+CREATE TRIGGER z_skip BEFORE UPDATE ON pages FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger();
+INSERT INTO pages VALUES ('Tall ships', 'sailing'), (NULL, 'rowing')
+----
+
+query
+UPDATE pages SET body = 'rowing' RETURNING words
+----
+words
+'row':3 'ship':2 'tall':1
+UPDATE 1

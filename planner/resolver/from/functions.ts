@@ -160,7 +160,11 @@ function withDefinitions(call: NamedCall, definitions: readonly ColumnDef[], sco
     if (definitions.findIndex((other) => other.colname === colname) < index) {
       throw new SqlError(SqlState.duplicateColumn, `column name "${colname}" specified more than once`);
     }
-    return { name: colname!, ...resolveTypeName(typeName!, scope.context) };
+    const declared = resolveTypeName(typeName!, scope.context);
+    // A column declared as `record` takes its fields from the row that the function gives.
+    const actual = call.returns.fields?.at(index)?.type;
+    const isOpen = (declared.type.element ?? declared.type) === record && actual?.oid === declared.type.oid;
+    return { name: colname!, ...(isOpen ? plain(actual) : declared) };
   });
   const returns = recordOf(fields);
   const given = call.returns.fields;

@@ -10,7 +10,7 @@ import type { Call, Constant, Expr, Subquery } from "../../plan/expr.js";
 import { isPassThrough, outputIds } from "../../properties/columns.js";
 import type { RuleContext } from "../rule.js";
 import { factorOr, pushNot, simplifyConnective } from "./boolean.js";
-import { lowerDateComparison } from "./lower-dates.js";
+import { lowerExtract, lowerDateComparison } from "./lower-dates.js";
 import { lowerNumeric } from "./lower-numeric.js";
 
 type ExprOf<Kind> = Extract<Expr, { kind: Kind }>;
@@ -122,6 +122,7 @@ export function simplifyNode(expr: Expr, context: RuleContext): Expr | undefined
     context.attempt("SimplifyExpression", () => simplifyForm(expr, context.environment)) ??
     context.attempt("FactorOr", () => (expr.kind === "Or" ? factorOr(expr) : undefined)) ??
     context.attempt("LowerNumeric", () => lowerNumeric(expr)) ??
+    context.attempt("LowerExtract", () => lowerExtract(expr)) ??
     context.attempt("LowerDateComparison", () => lowerDateComparison(expr))
   );
 }
