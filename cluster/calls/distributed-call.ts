@@ -167,7 +167,7 @@ export class DistributedCall {
     if (token) this.#requestChunks(MAX_PARALLEL_CALLS);
     if (profile) this.call.profile?.addOperators(profile);
     for (const packed of batches) {
-      const batch = unpack<Batch>(packed);
+      const batch = "count" in packed ? packed : unpack<Batch>(packed);
       this.#count("rows shipped", batch.count);
       yield batch;
     }

@@ -3,7 +3,8 @@
 import type { Counters, FragmentCall, FragmentCaller } from "../../exec/engine.js";
 import type { IndexLayout } from "../../sql/catalog/layout.js";
 import { pack } from "../../sql/core/portable.js";
-import { compactBatch } from "../../sql/data/compact.js";
+import type { Batch } from "../../sql/data/batch.js";
+import { compactBatch, FEW_ROWS } from "../../sql/data/compact.js";
 import { afterPrefix, type Key, type KeyRange } from "../../sql/data/key.js";
 import { pause, Wait, type Task } from "../../sql/tasks/task.js";
 import { sliceIsOver } from "../../sql/tasks/scheduler.js";
@@ -67,10 +68,12 @@ export function* runChunk(group: Group, request: ChunkRequest): Task<ChunkReply>
   };
   const profile: Counters[] | undefined = profiled ? [] : undefined;
 
-  const batches: Uint8Array[] = [];
+  const batches: (Batch | Uint8Array)[] = [];
   let bytes = 0;
   for (const item of group.run(view, callerFor(group, request), call, ranges, feed, profile)) {
     if (item instanceof Wait) yield item;
+    else if (end === undefined && batches.length === 0 && item.count <= FEW_ROWS)
+      batches.push(compactBatch(item));
     else {
       const packed = pack(compactBatch(item));
       batches.push(packed);

@@ -182,11 +182,11 @@ export class Group implements GroupService, Router {
     return this.#writer.lock(this.#enlist(request.view.transaction), request);
   }
 
-  *undo({ transaction, command, forRerun }: Request<"undo">): Task {
+  *undo({ transaction, command, rerunThrough }: Request<"undo">): Task {
     const participant = this.#participants.get(transaction);
     participant?.writes?.rollbackTo(command);
-    if (forRerun) participant?.reads.forget(command);
-    else participant?.release(command);
+    if (rerunThrough === undefined) participant?.release(command);
+    else participant?.reads.forget(command, rerunThrough);
   }
 
   validate(request: protocol.ValidateRequest): Task<boolean> {

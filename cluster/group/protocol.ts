@@ -58,8 +58,8 @@ export interface ChunkRequest {
 }
 
 export interface ChunkReply {
-  /** Packed batches. */
-  readonly batches: readonly Uint8Array[];
+  /** Unless there is one small one, they are packed, so that the caller unpacks each only when it needs it. */
+  readonly batches: readonly (Batch | Uint8Array)[];
   /** Undefined if the chunk was the last. */
   readonly token: RestartToken | undefined;
   readonly profile: Counters[] | undefined;
@@ -161,8 +161,12 @@ export interface GroupService extends WaitSite {
   write(request: WriteRequest): Task<WriteReply>;
   flush(request: { readonly transaction: number }): Task<Duplicate | undefined>;
   lock(request: LockRequest): Task<LockReply>;
-  /** Undoes the writes of `command` and later ones. For a rerun their reads go too, and otherwise their locks. */
-  undo(request: { readonly transaction: number; readonly command: number; readonly forRerun: boolean }): Task;
+  /** Undoes the writes of `command` and later ones. Their locks go too or, for a rerun, their reads up to that command. */
+  undo(request: {
+    readonly transaction: number;
+    readonly command: number;
+    readonly rerunThrough: number | undefined;
+  }): Task;
   validate(request: ValidateRequest): Task<boolean>;
 
   /** Promises to accept the timestamp in `prepare`. The transaction may go on writing until then. */

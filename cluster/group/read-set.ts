@@ -15,7 +15,9 @@ export interface Read extends Pick<ScanRequest, "index" | "positions" | "mayPass
   ranges: readonly KeyRange[];
   /** It is known to hold up to here. */
   timestamp: number;
+  /** They differ in a read that was merged from many. */
   readonly command: number;
+  readonly lastCommand: number;
 }
 
 /** For a scan that was closed early, having given only the rows on one side of `reached`. */
@@ -42,13 +44,14 @@ function merge(reads: readonly Read[]): Read {
     ranges: coarsen(unionRanges(reads.flatMap((read) => read.ranges))),
     timestamp: reads.reduce((least, read) => Math.min(least, read.timestamp), Infinity),
     command: reads.reduce((least, read) => Math.min(least, read.command), Infinity),
+    lastCommand: reads.reduce((greatest, read) => Math.max(greatest, read.lastCommand), 0),
   };
 }
 
 export function isToBeValidated(read: Read, { beforeCommand, exemptions }: ValidateRequest): boolean {
   if (read.command >= beforeCommand) return false;
   for (const { fromCommand, throughCommand, indexIds } of exemptions) {
-    if (read.command >= fromCommand && read.command <= throughCommand && indexIds.includes(read.index.id))
+    if (read.command >= fromCommand && read.lastCommand <= throughCommand && indexIds.includes(read.index.id))
       return false;
   }
   return true;
@@ -72,13 +75,15 @@ export class ReadSet {
 
   add({ index, positions, ranges, mayPass }: ScanRequest, timestamp: number, command: number): Read {
     if (this.#reads.length >= MAX_READS) this.#mergeByIndex();
-    const read = { index, positions, mayPass, ranges, timestamp, command };
+    const read = { index, positions, mayPass, ranges, timestamp, command, lastCommand: command };
     this.#reads.push(read);
     return read;
   }
 
-  forget(fromCommand: number): void {
-    this.#reads = this.#reads.filter((read) => read.command < fromCommand);
+  forget(fromCommand: number, throughCommand: number): void {
+    this.#reads = this.#reads.filter(
+      (read) => read.command < fromCommand || read.lastCommand > throughCommand,
+    );
   }
 
   /** By layout rather than by id, since positions mean something else once a column has been dropped. */

@@ -18,10 +18,14 @@ import { ask, type Member } from "./members.js";
 import { routeKeys, routeRows, type Destination } from "./row-routing.js";
 import { exemptFromValidation } from "./skip-locked.js";
 import type { GatewayTransaction } from "./transaction.js";
+import { WritePipeline } from "./write-pipeline.js";
 
 /** What a statement's views share. */
 export class Statement {
   hasRead = false;
+  /** Requests to other processes, and those of them that met a newer row and so wrote nothing. */
+  writesSent = 0;
+  writesRefused = 0;
   /** The ids of the indexes that have bulk writes not yet flushed. */
   unflushed: Set<number> | undefined = undefined;
 
@@ -112,20 +116,13 @@ export class Access implements DataAccess, CallOrigin {
     transaction.stamps?.noteWrite(index, operation, rows);
     (transaction.tally ??= new WriteTally()).add(index, operation, rows.count);
     const sole = this.#soleMember();
-    const replies = sole
-      ? [yield* this.#writeAt(sole, index, operation, rows)]
-      : yield* this.#writeAcrossGroups(index, operation, rows);
-
-    const contention = worstOf(replies);
-    const duplicate = replies.find((reply) => reply.duplicate)?.duplicate;
-    // A duplicate is one at every level, but SERIALIZABLE may not report it to a transaction that read its absence.
-    if (contention !== "none" && (!duplicate || this.#readMode === "recorded"))
-      yield* transaction.resolveContention(contention);
-    if (duplicate) throw new DuplicateKey(duplicate.index, duplicate.row);
-    if (contention === "newer") throw RERUN;
+    if (!sole) return yield* this.#send(index, operation, rows);
+    const reply = yield* this.#writeAt(sole, index, operation, rows);
+    if (reply.contention !== "none" || reply.duplicate) yield* this.#settle([reply]);
   }
 
   *flushWrites(): Task {
+    if (this.#transaction.pipeline) yield* this.#drain();
     if (!this.#statement.unflushed) return;
     this.#statement.unflushed = undefined;
     const { id, members } = this.#transaction;
@@ -154,13 +151,14 @@ export class Access implements DataAccess, CallOrigin {
     keys: readonly Key[],
     mode: RowLockMode,
   ): Task<readonly (Row | undefined)[]> {
+    if (this.#transaction.pipeline) yield* this.#drain();
     if (this.#statement.unflushed?.has(index.id)) yield* this.flushWrites();
     return (yield* this.#lock(index, keys, mode, "wait", true)).rows;
   }
 
   *nextCommand(latest: boolean): Task<DataAccess> {
-    if (this.#statement.unflushed) yield* this.flushWrites();
     const transaction = this.#transaction;
+    if (this.#statement.unflushed ?? transaction.pipeline) yield* this.flushWrites();
     const timestamp = latest ? transaction.gateway.clock.next() : this.#latest;
     return new Access(transaction, this.#statement, ++transaction.command, timestamp);
   }
@@ -198,10 +196,10 @@ export class Access implements DataAccess, CallOrigin {
     return link?.leader?.local && this.#transaction.members.enlist(link, link.leader, true);
   }
 
-  *#atEach<T>(
+  *#requestsTo<T>(
     destinations: readonly Destination[],
     request: (member: Member, at: Destination) => Task<T>,
-  ): Task<T[]> {
+  ): Task<Task<T>[]> {
     const { members } = this.#transaction;
     const requests: Task<T>[] = [];
     for (const destination of destinations) {
@@ -210,12 +208,13 @@ export class Access implements DataAccess, CallOrigin {
       const member = members.enlist(link, link.leader ?? (yield* link.reach()), true);
       requests.push(ask(member, request(member, destination)));
     }
-    return yield* inParallel(requests);
+    return requests;
   }
 
   *#writeAt(member: Member, index: IndexLayout, operation: WriteOperation, rows: Batch): Task<WriteReply> {
     const { command } = this.#transaction;
     const reply = yield* member.leader.service.write({ view: this.view, command, index, operation, rows });
+    if (reply.contention === "newer" && operation !== "insert") this.#statement.writesRefused++;
     if (reply.needsFlush) {
       member.needsFlush = true;
       (this.#statement.unflushed ??= new Set()).add(index.id);
@@ -223,10 +222,33 @@ export class Access implements DataAccess, CallOrigin {
     return reply;
   }
 
-  *#writeAcrossGroups(index: IndexLayout, operation: WriteOperation, rows: Batch): Task<WriteReply[]> {
-    return yield* this.#atEach(yield* routeRows(this.#transaction, index, rows), (member, { positions }) =>
+  *#send(index: IndexLayout, operation: WriteOperation, rows: Batch): Task {
+    const transaction = this.#transaction;
+    const pipeline = (transaction.pipeline ??= new WritePipeline());
+    const destinations = yield* routeRows(transaction, index, rows);
+    const link = destinations.length === 1 ? destinations[0].link : undefined;
+    const shape = { command: transaction.command, index, operation, rowCount: rows.count, link };
+    while (pipeline.holdsBack(shape)) yield* pipeline.settleOldest((replies) => this.#settle(replies));
+    const requests = yield* this.#requestsTo(destinations, (member, { positions }) =>
       this.#writeAt(member, index, operation, positions ? pickRows(rows, positions) : rows),
     );
+    this.#statement.writesSent += requests.length;
+    pipeline.send(shape, inParallel(requests));
+  }
+
+  *#drain(): Task {
+    const pipeline = this.#transaction.pipeline!;
+    while (!pipeline.isEmpty) yield* pipeline.settleOldest((replies) => this.#settle(replies));
+  }
+
+  *#settle(replies: readonly WriteReply[]): Task {
+    const contention = worstOf(replies);
+    const duplicate = replies.find((reply) => reply.duplicate)?.duplicate;
+    // A duplicate is one at every level, but SERIALIZABLE may not report it to a transaction that read its absence.
+    if (contention !== "none" && (!duplicate || this.#readMode === "recorded"))
+      yield* this.#transaction.resolveContention(contention);
+    if (duplicate) throw new DuplicateKey(duplicate.index, duplicate.row);
+    if (contention === "newer") throw RERUN;
   }
 
   *#lock(
@@ -250,10 +272,12 @@ export class Access implements DataAccess, CallOrigin {
     keys: readonly Key[],
     lockAt: (member: Member, keys: readonly Key[]) => Task<LockReply>,
   ): Task<LockReply> {
+    if (this.#transaction.pipeline) yield* this.#drain();
     const destinations = yield* routeKeys(this.#transaction, index, keys);
-    const replies = yield* this.#atEach(destinations, (member, { positions }) =>
+    const requests = yield* this.#requestsTo(destinations, (member, { positions }) =>
       lockAt(member, positions?.map((position) => keys[position]) ?? keys),
     );
+    const replies = yield* inParallel(requests);
     if (replies.length === 1) return replies[0];
     const locked = new Array<boolean>(keys.length);
     const rows = new Array<Row | undefined>(keys.length);

@@ -34,6 +34,7 @@ import { Access, Statement } from "./access.js";
 import { CatalogEdits, lockNameOf, nameHasChangedHands } from "./catalog-edits.js";
 import { CommitStamps, PENDING_TIMESTAMP } from "./commit-stamps.js";
 import { accepts, Members } from "./members.js";
+import type { WritePipeline } from "./write-pipeline.js";
 
 const NO_EXEMPTIONS: readonly ReadExemption[] = [];
 
@@ -51,6 +52,7 @@ export class GatewayTransaction implements Transaction {
   /** The shards that it has used, if there are groups to move them to. */
   footprint: Footprint | undefined = undefined;
   tally: WriteTally | undefined = undefined;
+  pipeline: WritePipeline | undefined = undefined;
   stamps: CommitStamps | undefined = undefined;
 
   #base: Catalog | undefined;
@@ -120,11 +122,14 @@ export class GatewayTransaction implements Transaction {
     if (--this.#openStatements === 0 && this.state === "ended") this.gateway.active.delete(this.id);
   }
 
-  undoStatement(): Task {
-    const command = this.#statement!.firstCommand;
-    if (this.#firstRead >= command) this.#firstRead = Infinity;
-    if (this.#firstUnrecordedRead >= command) this.#firstUnrecordedRead = Infinity;
-    return this.#undo(command, true);
+  *undoStatement(): Task {
+    const { firstCommand, writesSent, writesRefused } = this.#statement!;
+    if (this.#firstRead >= firstCommand) this.#firstRead = Infinity;
+    if (this.#firstUnrecordedRead >= firstCommand) this.#firstUnrecordedRead = Infinity;
+    const undoing = this.#undo(firstCommand, this.command);
+    // With only reads to forget, the next attempt need not wait, which matters while it holds a hot row.
+    if (writesSent > 0 && writesSent === writesRefused) this.gateway.background.start(undoing);
+    else yield* undoing;
   }
 
   savepoint(): number {
@@ -134,7 +139,7 @@ export class GatewayTransaction implements Transaction {
   rollbackTo(savepoint: number): Task {
     this.#objectOwner?.release(savepoint);
     this.#advisoryOwner?.release(savepoint);
-    return this.#undo(savepoint, false);
+    return this.#undo(savepoint, undefined);
   }
 
   *lockObject(oid: number, mode: TableLockMode, noWait = false): Task {
@@ -180,6 +185,8 @@ export class GatewayTransaction implements Transaction {
     this.state = "committing";
     try {
       members.checkIntact();
+      if (this.pipeline?.isEmpty === false)
+        yield* new Access(this, this.#statement!, ++this.command, undefined).flushWrites();
       this.stamps?.checkStored();
       if (this.hasWritten) {
         this.#checkReadsAreOnRecord();
@@ -314,12 +321,13 @@ export class GatewayTransaction implements Transaction {
     this.#base = base;
   }
 
-  #undo(command: number, forRerun: boolean): Task {
+  #undo(command: number, rerunThrough: number | undefined): Task {
+    this.pipeline?.abandon(command);
     this.#edits?.undo(command, this.#base!);
     if (this.stamps && this.stamps.firstCommand >= command) this.stamps = undefined;
     this.stamps?.undo(command);
     if (this.#firstWrite >= command) this.#firstWrite = Infinity;
-    const request = { transaction: this.id, command, forRerun };
+    const request = { transaction: this.id, command, rerunThrough };
     return uninterruptibly(this.members.tellEach((service) => service.undo(request)));
   }
 
@@ -342,6 +350,7 @@ export class GatewayTransaction implements Transaction {
   #end(): void {
     if (this.state === "ended") return;
     this.state = "ended";
+    this.pipeline?.abandon(0);
     for (const { link, leader } of this.members.all) {
       if (link.leader !== leader || leader.local?.dropUnprepared(this.id)) continue;
       const request = leader.service.finish({ transaction: this.id, timestamp: undefined });

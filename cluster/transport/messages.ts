@@ -1,5 +1,6 @@
 // What crosses a channel. One side asks and the other answers.
 import { SqlError } from "../../sql/core/errors.js";
+import { packerKnowing } from "../../sql/core/portable.js";
 import { Unavailable } from "../errors.js";
 import type { GroupService } from "../group/protocol.js";
 import { messageOf } from "../runtime.js";
@@ -9,6 +10,27 @@ export type Fields = Record<string, unknown>;
 
 /** Fields of requests that hold large immutable objects. Each is sent once, and named by its hash after that. */
 export const SHARED_FIELDS = ["fragment", "index", "settings", "broadcast"] as const;
+
+/** The fields of the objects in the most frequent messages, in order. Any other object is sent with its fields' names. */
+const COMMON_SHAPES = [
+  "transaction timestamp command readMode lockTimeoutMs",
+  "start end",
+  "columns count offset selection",
+  "kind values",
+  "view mapVersion fragment parameters outerValues broadcast settings transactionStart statementStart profiled ranges order chunkRows rows rowRanges",
+  "batches token profile",
+  "view command index operation rows",
+  "contention duplicate",
+  "view command index keys mode waitPolicy wantsRows",
+  "contention locked rows",
+  "transaction command rerunThrough",
+  "transaction timestamp beforeCommand retiredIndexIds exemptions outcomeSlot",
+  "transaction timestamp",
+];
+
+export const { pack: packMessage, unpack: unpackMessage } = packerKnowing(
+  COMMON_SHAPES.map((shape) => shape.split(" ")),
+);
 
 export type ClientMessage =
   | readonly [kind: "request", id: number, method: Method, fields: Fields | undefined]

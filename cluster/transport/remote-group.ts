@@ -1,7 +1,7 @@
 // A group at the other end of a channel. Once the channel has closed, every request throws Unavailable.
 import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
-import { pack, unpack } from "../../sql/core/portable.js";
+import { pack } from "../../sql/core/portable.js";
 import type { Batch } from "../../sql/data/batch.js";
 import { compactBatch } from "../../sql/data/compact.js";
 import { wait, type Task } from "../../sql/tasks/task.js";
@@ -11,7 +11,9 @@ import type { GroupService } from "../group/protocol.js";
 import { Signal } from "../runtime.js";
 import type { Channel } from "./channel.js";
 import {
+  packMessage,
   SHARED_FIELDS,
+  unpackMessage,
   unpackError,
   type ClientMessage,
   type Fields,
@@ -86,7 +88,7 @@ export class RemoteGroup implements Leader {
     ]);
     this.service = Object.fromEntries(methods) as GroupService;
     channel.listen({
-      receive: (message) => this.#receive(unpack<ServerMessage>(message)),
+      receive: (message) => this.#receive(unpackMessage<ServerMessage>(message)),
       closed: () => this.#close(),
     });
   }
@@ -132,7 +134,7 @@ export class RemoteGroup implements Leader {
   }
 
   #send(message: ClientMessage): void {
-    if (this.#isOpen) this.channel.send(pack(message));
+    if (this.#isOpen) this.channel.send(packMessage(message));
   }
 
   #receive(message: ServerMessage): void {

@@ -3,7 +3,7 @@
 // Invariant: requests start in the order in which they were sent, except that one which changes a
 // transaction waits until that transaction's earlier ones have ended. So a rollback cannot overtake
 // the write that was cancelled just before it.
-import { pack, unpack } from "../../sql/core/portable.js";
+import { unpack } from "../../sql/core/portable.js";
 import { Interrupter, runTask } from "../../sql/tasks/scheduler.js";
 import { waitUninterruptibly, type Task } from "../../sql/tasks/task.js";
 import { Unavailable } from "../errors.js";
@@ -11,7 +11,9 @@ import type { GroupService, View } from "../group/protocol.js";
 import type { Channel } from "./channel.js";
 import {
   packError,
+  packMessage,
   SHARED_FIELDS,
+  unpackMessage,
   type ClientMessage,
   type Fields,
   type Method,
@@ -23,7 +25,8 @@ function transactionChangedBy(method: Method, fields: Fields | undefined): numbe
   return (fields?.view as View | undefined)?.transaction ?? (fields?.transaction as number | undefined);
 }
 
-export const sendToClient = (channel: Channel, message: ServerMessage): void => channel.send(pack(message));
+export const sendToClient = (channel: Channel, message: ServerMessage): void =>
+  channel.send(packMessage(message));
 
 export class ChannelServer {
   readonly #shared = new Map<string, Uint8Array | object>();
@@ -37,7 +40,7 @@ export class ChannelServer {
     onClosed?: () => void,
   ) {
     channel.listen({
-      receive: (message) => this.#receive(unpack<ClientMessage>(message)),
+      receive: (message) => this.#receive(unpackMessage<ClientMessage>(message)),
       closed: () => {
         for (const id of this.#running.keys()) this.#cancel(id);
         onClosed?.();

@@ -5,8 +5,8 @@ import type { Launcher } from "../../cluster/nodes/launcher.js";
 import { serveNode } from "../../cluster/nodes/serve-node.js";
 import { Signal, systemRuntime, type Runtime } from "../../cluster/runtime.js";
 import type { Channel, ChannelListener } from "../../cluster/transport/channel.js";
+import { unpackMessage } from "../../cluster/transport/messages.js";
 import { RemoteGroup } from "../../cluster/transport/remote-group.js";
-import { unpack } from "../../sql/core/portable.js";
 import type { Disk } from "../../storage/disk/disk.js";
 import { MemoryDisk } from "../../storage/disk/memory-disk.js";
 
@@ -165,7 +165,7 @@ export class MemoryCluster {
     const { gatewayEnd } = this.#nodes.get(id)!;
     let request: unknown;
     gatewayEnd.holdFor = (packed) => {
-      const message = unpack<unknown[]>(packed);
+      const message = unpackMessage<unknown[]>(packed);
       if (message[2] === method) request ??= message[1];
       return undefined;
     };
@@ -184,7 +184,7 @@ export class MemoryCluster {
   #holdOn(channel: MemoryChannel, matches: (message: unknown[]) => boolean): Hold {
     const hold = new Hold();
     channel.holdFor = (packed) => {
-      if (!matches(unpack<unknown[]>(packed))) return undefined;
+      if (!matches(unpackMessage<unknown[]>(packed))) return undefined;
       channel.holdFor = undefined;
       return hold;
     };

@@ -2,7 +2,7 @@
 // so a lost message is a broken channel: each end learns of it in its own time.
 import { inspect } from "node:util";
 import type { Channel, ChannelListener } from "../../cluster/transport/channel.js";
-import { unpack } from "../../sql/core/portable.js";
+import { unpackMessage } from "../../cluster/transport/messages.js";
 import type { SimulatedProcess } from "./process.js";
 
 const DELIVERY_MS = 0.3;
@@ -73,7 +73,10 @@ class ChannelEnd implements Channel {
 
 function describe(message: Uint8Array | undefined): string {
   return message
-    ? inspect(unpack(message), { breakLength: Infinity, compact: true, maxArrayLength: 4 }).slice(0, 200)
+    ? inspect(unpackMessage(message), { breakLength: Infinity, compact: true, maxArrayLength: 4 }).slice(
+        0,
+        200,
+      )
     : "closed";
 }
 

@@ -28,7 +28,8 @@ addExtension({
 });
 addExtension({ Class: NegativeZero, type: 4, write: () => 0, read: () => -0 });
 
-const packr = new Packr({ moreTypes: true, copyBuffers: true });
+const OPTIONS = { moreTypes: true, copyBuffers: true };
+const packr = new Packr(OPTIONS);
 
 /** Copies only the arrays and plain objects that hold a -0. */
 function markNegativeZeros(value: unknown): unknown {
@@ -58,4 +59,13 @@ export function pack(value: unknown): Buffer {
 
 export function unpack<T>(bytes: Uint8Array): T {
   return packr.unpack(bytes) as T;
+}
+
+/** A faster pair for small messages, which spares objects of these shapes their fields' names. Only it can read its bytes. */
+export function packerKnowing(shapes: readonly string[][]): { pack: typeof pack; unpack: typeof unpack } {
+  const knowing = new Packr({ ...OPTIONS, structures: [...shapes], maxSharedStructures: shapes.length });
+  return {
+    pack: (value) => knowing.pack(markNegativeZeros(value)),
+    unpack: <T>(bytes: Uint8Array) => knowing.unpack(bytes) as T,
+  };
 }
