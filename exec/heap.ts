@@ -1,14 +1,15 @@
 // Keeps a statement from exhausting the process: it fails instead. Every statement that runs long looks at the
 // heap between its time slices, and one that holds rows also counts them, since typed arrays are not on the heap.
-import { getHeapStatistics } from "node:v8";
+import { getHeapStatistics, setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { SqlError, SqlState } from "../sql/core/errors.js";
 
 /** The rest is for other statements, and for garbage not yet collected. */
-const MAX_HEAP_BYTES = 0.75 * getHeapStatistics().heap_size_limit;
+const MAX_HEAP_BYTES = 0.7 * getHeapStatistics().heap_size_limit;
+/** Lower, so that a heap which stays nearly full is not collected again at every slice. */
+const MAX_LIVE_BYTES = 0.85 * MAX_HEAP_BYTES;
 /** An operator may copy what it holds once more. */
 const MAX_HELD_BYTES = MAX_HEAP_BYTES / 2;
-
-let lastHeapBytes = 0;
 
 function outOfMemory(): SqlError {
   return new SqlError(SqlState.outOfMemory, "out of memory", {
@@ -17,14 +18,18 @@ function outOfMemory(): SqlError {
   });
 }
 
-/** What a failed statement leaves is garbage until it is collected, so only a heap that is still growing fails another. */
+const heapBytes = (): number => getHeapStatistics().used_heap_size;
+
+function collectGarbage(): void {
+  setFlagsFromString("--expose-gc");
+  (runInNewContext("gc") as () => void)();
+}
+
+/** Garbage, such as what a failed statement has left, must not fail another. */
 export function checkHeap(): void {
-  const heapBytes = getHeapStatistics().used_heap_size;
-  if (heapBytes < MAX_HEAP_BYTES) lastHeapBytes = 0;
-  else if (heapBytes > lastHeapBytes + MAX_HEAP_BYTES / 16) {
-    lastHeapBytes = heapBytes;
-    throw outOfMemory();
-  }
+  if (heapBytes() < MAX_HEAP_BYTES) return;
+  collectGarbage();
+  if (heapBytes() > MAX_LIVE_BYTES) throw outOfMemory();
 }
 
 /** What one operator holds. */

@@ -62,7 +62,7 @@ describe.each(Object.keys(SOURCES))("installed from a %s", (source) => {
       expect((await client.query(QUERY)).rows).toEqual([{ up: 2 }]);
       await client.end();
     } finally {
-      process.kill(-server.pid, "SIGINT");
+      process.kill(-Number(server.pid), "SIGINT");
       await closed;
     }
   });

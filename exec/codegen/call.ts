@@ -80,6 +80,7 @@ function emitInvocation(
   const argumentList = commaList([js`environment`, ...args.map(({ code }) => code)]);
   const call = js`${emitter.constant(fn.bind(site).run)}${tagOf(fn)}.call(${argumentList})`;
   if (fn.arithmetic) return emitArithmetic(emitter, fn.arithmetic, site.returnType, args, call);
+  emitter.callsOut ||= emitter.memoizes;
   if (fn.waits && fn.volatility === "volatile") emitter.hasSideEffects = true;
   return anyValue(emitter.local(fn.waits ? emitter.awaited(call) : call));
 }

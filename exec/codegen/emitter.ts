@@ -31,6 +31,8 @@ export class Emitter {
   suspends = false;
   /** Set once it calls a function whose effects a client could notice ahead of the rows that it asked for. */
   hasSideEffects = false;
+  /** Set once it calls, for every row, a function whose cost is unknown. */
+  callsOut = false;
 
   readonly #prologue: Code[] = [];
   readonly #body: Code[] = [];

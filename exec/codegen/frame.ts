@@ -1,4 +1,6 @@
 import type { Batch } from "../../sql/data/batch.js";
+import { sliceIsOver } from "../../sql/tasks/scheduler.js";
+import type { Task } from "../../sql/tasks/task.js";
 import type { Run } from "../run.js";
 
 /** What generated code keeps from batch to batch, during one pass over its input. */
@@ -11,7 +13,9 @@ export class Frame {
   work = 0;
   /** Whether the current batch has been through the pipeline's sieve. */
   isSieved = false;
-  sift: ((batch: Batch) => Batch) | undefined;
+  sift: ((batch: Batch) => Task<Batch>) | undefined;
+  /** How often a loop has stopped because its time was up. */
+  overrunCount = 0;
   /** Set when no more input is wanted. */
   finished = false;
   #kept: Map<unknown, unknown> | undefined;
@@ -20,6 +24,13 @@ export class Frame {
 
   get kept(): Map<unknown, unknown> {
     return (this.#kept ??= new Map());
+  }
+
+  /** For a loop whose rows may each be slow. */
+  overruns(): boolean {
+    if (!this.run.pauses || !sliceIsOver()) return false;
+    this.overrunCount++;
+    return true;
   }
 
   /** What `make` gives for `source`. It is made again only when this place in the code meets another source. */

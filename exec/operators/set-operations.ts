@@ -46,7 +46,10 @@ export function setOperationPipeline(
   }
   const countRight = compilePipeline(compiler, compiler.pipeline(plan.right.plan, false), {
     maxFanOut: 2 ** 16,
-    emit: (loop, table) => void loop.line(js`${emitCount(loop, table, plan.right)}++;`),
+    emit(loop, table) {
+      loop.line(js`${emitCount(loop, table, plan.right)}++;`);
+      return undefined;
+    },
   });
   const decided = withStage(compiler.pipeline(plan.left.plan, false), {
     *open(run) {

@@ -20,8 +20,9 @@ import type { PassArguments, PipelineRecipe, SinkRecipe, StageRecipe } from "./p
 export const MIN_SHARED_ROWS = 65_536;
 const ROWS_PER_JOB = 49_152;
 const MAX_BATCHES_PER_JOB = 48;
-/** Keeps a job, which cannot be interrupted, short. */
+/** These keep a job, which cannot be interrupted, short. */
 const MAX_FAN_OUT = 32;
+const MIN_ROWS_PER_SLICE = 512;
 /** How far the main thread may run ahead of a job whose output must come first. */
 const MAX_WAITING_OUTPUTS = 256;
 
@@ -82,7 +83,8 @@ export class SharedPipeline {
       (sum, table) => sum + table.end * (1 + table.vectors.length),
       this.sink.heldRows?.(frame.states.at(-1)) ?? 0,
     );
-    if (fanOut > MAX_FAN_OUT || rowsSoFar < 2 * heldRows) return undefined;
+    const isSlow = frame.overrunCount * MIN_ROWS_PER_SLICE > rowsSoFar;
+    if (isSlow || fanOut > MAX_FAN_OUT || rowsSoFar < 2 * heldRows) return undefined;
     const threads = pool.acquire();
     return threads.length > 0 ? new SharedPass(this, frame, threads) : undefined;
   }

@@ -6,7 +6,7 @@
 import type { Column } from "../../planner/plan/expr.js";
 import type { Join } from "../../planner/plan/plan.js";
 import type { SqlType } from "../../sql/core/type.js";
-import { BATCH_ROWS, type Batch, type Stream } from "../../sql/data/batch.js";
+import { BATCH_ROWS, type Batch } from "../../sql/data/batch.js";
 import type { Vector } from "../../sql/data/vector.js";
 import { pause } from "../../sql/tasks/task.js";
 import { bytea } from "../../sql/types/bytea.js";
@@ -21,6 +21,8 @@ export const WORK_PER_CALL = 4 * BATCH_ROWS;
 
 /** Text counts as one unit of work per 2^6 characters, which ends a call over wide rows at about a megabyte. */
 const CHARACTERS_PER_WORK_SHIFT = 6;
+
+const ROWS_BETWEEN_CLOCK_READINGS = 32;
 
 export interface CompiledLoop {
   readonly suspends: boolean;
@@ -118,6 +120,10 @@ export class Loop extends Emitter {
       this.line(js`const row = ${this.#rowIndex()};`);
       this.bindColumns(columns, this.input);
       emitFrom(0);
+      if (this.callsOut)
+        this.line(
+          js`if ((position & ${ROWS_BETWEEN_CLOCK_READINGS - 1}) === 0 && frame.overruns()) work += ${WORK_PER_CALL};`,
+        );
     });
     this.line(js`frame.position = position; frame.work = work;`);
     emitEnding?.();

@@ -111,8 +111,8 @@ export function compilePipeline(compiler: Compiler, pipeline: Pipeline, sink: Si
           : undefined;
       if (pass) return yield* pass.run(item, source, (batch) => drive(run, sinkState, [batch], frame));
       frame.isSieved = pipeline.sieve !== undefined && item.count > FEW_ROWS;
-      const batch = frame.isSieved ? (frame.sift ??= pipeline.sieve!.open(run))(item) : item;
-      if (frame.isSieved && run.shouldPause(item.count)) yield* pause();
+      const batch = frame.isSieved ? yield* (frame.sift ??= pipeline.sieve!.open(frame))(item) : item;
+
       if (batch.count === 0) continue;
       if (frame.isSieved && sink.shortcut) {
         yield sink.shortcut(batch);

@@ -5,13 +5,13 @@ import { factsOf, isRepeatable } from "../../planner/expressions/facts.js";
 import type { Column, Expr } from "../../planner/plan/expr.js";
 import type { Batch } from "../../sql/data/batch.js";
 import { allocateSelection, trimSelection } from "../../sql/data/selection.js";
+import { pause, type Task } from "../../sql/tasks/task.js";
 import { comparisonCode } from "../codegen/call.js";
 import { joinCode, js, type Code } from "../codegen/code.js";
 import { emitRequirement, emitValue } from "../codegen/expression.js";
 import { Frame } from "../codegen/frame.js";
 import { mayWait, withoutRelabels } from "../codegen/traits.js";
 import type { Compiler } from "../compiler.js";
-import type { Run } from "../run.js";
 import type { Loop } from "./loop.js";
 import type { Pipeline, Sink, Stage } from "./pipeline.js";
 import { Variants } from "./variants.js";
@@ -49,23 +49,37 @@ export class Sieve {
     );
   }
 
-  /** For one pass over a scan. */
-  open(run: Run): (batch: Batch) => Batch {
-    const frame = new Frame(run);
-    return (batch) => {
+  /** For one pass of the pipeline that `outer` belongs to. */
+  open(outer: Frame): (batch: Batch) => Task<Batch> {
+    const frame = new Frame(outer.run);
+    const passes = this.#passes;
+    return function* (batch) {
       // The passes can share it, as each writes no further than it has read.
-      const selection = (frame.states[0] = allocateSelection(batch.count));
+      const selected: Selected = { rows: allocateSelection(batch.count), count: 0 };
+      frame.states[0] = selected;
       let passing = batch;
-      for (const pass of this.#passes) {
-        frame.position = passing.offset;
-        const count = pass.select(passing, frame.states).run(passing, frame) as number;
-        if (count < passing.count) passing = { columns: batch.columns, count, offset: 0, selection };
-        if (count === 0) break;
+      for (const pass of passes) {
+        const loop = pass.select(passing, frame.states);
+        selected.count = 0;
+        for (frame.position = passing.offset; frame.position < passing.offset + passing.count;) {
+          loop.run(passing, frame);
+          if (frame.run.shouldPause(passing.count + frame.work)) yield* pause();
+        }
+        if (selected.count < passing.count)
+          passing = { columns: batch.columns, count: selected.count, offset: 0, selection: selected.rows };
+        if (passing.count === 0) break;
       }
-      trimSelection(selection, passing === batch ? 0 : passing.count);
+      trimSelection(selected.rows, passing === batch ? 0 : passing.count);
+      outer.overrunCount += frame.overrunCount;
+      frame.overrunCount = 0;
       return passing;
     };
   }
+}
+
+interface Selected {
+  readonly rows: Int32Array;
+  count: number;
 }
 
 /** A comparison of integers that are simply read, which is cheap and cannot fail. */
@@ -91,11 +105,11 @@ function selectionSink(tests: readonly Expr[]): Sink {
   return {
     maxFanOut: 1,
     emit(loop, selected) {
-      const count = loop.hoistedVariable(js`0`);
+      const count = loop.hoistedVariable(js`${selected}.count`);
       const bits = tests.flatMap((test) => emitBits(loop, test));
-      loop.line(js`${selected}[${count}] = row;`);
+      loop.line(js`${loop.hoisted(js`${selected}.rows`)}[${count}] = row;`);
       loop.line(js`${count} = (${count} + (${joinCode(bits, js` & `)})) | 0;`);
-      return () => loop.line(js`return ${count};`);
+      return () => loop.line(js`${selected}.count = ${count};`);
     },
   };
 }
