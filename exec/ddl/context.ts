@@ -14,7 +14,7 @@ import type { SqlType } from "../../sql/core/type.js";
 import type { Value } from "../../sql/core/value.js";
 import type { Task } from "../../sql/tasks/task.js";
 import { admit, followersOf, rolesNamedBy } from "../access/ddl/objects.js";
-import type { TableLockMode } from "../engine.js";
+import { RerunStatement, type TableLockMode } from "../engine.js";
 import type { ExecutionSession, StatementContext } from "../session.js";
 import { lockPolitely } from "./online-locks.js";
 import { SourceText } from "./text/source-text.js";
@@ -149,6 +149,8 @@ export class Ddl {
         ? [...ancestorsOf(catalog, object).reverse(), object, ...descendantsOf(catalog, object)]
         : [object];
     for (const table of tables) yield* transaction.lockObject(table.oid, mode);
+    // After a wait the transaction sees a later catalog, in which other objects may have come to depend on this one.
+    if (!this.isOnline && this.session.catalog !== catalog) throw new RerunStatement();
   }
 
   *flush(): Task {
