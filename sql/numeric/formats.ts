@@ -16,9 +16,12 @@ import {
 } from "./decimal.js";
 import { absExact, DOUBLE_POWERS, shiftDigits } from "./exact.js";
 
+/** A double holds any integer of so many digits exactly. */
+const SAFE_DIGITS = 15;
+
 /** A short run of digits with an optional minus sign and point, which is nearly all input. */
 function parsePlainDecimal(text: string): Decimal | undefined {
-  if (text.length > 15) return undefined;
+  if (text.length > SAFE_DIGITS) return undefined;
   const start = text.charCodeAt(0) === 45 ? 1 : 0;
   let unscaled = 0;
   let point = -1;
@@ -78,9 +81,10 @@ export function decimalToNumber({ unscaled, scale }: Decimal): number {
 }
 
 /** Keeps so many significant digits, as a cast from a float does. */
-export function decimalOfNumber(value: number, digits = 15): Decimal {
+export function decimalOfNumber(value: number, digits = SAFE_DIGITS): Decimal {
   if (!Number.isFinite(value)) return decimal(value);
   const written = value.toExponential(digits - 1);
+  if (digits > SAFE_DIGITS) return parseDecimal(written.replace(/\.?0*e/, "e"));
   const mark = written.indexOf("e");
   let unscaled = Math.round(Number(written.slice(0, mark)) * DOUBLE_POWERS[digits - 1]) + 0;
   let scale = digits - 1 - Number(written.slice(mark + 1));

@@ -13,7 +13,7 @@ const { patterns } = fc.letrec((tie) => ({
     fc.constantFrom("a", "b*", "😀+", ".", "[^a]?", "a{1,2}?", "^", "$", "(?=a)", "(?<!b)"),
     fc
       .tuple(tie("patterns"), tie("patterns"), fc.constantFrom("", "*", "+?"))
-      .map(([a, b, times]) => `(${a}|${b})${times}`),
+      .map(([a, b, times]) => `(${String(a)}|${String(b)})${times}`),
   ),
 }));
 

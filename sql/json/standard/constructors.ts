@@ -33,9 +33,9 @@ const defineConstructor = (name: string, builder: typeof objectBuilder) =>
 export const objectConstructor = defineConstructor("json_object", objectBuilder);
 export const arrayConstructor = defineConstructor("json_array", arrayBuilder);
 
-const UNIQUE_KEYS: JsonBuilder<undefined> = {
+const UNIQUE_KEYS: JsonBuilder<void> = {
   ...BUILD_NOTHING,
-  object: (keys) => void checkUniqueKeys(keys.map(decodeString)),
+  object: (keys) => checkUniqueKeys(keys.map(decodeString)),
 };
 
 export const withUniqueKeys = scalar({
@@ -43,7 +43,10 @@ export const withUniqueKeys = scalar({
   name: "json_with_unique_keys",
   args: [json],
   returns: json,
-  run: (document) => parseJson(document, UNIQUE_KEYS) ?? document,
+  run(document) {
+    parseJson(document, UNIQUE_KEYS);
+    return document;
+  },
 });
 
 /** The kind is `any`, `scalar`, `array` or `object`. */
