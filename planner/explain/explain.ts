@@ -33,8 +33,11 @@ interface Line extends Description {
 function qualifiedNamesIn(root: Plan): Map<ColumnId, string> {
   const columns: { id: ColumnId; name: string; alias: string }[] = [];
   function collect(plan: Plan): Plan {
-    if (plan.kind === "Scan")
-      columns.push(...plan.columns.map(({ column }) => ({ ...column, alias: plan.alias })));
+    if (plan.kind === "Scan") {
+      const sought = (plan.keyFilter?.names ?? []).map((name) => ({ id: NaN, name }));
+      for (const { id, name } of [...plan.columns.map(({ column }) => column), ...sought])
+        columns.push({ id, name, alias: plan.alias });
+    }
     return rewriteChildren(plan, collect);
   }
   collect(root);

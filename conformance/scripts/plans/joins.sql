@@ -48,8 +48,8 @@ CrossApply
   CrossApply
     DistributedUnion users_email_key  shards: email = 'u3'
       Scan users_email_key  as: users  seek: email = 'u3'
-    DistributedUnion users  shards: id = id
-      Scan users  seek: id = id
+    DistributedUnion users  shards: id = users.id
+      Scan users  seek: id = users.id
   DistributedUnion teams  shards: id = team
     Scan teams  seek: id = team
 

@@ -195,7 +195,7 @@ DistributedUnion customer  shards: ckey = ANY ('{7,250}')
   CrossApply
     Scan customer  as: c  seek: ckey = ANY ('{7,250}')
     Top 1  by: amount DESC
-      Scan sales  as: s  seek: ckey = ckey
+      Scan sales  as: s  seek: ckey = c.ckey
 
 query only=spandrel
 SELECT name, best FROM customer c, LATERAL (SELECT amount AS best FROM sales s WHERE s.ckey = c.ckey ORDER BY amount DESC LIMIT 1) top WHERE c.ckey IN (7, 250)
@@ -223,5 +223,5 @@ QUERY PLAN
 DistributedUnion customer
   DistributedApply left
     Scan customer  filter: name = 'n7'
-    DistributedUnion visits  shards: ckey = ckey
-      Scan visits  seek: ckey = ckey
+    DistributedUnion visits  shards: ckey = customer.ckey
+      Scan visits  seek: ckey = customer.ckey

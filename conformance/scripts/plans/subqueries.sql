@@ -116,9 +116,9 @@ Project COALESCE(count, 0)
     DistributedUnion users  shards: id = 7
       Scan users  seek: id = 7
     GroupBy final  by: author  compute: count(*)
-      DistributedUnion posts_author  shards: author = id
+      DistributedUnion posts_author  shards: author = users.id
         GroupBy local  by: author  compute: count(*)
-          Scan posts_author  as: posts  seek: author = id
+          Scan posts_author  as: posts  seek: author = users.id
 
 query unordered
 SELECT (SELECT count(*) FROM posts WHERE author = users.id) FROM users WHERE id = 7
@@ -156,11 +156,11 @@ CrossApply
   Project (max FROM Subquery 1)
     Values ()
     Subquery 1
-      Aggregate  compute: max(id)
+      Aggregate  compute: max(teams.id)
         Limit 1
           DistributedUnion teams  order: backward
             Limit 1
-              Scan teams  filter: id IS NOT NULL  order: backward
+              Scan teams  filter: teams.id IS NOT NULL  order: backward
   DistributedUnion users  shards: id = value1
     Scan users  seek: id = value1
 
