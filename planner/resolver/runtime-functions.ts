@@ -14,6 +14,8 @@ import { bool } from "../../sql/types/boolean.js";
 import { any, anyelement } from "../../sql/types/pseudo.js";
 import { record } from "../../sql/types/record.js";
 import { text } from "../../sql/types/text.js";
+import type { Expr } from "../plan/expr.js";
+import { call, constant } from "./build.js";
 
 const internal = { schema: "internal", strict: false } as const;
 
@@ -136,3 +138,9 @@ export const collectRows = aggregate({
   merge: (rows, others) => rows.concat(others),
   finish: (rows) => makeArray([...rows]),
 });
+
+/** `value`, or the error if `condition` is false. */
+export function demanding(value: Expr, condition: Expr, code: string, message: string): Expr {
+  const details = [code, message, null, null, null].map((detail) => constant(text, detail));
+  return call(requireThat, [value, condition, ...details], value.type);
+}

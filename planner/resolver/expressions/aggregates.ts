@@ -1,5 +1,5 @@
 // Aggregate calls and GROUPING(…). Each is recorded with the query that it belongs to, and stands as a column.
-import type { FuncCall, GroupingFunc } from "@pgsql/types";
+import type { FuncCall, GroupingFunc, Node } from "@pgsql/types";
 import { encodeSortDirections, HYPOTHETICAL_AGGREGATES } from "../../../sql/aggregates/ordered-sets.js";
 import { orderingOf } from "../../../sql/core/comparison.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
@@ -16,7 +16,7 @@ import { resolveOrder, sameOrders, type Order } from "../query/ordering.js";
 import type { Scope } from "../scope.js";
 import { isVolatile, sameExpression, sameExpressions } from "../trees.js";
 import { settle } from "../typing/coerce.js";
-import { inheritCollation } from "../typing/collations.js";
+import { inheritCollation, sortable } from "../typing/collations.js";
 import { unify } from "../typing/common-type.js";
 import { resolveCondition, resolveExpression } from "./expression.js";
 import { makeRow } from "./rows.js";
@@ -60,6 +60,7 @@ export function addAggregate(syntax: FuncCall, bound: AggregateCall, uses: UseTr
       ? plainInputs(syntax, bound, scope)
       : orderedSetInputs(syntax, bound, scope);
   const aggregate = { fn, ...inputs, distinct: syntax.agg_distinct, filter: resolveFilter(syntax, scope) };
+  if (inputs.directArgs) checkDirectArguments(syntax, scope);
   if (uses.used("windows"))
     throw groupingError("aggregate function calls cannot contain window function calls", location);
   if (uses.used("sets"))
@@ -71,6 +72,23 @@ export function addAggregate(syntax: FuncCall, bound: AggregateCall, uses: UseTr
   const column = inheritCollation(scope.state.newColumn(fn.name, plain(bound.returns)), inputs.args, scope);
   aggregates.push({ column, ...aggregate });
   return columnRef(column);
+}
+
+/** The aggregated arguments alone decide whose an ordered-set aggregate is, and the direct ones may not reach below that. */
+function checkDirectArguments({ args = [], agg_order, location }: FuncCall, scope: Scope): void {
+  if (!scope.parent) return;
+  function usesOwnLevel(nodes: readonly Node[]): boolean | undefined {
+    const uses = new UseTracker(scope);
+    for (const node of nodes) resolveExpression(node, scope);
+    return scope.outwards().some((each) => uses.used("columns", each)) ? uses.used("columns") : undefined;
+  }
+  const aggregated = listOf(agg_order, "SortBy").map(({ node }) => node!);
+  if (usesOwnLevel(args) && usesOwnLevel(aggregated) === false) {
+    throw groupingError(
+      "outer-level aggregate cannot contain a lower-level variable in its direct arguments",
+      location,
+    );
+  }
 }
 
 function claimLevel(what: string, uses: UseTracker, location: number | undefined): Scope {
@@ -123,12 +141,10 @@ function orderedSetInputs(syntax: FuncCall, { fn, args: all }: AggregateCall, sc
     });
   }
   if (hypothetical) {
-    for (const index of args.keys())
-      [args[index], directArgs[index]] = unify(
-        [args[index], directArgs[index]],
-        "WITHIN GROUP",
-        scope,
-      ).values;
+    for (const index of args.keys()) {
+      const { values } = unify([args[index], directArgs[index]], "WITHIN GROUP", scope);
+      [args[index], directArgs[index]] = values.map((value) => sortable(value, scope, values));
+    }
   }
   const orderBy = listOf(syntax.agg_order, "SortBy").map((by, index) => resolveOrder(by, args[index], scope));
   const values = orderBy.map(({ value }) => value);

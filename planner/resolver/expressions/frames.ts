@@ -6,18 +6,19 @@ import { fixedAdd, fixedSubtract } from "../../../sql/types/fixed.js";
 import { int8 } from "../../../sql/types/integer.js";
 import { builtInTypeNamed } from "../../../sql/types/lookup.js";
 import { unknown } from "../../../sql/types/pseudo.js";
-import { text } from "../../../sql/types/text.js";
+
 import { startOf } from "../../parser/nodes.js";
 import type { Expr } from "../../plan/expr.js";
 import type { Frame, FrameBound } from "../../plan/plan.js";
 import { and, call, choose, constant, isNull, not, plain, sharing } from "../build.js";
 import { invalidColumnReference, notAllowed, windowingError } from "../errors.js";
 import type { Order } from "../query/ordering.js";
-import { requireThat } from "../runtime-functions.js";
+import { demanding } from "../runtime-functions.js";
 import type { Scope } from "../scope.js";
 import { coerce, coerceArgument, coerceImplicitly } from "../typing/coerce.js";
 import { baseType } from "../typing/kinds.js";
 import { canCoerce } from "../typing/pathways.js";
+import { callBuiltIn } from "./calls.js";
 import { resolveExpression } from "./expression.js";
 import { applyOperator } from "./operators.js";
 
@@ -55,7 +56,7 @@ const RANGE_TYPES = new Map([
   ["timestamp", ["timestamp", "interval"]],
   ["timestamptz", ["timestamptz", "interval"]],
   ["time", ["interval", "interval"]],
-  ["timetz", ["timetz", "interval"]],
+  ["timetz", ["interval", "interval"]],
   ["interval", ["interval", "interval"]],
 ]);
 
@@ -104,7 +105,18 @@ function measuredOrder(
       `RANGE with offset PRECEDING/FOLLOWING is not supported for column type ${displayName}`,
       location,
     );
-  return { order: { ...order, value: coerce(order.value, plain(keyType), "explicit", scope) }, offsetType };
+  const key = name === "timetz" ? sinceMidnightUtc(order.value, scope) : order.value;
+  return { order: { ...order, value: coerce(key, plain(keyType), "explicit", scope) }, offsetType };
+}
+
+function sinceMidnightUtc(time: Expr, scope: Scope): Expr {
+  const seconds = callBuiltIn("date_part", [literal("epoch"), time], scope);
+  return applyOperator(
+    ["*"],
+    seconds,
+    coerceImplicitly(literal("1 second"), builtInTypeNamed("interval")!, scope),
+    scope,
+  );
 }
 
 function resolveOffset(node: Node, unit: Frame["unit"], rangeType: SqlType | undefined, scope: Scope): Expr {
@@ -120,11 +132,6 @@ function resolveOffset(node: Node, unit: Frame["unit"], rangeType: SqlType | und
 }
 
 const literal = (spelling: string): Expr => constant(unknown, spelling);
-
-function demanding(value: Expr, condition: Expr, code: string, message: string): Expr {
-  const details = [code, message, null, null, null].map((detail) => constant(text, detail));
-  return call(requireThat, [value, condition, ...details], value.type);
-}
 
 const hasNaN = ({ type }: Expr): boolean => type.name === "float8" || type.name === "numeric";
 
@@ -168,7 +175,7 @@ function shifted(
 ): Expr {
   if (key.type === int8) return call(subtracts ? fixedSubtract : fixedAdd, [key, offset], int8);
   const shift = (by: Expr): Expr => applyOperator([subtracts ? "-" : "+"], key, by, scope);
-  if (key.type.name === "timetz") return shift(offset);
+
   // Infinity minus infinity has no answer. Such a bound excludes no value.
   return sharing(offset, scope, (by) => {
     const infinity = (negative: boolean): Expr =>

@@ -4,6 +4,7 @@ import { inputParameters, type FunctionDefinition } from "../../../sql/catalog/d
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import type { CallSite } from "../../../sql/core/function.js";
 import type { SqlType, Typed } from "../../../sql/core/type.js";
+import { bool } from "../../../sql/types/boolean.js";
 import { describedRecord } from "../../../sql/types/described-record.js";
 import { int8 } from "../../../sql/types/integer.js";
 import { voidType } from "../../../sql/types/pseudo.js";
@@ -16,10 +17,11 @@ import { constant, plain, Projection } from "../build.js";
 import { makeRow } from "../expressions/rows.js";
 import type { Variables } from "../names/variables.js";
 import { resolveQuery, type Output } from "../query/query.js";
+import { demanding } from "../runtime-functions.js";
 import type { Scope } from "../scope.js";
 import { commandOf, finishQuery, newScope, resolveWholeStatement } from "../statement.js";
 import { tryCoerce } from "../typing/coerce.js";
-import { baseType, isRowType } from "../typing/kinds.js";
+import { baseType, isAnonymousRecord, isRowType } from "../typing/kinds.js";
 import { isPolymorphic } from "../typing/polymorphic.js";
 import { outputParameters } from "./user-functions.js";
 
@@ -108,6 +110,15 @@ function resultOf(outputs: readonly Output[], type: SqlType, scope: Scope): Expr
 
   const { fields } = baseType(type);
   const [only] = values;
+  // As in PostgreSQL, one anonymous record is taken on trust until the function runs.
+  if (values.length === 1 && fields && isAnonymousRecord(type) && isAnonymousRecord(only.type)) {
+    const matches =
+      only.type.fields?.length === fields.length &&
+      only.type.fields.every((field, index) => field.type.oid === fields[index].type.oid);
+    const message = "function return row and query-specified return row do not match";
+    if (!matches)
+      return demanding(constant(type, null), constant(bool, false), SqlState.datatypeMismatch, message);
+  }
   const isWholeRow =
     values.length === 1 &&
     isRowType(only.type) &&
