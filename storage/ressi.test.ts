@@ -150,6 +150,21 @@ test("a large value is loaded only by a read of its row and column, and a fold d
   expect(store.counters.largeValuesLoaded).toBe(2);
 });
 
+test("a column whose addition was rolled back leaves no trace in a spilled transaction", async () => {
+  const store = await open(new MemoryDisk(), { pendingBytes: 2000 });
+  const widened = (type, missing) => ({ ...index, columns: [...index.columns, { id: 9, type, missing }] });
+  const writes = store.beginWrites();
+  const kept = ROWS.slice(0, 20);
+  for (const row of kept) writes.write(index, "insert", keyOf(index, row), row, 1);
+  for (const row of ROWS.slice(20, 60))
+    writes.write(widened(int4, 5), "insert", keyOf(index, row), [...row, 6], 3);
+  await runTaskAsync(writes.flush());
+  writes.rollbackTo(2);
+  await runTaskAsync(writes.seal());
+  store.commit(writes, 1);
+  expect(await scanRows(store, wholeScan(widened(text, "new")))).toEqual(kept.map((row) => [...row, "new"]));
+});
+
 test("the cache stays within its bytes", async () => {
   const { store } = await loaded(ROWS, { cacheBytes: 8000 });
   for (let round = 0; round < 2; round++) await scanRows(store, wholeScan(index));

@@ -16,7 +16,7 @@ export function diskFailure(place: string, action: string, error: unknown): SqlE
   const summary = `could not ${action} store "${place}": ${reason}`;
   if (/No space left on device|quota exceeded|ENOSPC|EDQUOT|File too large/i.test(reason)) {
     return new SqlError(SqlState.diskFull, summary, {
-      hint: "Free some disk space, then restart the server.",
+      hint: "Free some disk space. A running server then recovers by itself.",
     });
   }
   if (reason.startsWith("IO error: lock ")) {

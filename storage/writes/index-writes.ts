@@ -3,7 +3,7 @@
 // Invariant: from old to new, they are in the runs in order, then in the builder or in memory. Never in both of those.
 import type { IndexLayout } from "../../sql/catalog/layout.js";
 import type { Batch } from "../../sql/data/batch.js";
-import type { KeyRange } from "../../sql/data/key.js";
+import { compareKeys, type KeyRange } from "../../sql/data/key.js";
 import type { Task } from "../../sql/tasks/task.js";
 import type { BlobStore } from "../blocks/blob-store.js";
 import { BlockWriter } from "../blocks/block-writer.js";
@@ -37,6 +37,15 @@ export interface WriteHost {
 /** Runs a task that only pauses and waits for the disk to catch up, without doing either. */
 function runAtOnce(task: Task): void {
   while (!task.next().done);
+}
+
+function stretchesOfOneFormat(versions: readonly Version[]): Version[][] {
+  const stretches: Version[][] = [];
+  for (const [position, version] of versions.entries()) {
+    if (position === 0 || version.format !== versions[position - 1].format) stretches.push([]);
+    stretches[stretches.length - 1].push(version);
+  }
+  return stretches;
 }
 
 export class IndexWrites implements PendingLayers {
@@ -94,7 +103,7 @@ export class IndexWrites implements PendingLayers {
     if (this.memory.count > 0) yield* this.#spillMemory();
     this.#host.spilledWrites.add(this);
     this.#unchecked ??= { index, command };
-    this.builder ??= new RunBuilder(blobs, command, (run) => this.#addRun(run));
+    this.builder ??= new RunBuilder(blobs, command, (blocks) => this.#addRun(runOf(blocks, source.format)));
     yield* this.builder.add(source, sortBytes);
   }
 
@@ -186,10 +195,17 @@ export class IndexWrites implements PendingLayers {
     const { blobs } = this.#host;
     this.#host.spilledWrites.add(this);
     const writer = (this.#merging = new BlockWriter(blobs, "run"));
-    yield* writer.add(
-      mergeParts([wholePart(new VersionList(this.memory.all(), blobs.limits.largeValueBytes))]),
-    );
-    this.#addRun(runOf(yield* writer.finish()));
+    const runs: Run[] = [];
+    for (const versions of stretchesOfOneFormat(this.#history)) {
+      const first = writer.handles.length;
+      const list = new VersionList(
+        versions.sort((a, b) => compareKeys(a.key, b.key)),
+        blobs.limits.largeValueBytes,
+      );
+      yield* writer.add(mergeParts([wholePart(list)]));
+      runs.push(runOf((yield* writer.finish()).slice(first), list.format));
+    }
+    for (const run of runs) this.#addRun(run);
     this.memory = new VersionMap();
     this.#history = [];
     this.#merging = undefined;
@@ -200,7 +216,8 @@ export class IndexWrites implements PendingLayers {
     let first = this.runs.length - 1;
     for (let rows = this.runs[first]?.rows; first > 0; first--) {
       const previous = this.runs[first - 1];
-      if (previous.firstCommand < command && previous.rows > 2 * rows) break;
+      const isApart = previous.rows > 2 * rows || previous.format !== this.runs[first].format;
+      if (isApart && previous.firstCommand < command) break;
       rows += previous.rows;
     }
     return Math.max(0, first);
@@ -226,7 +243,11 @@ export class IndexWrites implements PendingLayers {
       this.indexId,
     );
     const blocks = yield* mergeRuns(view, (this.#merging = new BlockWriter(blobs, "run")), isFinal);
-    this.runs = this.runs.toSpliced(first, count, ...(blocks.length > 0 ? [runOf(blocks)] : []));
+    this.runs = this.runs.toSpliced(
+      first,
+      count,
+      ...(blocks.length > 0 ? [runOf(blocks, this.runs[first].format)] : []),
+    );
     this.#merging = undefined;
   }
 }

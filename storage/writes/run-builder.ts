@@ -5,17 +5,17 @@
 import type { Key } from "../../sql/data/key.js";
 import type { Task } from "../../sql/tasks/task.js";
 import type { BlobStore } from "../blocks/blob-store.js";
+import type { BlockHandle } from "../blocks/block-cache.js";
 import { BlockWriter } from "../blocks/block-writer.js";
 import { Span, wholePart } from "../versions/merge.js";
 import type { BatchSource } from "./batch-source.js";
-import { runOf, type Run } from "./run.js";
 import { isStrictlyAscending, sortRows } from "./sort.js";
 
 export class RunBuilder {
   /** It holds the blocks of the run in progress. */
   writer: BlockWriter;
   readonly #blobs: BlobStore;
-  readonly #addRun: (run: Run) => void;
+  readonly #addBlocks: (blocks: readonly BlockHandle[]) => void;
   #lastKey: Key | undefined;
   #unsorted: BatchSource[] = [];
   #unsortedBytes = 0;
@@ -23,10 +23,10 @@ export class RunBuilder {
   constructor(
     blobs: BlobStore,
     readonly command: number,
-    addRun: (run: Run) => void,
+    addBlocks: (blocks: readonly BlockHandle[]) => void,
   ) {
     this.#blobs = blobs;
-    this.#addRun = addRun;
+    this.#addBlocks = addBlocks;
     this.writer = new BlockWriter(blobs, "run");
   }
 
@@ -66,7 +66,7 @@ export class RunBuilder {
 
   *#endRun(): Task {
     const blocks = yield* this.writer.finish();
-    if (blocks.length > 0) this.#addRun(runOf(blocks));
+    if (blocks.length > 0) this.#addBlocks(blocks);
     this.writer = new BlockWriter(this.#blobs, "run");
     this.#lastKey = undefined;
   }
