@@ -3,13 +3,14 @@ import { availableParallelism, cpus, totalmem } from "node:os";
 import yargs from "yargs";
 import { hideBin } from "yargs/helpers";
 import { runEveryday } from "./everyday/run.js";
+import { runOrders } from "./orders/run.js";
 import { runPgbench } from "./pgbench.js";
 import { messageOf, progress } from "./report.js";
 import { SYSTEM_NAMES } from "./systems/system.js";
 import { QUERY_COUNT } from "./tpch/queries.js";
 import { runTpch } from "./tpch/run.js";
 
-const PARTS = { tpch: runTpch, pgbench: runPgbench, everyday: runEveryday };
+const PARTS = { tpch: runTpch, pgbench: runPgbench, orders: runOrders, everyday: runEveryday };
 const PART_NAMES = Object.keys(PARTS) as (keyof typeof PARTS)[];
 const QUERY_NUMBERS = Array.from({ length: QUERY_COUNT }, (_, index) => index + 1);
 
@@ -43,9 +44,11 @@ const options = yargs(hideBin(process.argv))
     queries: someOf("queries", QUERY_NUMBERS, "TPC-H's queries, such as 1,6"),
     repeats: atLeast("repeats", 1, 3, "Timed runs of each query"),
     seed: { type: "number", describe: "Draws the queries' parameters, in place of the validation ones" },
-    "pgbench-scale": atLeast("pgbench-scale", 1, 10, "pgbench's scale"),
-    clients: atLeast("clients", 1, 16, "pgbench's connections"),
-    seconds: atLeast("seconds", 1, 5, "Length of each pgbench run"),
+    mixed: { type: "boolean", default: false, describe: "TPC-H again beside point queries, and after updates" },
+warehouses: atLeast("warehouses", 1, 8, "Warehouses of the order-entry mix"),
+"pgbench-scale": atLeast("pgbench-scale", 1, 10, "pgbench's scale"),
+    clients: atLeast("clients", 1, 16, "Connections of pgbench and the order-entry mix"),
+    seconds: atLeast("seconds", 1, 5, "Length of each of their runs"),
     operations: { type: "string", describe: "A pattern for the names of everyday operations", default: ".", coerce: (pattern: string) => new RegExp(pattern, "i") },
   })
   .strict()

@@ -118,7 +118,9 @@ const READS: readonly Operation[] = [
   ofCustomers("jsonb containment", "count(*)", `AND profile @> '{"plan": "team"}'`),
   ofCustomers("Array overlap", "count(*)", "AND tags && ARRAY['tag3', 'tag20']"),
   ofCustomers("unnest", "unnest(tags) AS tag, count(*)", "GROUP BY tag"),
-  ranged("Large result", [1000, 50_000], "SELECT * FROM orders WHERE id BETWEEN $1 AND $2"),
+  query("PL/pgSQL loop", MANY, ({ size }) => ({ text: "SELECT sum_of_squares($1)", values: [size] })),
+ranged("PL/pgSQL queries", [1, 1000], "SELECT sum(spent_by(n)) FROM generate_series($1::int, $2::int) AS n"),
+ranged("Large result", [1000, 50_000], "SELECT * FROM orders WHERE id BETWEEN $1 AND $2"),
   {
     name: "Cursor",
     sizes: MANY,
@@ -159,7 +161,9 @@ const WRITES: readonly Operation[] = [
   ranged("INSERT … SELECT", MANY, `INSERT INTO events (kind, amount) SELECT 'view', n ${SERIES}`),
   ranged("INSERT, random uuid keys", [1, 1000], `INSERT INTO sessions (customer_id) SELECT n ${SERIES}`),
   ranged("INSERT, foreign key", [1, 1000], `INSERT INTO reviews (order_id, stars) SELECT n, 5 ${SERIES}`),
-  ranged("Upsert", [1, 1000], `INSERT INTO counters SELECT n, 1 ${SERIES} ON CONFLICT (id) DO UPDATE SET hits = counters.hits + 1`),
+  ranged("INSERT, trigger", [1, 1000], `INSERT INTO notes (id, body) SELECT n, 'Note ' || n ${SERIES}`),
+ranged("INSERT, partitioned", [1, 1000], `INSERT INTO visits SELECT n % 4, n ${SERIES}`),
+ranged("Upsert", [1, 1000], `INSERT INTO counters SELECT n, 1 ${SERIES} ON CONFLICT (id) DO UPDATE SET hits = counters.hits + 1`),
   {
     name: "COPY FROM",
     sizes: [100, 50_000],

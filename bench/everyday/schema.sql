@@ -40,3 +40,28 @@ CREATE TABLE sessions (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), customer_i
 CREATE TABLE reviews (id bigserial PRIMARY KEY, order_id int NOT NULL REFERENCES orders, stars int CHECK (stars > 0));
 CREATE TABLE counters (id int PRIMARY KEY, hits bigint NOT NULL);
 CREATE TABLE scratch (id int PRIMARY KEY, label text);
+
+CREATE TABLE visits (quarter int, customer_id int) PARTITION BY LIST (quarter);
+CREATE TABLE visits_1 PARTITION OF visits FOR VALUES IN (1);
+CREATE TABLE visits_2 PARTITION OF visits FOR VALUES IN (2);
+CREATE TABLE visits_other PARTITION OF visits DEFAULT;
+
+CREATE FUNCTION sum_of_squares(last int) RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE total bigint := 0;
+BEGIN
+  FOR n IN 1..last LOOP total := total + n * n; END LOOP;
+  RETURN total;
+END $$;
+
+CREATE FUNCTION spent_by(customer int) RETURNS numeric LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN (SELECT sum(total) FROM orders WHERE customer_id = customer);
+END $$;
+
+CREATE TABLE notes (id int, body text, changed_at timestamptz);
+CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  NEW.changed_at := now();
+  RETURN NEW;
+END $$;
+CREATE TRIGGER stamp BEFORE INSERT ON notes FOR EACH ROW EXECUTE FUNCTION stamp();

@@ -6,6 +6,7 @@ import { withSystem, type SystemOptions } from "../systems/start.js";
 import type { System, SystemName, TextRow } from "../systems/system.js";
 import { firstDifference } from "../answers.js";
 import { generateTpch, tablePath } from "./generate.js";
+import { pointLatencyDuring, SCATTERED_UPDATE } from "./mixed.js";
 import { queryText, readSchema, TABLES } from "./queries.js";
 
 export interface TpchOptions extends SystemOptions {
@@ -14,12 +15,16 @@ export interface TpchOptions extends SystemOptions {
   readonly queries: readonly number[];
   readonly repeats: number;
   readonly seed?: number;
+readonly mixed: boolean;
 }
 
 interface Timing {
   readonly ms: number;
   readonly rows: readonly TextRow[];
 }
+
+/** By query. Lacks those that failed. */
+type Timings = ReadonlyMap<number, Timing>;
 
 interface Measurements {
   readonly name: SystemName;
@@ -28,8 +33,9 @@ interface Measurements {
   readonly loadMemoryBytes?: number;
   readonly memoryBytes?: number;
   readonly diskBytes?: number;
-  /** Lacks the queries that failed. */
-  readonly timings: ReadonlyMap<number, Timing>;
+  readonly timings: Timings;
+/** `timings` are those after the update. */
+readonly mixed?: { readonly pointMs?: number; readonly timings: Timings };
 }
 
 /** Without these, queries 17 and 20 take PostgreSQL hours. */
@@ -70,9 +76,7 @@ async function timeQuery(system: System, sql: string, repeats: number): Promise<
   return { ms: median(times), rows };
 }
 
-async function measure(system: System, directory: string, options: TpchOptions): Promise<Measurements> {
-  const loadSeconds = await load(system, directory);
-  const loadMemoryBytes = system.peakMemoryBytes?.();
+async function timeQueries(system: System, options: TpchOptions): Promise<Timings> {
   const timings = new Map<number, Timing>();
   for (const number of options.queries) {
     progress(`${system.title}: query ${number}`);
@@ -84,17 +88,39 @@ async function measure(system: System, directory: string, options: TpchOptions):
       console.log(`${system.title} failed query ${number}: ${messageOf(error)}`);
     }
   }
+  return timings;
+}
+
+async function measureMixed(system: System, options: TpchOptions, answered: readonly number[]): Promise<Measurements["mixed"]> {
+  progress(`${system.title}: point queries under load`);
+  const texts = answered.map((number) => queryText(number, options.scale, options.seed));
+  const pointMs = system.url ? await pointLatencyDuring(system, texts) : undefined;
+  progress(`${system.title}: updating`);
+  await system.query(SCATTERED_UPDATE);
+  return { pointMs, timings: await timeQueries(system, options) };
+}
+
+async function measure(system: System, directory: string, options: TpchOptions): Promise<Measurements> {
+  const loadSeconds = await load(system, directory);
+  const loadMemoryBytes = system.peakMemoryBytes?.();
+  const timings = await timeQueries(system, options);
   const { name, title } = system;
-  const diskBytes = await system.diskBytes?.();
-  return { name, title, loadSeconds, loadMemoryBytes, memoryBytes: system.peakMemoryBytes?.(), diskBytes, timings };
+  const [memoryBytes, diskBytes] = [system.peakMemoryBytes?.(), await system.diskBytes?.()];
+  const mixed = options.mixed ? await measureMixed(system, options, [...timings.keys()]) : undefined;
+  return { name, title, loadSeconds, loadMemoryBytes, memoryBytes, diskBytes, timings, mixed };
 }
 
 function printMeasurements(results: readonly Measurements[], queries: readonly number[]): void {
   const megabytes = (bytes: number | undefined): number | undefined => bytes && bytes / 2 ** 20;
   const answered = queries.filter((number) => results.every(({ timings }) => timings.has(number)));
-  printComparison("", results, { better: "lower", digits: 1 }, [
+  const mean = (timings: Timings): number | undefined => geometricMean(answered.flatMap((number) => timings.get(number)?.ms ?? []));
+const mixedRows = [
+["Mean with 1% updated, ms", ({ mixed }: Measurements) => mean(mixed!.timings)],
+["Point query meanwhile, p99 ms", ({ mixed }: Measurements) => mixed!.pointMs],
+] as const;
+printComparison("", results, { better: "lower", digits: 1 }, [
     ...queries.map((number) => [`Q${number}, ms`, ({ timings }: Measurements) => timings.get(number)?.ms] as const),
-    [`Geometric mean of ${answered.length}, ms`, ({ timings }) => geometricMean(answered.map((number) => timings.get(number)!.ms))],
+    [`Geometric mean of ${answered.length}, ms`, ({ timings }) => mean(timings)], ...(results[0].mixed ? mixedRows : []),
     ["Load, s", ({ loadSeconds }) => loadSeconds],
     ["On disk, MB", ({ diskBytes }) => megabytes(diskBytes)],
     ["Peak memory loading, MB", ({ loadMemoryBytes }) => megabytes(loadMemoryBytes)],
@@ -128,5 +154,6 @@ export async function runTpch(options: TpchOptions): Promise<boolean> {
   }
   if (results.length === 0) return false;
   printMeasurements(results, options.queries);
-  return answersAgree(results) && results.every(({ timings }) => timings.size === options.queries.length);
+  const rounds = options.mixed ? [results, results.map((result) => ({ ...result, timings: result.mixed!.timings }))] : [results];
+return rounds.map(answersAgree).every(Boolean) && rounds.flat().every(({ timings }) => timings.size === options.queries.length);
 }
