@@ -1,32 +1,18 @@
 // The patterns for dates and times, as in `FMDDth Month YYYY`.
 import { anyOf, parseTemplate, type Literal } from "./template.js";
 
+// prettier-ignore
 const WORD_PATTERNS = [
-  ...["A.D.", "B.C.", "AD", "BC", "A.M.", "P.M.", "AM", "PM"],
-  ...["MONTH", "MON", "RM", "DAY", "DY", "TZ", "TZH", "OF", "FX"],
+  "A.D.", "B.C.", "AD", "BC", "A.M.", "P.M.", "AM", "PM",
+  "MONTH", "MON", "RM", "DAY", "DY", "TZ", "TZH", "OF", "FX",
 ] as const;
 
+// prettier-ignore
 const NUMBER_PATTERNS = [
-  ...["CC", "Y,YYY", "YYYY", "YYY", "YY", "Y", "Q", "MM", "WW", "W", "DDD", "DD", "D", "J"],
-  ...["IYYY", "IYY", "IY", "I", "IW", "IDDD", "ID"],
-  ...[
-    "HH24",
-    "HH12",
-    "HH",
-    "MI",
-    "SS",
-    "SSSS",
-    "SSSSS",
-    "MS",
-    "US",
-    "FF1",
-    "FF2",
-    "FF3",
-    "FF4",
-    "FF5",
-    "FF6",
-    "TZM",
-  ],
+  "CC", "Y,YYY", "YYYY", "YYY", "YY", "Y", "Q", "MM", "WW", "W", "DDD", "DD", "D", "J",
+  "IYYY", "IYY", "IY", "I", "IW", "IDDD", "ID",
+  "HH24", "HH12", "HH", "MI", "SS", "SSSS", "SSSSS", "MS", "US", "TZM",
+  "FF1", "FF2", "FF3", "FF4", "FF5", "FF6",
 ] as const;
 
 export type DatePatternName = (typeof WORD_PATTERNS)[number] | (typeof NUMBER_PATTERNS)[number];

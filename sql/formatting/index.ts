@@ -9,7 +9,7 @@ import { sessionZone } from "../datetime/zones.js";
 import type { Environment } from "../core/environment.js";
 import { rememberLast } from "../functions/declare.js";
 import { decimal, type Decimal } from "../numeric/decimal.js";
-import { decimalOfNumber } from "../numeric/formats.js";
+import { parseDecimal } from "../numeric/formats.js";
 import { float4, float8 } from "../types/float.js";
 import { int4, int8 } from "../types/integer.js";
 import { numeric } from "../types/numeric.js";
@@ -75,7 +75,8 @@ function defineNumberWriter<Input extends NonNullable<Value>>(
 }
 
 /** A float is rounded from its binary value, by which 2.675 lies below the half. */
-const decimalOfFloat = (value: number): Decimal => decimalOfNumber(value, 40);
+const decimalOfFloat = (value: number): Decimal =>
+  Number.isFinite(value) ? parseDecimal(value.toExponential(20)) : decimal(value);
 
 defineNumberWriter(int4, (value) => decimal(value));
 defineNumberWriter(int8, (value) => decimal(value));

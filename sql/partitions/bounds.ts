@@ -111,7 +111,14 @@ export function partitionFinder(types: readonly SqlType[], directory: Directory)
 
 /** Lets a plan carry a directory as a constant. */
 export const directoryType = defineTypeConstructor<[], Directory>("partition_directory", () => ({
-  ...(internal as SqlType<Directory>),
+  oid: internal.oid,
+  arrayOid: 0,
+  name: internal.name,
+  category: "P",
+  representation: "object",
+  parse: internal.parse as () => never,
+  receive: internal.receive as () => never,
+  send: internal.send,
   format: (directory) => `${directory.length} bounds`,
 }))();
 

@@ -45,7 +45,7 @@ class NamedZone extends Zone {
     name: string,
     private readonly offsets: Intl.DateTimeFormat,
   ) {
-    super(name, /^Etc\//.test(name) ? NamedZone.#lookUpOffset(offsets, 0) : undefined);
+    super(name, name.startsWith("Etc/") ? NamedZone.#lookUpOffset(offsets, 0) : undefined);
   }
 
   static #lookUpOffset(format: Intl.DateTimeFormat, instant: number): number {
