@@ -53,7 +53,9 @@ test("a REVOKE also stops reads in the past", async () => {
   );
   const [[granted]] = await rowsOf(admin, "SHOW spandrel.commit_timestamp");
   const joe = await signIn("joe");
-  await joe.query("SELECT set_config('spandrel.read_staleness', $1, false)", [`READ_TIMESTAMP ${granted}`]);
+  await joe.query("SELECT set_config('spandrel.read_staleness', $1, false)", [
+    `READ_TIMESTAMP ${String(granted)}`,
+  ]);
   expect(await rowsOf(joe, "SELECT n FROM ledger")).toEqual([]);
   await admin.query("REVOKE SELECT ON ledger FROM joe");
   expect(await errorCodeOf(joe.query("SELECT n FROM ledger"))).toBe("42501");

@@ -161,6 +161,16 @@ SELECT top_salary()
 ERROR 42501: permission denied for function top_salary
 
 exec
+DO 'DECLARE top text; BEGIN top := top_salary(); END'
+----
+ERROR 42501: permission denied for function top_salary
+
+exec
+CREATE TEMP TABLE checked (n int CHECK (top_salary() <> '')); INSERT INTO checked VALUES (1)
+----
+ERROR 42501: permission denied for function top_salary
+
+exec
 RESET ROLE; REVOKE ALL ON SCHEMA public FROM PUBLIC; SET ROLE grants_guest
 ----
 
