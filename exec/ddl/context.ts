@@ -67,7 +67,7 @@ export class Ddl {
 
   get scope(): ResolveContext {
     const { databaseOid } = this;
-    const { userName, processId } = this.session;
+    const { userName, authority, processId } = this.session;
     const catalog = this.#catalog;
     const first = this.enclosingSchema === undefined ? [] : [this.enclosingSchema];
     const searchPath = [...first, ...this.session.searchPath()];
@@ -79,6 +79,7 @@ export class Ddl {
       catalog,
       databaseOid,
       userName,
+      authority,
       processId,
       searchPath: () => searchPath,
       notice,

@@ -1,4 +1,5 @@
 // What a function may know besides its arguments.
+import type { Authority } from "../access/authority.js";
 import type { Catalog } from "../catalog/catalog.js";
 import type { NamedValues } from "../catalog/definitions.js";
 import type { Task } from "../tasks/task.js";
@@ -34,8 +35,9 @@ export interface Session {
   /** Includes the transaction's own uncommitted DDL. */
   readonly catalog: Catalog;
   readonly databaseOid: number;
-  /** The current user. */
+  /** The current user, and what it may do. */
   readonly userName: string;
+  readonly authority: Authority;
   readonly processId: number;
   /** The schemas that unqualified names are looked up in, in order, the implicit ones included. */
   searchPath(): readonly number[];

@@ -86,7 +86,11 @@ liveTable(
           cycle,
           cache_size: cache,
         },
-        last_value: isCalled ? lastValue : null,
+        last_value:
+          isCalled &&
+          (database.authority.has(sequence, "select") || database.authority.has(sequence, "usage"))
+            ? lastValue
+            : null,
       });
     }
     return rows;

@@ -93,6 +93,8 @@ function declare(definition: FunctionDefinition): AnyFunction {
       const invoke = language(definition, site);
       return {
         *run(this: Environment, ...args: Value[]): Task<Value> {
+          // A constraint is no query, so nothing else has checked a call in one.
+          this.session!.authority.require(definition, "execute");
           const results = yield* asDefined(definition, this, invoke(this, args));
           return returnsSet ? results : (results[0] ?? null);
         },
