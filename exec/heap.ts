@@ -9,7 +9,7 @@ const MAX_HEAP_BYTES = 0.7 * getHeapStatistics().heap_size_limit;
 /** Lower, so that a heap which stays nearly full is not collected again at every slice. */
 const MAX_LIVE_BYTES = 0.85 * MAX_HEAP_BYTES;
 /** An operator may copy what it holds once more. */
-const MAX_HELD_BYTES = MAX_HEAP_BYTES / 2;
+export const MAX_HELD_BYTES = MAX_HEAP_BYTES / 2;
 
 function outOfMemory(): SqlError {
   return new SqlError(SqlState.outOfMemory, "out of memory", {
@@ -34,10 +34,10 @@ export function checkHeap(): void {
 
 /** What one operator holds. */
 export class HeldMemory {
-  #bytes = 0;
+  bytes = 0;
 
   add(bytes: number): void {
-    this.#bytes += bytes;
-    if (this.#bytes > MAX_HELD_BYTES) throw outOfMemory();
+    this.bytes += bytes;
+    if (this.bytes > MAX_HELD_BYTES) throw outOfMemory();
   }
 }

@@ -7,9 +7,11 @@ import type { Integer } from "../sql/core/value.js";
 import type { Task } from "../sql/tasks/task.js";
 import type { DataAccess, Engine, Transaction } from "./engine.js";
 import type { RoutineHost } from "./routines/nested.js";
+import type { Workspace } from "./spill/workspace.js";
 
 export interface ExecutionSession extends Session {
   readonly engine: Engine;
+  readonly workspace: Workspace;
   readonly transaction: Transaction;
   /** The current user, and what it may do. */
   readonly userOid: number;

@@ -9,6 +9,7 @@ import { openCluster, type Cluster } from "../cluster/cluster.js";
 import { bootstrapCatalog } from "../exec/ddl/bootstrap.js";
 import { pool } from "../exec/parallel/pool.js";
 import "../exec/parallel/view.js";
+import { workspaceIn } from "../exec/spill/workspace.js";
 import { loadParser } from "../planner/parser/parse.js";
 import { runTaskAsync } from "../sql/tasks/scheduler.js";
 import { connectionUrl, DataDirectory } from "./data-directory.js";
@@ -82,7 +83,7 @@ async function open(configuration: Configuration, cleanups: Cleanup[]): Promise<
 
   // From here on sessions use the cluster, so they must end before it closes.
   cleanups.push(cleanups.shift()!);
-  listener.serve(new Instance(cluster, settings, directory.temporaryPath, log));
+  listener.serve(new Instance(cluster, settings, workspaceIn(directory.temporaryPath, memoryBytes), log));
   return { url: connectionUrl(listener.address, password), port: listener.port };
 }
 

@@ -1,223 +1,116 @@
-// Aggregation, by hashing or over grouped input: the sink of its input's pipeline, and then the source of the next.
-import { columnRef, type Expr } from "../../planner/plan/expr.js";
-import { mergesStates, type Aggregate, type AggregateCall } from "../../planner/plan/plan.js";
+// The Aggregate operator: the sink of its input's pipeline, and then the source of the next.
+//
+// Where states can be merged, worker threads may each aggregate some of the rows, and too many groups are
+// set aside as partial states, which are sorted on disk and merged as they stream back.
+import type { Aggregate, AggregateCall } from "../../planner/plan/plan.js";
 import { outputColumns } from "../../planner/plan/walk.js";
-import type { Value } from "../../sql/core/value.js";
-import { BATCH_ROWS, batchOf, type Stream } from "../../sql/data/batch.js";
-import { valueVector } from "../../sql/data/vector.js";
-import { pause, Wait, type Task } from "../../sql/tasks/task.js";
-import { int4 } from "../../sql/types/integer.js";
-import { anyIsNull } from "../codegen/call.js";
-import { js, type Code } from "../codegen/code.js";
-import { Evaluator } from "../codegen/evaluator.js";
-import { emitRequirement, emitValue } from "../codegen/expression.js";
+import type { Batch, Stream } from "../../sql/data/batch.js";
+import { Wait } from "../../sql/tasks/task.js";
 import type { Compiler } from "../compiler.js";
-import type { Loop } from "../pipeline/loop.js";
 import { compilePipeline, type Driver, type Sink } from "../pipeline/pipeline.js";
 import { consume, type Operator, type Run } from "../run.js";
-import { accumulationFor, type Accumulation } from "./accumulation.js";
-import { emitIsFirst } from "./distinct.js";
-import { emitGroupLookup, emitNextGroup, GroupTable, type GroupLookup } from "./group-table.js";
+import { sortedRows } from "../sort/external-sort.js";
+import { inBatches } from "../sort/sort.js";
+import { workspaceOf } from "../spill/workspace.js";
+import { accumulationFor } from "./accumulation.js";
+import { Aggregation, streams, type Groups } from "./aggregation.js";
 
-const MAX_FAN_OUT = 2 ** 16;
 /** Merging a group from a worker costs about as much as aggregating so many rows. */
 const ROWS_PER_MERGED_GROUP = 4;
-/** Stands for the group's number in the key of a DISTINCT aggregate's table. */
-const GROUP_NUMBER: Expr = columnRef({ id: -1, name: "group", type: int4, typmod: -1 });
 
-interface Call extends Accumulation {
-  readonly declared: AggregateCall;
-  /** Its cell's place among the group's. */
-  readonly cellOffset: number;
-  readonly directArgs: Evaluator | undefined;
-}
-
-export interface Groups {
-  readonly table: GroupTable;
-  /** By key column, then group. */
-  readonly keys: Value[][];
-  /** By call, then group. */
-  readonly stores: unknown[][];
-  /** By call: what a DISTINCT one has met. */
-  readonly seen: (GroupTable | undefined)[];
+function isMergeable(call: AggregateCall): boolean {
+  const needsAllRows = call.distinct || call.orderBy?.length || call.directArgs?.length;
+  return !needsAllRows && accumulationFor(call, false).accumulator.merge !== undefined;
 }
 
 export function aggregateOperator(compiler: Compiler, plan: Aggregate): Operator {
   const aggregation = new Aggregation(compiler, plan);
-  const drive = compilePipeline(compiler, compiler.pipeline(plan.input, false), {
-    ...aggregation.sink,
-    ...sharing(compiler, plan),
-  });
+  const merges = plan.aggregates.every(isMergeable) && !streams(plan);
+  const sink =
+    merges && plan.phase !== "final" ? { ...aggregation.sink, ...sharing(compiler, plan) } : aggregation.sink;
+  const drive = compilePipeline(compiler, compiler.pipeline(plan.input, false), sink);
+  if (streams(plan)) return (run) => streamGroups(run, aggregation, drive);
   return function* (run): Stream {
-    const groups = aggregation.open();
-    if (!streams(plan)) yield* drive(run, groups);
-    else {
-      for (const item of drive(run, groups)) {
-        if (item instanceof Wait) yield item;
-        else yield* aggregation.finishedGroups(run, groups);
-      }
+    const groups = aggregation.open(merges ? workspaceOf(run).operatorBytes : Infinity);
+    const rest = drive(run, groups);
+    for (const item of rest) {
+      if (item instanceof Wait) yield item;
+      else return yield* spill(compiler, run, aggregation, groups, rest);
     }
     yield* aggregation.results(run, groups);
   };
 }
 
-/** A DISTINCT call remembers values by group number, and a streaming aggregate reuses those. */
-const streams = (plan: Aggregate): boolean =>
-  plan.streams === true && plan.groupBy.length > 0 && !plan.aggregates.some(({ distinct }) => distinct);
+function* streamGroups(
+  run: Run,
+  aggregation: Aggregation,
+  drive: Driver,
+  input?: Iterable<Batch | Wait>,
+): Stream {
+  const groups = aggregation.open();
+  for (const item of drive(run, groups, input)) {
+    if (item instanceof Wait) yield item;
+    else yield* aggregation.finishedGroups(run, groups);
+  }
+  yield* aggregation.results(run, groups);
+}
 
-/** Workers aggregate as a local phase would, and their states are merged into the same groups as a final one would. */
+/** Merges batches of keys and states. */
+function compileMerge(
+  compiler: Compiler,
+  plan: Aggregate,
+  streaming: true | undefined,
+): { merging: Aggregation; drive: Driver } {
+  const merging = new Aggregation(compiler, { ...plan, phase: "final", streams: streaming });
+  const states = { source: function* () {}, columns: outputColumns(plan), stages: [] };
+  return { merging, drive: compilePipeline(compiler, states, merging.sink) };
+}
+
 function sharing(compiler: Compiler, plan: Aggregate): Partial<Sink> {
   const { input: _input, ...described } = plan;
-  const isMergeable = (call: AggregateCall): boolean =>
-    !call.distinct &&
-    !call.orderBy?.length &&
-    !call.directArgs?.length &&
-    accumulationFor(call, false).accumulator.merge !== undefined;
-  if (plan.phase === "final" || streams(plan) || !plan.aggregates.every(isMergeable)) return {};
   let merge: Driver | undefined;
   return {
     recipe: { kind: "aggregate", plan: described },
     heldRows: (groups) => (groups as Groups).table.count * ROWS_PER_MERGED_GROUP,
-    *merge(run, groups, partial) {
-      const states = { source: function* () {}, columns: outputColumns(plan), stages: [] };
-      merge ??= compilePipeline(
-        compiler,
-        states,
-        new Aggregation(compiler, { ...plan, phase: "final" }).sink,
-      );
-      yield* consume(merge(run, groups, partial), () => {});
-    },
+    merge: (run, groups, partial) =>
+      consume((merge ??= compileMerge(compiler, plan, undefined).drive)(run, groups, partial), () => {}),
   };
 }
 
-export class Aggregation {
-  readonly sink: Sink = { maxFanOut: MAX_FAN_OUT, emit: (loop, groups) => this.#emitRow(loop, groups) };
-  readonly #calls: readonly Call[];
-  readonly #width: number;
-
-  constructor(
-    compiler: Compiler,
-    readonly plan: Aggregate,
-  ) {
-    let width = plan.groupBy.length;
-    this.#calls = plan.aggregates.map((declared) => {
-      const accumulation = accumulationFor(declared, mergesStates(plan, declared));
-      const cellOffset = accumulation.initialCell === undefined ? 0 : width++;
-      const directArgs = declared.directArgs?.length
-        ? new Evaluator(compiler, declared.directArgs)
-        : undefined;
-      return { ...accumulation, declared, cellOffset, directArgs };
-    });
-    this.#width = width;
+/** Goes on from where `groups` first grew too large. A local phase just passes its states on early. */
+function* spill(
+  compiler: Compiler,
+  run: Run,
+  aggregation: Aggregation,
+  groups: Groups,
+  rest: Stream,
+): Stream {
+  const { plan } = aggregation;
+  function* takeStates(): Stream {
+    yield* aggregation.results(run, groups, groups.table.count, true);
+    Object.assign(groups, aggregation.open(), { limit: groups.limit });
   }
-
-  open(): Groups {
-    const groups: Groups = {
-      table: new GroupTable(this.#width),
-      keys: this.plan.groupBy.map(() => []),
-      stores: this.#calls.map(() => []),
-      seen: this.#calls.map(({ declared }) =>
-        declared.distinct ? new GroupTable(declared.args.length + 1) : undefined,
-      ),
-    };
-    if (this.plan.groupBy.length === 0) {
-      groups.table.add(0);
-      this.#calls.forEach((call, index) => {
-        if (call.start) groups.stores[index].push(call.start());
-        else groups.table.cells[call.cellOffset] = call.initialCell!;
-      });
+  function* allStates(): Stream {
+    yield* takeStates();
+    for (const item of rest) {
+      if (item instanceof Wait) yield item;
+      else if (groups.table.count > groups.limit) yield* takeStates();
     }
-    return groups;
+    yield* takeStates();
   }
-
-  #emitRow(loop: Loop, groups: Code): (() => void) | undefined {
-    const stores = this.#calls.map((_, index) => loop.hoisted(js`${groups}.stores[${index}]`));
-    const { group, cells } = this.#emitGroup(loop, groups, stores);
-    const firstCell = loop.local(js`${group} * ${this.#width}`);
-    loop.bindOperand(-1, { code: group, nullable: false, isNumber: true });
-    this.#calls.forEach((call, index) => {
-      const places = { cell: js`${cells}[${firstCell} + ${call.cellOffset}]`, store: stores[index], group };
-      const { filter, distinct, fn, args } = call.declared;
-      const emitInputs = (): ReturnType<typeof emitValue>[] =>
-        call.inputs.map((input) => emitValue(loop, input));
-      if (mergesStates(this.plan, call.declared)) return call.emitStep(loop, places, emitInputs());
-      // Unless a filter guards them, inputs are evaluated where the next call can share them.
-      const unfiltered = filter ? undefined : emitInputs();
-      loop.exitableBlock((skip) => {
-        if (filter) emitRequirement(loop, filter, skip);
-        const inputs = unfiltered ?? emitInputs();
-        const isNull = fn.strict ? anyIsNull(inputs.slice(0, args.length)) : undefined;
-        if (isNull) loop.line(js`if (${isNull}) ${skip}`);
-        if (distinct)
-          loop.line(
-            js`if (!${emitIsFirst(loop, loop.hoisted(js`${groups}.seen[${index}]`), [GROUP_NUMBER, ...args])}) ${skip}`,
-          );
-        if (!fn.intrinsic)
-          inputs.forEach(({ code }, position) => loop.emitWorkFor(call.inputs[position].type, code));
-        call.emitStep(loop, places, inputs);
-      });
-    });
-    if (!streams(this.plan)) return undefined;
-    // An empty batch tells the operator that there may be finished groups to give.
-    return () => loop.line(js`${loop.suspends ? js`yield` : js`return`} ${loop.constant(batchOf([], 0))};`);
-  }
-
-  #emitGroup(loop: Loop, groups: Code, stores: readonly Code[]): GroupLookup {
-    const table = loop.hoisted(js`${groups}.table`);
-    const { groupBy } = this.plan;
-    if (groupBy.length === 0) return { group: js`0`, cells: loop.hoisted(js`${table}.cells`) };
-    const keys = groupBy.map(columnRef);
-    const keyValues = keys.map((_, part) => loop.hoisted(js`${groups}.keys[${part}]`));
-    const emitOnNew = ({ group, cells }: GroupLookup): void => {
-      groupBy.forEach(({ id }, part) => loop.line(js`${keyValues[part]}.push(${loop.column(id).code});`));
-      this.#calls.forEach((call, index) => {
-        if (call.start) loop.line(js`${stores[index]}.push(${loop.constant(call.start)}());`);
-        else
-          loop.line(
-            js`${cells}[${group} * ${this.#width} + ${call.cellOffset}] = ${loop.constant(call.initialCell)};`,
-          );
-      });
-    };
-    if (!streams(this.plan)) return emitGroupLookup(loop, table, this.#width, keys, emitOnNew);
-    return emitNextGroup(loop, table, keys, keyValues, emitOnNew);
-  }
-
-  /** Gives and forgets every group but the newest, which the next batch may go on with. */
-  *finishedGroups(run: Run, groups: Groups): Stream {
-    const finished = groups.table.count - 1;
-    if (finished < 1) return;
-    yield* this.results(run, groups, finished);
-    groups.table.keepLast();
-    for (const list of [...groups.keys, ...groups.stores]) list.splice(0, finished);
-  }
-
-  *results(run: Run, groups: Groups, count = groups.table.count): Stream {
-    for (let start = 0; start < count; start += BATCH_ROWS) {
-      const end = Math.min(count, start + BATCH_ROWS);
-      const columns = groups.keys.map((values) => valueVector(values.slice(start, end)));
-      for (let call = 0; call < this.#calls.length; call++) {
-        columns.push(valueVector(yield* this.#resultsOf(run, groups, call, start, end)));
-      }
-      yield batchOf(columns, end - start);
-      if (run.shouldPause(end - start)) yield* pause();
+  function* sortedStates(): Stream {
+    const keys = plan.groupBy.map(({ type }, position) => ({
+      type,
+      position,
+      descending: false,
+      nullsFirst: false,
+    }));
+    for (const item of sortedRows(run, allStates(), outputColumns(plan).length, keys)) {
+      if (item instanceof Wait) yield item;
+      else yield* inBatches(run, item);
     }
   }
-
-  *#resultsOf(run: Run, groups: Groups, index: number, start: number, end: number): Task<Value[]> {
-    const { accumulator, stateOf, cellOffset, directArgs } = this.#calls[index];
-    const { environment } = run;
-    const { cells } = groups.table;
-    const store = groups.stores[index];
-    const results: Value[] = [];
-    for (let group = start; group < end; group++) {
-      const state = stateOf(cells[group * this.#width + cellOffset], store[group], environment);
-      if (this.plan.phase === "local") results.push(state as Value);
-      else if (!directArgs) results.push(accumulator.finish.call(environment, state));
-      else {
-        this.plan.groupBy.forEach(({ id }, part) => (run.outer[id] = groups.keys[part][group]));
-        results.push(accumulator.finish.call(environment, state, ...(yield* directArgs.evaluate(run))));
-      }
-    }
-    return results;
-  }
+  if (plan.phase === "local") return yield* allStates();
+  const { merging, drive } = compileMerge(compiler, plan, true);
+  yield* streamGroups(run, merging, drive, sortedStates());
 }

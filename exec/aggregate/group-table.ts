@@ -88,11 +88,11 @@ export function emitGroupLookup(
   const cells = emitter.hoistedVariable(js`${table}.cells`);
   const heads = emitter.hoistedVariable(js`${table}.heads`);
   const next = emitter.hoistedVariable(js`${table}.next`);
-  const add = js`${emitter.hoisted(js`${table}.dictionary`)}.add`;
+  const dictionary = emitter.hoisted(js`${table}.dictionary`);
   const group = emitter.variable(js`-1`);
 
   function emitSearch(): void {
-    const words = keys.map((key) => emitWord(emitter, key, add));
+    const words = keys.map((key) => emitWord(emitter, key, dictionary, true));
     const hash = emitHash(emitter, keys, words);
     const cell = (part: number): Code => js`${cells}[${group} * ${width} + ${part}]`;
     const differs = joinCode(

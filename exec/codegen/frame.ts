@@ -2,9 +2,10 @@ import type { Batch } from "../../sql/data/batch.js";
 import { sliceIsOver } from "../../sql/tasks/scheduler.js";
 import type { Task } from "../../sql/tasks/task.js";
 import type { Run } from "../run.js";
+import { Keeper } from "./keeper.js";
 
 /** What generated code keeps from batch to batch, during one pass over its input. */
-export class Frame {
+export class Frame extends Keeper {
   /** Each stage's state, in order, and then the sink's. */
   readonly states: unknown[] = [];
   /** Where in the batch the loop starts, and afterwards where it stopped. */
@@ -18,12 +19,9 @@ export class Frame {
   overrunCount = 0;
   /** Set when no more input is wanted. */
   finished = false;
-  #kept: Map<unknown, unknown> | undefined;
 
-  constructor(readonly run: Run) {}
-
-  get kept(): Map<unknown, unknown> {
-    return (this.#kept ??= new Map());
+  constructor(readonly run: Run) {
+    super();
   }
 
   /** For a loop whose rows may each be slow. */
@@ -31,14 +29,5 @@ export class Frame {
     if (!this.run.pauses || !sliceIsOver()) return false;
     this.overrunCount++;
     return true;
-  }
-
-  /** What `make` gives for `source`. It is made again only when this place in the code meets another source. */
-  derive<Source, Result>(place: unknown, source: Source, make: (source: Source) => Result): Result {
-    const last = this.kept.get(place) as { source: Source; result: Result } | undefined;
-    if (last?.source === source) return last.result;
-    const result = make(source);
-    this.kept.set(place, { source, result });
-    return result;
   }
 }

@@ -7,11 +7,12 @@ import { fitsInt32, tagOf } from "./call.js";
 import { js, type Code } from "./code.js";
 import type { Emitter, Operand } from "./emitter.js";
 import { emitValue } from "./expression.js";
+import { Keeper } from "./keeper.js";
 import { emitMemoized } from "./memoize.js";
 
 const UNKNOWN_WORD = -0.5;
 
-export class Words {
+export class Words extends Keeper {
   #numbers: Map<unknown, number> | undefined;
 
   add(key: unknown): number {
@@ -32,14 +33,16 @@ export class Words {
   }
 }
 
-/** `lookUp` is a method of the table's Words, such as `table.words.add`. */
-export function emitWord(emitter: Emitter, key: Expr, lookUp: Code): Code {
+/** `words` is the table's Words. A key that it has not met is numbered only if `adds`. */
+export function emitWord(emitter: Emitter, key: Expr, words: Code, adds: boolean): Code {
+  const lookUp = adds ? js`${words}.add` : js`${words}.find`;
   const emit = (): Operand => ({
     code: emitter.local(wordCode(emitter, key, lookUp)),
     nullable: false,
     isNumber: true,
   });
-  const memoized = key.type.representation === "integer" ? undefined : emitMemoized(emitter, key, emit);
+  const memoized =
+    key.type.representation === "integer" ? undefined : emitMemoized(emitter, key, emit, words);
   return (memoized ?? emit()).code;
 }
 

@@ -14,21 +14,26 @@ export function varyingColumns(emitter: Emitter, expr: Expr): ColumnId[] {
 }
 
 /** Where the current row's result is remembered, if it can be. */
-function placeFor(emitter: Emitter, expr: Expr): Code | undefined {
+function placeFor(emitter: Emitter, expr: Expr, keeper: Code): Code | undefined {
   if (!emitter.memoizes || !isRepeatable(expr)) return undefined;
   const columns = varyingColumns(emitter, expr);
   if (columns.length === 0) return emitter.hoistedVariable(js`undefined`);
   const dictionary = columns.length === 1 ? emitter.bindingOf(columns[0])?.reader?.dictionary() : undefined;
   if (!dictionary) return undefined;
   const results = emitter.hoisted(
-    js`frame.derive(${emitter.constant({})}, ${dictionary.entries}, ${emitter.constant(emptyResults)})`,
+    js`${keeper}.derive(${emitter.constant({})}, ${dictionary.entries}, ${emitter.constant(emptyResults)})`,
   );
   return js`${results}[${dictionary.code}]`;
 }
 
 /** `emit` computes something that only `expr`'s value decides. Gives undefined if that cannot be remembered. */
-export function emitMemoized(emitter: Emitter, expr: Expr, emit: () => Operand): Operand | undefined {
-  const place = placeFor(emitter, expr);
+export function emitMemoized(
+  emitter: Emitter,
+  expr: Expr,
+  emit: () => Operand,
+  keeper = js`frame`,
+): Operand | undefined {
+  const place = placeFor(emitter, expr, keeper);
   if (!place) return undefined;
   const result = emitter.variable(place);
   let operand = anyValue(result);

@@ -45,14 +45,14 @@ function keySink(keys: readonly BuildKey[]): Sink {
     maxFanOut: 1,
     emit(loop, table) {
       const stored = loop.hoisted(js`${table}.words`);
-      const add = js`${loop.hoisted(js`${table}.dictionary`)}.add`;
+      const dictionary = loop.hoisted(js`${table}.dictionary`);
       // The table is one large batch, so this makes the loop return now and then.
       loop.line(js`work++;`);
       const words = keys.map(({ value, nullsMatch }) => {
         const operand = nullsMatch ? undefined : emitValue(loop, value);
         if (operand?.nullable)
           loop.line(js`if (${operand.code} === null) { ${stored}[row * ${keys.length}] = NaN; continue; }`);
-        return emitWord(loop, value, add);
+        return emitWord(loop, value, dictionary, true);
       });
       words.forEach((word, part) => loop.line(js`${stored}[row * ${keys.length} + ${part}] = ${word};`));
       const hash = emitHash(

@@ -50,8 +50,8 @@ class ProbeEmitter {
   ) {
     this.#end = loop.hoisted(js`${table}.end`);
     this.#next = loop.hoisted(js`${table}.next`);
-    const find = js`${loop.hoisted(js`${table}.dictionary`)}.find`;
-    this.#words = probe.keys.map((key) => emitWord(loop, key, find));
+    const dictionary = loop.hoisted(js`${table}.dictionary`);
+    this.#words = probe.keys.map((key) => emitWord(loop, key, dictionary, false));
     this.#entry = loop.variable(this.#end);
     loop.bindColumns(probe.columns, loop.stageRows(js`${table}.vectors`, this.#entry));
   }

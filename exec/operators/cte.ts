@@ -3,8 +3,7 @@ import { columnRef } from "../../planner/plan/expr.js";
 import type { Branch, Plan } from "../../planner/plan/plan.js";
 import { outputColumns } from "../../planner/plan/walk.js";
 import type { Batch, Stream } from "../../sql/data/batch.js";
-import { approximateBatchBytes } from "../../sql/data/builder.js";
-import { compactBatch } from "../../sql/data/compact.js";
+import { approximateBytes, compactBatch } from "../../sql/data/compact.js";
 import { pause, Wait } from "../../sql/tasks/task.js";
 import { distinctStage } from "../aggregate/distinct.js";
 import { GroupTable } from "../aggregate/group-table.js";
@@ -15,7 +14,7 @@ import { consume, type Operator, type Run } from "../run.js";
 import { branchOutputs } from "./set-operations.js";
 
 /** Keeps a stream's batches for any number of readers. */
-class Spool {
+class SharedRows {
   readonly #batches: Batch[] = [];
   readonly #memory = new HeldMemory();
 
@@ -28,7 +27,7 @@ class Spool {
   add(batch: Batch): void {
     if (batch.count === 0) return;
     const compact = compactBatch(batch);
-    this.#memory.add(approximateBatchBytes(compact));
+    this.#memory.add(approximateBytes(compact));
     this.#batches.push(compact);
   }
 
@@ -46,11 +45,11 @@ class Spool {
   }
 }
 
-/** Spools are kept under their CTE's id. */
-const spoolOf = (run: Run, id: number): Spool => run.kept.get(id) as Spool;
+/** They are kept under their CTE's id. */
+const rowsOfCte = (run: Run, id: number): SharedRows => run.kept.get(id) as SharedRows;
 
 export function cteScanOperator({ id }: Extract<Plan, { kind: "CteScan" }>): Operator {
-  return (run) => spoolOf(run, id).read();
+  return (run) => rowsOfCte(run, id).read();
 }
 
 export function withOperator(
@@ -65,15 +64,15 @@ export function withOperator(
   const definition = compiler.operator(plan.definition.plan, outputs, !plan.writes);
   const input = compiler.operator(plan.input, undefined, lazy);
   return function* (run): Stream {
-    const spool = new Spool(definition(run));
-    run.kept.set(plan.id, spool);
+    const rows = new SharedRows(definition(run));
+    run.kept.set(plan.id, rows);
     try {
       // Writing first means that it happens even if nobody reads on to the end.
-      if (plan.writes) yield* consume(spool.read(), () => {});
+      if (plan.writes) yield* consume(rows.read(), () => {});
       run.affectedRows = undefined;
       yield* input(run);
     } finally {
-      spool.source?.return();
+      rows.source?.return();
     }
   };
 }
@@ -93,7 +92,7 @@ export function recursiveUnionOperator(
   return function* (run): Stream {
     if (plan.distinct) run.kept.set(plan, new GroupTable(plan.columns.length));
     for (let round = start(run); ; round = step(run)) {
-      const produced = new Spool();
+      const produced = new SharedRows();
       for (const item of round) {
         if (!(item instanceof Wait)) produced.add(item);
         yield item;

@@ -1,7 +1,7 @@
 // A worker's own copy of a pipeline, made from its recipe by the same code that made the original.
 import type { Aggregate } from "../../planner/plan/plan.js";
 import { withColumns, type Batch, type Stream } from "../../sql/data/batch.js";
-import { Aggregation } from "../aggregate/aggregate.js";
+import { Aggregation } from "../aggregate/aggregation.js";
 import { Frame } from "../codegen/frame.js";
 import { Compiler } from "../compiler.js";
 import type { FragmentCaller } from "../engine.js";

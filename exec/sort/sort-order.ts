@@ -21,8 +21,18 @@ interface Ranks {
   readonly greatest: number;
 }
 
-/** `rows` must have no selection and no offset. The result is a selection for it. */
-export function* sortOrder(run: Run, rows: Batch, keys: readonly OrderedColumn[]): Task<Int32Array> {
+/** `rows` must have no selection and no offset. */
+export function* sorted(run: Run, rows: Batch, keys: readonly OrderedColumn[]): Task<Batch> {
+  if (rows.count < 2 || keys.length === 0) return rows;
+  return {
+    columns: rows.columns,
+    count: rows.count,
+    offset: 0,
+    selection: yield* sortOrder(run, rows, keys),
+  };
+}
+
+function* sortOrder(run: Run, rows: Batch, keys: readonly OrderedColumn[]): Task<Int32Array> {
   const order = indexesOf(rows);
   const ranked = keys.map((key) =>
     rows.count < MIN_RADIX_ROWS ? undefined : ranksOf(rows.columns[key.position], key, order),

@@ -10,11 +10,11 @@ import { pause, Wait, type Task } from "../../sql/tasks/task.js";
 import { Evaluator } from "../codegen/evaluator.js";
 import type { Compiler } from "../compiler.js";
 import { HeldMemory } from "../heap.js";
-import { materialize } from "../materialize.js";
 import { rowLimit } from "../pipeline/limit.js";
 import type { Operator, Run } from "../run.js";
 import { valueComparator, type Comparator, type OrderedColumn } from "./comparator.js";
-import { sortOrder } from "./sort-order.js";
+import { sortedRows } from "./external-sort.js";
+import { sorted } from "./sort-order.js";
 
 /** Top lets this many rows more than it needs pile up before it sorts and drops them. */
 const TOP_SLACK_ROWS = 1024;
@@ -27,16 +27,6 @@ export function orderedColumns(keys: readonly SortKey[], columns: readonly Colum
   }));
   // A key that the input lacks is an outer reference, and the same for every row.
   return ordered.filter(({ position }) => position >= 0);
-}
-
-export function* sorted(run: Run, rows: Batch, keys: readonly OrderedColumn[]): Task<Batch> {
-  if (rows.count < 2 || keys.length === 0) return rows;
-  return {
-    columns: rows.columns,
-    count: rows.count,
-    offset: 0,
-    selection: yield* sortOrder(run, rows, keys),
-  };
 }
 
 export function* inBatches(run: Run, rows: Batch): Stream {
@@ -52,8 +42,10 @@ export function sortOperator(compiler: Compiler, plan: Extract<Plan, { kind: "So
   const keys = orderedColumns(plan.keys, columns);
   const input = compiler.operator(plan.input);
   return function* (run): Stream {
-    const rows = yield* materialize(input(run), columns.length);
-    yield* inBatches(run, yield* sorted(run, rows, keys));
+    for (const item of sortedRows(run, input(run), columns.length, keys)) {
+      if (item instanceof Wait) yield item;
+      else yield* inBatches(run, item);
+    }
   };
 }
 

@@ -4,6 +4,7 @@ import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { WindowRow } from "../../sql/core/function.js";
 import type { Value } from "../../sql/core/value.js";
 import type { Comparator } from "../sort/comparator.js";
+import { partitionPoint } from "../sort/external-sort.js";
 
 /** One call's inputs for all rows of the window, in sorted order. */
 export interface CallInputs {
@@ -94,15 +95,10 @@ export class Partition implements WindowRow {
   /** The first row that sorts at or after `value`, or with `past` strictly after it. */
   #search(value: Value, past: 0 | 1): number {
     const { values, compare } = this.rangeKey!;
-    let low = 0;
-    let high = this.partitionSize;
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      const order = compare(values[this.offset + middle], value);
-      if (order < 0 || (past && order === 0)) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+    return partitionPoint(this.partitionSize, (position) => {
+      const order = compare(values[this.offset + position], value);
+      return order < 0 || (past === 1 && order === 0);
+    });
   }
 }
 

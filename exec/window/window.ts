@@ -3,16 +3,18 @@ import { columnRef, type Expr } from "../../planner/plan/expr.js";
 import type { Window, WindowCall } from "../../planner/plan/plan.js";
 import { outputColumns } from "../../planner/plan/walk.js";
 import type { Value } from "../../sql/core/value.js";
-import { batchOf, type Stream } from "../../sql/data/batch.js";
+import { batchOf, rowAt, sliceBatch, type Batch, type Stream } from "../../sql/data/batch.js";
+import { BatchBuilder } from "../../sql/data/builder.js";
 import { gatherValues, indexesOf } from "../../sql/data/compact.js";
 import { valueVector } from "../../sql/data/vector.js";
-import { pause, type Task } from "../../sql/tasks/task.js";
+import { pause, Wait, type Task } from "../../sql/tasks/task.js";
 import { callSite } from "../codegen/expression.js";
 import type { Compiler } from "../compiler.js";
-import { materialize } from "../materialize.js";
+import { HeldMemory } from "../heap.js";
 import type { Operator, Run } from "../run.js";
-import { valueComparator, type OrderedColumn } from "../sort/comparator.js";
-import { inBatches, orderedColumns, sorted } from "../sort/sort.js";
+import { rowComparator, valueComparator, type OrderedColumn } from "../sort/comparator.js";
+import { partitionPoint, sortedRows } from "../sort/external-sort.js";
+import { inBatches, orderedColumns } from "../sort/sort.js";
 import { FrameAggregate } from "./frame-aggregate.js";
 import { Partition, type CallInputs, type RangeKey } from "./partition.js";
 
@@ -35,11 +37,8 @@ export function windowOperator(compiler: Compiler, plan: Window): Operator {
   const inputsOfCalls = plan.calls.map((call) => holdInputs(call, (expr) => held.push(expr) - 1));
   const input = compiler.operator(plan.input, held);
 
-  return function* (run): Stream {
-    const rows = yield* sorted(run, yield* materialize(input(run), held.length), [
-      ...partitionKeys,
-      ...orderKeys,
-    ]);
+  /** `rows` are whole partitions, sorted. */
+  function* computeAll(run: Run, rows: Batch): Stream {
     const order = indexesOf(rows);
     const gathered: Value[][] = [];
     const valuesOf: ValuesOf = (position) =>
@@ -62,7 +61,45 @@ export function windowOperator(compiler: Compiler, plan: Window): Operator {
       vectors.push(valueVector(unsorted));
     }
     yield* inBatches(run, { ...batchOf(vectors, rows.count), selection: order });
+  }
+
+  return function* (run): Stream {
+    const chunks = sortedRows(run, input(run), held.length, [...partitionKeys, ...orderKeys]);
+    for (const item of wholePartitions(chunks, held.length, partitionKeys)) {
+      if (item instanceof Wait) yield item;
+      else yield* computeAll(run, item);
+    }
   };
+}
+
+/** Recuts sorted chunks between partitions. Each batch that it gives has all the rows of its vectors. */
+function* wholePartitions(chunks: Stream, width: number, keys: readonly OrderedColumn[]): Stream {
+  const compare = rowComparator(keys);
+  let builder = new BatchBuilder(width);
+  let memory = new HeldMemory();
+  /** Held back until it is known whether more follow, so that a lone chunk need not be copied. */
+  let previous: Batch | undefined;
+  for (const item of chunks) {
+    if (item instanceof Wait) {
+      yield item;
+      continue;
+    }
+    const chunk = previous;
+    previous = item;
+    if (!chunk) continue;
+    const next = rowAt(item, 0);
+    const ended = partitionPoint(chunk.count, (row) => compare(rowAt(chunk, row), next) < 0);
+    if (ended > 0) {
+      builder.add(sliceBatch(chunk, 0, ended));
+      yield builder.finish();
+      builder = new BatchBuilder(width);
+      memory = new HeldMemory();
+    }
+    memory.add(builder.add(sliceBatch(chunk, ended, chunk.count - ended)));
+  }
+  if (!previous) return;
+  if (builder.count > 0) builder.add(previous);
+  yield builder.count > 0 ? builder.finish() : previous;
 }
 
 /** Has the call's expressions evaluated with the input; `hold` gives each one's column. */

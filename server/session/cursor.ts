@@ -6,7 +6,7 @@ import { pickRows, rowAt, type Batch } from "../../sql/data/batch.js";
 import { sliceIsOver } from "../../sql/tasks/scheduler.js";
 import { pause, type Task } from "../../sql/tasks/task.js";
 import type { ResultField, Rows } from "./result.js";
-import type { Spool } from "./spool.js";
+import type { Spool } from "../../exec/spill/spool.js";
 
 /** A cursor declared neither SCROLL nor NO SCROLL goes back as far as its rows fit in memory. */
 export type Scrolling = "always" | "never" | "whileInMemory";

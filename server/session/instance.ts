@@ -1,5 +1,6 @@
 // What all the sessions of one server share.
 import type { Engine } from "../../exec/engine.js";
+import type { Workspace } from "../../exec/spill/workspace.js";
 import type { SettingValues } from "../settings/values.js";
 import { Channels } from "./notifications.js";
 import type { Session } from "./session.js";
@@ -15,7 +16,7 @@ export class Instance {
   constructor(
     readonly engine: Engine,
     readonly settings: SettingValues,
-    readonly temporaryDirectory: string,
+    readonly workspace: Workspace,
     readonly log: (line: string) => void,
   ) {}
 

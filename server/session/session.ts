@@ -5,6 +5,8 @@ import type { CopyWriter } from "../../exec/copy/writer.js";
 import { dropTemporarySchema } from "../../exec/ddl/temporary.js";
 import type { Engine, Transaction } from "../../exec/engine.js";
 import type { ExecutionSession, PeerSession } from "../../exec/session.js";
+import { Spool } from "../../exec/spill/spool.js";
+import type { Workspace } from "../../exec/spill/workspace.js";
 import type { Authority } from "../../sql/access/authority.js";
 import type { Catalog } from "../../sql/catalog/catalog.js";
 import { BUILT_IN_SCHEMAS, type NamedValues } from "../../sql/catalog/definitions.js";
@@ -15,6 +17,7 @@ import type { Integer } from "../../sql/core/value.js";
 import { currentTimestamp } from "../../sql/datetime/clock.js";
 import type { Interrupter } from "../../sql/tasks/scheduler.js";
 import type { Task } from "../../sql/tasks/task.js";
+import { SPOOL_MEMORY_BYTES } from "../limits.js";
 import { FatalError } from "../errors.js";
 import { MESSAGE_LEVELS } from "../settings/definitions.js";
 import { Settings } from "../settings/settings.js";
@@ -30,7 +33,6 @@ import { Portals } from "./portals.js";
 import { PreparedStatements } from "./prepared.js";
 import type { Result, Rows } from "./result.js";
 import { runStatement } from "./run-statement.js";
-import { Spool } from "./spool.js";
 import type { Invocation, Statement } from "./statement.js";
 import { TransactionBlock } from "./transaction-block.js";
 
@@ -66,6 +68,7 @@ export const administratorCommand = (): FatalError =>
 
 export class Session implements ExecutionSession, PeerSession {
   readonly engine: Engine;
+  readonly workspace: Workspace;
   readonly processId: number;
   readonly cancelSecret = randomInt(2 ** 31);
   readonly databaseOid: number;
@@ -98,6 +101,7 @@ export class Session implements ExecutionSession, PeerSession {
     { role, database, settings }: Login,
   ) {
     this.engine = instance.engine;
+    this.workspace = instance.workspace;
     this.processId = instance.nextProcessId();
     this.databaseOid = database.oid;
     this.identity = new Identity(this, role);
@@ -235,7 +239,7 @@ export class Session implements ExecutionSession, PeerSession {
   }
 
   newSpool(): Spool {
-    return new Spool(this.instance.temporaryDirectory);
+    return new Spool(this.workspace.directory, SPOOL_MEMORY_BYTES);
   }
 
   notice(notice: Notice): void {

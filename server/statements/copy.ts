@@ -18,7 +18,7 @@ import { resolveCached } from "../session/plan-cache.js";
 import { tooLateToRerun, type Result } from "../session/result.js";
 import { runStatement } from "../session/run-statement.js";
 import type { Session } from "../session/session.js";
-import type { Spool } from "../session/spool.js";
+import type { Spool } from "../../exec/spill/spool.js";
 import type { Handler, Statement } from "../session/statement.js";
 import { innerStatement, statementFor } from "./dispatch.js";
 import { evaluateAs } from "./evaluate.js";

@@ -17,7 +17,8 @@ import {
 import { StreamRows, type Result } from "../session/result.js";
 import { runStatement } from "../session/run-statement.js";
 import type { Session } from "../session/session.js";
-import { SpooledRows, type Spool } from "../session/spool.js";
+import type { Spool } from "../../exec/spill/spool.js";
+import { SpooledRows } from "../session/spooled-rows.js";
 import type { Handler, Invocation } from "../session/statement.js";
 import { isToBePartitioned, runPartitionedDml } from "./partitioned-dml.js";
 

@@ -2,7 +2,7 @@
 // Rows are copied as they arrive, so that a few selected rows never keep whole blocks in memory.
 import type { Value } from "../core/value.js";
 import { batchOf, type Batch } from "./batch.js";
-import { compactBatch, FEW_ROWS } from "./compact.js";
+import { approximateBytes, compactBatch, FEW_ROWS } from "./compact.js";
 import {
   valueAt,
   valueVector,
@@ -15,8 +15,6 @@ import {
 
 const MAX_DICTIONARY_ENTRIES = 0xffff;
 const MAX_TEXT_BYTES = 2 ** 31;
-/** A rough size of a value on the heap, besides its characters. */
-const VALUE_BYTES = 32;
 
 export class BatchBuilder {
   count = 0;
@@ -32,7 +30,7 @@ export class BatchBuilder {
     const compact = compactBatch(batch);
     this.#parts.forEach((parts, column) => parts.push(compact.columns[column]));
     this.count += batch.count;
-    return approximateBatchBytes(compact);
+    return approximateBytes(compact);
   }
 
   finish(): Batch {
@@ -41,18 +39,6 @@ export class BatchBuilder {
       this.count,
     );
   }
-}
-
-export function approximateBatchBytes(compact: Batch): number {
-  return compact.columns.reduce((bytes, vector) => bytes + approximateBytes(vector), 0);
-}
-
-function approximateBytes(vector: Vector): number {
-  if (vector.kind === "text") return vector.bytes.length + vector.offsets.byteLength;
-  if (vector.kind !== "values") return 8 * lengthOf(vector);
-  let bytes = VALUE_BYTES * vector.values.length;
-  for (const value of vector.values) if (typeof value === "string") bytes += value.length;
-  return bytes;
 }
 
 function lengthOf(vector: Vector): number {

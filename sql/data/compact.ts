@@ -82,3 +82,32 @@ export function gatherText(vector: TextVector, indexes: Int32Array): TextVector 
   }
   return { kind: "text", bytes, offsets, ascii: vector.ascii, nulls: gatherNulls(vector.nulls, indexes) };
 }
+
+/** Of a compact batch. */
+export function approximateBytes({ columns }: Batch): number {
+  return columns.reduce((sum, vector) => sum + vectorBytes(vector), 64);
+}
+
+function valuesBytes(values: Iterable<Value>): number {
+  let bytes = 0;
+  for (const value of values) {
+    bytes += 16;
+    if (typeof value === "string") bytes += value.length;
+    else if (ArrayBuffer.isView(value)) bytes += value.byteLength;
+    else if (typeof value === "object" && value !== null) bytes += valuesBytes(Object.values(value));
+  }
+  return bytes;
+}
+
+function vectorBytes(vector: Vector): number {
+  switch (vector.kind) {
+    case "numbers":
+      return vector.data.length * Float64Array.BYTES_PER_ELEMENT; // As wide as it is once joined with others.
+    case "dictionary":
+      return vector.codes.byteLength + valuesBytes(vector.entries);
+    case "text":
+      return vector.bytes.length + vector.offsets.byteLength;
+    case "values":
+      return valuesBytes(vector.values);
+  }
+}

@@ -1,4 +1,4 @@
-// Rows that must be kept: a writing statement's until it ends, a cursor's for scrolling, COPY's for a rerun.
+// Rows that must be kept: a writing statement's until it ends, a cursor's for scrolling, COPY's for a rerun, a sort's runs.
 //
 // Invariant: memory is bounded. Past the budget, batches go to a file that has no name and so never outlives us.
 import { randomUUID } from "node:crypto";
@@ -6,15 +6,10 @@ import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from "node:f
 import { join } from "node:path";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { pack, unpack } from "../../sql/core/portable.js";
-import type { SqlType } from "../../sql/core/type.js";
-import type { Value } from "../../sql/core/value.js";
 import { sliceBatch, type Batch, type Stream } from "../../sql/data/batch.js";
-import { compactBatch } from "../../sql/data/compact.js";
-import type { Vector } from "../../sql/data/vector.js";
+import { approximateBytes, compactBatch } from "../../sql/data/compact.js";
 import { sliceIsOver } from "../../sql/tasks/scheduler.js";
 import { pause } from "../../sql/tasks/task.js";
-import { SPOOL_MEMORY_BYTES } from "../limits.js";
-import { StreamRows, type ResultField } from "./result.js";
 
 interface Entry {
   /** The number of its first row. */
@@ -24,46 +19,24 @@ interface Entry {
   readonly content: Batch | number;
 }
 
-function valuesBytes(values: Iterable<Value>): number {
-  let bytes = 0;
-  for (const value of values) {
-    bytes += 16;
-    if (typeof value === "string") bytes += value.length;
-    else if (ArrayBuffer.isView(value)) bytes += value.byteLength;
-    else if (typeof value === "object" && value !== null) bytes += valuesBytes(Object.values(value));
-  }
-  return bytes;
-}
-
-function vectorBytes(vector: Vector): number {
-  switch (vector.kind) {
-    case "numbers":
-      return vector.data.byteLength;
-    case "dictionary":
-      return vector.codes.byteLength + valuesBytes(vector.entries);
-    case "text":
-      return vector.bytes.length + vector.offsets.byteLength;
-    case "values":
-      return valuesBytes(vector.values);
-  }
-}
-
 export class Spool {
   /** Rows are numbered from 0, forgotten ones included. */
   rowCount = 0;
   readonly #directory: string;
+  readonly #maxMemoryBytes: number;
   #entries: Entry[] = [];
   #memoryBytes = 0;
   #file: number | undefined;
   #fileBytes = 0;
   #lastRead: { readonly entry: Entry; readonly batch: Batch } | undefined;
 
-  constructor(directory: string) {
+  constructor(directory: string, maxMemoryBytes: number) {
+    this.#maxMemoryBytes = maxMemoryBytes;
     this.#directory = directory;
   }
 
   get isMemoryFull(): boolean {
-    return this.#memoryBytes >= SPOOL_MEMORY_BYTES;
+    return this.#memoryBytes >= this.#maxMemoryBytes;
   }
 
   /** The first row that is still kept. */
@@ -76,7 +49,7 @@ export class Spool {
     const content = compactBatch(batch);
     if (this.isMemoryFull) this.#spill(content);
     else {
-      const bytes = content.columns.reduce((sum, vector) => sum + vectorBytes(vector), 64);
+      const bytes = approximateBytes(content);
       this.#entries.push({ start: this.rowCount, bytes, content });
       this.#memoryBytes += bytes;
     }
@@ -156,19 +129,5 @@ export class Spool {
     this.#file = this.#lastRead = undefined;
     this.#entries = [];
     this.#memoryBytes = 0;
-  }
-}
-
-export class SpooledRows extends StreamRows {
-  readonly #spool: Spool;
-
-  constructor(fields: readonly ResultField[], types: readonly SqlType[], spool: Spool) {
-    super(fields, types, spool.batches());
-    this.#spool = spool;
-  }
-
-  override close(): void {
-    super.close();
-    this.#spool.close();
   }
 }
