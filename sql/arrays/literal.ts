@@ -1,6 +1,7 @@
 // The text form of arrays: optional bounds, then nested braces, as in `[0:1][1:1]={{a},{"b c"}}`.
 import { SqlError, SqlState } from "../core/errors.js";
 import type { Value } from "../core/value.js";
+import { isSpace } from "../types/characters.js";
 import { checkDimensionCount, formatBounds, shapedArray, type SqlArray } from "./value.js";
 
 const SPACE = /[ \t\n\r\v\f]*/y;
@@ -8,8 +9,6 @@ const BOUND = /\[([+-]?\d+)(?::([+-]?\d+))?\]/y;
 const PLAIN_ELEMENT = /[^{},"\\]*/y;
 const PLAIN_QUOTED = /[^"\\]*/y;
 const NEEDS_QUOTES = /[{},"\\ \t\n\r\v\f]|^(?:null)?$/i;
-
-const isSpace = (code: number): boolean => code === 32 || (code >= 9 && code <= 13);
 
 class ArrayReader {
   #position = 0;

@@ -1,5 +1,14 @@
 // to_char for numbers.
-import { abs, compareDecimals, decimal, isFinite, round, subtract, truncate, type Decimal } from "../numeric/decimal.js";
+import {
+  abs,
+  compareDecimals,
+  decimal,
+  isFinite,
+  round,
+  subtract,
+  truncate,
+  type Decimal,
+} from "../numeric/decimal.js";
 import { absExact, digitCount, remainderExact, shiftDigits } from "../numeric/exact.js";
 import { decimalToNumber, formatDecimal, formatScaled } from "../numeric/formats.js";
 import type { NumberPattern, NumberTemplate } from "./number-template.js";
@@ -155,18 +164,12 @@ function roundHalfToEven(value: Decimal, places: number): Decimal {
 export function writeNumber(template: NumberTemplate, value: Decimal, significantDigits = Infinity): string {
   if (template.has.has("RN")) return writeRoman(template, value);
   if (template.has.has("EEEE")) return writeScientific(template, value);
-  let shown = value;
-  let shape = template;
-  if (isFinite(value)) {
-    const shifted = decimal(shiftDigits(value.unscaled, template.shift), value.scale);
-    const room =
-      significantDigits === Infinity
-        ? Infinity
-        : significantDigits - formatDecimal(abs(round(shifted))).length;
-    if (room < template.fractionPlaces) shape = { ...template, fractionPlaces: Math.max(0, room) };
-    shown = (significantDigits === Infinity ? round : roundHalfToEven)(shifted, shape.fractionPlaces);
-  }
-  const isNegative = (significantDigits === Infinity ? shown : value).unscaled < 0;
-  const writer = new NumberWriter(shape, formatDecimal(abs(shown)), isNegative);
+  const isFloat = significantDigits !== Infinity;
+  const shifted = isFinite(value) ? decimal(shiftDigits(value.unscaled, template.shift), value.scale) : value;
+  const room = isFloat ? significantDigits - formatDecimal(abs(round(shifted))).length : Infinity;
+  const shape =
+    room < template.fractionPlaces ? { ...template, fractionPlaces: Math.max(0, room) } : template;
+  const shown = (isFloat && isFinite(value) ? roundHalfToEven : round)(shifted, shape.fractionPlaces);
+  const writer = new NumberWriter(shape, formatDecimal(abs(shown)), (isFloat ? value : shown).unscaled < 0);
   return fillTemplate(template, (pattern) => writer.write(pattern));
 }

@@ -225,7 +225,6 @@ function declareMultirange(
 
 /** For CREATE TYPE … AS RANGE. */
 export const rangeType = defineTypeConstructor("range", declareRange);
-export const multirangeType = defineTypeConstructor("multirange", declareMultirange);
 
 function builtIn(
   prefix: string,

@@ -61,7 +61,7 @@ function arrayModifier(modifier: Modifier<NonNullable<Value>>): Modifier<SqlArra
   };
 }
 
-export function receiveArray(element: SqlType, bytes: Buffer): SqlArray {
+function receiveArray(element: SqlType, bytes: Buffer): SqlArray {
   const reader = new MemberReader(bytes);
   const dimensionCount = reader.int32();
   if (dimensionCount < 0) throw invalidBinary(`invalid number of dimensions: ${dimensionCount}`);
@@ -81,7 +81,7 @@ export function receiveArray(element: SqlType, bytes: Buffer): SqlArray {
   return shapedArray(dimensions, lowerBounds, elements);
 }
 
-export function sendArray(element: SqlType, array: SqlArray): Buffer {
+function sendArray(element: SqlType, array: SqlArray): Buffer {
   const writer = new MemberWriter();
   writer.int32(array.dimensions.length);
   writer.int32(array.elements.includes(null) ? 1 : 0);
