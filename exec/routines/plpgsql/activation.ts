@@ -94,6 +94,8 @@ export class Activation {
   readonly results: Value[] = [];
   rowCount = 0;
   line = 0;
+  /** How many running loops are over the rows of a statement that writes. */
+  writingLoops = 0;
   /** What the running exception handler caught. */
   caught: SqlError | undefined;
   /** The slots of a trigger's transition tables, by name. */

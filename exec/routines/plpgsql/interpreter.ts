@@ -19,7 +19,7 @@ import { close, fetch, open } from "./cursors.js";
 import { roundsOf } from "./loops.js";
 import { assert, getDiagnostics, raise } from "./messages.js";
 import { runSql } from "./queries.js";
-import { outputsOf, resultOf, returnQuery } from "./results.js";
+import { asSetMember, outputsOf, resultOf, returnQuery } from "./results.js";
 import { assign, assignNow, declare, evaluate, isTrue, resolveValue } from "./values.js";
 
 /** How a statement ends, if not by going on to the next. */
@@ -125,12 +125,18 @@ function run(activation: Activation, command: Command): Task<Jump | void> {
 }
 
 function endTransaction(
-  { context }: Activation,
+  { context, writingLoops }: Activation,
   { kind, chains }: Extract<Command, { chains: boolean }>,
 ): Task {
   const transactions = transactionControlOf(context);
   if (!transactions)
     throw new SqlError(SqlState.invalidTransactionTermination, "invalid transaction termination");
+  if (writingLoops > 0) {
+    throw new SqlError(
+      SqlState.objectNotInPrerequisiteState,
+      "cannot perform transaction commands inside a cursor loop that is not read-only",
+    );
+  }
   if (transactions.guardedBlocks === 0) return transactions.end(kind === "commit", chains);
   throw new SqlError(
     SqlState.invalidTransactionTermination,
@@ -154,7 +160,9 @@ function* runReturn(
   { kind, value: sql }: Extract<Command, { kind: "return" | "returnNext" }>,
 ): Task<Jump | undefined> {
   if (kind === "return") return { kind, value: sql && (yield* resultOf(activation, sql)) };
-  activation.results.push(sql ? yield* resultOf(activation, sql) : outputsOf(activation));
+  activation.results.push(
+    sql ? asSetMember(activation, yield* resultOf(activation, sql)) : outputsOf(activation),
+  );
   return undefined;
 }
 

@@ -85,7 +85,13 @@ function* overRows(activation: Activation, loop: Of<"forRows">): Rounds {
     if (streams) yield* roundFor(activation, loop, fields, item);
     else held.push(item);
   }
-  for (const row of held) yield* roundFor(activation, loop, fields, row);
+  const writes = Number(loop.source.kind === "static" && !onlyReads);
+  activation.writingLoops += writes;
+  try {
+    for (const row of held) yield* roundFor(activation, loop, fields, row);
+  } finally {
+    activation.writingLoops -= writes;
+  }
   if (isEmpty) yield* assignRow(activation, loop.targets, fields, undefined);
 }
 

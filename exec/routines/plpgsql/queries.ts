@@ -43,7 +43,7 @@ type Of<Kind> = Extract<Command, { kind: Kind }>;
 
 const isQuery = (node: Node): boolean => commandOf(node) !== undefined && !isDdl(node);
 
-function* start(activation: Activation, source: QuerySource, isCursor = false): Task<Outcome> {
+export function* start(activation: Activation, source: QuerySource, isCursor = false): Task<Outcome> {
   switch (source.kind) {
     case "static":
       return yield* startStatic(activation, source.sql, isCursor);

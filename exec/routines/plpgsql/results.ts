@@ -12,7 +12,7 @@ import { describedRecord } from "../../../sql/types/described-record.js";
 import { record } from "../../../sql/types/record.js";
 import { forEachRow } from "../nested.js";
 import type { Activation } from "./activation.js";
-import { startRows } from "./queries.js";
+import { start } from "./queries.js";
 import { convert, resolveValue, undescribed } from "./values.js";
 
 /** A result's columns are not converted: they must have the declared types. */
@@ -62,9 +62,16 @@ function checkRow(type: SqlType, expected: SqlType): void {
     checkColumns(given, wanted, "returned record type does not match expected record type");
 }
 
+/** A set has no NULL rows, only rows of NULLs. */
+export function asSetMember({ routine }: Activation, value: Value): Value {
+  return value ?? baseType(routine.returnType).fields?.map(() => null) ?? null;
+}
+
 export function* returnQuery(activation: Activation, source: QuerySource): Task {
   const { returnType } = activation.routine;
-  const outcome = yield* startRows(activation, source);
+  const outcome = yield* start(activation, source);
+  if (!outcome.fields)
+    throw new SqlError(SqlState.syntaxError, "the statement of RETURN QUERY does not return tuples");
   if (returnType === describedRecord)
     throw unsupported(
       "RETURN QUERY in a function that returns record, called without a column definition list",
