@@ -9,9 +9,11 @@ import { pure } from "./declare.js";
 const START = 0x9e3779b9 + 3923095;
 const BLOCK_BYTES = 12;
 
+const words = new Int32Array(3);
+
 const rotate = (word: number, bits: number): number => (word << bits) | (word >>> (32 - bits));
 
-function mix(words: Int32Array): void {
+function mix(): void {
   for (const [round, bits] of [4, 6, 8, 16, 19, 4].entries()) {
     const [target, next, source] = [round % 3, (round + 1) % 3, (round + 2) % 3];
     words[target] = (words[target] - words[source]) ^ rotate(words[source], bits);
@@ -19,34 +21,35 @@ function mix(words: Int32Array): void {
   }
 }
 
-function finish(words: Int32Array): void {
+function finish(): void {
   for (const [round, bits] of [14, 11, 25, 16, 4, 14, 24].entries()) {
     const [source, target] = [(round + 1) % 3, (round + 2) % 3];
     words[target] = (words[target] ^ words[source]) - rotate(words[source], bits);
   }
 }
 
-/** The low half is the 32-bit hash when the seed is zero. */
-function hashBytes(bytes: Buffer, seed: Integer): bigint {
-  const words = new Int32Array(3).fill(START + bytes.length);
+/** A signed 64-bit number, whose low half is the 32-bit hash when the seed is zero. */
+export function hashBytes(bytes: Uint8Array, seed: Integer): bigint {
+  words.fill(START + bytes.length);
   if (seed !== 0) {
     words[0] += Number(BigInt(seed) >> 32n);
     words[1] += Number(BigInt.asIntN(32, BigInt(seed)));
-    mix(words);
+    mix();
   }
-  let offset = 0;
-  for (; offset + BLOCK_BYTES <= bytes.length; offset += BLOCK_BYTES) {
-    for (const index of words.keys()) words[index] += bytes.readInt32LE(offset + index * 4);
-    mix(words);
+  const tailStart = bytes.length - (bytes.length % BLOCK_BYTES);
+  for (let index = 0; index < bytes.length; index++) {
+    const offset = index % BLOCK_BYTES;
+    // The last word of an incomplete block leaves its lowest byte free.
+    const place = index >= tailStart && offset >= 8 ? offset + 1 : offset;
+    words[place >> 2] += bytes[index] << (8 * (place & 3));
+    if (offset === BLOCK_BYTES - 1) mix();
   }
-  const last = Buffer.concat([bytes.subarray(offset)], BLOCK_BYTES);
-  for (const index of words.keys()) words[index] += last.readInt32LE(index * 4) << (index === 2 ? 8 : 0);
-  finish(words);
+  finish();
   return (BigInt(words[1]) << 32n) | BigInt(words[2] >>> 0);
 }
 
 /** The same four bytes for equal integers of any width. */
-function bytesOfInteger(value: Integer): Buffer {
+export function bytesOfInteger(value: Integer): Buffer {
   const high = BigInt(value) >> 32n;
   const folded = BigInt.asIntN(32, BigInt(value) ^ (value < 0 ? ~high : high));
   return int4.send(Number(folded)).reverse();

@@ -2,59 +2,15 @@
 // uuids, so that a dump, which loads each partition directly, restores in either direction.
 import type { SqlType } from "../core/type.js";
 import type { Integer, Row, Value } from "../core/value.js";
+import { bytesOfInteger, hashBytes as hashWithSeed } from "../functions/hashes.js";
 import { trimPadding } from "../types/characters.js";
 
-const SEED = [0x7a5b2236, 0x7996dcfd];
-const ARBITRARY = 0x9e3779b9 + 3_923_095;
+const SEED = 0x7a5b22367996dcfdn;
 const COMBINING_CONSTANT = 0x49a0f4dd15e5a8e3n;
-const BLOCK_BYTES = 12;
 
-const rotate = (word: number, bits: number): number => (word << bits) | (word >>> (32 - bits));
-
-function mix(state: Int32Array): void {
-  for (const [step, bits] of [4, 6, 8, 16, 19, 4].entries()) {
-    const [own, next, last] = [step % 3, (step + 1) % 3, (step + 2) % 3];
-    state[own] = (state[own] - state[last]) ^ rotate(state[last], bits);
-    state[last] += state[next];
-  }
-}
-
-function finish(state: Int32Array): void {
-  for (const [step, bits] of [14, 11, 25, 16, 4, 14, 24].entries()) {
-    const [own, last] = [(step + 2) % 3, (step + 1) % 3];
-    state[own] = (state[own] ^ state[last]) - rotate(state[last], bits);
-  }
-}
-
-const state = new Int32Array(3);
-
-function hashBytes(bytes: Uint8Array): bigint {
-  state.fill(ARBITRARY + bytes.length);
-  state[0] += SEED[0];
-  state[1] += SEED[1];
-  mix(state);
-  const tailStart = bytes.length - (bytes.length % BLOCK_BYTES);
-  for (let index = 0; index < bytes.length; index++) {
-    const offset = index % BLOCK_BYTES;
-    // The last word of an incomplete block leaves its lowest byte free.
-    const place = index >= tailStart && offset >= 8 ? offset + 1 : offset;
-    state[place >> 2] += bytes[index] << (8 * (place & 3));
-    if (offset === BLOCK_BYTES - 1) mix(state);
-  }
-  finish(state);
-  return (BigInt(state[1] >>> 0) << 32n) | BigInt(state[2] >>> 0);
-}
-
-/** A wide integer folds to the word that a narrow one of the same value has. */
-function bytesOfInteger(value: Integer): Buffer {
-  const wide = BigInt(value);
-  const bytes = Buffer.allocUnsafe(4);
-  bytes.writeUInt32LE(Number(BigInt.asUintN(32, wide ^ (wide < 0n ? ~(wide >> 32n) : wide >> 32n))));
-  return bytes;
-}
+const hashBytes = (bytes: Uint8Array): bigint => BigInt.asUintN(64, hashWithSeed(bytes, SEED));
 
 function bytesOf(type: SqlType, value: NonNullable<Value>): Uint8Array {
-  
   if (type.representation === "boolean") return bytesOfInteger(Number(value));
   if (type.representation === "integer" && Math.abs(Number(value)) < Infinity)
     return bytesOfInteger(value as Integer);
@@ -68,7 +24,7 @@ function hashNumeric(sent: Buffer): bigint {
   const digits = Buffer.from(sent.subarray(8)).swap16();
   if (digits.length > 0) return BigInt.asUintN(64, hashBytes(digits) ^ BigInt(sent.readInt16BE(2)));
   const isZero = sent.readUInt16BE(4) === 0;
-  return ((BigInt(SEED[0]) << 32n) | BigInt(SEED[1])) - (isZero ? 1n : 0n);
+  return SEED - (isZero ? 1n : 0n);
 }
 
 function hashValue(type: SqlType, value: NonNullable<Value>): bigint {
@@ -80,8 +36,7 @@ function hashValue(type: SqlType, value: NonNullable<Value>): bigint {
 export function hashOfKey(types: readonly SqlType[], key: Row): bigint {
   return key.reduce<bigint>((hash, value, part) => {
     if (value === null) return hash;
-    const addition =
-      hashValue(types[part], value) + COMBINING_CONSTANT + (hash << 54n) + (hash >> 7n);
+    const addition = hashValue(types[part], value) + COMBINING_CONSTANT + (hash << 54n) + (hash >> 7n);
     return BigInt.asUintN(64, hash ^ addition);
   }, 0n);
 }
