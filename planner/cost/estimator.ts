@@ -4,6 +4,7 @@ import type { IndexLayout } from "../../sql/catalog/layout.js";
 import type { Value } from "../../sql/core/value.js";
 import { tryCall } from "../expressions/evaluate.js";
 import { factsOf } from "../expressions/facts.js";
+import { unconverted } from "../expressions/match.js";
 import type { Column, ColumnId, Expr } from "../plan/expr.js";
 import type { KeyFilter, Scan } from "../plan/plan.js";
 import type { Query } from "../plan/query.js";
@@ -148,8 +149,12 @@ export class Estimator {
     });
   }
 
-  distinct(expr: Expr): number {
-    return this.combinations(factsOf(expr).columns);
+  /** `columns` are those that vary. A function, such as `extract`, usually has far fewer values than its arguments. */
+  distinct(expr: Expr, columns: Iterable<ColumnId> = factsOf(expr).columns): number {
+    const combinations = this.combinations(columns);
+    const value = unconverted(expr);
+    if (value.kind === "Column" || (value.kind === "Call" && value.fn.arithmetic)) return combinations;
+    return Math.min(combinations, Math.max(DEFAULT_DISTINCT, Math.sqrt(combinations)));
   }
 
   combinations(columns: Iterable<ColumnId>): number {

@@ -13,8 +13,6 @@ const CLOSED_RANGE = 0.005;
 /** HAVING is mostly used to find the few groups that stand out. */
 const OUTLYING_GROUPS = 0.01;
 const PATTERN = 0.05;
-/** A function of a column usually has far fewer values than the column. */
-const MAX_COMPUTED_DISTINCT = 100;
 
 /** The fractions of a column's values that its lower and upper bound each keep. NaN where that is not known. */
 interface Bounds {
@@ -123,10 +121,7 @@ export class Selectivity {
 
   #distinct(expr: Expr): number {
     const own = [...factsOf(expr).columns].filter((id) => this.columns.has(id));
-    const combinations = this.estimator.combinations(own);
-    return expr.kind === "Column"
-      ? combinations
-      : Math.min(combinations, Math.max(MAX_COMPUTED_DISTINCT, Math.sqrt(combinations)));
+    return this.estimator.distinct(expr, own);
   }
 
   #equal(left: Expr, right: Expr): number {

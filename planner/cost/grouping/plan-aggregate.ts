@@ -11,6 +11,10 @@ import { Dependencies } from "./dependencies.js";
 import { firstRowOnly, separateExtremes } from "./first-rows.js";
 import { groupEarly } from "./group-early.js";
 
+const UNGROUPED = { start: COST.start, row: 0, group: 0 };
+const STREAMED = { start: COST.start, row: COST.groupRow / 2, group: COST.buildRow / 2 };
+const HASHED = { start: COST.startHashTable, row: COST.groupRow, group: COST.buildRow };
+
 /** Carrying a value along with its group, as against hashing it. */
 const CARRIED_VALUE = 30;
 /** Fewer are hashed within the processor's caches. */
@@ -34,11 +38,9 @@ function aggregateOver(planner: Planner, logical: Aggregate, input: Costed, key:
   const rows = estimator.groups(key, input.rows);
   for (const { column } of logical.aggregates) estimator.addAggregate(column, rows);
   const carried = logical.groupBy.filter((column) => !key.includes(column));
-  const hashes = key.length > 0 && !logical.streams;
-  const perRow =
-    (hashes ? COST.groupRow : 0) + logical.aggregates.length * COST.row + carried.length * CARRIED_VALUE;
-  const cost =
-    input.cost + input.rows * perRow + (hashes ? COST.startHashTable + rows * COST.buildRow : COST.start);
+  const grouping = key.length === 0 ? UNGROUPED : logical.streams ? STREAMED : HASHED;
+  const perRow = grouping.row + logical.aggregates.length * COST.row + carried.length * CARRIED_VALUE;
+  const cost = input.cost + grouping.start + input.rows * perRow + rows * grouping.group;
   const values = carried.map((column) => ({
     column: context.newColumn(column.name, column.type),
     fn: anyValue,

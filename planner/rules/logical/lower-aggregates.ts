@@ -112,8 +112,11 @@ export const shareAggregates = rule({
   on: ["Aggregate"],
   apply: (plan, context) =>
     replaceAggregates(plan, context, (original) => {
-      const first = plan.aggregates.find((other) =>
-        isSame({ ...other, column: other.column.type }, { ...original, column: original.column.type }),
+      const first = plan.aggregates.find(
+        (other) =>
+          other.fn === original.fn &&
+          isSame(other.args, original.args) &&
+          isSame({ ...other, column: other.column.type }, { ...original, column: original.column.type }),
       );
       return first !== original && original.args.every(isRepeatable) ? columnRef(first!.column) : undefined;
     }),
