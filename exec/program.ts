@@ -80,7 +80,7 @@ export class Program {
     }
     if (isOutermost && run.aftermath) yield* run.aftermath.settle(context);
     if (session.catalog !== catalog) refuseChangedTables(writtenTables, catalog, session.catalog);
-    return run.affectedRows;
+    return this.query.command === "SELECT" ? undefined : run.affectedRows;
   }
 
   #refuseUnlessTemporary({ session }: StatementContext): void {

@@ -200,7 +200,7 @@ export function updateTrigger(
   ddl.put({ ...relation, triggers });
 }
 
-/** ENABLE and DISABLE TRIGGER. Foreign keys are no triggers here, so ALL leaves them enforced. */
+/** ENABLE and DISABLE TRIGGER. ALL takes in foreign keys, which are triggers in PostgreSQL. */
 export function switchTriggers(ddl: Ddl, relation: Triggered, { subtype, name }: AlterTableCmd): void {
   const enabled =
     (["disabled", "always", "replica"] as const).find((mode) =>
@@ -208,12 +208,19 @@ export function switchTriggers(ddl: Ddl, relation: Triggered, { subtype, name }:
     ) ?? "origin";
   const triggers = name === undefined ? (relation.triggers ?? []) : [requireTrigger(relation, name).trigger];
   for (const { oid } of triggers) updateTrigger(ddl, relation.oid, oid, { enabled }, false);
-  const hasKeys = relation.kind === "table" && relation.foreignKeys.length + relation.referencedBy.length > 0;
-  if (subtype === "AT_DisableTrigAll" && hasKeys)
-    ddl.notice(
-      `foreign keys of "${relation.name}" stay enforced`,
-      "Set session_replication_role to replica to suspend them.",
-    );
+  if (relation.kind === "table" && subtype!.endsWith("TrigAll")) {
+    if (relation.foreignKeys.length + relation.referencedBy.length > 0)
+      requireSuperuserForKeys(ddl, relation);
+    ddl.updateTable(relation.oid, () => ({ suspendsForeignKeys: enabled === "disabled" || undefined }));
+  }
+}
+
+function requireSuperuserForKeys(ddl: Ddl, { name }: Triggered): void {
+  if (ddl.catalog.expect("role", ddl.userOid).superuser) return;
+  throw new SqlError(
+    SqlState.insufficientPrivilege,
+    `permission denied: only a superuser may suspend the foreign keys of "${name}"`,
+  );
 }
 
 export function triggersUsingColumn(relation: Triggered, columnId: number): TriggerDefinition[] {

@@ -113,7 +113,7 @@ export class TableWriter {
     yield* context.access.write(this.table.layout, "insert", rows);
     for (const index of this.indexes) yield* index.write(context, "insert", rows);
     for (const index of this.#checkedIndexes) yield* aftermathOf(run).keysWritten(context, index, rows);
-    for (const reference of enforced(context, this.#outgoing))
+    for (const reference of enforced(context, this.table, this.#outgoing))
       yield* aftermathOf(run).references.childrenWritten(context, reference, rows);
   }
 
@@ -127,7 +127,7 @@ export class TableWriter {
     }
     yield* context.access.write(this.table.layout, "delete", rows);
     for (const index of this.indexes) yield* index.write(context, "delete", rows);
-    for (const reference of enforced(context, this.#incoming))
+    for (const reference of enforced(context, this.table, this.#incoming))
       if (!except.some(({ key }) => key.oid === reference.key.oid))
         aftermathOf(run).references.parentsChanged(reference, rows, undefined);
   }
@@ -155,7 +155,7 @@ export class TableWriter {
       const changed = changedAt(index.positions);
       if (changed.length > 0) yield* aftermathOf(run).keysWritten(context, index, subset(after, changed));
     }
-    for (const reference of enforced(context, this.#incoming)) {
+    for (const reference of enforced(context, this.table, this.#incoming)) {
       const changed = changedAt(reference.parentPositions);
       if (changed.length > 0)
         aftermathOf(run).references.parentsChanged(
@@ -164,7 +164,7 @@ export class TableWriter {
           subset(after, changed),
         );
     }
-    for (const reference of enforced(context, this.#outgoing)) {
+    for (const reference of enforced(context, this.table, this.#outgoing)) {
       const changed = changedAt(reference.childPositions);
       if (changed.length > 0)
         yield* aftermathOf(run).references.childrenWritten(context, reference, subset(after, changed));
@@ -185,7 +185,7 @@ export class TableWriter {
     yield* this.delete(run, leaving, this.#incoming);
     const declared = withColumns(arriving, arriving.columns.slice(0, -1));
     yield* this.insert(run, this.withNewHiddenKeys(run.statement!, declared));
-    for (const reference of enforced(run.statement!, this.#incoming))
+    for (const reference of enforced(run.statement!, this.table, this.#incoming))
       aftermathOf(run).references.parentsChanged(reference, leaving, arriving);
   }
 
@@ -224,8 +224,12 @@ export class TableWriter {
 }
 
 /** A session that applies another server's changes leaves foreign keys to that server. */
-function enforced(context: StatementContext, references: readonly Reference[]): readonly Reference[] {
-  return references.length > 0 && isReplica(context)
+function enforced(
+  context: StatementContext,
+  table: TableDefinition,
+  references: readonly Reference[],
+): readonly Reference[] {
+  return references.length > 0 && (table.suspendsForeignKeys ?? isReplica(context))
     ? references.filter(({ key, child }) => key.oid === child.oid)
     : references;
 }

@@ -67,10 +67,12 @@ export function withOperator(
     const rows = new SharedRows(definition(run));
     run.kept.set(plan.id, rows);
     try {
-      // Writing first means that it happens even if nobody reads on to the end.
-      if (plan.writes) yield* consume(rows.read(), () => {});
-      run.affectedRows = undefined;
       yield* input(run);
+      if (!plan.writes) return;
+      // What nobody has read is written last, as in PostgreSQL. It does not count in the command tag.
+      const { affectedRows } = run;
+      yield* consume(rows.read(), () => {});
+      run.affectedRows = affectedRows;
     } finally {
       rows.source?.return();
     }

@@ -5,6 +5,7 @@ import { indexesOf } from "../../sql/catalog/tables.js";
 import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
 import { bool } from "../../sql/types/boolean.js";
 import { conjunctsOf } from "../expressions/build.js";
+import { implies } from "../expressions/implication.js";
 import { listOf, nameNode } from "../parser/nodes.js";
 import { columnRef, type Expr } from "../plan/expr.js";
 import type { Modify } from "../plan/modify.js";
@@ -124,7 +125,11 @@ function chooseArbiters(
     const indexed = keys.map(({ source }) => keyValue(source, table, range, scope));
     const required =
       predicateSql === undefined ? [] : conjunctsOf(resolveStoredExpression(predicateSql, scope, range));
-    return includesAll(indexed, wanted) && includesAll(wanted, indexed) && includesAll(known, required);
+    return (
+      includesAll(indexed, wanted) &&
+      includesAll(wanted, indexed) &&
+      required.every((part) => includesAll(known, [part]) || implies(known, part))
+    );
   });
   if (arbiters.length > 0) return arbiters;
   throw invalidColumnReference(

@@ -132,6 +132,8 @@ export interface TableDefinition extends Named {
   readonly triggers?: readonly TriggerDefinition[];
   readonly checks: readonly CheckConstraint[];
   readonly foreignKeys: readonly ForeignKey[];
+  /** From DISABLE TRIGGER ALL: writes to this table neither check foreign keys nor run their actions. */
+  readonly suspendsForeignKeys?: true;
   /** Without `onDelete`, rows are only stored with the parent's, and nothing is checked. */
   readonly interleave?: { readonly parentTable: number; readonly onDelete?: "noAction" | "cascade" };
   /** The OIDs of the tables that have a foreign key to it or are interleaved in it. It may be one of them. */

@@ -156,3 +156,12 @@ SELECT * FROM sale
 ----
 shop | n
 2 | 1
+
+exec
+ALTER TABLE swapped DISABLE TRIGGER ALL; INSERT INTO swapped VALUES (8, 8); ALTER TABLE swapped ENABLE TRIGGER ALL
+----
+
+exec
+INSERT INTO swapped VALUES (9, 9)
+----
+ERROR 23503: insert or update on table "swapped" violates foreign key constraint "swapped_x_y_fkey"

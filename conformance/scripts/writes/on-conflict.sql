@@ -60,3 +60,16 @@ id | email | visits | active
 3 | NULL | 1 | t
 4 | NULL | 1 | t
 9 | Z | 1 | t
+
+-- A writing CTE that nothing reads runs after the main statement, and is not counted.
+query
+WITH later AS (INSERT INTO users VALUES (30, 'cte'), (31, 'other') ON CONFLICT DO NOTHING) INSERT INTO users VALUES (30, 'main')
+----
+INSERT 0 1
+
+query
+SELECT email FROM users WHERE id >= 30 ORDER BY id
+----
+email
+main
+other
