@@ -52,3 +52,23 @@ test("random predicates give the same rows with range extraction on and off", as
     expect({ seed, sql, rows: await rowsWithout([], sql, false) }).toEqual({ seed, sql, rows });
   }
 }, 60_000);
+
+test("a join of 64 tables is planned, and finds its row", async () => {
+  const aliases = Array.from({ length: 64 }, (_, at) => `p${at}`);
+  const links = aliases.slice(1).map((alias, at) => `${alias}.id = ${aliases[at]}.id + 0`);
+  const sql = `SELECT p63.id FROM ${aliases.map((alias) => `parent ${alias}`).join()} WHERE p0.id = 3 AND ${links.join(" AND ")}`;
+  expect(await rowsWithout([], sql, false)).toEqual(["[3]"]);
+});
+
+test("a pattern that is a parameter seeks by its prefix, if it has one", async () => {
+  const sql = "SELECT id FROM parent /*@ FORCE_INDEX = parent_t_n */ WHERE t LIKE $1 ORDER BY id";
+  for (const pattern of ["ab%", "%b", "a_", "\\a", ""]) {
+    const scanned = await rowsOf(client, "SELECT id FROM parent WHERE (t || '') LIKE $1 ORDER BY id", [
+      pattern,
+    ]);
+    expect(await rowsOf(client, sql, [pattern])).toEqual(scanned);
+  }
+  expect((await rowsOf(client, `EXPLAIN ${sql}`, ["ab%"])).join()).toContain(
+    "seek: starts_with(t, like_prefix($1))",
+  );
+});

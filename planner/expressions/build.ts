@@ -1,4 +1,4 @@
-// Constructors for the expressions that rules make.
+// Constructors for the expressions that the resolver and the rules make.
 import type { Comparison, ScalarFunction } from "../../sql/core/function.js";
 import type { SqlType } from "../../sql/core/type.js";
 import type { Value } from "../../sql/core/value.js";
@@ -8,10 +8,10 @@ import type { Call, Constant, Expr } from "../plan/expr.js";
 
 const BOOLEAN = { type: bool, typmod: -1 };
 
-export const constant = (type: SqlType, value: Value): Constant => ({
+export const constant = (type: SqlType, value: Value, typmod = -1): Constant => ({
   kind: "Constant",
   type,
-  typmod: -1,
+  typmod,
   value,
 });
 
@@ -21,8 +21,13 @@ export const FALSE = constant(bool, false);
 export const isConstant = (expr: Expr, value: Value): boolean =>
   expr.kind === "Constant" && expr.value === value;
 
-export function call(fn: ScalarFunction, args: readonly Expr[], type: SqlType = fn.returns): Call {
-  return { kind: "Call", fn, args, type, typmod: -1 };
+export function call(
+  fn: ScalarFunction,
+  args: readonly Expr[],
+  type: SqlType = fn.returns,
+  typmod = -1,
+): Call {
+  return { kind: "Call", fn, args, type, typmod };
 }
 
 /** Both sides must share an ordering. */

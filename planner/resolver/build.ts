@@ -1,33 +1,18 @@
 // Making expressions and small plans.
-import type { ScalarFunction } from "../../sql/core/function.js";
 import type { SqlType, Typed } from "../../sql/core/type.js";
-import type { Value } from "../../sql/core/value.js";
 import { bool } from "../../sql/types/boolean.js";
-import { columnRef, type Call, type Column, type ColumnId, type Constant, type Expr } from "../plan/expr.js";
+import { constant, isNull } from "../expressions/build.js";
+import { columnRef, type Column, type ColumnId, type Expr } from "../plan/expr.js";
 import type { Assignment, Plan } from "../plan/plan.js";
 import { operandsOf, outputColumns } from "../plan/walk.js";
+import { extend } from "../properties/columns.js";
 import type { Scope } from "./scope.js";
+
+export { and, call, constant, isNull, not, or } from "../expressions/build.js";
+export { extend as extended, ONE_ROW, passThrough } from "../properties/columns.js";
 
 export const plain = (type: SqlType): Typed => ({ type, typmod: -1 });
 export const BOOLEAN = plain(bool);
-
-export const constant = (type: SqlType, value: Value, typmod = -1): Constant => ({
-  kind: "Constant",
-  value,
-  type,
-  typmod,
-});
-
-export function call(fn: ScalarFunction, args: readonly Expr[], type = fn.returns, typmod = -1): Call {
-  return { kind: "Call", fn, args, type, typmod };
-}
-
-export const and = (args: readonly Expr[]): Expr =>
-  args.length === 1 ? args[0] : { kind: "And", args, ...BOOLEAN };
-export const or = (args: readonly Expr[]): Expr =>
-  args.length === 1 ? args[0] : { kind: "Or", args, ...BOOLEAN };
-export const not = (arg: Expr): Expr => ({ kind: "Not", arg, ...BOOLEAN });
-export const isNull = (arg: Expr): Expr => ({ kind: "IsNull", arg, ...BOOLEAN });
 
 /** Has the type of `otherwise`. */
 export function choose(when: Expr, result: Expr, otherwise: Expr): Expr {
@@ -85,18 +70,8 @@ export function sharingAll(values: readonly Expr[], scope: Scope, use: (values: 
   );
 }
 
-export const ONE_ROW: Plan = { kind: "Values", columns: [], rows: [[]] };
-
-export const passThrough = (column: Column): Assignment => ({ column, value: columnRef(column) });
-
 export function filtered(input: Plan, predicate: Expr | undefined): Plan {
   return predicate ? { kind: "Filter", input, predicate } : input;
-}
-
-/** Gives `input`'s columns, and more. */
-export function extended(input: Plan, assignments: readonly Assignment[]): Plan {
-  if (assignments.length === 0) return input;
-  return { kind: "Project", input, assignments: [...outputColumns(input).map(passThrough), ...assignments] };
 }
 
 /** Turns expressions over a plan into columns, for the operators that take only columns. */
@@ -136,6 +111,6 @@ export class Projection {
   /** Gives the input's columns too. */
   extendedPlan(): Plan {
     const added = [...this.#assignments.values()].filter(({ column }) => !this.#available.has(column.id));
-    return extended(this.#input, added);
+    return extend(this.#input, added);
   }
 }
