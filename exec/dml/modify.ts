@@ -40,7 +40,9 @@ export function modifyOperator(compiler: Compiler, plan: Modify): Operator {
         yield item;
         continue;
       }
-      const written = triggers.relation.kind === "view" ? item : yield* writes.apply(run, triggers, item);
+      let written = item;
+      if (triggers.relation.kind === "view") writes.checkViews(context, triggers.relation, item);
+      else written = yield* writes.apply(run, triggers, item);
       count += written.count;
       if (plan.returnsRows && written.count > 0) yield views.passed(written);
       if (run.shouldPause(item.count)) yield* pause();

@@ -1,4 +1,5 @@
 // The errors for broken constraints, with the details that clients parse.
+import type { Writable } from "../../planner/dml/stored-row.js";
 import type { ColumnDefinition, IndexDefinition, TableDefinition } from "../../sql/catalog/definitions.js";
 import { quoteIdentifier } from "../../sql/catalog/identifiers.js";
 
@@ -7,13 +8,14 @@ import { columnWithId, primaryKeyOf } from "../../sql/catalog/tables.js";
 import { SqlError, SqlState, type ErrorFields } from "../../sql/core/errors.js";
 import type { SqlType } from "../../sql/core/type.js";
 import type { Row } from "../../sql/core/value.js";
+import { storedType } from "../../sql/types/fixed.js";
 import { DuplicateKey } from "../engine.js";
 import { resolveContextOf, type StatementContext } from "../session.js";
 import { printExpression } from "../system/printing/stored-sql.js";
 
 const MAX_SHOWN_CHARACTERS = 64;
 
-export function tableFields(table: TableDefinition, { session }: StatementContext): ErrorFields {
+export function tableFields(table: Writable, { session }: StatementContext): ErrorFields {
   return { schema: schemaNameOf(session.catalog, table.parent), table: table.name };
 }
 
@@ -37,8 +39,9 @@ export function describeKey(
   return `Key (${names.join(", ")})=(${formatValues(columns, values, context).join(", ")})`;
 }
 
-function failingRow(table: TableDefinition, row: Row, context: StatementContext): ErrorFields {
-  const values = formatValues(table.layout.columns, row.slice(0, table.columns.length), context);
+function failingRow(table: Writable, row: Row, context: StatementContext): ErrorFields {
+  const stored = table.columns.map((column) => ({ type: storedType(column) }));
+  const values = formatValues(stored, row.slice(0, stored.length), context);
   const shown = values.map((text) =>
     text.length > MAX_SHOWN_CHARACTERS ? `${text.slice(0, MAX_SHOWN_CHARACTERS)}...` : text,
   );
@@ -69,7 +72,7 @@ export function checkViolation(
 }
 
 export function viewCheckViolation(
-  table: TableDefinition,
+  table: Writable,
   view: string,
   row: Row,
   context: StatementContext,

@@ -1,6 +1,6 @@
 // Sorts a Modify node's input rows by what is to be done to them, and hands them to the table's writer.
 import { isDeepStrictEqual } from "node:util";
-import { generatedPositions } from "../../planner/dml/stored-row.js";
+import { generatedPositions, type Writable } from "../../planner/dml/stored-row.js";
 import type { Expr } from "../../planner/plan/expr.js";
 import type { Modify } from "../../planner/plan/modify.js";
 import { expressionsOf, operandsOf } from "../../planner/plan/walk.js";
@@ -93,7 +93,7 @@ export class Writes {
       yield* writer.update(run, before, after, this.#assigned);
     } else yield* writer.delete(run, before);
 
-    if (after && plan.viewChecks?.length) this.#checkViews(context, writer.table, input, after);
+    this.checkViews(context, writer.table, input);
     if (router?.leavesHaveTriggers) yield* queueAfterInPartitions(run, router, plan.updated, before, after);
     if (!triggers.isEmpty)
       yield* aftermathOf(run).triggers.rowsWritten(
@@ -105,11 +105,15 @@ export class Writes {
       );
   }
 
-  #checkViews(context: StatementContext, table: TableDefinition, input: Batch, written: Batch): void {
+  /** WITH CHECK OPTION. */
+  checkViews(context: StatementContext, relation: Writable, input: Batch): void {
+    if (!this.plan.viewChecks?.length) return;
     const verdicts = this.views.viewChecks(input);
     for (let row = 0; row < input.count; row++) {
-      const failed = this.plan.viewChecks!.find((_, check) => cellAt(verdicts, row, check) !== true);
-      if (failed) throw viewCheckViolation(table, failed.view, rowAt(written, row), context);
+      if (this.views.eventOf(input, row) === "delete") continue;
+      const failed = this.plan.viewChecks.find((_, check) => cellAt(verdicts, row, check) !== true);
+      if (failed)
+        throw viewCheckViolation(relation, failed.view, rowAt(this.views.newRows(input), row), context);
     }
   }
 

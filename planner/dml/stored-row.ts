@@ -1,5 +1,6 @@
 // Rows on their way to and from a table. Names see declared types, and Modify takes stored ones.
 import type { ColumnDefinition, TableDefinition, ViewDefinition } from "../../sql/catalog/definitions.js";
+import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { SqlType, Typed } from "../../sql/core/type.js";
 import { bool } from "../../sql/types/boolean.js";
 import { fixedToNumeric, numericToFixed, storedType } from "../../sql/types/fixed.js";
@@ -61,7 +62,16 @@ function domainDefault(type: SqlType, scope: Scope): string | undefined {
 
 /** In the declared type. A generated column's is a placeholder, which `computeRow` replaces. */
 export function defaultValue(column: ColumnDefinition, scope: Scope): Expr {
-  if (column.generatedSql !== undefined) return constant(column.type, null, column.typmod);
+  if (column.generatedSql !== undefined) {
+    if (column.defaultSql === undefined) return constant(column.type, null, column.typmod);
+    throw new SqlError(
+      SqlState.generatedAlways,
+      `cannot insert a non-DEFAULT value into column "${column.name}"`,
+      {
+        detail: `Column "${column.name}" is a generated column, and a view gives it a default.`,
+      },
+    );
+  }
   const sql = column.defaultSql ?? domainDefault(column.type, scope);
   const value = sql === undefined ? constant(unknown, null) : resolveStoredExpression(sql, scope);
   return coerceToColumn(value, column, scope, "default expression");

@@ -98,3 +98,8 @@ SELECT * FROM totals
 ----
 hidden | total
 h | 208.00
+
+exec
+CREATE VIEW small_totals AS SELECT * FROM totals WHERE total < 1000 WITH CHECK OPTION; UPDATE small_totals SET total = 5000
+----
+ERROR 44000: new row violates check option for view "small_totals"
