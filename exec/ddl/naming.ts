@@ -145,12 +145,20 @@ export function chooseRelationName(
   return firstFreeName(owner.name, columns, label, isTaken);
 }
 
+/** No name is cut to fewer characters than this to make it fit, even if each takes four bytes. */
+const SHORTEST_CUT = 6;
+
 /** Made-up names begin with their owner's, so only owners whose names begin alike can have taken one. */
 function constraintNamesNear(ddl: Ddl, owner: Placement): Set<string> {
-  const prefix = owner.name.split("_")[0].slice(0, 7);
+  const prefix = owner.name.split("_")[0].slice(0, SHORTEST_CUT);
+  const couldCollide = (other: string): boolean =>
+    other.length >= SHORTEST_CUT ||
+    other === owner.name ||
+    other.startsWith(`${owner.name}_`) ||
+    owner.name.startsWith(`${other}_`);
   const names = new Set<string>();
   for (const relation of ddl.catalog.list("relation", owner.parent, prefix)) {
-    if (relation.kind !== "table") continue;
+    if (relation.kind !== "table" || !couldCollide(relation.name)) continue;
     for (const { name } of constraintsOf(ddl.catalog, relation)) names.add(name);
   }
   for (const { shape } of ddl.catalog.list("type", owner.parent, prefix)) {

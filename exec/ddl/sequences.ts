@@ -3,7 +3,7 @@
 // Counters are not transactional, so a change of parameters takes a new counter: a rollback returns to the old one.
 import type { AlterSeqStmt, CreateSeqStmt, DefElem, Node } from "@pgsql/types";
 import { fieldsOf, itemsOf, namesOf } from "../../planner/parser/nodes.js";
-import { objectsNeeding } from "../../sql/catalog/cross-references.js";
+import { mentionersOf } from "../../sql/catalog/cross-references.js";
 import type { ColumnDefinition, SequenceDefinition, TableDefinition } from "../../sql/catalog/definitions.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { SqlType } from "../../sql/core/type.js";
@@ -181,7 +181,7 @@ export function sequencesOwnedBy(
   table: TableDefinition,
   columnId?: number,
 ): SequenceDefinition[] {
-  return objectsNeeding(catalog, table.oid)
+  return mentionersOf(catalog, table.oid)
     .filter((relation) => relation.kind === "sequence")
     .filter(
       ({ ownedBy }) => ownedBy?.table === table.oid && (columnId ?? ownedBy.columnId) === ownedBy.columnId,

@@ -83,20 +83,22 @@ function namesFor(catalog: Catalog, object: CatalogObject | undefined): number[]
   return [object.oid, object.rowTypeOid, ...namesFor(catalog, parent)];
 }
 
+/** Cheaper than `dependentsOf`, and in order of OID. For a partition it also has what names only its ancestors. */
+export function mentionersOf(catalog: Catalog, oid: number): CatalogObject[] {
+  const { mentioners } = references.at(catalog);
+  const oids = new Set<number>();
+  for (const name of namesFor(catalog, catalog.get(oid)))
+    mentioners.get(name)?.forEach((mentioner) => oids.add(mentioner));
+  return [...oids].sort((a, b) => a - b).map((mentioner) => catalog.get(mentioner)!);
+}
+
 /** In order of OID. An object is listed once for each of its parts that needs this one. */
 export function dependentsOf(catalog: Catalog, oid: number): Dependent[] {
-  const { mentioners } = references.at(catalog);
-  const candidates = new Set(
-    namesFor(catalog, catalog.get(oid)).flatMap((name) => [...(mentioners.get(name) ?? [])]),
+  return mentionersOf(catalog, oid).flatMap((object) =>
+    dependenciesOf(catalog, object)
+      .filter(({ on }) => on === oid)
+      .map((dependency) => ({ ...dependency, object })),
   );
-  return [...candidates]
-    .sort((a, b) => a - b)
-    .map((candidate) => catalog.get(candidate)!)
-    .flatMap((object) =>
-      dependenciesOf(catalog, object)
-        .filter(({ on }) => on === oid)
-        .map((dependency) => ({ ...dependency, object })),
-    );
 }
 
 /** Each object that depends on this one directly, once. */

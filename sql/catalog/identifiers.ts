@@ -28,13 +28,15 @@ export const quoteQualified = (...names: string[]): string => names.map(quoteIde
 /** For `standard_conforming_strings`, under which a backslash means itself. */
 export const quoteString = (text: string): string => `'${text.replaceAll("'", "''")}'`;
 
+const listItem = (separator: string): RegExp =>
+  new RegExp(`\\s*(?:"((?:[^"]|"")*)"|([^\\s"${separator}][^\\s${separator}]*))\\s*([${separator}]|$)`, "y");
+const LIST_ITEMS = { ".": listItem("."), ",": listItem(",") };
+
 /** Reads `a."B"` or `a, "B"`, folding what is not quoted. Undefined if the text is no such list. */
 export function splitIdentifiers(text: string, separator: "." | ","): string[] | undefined {
   if (text.trim() === "") return [];
-  const item = new RegExp(
-    `\\s*(?:"((?:[^"]|"")*)"|([^\\s"${separator}][^\\s${separator}]*))\\s*([${separator}]|$)`,
-    "y",
-  );
+  const item = LIST_ITEMS[separator];
+  item.lastIndex = 0;
   const names: string[] = [];
   for (let match = item.exec(text); match; match = item.exec(text)) {
     const [, quoted, bare, following] = match;

@@ -9,6 +9,7 @@ import { formatType } from "../../../sql/catalog/visibility.js";
 import type { SqlType } from "../../../sql/core/type.js";
 import { bool } from "../../../sql/types/boolean.js";
 import { unknown } from "../../../sql/types/pseudo.js";
+import { expressionAsWritten } from "./as-written.js";
 import { printCall } from "./calls.js";
 import { printOperation } from "./operations.js";
 import { atom, lineBreak, type Printed } from "./printed.js";
@@ -16,12 +17,18 @@ import type { FoundColumn, Printer } from "./printer.js";
 import { printSelect } from "./select.js";
 
 export function printNode(printer: Printer, node: Node): Printed {
-  return normalForm(printer, node, printer.resolved(node)?.type) ?? { text: printer.source.expression(node), binding: "A_Expr" in node || "JsonIsPredicate" in node ? "or" : "atom" };
+  return (
+    normalForm(printer, node, printer.resolved(node)?.type) ?? {
+      text: expressionAsWritten(printer, node),
+      binding: "A_Expr" in node || "JsonIsPredicate" in node ? "or" : "atom",
+    }
+  );
 }
 
 function normalForm(printer: Printer, node: Node, type: SqlType | undefined): Printed | undefined {
   const resolved = printer.resolved(node);
-  if ("A_Const" in node) return resolved?.kind === "Constant" ? printer.constant(resolved.value, resolved.type) : undefined;
+  if ("A_Const" in node)
+    return resolved?.kind === "Constant" ? printer.constant(resolved.value, resolved.type) : undefined;
   if ("ColumnRef" in node) return atom(printColumnRef(printer, node.ColumnRef));
   if ("A_Expr" in node) return printOperation(printer, node.A_Expr, resolved);
   if ("FuncCall" in node) return printCall(printer, node.FuncCall, resolved);
@@ -30,15 +37,23 @@ function normalForm(printer: Printer, node: Node, type: SqlType | undefined): Pr
   if ("CaseExpr" in node) return printCase(printer, node.CaseExpr, type);
   if ("SubLink" in node) return printSubquery(printer, node.SubLink);
   if ("A_Indirection" in node) return printIndirection(printer, node.A_Indirection);
-  if ("NullTest" in node) return postfix(printer, node.NullTest.arg!, node.NullTest.nulltesttype!.replaceAll("_", " "));
-  if ("BooleanTest" in node) return postfix(printer, node.BooleanTest.arg!, node.BooleanTest.booltesttype!.replaceAll("_", " "));
+  if ("NullTest" in node)
+    return postfix(printer, node.NullTest.arg!, node.NullTest.nulltesttype!.replaceAll("_", " "));
+  if ("BooleanTest" in node)
+    return postfix(printer, node.BooleanTest.arg!, node.BooleanTest.booltesttype!.replaceAll("_", " "));
   if ("CollateClause" in node)
-    return postfix(printer, node.CollateClause.arg!, `COLLATE ${quoteIdentifier(namesOf(node.CollateClause.collname).at(-1)!)}`);
+    return postfix(
+      printer,
+      node.CollateClause.arg!,
+      `COLLATE ${quoteIdentifier(namesOf(node.CollateClause.collname).at(-1)!)}`,
+    );
   if ("CoalesceExpr" in node) return atom(`COALESCE(${printer.list(node.CoalesceExpr.args, type)})`);
-  if ("MinMaxExpr" in node) return atom(`${node.MinMaxExpr.op!.slice("IS_".length)}(${printer.list(node.MinMaxExpr.args, type)})`);
+  if ("MinMaxExpr" in node)
+    return atom(`${node.MinMaxExpr.op!.slice("IS_".length)}(${printer.list(node.MinMaxExpr.args, type)})`);
   if ("RowExpr" in node) return atom(`ROW(${printer.list(node.RowExpr.args)})`);
   if ("GroupingFunc" in node) return atom(`GROUPING(${printer.list(node.GroupingFunc.args)})`);
-  if ("NamedArgExpr" in node) return atom(`${quoteIdentifier(node.NamedArgExpr.name!)} => ${printer.text(node.NamedArgExpr.arg!)}`);
+  if ("NamedArgExpr" in node)
+    return atom(`${quoteIdentifier(node.NamedArgExpr.name!)} => ${printer.text(node.NamedArgExpr.arg!)}`);
   if ("A_ArrayExpr" in node) return printArray(printer, node.A_ArrayExpr.elements ?? [], type);
   if ("SQLValueFunction" in node) {
     const { op, typmod = 0 } = node.SQLValueFunction;
@@ -50,22 +65,32 @@ function normalForm(printer: Printer, node: Node, type: SqlType | undefined): Pr
 /** A table's column may have been renamed since the query was defined. */
 export function currentName(printer: Printer, { range, column }: FoundColumn): string {
   const relation = range.relation && printer.scope.catalog.get(range.relation.oid);
-  const now = relation && "columns" in relation ? relation.columns.find(({ id }) => id === column.origin?.columnId) : undefined;
+  const now =
+    relation && "columns" in relation
+      ? relation.columns.find(({ id }) => id === column.origin?.columnId)
+      : undefined;
   return now && !(range.aliased && printer.aliasesWithColumns.has(range.name!)) ? now.name : column.name;
 }
 
 export function printColumn(printer: Printer, found: FoundColumn): string {
   const { range } = found;
-  const qualifier = range.relation && !range.aliased ? (printer.scope.catalog.get(range.relation.oid)?.name ?? range.name) : range.name;
+  const qualifier =
+    range.relation && !range.aliased
+      ? (printer.scope.catalog.get(range.relation.oid)?.name ?? range.name)
+      : range.name;
   const name = currentName(printer, found);
-  return printer.qualifies && qualifier !== undefined ? quoteQualified(qualifier, name) : quoteIdentifier(name);
+  return printer.qualifies && qualifier !== undefined
+    ? quoteQualified(qualifier, name)
+    : quoteIdentifier(name);
 }
 
 function printColumnRef(printer: Printer, reference: ColumnRef): string {
   if (printer.inDomain) return "VALUE";
   const found = printer.columnsOf(reference);
   if (found.length > 0) return found.map((each) => printColumn(printer, each)).join(", ");
-  return reference.fields!.map((part) => ("String" in part ? quoteIdentifier(part.String.sval!) : "*")).join(".");
+  return reference
+    .fields!.map((part) => ("String" in part ? quoteIdentifier(part.String.sval!) : "*"))
+    .join(".");
 }
 
 function postfix(printer: Printer, operand: Node, suffix: string): Printed {
@@ -73,20 +98,32 @@ function postfix(printer: Printer, operand: Node, suffix: string): Printed {
 }
 
 export function joined(printer: Printer, binding: "and" | "or", operands: readonly Printed[]): Printed {
-  return { text: operands.map((operand) => printer.operand(operand, binding)).join(` ${binding.toUpperCase()} `), binding };
+  return {
+    text: operands.map((operand) => printer.operand(operand, binding)).join(` ${binding.toUpperCase()} `),
+    binding,
+  };
 }
 
-export const negated = (printer: Printer, operand: Printed): Printed => ({ text: `NOT ${printer.operand(operand, "not")}`, binding: "not" });
+export const negated = (printer: Printer, operand: Printed): Printed => ({
+  text: `NOT ${printer.operand(operand, "not")}`,
+  binding: "not",
+});
 
 function printBoolean(printer: Printer, { boolop, args = [] }: BoolExpr): Printed {
   const operands = args.map((arg) => printer.print(arg, bool));
-  return boolop === "NOT_EXPR" ? negated(printer, operands[0]) : joined(printer, boolop === "AND_EXPR" ? "and" : "or", operands);
+  return boolop === "NOT_EXPR"
+    ? negated(printer, operands[0])
+    : joined(printer, boolop === "AND_EXPR" ? "and" : "or", operands);
 }
 
 export function printArray(printer: Printer, elements: readonly Node[], type: SqlType | undefined): Printed {
   const arrayType = type && baseType(type);
-  const items = elements.map((element) => printer.text(element, printer.resolved(element)?.type.element ? arrayType : arrayType?.element));
-  return atom(`ARRAY[${items.join(", ")}]${items.length === 0 && type ? `::${formatType(printer.scope, type)}` : ""}`);
+  const items = elements.map((element) =>
+    printer.text(element, printer.resolved(element)?.type.element ? arrayType : arrayType?.element),
+  );
+  return atom(
+    `ARRAY[${items.join(", ")}]${items.length === 0 && type ? `::${formatType(printer.scope, type)}` : ""}`,
+  );
 }
 
 function printCast(printer: Printer, { arg, typeName }: TypeCast): Printed {
@@ -105,7 +142,10 @@ function printCase(printer: Printer, { arg, args, defresult }: CaseExpr, type: S
   const line = lineBreak((printer.indent += CASE_INDENT));
   const subjectType = printer.resolved(arg)?.type;
   const branches = listOf(args, "CaseWhen").map(({ expr, result }) => {
-    const test = printer.text(expr!, printer.resolved(expr)?.type === unknown ? (subjectType ?? bool) : undefined);
+    const test = printer.text(
+      expr!,
+      printer.resolved(expr)?.type === unknown ? (subjectType ?? bool) : undefined,
+    );
     return `${line}WHEN ${test} THEN ${printer.text(result!, type)}`;
   });
   const otherwise = defresult ? printer.text(defresult, type) : printer.constant(null, type ?? unknown).text;
@@ -122,7 +162,9 @@ function printSubquery(printer: Printer, { subLinkType, testexpr, operName, subs
   const symbol = namesOf(operName).at(-1) ?? "=";
   const test = subLinkType === "ALL_SUBLINK" ? `${symbol} ALL` : symbol === "=" ? "IN" : `${symbol} ANY`;
   const row = fieldsOf(testexpr, "RowExpr");
-  return atom(`(${row ? `(${printer.list(row.args)})` : printer.operand(printer.print(testexpr))} ${test} ${query})`);
+  return atom(
+    `(${row ? `${row.args?.length === 1 ? "ROW" : ""}(${printer.list(row.args)})` : printer.operand(printer.print(testexpr))} ${test} ${query})`,
+  );
 }
 
 function printIndirection(printer: Printer, { arg, indirection = [] }: A_Indirection): Printed {

@@ -73,7 +73,7 @@ export class Printer {
   /** With `type`, shows the implicit cast to it. */
   print(node: Node, type?: SqlType): Printed {
     const expr = this.resolved(node);
-    if (!type || !expr || expr.type === type || type.category === "P" || type === unknown)
+    if (!type || !expr || expr.type === type || (type.element ?? type).category === "P" || type === unknown)
       return printNode(this, node);
     if (expr.type !== unknown)
       return expr.type.oid === type.oid ? printNode(this, node) : this.cast(printNode(this, node), type, -1);

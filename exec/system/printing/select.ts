@@ -1,7 +1,8 @@
 // Queries, laid out as PostgreSQL lays out a view's definition.
-import type { Node, ResTarget, SelectStmt, WithClause } from "@pgsql/types";
+import type { LockClauseStrength, Node, ResTarget, SelectStmt, WithClause } from "@pgsql/types";
 import { fieldsOf, itemsOf, listOf, namesOf } from "../../../planner/parser/nodes.js";
 import { outputName } from "../../../planner/resolver/index.js";
+import { baseType } from "../../../planner/resolver/typing/kinds.js";
 import { quoteIdentifier } from "../../../sql/catalog/identifiers.js";
 import type { Field } from "../../../sql/core/type.js";
 import { bool } from "../../../sql/types/boolean.js";
@@ -10,7 +11,7 @@ import { text } from "../../../sql/types/text.js";
 import { printSortKeys, printWindow } from "./calls.js";
 import { countRanges, printFrom, printNames } from "./from.js";
 import { currentName, printColumn } from "./nodes.js";
-import { lineBreak, startsWithBreak } from "./printed.js";
+import { lineBreak, present, startsWithBreak } from "./printed.js";
 import type { Printer } from "./printer.js";
 
 /** Thrown for a clause that has no normalised form here. The whole query is then printed as it was written. */
@@ -36,6 +37,14 @@ function outputsOf(printer: Printer, { val, name }: ResTarget, column: Field | u
       text: printColumn(printer, each),
       name: name ?? each.column.name,
       ownName: currentName(printer, each),
+    }));
+  const { arg, indirection = [] } = fieldsOf(val, "A_Indirection") ?? {};
+  const row = indirection.length === 1 && "A_Star" in indirection[0] ? printer.resolved(arg) : undefined;
+  const fields = row && baseType(row.type).fields;
+  if (fields)
+    return fields.map((field) => ({
+      text: `(${printer.text(arg!)}).${quoteIdentifier(field.name)}`,
+      name: field.name,
     }));
   const isStar = [fieldsOf(val, "ColumnRef")?.fields, fieldsOf(val, "A_Indirection")?.indirection].some(
     (parts) => parts && "A_Star" in parts.at(-1)!,
@@ -184,6 +193,25 @@ function printTail(
   return parts.filter(Boolean).join("");
 }
 
+const LOCK_STRENGTHS: Partial<Record<LockClauseStrength, string>> = {
+  LCS_FORKEYSHARE: "KEY SHARE",
+  LCS_FORSHARE: "SHARE",
+  LCS_FORNOKEYUPDATE: "NO KEY UPDATE",
+  LCS_FORUPDATE: "UPDATE",
+};
+
+function printLocking(printer: Printer, { lockingClause }: SelectStmt): string {
+  const clauses = listOf(lockingClause, "LockingClause").map(({ strength, lockedRels, waitPolicy }) => {
+    const names = listOf(lockedRels, "RangeVar").map((target) => quoteIdentifier(target.relname!));
+    const policy = waitPolicy === "LockWaitError" ? "NOWAIT" : waitPolicy === "LockWaitSkip" && "SKIP LOCKED";
+    return (
+      clauseBreak(printer, 0) +
+      present(` FOR ${LOCK_STRENGTHS[strength!]}`, lockedRels && `OF ${names.join(", ")}`, policy)
+    );
+  });
+  return clauses.join("");
+}
+
 /** `columns` are a view's, if these outputs are. Without them, a literal in a set operation's branch has no known type. */
 export function printSelect(
   printer: Printer,
@@ -191,7 +219,6 @@ export function printSelect(
   columns: readonly Field[] = [],
   isBranch = false,
 ): string {
-  if (select.lockingClause) throw new Unprintable();
   const { indent, qualifies, inSetOperation } = printer;
   printer.qualifies = printer.queryDepth++ > 0 || countRanges(select.fromClause) !== 1;
   printer.inSetOperation = isBranch;
@@ -204,7 +231,7 @@ export function printSelect(
   if (select.valuesLists)
     body = ` VALUES ${select.valuesLists.map((row) => `(${printer.list(itemsOf(row))})`).join(", ")}`;
   else if (!select.larg) [body, outputs] = printPlainSelect(printer, select, columns);
-  const tail = printTail(printer, select, outputs);
+  const tail = printTail(printer, select, outputs) + printLocking(printer, select);
   Object.assign(printer, { indent, qualifies, inSetOperation, queryDepth: printer.queryDepth - 1 });
   return head + body + tail;
 }

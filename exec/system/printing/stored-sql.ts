@@ -8,6 +8,7 @@ import type { Field, Typed } from "../../../sql/core/type.js";
 import { scopeOver, type Subject } from "../../ddl/expressions.js";
 import { forDefinitions } from "../../ddl/stored-queries.js";
 import { parseQuery, SourceText } from "../../ddl/text/source-text.js";
+import { queryAsWritten } from "./as-written.js";
 import { finished } from "./printed.js";
 import { Printer } from "./printer.js";
 import { printSelect, Unprintable } from "./select.js";
@@ -47,7 +48,7 @@ export function printQuery(
     resolveQuery(node, root.nested());
     return `${finished(printSelect(printer, fieldsOf(node, "SelectStmt")!, columns))};`;
   } catch (error) {
-    if (error instanceof Unprintable) return ` ${stored.sql};`;
+    if (error instanceof Unprintable) return ` ${queryAsWritten(printer, stored.sql)};`;
     throw error;
   }
 }

@@ -35,12 +35,13 @@ function descriptionsOf(catalog: Catalog, object: CatalogObject): Description[] 
 /** `columnId` is 0 for the object itself. OIDs are unique across catalogs, so none need be named. */
 export function commentOn({ catalog }: ResolveContext, oid: number, columnId: number): string | undefined {
   const holder = holderOf(catalog, oid);
-  const object = holder?.kind === "index" && holder.oid !== oid ? catalog.get(holder.table) : holder;
-  return (
-    object &&
-    descriptionsOf(catalog, object).find(({ objoid, objsubid }) => objoid === oid && objsubid === columnId)
-      ?.description
-  );
+  if (holder?.oid === oid && columnId === 0) return holder.comment;
+  if (columnId !== 0)
+    return holder?.oid === oid && "columns" in holder
+      ? holder.columns.find(({ id }) => id === columnId)?.comment
+      : undefined;
+  const object = holder?.kind === "index" ? catalog.get(holder.table) : holder;
+  return object && descriptionsOf(catalog, object).find(({ objoid }) => objoid === oid)?.description;
 }
 
 catalogTable(
