@@ -496,24 +496,33 @@ id | best
 7 | 1606
 8 | 1607
 
+exec
+CREATE TABLE lines AS SELECT n % 4000 AS team, n % 5 * 2 AS amount FROM generate_series(1, 12000) n
+----
+
 -- Only the groups that a filtered table can match are computed.
-query only=spandrel
-EXPLAIN (COSTS off) SELECT name FROM teams WHERE name = 't3' AND id < (SELECT max(author) FROM posts WHERE score = teams.id)
+query only=process
+EXPLAIN (COSTS off) SELECT name FROM teams WHERE name <> 't3' AND id < (SELECT min(amount) FROM lines WHERE team = teams.id) ORDER BY 1
 ----
 QUERY PLAN
-DistributedApply inner
-  GroupBy final  by: score  compute: max(author)
-    DistributedUnion posts
-      GroupBy local  by: score  compute: max(author)
-        Scan posts
-  DistributedUnion teams  shards: id = score
-    Scan teams  seek: id = score  filter: id < max AND name = 't3'
+Sort  by: name
+  HashJoin inner  keys: id = team  condition: id < min
+    DistributedUnion teams
+      Scan teams  filter: name <> 't3'
+    GroupBy  by: team  compute: min(amount)
+      HashJoin inner  keys: team = id
+        DistributedUnion lines
+          Scan lines
+        DistributedUnion teams
+          Scan teams  filter: name <> 't3'
 
 query
-SELECT name FROM teams WHERE name = 't3' AND id < (SELECT max(author) FROM posts WHERE score = teams.id)
+SELECT name FROM teams WHERE name <> 't3' AND id < (SELECT min(amount) FROM lines WHERE team = teams.id) ORDER BY 1
 ----
 name
-t3
+t1
+t2
+t4
 
 -- A short IN list from another table drives seeks.
 query only=spandrel
