@@ -9,6 +9,7 @@ import type { Catalog, CatalogChange } from "../../sql/catalog/catalog.js";
 import type { CatalogObject, TableDefinition } from "../../sql/catalog/definitions.js";
 import { dependenciesOf } from "../../sql/catalog/dependencies.js";
 import { ancestorsOf, descendantsOf } from "../../sql/catalog/partitions.js";
+import { temporarySchemaName } from "../../sql/catalog/schemas.js";
 import { SqlState, type SqlError } from "../../sql/core/errors.js";
 import type { SqlType } from "../../sql/core/type.js";
 import type { Value } from "../../sql/core/value.js";
@@ -69,7 +70,11 @@ export class Ddl {
     const { databaseOid } = this;
     const { userName, authority, processId } = this.session;
     const catalog = this.#catalog;
-    const first = this.enclosingSchema === undefined ? [] : [this.enclosingSchema];
+    // The session does not know of a schema that this statement has just made.
+    const temporary = catalog.find("schema", databaseOid, temporarySchemaName(processId))?.oid;
+    const first = [this.enclosingSchema, temporary]
+      .filter((oid) => oid !== undefined)
+      .filter((oid) => oid === this.enclosingSchema || !this.session.catalog.get(oid));
     const searchPath = [...first, ...this.session.searchPath()];
     // A regclass literal is looked up through the session, and must see this statement's objects too.
     const notice = this.session.notice.bind(this.session);

@@ -77,6 +77,15 @@ function checkParameters(parameters: readonly FunctionParameter[]): void {
   }
 }
 
+/** CALL passes output parameters too, so they may follow neither a variadic parameter nor a default. */
+function checkProcedureParameters(parameters: readonly FunctionParameter[]): void {
+  const firstOptional = parameters.findIndex(({ mode, defaultSql }) => mode === "variadic" || defaultSql);
+  if (firstOptional >= 0 && parameters.slice(firstOptional).some(({ mode }) => mode === "out"))
+    throw invalidDefinition(
+      "procedure OUT parameters cannot appear after a VARIADIC one or one with a default value",
+    );
+}
+
 function returnType(
   ddl: Ddl,
   { returnType: name, is_procedure }: CreateFunctionStmt,
@@ -203,6 +212,7 @@ export function* createFunction(ddl: Ddl, statement: CreateFunctionStmt): Task<s
     declaredParameter(ddl, node, dependencies),
   );
   checkParameters(parameters);
+  if (statement.is_procedure) checkProcedureParameters(parameters);
   const old = statement.replace
     ? functionWithInputs(ddl.catalog, place.parent, place.name, inputTypesOf({ parameters }))
     : undefined;

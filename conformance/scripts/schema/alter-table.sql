@@ -97,6 +97,20 @@ id
 2
 
 exec
+BEGIN; ALTER TABLE item ALTER label TYPE text USING price, DROP price
+----
+
+query
+SELECT * FROM item WHERE id = 2
+----
+id | label | stock
+2 | nut! | NULL
+
+exec
+ROLLBACK
+----
+
+exec
 ALTER TABLE item ALTER label TYPE varchar(2)
 ----
 ERROR 22001: value too long for type character varying(2)

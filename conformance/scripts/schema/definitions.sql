@@ -88,6 +88,16 @@ line
  LIMIT 3;
 
 exec
+CREATE VIEW unpacked AS SELECT r.a, (p).*, p.kind IS NOT JSON AS plain FROM json_to_record('{}') AS r(a int), plot p
+----
+
+query
+SELECT pg_get_viewdef('unpacked') ~ 'r\(a integer\)' AS typed
+----
+typed
+t
+
+exec
 CREATE FUNCTION fence(sides int, OUT posts bigint, gap numeric DEFAULT 2) LANGUAGE sql STABLE AS 'SELECT 1::bigint'
 ----
 

@@ -1,3 +1,7 @@
+exec session=third
+CREATE TEMP TABLE first (id int PRIMARY KEY, parent int REFERENCES first)
+----
+
 exec
 CREATE TABLE word (w text); INSERT INTO word VALUES ('kept');
   CREATE TEMP TABLE word AS SELECT upper(w) AS w FROM word

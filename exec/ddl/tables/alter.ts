@@ -6,7 +6,7 @@ import type {
   ATAlterConstraint,
   Constraint,
 } from "@pgsql/types";
-import { fieldsOf, itemsOf, listOf } from "../../../planner/parser/nodes.js";
+import { fieldsOf, forEachNode, itemsOf, listOf } from "../../../planner/parser/nodes.js";
 import { constraintsOf } from "../../../sql/catalog/constraints.js";
 import type { Relation, TableDefinition, ViewDefinition } from "../../../sql/catalog/definitions.js";
 import { foreignKeysTo } from "../../../sql/catalog/tables.js";
@@ -49,6 +49,20 @@ function passOf({ subtype, def }: AlterTableCmd): number {
   return fieldsOf(def, "Constraint")?.contype === "CONSTR_FOREIGN" || subtype === "AT_ValidateConstraint"
     ? 4
     : 3;
+}
+
+/** A column that the statement drops stays until its USING expressions have read it. */
+function isNeededByUsing({ subtype, name }: AlterTableCmd, commands: readonly AlterTableCmd[]): boolean {
+  if (subtype !== "AT_DropColumn") return false;
+  let isNamed = false;
+  forEachNode(
+    commands.filter((command) => command.subtype === "AT_AlterColumnType"),
+    "ColumnRef",
+    ({ fields }) => {
+      isNamed ||= fieldsOf(fields!.at(-1), "String")?.sval === name;
+    },
+  );
+  return isNamed;
 }
 
 /** These tune how PostgreSQL stores or samples a column or a table, and change no result. */
@@ -260,7 +274,11 @@ function* alterRelation(
   function* run(passes: readonly number[]): Task {
     for (const pass of passes) {
       for (const command of commands) {
-        if (passOf(command) !== pass) continue;
+        if (
+          (isNeededByUsing(command, commands) ? 1 : passOf(command)) !== pass ||
+          command.subtype === "AT_AlterColumnType"
+        )
+          continue;
         const current = ddl.catalog.get(oid) as Relation;
         if (current.kind === "table")
           yield* alterWithPartitions(ddl, current, command, recurses, (table, own) =>
@@ -277,7 +295,7 @@ function* alterRelation(
     for (const table of retypedTogether(ddl, ddl.table(oid), typeChanges, recurses))
       yield* changeColumnTypes(ddl, ddl.table(table.oid), typeChanges);
   }
-  yield* run([2]);
+  yield* run([1, 2]);
   const constraints = inOrderOfCreation(later);
   for (const node of constraints) if (node.contype !== "CONSTR_FOREIGN") yield* addConstraint(ddl, oid, node);
   yield* run([3]);

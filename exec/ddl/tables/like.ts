@@ -86,7 +86,13 @@ export function copiedIndex(index: IndexDefinition, likeness: Likeness): IndexDe
   return {
     deferral: index.deferral,
     exclusionOperators: index.exclusionOperators,
-    ...{ constraint, unique, nullsNotDistinct, method, predicateSql, dependencies, options },
+    constraint,
+    unique,
+    nullsNotDistinct,
+    method,
+    predicateSql,
+    dependencies,
+    options,
     keys: index.keys.map((key) =>
       "sql" in key.source ? key : { ...key, source: { columnId: copyOf(key.source.columnId) } },
     ),

@@ -1,11 +1,6 @@
 // Gives a table or an index new stored rows. The old rows stay for older snapshots, and for a rollback.
 // The caller holds a lock that keeps writers out.
-import type {
-  ColumnDefinition,
-  IndexDefinition,
-  IndexKey,
-  TableDefinition,
-} from "../../../sql/catalog/definitions.js";
+import type { ColumnDefinition, IndexDefinition, IndexKey } from "../../../sql/catalog/definitions.js";
 import { schemaNameOf } from "../../../sql/catalog/schemas.js";
 import { primaryKeyOf, secondaryIndexesOf, type SecondaryIndex } from "../../../sql/catalog/tables.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";

@@ -48,7 +48,8 @@ export function* changingRowType(ddl: Ddl, ownerOid: number, change: () => unkno
   const width = (): number | undefined => typeOf(ddl.catalog.get(ownerOid) as TypeOwner).fields?.length;
   const before = width();
   change();
-  if (yield* propagateType(ddl, ownerOid, width() !== before)) verifyDependents(ddl, ownerOid);
+  if (yield* propagateType(ddl, ownerOid, width() !== before))
+    verifyDependents(ddl, ownerOid, width()! > before!);
 }
 
 /** `reformats` says that the type's binary form has changed, which is how arrays and composites store it. Gives whether anything held the type. */

@@ -1,18 +1,31 @@
 // CREATE TYPE … AS RANGE.
-import type { CreateRangeStmt } from "@pgsql/types";
+import type { CreateRangeStmt, DefElem } from "@pgsql/types";
 import { fieldsOf, itemsOf, namesOf } from "../../../planner/parser/nodes.js";
+import { quoteQualified } from "../../../sql/catalog/identifiers.js";
 import { formatType } from "../../../sql/catalog/visibility.js";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
+import type { SqlType } from "../../../sql/core/type.js";
 import type { Task } from "../../../sql/tasks/task.js";
 import { localeOf } from "../../../sql/types/collation.js";
+import { float8 } from "../../../sql/types/float.js";
 import type { Ddl } from "../context.js";
-import { resolveType } from "../expressions.js";
+import { resolveSql, resolveType } from "../expressions.js";
 import { placeObject } from "../naming.js";
 import { optionsByName, optionText } from "../options.js";
 import { putType } from "./create.js";
 
 /** SUBTYPE_DIFF only helps PostgreSQL's GiST indexes. */
 const KNOWN_OPTIONS = new Set(["subtype", "subtype_diff", "collation"]);
+
+function checkDifference(ddl: Ddl, option: DefElem, subtype: SqlType): void {
+  const name = quoteQualified(...optionText(option).split("."));
+  const operand = `NULL::${formatType(ddl.scope, subtype)}`;
+  if (resolveSql(ddl, `${name}(${operand}, ${operand})`, undefined).expr.type === float8) return;
+  throw new SqlError(
+    SqlState.invalidObjectDefinition,
+    `range subtype diff function ${name} must return type double precision`,
+  );
+}
 
 export function* createRange(ddl: Ddl, { typeName, params }: CreateRangeStmt): Task<string> {
   const place = yield* placeObject(ddl, namesOf(typeName));
@@ -35,6 +48,7 @@ export function* createRange(ddl: Ddl, { typeName, params }: CreateRangeStmt): T
       SqlState.undefinedObject,
       `data type ${name} has no default operator class for access method "btree"`,
     );
+  if (options.has("subtype_diff")) checkDifference(ddl, options.get("subtype_diff")!, subtype);
   yield* putType(ddl, place, { kind: "range", subtype });
   return "CREATE TYPE";
 }

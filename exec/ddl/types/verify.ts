@@ -25,12 +25,13 @@ function stillResolves(ddl: Ddl, object: CatalogObject): boolean {
   }
 }
 
-export function verifyDependents(ddl: Ddl, ownerOid: number): void {
+export function verifyDependents(ddl: Ddl, ownerOid: number, hasGrown: boolean): void {
   const [owner, ...dependents] = [...dependencyClosure(ddl.catalog, [ownerOid], () => true)].map((oid) =>
     ddl.catalog.get(oid)!,
   );
   const broken = dependents.find((object) => !stillResolves(ddl, object));
   if (!broken) return;
   const message = `cannot change ${describeObject(ddl.scope, owner)} in this way because ${describeObject(ddl.scope, broken)} depends on it`;
-  throw new SqlError(SqlState.dependentObjectsStillExist, message);
+  // PostgreSQL can add a field under any query, whereas here it may shift the columns of one that uses `*`.
+  throw new SqlError(hasGrown ? SqlState.featureNotSupported : SqlState.dependentObjectsStillExist, message);
 }

@@ -2,7 +2,7 @@
 import { SqlState } from "../../../sql/core/errors.js";
 import { scalar, waitingScalar } from "../../../sql/core/function.js";
 import type { SqlType } from "../../../sql/core/type.js";
-import type { Value } from "../../../sql/core/value.js";
+import type { Integer, Value } from "../../../sql/core/value.js";
 import { bool } from "../../../sql/types/boolean.js";
 import { int4, int8 } from "../../../sql/types/integer.js";
 import { voidType } from "../../../sql/types/pseudo.js";
@@ -13,7 +13,7 @@ const TRAITS = { volatility: "volatile", needsSession: true } as const;
 const KEYS: readonly SqlType[][] = [[int8], [int4, int4]];
 
 const lockName = (session: ExecutionSession, key: readonly Value[]): string =>
-  [session.databaseOid, ...key].join("/");
+  [session.databaseOid, ...(key as readonly Integer[])].join("/");
 
 function defineLock(args: SqlType[], request: Omit<AdvisoryLockRequest, "name">): void {
   const { noWait, scope, shared } = request;

@@ -31,7 +31,6 @@ import { printExpression, printQuery } from "../printing/stored-sql.js";
 import { printTrigger } from "../printing/triggers.js";
 import { catalogFunction } from "../scope.js";
 import { pgNodeTree } from "../types/catalog-types.js";
-import { regclass } from "../types/object-identifiers.js";
 import { relationOidNamed } from "../types/object-names.js";
 
 catalogFunction(

@@ -9,7 +9,7 @@ import {
   temporarySchemaName,
 } from "../../../sql/catalog/schemas.js";
 import type { Environment } from "../../../sql/core/environment.js";
-import { SqlError, SqlState } from "../../../sql/core/errors.js";
+import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import { scalar, waitingScalar } from "../../../sql/core/function.js";
 import type { SqlType } from "../../../sql/core/type.js";
 import type { Value } from "../../../sql/core/value.js";
@@ -54,6 +54,9 @@ for (const synonym of ["current_user", "getpgusername"]) property(synonym, name,
 property("session_user", name, (session) => session.getSetting("session_authorization")!);
 property("current_database", name, ({ catalog, databaseOid }) => catalog.get(databaseOid)?.name ?? null);
 property("current_schema", name, (session) => schemaNames(session, false).at(0) ?? null);
+property("system_user", text, () => {
+  throw unsupported("SYSTEM_USER", { hint: "Use SESSION_USER." });
+});
 property("pg_backend_pid", int4, ({ processId }) => processId);
 property("pg_my_temp_schema", oid, (session) => ownTemporarySchema(session) ?? 0);
 property("pg_is_in_recovery", bool, () => false);

@@ -64,17 +64,13 @@ function identityFields({ catalog }: Database, { identity, dependencies }: Colum
   if (!identity) return { is_identity: "NO", identity_cycle: "NO" };
   const { start, increment, max, min, cycle } = catalog.expect("sequence", dependencies![0]);
   return {
-    ...{
-      is_identity: "YES",
-      identity_generation: identity === "always" ? "ALWAYS" : "BY DEFAULT",
-      identity_cycle: yesOrNo(cycle),
-    },
-    ...{
-      identity_start: String(start),
-      identity_increment: String(increment),
-      identity_maximum: String(max),
-      identity_minimum: String(min),
-    },
+    is_identity: "YES",
+    identity_generation: identity === "always" ? "ALWAYS" : "BY DEFAULT",
+    identity_cycle: yesOrNo(cycle),
+    identity_start: String(start),
+    identity_increment: String(increment),
+    identity_maximum: String(max),
+    identity_minimum: String(min),
   };
 }
 
@@ -149,12 +145,10 @@ function sequenceRow(database: Database, sequence: SequenceDefinition): Fields {
   return {
     ...named(database, "sequence", sequence),
     ...typeFields(database, sequence),
-    ...{
-      start_value: String(start),
-      minimum_value: String(min),
-      maximum_value: String(max),
-      increment: String(increment),
-    },
+    start_value: String(start),
+    minimum_value: String(min),
+    maximum_value: String(max),
+    increment: String(increment),
     cycle_option: yesOrNo(cycle),
   };
 }

@@ -64,8 +64,11 @@ objectView(
       external_language: fn.language.toUpperCase(),
       is_deterministic: yesOrNo(fn.volatility === "immutable"),
       is_null_call: yesOrNo(fn.strict),
-      ...{ dtd_identifier: "0", parameter_style: "GENERAL", sql_data_access: "MODIFIES" },
-      ...{ schema_level_routine: "YES", security_type: fn.securityDefiner ? "DEFINER" : "INVOKER" },
+      dtd_identifier: "0",
+      parameter_style: "GENERAL",
+      sql_data_access: "MODIFIES",
+      schema_level_routine: "YES",
+      security_type: fn.securityDefiner ? "DEFINER" : "INVOKER",
     })),
 );
 
@@ -80,12 +83,10 @@ objectView(
       fn.parameters.map((parameter, position) => ({
         ...specificName(database, fn),
         ...bareTypeFields(database, "udt", parameter.type),
-        ...{
-          ordinal_position: position + 1,
-          dtd_identifier: String(position + 1),
-          is_result: "NO",
-          as_locator: "NO",
-        },
+        ordinal_position: position + 1,
+        dtd_identifier: String(position + 1),
+        is_result: "NO",
+        as_locator: "NO",
         parameter_mode: MODES[parameter.mode],
         parameter_name: parameter.name,
         parameter_default: printParameterDefault(database.scope, parameter),

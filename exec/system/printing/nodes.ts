@@ -20,7 +20,7 @@ export function printNode(printer: Printer, node: Node): Printed {
   return (
     normalForm(printer, node, printer.resolved(node)?.type) ?? {
       text: expressionAsWritten(printer, node),
-      binding: "A_Expr" in node || "JsonIsPredicate" in node ? "or" : "atom",
+      binding: "A_Expr" in node || "BoolExpr" in node || "JsonIsPredicate" in node ? "or" : "atom",
     }
   );
 }
@@ -32,7 +32,11 @@ function normalForm(printer: Printer, node: Node, type: SqlType | undefined): Pr
   if ("ColumnRef" in node) return atom(printColumnRef(printer, node.ColumnRef));
   if ("A_Expr" in node) return printOperation(printer, node.A_Expr, resolved);
   if ("FuncCall" in node) return printCall(printer, node.FuncCall, resolved);
-  if ("BoolExpr" in node) return printBoolean(printer, node.BoolExpr);
+  // IS NOT JSON is a NOT around a node that has no text of its own.
+  if ("BoolExpr" in node)
+    return node.BoolExpr.boolop === "NOT_EXPR" && "JsonIsPredicate" in node.BoolExpr.args![0]
+      ? undefined
+      : printBoolean(printer, node.BoolExpr);
   if ("TypeCast" in node) return printCast(printer, node.TypeCast);
   if ("CaseExpr" in node) return printCase(printer, node.CaseExpr, type);
   if ("SubLink" in node) return printSubquery(printer, node.SubLink);

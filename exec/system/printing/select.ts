@@ -71,12 +71,12 @@ function printOutputs(printer: Printer, outputs: readonly Output[], columns: rea
   return items.join(",");
 }
 
-function printGroupingItem(printer: Printer, node: Node, printKey: (key: Node) => string): string {
+function printGroupingItem(node: Node, printKey: (key: Node) => string): string {
   const row = fieldsOf(node, "RowExpr");
   const set = fieldsOf(node, "GroupingSet");
   if (!row && !set) return printKey(node);
   const members = (row?.args ?? set?.content ?? [])
-    .map((member) => printGroupingItem(printer, member, printKey))
+    .map((member) => printGroupingItem(member, printKey))
     .join(", ");
   const keyword = {
     GROUPING_SET_ROLLUP: "ROLLUP",
@@ -118,7 +118,7 @@ function printPlainSelect(
     outputs.push(...outputsOf(printer, target, columns.at(outputs.length)));
   const printKey = keyPrinter(printer, outputs);
   const distinctOn = distinctClause?.filter((node) => Object.keys(node).length > 0) ?? [];
-  const groups = groupClause?.map((item) => printGroupingItem(printer, item, printKey));
+  const groups = groupClause?.map((item) => printGroupingItem(item, printKey));
   const windows = listOf(windowClause, "WindowDef").map(
     (window) => `${quoteIdentifier(window.name!)} AS ${printWindow(printer, window)}`,
   );

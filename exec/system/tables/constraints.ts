@@ -35,15 +35,15 @@ export function constrainedColumnIds(table: TableDefinition, constraint: TableCo
 
 function commonFields(owner: CatalogObject, { oid, name, notValid }: Constraint): Fields {
   return {
-    ...{
-      oid,
-      conname: name,
-      connamespace: owner.parent,
-      conenforced: true,
-      convalidated: !notValid,
-      conislocal: true,
-    },
-    ...{ confupdtype: " ", confdeltype: " ", confmatchtype: " " },
+    oid,
+    conname: name,
+    connamespace: owner.parent,
+    conenforced: true,
+    convalidated: !notValid,
+    conislocal: true,
+    confupdtype: " ",
+    confdeltype: " ",
+    confmatchtype: " ",
   };
 }
 

@@ -1,10 +1,15 @@
 // pg_proc, pg_aggregate and pg_language.
 import { aclColumn } from "../../../sql/access/acl.js";
-import { inputParameters, type FunctionDefinition } from "../../../sql/catalog/definitions.js";
+import {
+  inputParameters,
+  type FunctionDefinition,
+  type SupportFunction,
+} from "../../../sql/catalog/definitions.js";
 import { SUPERUSER_OID } from "../../ddl/bootstrap.js";
 import { librarySchema } from "../../../planner/resolver/names/schemas.js";
 import {
   builtInFunctions,
+  builtInFunctionsNamed,
   signatureWithOid,
   type BuiltInFunction,
   type Signature,
@@ -46,14 +51,12 @@ function builtInRows({ scope }: Database, { oid, name, schema, fn }: BuiltInFunc
   return [
     {
       ...signatureFields(signatureWithOid(oid)!),
-      ...{
-        oid,
-        proname: name,
-        pronamespace,
-        proowner: SUPERUSER_OID,
-        prolang: LANGUAGES.get("internal"),
-        procost: COST.builtIn,
-      },
+      oid,
+      proname: name,
+      pronamespace,
+      proowner: SUPERUSER_OID,
+      prolang: LANGUAGES.get("internal"),
+      procost: COST.builtIn,
       prokind: KIND_LETTERS[fn?.kind ?? "scalar"],
       proisstrict: fn?.strict ?? true,
       provolatile: (fn?.volatility ?? "stable")[0],
@@ -68,16 +71,14 @@ function userRow(fn: FunctionDefinition): Fields {
   const defaults = fn.parameters.flatMap(({ defaultSql }) => defaultSql ?? []);
   return {
     ...signatureFields(fn),
-    ...{
-      oid: fn.oid,
-      proname: fn.name,
-      pronamespace: fn.parent,
-      proowner: fn.owner,
-      proconfig: fn.settings?.length ? optionList(fn.settings) : null,
-      prolang: LANGUAGES.get(fn.language),
-      procost: COST.user,
-    },
-    prokind: fn.isProcedure ? "p" : "f",
+    oid: fn.oid,
+    proname: fn.name,
+    pronamespace: fn.parent,
+    proowner: fn.owner,
+    proconfig: fn.settings?.length ? optionList(fn.settings) : null,
+    prolang: LANGUAGES.get(fn.language),
+    procost: COST.user,
+    prokind: fn.aggregate ? "a" : fn.isProcedure ? "p" : "f",
     prosecdef: fn.securityDefiner,
     proisstrict: fn.strict,
     provolatile: fn.volatility[0],
@@ -103,6 +104,39 @@ objectTable(
   ],
 );
 
+function builtInAggregateRows({ oid, fn }: BuiltInFunction): Fields[] {
+  if (fn?.kind !== "aggregate") return [];
+  return [
+    {
+      aggfnoid: oid,
+      aggkind: fn.directArgCount === undefined ? "n" : "o",
+      aggnumdirectargs: fn.directArgCount,
+    },
+  ];
+}
+
+/** A built-in one is kept by name alone. Any function of that name prints the same. */
+const supportOid = (fn: SupportFunction): number =>
+  "oid" in fn ? fn.oid : builtInFunctionsNamed(fn.name.at(-1)!)[0].oid;
+
+function userAggregateRows({ oid, aggregate }: FunctionDefinition): Fields[] {
+  if (!aggregate) return [];
+  const { transition, final, finalTakesInputs, stateType, initial } = aggregate;
+  return [
+    {
+      aggfnoid: oid,
+      aggkind: "n",
+      aggtransfn: supportOid(transition),
+      aggfinalfn: final && supportOid(final),
+      aggfinalextra: finalTakesInputs,
+      aggfinalmodify: "r",
+      aggmfinalmodify: "r",
+      aggtranstype: stateType.oid,
+      agginitval: initial,
+    },
+  ];
+}
+
 catalogTable(
   2600,
   "pg_aggregate",
@@ -111,18 +145,10 @@ catalogTable(
   aggmfinalfn regproc, aggfinalextra bool, aggmfinalextra bool, aggfinalmodify char, aggmfinalmodify char,
   aggsortop oid, aggtranstype oid, aggtransspace int4, aggmtranstype oid, aggmtransspace int4, agginitval text,
   aggminitval text`,
-  () =>
-    builtInFunctions().flatMap(({ oid, fn }) =>
-      fn?.kind === "aggregate"
-        ? [
-            {
-              aggfnoid: oid,
-              aggkind: fn.directArgCount === undefined ? "n" : "o",
-              aggnumdirectargs: fn.directArgCount,
-            },
-          ]
-        : [],
-    ),
+  (database) => [
+    ...builtInFunctions().flatMap(builtInAggregateRows),
+    ...database.all("function").flatMap(userAggregateRows),
+  ],
 );
 
 catalogTable(

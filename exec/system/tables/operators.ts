@@ -73,13 +73,17 @@ catalogTable(
       if (fn?.kind !== "scalar" || !fn.operator || fn.schema !== "pg_catalog") return [];
       const [right, left] = fn.args.toReversed();
       return {
-        ...{ oid, oprname: fn.operator, oprnamespace: BUILT_IN_SCHEMAS.pg_catalog, oprowner: SUPERUSER_OID },
-        ...{
-          oprkind: left ? "b" : "l",
-          oprcanmerge: fn.comparison === "=",
-          oprcanhash: fn.comparison === "=",
-        },
-        ...{ oprleft: left?.oid, oprright: right.oid, oprresult: fn.returns.oid, oprcode: oid },
+        oid,
+        oprname: fn.operator,
+        oprnamespace: BUILT_IN_SCHEMAS.pg_catalog,
+        oprowner: SUPERUSER_OID,
+        oprkind: left ? "b" : "l",
+        oprcanmerge: fn.comparison === "=",
+        oprcanhash: fn.comparison === "=",
+        oprleft: left?.oid,
+        oprright: right.oid,
+        oprresult: fn.returns.oid,
+        oprcode: oid,
       };
     }),
 );

@@ -204,7 +204,9 @@ function indexRow({ catalog }: Database, index: IndexDefinition): Fields {
     indisprimary: index.constraint === "primaryKey",
     indisexclusion: index.constraint === "exclusion",
     indimmediate: !index.deferral,
-    ...{ indisvalid: isComplete(catalog, index), indisready: true, indislive: true },
+    indisvalid: isComplete(catalog, index),
+    indisready: true,
+    indislive: true,
     indkey: vectorOf([
       ...index.keys.map(({ source }) => columnIdOf(source) ?? 0),
       ...index.includedColumnIds,
@@ -237,14 +239,12 @@ objectTable(
     database.all("sequence").map(({ oid, type, start, increment, max, min, cache, cycle }) => ({
       seqrelid: oid,
       seqtypid: type.oid,
-      ...{
-        seqstart: start,
-        seqincrement: increment,
-        seqmax: max,
-        seqmin: min,
-        seqcache: cache,
-        seqcycle: cycle,
-      },
+      seqstart: start,
+      seqincrement: increment,
+      seqmax: max,
+      seqmin: min,
+      seqcache: cache,
+      seqcycle: cycle,
     })),
 );
 

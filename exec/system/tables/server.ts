@@ -17,14 +17,12 @@ catalogTable(
       nspname,
       nspowner: SUPERUSER_OID,
     })),
-    ...database
-      .all("schema")
-      .map((schema) => ({
-        oid: schema.oid,
-        nspname: schema.name,
-        nspowner: schema.owner,
-        nspacl: aclColumn(database.catalog, schema),
-      })),
+    ...database.all("schema").map((schema) => ({
+      oid: schema.oid,
+      nspname: schema.name,
+      nspowner: schema.owner,
+      nspacl: aclColumn(database.catalog, schema),
+    })),
   ],
 );
 
@@ -36,16 +34,18 @@ catalogTable(
   datctype text, datlocale text, daticurules text, datcollversion text, datacl _aclitem`,
   ({ catalog }) =>
     catalog.list("database", 0).map(({ oid, name, owner }) => ({
-      ...{
-        oid,
-        datname: name,
-        datdba: owner,
-        datacl: aclColumn(catalog, catalog.get(oid)),
-        datallowconn: true,
-        datconnlimit: -1,
-        dattablespace: DEFAULT_TABLESPACE,
-      },
-      ...{ encoding: UTF8, datlocprovider: "b", datcollate: "C", datctype: "C", datlocale: "C.UTF-8" },
+      oid,
+      datname: name,
+      datdba: owner,
+      datacl: aclColumn(catalog, catalog.get(oid)),
+      datallowconn: true,
+      datconnlimit: -1,
+      dattablespace: DEFAULT_TABLESPACE,
+      encoding: UTF8,
+      datlocprovider: "b",
+      datcollate: "C",
+      datctype: "C",
+      datlocale: "C.UTF-8",
     })),
 );
 

@@ -72,20 +72,16 @@ liveTable(
       const { name, owner, type, start, min, max, increment, cycle, cache } = sequence;
       const { lastValue, isCalled } = yield* engine.sequences.state(sequence);
       rows.push({
-        ...{
-          ...inSchema(database, sequence),
-          sequencename: name,
-          sequenceowner: database.nameOf(owner),
-          data_type: type.oid,
-        },
-        ...{
-          start_value: start,
-          min_value: min,
-          max_value: max,
-          increment_by: increment,
-          cycle,
-          cache_size: cache,
-        },
+        ...inSchema(database, sequence),
+        sequencename: name,
+        sequenceowner: database.nameOf(owner),
+        data_type: type.oid,
+        start_value: start,
+        min_value: min,
+        max_value: max,
+        increment_by: increment,
+        cycle,
+        cache_size: cache,
         last_value:
           isCalled &&
           (database.authority.has(sequence, "select") || database.authority.has(sequence, "usage"))
@@ -105,12 +101,10 @@ objectTable(
   (database) =>
     database.all("index").map((index) => ({
       ...inSchema(database, index),
-      ...{
-        relid: index.table,
-        indexrelid: index.oid,
-        relname: database.nameOf(index.table),
-        indexrelname: index.name,
-      },
+      relid: index.table,
+      indexrelid: index.oid,
+      relname: database.nameOf(index.table),
+      indexrelname: index.name,
     })),
 );
 
@@ -126,11 +120,9 @@ liveTable(
   function* (database, { engine }) {
     return database.all("table").map((table) => ({
       ...inSchema(database, table),
-      ...{
-        relid: table.oid,
-        relname: table.name,
-        n_live_tup: Math.round(engine.statistics.ofIndex(table.layout.id)?.rows ?? 0),
-      },
+      relid: table.oid,
+      relname: table.name,
+      n_live_tup: Math.round(engine.statistics.ofIndex(table.layout.id)?.rows ?? 0),
     }));
   },
 );

@@ -29,7 +29,7 @@ function vectorType(
     send,
     parse: (input, environment) =>
       vectorOf((input.match(/\S+/g) ?? []).map((item) => element.parse(item, environment))),
-    format: ({ elements }) => elements.join(" "),
+    format: ({ elements }) => (elements as readonly number[]).join(" "),
   });
   defineCast({ from: type, to: array, context: "implicit" });
   return type;
