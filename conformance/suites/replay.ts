@@ -45,6 +45,9 @@ async function replay(folder: string): Promise<Report> {
   const nodes = Number(flags.nodes);
   const server = await startServer({ nodes, flags: nodes > 0 ? ["--shard-size", "16kB"] : [] });
   const args = [join(suites, "..", "tools", "replay.mjs"), server.url, join(suites, folder), "--json"];
+  // The replay tool ends by itself once its server has gone.
+  const abandon = (): void => void server.stop().finally(() => process.exit(1));
+  process.once("SIGINT", abandon).once("SIGTERM", abandon);
   try {
     const output = await new Promise<string>((succeed, fail) => {
       execFile(process.execPath, args, { cwd: PROJECT_ROOT, maxBuffer: 2 ** 28 }, (error, stdout) => {
@@ -55,6 +58,7 @@ async function replay(folder: string): Promise<Report> {
     });
     return JSON.parse(output) as Report;
   } finally {
+    process.off("SIGINT", abandon).off("SIGTERM", abandon);
     await server.stop();
   }
 }

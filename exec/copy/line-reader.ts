@@ -98,8 +98,10 @@ export abstract class LineReader extends RecordReader {
     }
     const line = this.line;
     const fieldCount = this.width === 0 && start === end ? 0 : this.#split(start, end);
+    // A short line still counts as a record: as in PostgreSQL, a bad value in it is reported before what is missing.
+    for (let column = fieldCount; column < this.width; column++) this.setField(column, NULL_FIELD, end);
+    if (fieldCount <= this.width) this.lines[this.count++] = line;
     if (fieldCount !== this.width) throw this.#wrongFieldCount(fieldCount, start, end);
-    this.lines[this.count++] = line;
     return true;
   }
 

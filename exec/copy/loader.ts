@@ -46,6 +46,8 @@ function readerFor(table: CopyTarget, names: readonly string[], options: CopyOpt
 }
 
 export class CopyLoader {
+  /** How many rows it has given so far. */
+  rowCount = 0;
   readonly #table: CopyTarget;
   readonly #columns: readonly ColumnDefinition[];
   readonly #options: CopyOptions;
@@ -87,8 +89,9 @@ export class CopyLoader {
           this.#notify("the header does not match the columns", "WARNING", records.warning);
         records.warning = undefined;
         const batch = yield* this.#convert();
-        if (batch.count > 0) yield batch;
         if (records.failure) throw this.#placed(records.failure, `line ${records.line}`);
+        this.rowCount += batch.count;
+        if (batch.count > 0) yield batch;
         if (sliceIsOver()) yield* pause();
       }
     }
@@ -168,6 +171,7 @@ export class CopyLoader {
     const start = field.toString("utf8", 0, 4 * MAX_SHOWN_CHARACTERS + 1);
     const shown = start.length > MAX_SHOWN_CHARACTERS ? `${start.slice(0, MAX_SHOWN_CHARACTERS)}...` : start;
     if (rejectLimit === 0) {
+      if (lines[row] === this.#records.line) error.fields.hint ??= this.#records.failure?.fields.hint;
       error.fields.hint ??= hintForValue(shown, name, lines[row], this.#options);
       throw this.#placed(error, `${place}: "${shown}"`);
     }

@@ -30,7 +30,7 @@ export abstract class RecordReader {
   span: Buffer = this.bytes;
   /** The number of the line that was read last. */
   line = 0;
-  /** What is wrong with the record after these. Faults in these come first. */
+  /** What is wrong with the line that was read last. Faults in the records come first. */
   failure: SqlError | undefined;
   /** What looks wrong in a file that may load nonetheless. */
   warning: string | undefined;

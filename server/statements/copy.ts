@@ -11,6 +11,7 @@ import { nameNode, namesOf } from "../../planner/parser/nodes.js";
 import { parseExpression } from "../../planner/parser/parse.js";
 import { requireRelation } from "../../planner/resolver/index.js";
 import type { ColumnDefinition } from "../../sql/catalog/definitions.js";
+import { triggersOn } from "../../sql/catalog/triggers.js";
 import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
 import type { Batch, Stream } from "../../sql/data/batch.js";
 import { Wait, type Task } from "../../sql/tasks/task.js";
@@ -27,10 +28,11 @@ import { drain, query, runQuery } from "./query.js";
 function copiedTable(session: Session, { relation, is_from: isFrom }: CopyStmt): CopyTarget {
   const found = requireRelation(relation!, resolveContextOf({ session, environment: session.environment() }));
   if (found.kind === "table" && !(isFrom && found.materialized)) return found;
-  if (found.kind === "view" && isFrom) return found;
+  if (found.kind === "view" && isFrom && triggersOn(found, "insteadOf", "row", "insert").length > 0)
+    return found;
   const message = `cannot copy ${isFrom ? "to" : "from"} "${relation!.relname}", which is not a plain table`;
   throw new SqlError(SqlState.wrongObjectType, message, {
-    hint: isFrom ? undefined : "Try the COPY (SELECT ...) TO variant.",
+    hint: isFrom ? "A view needs an INSTEAD OF INSERT trigger." : "Try the COPY (SELECT ...) TO variant.",
   });
 }
 
@@ -151,7 +153,9 @@ function* copyFrom(session: Session, node: CopyStmt): Task<Result> {
       session.client.startCopyIn(options.format === "binary", columns.length);
     }
     feed.context = context;
-    return yield* drain(program.run(context, [], { feed: feed.batches() }));
+    const inserted = yield* drain(program.run(context, [], { feed: feed.batches() }));
+    // Unlike INSERT, COPY counts a row that it hands to a view's trigger whatever the trigger returns.
+    return table.kind === "view" && !node.whereClause ? feed.loader.rowCount : inserted;
   }
   try {
     return { tag: "COPY", count: (yield* runStatement(session, attempt)) ?? 0 };

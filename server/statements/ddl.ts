@@ -40,6 +40,8 @@ export const ddl: Handler = {
     const bound = parameterTypes
       ? { types: parameterTypes as readonly SqlType[], values: parameters }
       : undefined;
-    return { tag: yield* runStatement(session, (context) => executeDdl(parsed, context, bound)) };
+    const tag = yield* runStatement(session, (context) => executeDdl(parsed, context, bound));
+    // PostgreSQL runs an EXECUTE even WITH NO DATA, and so counts its rows.
+    return { tag: execute && createAs?.into?.skipData ? "SELECT 0" : tag };
   },
 };
