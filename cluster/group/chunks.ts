@@ -21,6 +21,8 @@ const MIN_CHUNK_ROWS = 1;
 /** Bounds the work that a failure wastes. */
 const MAX_CHUNK_ROWS = 262_144;
 const MAX_GROWTH = 4;
+/** So does this, for rows that are slow to process. It never shrinks a chunk, whose time may not be its rows' fault. */
+const TARGET_CHUNK_MICROS = 100_000;
 
 const isOneShardingKey = (index: IndexLayout, { start, end }: KeyRange): boolean =>
   index.shardingKeyLength === 1 && start !== "" && end === afterPrefix(start);
@@ -44,8 +46,9 @@ function chunkEnd(
   return undefined;
 }
 
-function nextChunkRows(chunkRows: number, replyBytes: number): number {
-  const rows = chunkRows * Math.min(MAX_GROWTH, TARGET_REPLY_BYTES / replyBytes);
+function nextChunkRows(chunkRows: number, replyBytes: number, micros: number): number {
+  const growth = Math.min(MAX_GROWTH, Math.max(1, TARGET_CHUNK_MICROS / Math.max(micros, 1)));
+  const rows = chunkRows * Math.min(growth, TARGET_REPLY_BYTES / replyBytes);
   return Math.round(Math.max(MIN_CHUNK_ROWS, Math.min(rows, MAX_CHUNK_ROWS)));
 }
 
@@ -58,6 +61,7 @@ function callerFor(group: Group, { view, mapVersion }: ChunkRequest): FragmentCa
 export function* runChunk(group: Group, request: ChunkRequest): Task<ChunkReply> {
   const { view, fragment, parameters, outerValues, settings, transactionStart, statementStart, profiled } =
     request;
+  const startedAt = group.runtime.nowMicros();
   const end = chunkEnd(group.store, request);
   const ranges = end === undefined ? request.ranges : rangesUpTo(request.ranges, end, request.order);
   const feed = request.rows && feedWithin({ rows: request.rows, ranges: request.rowRanges! }, ranges).rows;
@@ -81,6 +85,9 @@ export function* runChunk(group: Group, request: ChunkRequest): Task<ChunkReply>
       if (batches.length > 1 && sliceIsOver()) yield* pause();
     }
   }
-  const token = end === undefined ? undefined : restartToken(end, nextChunkRows(request.chunkRows, bytes));
+  const token =
+    end === undefined
+      ? undefined
+      : restartToken(end, nextChunkRows(request.chunkRows, bytes, group.runtime.nowMicros() - startedAt));
   return { batches, token, profile };
 }
