@@ -28,6 +28,8 @@ export interface Limits {
 }
 
 const MB = 2 ** 20;
+/** Bulk work leaves about this much with LevelDB, the allocator and the garbage collector, whatever the budget. */
+const RESERVED_BYTES = 320 * MB;
 
 const clamp = (value: number, min: number, max: number): number => Math.max(min, Math.min(max, value));
 
@@ -36,7 +38,7 @@ export function limitsFor(memoryBytes: number): Limits {
     blockRows: 8192,
     blockBytes: MB / 2,
     largeValueBytes: 4096,
-    cacheBytes: Math.max(memoryBytes / 2, 24 * MB),
+    cacheBytes: Math.max((memoryBytes - RESERVED_BYTES) / 2, memoryBytes / 8, 24 * MB),
     foldVersions: 1024,
     foldScanCost: 8192,
     patchBytes: clamp(memoryBytes / 8, 8 * MB, 128 * MB),
@@ -44,7 +46,7 @@ export function limitsFor(memoryBytes: number): Limits {
     deltasPerSegment: 16,
     pendingBytes: 8 * MB,
     appendRows: 1024,
-    sortBytes: clamp(memoryBytes / 8, 8 * MB, 64 * MB),
+    sortBytes: clamp(memoryBytes / 16, 8 * MB, 64 * MB),
     mergeFanIn: 32,
     backlogBytes: 8 * MB,
   };

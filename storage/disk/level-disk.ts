@@ -43,12 +43,11 @@ class LevelDisk implements Disk {
   }
 
   write(changes: readonly DiskChange[], sync: boolean): Promise<void> {
-    const batch = this.#database.batch();
-    for (const [key, value] of changes) {
-      if (value) batch.put(key, value);
-      else batch.del(key);
-    }
-    return batch.write({ sync });
+    // Not a chained batch, whose native copy of the values stays until the garbage collector, unaware of its size, gets to it.
+    const operations = changes.map(([key, value]) =>
+      value ? { type: "put" as const, key, value } : { type: "del" as const, key },
+    );
+    return this.#database.batch(operations, { sync });
   }
 
   setWitness(position: number): void {
