@@ -3,6 +3,7 @@ import type { ResolveContext } from "../../../planner/resolve-context.js";
 import { BUILT_IN_SCHEMAS } from "../../../sql/catalog/definitions.js";
 import { typeOwnerWithOid, typeWithOid } from "../../../sql/catalog/user-types.js";
 import {
+  describeObject,
   formatType,
   isFunctionVisible,
   isRelationVisible,
@@ -18,7 +19,7 @@ import { builtInFunctionWithOid } from "../built-in-functions.js";
 import { relationWithOid } from "../relations.js";
 import { catalogFunction, IN_SESSION, scopeOf } from "../scope.js";
 import { commentOn } from "../tables/comments.js";
-import { regclass, regtype } from "../types/object-identifiers.js";
+import { regclass, regprocedure, regtype } from "../types/object-identifiers.js";
 import { typeNamed } from "../types/object-names.js";
 import { canWrite, isUpdatable } from "../updatable.js";
 
@@ -71,8 +72,29 @@ catalogFunction("pg_function_is_visible", [oid], bool, (scope, functionOid) => {
 });
 
 // These kinds of object are all built in, and so in pg_catalog, which every search path has.
-for (const kind of ["collation", "operator", "opclass"])
+for (const kind of [
+  "collation",
+  "conversion",
+  "operator",
+  "opclass",
+  "opfamily",
+  "statistics_obj",
+  "ts_config",
+  "ts_dict",
+  "ts_parser",
+  "ts_template",
+])
   catalogFunction(`pg_${kind}_is_visible`, [oid], bool, () => true);
+
+catalogFunction("pg_describe_object", [oid, oid, int4], text, (scope, _classOid, objectOid, columnId) => {
+  const object = scope.catalog.get(objectOid);
+  if (!object)
+    return (
+      builtInFunctionWithOid(objectOid) && `function ${regprocedure.format(objectOid, scope.environment)}`
+    );
+  const column = "columns" in object ? object.columns.find(({ id }) => id === columnId) : undefined;
+  return (column ? `column ${column.name} of ` : "") + describeObject(scope, object);
+});
 
 const commentOnObject = (scope: ResolveContext, objectOid: number): string | undefined =>
   commentOn(scope, objectOid, 0);

@@ -13,6 +13,9 @@ import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import { scalar, waitingScalar } from "../../../sql/core/function.js";
 import type { SqlType } from "../../../sql/core/type.js";
 import type { Value } from "../../../sql/core/value.js";
+import { currentTimestamp } from "../../../sql/datetime/clock.js";
+import { DAYS_PER_MONTH } from "../../../sql/datetime/interval.js";
+import { interval, timestamptz } from "../../../sql/datetime/types.js";
 import { pause, wait, type Task } from "../../../sql/tasks/task.js";
 import { arrayOf, makeArray } from "../../../sql/types/array.js";
 import { bool } from "../../../sql/types/boolean.js";
@@ -23,6 +26,8 @@ import { name, text } from "../../../sql/types/text.js";
 import { sessionOf, type ExecutionSession, type PeerSession } from "../../session.js";
 import { IN_SESSION } from "../scope.js";
 import { declaredSearchPath } from "../search-path.js";
+
+const PROCESS_START = currentTimestamp() - Math.round(process.uptime() * 1e6);
 
 function property<T extends NonNullable<Value>>(
   functionName: string,
@@ -59,6 +64,7 @@ property("system_user", text, () => {
 });
 property("pg_backend_pid", int4, ({ processId }) => processId);
 property("pg_my_temp_schema", oid, (session) => ownTemporarySchema(session) ?? 0);
+property("pg_postmaster_start_time", timestamptz, () => PROCESS_START);
 property("pg_is_in_recovery", bool, () => false);
 property("pg_client_encoding", name, (session) => session.getSetting("client_encoding")!);
 property("getdatabaseencoding", name, (session) => session.getSetting("server_encoding")!);
@@ -140,6 +146,24 @@ waitingScalar({
   returns: voidType,
   volatility: "volatile",
   run: (seconds) => sleep(seconds * 1000),
+});
+
+waitingScalar({
+  name: "pg_sleep_until",
+  args: [timestamptz],
+  returns: voidType,
+  volatility: "volatile",
+  run: (end) => sleep((Number(end) - currentTimestamp()) / 1000),
+});
+
+const DAY_MS = 86_400_000;
+
+waitingScalar({
+  name: "pg_sleep_for",
+  args: [interval],
+  returns: voidType,
+  volatility: "volatile",
+  run: ({ months, days, micros }) => sleep((months * DAYS_PER_MONTH + days) * DAY_MS + Number(micros) / 1000),
 });
 
 function findPeer(environment: Environment, processId: number): PeerSession | undefined {

@@ -1,13 +1,13 @@
 // Operators, access methods and operator classes. An index needs only its types' orderings, so the
 // classes here are derived from the indexes that exist, for tools that look up their names.
-import { BUILT_IN_SCHEMAS, type IndexDefinition } from "../../../sql/catalog/definitions.js";
+import { BUILT_IN_SCHEMAS } from "../../../sql/catalog/definitions.js";
 import { INDEX_METHODS } from "../../../sql/catalog/index-methods.js";
 import { crc32 } from "node:zlib";
 import type { SqlType } from "../../../sql/core/type.js";
 import { SUPERUSER_OID } from "../../ddl/bootstrap.js";
 import { builtInFunctions } from "../built-in-functions.js";
 import { listedRelation } from "../relations.js";
-import { catalogTable } from "./define.js";
+import { catalogTable, type Fields } from "./define.js";
 import { HEAP_METHOD } from "./oids.js";
 
 function defaultClassName(type: SqlType): string {
@@ -21,15 +21,18 @@ function defaultClassName(type: SqlType): string {
 const OID_SPAN = 16000;
 
 export function operatorClassOf(
-  index: IndexDefinition,
-  part: number,
+  method: string,
   type: SqlType,
-): { oid: number; name: string; isDefault: boolean } {
-  const name = index.keys[part].operatorClass ?? defaultClassName(type);
+  name = defaultClassName(type),
+): Fields & { oid: number } {
   return {
-    oid: 1 + (crc32(`${index.method}/${name}`) % OID_SPAN),
-    name,
-    isDefault: name === defaultClassName(type),
+    oid: 1 + (crc32(`${method}/${name}`) % OID_SPAN),
+    opcmethod: INDEX_METHODS.get(method)!.oid,
+    opcname: name,
+    opcnamespace: BUILT_IN_SCHEMAS.pg_catalog,
+    opcowner: SUPERUSER_OID,
+    opcintype: type.oid,
+    opcdefault: name === defaultClassName(type),
   };
 }
 
@@ -38,23 +41,16 @@ catalogTable(
   "pg_opclass",
   "oid, opcmethod oid, opcname, opcnamespace oid, opcowner oid, opcfamily oid, opcintype oid, opcdefault bool, opckeytype oid",
   (database) => {
-    const rows = database.all("index").flatMap((index) =>
-      listedRelation(database.catalog, index)!
-        .columns.slice(0, index.keys.length)
-        .map(({ type }, part) => {
-          const { oid, name, isDefault } = operatorClassOf(index, part, type);
-          const owned = { opcnamespace: BUILT_IN_SCHEMAS.pg_catalog, opcowner: SUPERUSER_OID };
-          return {
-            oid,
-            opcmethod: INDEX_METHODS.get(index.method)!.oid,
-            opcname: name,
-            ...owned,
-            opcintype: type.oid,
-            opcdefault: isDefault,
-          };
-        }),
-    );
-    return [...new Map(rows.map((row) => [row.oid, row])).values()];
+    const ofIndexes = database.all("index").flatMap((index) => {
+      const { columns } = listedRelation(database.catalog, index)!;
+      return index.keys.map(({ operatorClass }, part) =>
+        operatorClassOf(index.method, columns[part].type, operatorClass),
+      );
+    });
+    const ofRanges = database
+      .all("type")
+      .flatMap(({ shape }) => (shape.kind === "range" ? [operatorClassOf("btree", shape.subtype)] : []));
+    return [...new Map([...ofIndexes, ...ofRanges].map((row) => [row.oid, row])).values()];
   },
 );
 

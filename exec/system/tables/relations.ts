@@ -212,7 +212,11 @@ function indexRow({ catalog }: Database, index: IndexDefinition): Fields {
       ...index.includedColumnIds,
     ]),
     indcollation: vectorOf(keyColumns.map(collationOf)),
-    indclass: vectorOf(keyColumns.map(({ type }, part) => operatorClassOf(index, part, type).oid)),
+    indclass: vectorOf(
+      keyColumns.map(
+        ({ type }, part) => operatorClassOf(index.method, type, index.keys[part].operatorClass).oid,
+      ),
+    ),
     indoption: vectorOf(
       index.keys.map(({ descending, nullsFirst }) => (descending ? 1 : 0) + (nullsFirst ? 2 : 0)),
     ),

@@ -26,12 +26,13 @@ catalogTable(
   ],
 );
 
+// psql 15 asks for daticulocale, which is what its release called datlocale.
 catalogTable(
   CLASS.pg_database,
   "pg_database",
   `oid, datname, datdba oid, encoding int4, datlocprovider char, datistemplate bool, datallowconn bool,
   dathasloginevt bool, datconnlimit int4, datfrozenxid xid, datminmxid xid, dattablespace oid, datcollate text,
-  datctype text, datlocale text, daticurules text, datcollversion text, datacl _aclitem`,
+  datctype text, datlocale text, daticurules text, datcollversion text, datacl _aclitem, daticulocale text`,
   ({ catalog }) =>
     catalog.list("database", 0).map(({ oid, name, owner }) => ({
       oid,

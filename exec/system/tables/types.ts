@@ -14,6 +14,7 @@ import { printExpression } from "../printing/stored-sql.js";
 import { nodeTree } from "../printing/node-tree.js";
 import { catalogTable, objectTable, type Database, type Fields } from "./define.js";
 import { CLASS } from "./oids.js";
+import { operatorClassOf } from "./operators.js";
 import { collationOf } from "./relations.js";
 
 /** How PostgreSQL would lay out the type's values. Tools compare a column's with its type's. */
@@ -116,10 +117,12 @@ catalogTable(3501, "pg_enum", "oid, enumtypid oid, enumsortorder float4, enumlab
 catalogTable(
   3541,
   "pg_range",
-  "rngtypid oid, rngsubtype oid, rngmultitypid oid, rngcollation oid, rngsubopc oid, rngcanonical regproc, rngsubdiff regproc",
+  "rngtypid oid, rngsubtype oid, rngmultitypid oid?, rngcollation oid, rngsubopc oid, rngcanonical regproc, rngsubdiff regproc",
   (database) =>
     [...builtInTypes(), ...database.all("type").map(typeOf)].flatMap(({ oid, subtype }) =>
-      subtype ? [{ rngtypid: oid, rngsubtype: subtype.oid }] : [],
+      subtype
+        ? [{ rngtypid: oid, rngsubtype: subtype.oid, rngsubopc: operatorClassOf("btree", subtype).oid }]
+        : [],
     ),
 );
 
@@ -150,7 +153,7 @@ catalogTable(
   3456,
   "pg_collation",
   `oid, collname, collnamespace oid, collowner oid, collprovider char, collisdeterministic bool, collencoding int4,
-  collcollate text, collctype text, colllocale text, collicurules text, collversion text`,
+  collcollate text, collctype text, colllocale text, collicurules text, collversion text, colliculocale text`,
   (database) =>
     collationsIn(database).map((collname) => ({
       oid: collationOid(collname),
