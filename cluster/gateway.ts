@@ -174,7 +174,7 @@ export class Gateway implements Engine, Router {
 
   async #start(): Promise<void> {
     const { groupCount } = this.options;
-    const countBefore = this.log.get<number>("setting", "groupCount") ?? 0;
+    const countBefore = this.#knownGroups();
     for (let id = FIRST_GROUP; id <= Math.max(groupCount, countBefore); id++)
       this.groups.push(this.#supervisorOf(id));
     const starts = await Promise.allSettled(this.groups.map((group) => group.start()));
@@ -194,6 +194,10 @@ export class Gateway implements Engine, Router {
     this.background.repeat(HOUSEKEEPING_MS, () => this.balancer.round());
   }
 
+  #knownGroups(): number {
+    return this.log.get<number>("setting", "groupCount") ?? 0;
+  }
+
   #supervisorOf(id: number): Supervisor {
     const { runtime, launcher, log } = this.options;
     const context = {
@@ -209,6 +213,7 @@ export class Gateway implements Engine, Router {
     const { inDoubt, lastTimestamp } = yield* service.start({
       shardMap: this.shardMap.whole(),
       floor: this.clock.last,
+      knownGroups: this.#knownGroups(),
     });
     for (const transaction of inDoubt)
       yield* service.finish({ transaction, timestamp: yield* this.decisions.outcomeOf(transaction) });

@@ -16,6 +16,7 @@ import { Signal, type Runtime } from "../runtime.js";
 import { ShardMap, type ShardMapUpdate } from "../shards/shard-map.js";
 import { runChunk } from "./chunks.js";
 import { Committer, hasLostReadLocks } from "./committer.js";
+import { checkMembership } from "./membership.js";
 import { Participant } from "./participant.js";
 import type * as protocol from "./protocol.js";
 import type { GroupService, View, Vote } from "./protocol.js";
@@ -119,12 +120,13 @@ export class Group implements GroupService, Router {
     }
   }
 
-  *start({ shardMap, floor }: Request<"start">): ReturnType<GroupService["start"]> {
+  *start({ shardMap, floor, knownGroups }: Request<"start">): ReturnType<GroupService["start"]> {
     const lastTimestamp = Math.max(this.store.lastTimestamp, this.store.horizon);
     const inDoubt = this.#committer.inDoubt();
     this.shardMap = ShardMap.EMPTY.apply(shardMap);
     this.visibility.raiseFloor(Math.max(floor, lastTimestamp));
     this.#inDoubt = new Set(inDoubt);
+    yield* checkMembership(this.store, this.id, knownGroups);
     return { inDoubt, lastTimestamp };
   }
 

@@ -148,6 +148,8 @@ export interface GroupService extends WaitSite {
   start(request: {
     readonly shardMap: ShardMapUpdate;
     readonly floor: number;
+    /** How many groups the system group has on record. 0 in a new cluster. */
+    readonly knownGroups: number;
   }): Task<{ readonly inDoubt: readonly number[]; readonly lastTimestamp: number }>;
   updateShardMap(update: ShardMapUpdate): Task;
   /** Every transaction up to `lastTransaction` has ended, except the `active` ones. */

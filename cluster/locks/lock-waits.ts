@@ -1,7 +1,7 @@
 // Waiting for locks in one process: timeouts, cancels, and telling the deadlock detector when to look.
 import { wait, type Task } from "../../sql/tasks/task.js";
 import { deadlockDetected, lockTimedOut } from "../errors.js";
-import { Signal, type CancelTimer, type Runtime } from "../runtime.js";
+import { Signal, type Runtime } from "../runtime.js";
 import type { WaitSite } from "./deadlock-detector.js";
 import type { Lock, LockOwner, Waiter } from "./lock-space.js";
 
@@ -39,7 +39,7 @@ class PendingLock implements Waiter {
 export class LockWaits implements WaitSite {
   readonly #pending = new Map<number, PendingLock>();
   #lastId = 0;
-  #cancelTick: CancelTimer | undefined;
+  #isTicking = false;
 
   constructor(
     private readonly runtime: Runtime,
@@ -51,7 +51,7 @@ export class LockWaits implements WaitSite {
     const pending = new PendingLock(++this.#lastId, request);
     request.space.waiters.push(pending);
     this.#pending.set(pending.id, pending);
-    this.#cancelTick ??= this.runtime.setTimer(TICK_MS, () => this.#tick());
+    if (!this.#isTicking) this.#scheduleTick();
     const cancelTimeout =
       timeoutMs > 0 ? this.runtime.setTimer(timeoutMs, () => pending.fail(lockTimedOut())) : undefined;
     try {
@@ -84,10 +84,15 @@ export class LockWaits implements WaitSite {
       if (!owner || pending.request.owner === owner) pending.fail(error());
   }
 
+  #scheduleTick(): void {
+    this.#isTicking = true;
+    this.runtime.setTimer(TICK_MS, () => this.#tick());
+  }
+
   #tick(): void {
-    this.#cancelTick = undefined;
+    this.#isTicking = false;
     if (this.#pending.size === 0) return;
-    this.#cancelTick = this.runtime.setTimer(TICK_MS, () => this.#tick());
+    this.#scheduleTick();
     let isDue = false;
     for (const pending of this.#pending.values())
       if (pending.ticks++ % TICKS_BETWEEN_REMINDERS === 1) isDue = true;

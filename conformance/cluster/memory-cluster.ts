@@ -85,7 +85,9 @@ class Mount {
       get: (key) => contents.get(key),
       entries: (start, end) => contents.entries(start, end),
       write,
-      setWitness: (position) => void (this.hasCrashed || contents.setWitness(position)),
+      setWitness: (position) => {
+        if (!this.hasCrashed) contents.setWitness(position);
+      },
       reclaim: () => contents.reclaim(),
       close: () => contents.close(),
     };
@@ -170,6 +172,10 @@ export class MemoryCluster {
       return undefined;
     };
     return this.#holdOn(gatewayEnd.other, (message) => request !== undefined && message[1] === request);
+  }
+
+  loseDisk(id: number): void {
+    this.#disks.delete(id);
   }
 
   holdWrites(id: number): Hold {

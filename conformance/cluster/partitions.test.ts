@@ -8,7 +8,7 @@ let main;
 let other;
 
 const descriptorsOf = async (sql, count) =>
-  (await rowsOf(main, "SELECT * FROM spandrel.partition_query($1, $2)", [sql, count])).flat();
+  (await rowsOf(main, "SELECT * FROM spandrel.partition_query($1, $2)", [sql, count])).flat().map(String);
 const valueOf = async (sql, client = main) => (await rowsOf(client, sql))[0][0];
 
 async function createItems(name) {

@@ -264,3 +264,17 @@ test("ids, hidden keys and sequence values never repeat after a crash, and a cle
   await cluster.close();
   expect((await take(await cluster.open()))[2]).toBe(after[2] + 1);
 });
+
+test.each([
+  [2, "group 2 is missing"],
+  [SYSTEM_GROUP, "system group is missing"],
+])("a cluster that has lost the whole of store %i refuses to open, every time", async (id, message) => {
+  await open(2);
+  await cluster.close();
+  cluster.loseDisk(id);
+  for (let attempt = 0; attempt < 2; attempt++)
+    await expect(cluster.open()).rejects.toMatchObject({
+      code: "XX001",
+      message: expect.stringContaining(message),
+    });
+});

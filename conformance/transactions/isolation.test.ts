@@ -153,7 +153,8 @@ describe.each([0, 2])("with %i nodes", (nodes) => {
   describe("pessimistic", () => {
     test("a read keeps rows from changing or appearing in its range, and only there", async () => {
       const reader = begin({ readLockMode: "pessimistic" });
-      await Promise.all([await reader.get(1), await reader.get(3)]);
+      await reader.get(1);
+      await reader.get(3);
       const writes = [run((other) => other.add(1, 1)), run((other) => other.insert([[3, 0]]))];
       await run((other) => other.add(2, 1));
       expect(await Promise.all(writes.map(isWaiting))).toEqual([true, true]);
