@@ -101,7 +101,8 @@ function isImmutable(ddl: Ddl, sql: string, subject: Subject): boolean {
     !("fn" in expr && expr.fn.volatility !== "immutable") && operandsOf(expr).every(holds);
   // While it is observed, the resolver keeps a call to a user's function, with the volatility that was declared.
   const scope = scopeOver(new Findings(ddl.scope).context, subject);
-  return holds(resolveExpression(parseExpression(sql), scope));
+  // As in PostgreSQL, it is also enough that the function's body is immutable once it is inlined.
+  return holds(resolveExpression(parseExpression(sql), scope)) || holds(resolveSql(ddl, sql, subject).expr);
 }
 
 const MUST_BE_IMMUTABLE: Partial<Record<ClauseName, string>> = {

@@ -4,9 +4,15 @@ import { SqlError, SqlState } from "../../sql/core/errors.js";
 function shapeOf(catalog: Catalog, oid: number): string | undefined {
   const table = catalog.get(oid);
   if (table?.kind !== "table") return undefined;
-  const { layout, columns, indexes, checks, foreignKeys } = table;
+  const { layout, columns, indexes, checks, foreignKeys, partitioning } = table;
   const constraints = [...checks, ...foreignKeys].map((constraint) => constraint.oid);
-  return JSON.stringify([layout.id, columns.map(({ id, notNull }) => [id, notNull]), indexes, constraints]);
+  return JSON.stringify([
+    layout.id,
+    columns.map(({ id, notNull }) => [id, notNull]),
+    indexes,
+    constraints,
+    partitioning?.partitions,
+  ]);
 }
 
 /** A statement writes its tables as they were when it was planned, so a routine that it calls must not alter them. */

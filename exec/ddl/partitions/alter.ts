@@ -4,11 +4,18 @@ import type { AlterTableCmd, AlterTableType } from "@pgsql/types";
 import { fieldsOf } from "../../../planner/parser/nodes.js";
 import { constraintsOf, type TableConstraint } from "../../../sql/catalog/constraints.js";
 import type { TableDefinition } from "../../../sql/catalog/definitions.js";
-import { copyIn, originalOf,  descendantsOf, partitionParentOf, partitionsOf } from "../../../sql/catalog/partitions.js";
+import {
+  copyIn,
+  originalOf,
+  descendantsOf,
+  partitionParentOf,
+  partitionsOf,
+} from "../../../sql/catalog/partitions.js";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import type { Task } from "../../../sql/tasks/task.js";
 import type { Ddl } from "../context.js";
 import { fillColumn } from "../tables/add-column.js";
+import { refuseIfChecksArePending } from "../tables/alter.js";
 import { changingRowType } from "../types/propagate.js";
 import {
   appendInheritedColumns,
@@ -88,7 +95,7 @@ function checkParentMay(
   }
   const constraint = fieldsOf(def, "Constraint");
   refuseNoInherit(table, constraint);
-if (subtype === "AT_SetRelOptions") throw hasNoStorage();
+  if (subtype === "AT_SetRelOptions") throw hasNoStorage();
   if (constraint?.indexname) throw unsupported("ADD CONSTRAINT USING INDEX on a partitioned table");
   if (recurses || table.partitioning!.partitions.length === 0) return;
   if (constraint?.contype === "CONSTR_FOREIGN") {
@@ -109,9 +116,9 @@ if (subtype === "AT_SetRelOptions") throw hasNoStorage();
 }
 
 function checkPermitted(ddl: Ddl, table: TableDefinition, command: AlterTableCmd, recurses: boolean): void {
-const parent = partitionParentOf(ddl.catalog, table);
-if (parent) checkPartitionMay(ddl, table, parent, command);
-if (table.partitioning) checkParentMay(ddl, table, command, recurses);
+  const parent = partitionParentOf(ddl.catalog, table);
+  if (parent) checkPartitionMay(ddl, table, parent, command);
+  if (table.partitioning) checkParentMay(ddl, table, command, recurses);
 }
 
 function* addToPartitions(ddl: Ddl, table: TableDefinition): Task {
@@ -125,6 +132,7 @@ function* addToPartitions(ddl: Ddl, table: TableDefinition): Task {
 /** The partitions go first, since their copies may need what the parent's command drops. */
 function* repeatDownwards(ddl: Ddl, tableOid: number, command: AlterTableCmd, run: RunCommand): Task {
   const table = ddl.table(tableOid);
+  refuseIfChecksArePending(ddl, table, "ALTER TABLE");
   const constraint =
     command.subtype === "AT_DropConstraint" ? constraintNamed(ddl, table, command.name) : undefined;
   const hasColumn = table.columns.some(({ name }) => name === command.name);
@@ -158,7 +166,7 @@ export function* alterWithPartitions(
     return yield* (subtype === "AT_AttachPartition" ? attachPartition : detachPartition)(ddl, table, change);
   }
   checkPermitted(ddl, table, command, recurses);
-if (!table.partitioning) return yield* run(table, command);
+  if (!table.partitioning) return yield* run(table, command);
   const column = table.columns.find((candidate) => candidate.name === name);
   if (subtype === "AT_DropIdentity" && column?.identity)
     updateInPartitions(ddl, table.oid, name!, NO_IDENTITY);
@@ -180,7 +188,12 @@ if (!table.partitioning) return yield* run(table, command);
 }
 
 /** The tables in which columns must change their types together. */
-export function retypedTogether(ddl: Ddl, table: TableDefinition, commands: readonly AlterTableCmd[], recurses: boolean): TableDefinition[] {
+export function retypedTogether(
+  ddl: Ddl,
+  table: TableDefinition,
+  commands: readonly AlterTableCmd[],
+  recurses: boolean,
+): TableDefinition[] {
   for (const command of commands) checkPermitted(ddl, table, command, recurses);
   return [table, ...descendantsOf(ddl.catalog, table)];
 }

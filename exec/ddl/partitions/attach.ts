@@ -23,7 +23,7 @@ import type { ColumnClauses } from "../tables/column-clauses.js";
 import { checkColumnNames, appendColumns, updateColumn } from "../tables/columns.js";
 import { validateForeignKey } from "../tables/foreign-keys.js";
 import { updateTrigger } from "../triggers.js";
-import { newBound } from "./bounds.js";
+import { checkBoundKind, newBound } from "./bounds.js";
 import { canServeAs, inherit, linkIndex, sameSql } from "./inherit.js";
 import { invalidDefinition } from "./keys.js";
 import { inheritTrigger, refuseRowTransitionTables } from "./triggers.js";
@@ -198,6 +198,7 @@ export function* attachPartition(ddl: Ddl, parent: TableDefinition, { name, boun
   }
   if (table.interleave ?? interleavedChildrenOf(ddl.catalog, table).at(0))
     throw unsupported("an interleaved table as a partition");
+  checkBoundKind(parent, bound!);
   checkColumns(parent, table);
   yield* adopt(ddl, parent.oid, table.oid, bound!);
   for (const column of parent.columns)
@@ -215,10 +216,19 @@ export function forgetPartition(ddl: Ddl, { oid, partitionOf }: TableDefinition)
 export const NO_IDENTITY = { identity: undefined, defaultSql: undefined, dependencies: undefined };
 
 /** CONCURRENTLY gives the same result, and waits for the table's writers like any other. */
-export function* detachPartition(ddl: Ddl, parent: TableDefinition, { name, concurrent }: PartitionCmd): Task {
-if (concurrent) refuseInTransactionBlock(ddl, "ALTER TABLE ... DETACH CONCURRENTLY");
-if (concurrent && defaultPartitionOf(ddl.catalog, parent)) throw new SqlError(SqlState.objectNotInPrerequisiteState, "cannot detach partitions concurrently when a default partition exists");
-const table = requireTable(ddl, name!); if (table.partitionOf?.parentTable !== parent.oid) {
+export function* detachPartition(
+  ddl: Ddl,
+  parent: TableDefinition,
+  { name, concurrent }: PartitionCmd,
+): Task {
+  if (concurrent) refuseInTransactionBlock(ddl, "ALTER TABLE ... DETACH CONCURRENTLY");
+  if (concurrent && defaultPartitionOf(ddl.catalog, parent))
+    throw new SqlError(
+      SqlState.objectNotInPrerequisiteState,
+      "cannot detach partitions concurrently when a default partition exists",
+    );
+  const table = requireTable(ddl, name!);
+  if (table.partitionOf?.parentTable !== parent.oid) {
     throw new SqlError(
       SqlState.undefinedTable,
       `relation "${table.name}" is not a partition of relation "${parent.name}"`,

@@ -22,12 +22,7 @@ const RANKS = new Map([
 const valueOf = (ddl: Ddl, node: Node, field: Field): Task<Value> =>
   evaluate(ddl, storeExpression(ddl, node, "default", undefined, field).sql, field);
 
-function* rangeEnd(
-  ddl: Ddl,
-  nodes: readonly Node[],
-  fields: readonly Field[],
-): Task<RangeLimit[]> {
-  
+function* rangeEnd(ddl: Ddl, nodes: readonly Node[], fields: readonly Field[]): Task<RangeLimit[]> {
   const limits: RangeLimit[] = [];
   for (const [part, node] of nodes.entries()) {
     const rank = RANKS.get(namesOf(fieldsOf(node, "ColumnRef")?.fields).join(".")) ?? 0;
@@ -43,6 +38,14 @@ function* rangeEnd(
   return limits;
 }
 
+export function checkBoundKind(parent: TableDefinition, spec: PartitionBoundSpec): void {
+  const { strategy } = parent.partitioning!;
+  if (spec.is_default && strategy === "hash")
+    throw invalidTable("a hash-partitioned table may not have a default partition");
+  if (!spec.is_default && spec.strategy !== strategy[0])
+    throw invalidTable(`invalid bound specification for a ${strategy} partition`);
+}
+
 function* boundOf(
   ddl: Ddl,
   parent: TableDefinition,
@@ -50,16 +53,15 @@ function* boundOf(
   fields: readonly Field[],
 ): Task<PartitionBound> {
   const { strategy } = parent.partitioning!;
-  if (spec.is_default) {
-    if (strategy === "hash") throw invalidTable("a hash-partitioned table may not have a default partition");
-    return { kind: "default" };
-  }
-  if (spec.strategy !== strategy[0])
-    throw invalidTable(`invalid bound specification for a ${strategy} partition`);
+  checkBoundKind(parent, spec);
+  if (spec.is_default) return { kind: "default" };
   if (strategy === "range") {
-    const miscounted = Object.entries({ FROM: spec.lowerdatums!, TO: spec.upperdatums! }).find(([, nodes]) => nodes.length !== fields.length);
-if (miscounted) throw invalidTable(`${miscounted[0]} must specify exactly one value per partitioning column`);
-const from = yield* rangeEnd(ddl, spec.lowerdatums!, fields);
+    const miscounted = Object.entries({ FROM: spec.lowerdatums!, TO: spec.upperdatums! }).find(
+      ([, nodes]) => nodes.length !== fields.length,
+    );
+    if (miscounted)
+      throw invalidTable(`${miscounted[0]} must specify exactly one value per partitioning column`);
+    const from = yield* rangeEnd(ddl, spec.lowerdatums!, fields);
     return { kind: "range", from, to: yield* rangeEnd(ddl, spec.upperdatums!, fields) };
   }
   if (strategy === "list") {
