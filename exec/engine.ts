@@ -205,6 +205,8 @@ export interface FragmentCall {
   readonly ranges: readonly KeyRange[];
   /** Unless `any`, results arrive in order of key range. */
   readonly order: KeyOrder;
+  /** In place of `ranges`: runs it once for each group that holds the keyspace, fed the run's number and the number of runs. */
+  readonly hashPartitions?: true;
   /** A DistributedApply's rows, and each one's ranges. A shard is fed only the rows that overlap the keys it is given. */
   readonly feed?: { readonly rows: Batch; readonly ranges: readonly (readonly KeyRange[])[] };
   /**

@@ -14,7 +14,7 @@ import { Unavailable } from "../errors.js";
 import type { Group } from "../group/group.js";
 import type { ChunkReply, ChunkRequest, View } from "../group/protocol.js";
 import { sleep } from "../runtime.js";
-import { feedWithin } from "./feed.js";
+import { feedWithin, withPartitionFeed } from "./feed.js";
 import { callsOtherShards } from "./fragment-shape.js";
 import { rangesAfter } from "./restart-token.js";
 import type { GroupLink, Leader, Router } from "./router.js";
@@ -55,14 +55,17 @@ interface Part {
 class CallClosed extends Error {}
 
 export class DistributedCall {
+  private readonly call: FragmentCall;
   #parts: Part[] = [];
   readonly #called: Leader[] = [];
 
   constructor(
     private readonly router: Router,
     private readonly origin: CallOrigin,
-    private readonly call: FragmentCall,
-  ) {}
+    call: FragmentCall,
+  ) {
+    this.call = call.hashPartitions ? withPartitionFeed(call, router.shardMap) : call;
+  }
 
   *run(): Stream {
     const { fragment, ranges, feed, order, profile } = this.call;

@@ -1,19 +1,26 @@
 // A DistributedApply's rows go only where their keys are.
 import type { FragmentCall } from "../../exec/engine.js";
-import { pickRows } from "../../sql/data/batch.js";
-import type { KeyRange } from "../../sql/data/key.js";
+import { batchFromRows, pickRows } from "../../sql/data/batch.js";
+import { firstEndingAfter, type KeyRange } from "../../sql/data/key.js";
+import type { ShardMap } from "../shards/shard-map.js";
 
 export type Feed = NonNullable<FragmentCall["feed"]>;
 
 function overlapsAny(sorted: readonly KeyRange[], { start, end }: KeyRange): boolean {
-  let low = 0;
-  let high = sorted.length;
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (sorted[middle].end > start) high = middle;
-    else low = middle + 1;
-  }
-  return low < sorted.length && sorted[low].start < end;
+  const first = firstEndingAfter(sorted, start);
+  return first < sorted.length && sorted[first].start < end;
+}
+
+/**
+ * Addresses each hash partition to the first key of a shard in a different group. No chunk or split can divide a
+ * range of one key, so a partition runs exactly once, wherever that key then is.
+ */
+export function withPartitionFeed(call: FragmentCall, shardMap: ShardMap): FragmentCall {
+  const shards = shardMap.shardsOf(call.fragment.index.keyspace);
+  const firsts = shards.filter((shard) => shards.find(({ group }) => group === shard.group) === shard);
+  const ranges = firsts.map(({ start }) => ({ start, end: `${start}\x00` }));
+  const rows = ranges.map((_, partition) => [partition, ranges.length]);
+  return { ...call, ranges, feed: { rows: batchFromRows(rows, 2), ranges: ranges.map((range) => [range]) } };
 }
 
 export function feedWithin(feed: Feed, ranges: readonly KeyRange[]): Feed {

@@ -103,7 +103,7 @@ export class Access implements DataAccess, CallOrigin {
     if (this.#latest === undefined) this.#transaction.noteRead(this.#readMode);
     const link = this.#transaction.gateway.soleGroup;
     const leader = link?.leader;
-    if (!leader?.local || call.profile || call.feed || call.ranges.length === 0)
+    if (!leader?.local || call.profile || call.feed || call.hashPartitions || call.ranges.length === 0)
       return this.#distribute(call);
     this.#enlistReader(link!, leader);
     return leader.local.run(this.view, this, call, call.ranges, undefined, undefined);

@@ -169,3 +169,9 @@ test("for an anti join, the shards send back only the rows that match a broadcas
   expect(await rowsOf(client, sql)).toEqual([[0]]);
   expect((await profile(sql)).counters("DistributedUnion", 1)["rows shipped"]).toBe(390);
 });
+
+test("a post-filter on leading key columns is decided again whenever one of them changes", async () => {
+  const documents = "SELECT count(*)::int FROM Documents WHERE ProjectId || DocumentPath ~ 'doc[29]$'";
+  expect(await rowsOf(client, documents)).toEqual([[2000]]);
+  expect(await rowsOf(client, "SELECT count(*)::int FROM Pairs WHERE k1::text LIKE '%7'")).toEqual([[40]]);
+});

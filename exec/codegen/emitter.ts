@@ -33,6 +33,8 @@ export class Emitter {
   hasSideEffects = false;
   /** Set once it calls, for every row, a function whose cost is unknown. */
   callsOut = false;
+  /** Columns whose values come in runs, and are the same value exactly when `===`. */
+  repeatingColumns: ReadonlySet<ColumnId> = new Set();
 
   readonly #prologue: Code[] = [];
   readonly #body: Code[] = [];

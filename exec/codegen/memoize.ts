@@ -1,4 +1,5 @@
-// Skips work that another row has done: for an expression of no column, or of one dictionary column.
+// Skips work that another row has done: for an expression of no column, of one dictionary column, or of
+// key columns that have not changed since the row before.
 // Results are filled in on first need, so an entry that no row reaches cannot raise an error.
 import { factsOf, isRepeatable } from "../../planner/expressions/facts.js";
 import type { ColumnId, Expr } from "../../planner/plan/expr.js";
@@ -13,13 +14,31 @@ export function varyingColumns(emitter: Emitter, expr: Expr): ColumnId[] {
   return [...factsOf(expr).columns].filter((id) => emitter.bindingOf(id));
 }
 
+/** The paper's memoized post-filter: a test of only the leading key columns is decided once for each run of their values. */
+function placeWhileUnchanged(emitter: Emitter, expr: Expr, columns: readonly ColumnId[]): Code | undefined {
+  const isInline =
+    expr.kind === "Call" &&
+    (expr.fn.comparison ?? expr.fn.arithmetic) &&
+    expr.args[0].type.representation === "integer";
+  if (isInline) return undefined;
+  const result = emitter.hoistedVariable(js`undefined`);
+  for (const id of columns) {
+    const [last, current] = [emitter.hoistedVariable(js`undefined`), emitter.column(id).code];
+    emitter.line(js`if (${current} !== ${last}) { ${last} = ${current}; ${result} = undefined; }`);
+  }
+  return result;
+}
+
 /** Where the current row's result is remembered, if it can be. */
 function placeFor(emitter: Emitter, expr: Expr, keeper: Code): Code | undefined {
   if (!emitter.memoizes || !isRepeatable(expr)) return undefined;
   const columns = varyingColumns(emitter, expr);
   if (columns.length === 0) return emitter.hoistedVariable(js`undefined`);
   const dictionary = columns.length === 1 ? emitter.bindingOf(columns[0])?.reader?.dictionary() : undefined;
-  if (!dictionary) return undefined;
+  if (!dictionary)
+    return columns.every((id) => emitter.repeatingColumns.has(id))
+      ? placeWhileUnchanged(emitter, expr, columns)
+      : undefined;
   const results = emitter.hoisted(
     js`${keeper}.derive(${emitter.constant({})}, ${dictionary.entries}, ${emitter.constant(emptyResults)})`,
   );

@@ -38,6 +38,7 @@ export function callerFor(union: DistributedUnion, plan: Plan, originals?: Reado
       },
       ranges,
       order: union.order,
+      hashPartitions: union.hashPartitions,
       feed,
       profile: profile && {
         union: profile.open(union),

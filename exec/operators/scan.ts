@@ -2,7 +2,7 @@
 import { conjunctsOf } from "../../planner/expressions/build.js";
 import { isRepeatable } from "../../planner/expressions/facts.js";
 import { asComparisonOn } from "../../planner/expressions/match.js";
-import type { Expr } from "../../planner/plan/expr.js";
+import type { ColumnId, Expr } from "../../planner/plan/expr.js";
 import type { Scan } from "../../planner/plan/plan.js";
 import { outerReferences } from "../../planner/plan/walk.js";
 import type { Comparison } from "../../sql/core/function.js";
@@ -81,7 +81,11 @@ export function scanPipeline(compiler: Compiler, plan: Scan): Pipeline {
     return ranges ? read(run, ranges, values) : evaluateAndRead(run);
   });
   const pipeline = plan.filter
-    ? withSievedFilter(compiler, unfiltered, conjunctsOf(plan.filter))
+    ? withSievedFilter(
+        compiler,
+        { ...unfiltered, repeatingColumns: leadingKeyColumns(plan) },
+        conjunctsOf(plan.filter),
+      )
     : unfiltered;
   return pipeline;
 }
@@ -99,6 +103,16 @@ function mayPass(filter: Driver, original: Run, outer: Value[], rows: Batch): bo
   } finally {
     passing.return();
   }
+}
+
+/** Those before the last, apart from types in which `===` does not tell whether values are the same. */
+function leadingKeyColumns({ index, columns }: Scan): Set<ColumnId> {
+  const positions = index.key.slice(0, -1).map(({ position }) => position);
+  const leading = columns.filter(
+    ({ column, position }) =>
+      positions.includes(position) && ["integer", "text"].includes(column.type.representation),
+  );
+  return new Set(leading.map(({ column }) => column.id));
 }
 
 function limitsOf({ filter, columns }: Scan): Limit[] {

@@ -101,7 +101,8 @@ export class Loop extends Emitter {
     emitRest();
   }
 
-  generate({ columns, stages }: Pick<Pipeline, "columns" | "stages">, sink: Sink): CompiledLoop {
+  generate({ columns, stages, repeatingColumns }: Omit<Pipeline, "source">, sink: Sink): CompiledLoop {
+    if (repeatingColumns) this.repeatingColumns = repeatingColumns;
     let emitEnding: (() => void) | undefined;
     const emitFrom = (next: number): void => {
       const state = this.hoisted(js`frame.states[${next}]`);

@@ -56,6 +56,8 @@ export interface Pipeline {
   readonly columns: readonly Column[];
   readonly stages: readonly Stage[];
   readonly sieve?: Sieve;
+  /** See `Emitter.repeatingColumns`. */
+  readonly repeatingColumns?: ReadonlySet<ColumnId>;
   /** Whether the source gives blocks' own vectors, which later runs will meet again. */
   readonly readsBlocks?: boolean;
 }

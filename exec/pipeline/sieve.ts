@@ -2,7 +2,7 @@
 // narrows a selection without branching. A row loop that tests them in turn spends most of its time on
 // mispredicted branches, and V8 hoists array checks out of innermost loops only.
 import { factsOf, isRepeatable } from "../../planner/expressions/facts.js";
-import type { Column, Expr } from "../../planner/plan/expr.js";
+import type { Expr } from "../../planner/plan/expr.js";
 import type { Batch } from "../../sql/data/batch.js";
 import { allocateSelection, trimSelection } from "../../sql/data/selection.js";
 import { pause, type Task } from "../../sql/tasks/task.js";
@@ -37,15 +37,15 @@ export function withSievedFilter(
       });
     },
   };
-  return { ...pipeline, stages: [stage], sieve: new Sieve(compiler, pipeline.columns, sieved) };
+  return { ...pipeline, stages: [stage], sieve: new Sieve(compiler, pipeline, sieved) };
 }
 
 export class Sieve {
   readonly #passes: readonly Variants[];
 
-  constructor(compiler: Compiler, columns: readonly Column[], conjuncts: readonly Expr[]) {
+  constructor(compiler: Compiler, { columns, repeatingColumns }: Pipeline, conjuncts: readonly Expr[]) {
     this.#passes = groupIntoPasses(conjuncts).map(
-      (tests) => new Variants(compiler, { columns, stages: [] }, selectionSink(tests)),
+      (tests) => new Variants(compiler, { columns, repeatingColumns, stages: [] }, selectionSink(tests)),
     );
   }
 

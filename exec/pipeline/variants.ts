@@ -23,7 +23,7 @@ export class Variants {
 
   constructor(
     readonly compiler: Compiler,
-    readonly pipeline: Pick<Pipeline, "columns" | "stages">,
+    readonly pipeline: Omit<Pipeline, "source">,
     readonly sink: Sink,
   ) {
     this.#dependsOnStates = pipeline.stages.some((stage) => stage.variant ?? stage.fanOut);

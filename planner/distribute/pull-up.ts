@@ -10,6 +10,7 @@ import { intersectFilters, pinnedOperands } from "../ranges/sharding-filter.js";
 import { rule, RuleSet } from "../rules/rule.js";
 import { broadcastJoin, broadcastSemiJoin } from "./broadcast.js";
 import { keepsGroupsTogether, pinnedShardingKey, shardingColumns, sharesShards } from "./co-location.js";
+import { repartitionJoin } from "./repartition.js";
 import { reducesRows, splitAggregate } from "./split-aggregate.js";
 
 type Unary = Extract<Plan, { input: Plan }>;
@@ -188,6 +189,7 @@ export const PULL_UP_RULES = new RuleSet([
   pullOrderedUnionAboveSort,
   splitTop,
   splitGroups,
+  repartitionJoin,
   mergeUnionsOfJoin,
   broadcastJoin,
   broadcastSemiJoin,

@@ -78,7 +78,9 @@ export function describeOperator(plan: Plan, formatter: ExpressionFormatter): De
         operator,
         subject: plan.name,
         details: {
-          shards: plan.keyFilter && formatter.keyFilter(plan.keyFilter),
+          shards: plan.hashPartitions
+            ? "a hash partition per group"
+            : plan.keyFilter && formatter.keyFilter(plan.keyFilter),
           order: keyOrder(plan.order),
         },
       };

@@ -190,6 +190,8 @@ export type DistributedUnion = Node<
     name: string;
     keyFilter?: KeyFilter;
     order: KeyOrder;
+    /** Runs `input` once in each group instead, with a Feed of one row: its partition's number, and how many there are. */
+    hashPartitions?: true;
   }
 >;
 

@@ -72,6 +72,7 @@ export const RULE_NAMES = [
   "BatchApply",
   "BroadcastJoin",
   "BroadcastSemiJoin",
+  "RepartitionJoin",
 ] as const;
 
 export type RuleName = (typeof RULE_NAMES)[number];

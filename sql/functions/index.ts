@@ -1,6 +1,7 @@
 import "./casts.js";
 import "./comparisons.js";
 import "./for-planner.js";
+import "./hash-partition.js";
 import "./hashes.js";
 import "./numbers/buckets.js";
 import "./numbers/floats.js";
