@@ -120,10 +120,11 @@ scalar({
   name: "lastval",
   args: [],
   run() {
-    const { catalog, lastSequenceValues } = sessionOf(this);
-    const oid = Number(lastSequenceValues.get(LATEST) ?? 0);
-    if (!catalog.get(oid)) throw notYetDefined("lastval");
-    return lastSequenceValues.get(oid)!;
+    const session = sessionOf(this);
+    const oid = Number(session.lastSequenceValues.get(LATEST) ?? 0);
+    if (!session.catalog.get(oid)) throw notYetDefined("lastval");
+    readableSequence(session, oid);
+    return session.lastSequenceValues.get(oid)!;
   },
 });
 
