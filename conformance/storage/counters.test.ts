@@ -37,7 +37,7 @@ test("only a read in the past loads old versions", async () => {
   await runAndFold("UPDATE stock SET quantity = 2");
   const total = "SELECT sum(quantity)::int FROM stock";
   expect(await measure("inactive_blocks_read", total)).toEqual([[[4000]], 0]);
-  await client.query(`SET spandrel.read_staleness = 'READ_TIMESTAMP ${then}'`);
+  await client.query(`SET spandrel.read_staleness = 'READ_TIMESTAMP ${String(then)}'`);
   expect(await measure("inactive_blocks_read", total)).toEqual([[[2000]], 1]);
   await client.query("RESET spandrel.read_staleness");
 });
