@@ -180,7 +180,10 @@ export class Gateway implements Engine, Router {
     const starts = await Promise.allSettled(this.groups.map((group) => group.start()));
     for (const start of starts) if (start.status === "rejected") throw start.reason;
 
-    this.clock.acknowledge(this.clock.next());
+    // Reads will be served at this timestamp, so the next run must start above it even if the wall clock steps back.
+    const firstSnapshot = this.clock.next();
+    await this.log.append([], firstSnapshot);
+    this.clock.acknowledge(firstSnapshot);
     await runTaskAsync(this.decisions.forgetEarlierRuns());
     await runTaskAsync(this.#hiddenKeys.reserve());
     if (countBefore > groupCount) await runTaskAsync(this.balancer.drainGroupsAbove(groupCount));
