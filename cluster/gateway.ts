@@ -192,6 +192,7 @@ export class Gateway implements Engine, Router {
 
     if (groupCount === 1) this.soleGroup = this.groups[0];
     if (this.soleGroup?.leader?.local) this.statistics = new LocalStatistics(this.soleGroup);
+    this.background.repeat(HOUSEKEEPING_MS, () => this.clock.keepSnapshotRecent());
     this.background.repeat(HOUSEKEEPING_MS, () => this.#collectGarbage());
     this.background.repeat(HOUSEKEEPING_MS, () => this.resharder.sweep(this.clock.horizon));
     this.background.repeat(HOUSEKEEPING_MS, () => this.balancer.round());
@@ -224,7 +225,6 @@ export class Gateway implements Engine, Router {
   }
 
   *#collectGarbage(): Task {
-    this.clock.keepSnapshotRecent();
     let oldestInUse = this.resharder.oldestTimestampInUse;
     for (const { oldestTimestamp } of this.active.values())
       oldestInUse = Math.min(oldestInUse, oldestTimestamp);

@@ -9,7 +9,7 @@ import { sleep, type Runtime } from "../runtime.js";
 import type { SystemLog } from "./system-log.js";
 
 const DEFAULT_RETENTION_MICROS = 3600e6;
-const MAX_SNAPSHOT_AGE_MICROS = 1e6;
+const MAX_SNAPSHOT_AGE_MICROS = 10e6;
 const MAX_SLEEP_MS = 60_000;
 
 export class Clock {
@@ -45,8 +45,15 @@ export class Clock {
   }
 
   /** While nothing commits, so that a snapshot's timestamp can be read at again for the whole retention. */
-  keepSnapshotRecent(): void {
-    if (this.snapshot < this.runtime.nowMicros() - MAX_SNAPSHOT_AGE_MICROS) this.acknowledge(this.next());
+  *keepSnapshotRecent(): Task {
+    if (this.snapshot < this.runtime.nowMicros() - MAX_SNAPSHOT_AGE_MICROS) yield* this.publish(this.next());
+  }
+
+  /** Acknowledges a timestamp that no commit has logged. Otherwise a restart could commit below it again. */
+  *publish(timestamp: number): Task {
+    if (timestamp <= this.snapshot) return;
+    yield* this.log.write([], timestamp);
+    this.acknowledge(timestamp);
   }
 
   *setRetention(micros: number): Task {
@@ -92,9 +99,7 @@ export class Clock {
     if (timestamp <= this.snapshot) return timestamp;
     for (let ahead; (ahead = timestamp - Math.max(this.#last, this.runtime.nowMicros())) > 0;)
       yield* sleep(this.runtime, Math.min(Math.ceil(ahead / 1000), MAX_SLEEP_MS));
-    const now = this.next();
-    yield* this.log.write([], now);
-    this.acknowledge(now);
+    yield* this.publish(this.next());
     return timestamp;
   }
 }

@@ -197,7 +197,7 @@ export class GatewayTransaction implements Transaction {
       } else {
         if (members.all.length > 0) yield* this.#unlockRows();
         // It may have seen commits whose own clients have not heard yet.
-        if (this.#hasRefreshed) gateway.clock.acknowledge(this.readTimestamp!);
+        if (this.#hasRefreshed) yield* gateway.clock.publish(this.readTimestamp!);
       }
     } finally {
       this.#end();

@@ -278,3 +278,14 @@ test.each([
       message: expect.stringContaining(message),
     });
 });
+
+test("a snapshot taken while nothing commits reads the same after a restart on an earlier clock", async () => {
+  await open(0);
+  cluster.clockStepMicros = 60e6;
+  await runTaskAsync(cluster.gateway.clock.keepSnapshotRecent());
+  const { snapshot } = cluster.gateway.clock;
+  cluster.clockStepMicros = 0;
+  await cluster.crashAndReopen();
+  await run(addToAll);
+  expect(await begin({ staleness: { kind: "readTimestamp", timestamp: snapshot } }).all()).toEqual(BEFORE);
+});
