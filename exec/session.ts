@@ -1,7 +1,6 @@
 // The session as statements and root-only functions see it. `server/` implements it.
 import type { Node } from "@pgsql/types";
 import type { ResolveContext } from "../planner/resolve-context.js";
-import type { Authority } from "../sql/access/authority.js";
 import type { Environment, Session } from "../sql/core/environment.js";
 import type { Integer } from "../sql/core/value.js";
 import type { Task } from "../sql/tasks/task.js";
@@ -15,7 +14,6 @@ export interface ExecutionSession extends Session {
   readonly transaction: Transaction;
   /** The current user, and what it may do. */
   readonly userOid: number;
-  readonly authority: Authority;
   readonly sessionUserOid: number;
   readonly acceptsRowSecurity: boolean;
   /** Like `actAs`, for code that must also leave nothing behind in the session: a table owner's, during maintenance. */

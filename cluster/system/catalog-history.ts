@@ -75,7 +75,8 @@ export class CatalogHistory {
   /** The ids of the indexes that others have retired above a timestamp, or may be retiring now. */
   retiredSince(timestamp: number, own?: CatalogDelta): number[] {
     if (timestamp >= this.#latestTimestamp && !this.#underWay) return [];
-    const deltas: CatalogDelta[] = this.#versions.filter((version) => version.timestamp > timestamp);
+    const lastSeen = this.#versions.findLastIndex((version) => version.timestamp <= timestamp);
+    const deltas: CatalogDelta[] = this.#versions.slice(lastSeen + 1);
     if (this.#underWay && this.#underWay.delta !== own) deltas.push(this.#underWay.delta);
     return deltas.flatMap((delta) => delta.retiredIndexes.map(({ id }) => id));
   }

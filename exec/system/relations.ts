@@ -61,7 +61,10 @@ function indexColumns(catalog: Catalog, index: IndexDefinition): ColumnDefinitio
   ];
   const fields = indexColumnNames(table, index).map((name, position): Field => {
     const source = sources[position];
-    if ("columnId" in source) return { ...columnWithId(table, source.columnId), name };
+    if ("columnId" in source) {
+      const { type, typmod } = columnWithId(table, source.columnId);
+      return { name, type, typmod };
+    }
     const stored = index.secondary?.layout.columns[position].type ?? text;
     return { name, type: stored.scale === undefined ? stored : numeric, typmod: -1 };
   });
@@ -83,28 +86,23 @@ export function listedRelation(catalog: Catalog, object: CatalogObject): ListedR
     };
   }
   if (!isRelation(object)) return undefined;
-  const named = { oid, name, parent, definition: object };
+  const listed = (
+    letter: ListedRelation["letter"],
+    owner: number,
+    rowTypeOid: number,
+    columns: readonly ColumnDefinition[],
+  ): ListedRelation => ({ oid, name, parent, owner, letter, rowTypeOid, columns, definition: object });
   switch (object.kind) {
-    case "index":
-      return {
-        ...named,
-        owner: catalog.expect("table", object.table).owner,
-        letter: catalog.expect("table", object.table).partitioning ? "I" : "i",
-        rowTypeOid: 0,
-        columns: indexColumns(catalog, object),
-      };
+    case "index": {
+      const { owner, partitioning } = catalog.expect("table", object.table);
+      return listed(partitioning ? "I" : "i", owner, 0, indexColumns(catalog, object));
+    }
     case "sequence":
-      return { ...named, owner: object.owner, letter: "S", rowTypeOid: 0, columns: SEQUENCE_COLUMNS };
+      return listed("S", object.owner, 0, SEQUENCE_COLUMNS);
     default: {
       const letter =
         object.kind === "view" ? "v" : object.materialized ? "m" : object.partitioning ? "p" : "r";
-      return {
-        ...named,
-        owner: object.owner,
-        letter,
-        rowTypeOid: object.rowTypeOid,
-        columns: object.columns,
-      };
+      return listed(letter, object.owner, object.rowTypeOid, object.columns);
     }
   }
 }

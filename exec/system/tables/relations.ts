@@ -113,7 +113,7 @@ export function collationOf({ type, collation }: Pick<ColumnDefinition, "type" |
   return isCollatable(type) ? collationOid(collation ?? (type.name === "name" ? "C" : "default")) : 0;
 }
 
-function attributeRow(relation: ListedRelation, column: ColumnDefinition): Fields {
+function attributeRow({ catalog }: Database, relation: ListedRelation, column: ColumnDefinition): Fields {
   const { type, identity, generatedSql } = column;
   const { byValue, alignment, storage } = storageOf(type);
   return {
@@ -134,15 +134,13 @@ function attributeRow(relation: ListedRelation, column: ColumnDefinition): Field
     attislocal: !parentOidOf(relation.definition),
     attinhcount: Number(parentOidOf(relation.definition) !== undefined),
     attcollation: collationOf(column),
+    attacl: aclColumn(catalog, relation.definition, column.id),
   };
 }
 
 /** Tools count on column numbers without gaps, so each dropped column leaves a row. */
-function attributeRows({ catalog }: Database, relation: ListedRelation): Fields[] {
-  const rows = relation.columns.map((column): Fields => ({
-    ...attributeRow(relation, column),
-    attacl: aclColumn(catalog, relation.definition, column.id),
-  }));
+function attributeRows(database: Database, relation: ListedRelation): Fields[] {
+  const rows = relation.columns.map((column) => attributeRow(database, relation, column));
   const count = relation.definition?.kind === "table" ? relation.definition.lastColumnId : rows.length;
   for (let attnum = 1; attnum <= count; attnum++) {
     if (rows[attnum - 1]?.attnum === attnum) continue;

@@ -93,11 +93,9 @@ objectTable(
   (database) => [
     ...(database.hasBuiltIns ? builtInTypes() : []).map((type) => typeRow(type)),
     ...database.objects.filter(isTypeOwner).flatMap((owner) => [
-      {
-        ...typeRow(typeOf(owner), owner),
-        ...ownFields(database, owner),
+      Object.assign(typeRow(typeOf(owner), owner), ownFields(database, owner), {
         typacl: owner.kind === "type" ? aclColumn(database.catalog, owner) : null,
-      },
+      }),
       typeRow(arrayOf(typeOf(owner)), owner),
     ]),
   ],
