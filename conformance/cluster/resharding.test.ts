@@ -182,6 +182,25 @@ test("the balancer splits large shards and spreads them, but leaves a user's for
   expect((await run((client) => client.all())).join()).toBe(numberedCells(3000).join());
 });
 
+test("the balancer splits a small shard that stays busy for ten rounds, and spreads its halves", async () => {
+  await open(2, 2000);
+  await runTaskAsync(cluster.gateway.resharder.merge(shards()[0].id));
+  cluster.clockStepMicros = 601e6;
+  await run((client) => client.add(20, 0));
+  const { balancer } = cluster.gateway;
+  const busyRounds = async (rounds) => {
+    for (let round = 0; round < rounds; round++) {
+      for (const shard of shards()) for (let visit = 0; visit < 2000; visit++) balancer.noteVisit(shard);
+      await runTaskAsync(balancer.round());
+    }
+  };
+  await busyRounds(9);
+  expect(shards()).toHaveLength(1);
+  await busyRounds(15);
+  expect(groups().toSorted((a, b) => a - b)).toEqual([1, 2]);
+  expect((await run((client) => client.all())).join()).toBe(numberedCells(2000).join());
+});
+
 test("rows committed ahead of their index move with their shard, and go if the index never comes", async () => {
   cluster = await new MemoryCluster(2).open();
   const builder = begin();
