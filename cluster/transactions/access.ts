@@ -47,6 +47,8 @@ export class Access implements DataAccess, CallOrigin {
   readonly #command: number;
   /** Set in a view of all that has been committed. What it reads is kept from changing by locks, and is not recorded. */
   readonly #latest: number | undefined;
+  /** How far a nested command has moved past its statement's timestamp. */
+  readonly #advancedTo: number;
   readonly isNested: boolean;
   #isOpen: boolean;
 
@@ -55,17 +57,19 @@ export class Access implements DataAccess, CallOrigin {
     statement: Statement,
     command: number,
     latest: number | undefined,
+    advancedTo = 0,
   ) {
     this.#transaction = transaction;
     this.#statement = statement;
     this.#command = command;
     this.#latest = latest;
+    this.#advancedTo = advancedTo;
     this.isNested = command !== statement.firstCommand;
     this.#isOpen = !this.isNested;
   }
 
   get timestamp(): number {
-    return Math.max(this.#statement.timestamp, this.#latest ?? 0);
+    return Math.max(this.#statement.timestamp, this.#latest ?? 0, this.#advancedTo);
   }
 
   get view(): View {
@@ -160,7 +164,8 @@ export class Access implements DataAccess, CallOrigin {
     const transaction = this.#transaction;
     if (this.#statement.unflushed ?? transaction.pipeline) yield* this.flushWrites();
     const timestamp = latest ? transaction.gateway.clock.next() : this.#latest;
-    return new Access(transaction, this.#statement, ++transaction.command, timestamp);
+    const advancedTo = Math.max(this.#advancedTo, transaction.nestedTimestamp());
+    return new Access(transaction, this.#statement, ++transaction.command, timestamp, advancedTo);
   }
 
   changedSince(earlier: DataAccess, index: IndexLayout, positions: readonly number[]): Task<KeyRange[]> {

@@ -118,6 +118,18 @@ export class GatewayTransaction implements Transaction {
     return new Access(this, this.#statement, command, undefined);
   }
 
+  /**
+   * Under READ COMMITTED each statement of a volatile routine sees what has been committed by then; otherwise this is 0.
+   * It does not pass a schema change, because its plans are for the calling statement's catalog.
+   */
+  nestedTimestamp(): number {
+    const { isolation, staleness } = this.options;
+    if (isolation !== "read committed" || staleness.kind !== "strong") return 0;
+    const { clock, catalogs } = this.gateway;
+    const timestamp = clock.snapshot;
+    return !catalogs.obstacleAt(timestamp) && catalogs.at(timestamp) === this.#base ? timestamp : 0;
+  }
+
   closeStatement(): void {
     if (--this.#openStatements === 0 && this.state === "ended") this.gateway.active.delete(this.id);
   }

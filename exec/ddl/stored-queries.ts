@@ -20,7 +20,6 @@ import type {
   TableDefinition,
 } from "../../sql/catalog/definitions.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
-import type { Field } from "../../sql/core/type.js";
 import type { Task } from "../../sql/tasks/task.js";
 import type { Ddl, Scoped } from "./context.js";
 import { lockDependents } from "./drop/cascade.js";
@@ -29,6 +28,7 @@ import { isTemporarySchema } from "./naming.js";
 import { Findings } from "./text/findings.js";
 import { parseQuery } from "./text/source-text.js";
 import { withFixedNames } from "./text/stored-names.js";
+import type { NewColumn } from "./tables/columns.js";
 
 export function storedQueryOf(object: CatalogObject): StoredQuery | undefined {
   return object.kind === "view" ? object : object.kind === "table" ? object.materialized : undefined;
@@ -142,13 +142,14 @@ export function usesTemporaryObjects(ddl: Ddl, { dependencies }: StoredQuery): b
 }
 
 /** `names` replace the first few of the query's own. */
-export function resultColumns({ results = [] }: Query, names: readonly string[]): Field[] {
+export function resultColumns({ results = [] }: Query, names: readonly string[]): NewColumn[] {
   if (names.length > results.length)
     throw new SqlError(SqlState.syntaxError, "too many column names were specified");
-  return results.map(({ name, column, typmod }, position) => ({
+  return results.map(({ name, column, typmod, collation }, position) => ({
     name: names[position] ?? name,
     type: column.type,
     typmod,
+    collation,
   }));
 }
 

@@ -44,6 +44,7 @@ function replacedColumns(
   for (const [position, was] of old.columns.entries()) {
     const is = columns[position];
     if (is.name !== was.name) throw refuse(`cannot change name of view column "${was.name}" to "${is.name}"`);
+    if (is.collation !== was.collation) throw refuse(`cannot change collation of view column "${was.name}"`);
     if (is.type.oid === was.type.oid && is.typmod === was.typmod) continue;
     const [from, to] = [was, is].map(({ type, typmod }) => formatType(ddl.scope, type, typmod));
     throw refuse(`cannot change data type of view column "${was.name}" from ${from} to ${to}`);

@@ -12,6 +12,7 @@ export interface ResultColumn {
   readonly column: Column;
   /** For RowDescription. */
   readonly typmod: number;
+  readonly collation?: string;
   readonly origin?: { readonly table: number; readonly columnId: number };
 }
 

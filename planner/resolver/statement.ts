@@ -67,6 +67,7 @@ export function finishQuery(
     name,
     column,
     typmod: column.typmod,
+    collation: state.columnCollations.get(column.id),
     origin,
   }));
   return {

@@ -166,3 +166,15 @@ query
 SELECT 1 COLLATE "C"
 ----
 ERROR 42804: collations are not supported by type integer
+
+-- A table or a materialized view made from a query keeps its columns' collations.
+exec
+CREATE TABLE copied_words AS SELECT word COLLATE "en-x-icu" AS word FROM unnest(ARRAY['b', 'C', 'a']) word;
+CREATE MATERIALIZED VIEW kept_words AS SELECT word || '' AS word FROM copied_words
+----
+
+query
+SELECT (SELECT array_agg(word ORDER BY word) FROM copied_words) AS copied, (SELECT max(word) FROM kept_words) AS kept
+----
+copied | kept
+{a,b,C} | C
