@@ -47,6 +47,7 @@ export class Group implements GroupService, Router {
   shardMap = ShardMap.EMPTY;
 
   readonly #participants = new Map<number, Participant>();
+  #isAbandoned = false;
   readonly #runningChunks = new Set<Signal>();
   readonly #writer: RowWriter;
   readonly #committer: Committer;
@@ -114,6 +115,7 @@ export class Group implements GroupService, Router {
 
   /** Wakes all who wait here, for a group that is being closed. */
   abandon(): void {
+    this.#isAbandoned = true;
     for (const participant of this.#participants.values()) {
       participant.writes = undefined;
       this.#end(participant);
@@ -217,6 +219,7 @@ export class Group implements GroupService, Router {
     const participant = this.#enlist(request.transaction);
     const vote = yield* this.#committer.vote(participant, request);
     if (vote !== "yes") return vote;
+    if (participant.hasEnded) throw new Unavailable("the transaction has ended");
     this.#committer.logPrepared(participant);
     if (participant.hasLocked) yield* this.#committer.untilDurable();
     return vote;
@@ -307,6 +310,8 @@ export class Group implements GroupService, Router {
   }
 
   #enlist(transaction: number): Participant {
+    // An empty participant in the place of a forgotten one would vote yes for writes that are gone.
+    if (this.#isAbandoned) throw new Unavailable(`group ${this.id} has stopped`);
     let participant = this.#participants.get(transaction);
     if (!participant) this.#participants.set(transaction, (participant = new Participant(transaction)));
     return participant;
