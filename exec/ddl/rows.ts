@@ -30,6 +30,7 @@ import { pause, Wait, type Task } from "../../sql/tasks/task.js";
 import { sliceIsOver } from "../../sql/tasks/scheduler.js";
 import { bool } from "../../sql/types/boolean.js";
 import { storedType } from "../../sql/types/fixed.js";
+import { storedEntries } from "../dml/inverted-entries.js";
 import { planQuery, planText, type Program } from "../program.js";
 import type { StatementContext } from "../session.js";
 import type { Ddl } from "./context.js";
@@ -140,7 +141,9 @@ function mapVector(vector: Vector, count: number, convert: (value: NonNullable<V
 /** Makes a query's batches into the layout's. A column that the query lacks is the hidden key. */
 function fitting(context: StatementContext, program: Program, layout: IndexLayout): (batch: Batch) => Batch {
   const conversions = program.query.results!.map(({ column }, position) =>
-    conversionBetween(column.type, layout.columns[position].type),
+    layout.inverted && position === 0
+      ? undefined
+      : conversionBetween(column.type, layout.columns[position].type),
   );
   const lacksKey = conversions.length < layout.columns.length;
   if (!lacksKey && !conversions.some(Boolean)) return (batch) => batch;
@@ -169,9 +172,11 @@ export function* writeRows(
   for (const item of program.run(context, parameters)) {
     if (item instanceof Wait) yield item;
     else if (item.count > 0) {
-      yield* context.access.write(layout, "insert", fit(item));
+      for (const batch of storedEntries(layout, fit(item))) {
+        yield* context.access.write(layout, "insert", batch);
+        if (sliceIsOver()) yield* pause();
+      }
       count += item.count;
-      if (sliceIsOver()) yield* pause();
     }
   }
   yield* context.access.flushWrites();

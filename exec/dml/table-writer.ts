@@ -14,6 +14,7 @@ import { resolveContextOf, type StatementContext } from "../session.js";
 import { aftermathOf } from "./aftermath.js";
 import { CheckedIndex, isCheckedIndex } from "./checked-index.js";
 import { isReplica, perCatalog } from "./checking.js";
+import { storedEntries } from "./inverted-entries.js";
 import { PartitionRouter } from "./partition-router.js";
 import { updateInPlace } from "./partition-writes.js";
 import { referencesFrom, referencesTo, type Reference } from "./reference.js";
@@ -51,11 +52,9 @@ export class IndexWriter {
   *write(context: StatementContext, operation: "insert" | "delete", rows: Batch): Task {
     const covered = yield* this.coveredRows(context, rows);
     if (covered?.length === 0) return;
-    yield* context.access.write(
-      this.layout,
-      operation,
-      yield* this.entriesFor(context, covered ? subset(rows, covered) : rows),
-    );
+    const entries = yield* this.entriesFor(context, covered ? subset(rows, covered) : rows);
+    for (const batch of storedEntries(this.layout, entries))
+      yield* context.access.write(this.layout, operation, batch);
   }
 }
 

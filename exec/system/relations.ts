@@ -65,7 +65,8 @@ function indexColumns(catalog: Catalog, index: IndexDefinition): ColumnDefinitio
       const { type, typmod } = columnWithId(table, source.columnId);
       return { name, type, typmod };
     }
-    const stored = index.secondary?.layout.columns[position].type ?? text;
+    const { layout } = index.secondary ?? {};
+    const stored = layout?.columns[layout.inverted ? 0 : position].type ?? text;
     return { name, type: stored.scale === undefined ? stored : numeric, typmod: -1 };
   });
   return numbered(fields);

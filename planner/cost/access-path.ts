@@ -2,17 +2,18 @@
 import type { TableDefinition } from "../../sql/catalog/definitions.js";
 import { andIfAny } from "../expressions/build.js";
 import { isShardLocal, usesOnly } from "../expressions/facts.js";
-import { columnRef, type Column, type Expr } from "../plan/expr.js";
+import type { Column, Expr } from "../plan/expr.js";
 import type { KeyFilterNode, Plan, Scan } from "../plan/plan.js";
 import { idsOf, outputIds, partition } from "../properties/columns.js";
 import { pinnedColumns } from "../properties/unique-keys.js";
 import { keyAccesses, usableKeyLength, type KeyAccess } from "../ranges/key-filter.js";
-import { indexViews, type IndexView } from "./index-view.js";
+import { indexViews, keyEqualTo, type IndexView } from "./index-view.js";
 import { breadthPenalty, cheapest, COST, costed, readCost, type Costed } from "./model.js";
 import type { OrderGoal, Planner } from "./planner.js";
 import { RowCounter } from "./row-counter.js";
 import { scanOrder } from "./scan-order.js";
 import { Selectivity } from "./selectivity.js";
+import { planTermSearch } from "./term-search.js";
 
 /** A table is read as if it had at least so many rows: a plan is kept while the table grows a little. */
 const MIN_SCANNED_ROWS = 300;
@@ -56,7 +57,15 @@ class AccessPaths {
     const secondary = context.attempt("UseSecondaryIndex", () =>
       cheapest([base, ...options.slice(1).map(bestOf)]),
     );
-    return (secondary ?? base)?.path;
+    const best = secondary ?? base;
+    return (!this.goal && context.attempt("SearchTerms", () => this.#termSearch(best!))) || best?.path;
+  }
+
+  /** Undefined unless it is forced, or cheaper than `other`, which tests an array, a document or a text for each row. */
+  #termSearch(other: Candidate): Costed | undefined {
+    const path = planTermSearch(this.planner, this.scan, this.conjuncts);
+    const isForced = this.scan.forcedIndex !== undefined;
+    return path && (isForced || path.cost + breadthPenalty(path.rows) < other.cost) ? path : undefined;
   }
 
   #accesses(view: IndexView): readonly KeyAccess[] {
@@ -163,21 +172,14 @@ class AccessPaths {
     const key: Column[] = keyPositions.map(
       (position) => columns.find((each) => each.position === position)!.column,
     );
-    const children = key.map((_, part): KeyFilterNode => ({
-      kind: "compare",
-      comparison: "=",
-      part,
-      operand: part,
-    }));
     const fromIndex = idsOf(columns.map(({ column }) => column));
     const map: Scan = {
       ...scan,
       columns: scan.columns.filter(({ column }) => !fromIndex.has(column.id)),
-      keyFilter: {
-        tree: children.length > 1 ? { kind: "and", children } : children[0],
-        operands: key.map(columnRef),
-        names: keyPositions.map((position) => view.names[position]),
-      },
+      keyFilter: keyEqualTo(
+        key,
+        keyPositions.map((position) => view.names[position]),
+      ),
       filter: andIfAny(this.#selectivity.inEvaluationOrder(conjuncts)),
       estimatedRows: 1,
     };

@@ -10,7 +10,7 @@ import { implies } from "../expressions/implication.js";
 import { isSame, withoutRelabel } from "../expressions/match.js";
 import { rewriteOperands, substitute } from "../expressions/traverse.js";
 import { columnRef, type Column, type Expr } from "../plan/expr.js";
-import type { Scan } from "../plan/plan.js";
+import type { KeyFilter, KeyFilterNode, Scan } from "../plan/plan.js";
 import type { Rewriter } from "../rules/rewriter.js";
 
 export interface IndexView {
@@ -30,13 +30,13 @@ export interface IndexView {
 /** Stands for a column that the query does not use, so that an expression over it matches nothing. */
 const UNUSED_COLUMN = -1;
 
-const columnName = (table: TableDefinition, position: number): string =>
+export const columnName = (table: TableDefinition, position: number): string =>
   table.columns[position]?.name ?? "rowid";
 
 const rowRulesCache = new WeakMap<TableDefinition, RowRules>();
 
 /** An index's expressions and predicate over the scan's columns, simplified as the query's own are. */
-function expressionsOfIndex(
+export function expressionsOfIndex(
   scan: Scan,
   { oid }: SecondaryIndex,
   rewriter: Rewriter,
@@ -108,10 +108,29 @@ function secondaryView(
   };
 }
 
+/** Those that have at most one entry for a row. */
+const orderedIndexesOf = (catalog: Catalog, table: TableDefinition): SecondaryIndex[] =>
+  secondaryIndexesOf(catalog, table).filter(({ secondary }) => !secondary.layout.inverted);
+
+/** Finds the row of a table whose key an index entry has given. */
+export function keyEqualTo(key: readonly Column[], names: readonly string[]): KeyFilter {
+  const children = key.map((_, part): KeyFilterNode => ({
+    kind: "compare",
+    comparison: "=",
+    part,
+    operand: part,
+  }));
+  return {
+    tree: children.length > 1 ? { kind: "and", children } : children[0],
+    operands: key.map(columnRef),
+    names,
+  };
+}
+
 /** Undefined for the primary key, and for `_base_table`. */
 function forcedIndexOf(scan: Scan, name: string, catalog: Catalog): SecondaryIndex | undefined {
   const table = catalog.expect("table", scan.table);
-  return secondaryIndexesOf(catalog, table).find((index) => index.name === name);
+  return orderedIndexesOf(catalog, table).find((index) => index.name === name);
 }
 
 /** The table's own comes first, unless FORCE_INDEX rules it out. */
@@ -130,7 +149,7 @@ export function indexViews(scan: Scan, conjuncts: readonly Expr[], rewriter: Rew
     predicate: [],
   };
   if (forcedIndex === undefined) {
-    const secondaries = secondaryIndexesOf(catalog, table);
+    const secondaries = orderedIndexesOf(catalog, table);
     return [
       primary,
       ...secondaries.flatMap((definition) => secondaryView(scan, definition, conjuncts, rewriter) ?? []),

@@ -45,6 +45,7 @@ export const RULE_NAMES = [
   "BindRootValues",
   "UseSecondaryIndex",
   "ReadIndexPerBranch",
+  "SearchTerms",
   "ExtractRanges",
   "ReadFirstRowOnly",
   "DropDependentGroupColumns",

@@ -4,7 +4,7 @@ export const INDEX_METHODS: ReadonlyMap<string, { readonly oid: number; readonly
     ["btree", { oid: 403, holdsRows: true }],
     ["hash", { oid: 405, holdsRows: true }],
     ["gist", { oid: 783, holdsRows: false }],
-    ["gin", { oid: 2742, holdsRows: false }],
+    ["gin", { oid: 2742, holdsRows: true }],
     ["brin", { oid: 3580, holdsRows: false }],
     ["spgist", { oid: 4000, holdsRows: false }],
   ]);

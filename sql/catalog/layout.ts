@@ -35,6 +35,8 @@ export interface IndexLayout {
    * Uniqueness is then the same question as for a primary key: whether that one key exists.
    */
   readonly unique?: { readonly length: number; readonly nullsDistinct: boolean };
+  /** A GIN index: a row of the table has an entry for each of its terms, which are the first column. */
+  readonly inverted?: true;
   /** How many leading key columns are the sharding key. No shard boundary falls between rows that agree on them. */
   readonly shardingKeyLength: number;
 }

@@ -11,6 +11,7 @@ import "./numbers/random.js";
 import "./numbers/series.js";
 import "./numbers/special-functions.js";
 import "./numbers/trigonometry.js";
+import "./search-terms.js";
 import "./strings/building.js";
 import "./strings/bytes.js";
 import "./strings/encodings.js";

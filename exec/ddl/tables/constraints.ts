@@ -25,7 +25,8 @@ import { hasRowWhere } from "../rows.js";
 import { columnsNamedIn } from "../text/stored-names.js";
 import { updateColumn } from "./columns.js";
 import { addForeignKey, validateForeignKey } from "./foreign-keys.js";
-import { addIndex, indexColumnId, indexDeclaration, spellingOf, type IndexDeclaration } from "./indexes.js";
+import { addIndex, indexColumnId, indexDeclaration, type IndexDeclaration } from "./indexes.js";
+import { spellingOf } from "./layouts.js";
 import { dropNotNull, setNotNull } from "./not-null.js";
 import { reviewReference } from "./references.js";
 
@@ -148,7 +149,11 @@ function* addKey(ddl: Ddl, table: TableDefinition, node: SpannerConstraint): Tas
   if (node.indexname !== undefined) return yield* adoptIndex(ddl, table, node, constraint);
   const isIndexName = node.conname !== undefined && ddl.catalog.find("relation", table.parent, node.conname);
   if (node.conname !== undefined && !isIndexName) claimConstraintName(ddl, table, node.conname);
-  yield* addIndex(ddl, table.oid, { ...keyDeclaration(table, node), constraint, deferral: deferralFrom(node) });
+  yield* addIndex(ddl, table.oid, {
+    ...keyDeclaration(table, node),
+    constraint,
+    deferral: deferralFrom(node),
+  });
 }
 
 const deferralFrom = ({ deferrable, initdeferred = false }: ConstraintNode): Deferral | undefined =>
@@ -171,7 +176,12 @@ function* addExclusion(ddl: Ddl, table: TableDefinition, node: ConstraintNode): 
     if (expr.type !== bool || !/^(=|<>|&&|-\|-|~=)$/.test(exclusionOperators[part]))
       throw new SqlError(SqlState.wrongObjectType, `operator ${exclusionOperators[part]} is not commutative`);
   }
-  yield* addIndex(ddl, table.oid, { ...declaration, constraint: "exclusion", exclusionOperators, deferral: deferralFrom(node) });
+  yield* addIndex(ddl, table.oid, {
+    ...declaration,
+    constraint: "exclusion",
+    exclusionOperators,
+    deferral: deferralFrom(node),
+  });
 }
 
 function adoptableIndex(ddl: Ddl, table: TableDefinition, name: string): IndexDefinition {

@@ -9,12 +9,12 @@ import type {
   IndexSource,
   TableDefinition,
 } from "../../../sql/catalog/definitions.js";
-import { quoteIdentifier } from "../../../sql/catalog/identifiers.js";
 import { INDEX_METHODS } from "../../../sql/catalog/index-methods.js";
 import { columnWithId, primaryKeyOf } from "../../../sql/catalog/tables.js";
 import { formatType } from "../../../sql/catalog/visibility.js";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import type { SqlType } from "../../../sql/core/type.js";
+import { hasSearchTerms } from "../../../sql/functions/search-terms.js";
 import type { Task } from "../../../sql/tasks/task.js";
 import { checkCollation } from "../collations.js";
 import type { Ddl } from "../context.js";
@@ -26,6 +26,7 @@ import { checkStorage, withParameters } from "../options.js";
 import { bequeathChanges, checkUniqueAcrossPartitions } from "../partitions/inherit.js";
 import { columnsNamedIn } from "../text/stored-names.js";
 import { interleaveIndex, refuseKeyChangeIfInterleaved } from "./interleave.js";
+import { spellingOf } from "./layouts.js";
 import { setNotNull } from "./not-null.js";
 import { buildIndexesOnline } from "./online-build.js";
 import { buildIndex, putIndex, rewriteTable, validateIfChecked } from "./rewrite.js";
@@ -61,21 +62,14 @@ export function checkIndexable(
   for (const { source, operatorClass } of keys) {
     const type: SqlType =
       "sql" in source ? storedTypeOfSql(ddl, table, source.sql) : columnWithId(table, source.columnId).type;
-    if (
-      INDEX_METHODS.get(method)!.holdsRows
-        ? type.ordering
-        : operatorClass || method !== "gin" || isSearchable(type)
-    )
-      continue;
+    const isIndexable =
+      method === "gin" ? hasSearchTerms(type) : !INDEX_METHODS.get(method)!.holdsRows || type.ordering;
+    if (isIndexable) continue;
+    if (method === "gin" && operatorClass) throw unsupported(`operator class "${operatorClass}"`);
     const message = `data type ${formatType(ddl.scope, type)} has no default operator class for access method "${method}"`;
     throw new SqlError(SqlState.undefinedObject, message);
   }
 }
-
-const isSearchable = (type: SqlType): boolean =>
-  type.base
-    ? isSearchable(type.base.type)
-    : type.element !== undefined || type.name === "jsonb" || type.name === "tsvector";
 
 /** As pg_attribute has them. A name that repeats gets a number. */
 export function indexColumnNames(
@@ -238,6 +232,11 @@ export function indexDeclaration(
     : [];
   if (predicate) conditions.push(conditions.length > 0 ? `(${predicate.sql})` : predicate.sql);
   const { idxname: name, interleave } = statement;
+  if (method === "gin" && (interleave ?? statement.indexIncludingParams))
+    throw new SqlError(
+      SqlState.featureNotSupported,
+      'access method "gin" does not support included columns or interleaving',
+    );
   return {
     name,
     method,
@@ -250,10 +249,6 @@ export function indexDeclaration(
     interleavedIn: interleave && interleaveIndex(ddl, table, { name: name ?? "", keys }, interleave),
     options: withParameters("index", statement.options),
   };
-}
-
-export function spellingOf(table: TableDefinition, source: IndexSource): string {
-  return "sql" in source ? `(${source.sql})` : quoteIdentifier(columnWithId(table, source.columnId).name);
 }
 
 export function* createIndex(ddl: Ddl, statement: SpannerIndexStmt): Task<string> {

@@ -7,11 +7,12 @@ import {
   type IndexSource,
   type TableDefinition,
 } from "../../../sql/catalog/definitions.js";
+import { quoteIdentifier } from "../../../sql/catalog/identifiers.js";
 import type { IndexLayout, KeyColumn, StoredColumn } from "../../../sql/catalog/layout.js";
-import { columnPosition } from "../../../sql/catalog/tables.js";
+import { columnPosition, columnWithId } from "../../../sql/catalog/tables.js";
 import type { SqlType } from "../../../sql/core/type.js";
 import { storedType } from "../../../sql/types/fixed.js";
-import { int8 } from "../../../sql/types/integer.js";
+import { int4, int8 } from "../../../sql/types/integer.js";
 
 /** Whose shard boundaries a layout shares. */
 export type Sharding = Pick<IndexLayout, "keyspace" | "shardingKeyLength">;
@@ -93,4 +94,20 @@ export function secondaryLayout(
     unique: isUnique ? { length: declared.length, nullsDistinct: !index.nullsNotDistinct } : undefined,
   };
   return { layout, sources };
+}
+
+export function spellingOf(table: TableDefinition, source: IndexSource): string {
+  return "sql" in source ? `(${source.sql})` : quoteIdentifier(columnWithId(table, source.columnId).name);
+}
+
+/** Holds a term of any of the declared keys, then the table's key. */
+export function invertedLayout(
+  id: number,
+  table: TableDefinition,
+  index: IndexDefinition,
+): NonNullable<IndexDefinition["secondary"]> {
+  const sql = `spandrel.search_terms(${index.keys.map(({ source }) => spellingOf(table, source)).join(", ")})`;
+  const keys = [{ source: { sql }, descending: false, nullsFirst: false }];
+  const { layout, sources } = secondaryLayout(id, table, { ...index, keys }, () => int4);
+  return { layout: { ...layout, inverted: true }, sources };
 }

@@ -11,7 +11,7 @@ import { DuplicateKey } from "../../engine.js";
 import type { Ddl } from "../context.js";
 import { storedTypeOfSql } from "../expressions.js";
 import { allColumnsOf, copyRows, onLatestRows, planRows, type Output } from "../rows.js";
-import { keysOf, secondaryLayout, tableLayout } from "./layouts.js";
+import { invertedLayout, keysOf, secondaryLayout, tableLayout } from "./layouts.js";
 
 export function explainDuplicate(ddl: Ddl, error: unknown, index: IndexDefinition | undefined): unknown {
   if (!(error instanceof DuplicateKey) || !index) return error;
@@ -28,7 +28,11 @@ export function* withNewLayout(ddl: Ddl, definition: IndexDefinition): Task<Seco
   const table = ddl.table(definition.table);
   const sharding = definition.interleavedIn === undefined ? undefined : table.layout;
   const typeOf = (sql: string): ReturnType<typeof storedTypeOfSql> => storedTypeOfSql(ddl, table, sql);
-  const secondary = secondaryLayout(yield* ddl.newId(), table, definition, typeOf, sharding);
+  const id = yield* ddl.newId();
+  const secondary =
+    definition.method === "gin"
+      ? invertedLayout(id, table, definition)
+      : secondaryLayout(id, table, definition, typeOf, sharding);
   return { ...definition, secondary };
 }
 
