@@ -16,6 +16,8 @@ import type { World } from "./world.js";
 
 const MEMORY_BYTES = 16 << 20;
 const SYSTEM_GROUP = 0;
+/** Faults do not stop this many starts in a row, so the cluster has refused its own disks. */
+const MAX_STARTS = 30;
 const YEAR_2025_MICROS = 789e12;
 
 /** Chances for each step, message or write. */
@@ -76,7 +78,7 @@ export class SimulatedCluster {
 
   /** Starts gateways until one comes up. */
   async start(): Promise<Server> {
-    for (;;) {
+    for (let attempt = 1; ; attempt++) {
       const process = (this.#gatewayProcess = this.#spawn("gateway", () => this.faults.gatewayCrash));
       const ended = new Signal();
       process.onEnd(() => ended.resolve());
@@ -85,7 +87,7 @@ export class SimulatedCluster {
         const gateway = await Promise.race([this.#openGateway(process), ended.promise]);
         if (gateway) return { gateway, process, ended: ended.promise };
       } catch (error) {
-        if (!hadFaults) throw error;
+        if (!hadFaults || attempt >= MAX_STARTS) throw error;
         this.world.log(() => `the gateway could not start: ${(error as Error).message}`);
         process.end("exit");
       }
