@@ -117,6 +117,16 @@ test("while a store cannot be reopened its statements fail at once with the caus
   expect(await everything()).toEqual(BEFORE);
 });
 
+test("a group that has stopped does not vote for writes that it has forgotten", async () => {
+  await open(0);
+  const client = begin();
+  await addToFirst(client);
+  const { service } = cluster.gateway.linkTo(1).leader;
+  service.abandon();
+  const request = { transaction: client.transaction.id, timestamp: cluster.gateway.clock.next() };
+  await expect(runTaskAsync(service.prepare(request))).rejects.toThrow("group 1 has stopped");
+});
+
 describe("in several groups", () => {
   test("a read above a prepared write waits for its decision, and one below does not", async () => {
     await open(3);

@@ -31,7 +31,9 @@ class Terms {
 
   ofElements({ elements }: SqlArray, type: SqlType): number[] {
     const ordering = orderingOf(type.element!, "=");
-    return elements.flatMap((element) => (element === null ? [] : this.ofWord(ordering.encodeKey(element))));
+    return elements
+      .filter((element) => element !== null)
+      .map((element) => this.ofWord(ordering.encodeKey(element)));
   }
 
   ofWord(word: string): number {
@@ -85,9 +87,12 @@ export const searchTerms = scalar({
   bind({ argTypes }) {
     const keys = argTypes.map((type, keyNumber) => ({ type: baseOf(type), terms: new Terms(keyNumber) }));
     function run(...values: Value[]): SqlArray<number> {
-      const all = keys.flatMap(({ type, terms }, keyNumber) => {
+      const all: number[] = [];
+      keys.forEach(({ type, terms }, keyNumber) => {
         const value = values[keyNumber];
-        return value === null || !hasSearchTerms(type) ? [] : [terms.present, ...terms.ofValue(value, type)];
+        if (value === null || !hasSearchTerms(type)) return;
+        all.push(terms.present);
+        for (const term of terms.ofValue(value, type)) all.push(term);
       });
       return makeArray(distinctSigned(all));
     }
