@@ -7,6 +7,7 @@ import {
   afterPrefix,
   ALL_KEYS,
   encodeKeyColumn,
+  firstEndingAfter,
   intersectRanges,
   MAX_KEY,
   prefixRange,
@@ -31,14 +32,8 @@ export function lastPart(node: KeyFilterNode): number {
 }
 
 function holdsKey(ranges: readonly KeyRange[], key: Key): boolean {
-  let low = 0;
-  let high = ranges.length;
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (ranges[middle].end <= key) low = middle + 1;
-    else high = middle;
-  }
-  return low < ranges.length && ranges[low].start <= key;
+  const position = firstEndingAfter(ranges, key);
+  return position < ranges.length && ranges[position].start <= key;
 }
 
 class Extraction {

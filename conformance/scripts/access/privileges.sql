@@ -200,3 +200,17 @@ exec
 DROP OWNED BY grants_guest; DROP OWNED BY grants_owner; DROP OWNED BY grants_staff;
 DROP ROLE grants_owner, grants_clerk, grants_staff, grants_guest
 ----
+
+-- ON FUNCTION also names an aggregate, which is how pg_dump writes its privileges.
+exec
+RESET SESSION AUTHORIZATION;
+RESET ROLE;
+CREATE AGGREGATE private_sum(int) (sfunc = int4pl, stype = int);
+REVOKE ALL ON FUNCTION private_sum(int) FROM PUBLIC
+----
+
+query
+SELECT has_function_privilege('public', 'private_sum(int)', 'EXECUTE') AS allowed
+----
+allowed
+f

@@ -67,6 +67,9 @@ function typeTarget(ddl: Ddl, node: Node, type: ObjectType): Target {
 
 function functionTarget(ddl: Ddl, node: Node, type: ObjectType): Target {
   try {
+    const routine = requireObject(ddl, "OBJECT_ROUTINE", node) as Securable;
+    // GRANT has no ON AGGREGATE, so here an aggregate counts as a function.
+    if (type === "OBJECT_FUNCTION" && kindName(routine) === "aggregate") return routine;
     return requireObject(ddl, type, node) as Securable;
   } catch (error) {
     const name = namesOf(fieldsOf(node, "ObjectWithArgs")!.objname).at(-1)!;
