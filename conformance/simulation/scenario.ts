@@ -52,8 +52,10 @@ class Scenario {
     }
 
     cluster.faults = NO_FAULTS;
-    if (server.process.isAlive && !server.gateway.log.fatalFailure)
-      await this.#workload.readEverything(server);
+    const isServing = (): boolean => server.process.isAlive && !server.gateway.log.fatalFailure;
+    // Until a store that failed to reopen has been tried again, its statements are refused with the cause.
+    while (isServing() && server.gateway.groups.some(({ leader }) => !leader)) await this.world.sleep(1);
+    if (isServing()) await this.#workload.readEverything(server);
     cluster.losePower();
     await this.#workload.readEverything(await cluster.start());
     checkHistory(this.#workload.attempts);

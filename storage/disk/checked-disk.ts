@@ -36,6 +36,7 @@ export class CheckedDisk {
   readonly #onFailure: (error: SqlError) => void;
   #queued: WriteBatch | undefined;
   #inFlight: WriteBatch | undefined;
+  #isClosed = false;
 
   constructor(
     readonly raw: Disk,
@@ -54,6 +55,8 @@ export class CheckedDisk {
 
   /** Sees changes that are not yet written. `describe` names the value, should it be damaged. */
   get(key: string, describe?: () => string): Buffer | undefined {
+    // A scan may outlive its store, whose successor deletes blobs and uses their ids again.
+    if (this.#isClosed) throw this.failure!;
     const change = this.#queued?.find(key) ?? this.#inFlight?.find(key);
     try {
       const stored = change ? change[1] : this.raw.get(key);
@@ -114,6 +117,7 @@ export class CheckedDisk {
   async close(): Promise<void> {
     while (!this.failure && (this.#queued || this.#inFlight)) await this.written().catch(() => {});
     this.failure ??= new SqlError(SqlState.adminShutdown, `store "${this.raw.name}" is closed`);
+    this.#isClosed = true;
     await this.raw.close();
   }
 

@@ -8,6 +8,7 @@ import { int4 } from "../../sql/types/integer.js";
 import { text } from "../../sql/types/text.js";
 import { openStore } from "../open.js";
 import { commitRows, layoutOf, scanRows, TEST_MEMORY_BYTES, wholeScan } from "../testing/fixtures.js";
+import { CheckedDisk } from "./checked-disk.js";
 import { openLevelDisk } from "./level-disk.js";
 import { MemoryDisk } from "./memory-disk.js";
 
@@ -157,4 +158,11 @@ test("after a full disk, nothing is written or acknowledged until the store is r
   const reopened = await openStore({ disk, memoryBytes: TEST_MEMORY_BYTES });
   await commitRows(reopened, index, "insert", [rows[3]]);
   expect(await scanRows(reopened, wholeScan(index))).toEqual([rows[0], rows[3]]);
+});
+
+test("a closed store reads nothing more, since its successor may have replaced it", async () => {
+  const disk = new CheckedDisk(new MemoryDisk("reused"), () => {});
+  disk.put("key", Buffer.from("value"));
+  await disk.close();
+  expect(() => disk.get("key")).toThrow('store "reused" is closed');
 });
