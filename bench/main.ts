@@ -28,7 +28,9 @@ function someOf<Choice extends string | number>(flag: string, choices: readonly 
 function atLeast(flag: string, least: number, fallback: number, describe: string) {
   function coerce(value: number): number {
     if (value >= least && (Number.isInteger(value) || !Number.isInteger(least))) return value;
-    throw new Error(`--${flag} takes a ${Number.isInteger(least) ? "whole " : ""}number of at least ${least}`);
+    throw new Error(
+      `--${flag} takes a ${Number.isInteger(least) ? "whole " : ""}number of at least ${least}`,
+    );
   }
   return { type: "number", describe, default: fallback, coerce } as const;
 }
@@ -44,12 +46,21 @@ const options = yargs(hideBin(process.argv))
     queries: someOf("queries", QUERY_NUMBERS, "TPC-H's queries, such as 1,6"),
     repeats: atLeast("repeats", 1, 3, "Timed runs of each query"),
     seed: { type: "number", describe: "Draws the queries' parameters, in place of the validation ones" },
-    mixed: { type: "boolean", default: false, describe: "TPC-H again beside point queries, and after updates" },
-warehouses: atLeast("warehouses", 1, 8, "Warehouses of the order-entry mix"),
-"pgbench-scale": atLeast("pgbench-scale", 1, 10, "pgbench's scale"),
+    mixed: {
+      type: "boolean",
+      default: false,
+      describe: "TPC-H again beside point queries, and after updates",
+    },
+    warehouses: atLeast("warehouses", 1, 8, "Warehouses of the order-entry mix"),
+    "pgbench-scale": atLeast("pgbench-scale", 1, 10, "pgbench's scale"),
     clients: atLeast("clients", 1, 16, "Connections of pgbench and the order-entry mix"),
     seconds: atLeast("seconds", 1, 5, "Length of each of their runs"),
-    operations: { type: "string", describe: "A pattern for the names of everyday operations", default: ".", coerce: (pattern: string) => new RegExp(pattern, "i") },
+    operations: {
+      type: "string",
+      describe: "A pattern for the names of everyday operations",
+      default: ".",
+      coerce: (pattern: string) => new RegExp(pattern, "i"),
+    },
   })
   .strict()
   .version(false)

@@ -56,14 +56,18 @@ async function measure(system: System, options: PgbenchOptions): Promise<Rates> 
 
 function printRates(results: readonly Rates[]): void {
   printComparison("Transactions per second", results, { better: "higher", digits: 0 }, [
-    ...RUNS.map(({ script, mode }, index) => [`${script}, ${mode}`, ({ rates }: Rates) => rates[index]] as const),
+    ...RUNS.map(
+      ({ script, mode }, index) => [`${script}, ${mode}`, ({ rates }: Rates) => rates[index]] as const,
+    ),
     ["Geometric mean", ({ rates }) => geometricMean(rates)],
   ]);
 }
 
 /** Gives whether no transaction failed and the sums balance. */
 export async function runPgbench(options: PgbenchOptions): Promise<boolean> {
-  console.log(`\npgbench, scale ${options.pgbenchScale}, ${options.clients} clients, ${options.seconds} s each\n`);
+  console.log(
+    `\npgbench, scale ${options.pgbenchScale}, ${options.clients} clients, ${options.seconds} s each\n`,
+  );
   const results: Rates[] = [];
   for (const name of options.systems.filter((system) => system !== "duckdb")) {
     const result = await withSystem(name, options, (system) => measure(system, options));

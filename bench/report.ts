@@ -23,7 +23,9 @@ function printTable(rows: readonly (readonly string[])[]): void {
   const rule = widths.map((width, column) => (column === 0 ? "-" : ":").padStart(width, "-"));
   progress("");
   for (const row of rows.toSpliced(1, 0, rule)) {
-    const cells = row.map((cell, column) => (column === 0 ? cell.padEnd(widths[0]) : cell.padStart(widths[column])));
+    const cells = row.map((cell, column) =>
+      column === 0 ? cell.padEnd(widths[0]) : cell.padStart(widths[column]),
+    );
     console.log(`| ${cells.join(" | ")} |`);
   }
   console.log();

@@ -93,7 +93,7 @@ async function killNodeUnderCursor(client: pg.Client): Promise<void> {
   }
   await client.query("COMMIT");
   const expected = CUSTOMERS * SALES_PER_CUSTOMER;
-  console.log(`Received ${received} rows, of which ${seen.size} differ. The table has ${expected}.`);
+  console.log(`Received ${received} rows, ${seen.size} of them distinct. The table has ${expected}.`);
   if (received !== expected || seen.size !== expected) throw new Error("rows were lost or repeated");
   console.log("Every row arrived exactly once, and the client saw no error.\n");
   printTable(await client.query(SHARDS));

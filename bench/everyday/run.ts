@@ -37,7 +37,10 @@ const WARM_UP_MS = 150;
 const MEASURE_MS = 250;
 
 /** The mean, so that work which a system puts off until a later attempt is counted. */
-async function timeCase({ operation, size }: Case, connection: Pick<Attempt, "client" | "url">): Promise<Timing> {
+async function timeCase(
+  { operation, size }: Case,
+  connection: Pick<Attempt, "client" | "url">,
+): Promise<Timing> {
   let attempts = 0;
   const attempt = () => operation.run({ ...connection, size, key: ((attempts++ * 7919) % 10_000) + 1 });
   async function meanOver(durationMs: number): Promise<number> {
@@ -86,10 +89,16 @@ export async function runEveryday(options: EverydayOptions): Promise<boolean> {
   const finished = cases.filter((item) => results.every(({ timings }) => timings.has(item)));
   printComparison("", results, { better: "lower", digits: 3 }, [
     ...cases.map((item) => [item.label, ({ timings }: Timings) => timings.get(item)?.ms] as const),
-    [`Geometric mean of ${finished.length}`, ({ timings }) => geometricMean(finished.map((item) => timings.get(item)!.ms))],
+    [
+      `Geometric mean of ${finished.length}`,
+      ({ timings }) => geometricMean(finished.map((item) => timings.get(item)!.ms)),
+    ],
   ]);
   const complaints = finished.flatMap((item) => {
-    const difference = firstDifference(results.at(-1)!.timings.get(item)!.rows, results[0].timings.get(item)!.rows);
+    const difference = firstDifference(
+      results.at(-1)!.timings.get(item)!.rows,
+      results[0].timings.get(item)!.rows,
+    );
     return difference ? `${item.label}: ${results[0].title} gave ${difference}.` : [];
   });
   if (results.length > 1) console.log(complaints.join("\n") || "The answers agree.");

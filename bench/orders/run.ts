@@ -28,7 +28,8 @@ const statementNames = new Map<string, string>();
 function runnerOn(client: pg.Client): Run {
   return async (text, ...values) => {
     if (!statementNames.has(text)) statementNames.set(text, `s${statementNames.size}`);
-    return (await client.query({ name: statementNames.get(text), text, values, rowMode: "array" })).rows as TextRow[];
+    return (await client.query({ name: statementNames.get(text), text, values, rowMode: "array" }))
+      .rows as TextRow[];
   };
 }
 
@@ -51,13 +52,16 @@ async function measure(system: System, options: OrdersOptions) {
   progress(`${system.title}: loading`);
   await system.query(schemaSql(options.warehouses, system.name === "spandrel"));
   if (system.name === "postgres") await system.query("VACUUM ANALYZE");
-  const clients = await Promise.all(Array.from({ length: options.clients }, () => connectClient(system.url!)));
+  const clients = await Promise.all(
+    Array.from({ length: options.clients }, () => connectClient(system.url!)),
+  );
   const randoms = clients.map((_, index) => new Random(index));
   async function runFor(seconds: number): Promise<Tally & { elapsedSeconds: number }> {
     const [tally, start] = [{ commits: 0, retries: 0 }, performance.now()];
     async function work(client: pg.Client, index: number): Promise<void> {
       const warehouse = (index % options.warehouses) + 1;
-      while (performance.now() - start < seconds * 1000) await commit(client, nextTransaction(warehouse, randoms[index]), tally);
+      while (performance.now() - start < seconds * 1000)
+        await commit(client, nextTransaction(warehouse, randoms[index]), tally);
     }
     await Promise.all(clients.map(work));
     return { ...tally, elapsedSeconds: (performance.now() - start) / 1000 };
@@ -66,13 +70,20 @@ async function measure(system: System, options: OrdersOptions) {
   await runFor(WARM_UP_SECONDS);
   const tally = await runFor(options.seconds);
   const [checks] = await system.query(CONSISTENCY_SQL);
-  return { name: system.name, title: system.title, ...tally, isConsistent: checks.every((check) => check === "t") };
+  return {
+    name: system.name,
+    title: system.title,
+    ...tally,
+    isConsistent: checks.every((check) => check === "t"),
+  };
 }
 
 /** Gives whether the tables were consistent afterwards. */
 export async function runOrders(options: OrdersOptions): Promise<boolean> {
   const { warehouses, clients, seconds } = options;
-  console.log(`\nOrder entry in the shape of TPC-C, ${warehouses} warehouses, ${clients} clients, ${seconds} s\n`);
+  console.log(
+    `\nOrder entry in the shape of TPC-C, ${warehouses} warehouses, ${clients} clients, ${seconds} s\n`,
+  );
   const results = [];
   for (const name of options.systems.filter((system) => system !== "duckdb")) {
     const result = await withSystem(name, options, (system) => measure(system, options));
@@ -83,7 +94,9 @@ export async function runOrders(options: OrdersOptions): Promise<boolean> {
     ["Commits per second", ({ commits, elapsedSeconds }) => commits / elapsedSeconds],
   ]);
   for (const { title, commits, retries, isConsistent } of results) {
-    console.log(`${title}: ${retries} retries for ${commits} commits; the tables are ${isConsistent ? "" : "NOT "}consistent.`);
+    console.log(
+      `${title}: ${retries} retries for ${commits} commits; the tables are ${isConsistent ? "" : "NOT "}consistent.`,
+    );
   }
   return results.every(({ isConsistent }) => isConsistent);
 }

@@ -20,7 +20,11 @@ function newOrder({ w, d, c }: Place, random: Random): Transaction {
   const items = Array.from({ length: random.int(5, 15) }, () => random.int(1, ITEMS)).sort((a, b) => a - b);
   return async (run) => {
     await run("SELECT tax FROM warehouse WHERE w = $1", w);
-    const [[order]] = await run(`UPDATE district SET next_order = next_order + 1 WHERE ${IN_DISTRICT} RETURNING next_order - 1, tax`, w, d);
+    const [[order]] = await run(
+      `UPDATE district SET next_order = next_order + 1 WHERE ${IN_DISTRICT} RETURNING next_order - 1, tax`,
+      w,
+      d,
+    );
     await run(`SELECT name, discount FROM customer WHERE ${IN_DISTRICT} AND c = $3`, w, d, c);
     await run("INSERT INTO orders VALUES ($1, $2, $3, $4, now(), NULL)", w, d, order, c);
     await run("INSERT INTO new_order VALUES ($1, $2, $3)", w, d, order);
@@ -32,7 +36,15 @@ function newOrder({ w, d, c }: Place, random: Random): Transaction {
         w,
         item,
       );
-      await run("INSERT INTO order_line VALUES ($1, $2, $3, $4, $5, 5, 5 * $6::numeric, NULL)", w, d, order, line + 1, item, price);
+      await run(
+        "INSERT INTO order_line VALUES ($1, $2, $3, $4, $5, 5, 5 * $6::numeric, NULL)",
+        w,
+        d,
+        order,
+        line + 1,
+        item,
+        price,
+      );
     }
   };
 }
@@ -50,7 +62,12 @@ function payment({ w, d, c }: Place, random: Random): Transaction {
 function orderStatus({ w, d, c }: Place): Transaction {
   return async (run) => {
     await run(`SELECT name, balance FROM customer WHERE ${IN_DISTRICT} AND c = $3`, w, d, c);
-    const [[order]] = await run(`SELECT o, carrier FROM orders WHERE ${IN_DISTRICT} AND c = $3 ORDER BY o DESC LIMIT 1`, w, d, c);
+    const [[order]] = await run(
+      `SELECT o, carrier FROM orders WHERE ${IN_DISTRICT} AND c = $3 ORDER BY o DESC LIMIT 1`,
+      w,
+      d,
+      c,
+    );
     await run(`SELECT * FROM order_line WHERE ${IN_DISTRICT} AND o = $3`, w, d, order);
   };
 }

@@ -15,7 +15,9 @@ export async function startDuckDb(): Promise<System> {
       return result.getRows().map((row) => row.map((value) => value?.toString() ?? null));
     },
     async copy(table, path) {
-      await connection.run(`COPY ${table} FROM '${path.replaceAll("'", "''")}' (DELIMITER '|', HEADER false)`);
+      await connection.run(
+        `COPY ${table} FROM '${path.replaceAll("'", "''")}' (DELIMITER '|', HEADER false)`,
+      );
     },
     stop() {
       connection.closeSync();

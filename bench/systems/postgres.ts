@@ -35,7 +35,9 @@ export function postgresProgram(name: string): string {
 /** PostgreSQL refuses to run as root. */
 function serverAccount(): { uid: number; gid: number } | undefined {
   if (process.getuid?.() !== 0) return undefined;
-  const [uid, gid] = ["-u", "-g"].map((flag) => Number(execFileSync("id", [flag, "nobody"], { encoding: "utf8" })));
+  const [uid, gid] = ["-u", "-g"].map((flag) =>
+    Number(execFileSync("id", [flag, "nobody"], { encoding: "utf8" })),
+  );
   return { uid, gid };
 }
 
@@ -58,7 +60,8 @@ export async function startPostgres(): Promise<System> {
   const account = serverAccount();
   const options = { ...account, cwd: directory };
   async function stop(): Promise<void> {
-    if (existsSync(join(data, "postmaster.pid"))) await runProgram(control, ["stop", "-D", data, "-m", "immediate"], options);
+    if (existsSync(join(data, "postmaster.pid")))
+      await runProgram(control, ["stop", "-D", data, "-m", "immediate"], options);
     rmSync(directory, { recursive: true, force: true, maxRetries: 5 });
   }
   try {

@@ -39,7 +39,9 @@ export async function startSpandrel(nodes: number): Promise<System> {
     return {
       name: "spandrel",
       title: nodes === 0 ? "Spandrel" : `Spandrel, ${nodes} nodes`,
-      ...(await connectOverWire(`postgres://postgres:${password}@127.0.0.1:${await command.ready()}/postgres`)),
+      ...(await connectOverWire(
+        `postgres://postgres:${password}@127.0.0.1:${await command.ready()}/postgres`,
+      )),
       peakMemoryBytes: () => peakMemoryOf(command.child.pid!),
       diskBytes: () => Promise.resolve(sizeOf(directory)),
       stop,

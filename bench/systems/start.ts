@@ -27,7 +27,11 @@ export async function withSystem<Result>(
   progress(`Starting ${name}`);
   const starting = STARTERS[name](options);
   let stopping: Promise<void> | undefined;
-  const stop = (): Promise<void> => (stopping ??= starting.then((system) => system.stop(), () => {}));
+  const stop = (): Promise<void> =>
+    (stopping ??= starting.then(
+      (system) => system.stop(),
+      () => {},
+    ));
   const interrupt = (): void => void stop().finally(() => process.exit(INTERRUPTED_EXIT_CODE));
   for (const signal of SIGNALS) process.on(signal, interrupt);
   try {

@@ -10,7 +10,11 @@ export async function pointLatencyDuring(system: System, queries: readonly strin
   const client = await connectClient(system.url!);
   const random = new Random(0);
   const lookUp = () =>
-    client.query({ name: "order", text: "SELECT * FROM orders WHERE o_orderkey = $1", values: [32 * random.int(0, 100) + 1] });
+    client.query({
+      name: "order",
+      text: "SELECT * FROM orders WHERE o_orderkey = $1",
+      values: [32 * random.int(0, 100) + 1],
+    });
   await lookUp();
   const times: number[] = [];
   let isLoaded = true;

@@ -21,11 +21,13 @@ export const TABLES = ["region", "nation", "part", "supplier", "partsupp", "cust
 
 type Parameters = Readonly<Record<string, string | number>>;
 
-const readSql = (name: string): string => readFileSync(join(PROJECT_ROOT, "bench", "tpch", `${name}.sql`), "utf8");
+const readSql = (name: string): string =>
+  readFileSync(join(PROJECT_ROOT, "bench", "tpch", `${name}.sql`), "utf8");
 export const readSchema = (): string => readSql("schema");
 
 const quoted = (items: readonly (string | number)[]): string => items.map((item) => `'${item}'`).join(", ");
-const range = (first: number, last: number): number[] => Array.from({ length: last - first + 1 }, (_, index) => first + index);
+const range = (first: number, last: number): number[] =>
+  Array.from({ length: last - first + 1 }, (_, index) => first + index);
 
 const VALIDATION: Readonly<Record<number, Parameters>> = {
   1: { DELTA: 90 },
@@ -46,7 +48,14 @@ const VALIDATION: Readonly<Record<number, Parameters>> = {
   16: { BRAND: "Brand#45", TYPE: "MEDIUM POLISHED", SIZES: "49, 14, 23, 45, 19, 3, 36, 9" },
   17: { BRAND: "Brand#23", CONTAINER: "MED BOX" },
   18: { QUANTITY: 300 },
-  19: { QUANTITY1: 1, QUANTITY2: 10, QUANTITY3: 20, BRAND1: "Brand#12", BRAND2: "Brand#23", BRAND3: "Brand#34" },
+  19: {
+    QUANTITY1: 1,
+    QUANTITY2: 10,
+    QUANTITY3: 20,
+    BRAND1: "Brand#12",
+    BRAND2: "Brand#23",
+    BRAND3: "Brand#34",
+  },
   20: { COLOR: "forest", DATE: "1994-01-01", NATION: "CANADA" },
   21: { NATION: "SAUDI ARABIA" },
   22: { CODES: quoted([13, 31, 23, 29, 30, 18, 17]) },

@@ -15,7 +15,7 @@ export interface TpchOptions extends SystemOptions {
   readonly queries: readonly number[];
   readonly repeats: number;
   readonly seed?: number;
-readonly mixed: boolean;
+  readonly mixed: boolean;
 }
 
 interface Timing {
@@ -34,8 +34,8 @@ interface Measurements {
   readonly memoryBytes?: number;
   readonly diskBytes?: number;
   readonly timings: Timings;
-/** `timings` are those after the update. */
-readonly mixed?: { readonly pointMs?: number; readonly timings: Timings };
+  /** `timings` are those after the update. */
+  readonly mixed?: { readonly pointMs?: number; readonly timings: Timings };
 }
 
 /** Without these, queries 17 and 20 take PostgreSQL hours. */
@@ -91,7 +91,11 @@ async function timeQueries(system: System, options: TpchOptions): Promise<Timing
   return timings;
 }
 
-async function measureMixed(system: System, options: TpchOptions, answered: readonly number[]): Promise<Measurements["mixed"]> {
+async function measureMixed(
+  system: System,
+  options: TpchOptions,
+  answered: readonly number[],
+): Promise<Measurements["mixed"]> {
   progress(`${system.title}: point queries under load`);
   const texts = answered.map((number) => queryText(number, options.scale, options.seed));
   const pointMs = system.url ? await pointLatencyDuring(system, texts) : undefined;
@@ -113,14 +117,18 @@ async function measure(system: System, directory: string, options: TpchOptions):
 function printMeasurements(results: readonly Measurements[], queries: readonly number[]): void {
   const megabytes = (bytes: number | undefined): number | undefined => bytes && bytes / 2 ** 20;
   const answered = queries.filter((number) => results.every(({ timings }) => timings.has(number)));
-  const mean = (timings: Timings): number | undefined => geometricMean(answered.flatMap((number) => timings.get(number)?.ms ?? []));
-const mixedRows = [
-["Mean with 1% updated, ms", ({ mixed }: Measurements) => mean(mixed!.timings)],
-["Point query meanwhile, p99 ms", ({ mixed }: Measurements) => mixed!.pointMs],
-] as const;
-printComparison("", results, { better: "lower", digits: 1 }, [
-    ...queries.map((number) => [`Q${number}, ms`, ({ timings }: Measurements) => timings.get(number)?.ms] as const),
-    [`Geometric mean of ${answered.length}, ms`, ({ timings }) => mean(timings)], ...(results[0].mixed ? mixedRows : []),
+  const mean = (timings: Timings): number | undefined =>
+    geometricMean(answered.flatMap((number) => timings.get(number)?.ms ?? []));
+  const mixedRows = [
+    ["Mean with 1% updated, ms", ({ mixed }: Measurements) => mean(mixed!.timings)],
+    ["Point query meanwhile, p99 ms", ({ mixed }: Measurements) => mixed!.pointMs],
+  ] as const;
+  printComparison("", results, { better: "lower", digits: 1 }, [
+    ...queries.map(
+      (number) => [`Q${number}, ms`, ({ timings }: Measurements) => timings.get(number)?.ms] as const,
+    ),
+    [`Geometric mean of ${answered.length}, ms`, ({ timings }) => mean(timings)],
+    ...(results[0].mixed ? mixedRows : []),
     ["Load, s", ({ loadSeconds }) => loadSeconds],
     ["On disk, MB", ({ diskBytes }) => megabytes(diskBytes)],
     ["Peak memory loading, MB", ({ loadMemoryBytes }) => megabytes(loadMemoryBytes)],
@@ -144,7 +152,9 @@ function answersAgree(results: readonly Measurements[]): boolean {
 /** Gives whether every system that ran answered every query, and alike. */
 export async function runTpch(options: TpchOptions): Promise<boolean> {
   const directory = join(PROJECT_ROOT, ".bench", `tpch-sf${options.scale}`);
-  console.log(`\nDerived from TPC-H, scale factor ${options.scale}; median of ${options.repeats} after a warm-up\n`);
+  console.log(
+    `\nDerived from TPC-H, scale factor ${options.scale}; median of ${options.repeats} after a warm-up\n`,
+  );
   progress(`Generating ${directory}`);
   generateTpch(directory, options.scale);
   const results: Measurements[] = [];
@@ -154,6 +164,11 @@ export async function runTpch(options: TpchOptions): Promise<boolean> {
   }
   if (results.length === 0) return false;
   printMeasurements(results, options.queries);
-  const rounds = options.mixed ? [results, results.map((result) => ({ ...result, timings: result.mixed!.timings }))] : [results];
-return rounds.map(answersAgree).every(Boolean) && rounds.flat().every(({ timings }) => timings.size === options.queries.length);
+  const rounds = options.mixed
+    ? [results, results.map((result) => ({ ...result, timings: result.mixed!.timings }))]
+    : [results];
+  return (
+    rounds.map(answersAgree).every(Boolean) &&
+    rounds.flat().every(({ timings }) => timings.size === options.queries.length)
+  );
 }

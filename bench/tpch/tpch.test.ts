@@ -3,9 +3,22 @@ import { firstDifference } from "../answers.js";
 import { QUERY_COUNT, queryText } from "./queries.js";
 
 test("answers agree despite order, padding and rounding, and not otherwise", () => {
-  const expected = [["a  ", "0.3333333333333333333"], ["b  ", null]];
-  expect(firstDifference(expected, [["b", null], ["a", "0.3333333333333333"]])).toBeUndefined();
-  expect(firstDifference(expected, [["b", null], ["a", "0.33334"]])).toMatch("0.33334");
+  const expected = [
+    ["a  ", "0.3333333333333333333"],
+    ["b  ", null],
+  ];
+  expect(
+    firstDifference(expected, [
+      ["b", null],
+      ["a", "0.3333333333333333"],
+    ]),
+  ).toBeUndefined();
+  expect(
+    firstDifference(expected, [
+      ["b", null],
+      ["a", "0.33334"],
+    ]),
+  ).toMatch("0.33334");
   expect(firstDifference(expected, [["b", null]])).toBe("1 rows, not 2");
 });
 

@@ -151,5 +151,5 @@ test("the demo shows the paper's plan, and loses no row when it kills a node", a
   const demo = run(["demo"]);
   expect([await demo.exitCode, demo.stderr]).toEqual([0, ""]);
   expect(demo.stdout).toMatch(/Top.*\n(.*\n)?\s+DistributedUnion.*\n(.*\n)?\s+Top/);
-  expect(demo.stdout).toContain("Received 200000 rows, of which 200000 differ.");
+  expect(demo.stdout).toContain("Received 200000 rows, 200000 of them distinct.");
 });

@@ -118,7 +118,7 @@ type Traits = Pick<
 >;
 
 /** COST, ROWS and LEAKPROOF only guide PostgreSQL's planner. */
-function withTraits(traits: Traits, options: ReadonlyMap<string, DefElem>): Traits {
+function withTraits(ddl: Ddl, traits: Traits, options: ReadonlyMap<string, DefElem>): Traits {
   for (const name of ["support", "window", "transform"]) {
     if (options.has(name)) throw unsupported(`${name.toUpperCase()} in a function's definition`);
   }
@@ -130,6 +130,8 @@ function withTraits(traits: Traits, options: ReadonlyMap<string, DefElem>): Trai
     throw new SqlError(SqlState.syntaxError, 'parameter "parallel" must be SAFE, RESTRICTED, or UNSAFE');
   const volatility = (given("volatility") as Traits["volatility"] | undefined) ?? traits.volatility;
   const flag = (name: string): boolean | undefined => options.get(name) && optionBoolean(options.get(name)!);
+  if (flag("leakproof") && !ddl.authority.superuser)
+    throw new SqlError(SqlState.insufficientPrivilege, "only superuser can define a leakproof function");
   const securityDefiner = flag("security") ?? traits.securityDefiner;
   return { ...traits, volatility, parallel, strict: flag("strict") ?? traits.strict, securityDefiner };
 }
@@ -230,6 +232,7 @@ export function* createFunction(ddl: Ddl, statement: CreateFunctionStmt): Task<s
     dependencies,
     settings: withSetClauses(ddl, [], statement.options),
     ...withTraits(
+      ddl,
       { volatility: "volatile", strict: false, parallel: "unsafe", isProcedure: statement.is_procedure },
       options,
     ),
@@ -245,6 +248,10 @@ export function* createFunction(ddl: Ddl, statement: CreateFunctionStmt): Task<s
 export function* alterFunction(ddl: Ddl, { objtype, func, actions }: AlterFunctionStmt): Task<string> {
   const fn = requireObject(ddl, objtype!, { ObjectWithArgs: func! }) as FunctionDefinition;
   const options = optionsByName(actions!.filter((action) => !setClauseOf(action)));
-  ddl.put({ ...fn, ...withTraits(fn, options), settings: withSetClauses(ddl, fn.settings ?? [], actions) });
+  ddl.put({
+    ...fn,
+    ...withTraits(ddl, fn, options),
+    settings: withSetClauses(ddl, fn.settings ?? [], actions),
+  });
   return `ALTER ${objectTypeName(objtype!).toUpperCase()}`;
 }

@@ -89,7 +89,11 @@ function arbitersIn(
   if (plan.anyConflict) return indexesOf(catalog, leaf).flatMap(({ oid, unique }) => (unique ? oid : []));
   return plan.arbiters!.map((oid) => {
     const index = partOfIndex(catalog, leaf, oid);
-    if (!index) throw new SqlError(SqlState.invalidColumnReference, `partition "${leaf.name}" has no index matching the ON CONFLICT specification`);
+    if (!index)
+      throw new SqlError(
+        SqlState.invalidColumnReference,
+        `partition "${leaf.name}" has no index matching the ON CONFLICT specification`,
+      );
     return index.oid;
   });
 }

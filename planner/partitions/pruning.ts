@@ -28,14 +28,20 @@ function testOf(conjunct: Expr, columnId: number, directory: Directory): Expr | 
     const bare = withoutRelabel(expr);
     return bare.kind === "Column" && bare.id === columnId;
   };
-  const args = (comparison: Comparison, value: Expr): Expr[] => [constant(directoryType, directory), constant(text, comparison), value];
+  const args = (comparison: Comparison, value: Expr): Expr[] => [
+    constant(directoryType, directory),
+    constant(text, comparison),
+    value,
+  ];
   if (conjunct.kind === "Quantified") {
     const { quantifier, fn, left, array } = conjunct;
     const applies = quantifier === "any" && fn.comparison && isKey(left) && isSettled(array);
     return applies ? call(partitionMayHoldAny, args(fn.comparison, array)) : undefined;
   }
   const parts = asComparisonOn(conjunct, new Set([columnId]));
-  return parts && isKey(parts.left) && isSettled(parts.right) ? call(partitionMayHold, args(parts.comparison, parts.right)) : undefined;
+  return parts && isKey(parts.left) && isSettled(parts.right)
+    ? call(partitionMayHold, args(parts.comparison, parts.right))
+    : undefined;
 }
 
 /** For the bound of `table`, which is the scanned leaf or one of its ancestors, and those above it. */
@@ -50,7 +56,8 @@ function testsFor(table: TableDefinition, scan: Scan, conjuncts: readonly Expr[]
   const position = columnPosition(leaf, columnIdIn(leaf, parent, key.columnId));
   const column = scan.columns.find((scanned) => scanned.position === position)?.column;
   if (!column) return above;
-  const siblings = bound.kind === "default" ? directoryOf(catalog, parent).filter(({ oid }) => oid !== table.oid) : [];
+  const siblings =
+    bound.kind === "default" ? directoryOf(catalog, parent).filter(({ oid }) => oid !== table.oid) : [];
   const directory = [{ oid: table.oid, bound }, ...siblings];
   return [...above, ...conjuncts.flatMap((conjunct) => testOf(conjunct, column.id, directory) ?? [])];
 }
@@ -58,7 +65,12 @@ function testsFor(table: TableDefinition, scan: Scan, conjuncts: readonly Expr[]
 function gated(branch: Plan, catalog: Catalog): Plan {
   const filter = branch.kind === "Project" ? branch.input : branch;
   if (filter.kind !== "Filter" || filter.input.kind !== "Scan") return branch;
-  const tests = testsFor(catalog.expect("table", filter.input.table), filter.input, conjunctsOf(filter.predicate), catalog);
+  const tests = testsFor(
+    catalog.expect("table", filter.input.table),
+    filter.input,
+    conjunctsOf(filter.predicate),
+    catalog,
+  );
   if (tests.length === 0) return branch;
   return { kind: "Limit", input: branch, count: choose(and(tests), constant(int8, null), constant(int8, 0)) };
 }

@@ -125,11 +125,11 @@ scalar({
 });
 
 function integersOf(array: SqlArray | null): readonly number[] {
-if (array && array.dimensions.length > 1) throw subscriptError("wrong number of array subscripts");
+  if (array && array.dimensions.length > 1) throw subscriptError("wrong number of array subscripts");
   if (array === null || array.elements.includes(null)) {
     throw new SqlError(SqlState.nullValueNotAllowed, "array dimensions and lower bounds cannot be null");
   }
-  
+
   return array.elements as readonly number[];
 }
 

@@ -32,7 +32,11 @@ export function constraintsOf(catalog: Catalog, table: TableDefinition): TableCo
 }
 
 export function deferralOf(constraint: TableConstraint): Deferral | undefined {
-  return constraint.kind === "foreignKey" ? constraint : "index" in constraint ? constraint.index.deferral : undefined;
+  return constraint.kind === "foreignKey"
+    ? constraint
+    : "index" in constraint
+      ? constraint.index.deferral
+      : undefined;
 }
 
 /** The table columns among an index's declared keys, in order. */

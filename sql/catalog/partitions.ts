@@ -39,7 +39,7 @@ export function partitionsOf(catalog: Catalog, table: TableDefinition): TableDef
 }
 
 export function defaultPartitionOf(catalog: Catalog, table: TableDefinition): TableDefinition | undefined {
-return partitionsOf(catalog, table).find(({ partitionOf }) => partitionOf!.bound.kind === "default");
+  return partitionsOf(catalog, table).find(({ partitionOf }) => partitionOf!.bound.kind === "default");
 }
 
 /** Each before its own partitions. */
@@ -125,18 +125,32 @@ export function copyIn(
 }
 
 /** The parent's constraint of which a partition's is a copy. */
-export function originalOf(catalog: Catalog, table: TableDefinition, constraint: TableConstraint): TableConstraint | undefined {
+export function originalOf(
+  catalog: Catalog,
+  table: TableDefinition,
+  constraint: TableConstraint,
+): TableConstraint | undefined {
   const parent = partitionParentOf(catalog, table);
-  return parent && constraintsOf(catalog, parent).find((original) => copyIn(catalog, table, original)?.oid === constraint.oid);
+  return (
+    parent &&
+    constraintsOf(catalog, parent).find(
+      (original) => copyIn(catalog, table, original)?.oid === constraint.oid,
+    )
+  );
 }
 
 /** The OIDs of some constraints or triggers, and of their copies in partitions at any depth. */
 export function withCopies(catalog: Catalog, oids: readonly number[]): number[] {
   const found = new Set(oids);
-  const roots = [...catalog.objects()].filter((object) => object.kind === "table").filter(({ partitionOf }) => !partitionOf);
+  const roots = [...catalog.objects()]
+    .filter((object) => object.kind === "table")
+    .filter(({ partitionOf }) => !partitionOf);
   for (const table of roots.flatMap((root) => descendantsOf(catalog, root))) {
     const copies = [
-      ...constraintsOf(catalog, table).map((own) => ({ oid: own.oid, partitionOf: originalOf(catalog, table, own)?.oid })),
+      ...constraintsOf(catalog, table).map((own) => ({
+        oid: own.oid,
+        partitionOf: originalOf(catalog, table, own)?.oid,
+      })),
       ...(table.triggers ?? []),
     ];
     for (const { oid, partitionOf } of copies) if (partitionOf && found.has(partitionOf)) found.add(oid);

@@ -12,7 +12,12 @@ test("the calendar agrees with JavaScript's, before the year 1 too", () => {
   const property = fc.property(fc.integer({ min: -2_400_000, max: 90_000_000 }), (days) => {
     const date = new Date((days - UNIX_EPOCH_DAY) * 86_400_000);
     const { year, month, day } = civilOfDay(days);
-    expect([year, month - 1, day, weekdayOf(days)]).toEqual([date.getUTCFullYear(), date.getUTCMonth(), date.getUTCDate(), date.getUTCDay()]);
+    expect([year, month - 1, day, weekdayOf(days)]).toEqual([
+      date.getUTCFullYear(),
+      date.getUTCMonth(),
+      date.getUTCDate(),
+      date.getUTCDay(),
+    ]);
     expect(dayOfCivil(year, month, day)).toBe(days);
   });
   fc.assert(property, seeded);
@@ -29,7 +34,10 @@ test("a timestamp splits exactly on both sides of the change from number to bigi
 });
 
 test("the fast path for ISO input gives what the general reader gives", () => {
-  const environment = { ...DEFAULT_ENVIRONMENT, settings: { ...DEFAULT_ENVIRONMENT.settings, timeZone: "Europe/Lisbon" } };
+  const environment = {
+    ...DEFAULT_ENVIRONMENT,
+    settings: { ...DEFAULT_ENVIRONMENT.settings, timeZone: "Europe/Lisbon" },
+  };
   const dates = fc.date({ min: new Date("0001-01-02"), max: new Date("9999-12-30"), noInvalidDate: true });
   const property = fc.property(dates, fc.constantFrom("", "Z", "-08", "+05:45", "123"), (date, ending) => {
     const text = date.toISOString().replace("Z", ending);

@@ -17,7 +17,9 @@ import {
   MICROS_PER_SECOND,
   midnightOf,
   overflow,
-  timeOf, timestampOf, type Timestamp,
+  timeOf,
+  timestampOf,
+  type Timestamp,
   type TimeWithZone,
 } from "./instant.js";
 import { isInfiniteInterval } from "./interval.js";
@@ -92,7 +94,11 @@ defineConversion(time, timetz, "implicit", "stable", function (value) {
 /** By cast, a twin for an operand of a comparison, where a value past the range of timestamps is still in order. */
 export const uncheckedCasts = new Map<ScalarFunction | undefined, ScalarFunction>();
 
-for (const [from, to] of [[date, timestamp], [date, timestamptz], [timestamp, timestamptz]] as const) {
+for (const [from, to] of [
+  [date, timestamp],
+  [date, timestamptz],
+  [timestamp, timestamptz],
+] as const) {
   const twin = scalar({
     schema: "internal",
     name: `unchecked_${to.name}`,

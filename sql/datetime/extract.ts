@@ -140,7 +140,13 @@ export function isWholeUnit(name: string): boolean {
   return unit !== undefined && !["millisecond", "second", "julian", "epoch"].includes(unit);
 }
 
-export const wholeToNumeric = scalar({ schema: "internal", name: "whole_to_numeric", args: [int8], returns: numeric, run: (value) => decimal(value) });
+export const wholeToNumeric = scalar({
+  schema: "internal",
+  name: "whole_to_numeric",
+  args: [int8],
+  returns: numeric,
+  run: (value) => decimal(value),
+});
 
 function defineExtraction<Input extends NonNullable<Value>>(
   type: SqlType<Input>,
@@ -155,9 +161,28 @@ function defineExtraction<Input extends NonNullable<Value>>(
     return field && decimalToNumber(field);
   });
   const common = { args: [text, type as SqlType], volatility } as const;
-  const extract = scalar({ ...common, name: "extract", returns: numeric, bind: bindByUnit(fields as Fields<Value>) });
-const asIntegers = mapUnits(fields as Fields<Value>, (read): UnitAction<Value, Integer | null> => (value, environment) => read(value, environment)?.unscaled ?? null);
-wholeExtractions.set(extract, scalar({ ...common, schema: "internal", name: "extract_whole", returns: int8, bind: bindByUnit(asIntegers) }));
+  const extract = scalar({
+    ...common,
+    name: "extract",
+    returns: numeric,
+    bind: bindByUnit(fields as Fields<Value>),
+  });
+  const asIntegers = mapUnits(
+    fields as Fields<Value>,
+    (read): UnitAction<Value, Integer | null> =>
+      (value, environment) =>
+        read(value, environment)?.unscaled ?? null,
+  );
+  wholeExtractions.set(
+    extract,
+    scalar({
+      ...common,
+      schema: "internal",
+      name: "extract_whole",
+      returns: int8,
+      bind: bindByUnit(asIntegers),
+    }),
+  );
   scalar({
     ...common,
     name: "date_part",

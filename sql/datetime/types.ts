@@ -24,7 +24,6 @@ import {
   overflow,
   roundMicros,
   SECONDS_PER_DAY,
-  
   timestampOf,
   UNIX_EPOCH,
   type Timestamp,

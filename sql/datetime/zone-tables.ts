@@ -23,7 +23,12 @@ function stateOf(zone: Zone, { transactionStart }: Environment, isDaylight = fal
   return [zone.abbreviationAt(now), span, isDaylight || offset > zone.offsetAt(now + HALF_A_YEAR)];
 }
 
-function defineZoneTable(oid: number, name: string, types: Record<string, SqlType>, run: (this: Environment) => Row[]): void {
+function defineZoneTable(
+  oid: number,
+  name: string,
+  types: Record<string, SqlType>,
+  run: (this: Environment) => Row[],
+): void {
   const columns = Object.entries(types).map(([column, type]) => ({ name: column, type, typmod: -1 }));
   const rows = tableFunction({ name, args: [], returns: record, volatility: "stable", columns, run });
   defineSystemTable({ oid, schema: "pg_catalog", name, rows });
@@ -36,5 +41,7 @@ defineZoneTable(12_126, "pg_timezone_names", { name: text, ...STATE_COLUMNS }, f
 
 defineZoneTable(12_122, "pg_timezone_abbrevs", STATE_COLUMNS, function () {
   const words = [...FIXED_ABBREVIATIONS.keys(), ...CHANGING_ABBREVIATIONS.keys()].sort();
-  return words.map((word) => stateOf(zoneAbbreviated(word, this)!, this, FIXED_ABBREVIATIONS.get(word)?.daylight));
+  return words.map((word) =>
+    stateOf(zoneAbbreviated(word, this)!, this, FIXED_ABBREVIATIONS.get(word)?.daylight),
+  );
 });

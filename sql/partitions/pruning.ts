@@ -62,6 +62,8 @@ export const partitionMayHoldAny = scalar({
   returns: bool,
   bind({ argTypes, constants }) {
     const test = testFor(constants[0] as Directory, argTypes[2].element!, constants[1] as Comparison);
-    return { run: (_directory, _comparison, { elements }) => elements.some((value) => value !== null && test(value)) };
+    return {
+      run: (_directory, _comparison, { elements }) => elements.some((value) => value !== null && test(value)),
+    };
   },
 });

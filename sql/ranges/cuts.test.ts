@@ -13,7 +13,12 @@ const sets = fc
   .array(fc.tuple(bound, bound, fc.constantFrom("[)", "(]", "[]", "()")), { maxLength: 3 })
   .map((ranges) =>
     ranges.map(([start, length, brackets]) =>
-      makeRange(range, start === null ? null : decimal(start), length === null ? null : decimal((start ?? 0) + length), brackets),
+      makeRange(
+        range,
+        start === null ? null : decimal(start),
+        length === null ? null : decimal((start ?? 0) + length),
+        brackets,
+      ),
     ),
   )
   .map((ranges) => unionOfAll(ordering, ranges));
@@ -25,11 +30,18 @@ test("set operations hold the values that logic says, and keep their cuts ascend
     [intersection, (a, b) => a && b],
     [difference, (a, b) => a && !b],
   ];
-  const property = fc.property(sets, sets, fc.constantFrom(...operations), (left, right, [operation, logic]) => {
-    const result = operation(ordering, left, right);
-    const expected = halves.map((value) => logic(containsValue(ordering, left, value), containsValue(ordering, right, value)));
-    expect(halves.map((value) => containsValue(ordering, result, value))).toEqual(expected);
-    expect(result.slice(1).every((cut, index) => compareCuts(ordering, result[index], cut) < 0)).toBe(true);
-  });
+  const property = fc.property(
+    sets,
+    sets,
+    fc.constantFrom(...operations),
+    (left, right, [operation, logic]) => {
+      const result = operation(ordering, left, right);
+      const expected = halves.map((value) =>
+        logic(containsValue(ordering, left, value), containsValue(ordering, right, value)),
+      );
+      expect(halves.map((value) => containsValue(ordering, result, value))).toEqual(expected);
+      expect(result.slice(1).every((cut, index) => compareCuts(ordering, result[index], cut) < 0)).toBe(true);
+    },
+  );
   fc.assert(property, { seed: 1, numRuns: 300 });
 });

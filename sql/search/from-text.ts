@@ -17,7 +17,8 @@ export function vectorOfTokens(tokens: readonly AnalyzedToken[]): TextVector {
 }
 
 /** `gap` positions are left out after each text that has a lexeme, so that no phrase matches across two. */
-export function vectorOfTexts(texts: readonly string[], dictionary: Dictionary, gap = 1): TextVector { let offset = 0;
+export function vectorOfTexts(texts: readonly string[], dictionary: Dictionary, gap = 1): TextVector {
+  let offset = 0;
   const tokens = texts.flatMap((text) => {
     const words = analyze(text, dictionary).filter(({ position }) => position > 0);
     const moved = words.map((word) => ({ ...word, position: word.position + offset }));

@@ -214,3 +214,10 @@ SELECT has_function_privilege('public', 'private_sum(int)', 'EXECUTE') AS allowe
 ----
 allowed
 f
+
+exec
+CREATE ROLE not_trusted;
+SET ROLE not_trusted;
+CREATE FUNCTION pg_temp.harmless() RETURNS int LEAKPROOF RETURN 1
+----
+ERROR 42501: only superuser can define a leakproof function

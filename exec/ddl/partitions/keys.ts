@@ -1,7 +1,7 @@
 // PARTITION BY.
 import type { Constraint, PartitionElem, PartitionSpec } from "@pgsql/types";
 import { newStoredColumns, rowRange } from "../../../planner/dml/stored-row.js";
-import { namesOf,  fieldsOf, listOf } from "../../../planner/parser/nodes.js";
+import { namesOf, fieldsOf, listOf } from "../../../planner/parser/nodes.js";
 import { partitionKey } from "../../../planner/partitions/routing.js";
 import { columnRef } from "../../../planner/plan/expr.js";
 import { newScope } from "../../../planner/resolver/index.js";
@@ -13,7 +13,7 @@ import type { Field } from "../../../sql/core/type.js";
 import { numeric } from "../../../sql/types/numeric.js";
 import { checkCollation } from "../collations.js";
 import type { Ddl, Scoped } from "../context.js";
-import { objectsUsed,  resolveSql, storeExpression } from "../expressions.js";
+import { objectsUsed, resolveSql, storeExpression } from "../expressions.js";
 import { requireColumn } from "../lookup.js";
 import { checkColumnType, isSystemColumnName } from "../tables/columns.js";
 import { checkIndexable, plainColumnName } from "../tables/indexes.js";
@@ -32,7 +32,8 @@ export const invalidDefinition = (message: string, detail?: string): SqlError =>
 export const invalidTable = (message: string, hint?: string): SqlError =>
   new SqlError(SqlState.invalidTableDefinition, message, { hint });
 
-export const hasNoStorage = (): SqlError => new SqlError(SqlState.wrongObjectType, "cannot specify storage parameters for a partitioned table");
+export const hasNoStorage = (): SqlError =>
+  new SqlError(SqlState.wrongObjectType, "cannot specify storage parameters for a partitioned table");
 
 const columnsOf = (table: TableDefinition, source: IndexSource): TableDefinition["columns"] =>
   "sql" in source ? columnsNamedIn(source.sql, table) : [columnWithId(table, source.columnId)];
@@ -68,11 +69,13 @@ function keySource(
   dependencies: number[],
 ): IndexSource {
   // The built-in classes of a type all order it as its default class does.
-const operatorClass = namesOf(element.opclass).at(-1);
-if (operatorClass?.endsWith("_ops") === false) throw new SqlError(SqlState.undefinedObject, `operator class "${operatorClass}" does not exist`);
+  const operatorClass = namesOf(element.opclass).at(-1);
+  if (operatorClass?.endsWith("_ops") === false)
+    throw new SqlError(SqlState.undefinedObject, `operator class "${operatorClass}" does not exist`);
   checkKeyCollation(checkCollation(element.collation));
   const name = plainColumnName(element);
-if (element.expr && name === table.name && !table.columns.some((column) => column.name === name)) throw unsupported("a whole row as a partition key");
+  if (element.expr && name === table.name && !table.columns.some((column) => column.name === name))
+    throw unsupported("a whole row as a partition key");
   if (name !== undefined) {
     if (isSystemColumnName(name))
       throw invalidDefinition(`cannot use system column "${name}" in partition key`);
@@ -105,8 +108,7 @@ export function declarePartitioning(
   const strategy = STRATEGIES[spelling!];
   const elements = listOf(partParams, "PartitionElem");
   if (table.persistence === "unlogged") throw unsupported("an unlogged partitioned table");
-  if (table.options?.length)
-    throw hasNoStorage();
+  if (table.options?.length) throw hasNoStorage();
   if (elements.length > MAX_KEY_COLUMNS) {
     throw new SqlError(
       SqlState.tooManyColumns,
@@ -126,7 +128,7 @@ export function declarePartitioning(
         `Column "${column.name}" is a generated column.`,
       );
     checkKeyCollation(column.collation);
-dependencies.push(...objectsUsed(ddl, [(column.type.element ?? column.type).oid]));
+    dependencies.push(...objectsUsed(ddl, [(column.type.element ?? column.type).oid]));
   }
   checkIndexable(ddl, table, {
     method: "btree",

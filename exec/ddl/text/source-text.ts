@@ -63,8 +63,14 @@ export class SourceText {
     const first = this.#keywordAfter("atomic", 0) + 1;
     const last = this.#tokens.length - 2;
     const tokens = this.#tokens.slice(first, last + 1);
-    const returns = tokens.filter(({ text }, index) => text.toLowerCase() === "return" && (index === 0 || tokens[index - 1].text === ";"));
-    const edits = returns.map(({ start }) => ({ location: start - tokens[0].start, parts: 1, replacement: "SELECT" }));
+    const returns = tokens.filter(
+      ({ text }, index) => text.toLowerCase() === "return" && (index === 0 || tokens[index - 1].text === ";"),
+    );
+    const edits = returns.map(({ start }) => ({
+      location: start - tokens[0].start,
+      parts: 1,
+      replacement: "SELECT",
+    }));
     return last < first ? "" : new SourceText(this.#slice(first, last)).edited(edits);
   }
 

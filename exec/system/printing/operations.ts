@@ -13,7 +13,12 @@ import { atom, bindingOfOperator, type Printed } from "./printed.js";
 import type { Printer } from "./printer.js";
 
 /** The types that the operator takes its operands in. Empty where rows are compared field by field. */
-function operandTypes(printer: Printer, symbol: string, left: Expr | undefined, right: Expr | undefined): (SqlType | undefined)[] {
+function operandTypes(
+  printer: Printer,
+  symbol: string,
+  left: Expr | undefined,
+  right: Expr | undefined,
+): (SqlType | undefined)[] {
   if (!right || right.type.fields || left?.type.fields) return [];
   try {
     const types = applyOperator([symbol], left, right, newScope(printer.scope)).args.map(({ type }) => type);
@@ -24,15 +29,38 @@ function operandTypes(printer: Printer, symbol: string, left: Expr | undefined, 
   }
 }
 
-function binary(printer: Printer, symbol: string, left: Node | undefined, right: Node, spelling = symbol): Printed {
-  const [leftType, rightType] = operandTypes(printer, symbol, printer.resolved(left), printer.resolved(right));
+function binary(
+  printer: Printer,
+  symbol: string,
+  left: Node | undefined,
+  right: Node,
+  spelling = symbol,
+): Printed {
+  const [leftType, rightType] = operandTypes(
+    printer,
+    symbol,
+    printer.resolved(left),
+    printer.resolved(right),
+  );
   const binding = left && spelling === symbol ? bindingOfOperator(symbol) : "test";
   const before = left ? `${printer.operand(printer.print(left, leftType), binding, true)} ` : "";
-  return { text: `${before}${spelling} ${printer.operand(printer.print(right, rightType), binding)}`, binding };
+  return {
+    text: `${before}${spelling} ${printer.operand(printer.print(right, rightType), binding)}`,
+    binding,
+  };
 }
 
-function quantified(printer: Printer, symbol: string, quantifier: string, left: Printed, array: Printed): Printed {
-  return { text: `${printer.operand(left)} ${symbol} ${quantifier} (${printer.whole(array)})`, binding: "test" };
+function quantified(
+  printer: Printer,
+  symbol: string,
+  quantifier: string,
+  left: Printed,
+  array: Printed,
+): Printed {
+  return {
+    text: `${printer.operand(left)} ${symbol} ${quantifier} (${printer.whole(array)})`,
+    binding: "test",
+  };
 }
 
 function findQuantified(expr: Expr | undefined): Extract<Expr, { kind: "Quantified" }> | undefined {
@@ -40,21 +68,38 @@ function findQuantified(expr: Expr | undefined): Extract<Expr, { kind: "Quantifi
 }
 
 /** A list of varchar literals is made as such, and then cast to text[] for the comparison. */
-function printIn(printer: Printer, symbol: string, left: Node, items: readonly Node[], resolved: Expr | undefined): Printed {
+function printIn(
+  printer: Printer,
+  symbol: string,
+  left: Node,
+  items: readonly Node[],
+  resolved: Expr | undefined,
+): Printed {
   const test = items.length > 1 ? findQuantified(resolved) : undefined;
   if (!test) {
     const tests = items.map((item) => binary(printer, symbol, left, item));
     return tests.length === 1 ? tests[0] : joined(printer, symbol === "=" ? "or" : "and", tests);
   }
-  const isVarchar = (node: Node): boolean => [varchar, unknown].some((type) => type === printer.resolved(node)?.type);
+  const isVarchar = (node: Node): boolean =>
+    [varchar, unknown].some((type) => type === printer.resolved(node)?.type);
   const array =
     printer.resolved(left)?.type === varchar && items.every(isVarchar)
       ? printer.cast(printArray(printer, items, arrayOf(varchar)), arrayOf(text), -1)
       : printArray(printer, items, test.array.type);
-  return quantified(printer, symbol, symbol === "=" ? "ANY" : "ALL", printer.print(left, test.left.type), array);
+  return quantified(
+    printer,
+    symbol,
+    symbol === "=" ? "ANY" : "ALL",
+    printer.print(left, test.left.type),
+    array,
+  );
 }
 
-export function printOperation(printer: Printer, { kind, name, lexpr, rexpr }: A_Expr, resolved: Expr | undefined): Printed | undefined {
+export function printOperation(
+  printer: Printer,
+  { kind, name, lexpr, rexpr }: A_Expr,
+  resolved: Expr | undefined,
+): Printed | undefined {
   const symbol = namesOf(name).at(-1)!;
   const [low, high] = itemsOf(rexpr);
   switch (kind) {
@@ -68,7 +113,12 @@ export function printOperation(printer: Printer, { kind, name, lexpr, rexpr }: A
     case "AEXPR_NOT_DISTINCT":
       return binary(printer, "=", lexpr, rexpr!, "IS NOT DISTINCT FROM");
     case "AEXPR_NULLIF": {
-      const [leftType, rightType] = operandTypes(printer, "=", printer.resolved(lexpr), printer.resolved(rexpr));
+      const [leftType, rightType] = operandTypes(
+        printer,
+        "=",
+        printer.resolved(lexpr),
+        printer.resolved(rexpr),
+      );
       return atom(`NULLIF(${printer.text(lexpr!, leftType)}, ${printer.text(rexpr!, rightType)})`);
     }
     case "AEXPR_IN":

@@ -15,7 +15,11 @@ export interface Printed {
 export const atom = (text: string): Printed => ({ text, binding: "atom" });
 
 export function bindingOfOperator(symbol: string): Binding {
-  return symbol === "+" || symbol === "-" ? "sum" : symbol === "*" || symbol === "/" || symbol === "%" ? "product" : "test";
+  return symbol === "+" || symbol === "-"
+    ? "sum"
+    : symbol === "*" || symbol === "/" || symbol === "%"
+      ? "product"
+      : "test";
 }
 
 export function standsBare({ binding }: Printed, parent: Binding, isLeft: boolean): boolean {
@@ -31,7 +35,11 @@ const BREAK = "\0";
 
 export const lineBreak = (indent: number): string => BREAK + " ".repeat(Math.max(indent, 0));
 export const startsWithBreak = (text: string): boolean => text.startsWith(BREAK);
-export const finished = (text: string): string => text.split(BREAK).map((line) => line.trimEnd()).join("\n");
+export const finished = (text: string): string =>
+  text
+    .split(BREAK)
+    .map((line) => line.trimEnd())
+    .join("\n");
 
 /** Joins the clauses that apply. */
 export const present = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(" ");

@@ -47,7 +47,7 @@ class DateTimeReader {
   #day = 0;
   #time = 0;
   #clockOverflows = false;
-#yearIsShort = false;
+  #yearIsShort = false;
   /** The date came from the clock or a Julian day, so no rule about years applies to it. */
   #dateIsExact = false;
   #monthIsNamed = false;
@@ -107,8 +107,6 @@ class DateTimeReader {
     this.#claim("time");
     this.#time = time;
   }
-
-  
 
   #setZone(zone: Zone, isOffset: boolean): void {
     this.#claim("zone");
@@ -369,7 +367,7 @@ class DateTimeReader {
 
   #finishTime(): number {
     if (this.#clockOverflows) throw this.complaints.fieldOverflow();
-if (!this.#meridiem) return this.#time;
+    if (!this.#meridiem) return this.#time;
     const halfDay = 12 * MICROS_PER_HOUR;
     if (this.#time >= halfDay + MICROS_PER_HOUR) throw this.complaints.fieldOverflow();
     return (this.#time % halfDay) + (this.#meridiem === "pm" ? halfDay : 0);

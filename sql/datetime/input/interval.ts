@@ -141,7 +141,7 @@ class TraditionalReader {
     if (this.#awaitsNumber) throw this.sum.complaints.badFormat();
     if (keywordNamed(word)?.kind === "noise") return;
     this.#unit = unitNamed(word);
- if (!this.#unit) throw this.sum.complaints.badFormat();
+    if (!this.#unit) throw this.sum.complaints.badFormat();
     this.#awaitsNumber = true;
   }
 

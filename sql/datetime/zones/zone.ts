@@ -56,10 +56,12 @@ export abstract class Zone {
       : addExact(timestamp, this.offsetOf(timestamp) * MICROS_PER_SECOND);
   }
 
-  fromLocal(local: Timestamp): Timestamp { return isInfinite(local) ? local : checkedTimestamp(this.fromLocalUnchecked(local)); }
+  fromLocal(local: Timestamp): Timestamp {
+    return isInfinite(local) ? local : checkedTimestamp(this.fromLocalUnchecked(local));
+  }
 
-/** For a finite value. */
-fromLocalUnchecked(local: Timestamp): Timestamp {
+  /** For a finite value. */
+  fromLocalUnchecked(local: Timestamp): Timestamp {
     const offset = this.fixedOffset ?? this.offsetForClock(secondsOf(local));
     return addExact(local, (0 - offset) * MICROS_PER_SECOND);
   }
