@@ -2,7 +2,7 @@
 import { sessionOf } from "../../exec/session.js";
 import "../../exec/system/index.js";
 import type { IndexLayout } from "../../sql/catalog/layout.js";
-import { primaryKeyOf } from "../../sql/catalog/tables.js";
+import { layoutOf, primaryKeyOf } from "../../sql/catalog/tables.js";
 import type { Environment } from "../../sql/core/environment.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { scalar, waitingScalar } from "../../sql/core/function.js";
@@ -14,7 +14,6 @@ import { any, voidType } from "../../sql/types/pseudo.js";
 import { invalidParameter } from "../../sql/types/value-errors.js";
 import type { Gateway } from "../gateway.js";
 import type { Resharder } from "../shards/resharder.js";
-import { layoutOf } from "../system/catalog-history.js";
 import type { GatewayTransaction } from "../transactions/transaction.js";
 
 const regclass = definedTypeNamed("regclass")!;

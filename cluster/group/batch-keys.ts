@@ -1,20 +1,9 @@
-// The keys of a batch of rows that has all the columns of an index.
+// The range that holds some keys, or those of a batch that has all the columns of an index.
 import type { IndexLayout } from "../../sql/catalog/layout.js";
 import type { Value } from "../../sql/core/value.js";
 import { vectorIndex, type Batch } from "../../sql/data/batch.js";
-import { afterPrefix, encodeKey, encodeKeyPrefix, type Key, type KeyRange } from "../../sql/data/key.js";
+import { afterPrefix, encodeKeyPrefix, type Key, type KeyRange } from "../../sql/data/key.js";
 import { valueAt } from "../../sql/data/vector.js";
-
-export function keysOf(index: IndexLayout, rows: Batch): Key[] {
-  const keys = new Array<Key>(rows.count);
-  let current = 0;
-  const valueOf = (position: number): Value => valueAt(rows.columns[position], current);
-  for (let row = 0; row < rows.count; row++) {
-    current = vectorIndex(rows, row);
-    keys[row] = encodeKey(index, valueOf);
-  }
-  return keys;
-}
 
 /** The least range that holds these keys, or all that begin with them. There must be one. */
 export function spanOfKeys(keys: readonly Key[]): KeyRange {

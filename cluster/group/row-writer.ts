@@ -1,5 +1,6 @@
 // Writes and locking reads in one group: lock the keys, see whether the rows are newer than the
 // statement's view, and only then record the change.
+import { keysOf } from "../../exec/dml/rows.js";
 import type { IndexLayout } from "../../sql/catalog/layout.js";
 import type { Row } from "../../sql/core/value.js";
 import { rowAt } from "../../sql/data/batch.js";
@@ -9,7 +10,7 @@ import type { Duplicate, Store } from "../../storage/store.js";
 import { lockNotAvailable } from "../errors.js";
 import { Lock } from "../locks/lock-space.js";
 import { ROW_MODES, type LockMode } from "../locks/modes.js";
-import { keysOf, spanOfKeys, spanOfRows } from "./batch-keys.js";
+import { spanOfKeys, spanOfRows } from "./batch-keys.js";
 import type { Participant } from "./participant.js";
 import type { LockReply, LockRequest, View, WriteReply, WriteRequest } from "./protocol.js";
 import type { RowLocks } from "./row-locks.js";

@@ -2,11 +2,11 @@
 import type { Catalog } from "../../sql/catalog/catalog.js";
 import type { CatalogObject } from "../../sql/catalog/definitions.js";
 import type { IndexLayout } from "../../sql/catalog/layout.js";
+import { layoutOf } from "../../sql/catalog/tables.js";
 import type { Task } from "../../sql/tasks/task.js";
 import type { GroupLink } from "../calls/router.js";
 import { inParallel, unlessUnavailable } from "../concurrency.js";
 import type { RangeSize } from "../group/protocol.js";
-import { layoutOf } from "../system/catalog-history.js";
 import type { Shard } from "./shard-map.js";
 
 export interface Keyspace {

@@ -5,6 +5,7 @@
 import { Catalog, type CatalogChange } from "../../sql/catalog/catalog.js";
 import type { CatalogObject } from "../../sql/catalog/definitions.js";
 import type { IndexLayout } from "../../sql/catalog/layout.js";
+import { layoutOf } from "../../sql/catalog/tables.js";
 import type { Task } from "../../sql/tasks/task.js";
 import { Mutex } from "../concurrency.js";
 import { Signal } from "../runtime.js";
@@ -22,11 +23,6 @@ export interface CatalogDelta {
 interface Version extends CatalogDelta {
   readonly timestamp: number;
   readonly catalog: Catalog;
-}
-
-export function layoutOf(object: CatalogObject | undefined): IndexLayout | undefined {
-  if (object?.kind === "table") return object.layout;
-  return object?.kind === "index" ? object.secondary?.layout : undefined;
 }
 
 const counterOf = (object: CatalogObject | undefined): number | undefined =>

@@ -1,10 +1,11 @@
 // Deals rows or keys out to the groups that hold them, once no move is in the way.
+import { keysOf } from "../../exec/dml/rows.js";
 import type { IndexLayout } from "../../sql/catalog/layout.js";
 import type { Batch } from "../../sql/data/batch.js";
 import type { Key } from "../../sql/data/key.js";
 import { wait, type Task } from "../../sql/tasks/task.js";
 import type { GroupLink } from "../calls/router.js";
-import { keysOf, spanOfRows } from "../group/batch-keys.js";
+import { spanOfRows } from "../group/batch-keys.js";
 import { shardHolding, type Shard, type ShardMap } from "../shards/shard-map.js";
 import type { GatewayTransaction } from "./transaction.js";
 

@@ -5,7 +5,6 @@ import { constant } from "../../planner/resolver/build.js";
 import { candidatesFor, matchesFor, noSuchFunction } from "../../planner/resolver/names/functions.js";
 import { userFunctionOf } from "../../planner/resolver/routines/user-functions.js";
 import { newScope } from "../../planner/resolver/statement.js";
-import { baseType } from "../../planner/resolver/typing/kinds.js";
 import { findPathway } from "../../planner/resolver/typing/pathways.js";
 import { bindPolymorphic, concreteType, isPolymorphic } from "../../planner/resolver/typing/polymorphic.js";
 import type {
@@ -16,12 +15,12 @@ import type {
 import { functionWithInputs, inputTypesOf } from "../../sql/catalog/visibility.js";
 import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
 import type { AnyFunction } from "../../sql/core/function.js";
-import type { SqlType } from "../../sql/core/type.js";
+import { baseType, type SqlType } from "../../sql/core/type.js";
 import type { Task } from "../../sql/tasks/task.js";
 import { unknown } from "../../sql/types/pseudo.js";
 import type { Ddl } from "./context.js";
 import { resolveType } from "./expressions.js";
-import { checkReplacement, claimFunctionSignature, declaredParameter } from "./functions.js";
+import { checkReplacement, claimFunctionSignature, declaredParameter, identityOf } from "./functions.js";
 import { placeObject } from "./naming.js";
 import { optionBoolean, optionsByName, optionText } from "./options.js";
 
@@ -123,10 +122,8 @@ export function* createAggregate(ddl: Ddl, statement: DefineStmt): Task<string> 
     : undefined;
   const fn: FunctionDefinition = {
     kind: "function",
-    oid: old?.oid ?? (yield* ddl.newId()),
     ...place,
-    owner: old?.owner ?? ddl.userOid,
-    comment: old?.comment,
+    ...(yield* identityOf(ddl, old)),
     parameters,
     returns: final?.returns ?? stateType,
     returnsSet: false,

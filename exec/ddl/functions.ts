@@ -205,6 +205,14 @@ function* checkedBody(ddl: Ddl, fn: FunctionDefinition): Task<FunctionDefinition
   return checkBody(ddl, ddl.put(fn));
 }
 
+/** What a function or an aggregate keeps of the one that it replaces, or gets anew. */
+export function* identityOf(
+  ddl: Ddl,
+  old: FunctionDefinition | undefined,
+): Task<Pick<FunctionDefinition, "oid" | "owner" | "comment">> {
+  return { oid: old?.oid ?? (yield* ddl.newId()), owner: old?.owner ?? ddl.userOid, comment: old?.comment };
+}
+
 export function* createFunction(ddl: Ddl, statement: CreateFunctionStmt): Task<string> {
   const place = yield* placeObject(ddl, namesOf(statement.funcname));
   const options = optionsByName(statement.options?.filter((option) => !setClauseOf(option)));
@@ -220,10 +228,8 @@ export function* createFunction(ddl: Ddl, statement: CreateFunctionStmt): Task<s
     : undefined;
   const fn: FunctionDefinition = {
     kind: "function",
-    oid: old?.oid ?? (yield* ddl.newId()),
     ...place,
-    owner: old?.owner ?? ddl.userOid,
-    comment: old?.comment,
+    ...(yield* identityOf(ddl, old)),
     parameters,
     returns: returnType(ddl, statement, parameters),
     returnsSet: statement.returnType?.setof ?? false,

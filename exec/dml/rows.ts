@@ -13,8 +13,15 @@ export function keyAt(index: IndexLayout, rows: Batch, row: number): Key {
   return encodeKey(index, (position) => cellAt(rows, row, position));
 }
 
-export function keysOf(layout: IndexLayout, rows: Batch): Key[] {
-  return Array.from({ length: rows.count }, (_, row) => keyAt(layout, rows, row));
+export function keysOf(index: IndexLayout, rows: Batch): Key[] {
+  const keys = new Array<Key>(rows.count);
+  let current = 0;
+  const valueOf = (position: number): Value => valueAt(rows.columns[position], current);
+  for (let row = 0; row < rows.count; row++) {
+    current = vectorIndex(rows, row);
+    keys[row] = encodeKey(index, valueOf);
+  }
+  return keys;
 }
 
 export function rowNumbersWhere(rows: Batch, test: (row: number) => boolean): number[] {

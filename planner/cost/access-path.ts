@@ -58,7 +58,8 @@ class AccessPaths {
       cheapest([base, ...options.slice(1).map(bestOf)]),
     );
     const best = secondary ?? base;
-    return (!this.goal && context.attempt("SearchTerms", () => this.#termSearch(best!))) || best?.path;
+    if (!best || this.goal) return best?.path;
+    return context.attempt("SearchTerms", () => this.#termSearch(best)) ?? best.path;
   }
 
   /** Undefined unless it is forced, or cheaper than `other`, which tests an array, a document or a text for each row. */

@@ -3,11 +3,13 @@
 import type { Catalog } from "./catalog.js";
 import {
   HIDDEN_KEY_ID,
+  type CatalogObject,
   type ColumnDefinition,
   type ForeignKey,
   type IndexDefinition,
   type TableDefinition,
 } from "./definitions.js";
+import type { IndexLayout } from "./layout.js";
 
 export type SecondaryIndex = IndexDefinition & Required<Pick<IndexDefinition, "secondary">>;
 
@@ -70,4 +72,10 @@ export function interleaveAncestorsOf(catalog: Catalog, table: TableDefinition):
 
 function referringTables(catalog: Catalog, table: TableDefinition): TableDefinition[] {
   return table.referencedBy.map((oid) => catalog.expect("table", oid));
+}
+
+/** A primary key has none: its rows are the table's. */
+export function layoutOf(object: CatalogObject | undefined): IndexLayout | undefined {
+  if (object?.kind === "table") return object.layout;
+  return object?.kind === "index" ? object.secondary?.layout : undefined;
 }

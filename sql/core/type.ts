@@ -152,3 +152,6 @@ export function typeFromRecipe(recipe: TypeRecipe): SqlType {
 export const definedTypeWithOid = (oid: number): SqlType | undefined => byOid.get(oid);
 export const definedTypeNamed = (name: string): SqlType | undefined => byName.get(name);
 export const definedTypes = (): Iterable<SqlType> => byOid.values();
+
+/** Looks through domains. */
+export const baseType = (type: SqlType): SqlType => (type.base ? baseType(type.base.type) : type);

@@ -6,7 +6,7 @@ import { crc32 } from "node:zlib";
 import { makeArray, type SqlArray } from "../arrays/value.js";
 import { orderingOf } from "../core/comparison.js";
 import { scalar, type CallSite } from "../core/function.js";
-import type { SqlType } from "../core/type.js";
+import { baseType, type SqlType } from "../core/type.js";
 import type { Value } from "../core/value.js";
 import { elementsOf, kindOf, partsOf } from "../json/navigate.js";
 import { encodeString } from "../json/parse.js";
@@ -67,10 +67,8 @@ class Terms {
   }
 }
 
-const baseOf = (type: SqlType): SqlType => (type.base ? baseOf(type.base.type) : type);
-
 export function hasSearchTerms(declared: SqlType): boolean {
-  const type = baseOf(declared);
+  const type = baseType(declared);
   return type.element !== undefined || type.name === "jsonb" || type.name === "tsvector";
 }
 
@@ -85,7 +83,7 @@ export const searchTerms = scalar({
   strict: false,
   returns: arrayOf(int4),
   bind({ argTypes }) {
-    const keys = argTypes.map((type, keyNumber) => ({ type: baseOf(type), terms: new Terms(keyNumber) }));
+    const keys = argTypes.map((type, keyNumber) => ({ type: baseType(type), terms: new Terms(keyNumber) }));
     function run(...values: Value[]): SqlArray<number> {
       const all: number[] = [];
       keys.forEach(({ type, terms }, keyNumber) => {
@@ -151,7 +149,7 @@ export const SEARCHES: ReadonlyMap<string, readonly [Search | undefined, Search 
 
 function demandOf({ argTypes }: CallSite, search: string, keyNumber: number, sought: Value): Demand {
   const terms = new Terms(keyNumber);
-  const demand = DEMANDS[search as Search](sought, terms, baseOf(argTypes[2]));
+  const demand = DEMANDS[search as Search](sought, terms, baseType(argTypes[2]));
   return { ...demand, terms: distinctSigned(saysNothing(demand) ? [terms.present] : demand.terms) };
 }
 

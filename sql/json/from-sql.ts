@@ -1,6 +1,6 @@
 // Turns a SQL value of any type into JSON.
 import type { Environment } from "../core/environment.js";
-import type { SqlType } from "../core/type.js";
+import { baseType, type SqlType } from "../core/type.js";
 import type { Row, Value } from "../core/value.js";
 import { formatDate, formatTimestamp, JSON_DATE_STYLE } from "../datetime/output.js";
 import { date, timestamp, timestamptz, type Timestamp } from "../datetime/types.js";
@@ -19,8 +19,6 @@ import { json, jsonb } from "./types.js";
 
 /** Gives `null` for NULL. */
 export type JsonWriter = (value: Value, environment: Environment) => string;
-
-export const baseTypeOf = (type: SqlType): SqlType => (type.base ? baseTypeOf(type.base.type) : type);
 
 const NUMBER_OIDS = new Set([int2, int4, int8, float4, float8, numeric].map((type) => type.oid));
 
@@ -110,17 +108,17 @@ function writeNested(
 
 /** For json or jsonb, whichever `target` is. In json, `comma` goes between the outermost elements or fields. */
 export function writerFor(target: SqlType, type: SqlType, comma = TIGHT.comma): JsonWriter {
-  const write = presentWriter(target, baseTypeOf(type), comma);
+  const write = presentWriter(target, baseType(type), comma);
   return (value, environment) => (value === null ? "null" : write(value as never, environment));
 }
 
 export function isStructured(type: SqlType): boolean {
-  return Boolean(baseTypeOf(type).element ?? baseTypeOf(type).fields);
+  return Boolean(baseType(type).element ?? baseType(type).fields);
 }
 
 /** Gives the text that a value stands for as an object's key. */
 export function keyWriter(type: SqlType): (value: NonNullable<Value>, environment: Environment) => string {
-  const base = baseTypeOf(type);
+  const base = baseType(type);
   if (isStructured(base) || base === json || base === jsonb) {
     return () => {
       throw invalidParameter("key value must be scalar, not array, composite, or json");

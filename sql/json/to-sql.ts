@@ -3,13 +3,12 @@ import { checkDimensionCount, MAX_DIMENSIONS, shapedArray } from "../arrays/valu
 import type { Environment } from "../core/environment.js";
 import { SqlError, SqlState } from "../core/errors.js";
 import { scalar, tableFunction, type AnyFunction, type CallSite } from "../core/function.js";
-import type { Field, SqlType, Typed } from "../core/type.js";
+import { baseType, type Field, type SqlType, type Typed } from "../core/type.js";
 import type { Row, Value } from "../core/value.js";
 import { bool } from "../types/boolean.js";
 import { anyelement } from "../types/pseudo.js";
 import { record } from "../types/record.js";
 import { invalidParameter } from "../types/value-errors.js";
-import { baseTypeOf } from "./from-sql.js";
 import { asText, elementsOf, kindOf, membersOf } from "./navigate.js";
 import { requireKind } from "./reading.js";
 import { json, JSON_TYPES, jsonb } from "./types.js";
@@ -77,7 +76,7 @@ export function valueOfJson(
 type Filler = (base: Value, document: string | null, environment: Environment) => Value;
 
 function filler(functionName: string, rowType: SqlType): Filler {
-  const { fields } = baseTypeOf(rowType);
+  const { fields } = baseType(rowType);
   return (base, document, environment) => {
     if (fields) return document === null ? base : rowOfJson(document, fields, base, environment);
     if (rowType !== record)

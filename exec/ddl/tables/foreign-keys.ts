@@ -1,7 +1,6 @@
 // Declares foreign keys, and checks the rows that a table already has against them.
 import type { Constraint as ConstraintNode, Node } from "@pgsql/types";
 import { namesOf } from "../../../planner/parser/nodes.js";
-import { baseType } from "../../../planner/resolver/typing/kinds.js";
 import { canCoerce } from "../../../planner/resolver/typing/pathways.js";
 import { keyColumnIdsOf } from "../../../sql/catalog/constraints.js";
 import type {
@@ -16,7 +15,7 @@ import { isComplete } from "../../../sql/catalog/partitions.js";
 import { columnWithId, indexesOf, primaryKeyOf } from "../../../sql/catalog/tables.js";
 import { formatType, qualifiedName } from "../../../sql/catalog/visibility.js";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
-import type { SqlType } from "../../../sql/core/type.js";
+import { baseType, type SqlType } from "../../../sql/core/type.js";
 import type { Task } from "../../../sql/tasks/task.js";
 import { tableFields } from "../../dml/violations.js";
 import type { Ddl } from "../context.js";

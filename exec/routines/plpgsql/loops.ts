@@ -1,8 +1,7 @@
 // The four kinds of loop. Each is a generator that sets the loop's variables and then yields for one round of the body.
 import type { Loop, Variable } from "../../../planner/parser/plpgsql/syntax.js";
-import { baseType } from "../../../planner/resolver/typing/kinds.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
-import type { Field } from "../../../sql/core/type.js";
+import { baseType, type Field } from "../../../sql/core/type.js";
 import type { Row } from "../../../sql/core/value.js";
 import { Wait } from "../../../sql/tasks/task.js";
 import type { SqlArray } from "../../../sql/types/array.js";

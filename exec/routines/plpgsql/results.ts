@@ -2,9 +2,9 @@
 import type { QuerySource, Sql } from "../../../planner/parser/plpgsql/syntax.js";
 import { plain } from "../../../planner/resolver/build.js";
 
-import { baseType, isRowType } from "../../../planner/resolver/typing/kinds.js";
+import { isRowType } from "../../../planner/resolver/typing/kinds.js";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
-import type { SqlType, Typed } from "../../../sql/core/type.js";
+import { baseType, type SqlType, type Typed } from "../../../sql/core/type.js";
 import type { Value } from "../../../sql/core/value.js";
 import type { Task } from "../../../sql/tasks/task.js";
 import { describedRecord } from "../../../sql/types/described-record.js";

@@ -1,8 +1,7 @@
 // How much room tables, indexes and databases take, as storage reports it. Committed rows only.
 import type { CatalogObject } from "../../../sql/catalog/definitions.js";
 import { objectsInDatabase } from "../../../sql/catalog/dependencies.js";
-import type { IndexLayout } from "../../../sql/catalog/layout.js";
-import { indexesOf } from "../../../sql/catalog/tables.js";
+import { indexesOf, layoutOf } from "../../../sql/catalog/tables.js";
 import type { Catalog } from "../../../sql/catalog/catalog.js";
 import { DEFAULT_ENVIRONMENT } from "../../../sql/core/environment.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
@@ -14,15 +13,6 @@ import { numeric } from "../../../sql/types/numeric.js";
 import { name, text } from "../../../sql/types/text.js";
 import { sessionOf } from "../../session.js";
 import { regclass } from "../types/object-identifiers.js";
-
-/** A primary key has none: its rows are the table's. */
-export function layoutOf(object: CatalogObject | undefined): IndexLayout | undefined {
-  return object?.kind === "table"
-    ? object.layout
-    : object?.kind === "index"
-      ? object.secondary?.layout
-      : undefined;
-}
 
 function sizeFunction<Key>(
   functionName: string,

@@ -3,10 +3,9 @@ import type { A_Indirection, BoolExpr, CaseExpr, ColumnRef, Node, SubLink, TypeC
 import { fieldsOf, listOf, namesOf } from "../../../planner/parser/nodes.js";
 import { keywordName } from "../../../planner/resolver/expressions/keywords.js";
 import { resolveTypeName } from "../../../planner/resolver/index.js";
-import { baseType } from "../../../planner/resolver/typing/kinds.js";
 import { quoteIdentifier, quoteQualified } from "../../../sql/catalog/identifiers.js";
 import { formatType } from "../../../sql/catalog/visibility.js";
-import type { SqlType } from "../../../sql/core/type.js";
+import { baseType, type SqlType } from "../../../sql/core/type.js";
 import { bool } from "../../../sql/types/boolean.js";
 import { unknown } from "../../../sql/types/pseudo.js";
 import { expressionAsWritten } from "./as-written.js";

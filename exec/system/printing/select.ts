@@ -2,9 +2,8 @@
 import type { LockClauseStrength, Node, ResTarget, SelectStmt, WithClause } from "@pgsql/types";
 import { fieldsOf, itemsOf, listOf, namesOf } from "../../../planner/parser/nodes.js";
 import { outputName } from "../../../planner/resolver/index.js";
-import { baseType } from "../../../planner/resolver/typing/kinds.js";
 import { quoteIdentifier } from "../../../sql/catalog/identifiers.js";
-import type { Field } from "../../../sql/core/type.js";
+import { baseType, type Field } from "../../../sql/core/type.js";
 import { bool } from "../../../sql/types/boolean.js";
 import { unknown } from "../../../sql/types/pseudo.js";
 import { text } from "../../../sql/types/text.js";

@@ -10,11 +10,11 @@ import type {
 import { INDEX_METHODS } from "../../../sql/catalog/index-methods.js";
 import { isComplete } from "../../../sql/catalog/partitions.js";
 import type { IndexStatistics } from "../../../sql/catalog/statistics.js";
+import { layoutOf } from "../../../sql/catalog/tables.js";
 import type { Row } from "../../../sql/core/value.js";
 import { columnIdOf } from "../../ddl/tables/layouts.js";
 import { storedQueryOf } from "../../ddl/stored-queries.js";
 import type { ExecutionSession } from "../../session.js";
-import { layoutOf } from "../functions/sizes.js";
 import { printedNodeTree, nodeTree } from "../printing/node-tree.js";
 import { printBound } from "../printing/partitions.js";
 import { listedRelation, type ListedRelation } from "../relations.js";

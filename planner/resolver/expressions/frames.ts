@@ -1,7 +1,7 @@
 // A window's frame clause.
 import type { Node, WindowDef } from "@pgsql/types";
 import { SqlState } from "../../../sql/core/errors.js";
-import type { SqlType } from "../../../sql/core/type.js";
+import { baseType, type SqlType } from "../../../sql/core/type.js";
 import { fixedAdd, fixedSubtract } from "../../../sql/types/fixed.js";
 import { int8 } from "../../../sql/types/integer.js";
 import { builtInTypeNamed } from "../../../sql/types/lookup.js";
@@ -16,7 +16,6 @@ import type { Order } from "../query/ordering.js";
 import { demanding } from "../runtime-functions.js";
 import type { Scope } from "../scope.js";
 import { coerce, coerceArgument, coerceImplicitly } from "../typing/coerce.js";
-import { baseType } from "../typing/kinds.js";
 import { canCoerce } from "../typing/pathways.js";
 import { callBuiltIn } from "./calls.js";
 import { resolveExpression } from "./expression.js";

@@ -8,6 +8,7 @@ import {
 } from "../../../sql/arrays/syntax.js";
 import { nameByte } from "../../../sql/catalog/name-bytes.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
+import { baseType } from "../../../sql/core/type.js";
 import { int4 } from "../../../sql/types/integer.js";
 import { record } from "../../../sql/types/record.js";
 import { text } from "../../../sql/types/text.js";
@@ -17,7 +18,7 @@ import { call, constant, plain, relabel } from "../build.js";
 import { datatypeMismatch, notAllowed, wrongObjectType } from "../errors.js";
 import type { RangeColumn, Scope } from "../scope.js";
 import { coerceArgument, settle, tryCoerce } from "../typing/coerce.js";
-import { arrayTypeOf, baseOf, baseType, isAnonymousRecord } from "../typing/kinds.js";
+import { arrayTypeOf, baseOf, isAnonymousRecord } from "../typing/kinds.js";
 import { canCoerce } from "../typing/pathways.js";
 import { arrayOfValues } from "./arrays.js";
 import { callOnRow } from "./calls.js";

@@ -2,7 +2,7 @@
 import { orderingOf } from "../../../sql/core/comparison.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import { operatorsNamed, type ScalarFunction } from "../../../sql/core/function.js";
-import type { SqlType } from "../../../sql/core/type.js";
+import { baseType, type SqlType } from "../../../sql/core/type.js";
 import { bool } from "../../../sql/types/boolean.js";
 import { unknown } from "../../../sql/types/pseudo.js";
 import { record } from "../../../sql/types/record.js";
@@ -13,7 +13,7 @@ import { librarySchema, schemasToSearch } from "../names/schemas.js";
 import type { Scope } from "../scope.js";
 import { coerceImplicitly, settle } from "../typing/coerce.js";
 import { findCommonType } from "../typing/common-type.js";
-import { arrayTypeOf, baseType, isAnonymousRecord } from "../typing/kinds.js";
+import { arrayTypeOf, isAnonymousRecord } from "../typing/kinds.js";
 import { bestMatches, exactMatch } from "../typing/overloads.js";
 import { bindPolymorphic, concreteType } from "../typing/polymorphic.js";
 

@@ -1,11 +1,11 @@
 // Building rows and taking them apart.
 import { recordField, rowConstructor } from "../../../sql/arrays/syntax.js";
-import type { SqlType } from "../../../sql/core/type.js";
+import { baseType, type SqlType } from "../../../sql/core/type.js";
 import { int4 } from "../../../sql/types/integer.js";
 import { recordOf } from "../../../sql/types/record.js";
 import type { Expr } from "../../plan/expr.js";
 import { call, constant, relabel } from "../build.js";
-import { baseOf, baseType } from "../typing/kinds.js";
+import { baseOf } from "../typing/kinds.js";
 
 /** Without `type` it is an anonymous record, whose fields are called f1, f2, … unless `names` says otherwise. */
 export function makeRow(values: readonly Expr[], names: readonly string[] = [], type?: SqlType): Expr {

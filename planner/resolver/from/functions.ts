@@ -3,7 +3,7 @@ import type { ColumnDef, Node, RangeFunction } from "@pgsql/types";
 import type { FunctionParameter } from "../../../sql/catalog/definitions.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import type { AnyFunction } from "../../../sql/core/function.js";
-import type { Field, SqlType } from "../../../sql/core/type.js";
+import { baseType, type Field, type SqlType } from "../../../sql/core/type.js";
 import { int8 } from "../../../sql/types/integer.js";
 import { record, recordOf } from "../../../sql/types/record.js";
 import { fieldsOf, itemsOf, listOf, nameNode, namesOf, startOf } from "../../parser/nodes.js";
@@ -29,7 +29,7 @@ import { outputParameters, userFunctionOf } from "../routines/user-functions.js"
 import { singleRow } from "../runtime-functions.js";
 import { newRange, type Scope } from "../scope.js";
 import { coerce, settle } from "../typing/coerce.js";
-import { baseType, isAnonymousRecord } from "../typing/kinds.js";
+import { isAnonymousRecord } from "../typing/kinds.js";
 import type { Source } from "./from.js";
 
 interface WrittenFunction {

@@ -1,6 +1,7 @@
 // Column references: the innermost query that has the name wins.
 import type { ColumnRef, Node } from "@pgsql/types";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
+import { baseType } from "../../../sql/core/type.js";
 import { oid } from "../../../sql/types/integer.js";
 import { fieldsOf } from "../../parser/nodes.js";
 import { chosenLeaf } from "../../partitions/routing.js";
@@ -11,7 +12,6 @@ import { notAllowed } from "../errors.js";
 import { callOnRow } from "../expressions/calls.js";
 import { fieldValue, makeRow } from "../expressions/rows.js";
 import type { Range, RangeColumn, Scope } from "../scope.js";
-import { baseType } from "../typing/kinds.js";
 import { checkDatabaseName, findSchema, tooManyDottedNames } from "./schemas.js";
 import { variableValue } from "./variables.js";
 

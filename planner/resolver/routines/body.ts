@@ -3,7 +3,7 @@ import type { Node } from "@pgsql/types";
 import { inputParameters, type FunctionDefinition } from "../../../sql/catalog/definitions.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import type { CallSite } from "../../../sql/core/function.js";
-import type { SqlType, Typed } from "../../../sql/core/type.js";
+import { baseType, type SqlType, type Typed } from "../../../sql/core/type.js";
 import { bool } from "../../../sql/types/boolean.js";
 import { describedRecord } from "../../../sql/types/described-record.js";
 import { int8 } from "../../../sql/types/integer.js";
@@ -21,7 +21,7 @@ import { demanding } from "../runtime-functions.js";
 import type { Scope } from "../scope.js";
 import { commandOf, finishQuery, newScope, resolveWholeStatement } from "../statement.js";
 import { tryCoerce } from "../typing/coerce.js";
-import { baseType, isAnonymousRecord, isRowType } from "../typing/kinds.js";
+import { isAnonymousRecord, isRowType } from "../typing/kinds.js";
 import { isPolymorphic } from "../typing/polymorphic.js";
 import { outputParameters } from "./user-functions.js";
 

@@ -1,7 +1,7 @@
 // What goes into and comes out of SQL/JSON's functions: FORMAT JSON and RETURNING.
 import type { JsonFormat, JsonOutput, JsonValueExpr } from "@pgsql/types";
 import { unsupported } from "../../../sql/core/errors.js";
-import type { SqlType, Typed } from "../../../sql/core/type.js";
+import { baseType, type SqlType, type Typed } from "../../../sql/core/type.js";
 import { json, jsonb } from "../../../sql/json/types.js";
 import { bytea } from "../../../sql/types/bytea.js";
 import { name, text } from "../../../sql/types/text.js";
@@ -13,7 +13,6 @@ import { resolveExpression } from "../expressions/expression.js";
 import { resolveTypeName } from "../names/types.js";
 import type { Scope } from "../scope.js";
 import { coerce, settle } from "../typing/coerce.js";
-import { baseType } from "../typing/kinds.js";
 
 const UTF8 = constant(name, "UTF8");
 

@@ -1,7 +1,7 @@
 // JSON_TABLE: a function gives the items that its paths find, and each column is a query on one of them.
 import type { JsonTable, JsonTableColumn, JsonTablePathSpec, Node } from "@pgsql/types";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
-import type { Field, Typed } from "../../../sql/core/type.js";
+import { baseType, type Field, type Typed } from "../../../sql/core/type.js";
 import { encodeString } from "../../../sql/json/parse.js";
 import { jsonpath } from "../../../sql/json/path/type.js";
 import { jsonTableRows, type RowPath, type TableClauses } from "../../../sql/json/standard/queries.js";
@@ -17,7 +17,7 @@ import { fieldValue } from "../expressions/rows.js";
 import type { Source } from "../from/from.js";
 import { resolveTypeName } from "../names/types.js";
 import { newRange, type Scope } from "../scope.js";
-import { baseType, isRowType } from "../typing/kinds.js";
+import { isRowType } from "../typing/kinds.js";
 import { isJsonType, resolveJsonValue } from "./formats.js";
 import { askJson, behaviorOf, resolvePassing, type JsonQuestion, type Passing } from "./queries.js";
 

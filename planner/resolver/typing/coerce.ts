@@ -2,7 +2,7 @@
 import type { CastContext } from "../../../sql/core/cast.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import { functionWithSignature, ScalarFunction } from "../../../sql/core/function.js";
-import type { SqlType, Typed } from "../../../sql/core/type.js";
+import { baseType, type SqlType, type Typed } from "../../../sql/core/type.js";
 import { FIRST_USER_OID } from "../../../sql/catalog/definitions.js";
 import { bool } from "../../../sql/types/boolean.js";
 import { int4 } from "../../../sql/types/integer.js";
@@ -15,7 +15,7 @@ import { datatypeMismatch } from "../errors.js";
 import { fieldValues, makeRow, rowItems } from "../expressions/rows.js";
 import type { Scope } from "../scope.js";
 import { checkDomain, holdsDomains } from "./domains.js";
-import { baseOf, baseType, isAnonymousRecord } from "./kinds.js";
+import { baseOf, isAnonymousRecord } from "./kinds.js";
 import { readLiteral } from "./literals.js";
 import { findPathway } from "./pathways.js";
 import { isPolymorphic } from "./polymorphic.js";

@@ -3,9 +3,10 @@
 // COLLATE leaves a mark in the expression; a column's collation is noted in the statement's state.
 // A statement that has neither pays one test for all this.
 import type { CollateClause } from "@pgsql/types";
+import { isCollatable } from "../../../sql/catalog/collations.js";
 import { quoteIdentifier } from "../../../sql/catalog/identifiers.js";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
-import type { SqlType } from "../../../sql/core/type.js";
+import { baseType, type SqlType } from "../../../sql/core/type.js";
 import {
   changeCase,
   collate,
@@ -27,17 +28,11 @@ import { applyOperator } from "../expressions/operators.js";
 import type { WrittenCall } from "../names/functions.js";
 import type { Scope } from "../scope.js";
 import { coerceImplicitly, settle } from "./coerce.js";
-import { baseType } from "./kinds.js";
 
 interface Collation {
   /** Absent where two columns' collations conflict, which is an error only if it comes to matter. */
   readonly name?: string;
   readonly explicit: boolean;
-}
-
-function isCollatable(declared: SqlType): boolean {
-  const type = baseType(declared);
-  return type.element ? isCollatable(type.element) : type.category === "S";
 }
 
 export function resolveCollate(given: Expr, { collname, location }: CollateClause, scope: Scope): Expr {

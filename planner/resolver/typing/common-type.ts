@@ -1,6 +1,6 @@
 // The one type that the branches of CASE, UNION, VALUES and their kin are all cast to.
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
-import type { SqlType, Typed } from "../../../sql/core/type.js";
+import { baseType, type SqlType, type Typed } from "../../../sql/core/type.js";
 import { arrayOf } from "../../../sql/types/array.js";
 import { unknown } from "../../../sql/types/pseudo.js";
 import { record, recordOf } from "../../../sql/types/record.js";
@@ -10,7 +10,7 @@ import { plain } from "../build.js";
 import { datatypeMismatch } from "../errors.js";
 import type { Scope } from "../scope.js";
 import { tryCoerce } from "./coerce.js";
-import { baseType, isAnonymousRecord } from "./kinds.js";
+import { isAnonymousRecord } from "./kinds.js";
 import { canCoerce } from "./pathways.js";
 
 /** The type at `index` is of another category than `chosen`, the best before it. */

@@ -1,6 +1,6 @@
 // What sort of type a type is, as far as type resolution cares.
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
-import type { SqlType, Typed } from "../../../sql/core/type.js";
+import { baseType, type SqlType, type Typed } from "../../../sql/core/type.js";
 import { arrayOf } from "../../../sql/types/array.js";
 import { record } from "../../../sql/types/record.js";
 
@@ -8,8 +8,6 @@ import { record } from "../../../sql/types/record.js";
 export function baseOf(typed: Typed): Typed {
   return typed.type.base ? baseOf(typed.type.base) : typed;
 }
-
-export const baseType = (type: SqlType): SqlType => (type.base ? baseType(type.base.type) : type);
 
 /** The type of ROW(…), of a subquery's row, and `record` itself, whose fields are not known. */
 export const isAnonymousRecord = (type: SqlType): boolean => type.oid === record.oid;

@@ -1,7 +1,6 @@
 // Choosing among the functions or operators of one name, by the rules of PostgreSQL's "Type Conversion" chapter.
-import type { SqlType } from "../../../sql/core/type.js";
+import { baseType, type SqlType } from "../../../sql/core/type.js";
 import { unknown } from "../../../sql/types/pseudo.js";
-import { baseType } from "./kinds.js";
 import { canCoerce } from "./pathways.js";
 import { bindPolymorphic, isPolymorphic } from "./polymorphic.js";
 

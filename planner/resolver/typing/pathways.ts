@@ -1,11 +1,11 @@
 // Whether, and how, values of one type become another's.
 import { findCast, type CastContext } from "../../../sql/core/cast.js";
 import type { ScalarFunction } from "../../../sql/core/function.js";
-import type { SqlType } from "../../../sql/core/type.js";
+import { baseType, type SqlType } from "../../../sql/core/type.js";
 import { any, unknown } from "../../../sql/types/pseudo.js";
 import { record } from "../../../sql/types/record.js";
 import { castThroughText } from "../../../sql/types/through-text.js";
-import { baseType, isAnonymousRecord, isRowType } from "./kinds.js";
+import { isAnonymousRecord, isRowType } from "./kinds.js";
 
 export type Pathway =
   | { readonly kind: "relabel" | "elements" | "fields" }

@@ -1,5 +1,5 @@
 // Pseudo-types such as anyarray, which stand for whatever types a call's arguments agree on.
-import type { SqlType } from "../../../sql/core/type.js";
+import { baseType, type SqlType } from "../../../sql/core/type.js";
 import {
   anyarray,
   anycompatible,
@@ -15,7 +15,7 @@ import {
 } from "../../../sql/types/pseudo.js";
 import { datatypeMismatch } from "../errors.js";
 import { findCommonType } from "./common-type.js";
-import { arrayTypeOf, baseType } from "./kinds.js";
+import { arrayTypeOf } from "./kinds.js";
 
 interface Role {
   /** The members of the `exact` family must match; those of the `compatible` family are cast to a common type. */
