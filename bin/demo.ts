@@ -1,6 +1,7 @@
 // `spandrel demo`: the paper's tables on three nodes, its query's plan, and a node killed under an open cursor.
 import pg from "pg";
 import { start } from "../server/index.js";
+import { readableLine } from "./readable-log.js";
 import { stopRequested } from "./signals.js";
 
 const CUSTOMERS = 1000;
@@ -109,7 +110,7 @@ async function tour(client: pg.Client): Promise<void> {
 export async function demo(): Promise<void> {
   const stopping = stopRequested();
   console.log("Starting three nodes in a temporary folder, which is removed afterwards.");
-  const database = await start({ nodes: 3, log: (line) => console.log(`(server) ${line}`) });
+  const database = await start({ nodes: 3, log: (line) => console.log(`(server) ${readableLine(line)}`) });
   const client = new pg.Client(database.url);
   client.on("error", () => {}); // The query that was running reports it.
   try {

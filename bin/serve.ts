@@ -2,6 +2,7 @@
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { start, type Database, type StartOptions } from "../server/index.js";
+import { readableLine } from "./readable-log.js";
 import { stopRequested } from "./signals.js";
 
 const shellWord = (text: string): string =>
@@ -18,11 +19,14 @@ export async function serve(options: StartOptions & { readonly data: string }): 
   const stopping = stopRequested();
   // A log that nobody reads any longer is no reason to stop serving.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
-  const database = await start(options);
+  process.umask(0o077);
+  const log = process.stderr.isTTY ? (line: string): void => console.error(readableLine(line)) : undefined;
+  const database = await start({ ...options, log });
+  if (options.tlsCert) process.on("SIGHUP", () => database.reloadCertificate());
   const dataPath = resolve(options.data);
   const nodes = options.nodes ? `, on ${options.nodes} ${options.nodes === 1 ? "node" : "nodes"}` : "";
   console.log(
-    `Spandrel is ready on 127.0.0.1:${database.port}${nodes}, with its data in ${dataPath}\n` +
+    `Spandrel is ready on ${database.address}${nodes}, with its data in ${dataPath}\n` +
       `Connect with:  ${psqlCommand(database, dataPath)}`,
   );
   await stopping;

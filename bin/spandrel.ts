@@ -1,53 +1,8 @@
 #!/usr/bin/env node
 // The `spandrel` command.
-import yargs, { type Argv, type Options } from "yargs";
+import yargs from "yargs";
 import { StartError } from "../server/errors.js";
-
-const FLAGS = {
-  data: { type: "string", default: "./spandrel-data", describe: "The data directory" },
-  port: { type: "string", default: "5432", describe: "The port on 127.0.0.1; 0 picks a free one" },
-  nodes: {
-    type: "string",
-    default: "0",
-    describe: "How many node processes hold the data; 0 keeps it in this one",
-  },
-  memory: {
-    type: "string",
-    defaultDescription: "a quarter of the machine's",
-    describe: "For all processes together",
-  },
-  "shard-size": {
-    type: "string",
-    defaultDescription: "64MB",
-    describe: "Shards split when they grow past it",
-  },
-  set: { type: "string", array: true, describe: "A server-wide setting, as name=value" },
-} as const satisfies Record<string, Options>;
-
-type FlagName = keyof typeof FLAGS;
-
-/** yargs's own `env` would also read SPANDREL_PASSWORD and other commands' variables, and refuse them as unknown. */
-function withFlags<Name extends FlagName>(command: Argv, names: readonly Name[]) {
-  const flags = names.map((name) => {
-    const fromEnvironment = process.env[`SPANDREL_${name.toUpperCase().replace("-", "_")}`];
-    const value = name === "set" ? fromEnvironment?.split(";") : fromEnvironment;
-    // The last of a repeated flag wins.
-    const coerce = (given: string | string[]): unknown => (name === "set" ? given : [given].flat().at(-1));
-    return [name, { ...FLAGS[name], requiresArg: true, coerce, ...(fromEnvironment && { default: value }) }];
-  });
-  return command.options(Object.fromEntries(flags) as Pick<typeof FLAGS, Name>);
-}
-
-const wholeNumber = (text: string): number => (/^\d+$/.test(text) ? Number(text) : NaN);
-
-function settingsOf(assignments: readonly string[] = []): Record<string, string> {
-  const pairs = assignments.map((assignment) => {
-    const parts = /^\s*([^=\s]+)\s*=(.*)$/s.exec(assignment);
-    if (!parts) throw new StartError(`--set takes name=value, not "${assignment}"`);
-    return [parts[1], parts[2]] as const;
-  });
-  return Object.fromEntries(pairs);
-}
+import { settingsOf, wholeNumber, withFlags } from "./flags.js";
 
 // Each command loads its own modules, so that `url` and `--help` do not wait for the engine's.
 const commandLine = yargs(process.argv.slice(2))
@@ -57,16 +12,34 @@ const commandLine = yargs(process.argv.slice(2))
   .command(
     "start",
     "Run a server in the foreground",
-    (command) => withFlags(command, ["data", "port", "nodes", "memory", "shard-size", "set"]),
+    (command) =>
+      withFlags(command, [
+        "data",
+        "host",
+        "port",
+        "nodes",
+        "memory",
+        "shard-size",
+        "set",
+        "tls-cert",
+        "tls-key",
+        "allow-plaintext",
+        "trust",
+      ]),
     async (flags) => {
       const { serve } = await import("./serve.js");
       await serve({
         data: flags.data,
+        host: flags.host,
         port: wholeNumber(flags.port),
         nodes: wholeNumber(flags.nodes),
         memory: flags.memory,
         shardSize: flags["shard-size"],
         settings: settingsOf(flags.set),
+        tlsCert: flags["tls-cert"],
+        tlsKey: flags["tls-key"],
+        allowPlaintext: flags["allow-plaintext"],
+        trust: flags.trust,
       });
     },
   )

@@ -120,7 +120,7 @@ export class DataDirectory {
       claim(path);
       const opened = new DataDirectory(path, await lock(path));
       fs.rmSync(opened.temporaryPath, { recursive: true, force: true });
-      fs.mkdirSync(opened.temporaryPath);
+      fs.mkdirSync(opened.temporaryPath, { mode: 0o700 });
       return opened;
     } catch (error) {
       throw explain(path, error);

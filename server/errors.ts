@@ -1,4 +1,5 @@
 import { SqlError, SqlState } from "../sql/core/errors.js";
+import type { Log } from "./monitoring/log.js";
 
 /** Why a server could not start, as one line for the person who started it. */
 export class StartError extends Error {
@@ -16,7 +17,7 @@ export class FatalError extends Error {
 }
 
 /** What the client is told of an exception. Our own bugs are also logged, with their stack. */
-export function toSqlError(error: unknown, log: (line: string) => void): SqlError {
+export function toSqlError(error: unknown, log: Log): SqlError {
   if (error instanceof SqlError) return error;
   if (error instanceof FatalError) return new SqlError(error.code, error.message);
   const message = error instanceof Error ? error.message : String(error);
@@ -28,6 +29,6 @@ export function toSqlError(error: unknown, log: (line: string) => void): SqlErro
   if (/^Invalid string length|^Cannot create a string longer/.test(message)) {
     return new SqlError(SqlState.programLimitExceeded, "value exceeds the maximum length of a string");
   }
-  log(`internal error: ${error instanceof Error ? error.stack : message}`);
+  log(`internal error: ${message}`, { stack: (error as Error | undefined)?.stack }, "error");
   return new SqlError(SqlState.internalError, `internal error: ${message}`);
 }

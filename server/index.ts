@@ -13,7 +13,9 @@ import { workspaceIn } from "../exec/spill/workspace.js";
 import { loadParser } from "../planner/parser/parse.js";
 import { runTaskAsync } from "../sql/tasks/scheduler.js";
 import { connectionUrl, DataDirectory } from "./data-directory.js";
-import { Listener } from "./listener.js";
+import type { Log } from "./monitoring/log.js";
+import { Exposure, withPort } from "./network/exposure.js";
+import { Listener } from "./network/listener.js";
 import { configure, type Configuration, type StartOptions } from "./options.js";
 import "./session/activity.js";
 import { Instance } from "./session/instance.js";
@@ -26,6 +28,10 @@ export interface Database {
   /** With the password, for `new pg.Client(url)` or psql. */
   readonly url: string;
   readonly port: number;
+  /** What it listens on, such as `127.0.0.1:5432`. */
+  readonly address: string;
+  /** Reads the TLS certificate and key again, for new connections. If they are unusable, it logs that and keeps the old. */
+  reloadCertificate(): void;
   /** Ends every connection and closes the data. Calling it again is harmless. */
   stop(): Promise<void>;
 }
@@ -60,9 +66,23 @@ async function prepareCatalog(
   return kept ?? password ?? "";
 }
 
+function reloadCertificate({ certificate }: Exposure, log: Log): void {
+  if (!certificate) return;
+  try {
+    certificate.reload();
+    log("reloaded the TLS certificate", { valid_until: certificate.current.leaf.validTo }, "info");
+  } catch (error) {
+    log(`${(error as Error).message}; keeping the certificate in use`, {}, "error");
+  }
+}
+
 async function open(configuration: Configuration, cleanups: Cleanup[]): Promise<Omit<Database, "stop">> {
-  const { data, nodes, memoryBytes, shardBytes, settings, log } = configuration;
-  const listener = await Listener.open(configuration.port);
+  const { data, nodes, memoryBytes, shardBytes, log } = configuration;
+  const exposure = await Exposure.check(configuration.exposure);
+  const settings = configuration.settings
+    .with("ssl", exposure.certificate ? "on" : "off")
+    .with("listen_addresses", exposure.address);
+  const listener = await Listener.open(exposure, configuration.port);
   cleanups.push(() => listener.close());
 
   const path = data ?? (await mkdtemp(join(tmpdir(), "spandrel-")));
@@ -84,7 +104,12 @@ async function open(configuration: Configuration, cleanups: Cleanup[]): Promise<
   // From here on sessions use the cluster, so they must end before it closes.
   cleanups.push(cleanups.shift()!);
   listener.serve(new Instance(cluster, settings, workspaceIn(directory.temporaryPath, memoryBytes), log));
-  return { url: connectionUrl(listener.address, password), port: listener.port };
+  return {
+    url: connectionUrl(listener.address, password),
+    port: listener.port,
+    address: withPort(exposure.address, listener.port),
+    reloadCertificate: () => reloadCertificate(exposure, log),
+  };
 }
 
 /** Resolves once the server answers queries. Rejects with a `StartError` for what the caller can put right. */

@@ -3,7 +3,6 @@
 const MB = 2 ** 20;
 
 export const MAX_CONNECTIONS = 1000;
-export const AUTHENTICATION_TIMEOUT_MS = 60_000;
 /** For every message before the client has signed in. */
 export const MAX_STARTUP_MESSAGE_BYTES = 10_000;
 export const MAX_MESSAGE_BYTES = 256 * MB;

@@ -1,13 +1,18 @@
 // What a server can be started with, and the checks that give a bad value one clear line.
 import { totalmem } from "node:os";
+import { resolve } from "node:path";
 import { SqlError } from "../sql/core/errors.js";
 import { StartError } from "./errors.js";
+import { logTo, type Log } from "./monitoring/log.js";
+import type { ExposureOptions } from "./network/exposure.js";
 import { SettingValues } from "./settings/values.js";
 
 export interface StartOptions {
   /** The data directory. Without one, a temporary folder is used, which `stop` removes. */
   readonly data?: string;
-  /** On 127.0.0.1. The default, 0, picks a free one. */
+  /** The address to listen on, 127.0.0.1 by default. Beyond loopback it needs a certificate, or `allowPlaintext`. */
+  readonly host?: string;
+  /** The default, 0, picks a free one. */
   readonly port?: number;
   /** How many node processes hold the data. The default, 0, keeps it in this process. */
   readonly nodes?: number;
@@ -19,7 +24,15 @@ export interface StartOptions {
   readonly shardSize?: number | string;
   /** Server-wide values for settings, such as `default_transaction_isolation`. */
   readonly settings?: Readonly<Record<string, string>>;
-  /** Gets the server's log, a line at a time. It goes to standard error by default. */
+  /** The path of a PEM file with the server's certificate and its chain. */
+  readonly tlsCert?: string;
+  /** The path of a PEM file with the certificate's private key. */
+  readonly tlsKey?: string;
+  /** Lets clients on other machines connect without TLS. */
+  readonly allowPlaintext?: boolean;
+  /** Asks for no password. Refused beyond loopback. */
+  readonly trust?: boolean;
+  /** Gets the server's log, a line of JSON at a time. It goes to standard error by default. */
   readonly log?: (line: string) => void;
 }
 
@@ -31,7 +44,8 @@ export interface Configuration {
   readonly memoryBytes: number;
   readonly shardBytes: number;
   readonly settings: SettingValues;
-  readonly log: (line: string) => void;
+  readonly exposure: ExposureOptions;
+  readonly log: Log;
 }
 
 const MAX_NODES = 64;
@@ -72,6 +86,13 @@ function serverSettings(given: Readonly<Record<string, string>>): SettingValues 
   return values;
 }
 
+function exposureOf({ host = "127.0.0.1", tlsCert, tlsKey, ...options }: StartOptions): ExposureOptions {
+  if (host === "") throw new StartError("host must name an address");
+  if (!tlsCert !== !tlsKey) throw new StartError("TLS needs both --tls-cert and --tls-key");
+  const tls = tlsCert && tlsKey ? { cert: resolve(tlsCert), key: resolve(tlsKey) } : undefined;
+  return { host, tls, allowPlaintext: options.allowPlaintext === true, trust: options.trust === true };
+}
+
 export function configure(options: StartOptions): Configuration {
   if (options.data === "") throw new StartError("data must name a directory");
   return {
@@ -82,6 +103,7 @@ export function configure(options: StartOptions): Configuration {
     memoryBytes: size("memory", options.memory ?? defaultMemoryBytes(), "64MB"),
     shardBytes: size("shard size", options.shardSize ?? "64MB", "1kB"),
     settings: serverSettings(options.settings ?? {}),
-    log: options.log ?? ((line) => console.error(`spandrel: ${line}`)),
+    exposure: exposureOf(options),
+    log: logTo(options.log ?? ((line) => console.error(line))),
   };
 }

@@ -28,6 +28,9 @@ async function openWhenFree(directory: string): Promise<Disk> {
 
 const [id, directory, memoryBytes] = process.argv.slice(2);
 
+// Its socket and its files are for their owner alone.
+process.umask(0o077);
+
 // A terminal sends it to the whole process group. The gateway stops its nodes once its clients are done.
 process.on("SIGINT", () => undefined);
 

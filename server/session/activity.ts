@@ -9,7 +9,9 @@ import type { Task } from "../../sql/tasks/task.js";
 import { arrayOf, makeArray } from "../../sql/types/array.js";
 import { bool } from "../../sql/types/boolean.js";
 import { int2, int4, int8, oid } from "../../sql/types/integer.js";
+import { numeric } from "../../sql/types/numeric.js";
 import { name, text } from "../../sql/types/text.js";
+import { hidePasswords } from "../monitoring/hide-literals.js";
 import { defineView } from "./define-view.js";
 import { sessionIn } from "./session-in.js";
 import type { Session } from "./session.js";
@@ -25,6 +27,9 @@ interface Activity {
 
 const mayWatch = ({ authority }: Session, { sessionUserOid }: Session): boolean =>
   authority.hasPrivilegesOf(sessionUserOid) || authority.hasPrivilegesOf(PREDEFINED_ROLES.pg_read_all_stats);
+
+export const shownText = (session: Session, query: string): string =>
+  hidePasswords(query, session.getSetting("spandrel.dialect") === "googlesql");
 
 function stateOf({ isActive, block }: Session): string {
   if (isActive) return "active";
@@ -75,10 +80,29 @@ defineView(13803, "pg_stat_activity", activities, {
   query_id: [int8],
   query: [
     text,
-    ({ session }, viewer) => (mayWatch(viewer, session) ? session.queryText : "<insufficient privilege>"),
+    ({ session }, viewer) =>
+      mayWatch(viewer, session) ? shownText(session, session.queryText) : "<insufficient privilege>",
   ],
   backend_type: [text, () => "client backend"],
 });
+
+defineView(
+  13805,
+  "pg_stat_ssl",
+  function* ({ instance }) {
+    return instance.sessions.values();
+  },
+  {
+    pid: [int4, ({ processId }) => processId],
+    ssl: [bool, ({ client }) => client.cipher !== undefined],
+    version: [text, ({ client }) => client.cipher?.version],
+    cipher: [text, ({ client }) => client.cipher?.name],
+    bits: [int4, ({ client: { cipher } }) => cipher && (cipher.standardName.includes("_128_") ? 128 : 256)],
+    client_dn: [text],
+    client_serial: [numeric],
+    issuer_dn: [text],
+  },
+);
 
 /** An advisory lock's name is its database and its one or two keys. A single key is shown in halves. */
 function advisoryKey(

@@ -1,6 +1,7 @@
 // What all the sessions of one server share.
 import type { Engine } from "../../exec/engine.js";
 import type { Workspace } from "../../exec/spill/workspace.js";
+import type { Log } from "../monitoring/log.js";
 import type { SettingValues } from "../settings/values.js";
 import { Channels } from "./notifications.js";
 import type { Session } from "./session.js";
@@ -17,7 +18,7 @@ export class Instance {
     readonly engine: Engine,
     readonly settings: SettingValues,
     readonly workspace: Workspace,
-    readonly log: (line: string) => void,
+    readonly log: Log,
   ) {}
 
   nextProcessId(): number {

@@ -1,5 +1,6 @@
 // One client's state between statements. It knows nothing of the wire: `Client` is all that it asks of a connection.
 import { randomInt } from "node:crypto";
+import type { CipherNameAndProtocol } from "node:tls";
 import type { Node } from "@pgsql/types";
 import type { CopyWriter } from "../../exec/copy/writer.js";
 import { dropTemporarySchema } from "../../exec/ddl/temporary.js";
@@ -42,6 +43,8 @@ const MAX_HELD_NOTICES = 1000;
 export interface Client {
   readonly interrupter: Interrupter;
   readonly address: { readonly host?: string; readonly port?: number };
+  /** Undefined without TLS. */
+  readonly cipher: CipherNameAndProtocol | undefined;
   notice(notice: Notice): void;
   /** Notifications have arrived. */
   wake(): void;

@@ -8,6 +8,7 @@ import { int4 } from "../../sql/types/integer.js";
 import { text } from "../../sql/types/text.js";
 import { ALL_SETTINGS } from "../settings/definitions.js";
 import { parseQuantity, type Setting } from "../settings/setting.js";
+import { shownText } from "./activity.js";
 import { defineView } from "./define-view.js";
 import type { Session } from "./session.js";
 
@@ -16,6 +17,12 @@ const regtypes = arrayOf(definedTypeNamed("regtype")!);
 /** pg_settings gives numbers in the setting's own unit, where SHOW picks the largest that fits. */
 function inBaseUnit({ unit }: Setting, value: string | undefined): string | undefined {
   return unit && value !== undefined ? String(parseQuantity(value, unit)) : value;
+}
+
+function contextOf({ normalize, onlyAtStart, needsSuperuser }: Setting): string {
+  if (!normalize) return "internal";
+  if (onlyAtStart) return "postmaster";
+  return needsSuperuser ? "superuser" : "user";
 }
 
 function sourceOf(setting: Setting, { settings, instance }: Session): string {
@@ -38,7 +45,7 @@ defineView(
     category: [text],
     short_desc: [text, (setting) => setting.description],
     extra_desc: [text],
-    context: [text, (setting) => (setting.normalize ? "user" : "internal")],
+    context: [text, contextOf],
     vartype: [text, (setting) => setting.type],
     source: [text, sourceOf],
     min_val: [text, ({ range }) => range?.[0].toString()],
@@ -63,7 +70,7 @@ defineView(
   },
   {
     name: [text, ([statementName]) => statementName],
-    statement: [text, ([, prepared]) => prepared.text],
+    statement: [text, ([, prepared], viewer) => shownText(viewer, prepared.text)],
     prepare_time: [timestamptz, ([, prepared]) => prepared.preparedAt],
     parameter_types: [
       regtypes,
@@ -82,7 +89,7 @@ defineView(
   },
   {
     name: [text, ([portalName]) => portalName],
-    statement: [text, ([, portal]) => portal.prepared.text],
+    statement: [text, ([, portal], viewer) => shownText(viewer, portal.prepared.text)],
     is_holdable: [bool, ([, { options }]) => options?.held ?? false],
     is_binary: [bool, ([, { options }]) => options?.binary ?? false],
     is_scrollable: [bool, ([, { options }]) => options?.scrollable ?? false],

@@ -16,6 +16,7 @@ import {
   supportingOnly,
   type Setting,
 } from "./setting.js";
+import { OPERATIONS } from "./operations.js";
 import { normalizeDateStyle, parseSearchPath, parseStaleness } from "./syntax.js";
 import { TUNING_HINTS } from "./tuning-hints.js";
 
@@ -220,6 +221,7 @@ const TRANSACTIONS: readonly Setting[] = [
     default: "1h",
     unit: "ms",
     range: [0, 7 * 86_400_000],
+    onlyAtStart: true,
   }),
   fixedSetting({
     name: "spandrel.commit_timestamp",
@@ -254,6 +256,7 @@ const FIXED: readonly Setting[] = [
   fixed("max_prepared_transactions", "0", "PREPARE TRANSACTION is not supported."),
   fixed("fsync", "on", "Commits are always synced."),
   fixed("ssl", "off", "Whether clients can connect with TLS."),
+  fixed("listen_addresses", "127.0.0.1", "The address that the server listens on."),
 ];
 
 const onlyBoolean = (name: string, value: string, description: string, reported = false): Setting =>
@@ -323,7 +326,7 @@ const COMPATIBILITY: readonly Setting[] = [
 ];
 
 const settings = new Map(
-  [...VALUES, ...CONNECTION, ...TRANSACTIONS, ...FIXED, ...COMPATIBILITY, ...TUNING_HINTS]
+  [...VALUES, ...CONNECTION, ...TRANSACTIONS, ...OPERATIONS, ...FIXED, ...COMPATIBILITY, ...TUNING_HINTS]
     .map((setting) => [setting.name.toLowerCase(), setting] as const)
     .sort(([left], [right]) => (left < right ? -1 : 1)),
 );

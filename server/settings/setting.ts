@@ -23,6 +23,8 @@ export interface Setting {
   readonly read?: (session: Session) => string;
   readonly write?: (session: Session, value: string, local: boolean) => void;
   readonly needsSuperuser?: boolean;
+  /** Only `--set` can change it. */
+  readonly onlyAtStart?: boolean;
 }
 
 type Unit = "ms" | "kB";
@@ -54,7 +56,7 @@ function formatQuantity(amount: number, unit?: Unit): string {
 
 type Common = Pick<
   Setting,
-  "name" | "description" | "default" | "reported" | "read" | "write" | "needsSuperuser"
+  "name" | "description" | "default" | "reported" | "read" | "write" | "needsSuperuser" | "onlyAtStart"
 >;
 
 export function fixedSetting(common: Common): Setting {

@@ -37,6 +37,8 @@ export class SettingValues {
   readonly transactionTimeoutMs: number;
   readonly idleInTransactionTimeoutMs: number;
   readonly idleTimeoutMs: number;
+  /** Infinity if no statement is logged. */
+  readonly slowStatementMicros: number;
 
   constructor(values: ReadonlyMap<string, string> = new Map()) {
     this.#values = values;
@@ -67,6 +69,8 @@ export class SettingValues {
     this.transactionTimeoutMs = this.milliseconds("transaction_timeout");
     this.idleInTransactionTimeoutMs = this.milliseconds("idle_in_transaction_session_timeout");
     this.idleTimeoutMs = this.milliseconds("idle_session_timeout");
+    const slowMs = this.milliseconds("log_min_duration_statement");
+    this.slowStatementMicros = slowMs < 0 ? Infinity : slowMs * 1000;
   }
 
   get(key: string): string | undefined {
@@ -93,7 +97,7 @@ export class SettingValues {
     if (!setting.normalize) {
       throw new SqlError(SqlState.cantChangeRuntimeParam, `parameter "${setting.name}" cannot be changed`);
     }
-    if (key === "spandrel.version_retention" && when !== "atServerStart") {
+    if (setting.onlyAtStart && when !== "atServerStart") {
       throw new SqlError(
         SqlState.cantChangeRuntimeParam,
         `parameter "${key}" cannot be changed without restarting the server`,

@@ -3,6 +3,7 @@
 // Invariant: at most one task runs for a connection. Messages that need no wait are handled within the socket's
 // read event, and all their replies go out in one write.
 import type { Socket } from "node:net";
+import { TLSSocket } from "node:tls";
 import { ByteWriter } from "../../exec/copy/byte-writer.js";
 import type { CopyWriter } from "../../exec/copy/writer.js";
 import type { Notice } from "../../sql/core/environment.js";
@@ -10,17 +11,13 @@ import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { Interrupter, runTask, runTaskAsync } from "../../sql/tasks/scheduler.js";
 import type { Task } from "../../sql/tasks/task.js";
 import { FatalError, toSqlError } from "../errors.js";
-import {
-  AUTHENTICATION_TIMEOUT_MS,
-  MAX_CONNECTIONS,
-  MAX_MESSAGE_BYTES,
-  MAX_UNREAD_BYTES,
-} from "../limits.js";
+import { MAX_CONNECTIONS, MAX_MESSAGE_BYTES, MAX_UNREAD_BYTES } from "../limits.js";
+import { logRefusal, logSessionEnd, logSessionStart } from "../monitoring/connections.js";
 import type { Instance } from "../session/instance.js";
 import type { Rows } from "../session/result.js";
 import { Session, type Client } from "../session/session.js";
 import { Commands } from "./commands.js";
-import { handshake } from "./handshake.js";
+import { handshake, type Arrival } from "./handshake.js";
 import { connectionLost, Input } from "./input.js";
 import { MessageType, type Message } from "./message.js";
 import { Output } from "./output.js";
@@ -47,11 +44,11 @@ export class Connection implements Client {
   #isBusy = false;
   #isFinished = false;
   #closeReason: FatalError | undefined;
-  /** Limits the time to sign in, and later the time spent idle. */
+  /** Limits the time spent idle. */
   #timer: NodeJS.Timeout | undefined;
   #onClosed!: () => void;
 
-  constructor(socket: Socket, instance: Instance) {
+  constructor(socket: Socket, instance: Instance, arrival: Arrival) {
     this.#socket = socket;
     this.#instance = instance;
     this.#input = new Input(socket);
@@ -62,13 +59,16 @@ export class Connection implements Client {
     socket.on("end", () => this.#onEnd());
     socket.on("close", () => this.close(connectionLost()));
     socket.on("drain", () => this.wake());
-    this.#closeAfter(AUTHENTICATION_TIMEOUT_MS, SqlState.queryCanceled, "authentication timeout");
-    this.#continueAfter(runTaskAsync(this.#signIn(), this.interrupter));
+    this.#continueAfter(runTaskAsync(this.#signIn(arrival), this.interrupter));
     socket.resume();
   }
 
-  *#signIn(): Task {
-    const login = yield* handshake(this.#input, this.#output, this.#instance);
+  get cipher(): Client["cipher"] {
+    return this.#socket instanceof TLSSocket ? this.#socket.getCipher() : undefined;
+  }
+
+  *#signIn(arrival: Arrival): Task {
+    const login = yield* handshake(this.#input, this.#output, this.#instance, arrival);
     if (!login) throw connectionLost();
     if (this.#instance.sessions.size >= MAX_CONNECTIONS) {
       throw new FatalError(
@@ -78,7 +78,8 @@ export class Connection implements Client {
     }
     const session = (this.#session = new Session(this.#instance, this, login));
     this.#input.maxMessageBytes = MAX_MESSAGE_BYTES;
-    this.#clearTimer();
+    arrival.onSignedIn();
+    logSessionStart(session);
     this.#commands = new Commands(session, this.#input, this.#output);
     this.#commands.reportSettings();
     this.#output.append(replies.backendKeyData(session.processId, session.cancelSecret));
@@ -184,6 +185,8 @@ export class Connection implements Client {
     if (error.code !== SqlState.connectionFailure)
       this.#output.append(replies.errorResponse("FATAL", error, ""));
     this.#output.sendAll();
+    if (this.#session) logSessionEnd(this.#session, error);
+    else logRefusal(this.#instance, this, error);
     // The socket ends last: a client that has seen it end may count on its locks and its database being free.
     const cleaning = this.#session ? runTaskAsync(this.#session.close()) : Promise.resolve();
     void cleaning

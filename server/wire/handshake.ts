@@ -1,5 +1,4 @@
-// From a connection's first byte until its user is known: encryption requests, the startup message and SCRAM.
-import { SCRAM_MECHANISM } from "../../exec/access/roles/verifier.js";
+// From a connection's startup message until its user is known.
 import type { DatabaseDefinition, RoleDefinition } from "../../sql/catalog/definitions.js";
 import { SqlState } from "../../sql/core/errors.js";
 import { currentTimestamp } from "../../sql/datetime/clock.js";
@@ -11,12 +10,21 @@ import type { Input } from "./input.js";
 import { MessageType, type Message } from "./message.js";
 import type { Output } from "./output.js";
 import * as replies from "./replies.js";
-import { ScramExchange } from "./scram.js";
+import { mechanismsFor, ScramExchange } from "./scram.js";
 
 const PROTOCOL_3_0 = 3 << 16;
 const CANCEL_REQUEST = 80877102;
-const SSL_REQUEST = 80877103;
-const GSS_REQUEST = 80877104;
+
+/** What is known of a connection before its startup message. */
+export interface Arrival {
+  /** Of the certificate, on a connection with TLS. */
+  readonly channelBinding: Buffer | undefined;
+  /** It is unencrypted, and comes from where that is not allowed. */
+  readonly lacksTls: boolean;
+  /** It needs no password. */
+  readonly isTrusted: boolean;
+  onSignedIn(): void;
+}
 
 export interface Login {
   readonly role: RoleDefinition;
@@ -25,21 +33,24 @@ export interface Login {
 }
 
 /** Undefined if the connection only carried a request to cancel another's statement. */
-export function* handshake(input: Input, output: Output, instance: Instance): Task<Login | undefined> {
-  const declined = new Set<number>();
-  let message = yield* input.receive();
-  let version = message.int32();
-  while ((version === SSL_REQUEST || version === GSS_REQUEST) && !declined.has(version)) {
-    declined.add(version);
-    output.string("N");
-    output.sendAll();
-    message = yield* input.receive();
-    version = message.int32();
-  }
+export function* handshake(
+  input: Input,
+  output: Output,
+  instance: Instance,
+  arrival: Arrival,
+): Task<Login | undefined> {
+  const message = yield* input.receive();
+  const version = message.int32();
   if (version === CANCEL_REQUEST) {
     const session = instance.sessions.get(message.int32());
     if (session?.cancelSecret === message.int32()) session.cancel();
     return undefined;
+  }
+  if (arrival.lacksTls) {
+    throw new FatalError(
+      SqlState.invalidAuthorizationSpecification,
+      "this server accepts only TLS from other machines; connect with sslmode=verify-full or sslmode=require",
+    );
   }
   const parameters = readStartup(message, version, output);
   input.hasTypes = true;
@@ -50,12 +61,11 @@ export function* handshake(input: Input, output: Output, instance: Instance): Ta
       "no user name specified in startup packet",
     );
   }
-  const role = yield* authenticate(
-    input,
-    output,
-    userName,
-    instance.engine.catalog.find("role", 0, userName),
-  );
+  const role = instance.engine.catalog.find("role", 0, userName);
+  if (!arrival.isTrusted) yield* authenticate(input, output, userName, role, arrival.channelBinding);
+  if (!role)
+    throw new FatalError(SqlState.invalidAuthorizationSpecification, `role "${userName}" does not exist`);
+  output.append(replies.AUTHENTICATION_OK);
   const databaseName = parameters.get("database") || userName;
   const database = instance.engine.catalog.find("database", 0, databaseName);
   if (!database)
@@ -110,7 +120,8 @@ function* authenticate(
   output: Output,
   userName: string,
   role: RoleDefinition | undefined,
-): Task<RoleDefinition> {
+  channelBinding: Buffer | undefined,
+): Task {
   function* ask(question: Buffer): Task<Message> {
     output.append(question);
     output.sendAll();
@@ -122,20 +133,24 @@ function* authenticate(
     );
   }
 
-  const first = yield* ask(replies.saslMechanism(SCRAM_MECHANISM));
-  if (first.string() !== SCRAM_MECHANISM) {
+  const mechanisms = mechanismsFor(channelBinding);
+  const first = yield* ask(replies.saslMechanisms(mechanisms));
+  const mechanism = first.string();
+  if (!mechanisms.includes(mechanism)) {
     throw new FatalError(
       SqlState.protocolViolation,
       "client selected an invalid SASL authentication mechanism",
     );
   }
-  const exchange = new ScramExchange(userName, role?.passwordVerifier, first.text(first.int32()));
+  const exchange = new ScramExchange(userName, role?.passwordVerifier, {
+    mechanism,
+    channelBinding,
+    firstMessage: first.text(first.int32()),
+  });
   const final = yield* ask(replies.saslContinue(exchange.challenge));
   const proof = exchange.verify(final.text(final.length));
   if (!role || proof === undefined || (role.validUntil ?? Infinity) < currentTimestamp()) {
     throw new FatalError(SqlState.invalidPassword, `password authentication failed for user "${userName}"`);
   }
   output.append(replies.saslFinal(proof));
-  output.append(replies.AUTHENTICATION_OK);
-  return role;
 }

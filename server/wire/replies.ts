@@ -23,8 +23,8 @@ export const READY_FOR_QUERY = {
 };
 
 export const AUTHENTICATION_OK = message("R", writer.addInt32(0));
-export const saslMechanism = (name: string): Buffer =>
-  message("R", writer.addInt32(10).addCString(name).addCString(""));
+export const saslMechanisms = (names: readonly string[]): Buffer =>
+  message("R", writer.addInt32(10).addCString(names.join("\0")).addCString(""));
 export const saslContinue = (text: string): Buffer => message("R", writer.addInt32(11).addString(text));
 export const saslFinal = (text: string): Buffer => message("R", writer.addInt32(12).addString(text));
 

@@ -1,0 +1,64 @@
+// The flags of the `spandrel` command. Each can also be given as a variable.
+import type { Argv, Options } from "yargs";
+import { StartError } from "../server/errors.js";
+
+const FLAGS = {
+  data: { type: "string", default: "./spandrel-data", describe: "The data directory" },
+  host: { type: "string", default: "127.0.0.1", describe: "The address to listen on" },
+  port: { type: "string", default: "5432", describe: "The port for clients; 0 picks a free one" },
+  nodes: {
+    type: "string",
+    default: "0",
+    describe: "How many node processes hold the data; 0 keeps it in this one",
+  },
+  memory: {
+    type: "string",
+    defaultDescription: "a quarter of the machine's",
+    describe: "For all processes together",
+  },
+  "shard-size": {
+    type: "string",
+    defaultDescription: "64MB",
+    describe: "Shards split when they grow past it",
+  },
+  set: { type: "string", array: true, describe: "A server-wide setting, as name=value" },
+  "tls-cert": { type: "string", describe: "A PEM file with the server's certificate and its chain" },
+  "tls-key": { type: "string", describe: "A PEM file with the certificate's private key" },
+  "allow-plaintext": { type: "boolean", describe: "Let clients on other machines connect without TLS" },
+  trust: { type: "boolean", describe: "Ask for no password; on loopback only" },
+} as const satisfies Record<string, Options>;
+
+type FlagName = keyof typeof FLAGS;
+
+function fromEnvironment(name: FlagName): string | string[] | boolean | undefined {
+  const variable = `SPANDREL_${name.toUpperCase().replaceAll("-", "_")}`;
+  const text = process.env[variable];
+  if (!text) return undefined;
+  if (FLAGS[name].type !== "boolean") return name === "set" ? text.split(";") : text;
+  if (/^(1|true|on|yes)$/i.test(text)) return true;
+  if (/^(0|false|off|no)$/i.test(text)) return false;
+  throw new StartError(`${variable} must be true or false`);
+}
+
+/** yargs's own `env` would also read SPANDREL_PASSWORD and other commands' variables, and refuse them as unknown. */
+export function withFlags<Name extends FlagName>(command: Argv, names: readonly Name[]) {
+  const flags = names.map((name) => {
+    const value = fromEnvironment(name);
+    // The last of a repeated flag wins.
+    const coerce = (given: unknown): unknown => (name === "set" ? given : [given].flat().at(-1));
+    const requiresArg = FLAGS[name].type !== "boolean";
+    return [name, { ...FLAGS[name], requiresArg, coerce, ...(value !== undefined && { default: value }) }];
+  });
+  return command.options(Object.fromEntries(flags) as Pick<typeof FLAGS, Name>);
+}
+
+export const wholeNumber = (text: string): number => (/^\d+$/.test(text) ? Number(text) : NaN);
+
+export function settingsOf(assignments: readonly string[] = []): Record<string, string> {
+  const pairs = assignments.map((assignment) => {
+    const parts = /^\s*([^=\s]+)\s*=(.*)$/s.exec(assignment);
+    if (!parts) throw new StartError(`--set takes name=value, not "${assignment}"`);
+    return [parts[1], parts[2]] as const;
+  });
+  return Object.fromEntries(pairs);
+}
