@@ -324,9 +324,7 @@ class Model {
   /** Copies the disk as a crash would leave it, whatever the background work is in the middle of. */
   async crash() {
     await this.store.durable();
-    const disk = new MemoryDisk();
-    for (const [key, value] of this.disk.contents) disk.contents.set(key, value);
-    disk.witness = this.disk.witness;
+    const disk = this.disk.copy();
     await this.store.close();
     await this.open(disk);
     assert.equal(this.store.prepared.size, this.prepared.length);

@@ -205,7 +205,10 @@ export class Ressi implements Store, WriteHost {
   }
 
   close(): Promise<void> {
-    return (this.#closing ??= this.#maintenance.stop().then(() => this.blobs.disk.close()));
+    return (this.#closing ??= this.#maintenance
+      .stop()
+      .then(() => this.#log.close())
+      .then(() => this.blobs.disk.close()));
   }
 
   #view(indexId: number, owner: string | number, after: number, through: number, lastCommand = 0): View {

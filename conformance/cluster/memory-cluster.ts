@@ -71,11 +71,11 @@ class Mount {
   readonly disk: Disk;
 
   constructor(contents: MemoryDisk) {
-    const write: Disk["write"] = async (changes, sync) => {
+    const guarded = async (write: () => Promise<void>): Promise<void> => {
       await this.hold?.arrive();
       if (this.hasCrashed) await new Promise(() => {});
       if (this.failure) throw this.failure;
-      await contents.write(changes, sync);
+      await write();
     };
     this.disk = {
       name: contents.name,
@@ -84,7 +84,12 @@ class Mount {
       },
       get: (key) => contents.get(key),
       entries: (start, end) => contents.entries(start, end),
-      write,
+      write: (changes, sync) => guarded(() => contents.write(changes, sync)),
+      log: {
+        entries: () => contents.log.entries(),
+        append: (position, records) => guarded(() => contents.log.append(position, records)),
+        trim: (position) => guarded(() => contents.log.trim(position)),
+      },
       setWitness: (position) => {
         if (!this.hasCrashed) contents.setWitness(position);
       },

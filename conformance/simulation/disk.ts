@@ -1,7 +1,7 @@
 // A disk that takes time, fills up and loses power. A write first reaches the operating system, where it survives a crash
 // but not a power loss, and is then synced if it asked to be. As with LevelDB, opening makes all that is found durable.
 import { HEAD_KEY } from "../../storage/checkpoint/manifest.js";
-import type { Disk, DiskChange, DiskEntry } from "../../storage/disk/disk.js";
+import type { Disk, DiskChange, DiskEntry, LogDevice, LogEntry } from "../../storage/disk/disk.js";
 import { MemoryDisk } from "../../storage/disk/memory-disk.js";
 import type { SimulatedProcess } from "./process.js";
 import type { World } from "./world.js";
@@ -16,6 +16,7 @@ const never = <T>(): Promise<T> => new Promise(() => {});
 export class Drive extends MemoryDisk {
   /** For each write since the last sync, what undoes it. */
   #unsynced: DiskChange[][] = [];
+  #unsyncedLogPosition: number | undefined;
   #syncedWitness = 0;
 
   constructor(
@@ -30,8 +31,17 @@ export class Drive extends MemoryDisk {
     void this.write(changes, false);
   }
 
+  receiveLogEntry(position: number, records: Buffer): void {
+    this.#unsyncedLogPosition = position;
+    void this.log.append(position, records);
+  }
+
   sync(): void {
     this.#unsynced = [];
+  }
+
+  syncLog(): void {
+    this.#unsyncedLogPosition = undefined;
     if (this.world.random.chance(0.1)) this.#syncedWitness = this.witness;
   }
 
@@ -40,8 +50,22 @@ export class Drive extends MemoryDisk {
     const lost = this.#unsynced.splice(this.world.random.int(0, this.#unsynced.length));
     this.world.count("writes lost with the power", lost.length);
     for (const undo of lost.reverse()) void this.write(undo, false);
+    if (this.#unsyncedLogPosition !== undefined && this.world.random.chance(0.5)) {
+      this.world.count("writes lost with the power");
+      this.log.contents.delete(this.#unsyncedLogPosition);
+    }
+    this.#unsyncedLogPosition = undefined;
     this.witness = this.#syncedWitness;
   }
+}
+
+interface Write {
+  /** The two take their writes independently, each one at a time. */
+  readonly lane: "map" | "log";
+  readonly what: string;
+  readonly risk: number;
+  readonly receive: () => void;
+  readonly sync: () => void;
 }
 
 /** One process's use of a drive. */
@@ -49,8 +73,20 @@ export class MountedDrive implements Disk {
   readonly name: string;
   /** Once the process has gone, whatever of it still runs sees the drive as it was then. */
   #contents: MemoryDisk;
-  #isWriting = false;
-  #hasFailed = false;
+  /** A write that fails keeps its lane for ever. */
+  readonly #busyLanes = new Set<Write["lane"]>();
+  readonly log: LogDevice = {
+    entries: () => this.#logEntries(),
+    append: (position, records) =>
+      this.#perform({
+        lane: "log",
+        what: "a log entry",
+        risk: 1,
+        receive: () => this.drive.receiveLogEntry(position, records),
+        sync: () => this.drive.syncLog(),
+      }),
+    trim: (position) => this.#contents.log.trim(position),
+  };
 
   constructor(
     private readonly drive: Drive,
@@ -59,10 +95,12 @@ export class MountedDrive implements Disk {
   ) {
     this.name = drive.name;
     this.#contents = drive;
-    if (owner.isAlive) drive.sync();
+    if (owner.isAlive) {
+      drive.sync();
+      drive.syncLog();
+    }
     owner.onEnd((ending) => {
-      this.#contents = new MemoryDisk();
-      for (const [key, value] of drive.contents) this.#contents.contents.set(key, value);
+      this.#contents = drive.copy();
       if (ending === "power loss") drive.losePower();
     });
   }
@@ -81,23 +119,15 @@ export class MountedDrive implements Disk {
   }
 
   async write(changes: readonly DiskChange[], sync: boolean): Promise<void> {
-    const { world } = this.owner;
-    if (this.#isWriting || this.#hasFailed)
-      world.after(0, () =>
-        raise(`${this.name} was written to during or after a write that had not succeeded`),
-      );
-    this.#isWriting = true;
     const isCheckpoint = changes.some(([key]) => key === HEAD_KEY);
-    const [what, risk] = isCheckpoint ? ["a checkpoint", CHECKPOINT_RISK] : ["a write", 1];
-    await this.#step(`before ${what}`, risk);
-    this.#maybeFail("No space left on device");
-    this.drive.receive(changes);
-    await this.#step(`before ${what} is synced`, risk);
-    this.#maybeFail("Input/output error");
-    if (sync) this.drive.sync();
-    await this.#step(`after ${what}`, risk);
-    if (isCheckpoint) world.count("checkpoints");
-    this.#isWriting = false;
+    await this.#perform({
+      lane: "map",
+      what: isCheckpoint ? "a checkpoint" : "a write",
+      risk: isCheckpoint ? CHECKPOINT_RISK : 1,
+      receive: () => this.drive.receive(changes),
+      sync: () => sync && this.drive.sync(),
+    });
+    if (isCheckpoint) this.owner.world.count("checkpoints");
   }
 
   setWitness(position: number): void {
@@ -108,6 +138,27 @@ export class MountedDrive implements Disk {
 
   async close(): Promise<void> {}
 
+  async *#logEntries(): AsyncIterable<readonly LogEntry[]> {
+    await this.#step("while recovering", 1);
+    yield* this.#contents.log.entries();
+  }
+
+  async #perform({ lane, what, risk, receive, sync }: Write): Promise<void> {
+    if (this.#busyLanes.has(lane))
+      this.owner.world.after(0, () =>
+        raise(`${this.name} was written to during or after a write that had not succeeded`),
+      );
+    this.#busyLanes.add(lane);
+    await this.#step(`before ${what}`, risk);
+    this.#maybeFail("No space left on device");
+    receive();
+    await this.#step(`before ${what} is synced`, risk);
+    this.#maybeFail("Input/output error");
+    sync();
+    await this.#step(`after ${what}`, risk);
+    this.#busyLanes.delete(lane);
+  }
+
   async #step(step: string, risk: number): Promise<void> {
     await this.owner.world.sleep(this.owner.world.latency(WRITE_MS));
     if (!this.owner.survives(step, risk)) await never();
@@ -116,7 +167,6 @@ export class MountedDrive implements Disk {
   #maybeFail(reason: string): void {
     const { world } = this.owner;
     if (!world.random.chance(this.failureChance())) return;
-    this.#hasFailed = true;
     world.count("failed writes");
     world.log(() => `${this.name}: ${reason}`);
     throw new Error(`IO error: ${reason}`);

@@ -27,8 +27,14 @@ export class Interrupter {
   }
 }
 
+let sliceCount = 0;
+
+/** Changes whenever any task runs. */
+export const slicesRun = (): number => sliceCount;
+
 function runSlice<T>(task: Task<T>): IteratorResult<Wait, T> {
   sliceEnd = undefined;
+  sliceCount = (sliceCount + 1) | 0;
   return task.next();
 }
 

@@ -103,7 +103,7 @@ export function* checkpoint(state: StoreState, log: Log, previous: Head): Task<H
   yield* wait(logIsDurable);
   const head = {
     position,
-    trimmedThrough: log.trimmedThrough,
+
     nextId: blobs.nextId,
     lastTimestamp,
     horizon,

@@ -1,6 +1,6 @@
 // The manifest is a store's state as of one log position. A checkpoint rewrites the entries that have changed, in one batch.
 //
-//     h            the head: log position, the position trimmed through, next id (varints), last timestamp,
+//     h            the head: log position, next id (varints), last timestamp,
 //                  horizon (doubles), the number of entries below (varint), the XOR of their checksums (varint)
 //     m/i/<id>     a block of the inactive area: index id, fold id, filed at, start key, end key, layer
 //     m/m/<name>   a metadata value. Names are UTF-8 in hexadecimal.
@@ -33,7 +33,7 @@ export const nameInKey = (key: string): string =>
 
 export interface Head {
   readonly position: number;
-  readonly trimmedThrough: number;
+
   readonly nextId: number;
   readonly lastTimestamp: number;
   readonly horizon: number;
@@ -43,7 +43,7 @@ export interface Head {
 
 export const EMPTY_HEAD: Head = {
   position: 0,
-  trimmedThrough: 0,
+
   nextId: 1,
   lastTimestamp: 0,
   horizon: 0,
@@ -53,7 +53,7 @@ export const EMPTY_HEAD: Head = {
 
 export function encodeHead(head: Head): Buffer {
   return encodeWith((writer) => {
-    for (const number of [head.position, head.trimmedThrough, head.nextId]) writer.varint(number);
+    for (const number of [head.position, head.nextId]) writer.varint(number);
     writer.double(head.lastTimestamp);
     writer.double(head.horizon);
     writer.varint(head.entries);
@@ -65,7 +65,7 @@ export function decodeHead(bytes: Buffer): Head {
   const reader = new ByteReader(bytes);
   return {
     position: reader.varint(),
-    trimmedThrough: reader.varint(),
+
     nextId: reader.varint(),
     lastTimestamp: reader.double(),
     horizon: reader.double(),

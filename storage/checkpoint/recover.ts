@@ -84,7 +84,7 @@ export async function recover(state: StoreState, log: Log): Promise<Head> {
   state.horizon = head.horizon;
   await blobs.open(head.nextId);
   restore(state, await readManifest(state, head));
-  for await (const some of log.open(head.position, head.trimmedThrough)) {
+  for await (const some of log.open(head.position)) {
     for (const entry of some) {
       state.logBytes += entry.length;
       for (const reader = new ByteReader(entry); !reader.isAtEnd;) state.apply(readRecord(reader, blobs));

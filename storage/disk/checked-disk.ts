@@ -4,6 +4,7 @@
 // were made, one synced batch at a time, and those made without a pause between them share a batch. After a failure nothing does.
 import { crc32 } from "node:zlib";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
+import { Completion } from "./completion.js";
 import { damaged, diskFailure } from "./disk-errors.js";
 import type { Disk, DiskChange, DiskEntry } from "./disk.js";
 
@@ -11,20 +12,9 @@ const CHECKSUM_BYTES = 4;
 
 export const checksumOf = (key: string, value: Uint8Array): number => crc32(value, crc32(key));
 
-class WriteBatch {
+class WriteBatch extends Completion {
   readonly changes: DiskChange[] = [];
-  readonly lastAdditions: (() => void)[] = [];
   bytes = 0;
-  resolve!: () => void;
-  reject!: (error: Error) => void;
-  readonly written = new Promise<void>((resolve, reject) => {
-    this.resolve = resolve;
-    this.reject = reject;
-  });
-
-  constructor() {
-    this.written.catch(() => {}); // Nobody need be waiting: `onFailure` reports it.
-  }
 
   find(key: string): DiskChange | undefined {
     return this.changes.findLast((change) => change[0] === key);
@@ -91,26 +81,20 @@ export class CheckedDisk {
     this.#nextBatch().changes.push([key, undefined]);
   }
 
-  /** Calls `add` just before the next batch leaves, so that it can gather changes until then. Resolves once that is written. */
-  addToNextBatch(add: () => void): Promise<void> {
-    const batch = this.#nextBatch();
-    batch.lastAdditions.push(add);
-    return batch.written;
-  }
-
   /** Resolves when all changes so far are durable. */
   written(): Promise<void> {
     if (this.failure) return Promise.reject(this.failure);
-    return (this.#queued ?? this.#inFlight)?.written ?? Promise.resolve();
+    return (this.#queued ?? this.#inFlight)?.done ?? Promise.resolve();
   }
 
-  /** Stops all writing. */
-  fail(error: unknown): void {
-    if (this.failure) return;
+  /** Stops all writing, the log's too. Gives the first failure. */
+  fail(error: unknown): SqlError {
+    if (this.failure) return this.failure;
     this.failure = diskFailure(this.raw.name, "write to", error);
     this.#inFlight?.reject(this.failure);
     this.#queued?.reject(this.failure);
     this.#onFailure(this.failure);
+    return this.failure;
   }
 
   /** Finishes the writes that are under way, and refuses others. */
@@ -132,7 +116,7 @@ export class CheckedDisk {
     if (this.failure) throw this.failure;
     if (this.#queued) return this.#queued;
     this.#queued = new WriteBatch();
-    // Not at once, so that all the commits of this turn of the event loop share a sync.
+    // Not at once, so that all the changes of this turn of the event loop share a sync.
     if (!this.#inFlight) setImmediate(() => void this.#writeAll());
     return this.#queued;
   }
@@ -140,7 +124,6 @@ export class CheckedDisk {
   async #writeAll(): Promise<void> {
     try {
       for (let batch = this.#queued; batch && !this.failure; batch = this.#queued) {
-        for (const add of batch.lastAdditions) add();
         this.#inFlight = batch;
         this.#queued = undefined;
         await this.raw.write(batch.changes, true);

@@ -10,6 +10,7 @@ import { openStore } from "../open.js";
 import { commitRows, layoutOf, scanRows, TEST_MEMORY_BYTES, wholeScan } from "../testing/fixtures.js";
 import { CheckedDisk } from "./checked-disk.js";
 import { openLevelDisk } from "./level-disk.js";
+import { isLogFile } from "./log-files.js";
 import { MemoryDisk } from "./memory-disk.js";
 
 const index = layoutOf(1, [int4, text]);
@@ -36,9 +37,12 @@ function freshCopy() {
   cpSync(original, copy, { recursive: true });
 }
 
+const newestLogFile = () => join(copy, readdirSync(copy).filter(isLogFile).sort().at(-1));
+const usedLength = (path) => readFileSync(path).findLastIndex((byte) => byte !== 0) + 1;
+
 function flipBit(path, fraction) {
   const bytes = readFileSync(path);
-  bytes[Math.floor(bytes.length * fraction)] ^= 4;
+  bytes[Math.floor(usedLength(path) * fraction)] ^= 4;
   writeFileSync(path, bytes);
 }
 
@@ -56,7 +60,7 @@ const refusal = (pattern) => ({
   message: expect.stringMatching(new RegExp(`"${copy}" is damaged: .*${pattern}`)),
 });
 
-// It ends with blocks and a checkpoint in a table file, and twenty commits that are only in LevelDB's log.
+// It ends with blocks and a checkpoint in a table file, and twenty commits that are only in the log.
 beforeAll(async () => {
   const first = await open(original);
   await commitRows(first, index, "insert", rows.slice(0, 320));
@@ -84,7 +88,7 @@ test.each([0.01, 0.5, 0.999])(
   "a flipped bit %p of the way through the log refuses to open, every time",
   async (fraction) => {
     freshCopy();
-    flipBit(fileEndingIn(".log"), fraction);
+    flipBit(newestLogFile(), fraction);
     for (let attempt = 0; attempt < 2; attempt++)
       await expect(open(copy)).rejects.toMatchObject(refusal("log entry \\d+ is missing"));
   },
@@ -92,13 +96,42 @@ test.each([0.01, 0.5, 0.999])(
 
 test("a log that has lost its last commit refuses to open", async () => {
   freshCopy();
-  truncateSync(fileEndingIn(".log"), readFileSync(fileEndingIn(".log")).length - 5);
+  truncateSync(newestLogFile(), usedLength(newestLogFile()) - 5);
   await expect(open(copy)).rejects.toMatchObject(refusal("log entry 21 is missing"));
+});
+
+test("an entry that a crash tore is dropped, and the log goes on after it", async () => {
+  freshCopy();
+  const witness = readFileSync(join(copy, "STORE"));
+  const before = await open(copy);
+  await commitRows(before, index, "insert", [[1000, "torn"]]);
+  await before.close();
+  flipBit(newestLogFile(), 0.9);
+  writeFileSync(join(copy, "STORE"), witness);
+  const after = await open(copy);
+  await commitRows(after, index, "insert", [[1001, "whole"]]);
+  await after.close();
+  expect(await readEverything()).toEqual([...rows, [1001, "whole"]]);
+});
+
+test("the log goes on in new files, and a checkpoint deletes those that it covers", async () => {
+  freshCopy();
+  const more = Array.from({ length: 6 }, (_, n) => [1000 + n, "x".repeat(n === 2 ? 300_000 : 30_000)]);
+  const store = await open(copy);
+  for (const row of more) await commitRows(store, index, "insert", [row]);
+  await store.close();
+  expect(await readEverything()).toEqual([...rows, ...more]);
+  const reopened = await open(copy);
+  await reopened.checkpoint();
+  await reopened.close();
+  expect(readdirSync(copy).filter(isLogFile)).toEqual([]);
+  expect(await readEverything()).toEqual([...rows, ...more]);
 });
 
 test.each([
   [".ldb", "\\d+\\.ldb"],
   [".log", "\\.log file is missing"],
+  ["wal-000000000002", "log entry 2 is missing"],
   ["CURRENT", "CURRENT is missing"],
   ["STORE", "STORE is missing"],
 ])("a missing %s file is named", async (suffix, pattern) => {
@@ -116,7 +149,7 @@ test("a missing MANIFEST file is named", async () => {
 test.each(seeds(20))("no flipped bit gives a wrong row or loses one (SEED=%d)", async (seed) => {
   const chance = new Random(seed);
   freshCopy();
-  flipBit(fileEndingIn(chance.pick([".ldb", ".ldb", ".log"])), chance.fraction());
+  flipBit(fileEndingIn(chance.pick([".ldb", ".ldb", "wal-000000000002"])), chance.fraction());
   const outcome = await readEverything().catch((error) => error);
   if (Array.isArray(outcome)) expect(outcome).toEqual(rows);
   else expect(outcome.message).toContain(copy);
@@ -144,9 +177,9 @@ test("after a full disk, nothing is written or acknowledged until the store is r
     onFailure: (error) => failures.push(error.code),
   });
   await commitRows(store, index, "insert", [rows[0]]);
-  disk.write = async () => {
-    delete disk.write; // Space is freed at once.
-    throw new Error("IO error: 000003.log: No space left on device");
+  disk.log.append = async () => {
+    delete disk.log.append; // Space is freed at once.
+    throw new Error("ENOSPC: no space left on device, write");
   };
   const diskFull = { code: "53100", message: expect.stringContaining('store "memory"') };
   await expect(commitRows(store, index, "insert", [rows[1]])).rejects.toMatchObject(diskFull);

@@ -1,4 +1,4 @@
-// A Disk in a LevelDB folder.
+// A Disk in a LevelDB folder, with the log's files beside LevelDB's.
 //
 // LevelDB would make a new, empty database over one that lost a file, so it is allowed to create one
 // only where the witness file says that there never was any.
@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { ClassicLevel, type DatabaseOptions } from "classic-level";
 import { damaged, diskFailure } from "./disk-errors.js";
 import type { Disk, DiskChange, DiskEntry } from "./disk.js";
+import { isLogFile, LogFiles } from "./log-files.js";
 import { createWitnessFile, readWitness, WITNESS_FILE, writeWitness } from "./witness-file.js";
 
 const MB = 2 ** 20;
@@ -16,6 +17,7 @@ type Database = ClassicLevel<string, Buffer>;
 type DatabaseClass = new (directory: string, options: DatabaseOptions<string, Buffer>) => Database;
 
 class LevelDisk implements Disk {
+  readonly log: LogFiles;
   readonly #database: Database;
   readonly #witnessFile: number;
 
@@ -24,6 +26,7 @@ class LevelDisk implements Disk {
     database: Database,
     public witness: number,
   ) {
+    this.log = new LogFiles(name);
     this.#database = database;
     this.#witnessFile = openSync(join(name, WITNESS_FILE), "r+");
   }
@@ -61,6 +64,7 @@ class LevelDisk implements Disk {
 
   async close(): Promise<void> {
     closeSync(this.#witnessFile);
+    await this.log.close();
     await this.#database.close();
   }
 }
@@ -90,7 +94,7 @@ async function createStore(
   files: readonly string[],
 ): Promise<LevelDisk> {
   const witnessIsMissing = damaged(directory, `file ${WITNESS_FILE} is missing`);
-  if (files.some((file) => file.endsWith(".ldb"))) throw witnessIsMissing;
+  if (files.some((file) => file.endsWith(".ldb") || isLogFile(file))) throw witnessIsMissing;
   const database = await openDatabase(Class, directory, true);
   try {
     if ((await database.keys({ limit: 1 }).all()).length > 0) throw witnessIsMissing;

@@ -1,4 +1,4 @@
-// `testdata/version-1` is a store as format version 1 wrote it: a key and its value in base 64 on each line.
+// `testdata/version-1` is a store as format version 1 wrote it: a key or a log position, and its value in base 64, on each line.
 // It is never regenerated. If this fails, users' data directories can no longer be read.
 import { readFileSync } from "node:fs";
 import { expect, test } from "@jest/globals";
@@ -29,7 +29,9 @@ test("a store of format version 1 can be read", async () => {
     .trim()
     .split("\n")) {
     const [key, value] = line.split(" ");
-    disk.contents.set(key, Buffer.from(value, "base64"));
+    const bytes = Buffer.from(value, "base64");
+    if (/^\d+$/.test(key)) await disk.log.append(Number(key), bytes);
+    else disk.contents.set(key, bytes);
   }
   const store = await openStore({ disk, memoryBytes: TEST_MEMORY_BYTES });
   expect(await scanRows(store, wholeScan(narrow), 1)).toEqual(narrowRows);

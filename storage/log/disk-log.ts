@@ -1,92 +1,97 @@
-// The log on the store's own disk, an entry under each `l/<position>`. Whatever is appended while a sync
-// is under way goes into the next entry, which is all there is to group commit.
+// The log on the store's own disk. The records of one turn of the event loop make an entry, and so do all that are
+// appended while a sync is under way, which is all there is to group commit.
 //
-// LevelDB drops damaged records without a word, so opening refuses a gap, and a log that ends before the disk's witness.
+// A damaged entry looks like one that a crash has torn, so opening refuses a gap, and a log that ends before the disk's witness.
 import type { CheckedDisk } from "../disk/checked-disk.js";
-import { keysUnder, numberKey } from "../disk/disk.js";
+import { Completion } from "../disk/completion.js";
+import { diskFailure } from "../disk/disk-errors.js";
 import { ByteWriter } from "../format/bytes.js";
 import type { Log } from "./log.js";
 
-const ENTRIES = "l/";
-const DELETIONS_PER_BATCH = 1024;
+const DURABLE = Promise.resolve();
 
 export class DiskLog implements Log {
-  trimmedThrough = 0;
   readonly #disk: CheckedDisk;
   readonly #gathered = new ByteWriter();
-  #last = 0;
-  #durableThrough = 0;
-  #durable = Promise.resolve();
-  #isScheduled = false;
+  /** The entries that `cut` has ended, which are written before what is being gathered. */
+  readonly #ended: Buffer[] = [];
+  /** The last position that has been given to the disk. */
+  #written = 0;
+  /** For the records that have not been given to the disk, and for those that it is syncing. */
+  #queued: Completion | undefined;
+  #inFlight: Completion | undefined;
+  #writing: Promise<void> | undefined;
 
   constructor(disk: CheckedDisk) {
     this.#disk = disk;
   }
 
   get isDurable(): boolean {
-    return this.#durableThrough === this.#last && this.#gathered.length === 0;
+    return !this.#queued && !this.#inFlight;
   }
 
-  async *open(position: number, trimmedThrough: number): AsyncIterable<readonly Buffer[]> {
-    this.#last = position;
-    this.trimmedThrough = trimmedThrough;
-    const missing = (): Error => this.#disk.damaged(`log entry ${this.#last + 1} is missing`);
-    for await (const some of this.#disk.entries(ENTRIES + numberKey(position + 1), keysUnder(ENTRIES)[1])) {
-      for (const [key] of some) {
-        if (key !== ENTRIES + numberKey(this.#last + 1)) throw missing();
-        this.#last++;
+  async *open(after: number): AsyncIterable<readonly Buffer[]> {
+    const { raw } = this.#disk;
+    const missing = (): Error => this.#disk.damaged(`log entry ${this.#written + 1} is missing`);
+    this.#written = after;
+    try {
+      for await (const some of raw.log.entries()) {
+        const wanted = some.filter(([position]) => position > after);
+        for (const [position] of wanted) {
+          if (position !== this.#written + 1) throw missing();
+          this.#written++;
+        }
+        yield wanted.map(([, records]) => records);
       }
-      yield some.map(([, entry]) => entry);
+    } catch (error) {
+      throw diskFailure(raw.name, "read the log of", error);
     }
-    if (this.#last < this.#disk.raw.witness) throw missing();
-    this.#durableThrough = this.#last;
+    if (this.#written < raw.witness) throw missing();
   }
 
   append(record: Buffer): void {
-    if (!this.#isScheduled || this.#disk.failure) this.#schedule();
+    if (this.#disk.failure) throw this.#disk.failure;
+    if (!this.#queued && !this.#inFlight) setImmediate(() => (this.#writing = this.#writeAll()));
+    this.#queued ??= new Completion();
     this.#gathered.rawBytes(record, 0, record.length);
   }
 
   durable(): Promise<void> {
-    return this.#durable;
+    return (this.#queued ?? this.#inFlight)?.done ?? DURABLE;
   }
 
   cut(): number {
-    if (this.#gathered.length === 0) return this.#last;
-    this.#disk.put(ENTRIES + numberKey(++this.#last), this.#gathered.written);
+    if (this.#gathered.length > 0) this.#ended.push(Buffer.from(this.#gathered.written));
     this.#gathered.clear();
-    return this.#last;
+    return this.#written + this.#ended.length;
   }
 
-  async trim(position: number): Promise<void> {
-    while (this.trimmedThrough < position) {
-      const stop = Math.min(position, this.trimmedThrough + DELETIONS_PER_BATCH);
-      while (this.trimmedThrough < stop) this.#disk.delete(ENTRIES + numberKey(++this.trimmedThrough));
-      await this.#disk.written();
-    }
+  trim(position: number): Promise<void> {
+    return this.#disk.raw.log.trim(position);
   }
 
-  #schedule(): void {
-    let position = 0;
-    const written = this.#disk.addToNextBatch(() => {
-      this.#isScheduled = false;
-      position = this.cut();
-    });
-    this.#isScheduled = true;
-    this.#durable = written;
-    // Being the first to hear of it, this runs before anyone who waits for `durable`.
-    written.then(
-      () => this.#markDurable(position),
-      () => {},
-    );
+  async close(): Promise<void> {
+    while (!this.#disk.failure && !this.isDurable) await this.durable().catch(() => {});
+    await this.#writing;
   }
 
-  #markDurable(position: number): void {
-    this.#durableThrough = position;
+  async #writeAll(): Promise<void> {
+    const { raw } = this.#disk;
     try {
-      this.#disk.raw.setWitness(position);
+      while (this.#queued) {
+        if (this.#disk.failure) throw this.#disk.failure;
+        const completion = (this.#inFlight = this.#queued);
+        const last = this.cut();
+        this.#queued = undefined;
+        while (this.#written < last) await raw.log.append(++this.#written, this.#ended.shift()!);
+        raw.setWitness(last);
+        this.#inFlight = undefined;
+        completion.resolve();
+      }
     } catch (error) {
-      this.#disk.fail(error);
+      const failure = this.#disk.fail(error);
+      this.#inFlight?.reject(failure);
+      this.#queued?.reject(failure);
     }
   }
 }

@@ -3,7 +3,7 @@
 
 export interface Log {
   /** Gives the entries after `position`, each being some records. It is called once, before anything else. */
-  open(position: number, trimmedThrough: number): AsyncIterable<readonly Buffer[]>;
+  open(position: number): AsyncIterable<readonly Buffer[]>;
   /** Copies the record. Throws if the log has failed. */
   append(record: Buffer): void;
   /** Resolves when every record so far is durable. */
@@ -11,8 +11,8 @@ export interface Log {
   readonly isDurable: boolean;
   /** Ends the entry that is being gathered, and gives the position of the last one. */
   cut(): number;
-  /** Deletes the entries up to a position. */
+  /** Says that the entries up to a position are no longer needed. */
   trim(position: number): Promise<void>;
-  /** Saved by checkpoints and given to `open`, so that a trim that a crash cut short is finished. */
-  readonly trimmedThrough: number;
+  /** Finishes the writes that are under way. */
+  close(): Promise<void>;
 }
