@@ -75,6 +75,8 @@ interface NestedEnvironment extends Environment {
   readonly transactions?: TransactionControl;
   /** The context of the functions that are called under it, once one has been. */
   callees?: StatementContext;
+  /** The same context for a function that is called as a trigger. */
+  asTrigger?: StatementContext;
 }
 
 /** Spelled out, because copying objects of many shapes by spreading them costs more than a whole call. */
@@ -95,6 +97,7 @@ function nestedContext(
     triggerDepth,
     transactions,
     callees: undefined,
+    asTrigger: undefined,
     statement: undefined,
   };
   const context = { session, environment: inner satisfies Required<Environment>, access };
@@ -141,14 +144,11 @@ export function enterRoutine(caller: StatementContext, isProcedure = false): Sta
 
 export function enterTrigger(firing: StatementContext): StatementContext {
   const routine = enterRoutine(firing);
-  const context = nestedContext(
-    routine,
-    routine.access,
-    (routine.environment as NestedEnvironment).callDepth,
-    undefined,
-  );
+  const outer: NestedEnvironment = routine.environment;
+  if (outer.asTrigger) return outer.asTrigger;
+  const context = nestedContext(routine, routine.access, outer.callDepth, undefined);
   (context.environment as NestedEnvironment).triggerDepth = triggerDepthOf(firing.environment) + 1;
-  return context;
+  return (outer.asTrigger = context);
 }
 
 export const triggerDepthOf = ({ triggerDepth = 0 }: NestedEnvironment): number => triggerDepth;

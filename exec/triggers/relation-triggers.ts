@@ -5,8 +5,9 @@ import { triggersOn, type TriggerDefinition, type TriggerEvent } from "../../sql
 import type { Integer, Row } from "../../sql/core/value.js";
 import { batchFromRows } from "../../sql/data/batch.js";
 import type { Decimal } from "../../sql/numeric/decimal.js";
-import type { Task } from "../../sql/tasks/task.js";
+import type { Task, Wait } from "../../sql/tasks/task.js";
 import { decimalOfFixed, fixedOfDecimal, storedType } from "../../sql/types/fixed.js";
+import { mayWait } from "../codegen/traits.js";
 import { isReplica, perCatalog } from "../dml/checking.js";
 import { RowFunction } from "../dml/row-function.js";
 import { cellAt } from "../dml/rows.js";
@@ -25,6 +26,11 @@ export interface RowVersions {
   readonly new: Row | null;
 }
 
+interface Condition {
+  readonly test: RowFunction;
+  readonly callsUserFunction: boolean;
+}
+
 export const NO_ROWS: RowVersions = { old: null, new: null };
 const NO_TABLES: TriggerCall["tables"] = new Map();
 
@@ -35,7 +41,7 @@ export const triggersFor = perCatalog(
 export class RelationTriggers {
   readonly isEmpty: boolean;
   readonly #scales: readonly (number | undefined)[];
-  readonly #conditions = new Map<TriggerDefinition, RowFunction>();
+  readonly #conditions = new Map<TriggerDefinition, Condition>();
 
   constructor(readonly relation: Writable) {
     this.isEmpty = !relation.triggers?.length;
@@ -63,22 +69,28 @@ export class RelationTriggers {
     );
   }
 
+  #conditionOf(context: StatementContext, trigger: TriggerDefinition): Condition {
+    let condition = this.#conditions.get(trigger);
+    if (condition) return condition;
+    const { columns, test } = resolveTriggerCondition(
+      this.relation,
+      trigger.whenSql!,
+      resolveContextOf(context),
+    );
+    // Every function of a user's is one that waits.
+    condition = { test: new RowFunction(columns, [test]), callsUserFunction: mayWait(test) };
+    this.#conditions.set(trigger, condition);
+    return condition;
+  }
+
   /** Whether its WHEN holds. */
   *applies(context: StatementContext, trigger: TriggerDefinition, rows: RowVersions): Task<boolean> {
     if (trigger.whenSql === undefined) return true;
-    let condition = this.#conditions.get(trigger);
-    if (!condition) {
-      const { columns, test } = resolveTriggerCondition(
-        this.relation,
-        trigger.whenSql,
-        resolveContextOf(context),
-      );
-      this.#conditions.set(trigger, (condition = new RowFunction(columns, [test])));
-    }
+    const { test } = this.#conditionOf(context, trigger);
     const both = [rows.old, rows.new].flatMap((row) =>
       this.#scales.map((_, position) => row && row[position]),
     );
-    return cellAt(yield* condition.apply(context, batchFromRows([both], both.length)), 0, 0) === true;
+    return cellAt(yield* test.apply(context, batchFromRows([both], both.length)), 0, 0) === true;
   }
 
   declared(stored: Row): Row {
@@ -88,26 +100,30 @@ export class RelationTriggers {
     });
   }
 
-  *call(
+  #stored(declared: Row): Row {
+    return this.#scales.map((scale, position) => {
+      const value = declared[position];
+      return scale === undefined || value === null ? value : fixedOfDecimal(value as Decimal, scale);
+    });
+  }
+
+  /** Gives what the function returned, in declared types. */
+  call(
     context: StatementContext,
     trigger: TriggerDefinition,
     event: TriggerEvent,
     rows: RowVersions,
     tables = NO_TABLES,
+    beforeEffects?: Wait,
   ): Task<Row | null> {
-    const [old, proposed] = [rows.old, rows.new].map((row) => row && this.declared(row));
-    const result = yield* callTrigger(context, {
+    return callTrigger(context, {
       trigger,
       relation: this.relation,
       event,
-      old,
-      new: proposed,
+      old: rows.old && this.declared(rows.old),
+      new: rows.new && this.declared(rows.new),
       tables,
-    });
-    if (!result) return null;
-    return this.#scales.map((scale, position) => {
-      const value = result[position];
-      return scale === undefined || value === null ? value : fixedOfDecimal(value as Decimal, scale);
+      beforeEffects,
     });
   }
 
@@ -124,13 +140,17 @@ export class RelationTriggers {
     triggers: readonly TriggerDefinition[],
     event: TriggerEvent,
     given: RowVersions,
+    beforeEffects?: Wait,
   ): Task<RowVersions | undefined> {
     let rows = given;
     for (const trigger of triggers) {
-      if (!(yield* this.applies(context, trigger, rows))) continue;
-      const result = yield* this.call(context, trigger, event, rows);
+      if (trigger.whenSql !== undefined) {
+        if (beforeEffects && this.#conditionOf(context, trigger).callsUserFunction) yield beforeEffects;
+        if (!(yield* this.applies(context, trigger, rows))) continue;
+      }
+      const result = yield* this.call(context, trigger, event, rows, NO_TABLES, beforeEffects);
       if (!result) return undefined;
-      if (rows.new) rows = { old: rows.old, new: result };
+      if (rows.new) rows = { old: rows.old, new: this.#stored(result) };
     }
     return rows;
   }

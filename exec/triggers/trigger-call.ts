@@ -4,9 +4,9 @@ import type { FunctionDefinition } from "../../sql/catalog/definitions.js";
 import type { TriggerDefinition, Triggered, TriggerEvent } from "../../sql/catalog/triggers.js";
 import { unsupported } from "../../sql/core/errors.js";
 import type { Row } from "../../sql/core/value.js";
-import type { Task } from "../../sql/tasks/task.js";
+import type { Task, Wait } from "../../sql/tasks/task.js";
 import type { StatementContext } from "../session.js";
-import { builtInTriggerFunctionWithOid } from "./built-in.js";
+import { builtInTriggerFunctionWithOid, type BuiltInTriggerFunction } from "./built-in.js";
 
 /** Rows have the relation's declared columns, in their declared types. */
 export interface TriggerCall {
@@ -17,6 +17,11 @@ export interface TriggerCall {
   readonly new: Row | null;
   /** Transition tables, under the names that the trigger gives them. */
   readonly tables: ReadonlyMap<string, readonly Row[]>;
+  /**
+   * Set while earlier rows of the statement are still to be written. The call must yield it, which has them
+   * written, before it does anything but compute: it could otherwise tell that they are missing.
+   */
+  readonly beforeEffects: Wait | undefined;
 }
 
 /** `context` is the firing statement's. Gives the row that the function returned, as a row of the relation. */
@@ -32,11 +37,36 @@ export function defineTriggerLanguage(name: string, language: TriggerLanguage): 
   languages.set(name, language);
 }
 
-export function* callTrigger(context: StatementContext, call: TriggerCall): Task<Row | null> {
+function* callBuiltIn(
+  { run }: BuiltInTriggerFunction,
+  context: StatementContext,
+  call: TriggerCall,
+): Task<Row | null> {
+  return run(call, context.environment);
+}
+
+/** Earlier rows must not be written under the function's own role or settings. */
+function* callAsDefined(
+  language: TriggerLanguage,
+  context: StatementContext,
+  fn: FunctionDefinition,
+  call: TriggerCall,
+): Task<Row | null> {
+  if (call.beforeEffects) yield call.beforeEffects;
+  return yield* asDefined(
+    fn,
+    context.environment,
+    language(context, fn, { ...call, beforeEffects: undefined }),
+  );
+}
+
+export function callTrigger(context: StatementContext, call: TriggerCall): Task<Row | null> {
   const builtIn = builtInTriggerFunctionWithOid(call.trigger.functionOid);
-  if (builtIn) return builtIn.run(call, context.environment);
+  if (builtIn) return callBuiltIn(builtIn, context, call);
   const fn = context.session.catalog.expect("function", call.trigger.functionOid);
   const language = languages.get(fn.language);
   if (!language) throw unsupported(`a trigger function in language ${fn.language}`);
-  return yield* asDefined(fn, context.environment, language(context, fn, call));
+  return fn.securityDefiner || fn.settings?.length
+    ? callAsDefined(language, context, fn, call)
+    : language(context, fn, call);
 }

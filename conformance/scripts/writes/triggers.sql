@@ -91,3 +91,30 @@ COMMIT
 ----
 NOTICE: late AFTER ROW INSERT: <NULL> -> (2,0)
 COMMIT
+
+-- Rows are written in batches while a trigger only computes, which it must not be able to tell.
+exec
+CREATE TABLE tallied (id int PRIMARY KEY, seen bigint);
+CREATE FUNCTION tally() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  IF NEW.id % 3 = 0 THEN NEW.seen := (SELECT count(*) FROM tallied); END IF;
+  IF NEW.id = 5 THEN
+    BEGIN
+      NEW.seen := (SELECT count(*) FROM tallied);
+      PERFORM 1 / (NEW.id - 5);
+    EXCEPTION WHEN division_by_zero THEN NULL;
+    END;
+  END IF;
+  IF NEW.id < 0 THEN NEW.seen := 1 / (NEW.id + 1); END IF;
+  RETURN NEW;
+END $$;
+CREATE TRIGGER tally BEFORE INSERT ON tallied FOR EACH ROW EXECUTE FUNCTION tally();
+INSERT INTO tallied SELECT generate_series(1, 9)
+----
+
+query
+SELECT count(*), array_agg(seen ORDER BY id) FROM tallied
+----
+count | array_agg
+9 | {NULL,NULL,2,NULL,4,5,NULL,NULL,8}
+

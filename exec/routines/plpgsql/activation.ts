@@ -15,15 +15,13 @@ import type { SqlError } from "../../../sql/core/errors.js";
 import type { SqlType, Typed } from "../../../sql/core/type.js";
 import type { Value } from "../../../sql/core/value.js";
 import { sliceIsOver } from "../../../sql/tasks/scheduler.js";
-import type { Task } from "../../../sql/tasks/task.js";
-
-import { Frame } from "../../codegen/frame.js";
+import type { Task, Wait } from "../../../sql/tasks/task.js";
 
 import { planQuery, type Program } from "../../program.js";
 import { Run } from "../../run.js";
 import { resolveContextOf, type StatementContext } from "../../session.js";
 import { forEachRow, nextStatement, PlanningConditions, startQuery, type Outcome } from "../nested.js";
-import { Formula, type PrivateArrays } from "./formula.js";
+import { Formula, VariableFrame, type Computation } from "./formula.js";
 
 /** What all calls of a routine with the same types share. */
 export interface Routine {
@@ -32,8 +30,8 @@ export interface Routine {
   readonly oid: number;
   readonly body: Body;
   readonly isVolatile: boolean;
-  /** Of the variables that its heading declares. FOUND comes next. */
-  readonly headingTypes: readonly SqlType[];
+  /** Of the variables that its heading declares, and then of FOUND. */
+  readonly initialTypes: readonly Typed[];
   readonly returnType: SqlType;
   /** Those of its OUT parameters. */
   readonly outputSlots: readonly number[];
@@ -56,14 +54,19 @@ interface Uses {
 }
 
 interface Compiled extends Uses {
-  readonly formula?: Formula;
-  readonly program?: Program;
+  readonly formula: Formula | undefined;
+  readonly program: Program | undefined;
   /** Of an expression. */
-  readonly type?: SqlType;
+  readonly type: SqlType | undefined;
 }
 
-/** What `computeNow` gives when it takes `evaluate`. */
-export const LATER = Symbol("later");
+/** A place in compiled code that remembers what its key last stood for. */
+export class FormulaSite {
+  cache: Cache | undefined = undefined;
+  compiled: Compiled | undefined = undefined;
+
+  constructor(readonly key: object) {}
+}
 
 export interface TypedValue {
   readonly type: SqlType;
@@ -83,6 +86,26 @@ const needsPlan = (expr: Expr): boolean =>
   (expr.kind === "Call" && userFunctionOf(expr.fn) !== undefined) ||
   operandsOf(expr).some(needsPlan);
 
+/** All have one shape, since compiled code looks into one for each expression that it evaluates. */
+function compiledForm(
+  { slots, slotTypes }: Uses,
+  form: Formula | Program,
+  type: SqlType | undefined,
+): Compiled {
+  return form instanceof Formula
+    ? { slots, slotTypes, type, formula: form, program: undefined }
+    : { slots, slotTypes, type, formula: undefined, program: form };
+}
+
+const directForm = (compiled: Compiled | undefined): Computation | undefined =>
+  compiled?.formula?.waits === false ? compiled.formula.compute : undefined;
+
+/** The variables' types as a call begins. */
+export const initialTypes = (headingTypes: readonly SqlType[]): Typed[] => [
+  ...headingTypes.map(plain),
+  BOOLEAN,
+];
+
 export class Activation {
   readonly values: Value[];
   /** As they are now. */
@@ -98,22 +121,25 @@ export class Activation {
   writingLoops = 0;
   /** What the running exception handler caught. */
   caught: SqlError | undefined;
+  /** To be yielded once, before it first does more than compute. See `TriggerCall.beforeEffects`. */
+  beforeEffects: Wait | undefined;
   /** The slots of a trigger's transition tables, by name. */
   #tables: Map<string, number> | undefined;
-  #privateArrays: PrivateArrays = [];
+  readonly #privateArrays: VariableFrame["privateArrays"] = [];
   /** Both are unset by `mayHaveChanged`. */
   #cache: Cache | undefined;
-  #frame: Frame | undefined;
+  #frame: VariableFrame | undefined;
   #work = 0;
 
+  /** It takes `headingValues` for its own. */
   constructor(
     readonly routine: Routine,
     readonly context: StatementContext,
-    headingValues: readonly Value[],
+    headingValues: Value[],
   ) {
-    this.values = [...headingValues, false];
-    this.types = routine.headingTypes.map(plain);
-    this.types.push(BOOLEAN);
+    this.values = headingValues;
+    this.values.push(false);
+    this.types = routine.initialTypes.slice();
     this.incoming = routine.body.slotCount;
   }
 
@@ -124,7 +150,7 @@ export class Activation {
 
   /** To be called before variables' values are handed to anything but a formula. */
   shareValues(): void {
-    if (this.#privateArrays.length > 0) this.#privateArrays = [];
+    if (this.#privateArrays.length > 0) this.#privateArrays.length = 0;
   }
 
   /** Called for each round of a loop. */
@@ -157,7 +183,7 @@ export class Activation {
   }
 
   setFound(found: boolean): void {
-    this.values[this.routine.headingTypes.length] = found;
+    this.values[this.routine.initialTypes.length - 1] = found;
   }
 
   set({ slot }: Pick<Variable, "slot">, { type, value }: TypedValue): void {
@@ -165,17 +191,33 @@ export class Activation {
     this.values[slot] = value;
   }
 
-  /** The value of what was compiled for `key`, if that takes no waiting. */
-  computeNow(key: object): Value | typeof LATER {
-    const formula = this.#current(key)?.formula;
-    return formula && !formula.waits ? this.#compute(formula) : LATER;
+  /** What computes the expression that was compiled for `key`, if that still holds and takes no waiting. */
+  formulaFor(key: object): Computation | undefined {
+    return directForm(this.#current(key));
+  }
+
+  /** The same, with no search. */
+  formulaAt(site: FormulaSite): Computation | undefined {
+    const { cache } = this;
+    if (site.cache !== cache || !site.compiled || !this.#suitsTypes(site.compiled)) {
+      site.cache = cache;
+      site.compiled = this.#current(site.key);
+    }
+    return directForm(site.compiled);
+  }
+
+  *announceEffects(): Task {
+    const announcement = this.beforeEffects!;
+    this.beforeEffects = undefined;
+    yield announcement;
+    this.mayHaveChanged();
   }
 
   /** `key` stands for `build`, which is called only if what it built before no longer holds. `target` is the slot that the value is for. */
   *evaluate(key: object, names: Namespace, build: (site: Site) => Expr, target?: number): Task<TypedValue> {
     const compiled = this.#current(key) ?? (yield* this.#compileExpression(key, names, build, target));
     const { formula } = compiled;
-    let value: Value = formula ? this.#compute(formula) : null;
+    let value: Value = formula ? formula.compute(this.frame) : null;
     if (formula?.waits) value = yield* value as Task<Value>;
     if (!formula) {
       yield* forEachRow(yield* this.#start(compiled), (row) => ([value] = row));
@@ -184,21 +226,16 @@ export class Activation {
     return { type: compiled.type!, value };
   }
 
-  #compute(formula: Formula): Value {
-    if (!this.#frame) {
-      const { session, access, environment } = this.context;
-      const { settings, transactionStart } = session.nested;
-      const isCurrent =
-        settings === environment.settings && transactionStart === environment.transactionStart;
-      this.#frame = new Frame(
-        new Run(
-          this.values,
-          isCurrent ? environment : { ...environment, settings, transactionStart },
-          access,
-        ),
-      );
-    }
-    return formula.compute(this.#frame, this.#privateArrays);
+  get frame(): VariableFrame {
+    return (this.#frame ??= this.#newFrame());
+  }
+
+  #newFrame(): VariableFrame {
+    const { session, access, environment } = this.context;
+    const { settings, transactionStart } = session.nested;
+    const isCurrent = settings === environment.settings && transactionStart === environment.transactionStart;
+    const current = isCurrent ? environment : { ...environment, settings, transactionStart };
+    return new VariableFrame(new Run(this.values, current, access), this.#privateArrays);
   }
 
   /** Without a key, the plan is not kept. */
@@ -207,10 +244,8 @@ export class Activation {
     let compiled = key && this.#current(key);
     if (!compiled) {
       const { built, ...use } = this.resolve(names, build);
-      compiled = {
-        ...use,
-        program: yield* planQuery({ ...built, parameterTypes: use.slotTypes }, this.context),
-      };
+      const program = yield* planQuery({ ...built, parameterTypes: use.slotTypes }, this.context);
+      compiled = compiledForm(use, program, undefined);
       if (key) cache.compiled.set(key, compiled);
     }
     return yield* this.#start(compiled);
@@ -246,11 +281,13 @@ export class Activation {
 
   #current(key: object): Compiled | undefined {
     const compiled = this.cache.compiled.get(key);
-    if (!compiled) return undefined;
-    const { slots, slotTypes } = compiled;
+    return compiled && this.#suitsTypes(compiled) ? compiled : undefined;
+  }
+
+  #suitsTypes({ slots, slotTypes }: Uses): boolean {
     for (let index = 0; index < slots.length; index++)
-      if (this.types[slots[index]].type !== slotTypes[index]) return undefined;
-    return compiled;
+      if (this.types[slots[index]].type !== slotTypes[index]) return false;
+    return true;
   }
 
   *#compileExpression(
@@ -272,19 +309,23 @@ export class Activation {
       const column = scope.columnFor(value);
       const plan = { kind: "Project", input: ONE_ROW, assignments: [{ column, value }] } as const;
       const query = finishQuery("SELECT", { plan, outputs: [{ name: column.name, column }] }, scope);
-      compiled = {
-        ...uses,
-        type: value.type,
-        program: yield* planQuery({ ...query, parameterTypes: uses.slotTypes }, this.context),
-      };
-    } else compiled = { ...uses, type: value.type, formula: new Formula(value, uses.slots, target) };
+      const program = yield* planQuery({ ...query, parameterTypes: uses.slotTypes }, this.context);
+      compiled = compiledForm(uses, program, value.type);
+    } else compiled = compiledForm(uses, new Formula(value, uses.slots, target), value.type);
     cache.compiled.set(key, compiled);
     return compiled;
   }
 
   *#start({ program, slots }: Compiled): Task<Outcome> {
+    if (this.beforeEffects) yield* this.announceEffects();
     for (const slot of slots) if (this.#privateArrays[slot]) this.#privateArrays[slot] = undefined;
     const parameters = slots.map((slot) => this.values[slot]);
-    return startQuery(program!, yield* this.nextStatement(), parameters, this.routine.isVolatile);
+    const { isVolatile } = this.routine;
+    return startQuery(
+      program!,
+      isVolatile ? yield* this.nextStatement() : this.context,
+      parameters,
+      isVolatile,
+    );
   }
 }

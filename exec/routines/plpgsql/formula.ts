@@ -10,16 +10,29 @@ import { replaceInExpression } from "../../../planner/resolver/trees.js";
 import { assignElement } from "../../../sql/arrays/syntax.js";
 
 import type { Value } from "../../../sql/core/value.js";
-import type { Task } from "../../../sql/tasks/task.js";
 import type { SqlArray } from "../../../sql/types/array.js";
 import { js } from "../../codegen/code.js";
 import { Emitter } from "../../codegen/emitter.js";
 import { emitValue } from "../../codegen/expression.js";
-import type { Frame } from "../../codegen/frame.js";
+import { Frame } from "../../codegen/frame.js";
+import { mayWait } from "../../codegen/traits.js";
 import { Compiler } from "../../compiler.js";
+import type { Run } from "../../run.js";
 
 /** By slot: the array that the variable held when nothing else had seen it. */
-export type PrivateArrays = (SqlArray | undefined)[];
+type PrivateArrays = (SqlArray | undefined)[];
+
+/** Its run's parameters are the variables. */
+export class VariableFrame extends Frame {
+  constructor(
+    run: Run,
+    readonly privateArrays: PrivateArrays,
+  ) {
+    super(run);
+  }
+}
+
+export type Computation = (frame: VariableFrame) => Value;
 
 /** These look into their first argument, and keep no hold on it. */
 const INSPECTING = new Set(["array_subscript", "array_length", "array_lower", "array_upper", "cardinality"]);
@@ -58,6 +71,7 @@ const MAX_GROWTH = 2 ** 24;
 export class Formula {
   /** Whether `compute` gives a Task for the value. */
   readonly waits: boolean;
+  readonly compute: Computation;
   readonly #generated: (frame: Frame) => Value;
   readonly #shared: readonly number[];
   readonly #update?: { readonly slot: number; readonly run: (...args: Value[]) => Value };
@@ -79,10 +93,12 @@ export class Formula {
     this.waits = emitter.suspends;
     this.#generated = emitter.link(js`frame`);
     this.#shared = sharedArrays(expr);
+    const touchesArrays = this.#update !== undefined || this.#shared.length > 0;
+    this.compute = touchesArrays ? (frame) => this.#computeWithArrays(frame) : this.#generated;
   }
 
-  /** The frame's parameters are the variables. */
-  compute(frame: Frame, privateArrays: PrivateArrays): Value | Task<Value> {
+  #computeWithArrays(frame: VariableFrame): Value {
+    const { privateArrays } = frame;
     for (const slot of this.#shared) privateArrays[slot] = undefined;
     const result = this.#generated(frame);
     if (!this.#update) return result;
@@ -99,7 +115,3 @@ export class Formula {
     });
   }
 }
-
-const mayWait = (expr: Expr): boolean =>
-  ((expr.kind === "Call" || expr.kind === "Quantified") && expr.fn.waits === true) ||
-  operandsOf(expr).some(mayWait);

@@ -18,9 +18,10 @@ import { trigger, voidType } from "../../../sql/types/pseudo.js";
 import { record } from "../../../sql/types/record.js";
 import { statementOf, type ExecutionSession, type StatementContext } from "../../session.js";
 import { addContext, enterRoutine } from "../nested.js";
-import { Activation, type Routine } from "./activation.js";
+import { Activation, initialTypes, type Routine } from "./activation.js";
+import { compiledBody } from "./compile.js";
 import { reportExtraCheck } from "./extra-checks.js";
-import { runBlock } from "./interpreter.js";
+
 import { placeOf } from "./messages.js";
 import { outputsOf } from "./results.js";
 
@@ -88,7 +89,24 @@ export function checkPlpgsqlBody(
   }
 }
 
-function routineFor(definition: FunctionDefinition, { argTypes, returnType }: CallSite): Routine {
+const routines = new WeakMap<FunctionDefinition, { site: CallSite; routine: Routine }[]>();
+
+/** Calls with the same types share their plans, whichever statement they are in. */
+function routineFor(definition: FunctionDefinition, site: CallSite): Routine {
+  const made = routines.get(definition) ?? [];
+  const known = made.find(
+    ({ site: { argTypes, returnType } }) =>
+      returnType === site.returnType &&
+      argTypes.length === site.argTypes.length &&
+      argTypes.every((type, position) => type === site.argTypes[position]),
+  );
+  if (known) return known.routine;
+  const routine = newRoutine(definition, site);
+  routines.set(definition, [...made, { site: { ...site, constants: [] }, routine }]);
+  return routine;
+}
+
+function newRoutine(definition: FunctionDefinition, { argTypes, returnType }: CallSite): Routine {
   const { name, oid, parameters, returns, volatility } = definition;
   const inputs = inputParameters(definition);
   const bindings = bindPolymorphic(
@@ -103,7 +121,7 @@ function routineFor(definition: FunctionDefinition, { argTypes, returnType }: Ca
     oid,
     body: bodyOf(definition),
     isVolatile: volatility === "volatile",
-    headingTypes: [...types, ...(isPolymorphic(returns) ? [returnType] : [])],
+    initialTypes: initialTypes([...types, ...(isPolymorphic(returns) ? [returnType] : [])]),
     returnType,
     isProcedure: definition.isProcedure,
     outputSlots: outputParameters(definition).map((parameter) => parameters.indexOf(parameter)),
@@ -113,8 +131,7 @@ function routineFor(definition: FunctionDefinition, { argTypes, returnType }: Ca
 /** Gives RETURN's value, if there was one. */
 export function* runRoutine(activation: Activation): Task<Value | undefined> {
   try {
-    const jump = yield* runBlock(activation, activation.routine.body.block);
-    return jump?.kind === "return" ? jump.value : undefined;
+    return yield* compiledBody(activation.routine.body)(activation);
   } catch (error) {
     if (error instanceof SqlError) error.fields.location = undefined;
     addContext(error, placeOf(activation));
@@ -131,7 +148,9 @@ defineLanguage("plpgsql", (definition, site) => {
   const routine = routineFor(definition, site);
   const kind = resultKind(definition);
   const inputs = inputParameters(definition);
-  const positions = routine.headingTypes.map((_, slot) => inputs.indexOf(definition.parameters[slot]));
+  const positions = routine.initialTypes
+    .slice(0, -1)
+    .map((_, slot) => inputs.indexOf(definition.parameters[slot]));
   const recordSlots = [...definition.parameters.keys()].filter(
     (slot) => definition.parameters[slot].type === record,
   );
@@ -160,7 +179,7 @@ export function* runInlineBlock(text: string, caller: StatementContext): Task {
     body,
     isVolatile: true,
     isProcedure: true,
-    headingTypes: [],
+    initialTypes: initialTypes([]),
     returnType: voidType,
     outputSlots: [],
   };

@@ -1,61 +1,32 @@
-// The four kinds of loop. Each is a generator that sets the loop's variables and then yields for one round of the body.
+// Loops over rows and arrays. Each is a generator that sets the loop's variables and then yields for one round of the body.
 import type { Loop, Variable } from "../../../planner/parser/plpgsql/syntax.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import { baseType, type Field } from "../../../sql/core/type.js";
 import type { Row } from "../../../sql/core/value.js";
 import { Wait } from "../../../sql/tasks/task.js";
 import type { SqlArray } from "../../../sql/types/array.js";
-import { int4 } from "../../../sql/types/integer.js";
 import { record } from "../../../sql/types/record.js";
 import { transactionControlOf } from "../nested.js";
-import { LATER, type Activation } from "./activation.js";
+import type { Activation } from "./activation.js";
 import { fetch, open } from "./cursors.js";
 import { startRows } from "./queries.js";
-import { assignRow, assignValue, evaluate, evaluateAs, isTrue } from "./values.js";
+import { assignRow, assignValue, evaluate } from "./values.js";
 
 type Rounds = Generator<Wait | undefined, void, void>;
 type Of<Kind> = Extract<Loop, { kind: Kind }>;
 
-export function roundsOf(activation: Activation, loop: Loop): Rounds {
-  switch (loop.kind) {
-    case "while":
-      return whileTrue(activation, loop);
-    case "forRange":
-      return overRange(activation, loop);
-    case "forRows":
-      return overRows(activation, loop);
-    case "forEach":
-      return overArray(activation, loop);
-  }
+export function roundsOf(activation: Activation, loop: Of<"forRows" | "forEach">): Rounds {
+  return loop.kind === "forRows" ? overRows(activation, loop) : overArray(activation, loop);
 }
 
-function* whileTrue(activation: Activation, { condition }: Of<"while">): Rounds {
-  for (;;) {
-    const holds = condition ? activation.computeNow(condition) : true;
-    if (holds === LATER ? !(yield* isTrue(activation, condition!)) : holds !== true) return;
-    yield;
-  }
+export function checkedBound(value: number | null, what: string): number {
+  if (value !== null) return value;
+  throw new SqlError(SqlState.nullValueNotAllowed, `${what} of FOR loop cannot be null`);
 }
 
-function* overRange(activation: Activation, loop: Of<"forRange">): Rounds {
-  const numbers: number[] = [];
-  for (const [what, sql] of [
-    ["lower bound", loop.from],
-    ["upper bound", loop.to],
-    ["BY value", loop.step],
-  ] as const) {
-    const value = sql ? yield* evaluateAs(activation, sql, int4) : 1;
-    if (value === null)
-      throw new SqlError(SqlState.nullValueNotAllowed, `${what} of FOR loop cannot be null`);
-    numbers.push(value);
-  }
-  const [from, to, step] = numbers;
-  if (step <= 0)
-    throw new SqlError(SqlState.invalidParameterValue, "BY value of FOR loop must be greater than zero");
-  for (let value = from; loop.reverse ? value >= to : value <= to; value += loop.reverse ? -step : step) {
-    activation.set(loop.counter, { type: int4, value });
-    yield;
-  }
+export function checkedStep(step: number): number {
+  if (step > 0) return step;
+  throw new SqlError(SqlState.invalidParameterValue, "BY value of FOR loop must be greater than zero");
 }
 
 function* overRows(activation: Activation, loop: Of<"forRows">): Rounds {

@@ -25,7 +25,7 @@ import { record, recordOf } from "../../../sql/types/record.js";
 import { text } from "../../../sql/types/text.js";
 import { castThroughText } from "../../../sql/types/through-text.js";
 import { resolveContextOf } from "../../session.js";
-import { LATER, type Activation, type Site, type TypedValue } from "./activation.js";
+import type { Activation, Site, TypedValue } from "./activation.js";
 import { reportExtraCheck } from "./extra-checks.js";
 
 /** An expression may be anything that can follow SELECT, with FROM and all. */
@@ -131,11 +131,14 @@ function copiedType(
 }
 
 export function* declare(activation: Activation, declaration: Declaration, names: Target["scope"]): Task {
-  const { variable, initial } = declaration;
+  if (resetVariable(activation, declaration)) yield* assignInitial(activation, declaration, names);
+}
+
+/** Gives whether `assignInitial` must follow, which for a domain checks even a NULL. */
+export function resetVariable(activation: Activation, { variable, type, initial }: Declaration): boolean {
   const { declaredTypes } = activation.cache;
-  if (!declaredTypes.has(declaration.type))
-    declaredTypes.set(declaration.type, declaredType(activation, declaration.type));
-  const typed = declaredTypes.get(declaration.type)!;
+  let typed = declaredTypes.get(type);
+  if (!typed) declaredTypes.set(type, (typed = declaredType(activation, type)));
   if (typed.type.category === "P" && typed.type.oid !== record.oid) {
     throw new SqlError(
       SqlState.featureNotSupported,
@@ -145,9 +148,17 @@ export function* declare(activation: Activation, declaration: Declaration, names
   activation.types[variable.slot] = typed;
   activation.values[variable.slot] = null;
   if (typed.type === record) activation.isRecord[variable.slot] = true;
-  if (!initial && !typed.type.base) return;
+  return initial !== undefined || typed.type.base !== undefined;
+}
+
+export function assignInitial(
+  activation: Activation,
+  declaration: Declaration,
+  names: Target["scope"],
+): Task {
+  const { variable, initial } = declaration;
   const target = { variable, path: [], scope: initial?.scope ?? names };
-  yield* assign(activation, target, declaration, ({ scope }) =>
+  return assign(activation, target, declaration, ({ scope }) =>
     initial ? resolveValue(initial, scope) : NULL,
   );
 }
@@ -197,12 +208,11 @@ export function* assign(
 }
 
 /** The common case of `assign`, without a generator. False if it did nothing. */
-export function assignNow(activation: Activation, { variable }: Target, key: object): boolean {
-  if (variable.notNull || activation.isRecord[variable.slot]) return false;
-  const value = activation.computeNow(key);
-  if (value === LATER) return false;
-  activation.values[variable.slot] = value;
-  return true;
+function assignNow(activation: Activation, target: Target): boolean {
+  const { notNull, slot } = target.variable;
+  const formula = notNull || activation.isRecord[slot] ? undefined : activation.formulaFor(target);
+  if (formula) activation.values[slot] = formula(activation.frame);
+  return formula !== undefined;
 }
 
 export function undescribed(given: TypedValue): TypedValue {
@@ -256,6 +266,6 @@ export function* assignRow(
       { slot: activation.incoming },
       { type: fields.at(index)?.type ?? text, value: row[index] ?? null },
     );
-    if (!assignNow(activation, target, target)) yield* assignIncoming(activation, target);
+    if (!assignNow(activation, target)) yield* assignIncoming(activation, target);
   }
 }
