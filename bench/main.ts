@@ -4,13 +4,24 @@ import yargs from "yargs";
 import { hideBin } from "yargs/helpers";
 import { runEveryday } from "./everyday/run.js";
 import { runOrders } from "./orders/run.js";
-import { runPgbench } from "./pgbench.js";
+import { runEndurance } from "./pgbench/endurance.js";
+import { runPgbench, runPgbenchOnNodes, runPgbenchWithOneClient } from "./pgbench/rates.js";
 import { messageOf, progress } from "./report.js";
+import { runStartup } from "./startup/run.js";
 import { SYSTEM_NAMES } from "./systems/system.js";
 import { QUERY_COUNT } from "./tpch/queries.js";
 import { runTpch } from "./tpch/run.js";
 
-const PARTS = { tpch: runTpch, pgbench: runPgbench, orders: runOrders, everyday: runEveryday };
+const PARTS = {
+  tpch: runTpch,
+  pgbench: runPgbench,
+  "one-client": runPgbenchWithOneClient,
+  nodes: runPgbenchOnNodes,
+  orders: runOrders,
+  everyday: runEveryday,
+  startup: runStartup,
+  endurance: runEndurance,
+};
 const PART_NAMES = Object.keys(PARTS) as (keyof typeof PARTS)[];
 const QUERY_NUMBERS = Array.from({ length: QUERY_COUNT }, (_, index) => index + 1);
 
@@ -39,7 +50,11 @@ const options = yargs(hideBin(process.argv))
   .scriptName("npm run bench --")
   .usage("$0 [flags]\n\nTimes Spandrel beside PostgreSQL 18 (its programs' folder in PGBIN) and DuckDB.")
   .options({
-    parts: someOf("parts", PART_NAMES, `Some of ${PART_NAMES.join(",")}`),
+    parts: {
+      ...someOf("parts", PART_NAMES, `Some of ${PART_NAMES.join(",")}`),
+      default: PART_NAMES.filter((part) => part !== "endurance").join(","),
+      defaultDescription: "all but endurance",
+    },
     systems: someOf("systems", SYSTEM_NAMES, `Some of ${SYSTEM_NAMES.join(",")}`),
     nodes: atLeast("nodes", 0, 0, "Spandrel's --nodes"),
     scale: atLeast("scale", 0.001, 1, "TPC-H's scale factor"),
@@ -55,6 +70,8 @@ const options = yargs(hideBin(process.argv))
     "pgbench-scale": atLeast("pgbench-scale", 1, 10, "pgbench's scale"),
     clients: atLeast("clients", 1, 16, "Connections of pgbench and the order-entry mix"),
     seconds: atLeast("seconds", 1, 5, "Length of each of their runs"),
+    minutes: atLeast("minutes", 0.1, 10, "Length of the endurance run"),
+    "endurance-scale": atLeast("endurance-scale", 1, 100, "pgbench's scale in it"),
     operations: {
       type: "string",
       describe: "A pattern for the names of everyday operations",

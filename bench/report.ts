@@ -18,7 +18,7 @@ export function geometricMean(values: readonly number[]): number | undefined {
 }
 
 /** As Markdown. The first row is the heading, and the first column holds labels. */
-function printTable(rows: readonly (readonly string[])[]): void {
+export function printTable(rows: readonly (readonly string[])[]): void {
   const widths = rows[0].map((_, column) => Math.max(3, ...rows.map((row) => row[column].length)));
   const rule = widths.map((width, column) => (column === 0 ? "-" : ":").padStart(width, "-"));
   progress("");

@@ -7,14 +7,14 @@ import { Command } from "../../conformance/harness/server.js";
 import type { System } from "./system.js";
 import { connectOverWire } from "./wire.js";
 
-/** The sum of the highest resident sizes of a process and its children. Only Linux tells. */
-function peakMemoryOf(pid: number): number | undefined {
+/** The sum of the present or the highest resident sizes of a process and its children. Only Linux tells. */
+function memoryOf(pid: number, field: "VmRSS" | "VmHWM"): number | undefined {
   const childrenPath = `/proc/${pid}/task/${pid}/children`;
   const status = `/proc/${pid}/status`;
   if (!existsSync(status)) return undefined;
-  const own = Number(/VmHWM:\s*(\d+)/.exec(readFileSync(status, "utf8"))?.[1] ?? 0) * 1024;
+  const own = Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(status, "utf8"))?.[1] ?? 0) * 1024;
   const children = existsSync(childrenPath) ? (readFileSync(childrenPath, "utf8").match(/\d+/g) ?? []) : [];
-  return children.map(Number).reduce((sum, child) => sum + (peakMemoryOf(child) ?? 0), own);
+  return children.map(Number).reduce((sum, child) => sum + (memoryOf(child, field) ?? 0), own);
 }
 
 function sizeOf(directory: string): number {
@@ -42,7 +42,8 @@ export async function startSpandrel(nodes: number): Promise<System> {
       ...(await connectOverWire(
         `postgres://postgres:${password}@127.0.0.1:${await command.ready()}/postgres`,
       )),
-      peakMemoryBytes: () => peakMemoryOf(command.child.pid!),
+      memoryBytes: () => memoryOf(command.child.pid!, "VmRSS"),
+      peakMemoryBytes: () => memoryOf(command.child.pid!, "VmHWM"),
       diskBytes: () => Promise.resolve(sizeOf(directory)),
       stop,
     };

@@ -12,6 +12,7 @@ export interface System {
   query(sql: string): Promise<TextRow[]>;
   /** Loads a file whose fields are separated by `|`. */
   copy(table: string, path: string): Promise<void>;
+  memoryBytes?(): number | undefined;
   peakMemoryBytes?(): number | undefined;
   diskBytes?(): Promise<number>;
   /** Also removes its data. */
