@@ -117,4 +117,3 @@ SELECT count(*), array_agg(seen ORDER BY id) FROM tallied
 ----
 count | array_agg
 9 | {NULL,NULL,2,NULL,4,5,NULL,NULL,8}
-
