@@ -4,6 +4,7 @@
 // result of one uninterrupted run at the same timestamp: none lost, none repeated. A token therefore
 // records a key, never a shard or a block, and that key lies between values of the sharding key.
 import type { KeyOrder } from "../../planner/plan/plan.js";
+import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { intersectRanges, MAX_KEY, type Key, type KeyRange } from "../../sql/data/key.js";
 
 const VERSION = 1;
@@ -22,6 +23,9 @@ export const restartToken = (reached: Key, chunkRows: number): RestartToken => (
   chunkRows,
 });
 
+const isWellFormed = ({ version, reached, chunkRows }: RestartToken): boolean =>
+  version === VERSION && typeof reached === "string" && typeof chunkRows === "number" && chunkRows > 0;
+
 const below = (key: Key): KeyRange => ({ start: "", end: key });
 const from = (key: Key): KeyRange => ({ start: key, end: MAX_KEY });
 
@@ -30,7 +34,10 @@ export function rangesUpTo(ranges: readonly KeyRange[], reached: Key, order: Key
 }
 
 export function rangesAfter(ranges: readonly KeyRange[], token: RestartToken, order: KeyOrder): KeyRange[] {
-  if (token.version !== VERSION)
-    throw new Error(`a restart token of version ${token.version} cannot be resumed`);
+  if (!isWellFormed(token))
+    throw new SqlError(
+      SqlState.protocolViolation,
+      "a node sent a restart token that this version cannot resume",
+    );
   return intersectRanges(ranges, [order === "backward" ? below(token.reached) : from(token.reached)]);
 }

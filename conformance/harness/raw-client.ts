@@ -1,6 +1,7 @@
 // A client that sends exactly the bytes that a test gives it, for what no driver would send.
 import { once } from "node:events";
 import { connect, type Socket } from "node:net";
+import type pg from "pg";
 import { Parser } from "pg-protocol/dist/parser.js";
 import type { BackendMessage } from "pg-protocol/dist/messages.js";
 import type { TestServer } from "./server.js";
@@ -52,15 +53,18 @@ export class RawClient {
     });
   }
 
-  static async open(server: TestServer): Promise<RawClient> {
+  static async open(server: { readonly port: number }): Promise<RawClient> {
     const socket = connect(server.port, "127.0.0.1").setNoDelay();
     await once(socket, "connect");
     return new RawClient(socket);
   }
 
-  /** Takes over the socket of a client that has signed in. */
   static async signedIn(server: TestServer): Promise<RawClient> {
-    const client = await server.connect();
+    return RawClient.takeOver(await server.connect());
+  }
+
+  /** Takes over the socket of a client that has signed in. */
+  static takeOver(client: pg.Client): RawClient {
     return new RawClient((client.connection.stream as Socket).removeAllListeners("data"));
   }
 

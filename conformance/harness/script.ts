@@ -51,6 +51,10 @@ function parseScript(script: string): { cases: Case[]; tail: string[] } {
   }
 }
 
+/** The SQL of each case but those with COPY data. */
+export const statementsOf = (script: string): string[] =>
+  parseScript(script).cases.flatMap(({ directive, body }) => (directive === "copy" ? [] : [body.join("\n")]));
+
 function optionValue({ options }: Case, name: string): string | undefined {
   return options.find((option) => option.startsWith(`${name}=`))?.slice(name.length + 1);
 }
