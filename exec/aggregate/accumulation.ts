@@ -1,5 +1,6 @@
 // How one aggregate call keeps its state for each group. Counts and exact sums live in the group table's
 // cells; any other state is the declaration's own, in a list by group.
+import { isSame } from "../../planner/expressions/match.js";
 import { columnRef, type Expr } from "../../planner/plan/expr.js";
 import type { AggregateCall } from "../../planner/plan/plan.js";
 import type { Environment } from "../../sql/core/environment.js";
@@ -9,7 +10,7 @@ import { tagOf } from "../codegen/call.js";
 import { commaList, js, type Code } from "../codegen/code.js";
 import type { Emitter, Operand } from "../codegen/emitter.js";
 import { callSite } from "../codegen/expression.js";
-import { rowComparator } from "../sort/comparator.js";
+import { rowComparator, valueComparator } from "../sort/comparator.js";
 
 /** The places in generated code that belong to one call and the current group. */
 export interface Places {
@@ -36,7 +37,7 @@ export function accumulationFor(call: AggregateCall, merges: boolean): Accumulat
   const inputs = merges ? [columnRef(call.column)] : call.args;
   if (call.fn.intrinsic === "count") return counting(accumulator, inputs, merges);
   if (call.fn.intrinsic === "exactSum") return summing(accumulator, inputs);
-  if (!merges && sortsItsInput(call)) return sorting(accumulator, call);
+  if (!merges && sortsItsInput(call)) return sortingValues(accumulator, call) ?? sorting(accumulator, call);
   const step = merges ? accumulator.merge! : accumulator.step;
   return {
     accumulator,
@@ -97,6 +98,45 @@ function summing(accumulator: Accumulator, inputs: readonly Expr[]): Accumulatio
       });
     },
     stateOf,
+  };
+}
+
+/** For fewer, a typed array costs more to make than it saves. */
+const MIN_NUMBERS_FOR_TYPED_SORT = 32;
+
+/** For a call whose one argument is also all that it is sorted by. */
+function sortingValues(
+  accumulator: Accumulator,
+  { fn, args, orderBy = [] }: AggregateCall,
+): Accumulation | undefined {
+  const [key] = orderBy;
+  if (args.length !== 1 || orderBy.length > 1) return undefined;
+  const isOrderedSet = fn.directArgCount !== undefined;
+  if (key && !isOrderedSet && !isSame(args[0], columnRef(key.column))) return undefined;
+  const { type } = key?.column ?? args[0];
+  const descending = key?.descending ?? false;
+  const compare = valueComparator({ type, descending, nullsFirst: key?.nullsFirst ?? false });
+  const sortsAsNumbers = type.representation === "integer" || type.representation === "float";
+  function sort(values: Value[]): Iterable<Value> {
+    if (
+      !sortsAsNumbers ||
+      values.length < MIN_NUMBERS_FOR_TYPED_SORT ||
+      values.some((value) => typeof value !== "number")
+    )
+      return values.sort(compare);
+    const numbers = new Float64Array(values as number[]).sort();
+    return descending ? numbers.reverse() : numbers;
+  }
+  return {
+    accumulator,
+    inputs: args,
+    start: () => [],
+    emitStep: (emitter, { store, group }, [{ code }]) => emitter.line(js`${store}[${group}].push(${code});`),
+    stateOf(_cell, stored, environment) {
+      let state = accumulator.start();
+      for (const value of sort(stored as Value[])) state = accumulator.step.call(environment, state, value);
+      return state;
+    },
   };
 }
 

@@ -18,28 +18,47 @@ export function shapeOf(vector: Vector): number {
   }
 }
 
-const READS_BEFORE_DECODING_ALL = 32;
+const READS_BEFORE_DECODING_MANY = 16;
+/** Small enough for V8's young generation and the processor's cache. */
+const STRETCH_BYTES = 2 ** 14;
 const MAX_DECODED_BYTES = 2 ** 26;
 
-/** Once many rows of an ASCII vector are wanted, slices of one string are much cheaper than decoding each. */
+/**
+ * Slices of one string are much cheaper than decoding each row of an ASCII vector. Rows that are read in order are
+ * decoded a stretch at a time, and once many have been read out of order, all are.
+ */
 class TextDecoder {
-  #reads = 0;
-  #whole: string | undefined;
+  #nearReads = 0;
+  #scatteredReads = 0;
+  #decoded = "";
+  /** The bytes that `#decoded` is of. */
+  #start = 0;
+  #end = 0;
+  #lastEnd = 0;
 
   constructor(readonly vector: TextVector) {}
 
   read(index: number): string {
     const { offsets } = this.vector;
-    return this.#whole === undefined
-      ? this.#decode(index)
-      : this.#whole.substring(offsets[index], offsets[index + 1]);
+    const start = offsets[index];
+    const end = offsets[index + 1];
+    if ((start < this.#start || end > this.#end) && !this.#decodeAround(start, end))
+      return textAt(this.vector, index);
+    return this.#decoded.substring(start - this.#start, end - this.#start);
   }
 
-  #decode(index: number): string {
+  #decodeAround(start: number, end: number): boolean {
     const { ascii, bytes } = this.vector;
-    if (++this.#reads === READS_BEFORE_DECODING_ALL && ascii && bytes.length <= MAX_DECODED_BYTES)
-      this.#whole = bytes.toString("latin1");
-    return textAt(this.vector, index);
+    if (!ascii) return false;
+    const isNear =
+      start >= this.#lastEnd - STRETCH_BYTES && end > this.#end && start < this.#lastEnd + STRETCH_BYTES / 8;
+    this.#lastEnd = end;
+    if ((isNear ? ++this.#nearReads : ++this.#scatteredReads) < READS_BEFORE_DECODING_MANY) return false;
+    if (!isNear && bytes.length > MAX_DECODED_BYTES) return false;
+    this.#start = isNear ? start : 0;
+    this.#lastEnd = this.#end = isNear ? Math.min(bytes.length, end + STRETCH_BYTES) : bytes.length;
+    this.#decoded = bytes.toString("latin1", this.#start, this.#end);
+    return true;
   }
 }
 

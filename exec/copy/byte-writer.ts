@@ -5,6 +5,8 @@ const MINUS = 0x2d;
 const POINT = 0x2e;
 /** Up to here a loop is faster than a call into the runtime. */
 const SHORT_BYTES = 40;
+/** The same for `Buffer.copy`, which also makes a view of its source. */
+const SHORT_COPY_BYTES = 96;
 
 function digitCount(magnitude: number): number {
   let count = 1;
@@ -63,7 +65,7 @@ export class ByteWriter {
 
   append(source: Buffer, start = 0, end = source.length): void {
     this.reserve(end - start);
-    if (end - start > SHORT_BYTES) {
+    if (end - start > SHORT_COPY_BYTES) {
       this.length += source.copy(this.bytes, this.length, start, end);
       return;
     }

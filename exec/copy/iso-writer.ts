@@ -18,9 +18,14 @@ function setPair(bytes: Buffer, at: number, value: number): void {
   bytes[at + 1] = ZERO + value - tens * 10;
 }
 
+/** Neighbouring rows are often of one day. */
+let lastDays = 0;
+let lastDate = civilOfDay(lastDays);
+
 export function writeIsoDate(output: ByteWriter, days: number, environment: Environment): boolean {
   if (days < FIRST_DAY || days > LAST_DAY || dateStyleOf(environment).format !== "ISO") return false;
-  const { year, month, day } = civilOfDay(days);
+  if (days !== lastDays) lastDate = civilOfDay((lastDays = days));
+  const { year, month, day } = lastDate;
   output.reserve(10);
   const { bytes, length: at } = output;
   setPair(bytes, at, (year / 100) | 0);

@@ -6,19 +6,22 @@ import type { Environment } from "../../sql/core/environment.js";
 import type { SqlType } from "../../sql/core/type.js";
 import { valueAt, type Vector } from "../../sql/data/vector.js";
 import { date, timestamp, timestamptz } from "../../sql/datetime/types.js";
+import type { Decimal } from "../../sql/numeric/decimal.js";
 import { int2, int4, int8, oid } from "../../sql/types/integer.js";
+import { numeric } from "../../sql/types/numeric.js";
 import { plainText } from "../../sql/types/text.js";
 import type { ByteWriter } from "./byte-writer.js";
 import { writeIsoDate, writeIsoInstant, writeIsoTimestamp } from "./iso-writer.js";
 
 export interface TextEncoder {
   readonly type: SqlType;
-  readonly shortcut: "text" | "integer" | "decimal" | "date" | "timestamp" | "instant" | "none";
+  readonly shortcut: "text" | "integer" | "decimal" | "date" | "timestamp" | "instant" | "numeric" | "none";
   readonly scale: number;
 }
 
 const SHORTCUTS = new Map<SqlType, TextEncoder["shortcut"]>([
   ...[int2, int4, int8, oid].map((type) => [type, "integer"] as const),
+  [numeric, "numeric"],
   [date, "date"],
   [timestamp, "timestamp"],
   [timestamptz, "instant"],
@@ -59,6 +62,13 @@ function writeNumber(
   }
 }
 
+function writeDecimal(output: ByteWriter, { unscaled, scale }: Decimal): boolean {
+  if (typeof unscaled !== "number" || !Number.isFinite(unscaled)) return false;
+  if (scale === 0) output.integer(unscaled);
+  else output.decimal(unscaled, scale);
+  return true;
+}
+
 /** False for NULL, of which it writes nothing. */
 export function writeText(
   output: ByteWriter,
@@ -79,6 +89,7 @@ export function writeText(
   const value = valueAt(vector, index);
   if (value === null) return false;
   if (typeof value === "number" && writeNumber(output, encoder, value, environment)) return true;
+  if (encoder.shortcut === "numeric" && writeDecimal(output, value as Decimal)) return true;
   output.string(encoder.shortcut === "text" ? (value as string) : encoder.type.format(value, environment));
   return true;
 }

@@ -88,10 +88,8 @@ class LineWriter implements CopyWriter {
       if (!writeText(output, this.#encoders[column], batch.columns[column], index, this.#environment)) {
         output.append(this.#nullBytes);
       } else if (this.#needsRewriting(output, start, column)) {
-        const value = Buffer.from(output.bytes.subarray(start, output.length));
-        output.length = start;
-        if (this.#isCsv) this.#writeQuoted(output, value);
-        else this.#writeEscaped(output, value);
+        if (this.#isCsv) this.#quoteFrom(output, start);
+        else this.#escapeFrom(output, start);
       }
     }
     output.byte(LINE_FEED);
@@ -106,22 +104,36 @@ class LineWriter implements CopyWriter {
     return this.#encoders.length === 1 && spells(END_MARKER, bytes, start, end);
   }
 
-  #writeQuoted(output: ByteWriter, value: Buffer): void {
-    output.byte(this.#quote);
-    for (const byte of value) {
-      if (byte === this.#quote || byte === this.#escape) output.byte(this.#escape);
-      output.byte(byte);
+  /** Both rewrite the end of the output in place, from its last byte backwards. */
+  #quoteFrom(output: ByteWriter, start: number): void {
+    const quote = this.#quote;
+    const escape = this.#escape;
+    const end = output.length;
+    output.reserve(end - start + 2);
+    const { bytes } = output;
+    let escapes = 0;
+    for (let at = start; at < end; at++) if (bytes[at] === quote || bytes[at] === escape) escapes++;
+    let target = (output.length = end + escapes + 2);
+    bytes[--target] = quote;
+    let at = end;
+    while (target - at > 1) {
+      const byte = (bytes[--target] = bytes[--at]);
+      if (byte === quote || byte === escape) bytes[--target] = escape;
     }
-    output.byte(this.#quote);
+    bytes.copyWithin(start + 1, start, at);
+    bytes[start] = quote;
   }
 
-  #writeEscaped(output: ByteWriter, value: Buffer): void {
-    for (const byte of value) {
-      if (this.#isSpecial[byte] === 0) output.byte(byte);
-      else {
-        output.byte(BACKSLASH);
-        output.byte(ESCAPE_LETTERS.get(byte) ?? byte);
-      }
+  #escapeFrom(output: ByteWriter, start: number): void {
+    const isSpecial = this.#isSpecial;
+    const end = output.length;
+    output.reserve(end - start);
+    const { bytes } = output;
+    for (let at = start; at < end; at++) output.length += isSpecial[bytes[at]];
+    for (let at = end, target = output.length; target > at;) {
+      const byte = bytes[--at];
+      bytes[--target] = isSpecial[byte] === 0 ? byte : (ESCAPE_LETTERS.get(byte) ?? byte);
+      if (isSpecial[byte] !== 0) bytes[--target] = BACKSLASH;
     }
   }
 }

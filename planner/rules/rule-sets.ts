@@ -4,7 +4,7 @@ import { decorrelateApply, decorrelateScalarAggregate } from "./logical/decorrel
 import * as projects from "./logical/hoist-project.js";
 import { hoistFilterSubquery, hoistValueSubquery } from "./logical/hoist-subquery.js";
 import { inlineCte } from "./logical/inline-cte.js";
-import { lowerAggregates, shareAggregates } from "./logical/lower-aggregates.js";
+import { lowerAggregates, lowerWindowAggregates, shareAggregates } from "./logical/lower-aggregates.js";
 import * as filters from "./logical/push-filter.js";
 import { eliminateSort, pushLimitIntoJoin, pushLimitIntoUnionAll } from "./logical/push-limit.js";
 import * as joins from "./logical/simplify-join.js";
@@ -30,6 +30,7 @@ export const NORMALIZING_RULES = new RuleSet([
   projects.hoistProjectAboveApply,
   projects.hoistProjectAboveAggregate,
   projects.hoistProjectAboveSort,
+  projects.hoistProjectAboveWindow,
   projects.hoistProjectAboveLimit,
   projects.hoistProjectAboveDistinct,
   projects.hoistProjectAboveLockRows,
@@ -37,6 +38,7 @@ export const NORMALIZING_RULES = new RuleSet([
   joins.simplifyUniqueJoin,
   joins.eliminateJoinWithOneRow,
   lowerAggregates,
+  lowerWindowAggregates,
   shareAggregates,
   eliminateSort,
   pushLimitIntoJoin,

@@ -1,6 +1,6 @@
 // Copies of some rows of a vector, in the vector's own form where that is cheap.
 import type { Value } from "../core/value.js";
-import { batchOf, type Batch } from "./batch.js";
+import { batchOf, vectorIndex, type Batch } from "./batch.js";
 import { valueAt, valueVector, type NullFlags, type TextVector, type Vector } from "./vector.js";
 
 /** Up to this many rows, plain values cost less than setting up typed arrays. */
@@ -8,11 +8,29 @@ export const FEW_ROWS = 16;
 
 /** A batch that holds only its own rows, for keeping or shipping. */
 export function compactBatch(batch: Batch): Batch {
+  if (isOnlyPlainValues(batch)) return batch;
+  if (batch.count <= FEW_ROWS) return copyFewRows(batch);
   const indexes = indexesOf(batch);
   return batchOf(
     batch.columns.map((vector) => gatherVector(vector, indexes)),
     batch.count,
   );
+}
+
+function isOnlyPlainValues({ columns, count, offset, selection }: Batch): boolean {
+  if (selection || offset > 0) return false;
+  for (const vector of columns) if (vector.kind !== "values" || vector.values.length !== count) return false;
+  return true;
+}
+
+function copyFewRows(batch: Batch): Batch {
+  const columns: Vector[] = [];
+  for (const vector of batch.columns) {
+    const values: Value[] = [];
+    for (let row = 0; row < batch.count; row++) values.push(valueAt(vector, vectorIndex(batch, row)));
+    columns.push(valueVector(values));
+  }
+  return batchOf(columns, batch.count);
 }
 
 /** Where in its vectors each row of a batch is. */
@@ -44,8 +62,12 @@ export function gatherVector(vector: Vector, indexes: Int32Array): Vector {
 }
 
 export function gatherValues(vector: Vector, indexes: Int32Array): Value[] {
-  const values: Value[] = [];
-  for (let row = 0; row < indexes.length; row++) values.push(valueAt(vector, indexes[row]));
+  const count = indexes.length;
+  const values = new Array<Value>(count).fill(null);
+  if (vector.kind === "values") {
+    const source = vector.values;
+    for (let row = 0; row < count; row++) values[row] = source[indexes[row]];
+  } else for (let row = 0; row < count; row++) values[row] = valueAt(vector, indexes[row]);
   return values;
 }
 
@@ -88,13 +110,21 @@ export function approximateBytes({ columns }: Batch): number {
   return columns.reduce((sum, vector) => sum + vectorBytes(vector), 64);
 }
 
-function valuesBytes(values: Iterable<Value>): number {
-  let bytes = 0;
-  for (const value of values) {
-    bytes += 16;
+const BYTES_PER_VALUE = 16;
+
+function objectBytes(value: object): number {
+  if (Array.isArray(value)) return valuesBytes(value as Value[]);
+  // A numeric is by far the commonest, and listing an object's values is slow.
+  if (typeof (value as { unscaled?: unknown }).unscaled === "number") return 2 * BYTES_PER_VALUE;
+  return ArrayBuffer.isView(value) ? value.byteLength : valuesBytes(Object.values(value) as Value[]);
+}
+
+function valuesBytes(values: readonly Value[]): number {
+  let bytes = values.length * BYTES_PER_VALUE;
+  for (let index = 0; index < values.length; index++) {
+    const value = values[index];
     if (typeof value === "string") bytes += value.length;
-    else if (ArrayBuffer.isView(value)) bytes += value.byteLength;
-    else if (typeof value === "object" && value !== null) bytes += valuesBytes(Object.values(value));
+    else if (typeof value === "object" && value !== null) bytes += objectBytes(value);
   }
   return bytes;
 }

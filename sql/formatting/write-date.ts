@@ -129,7 +129,10 @@ const ALWAYS_PADDED = /^(?:MS|US|FF\d|TZM)$/;
 const SIGN_TAKES_A_PLACE = /^(?:MS|US|FF\d|DDD?|WW)$/;
 const NEEDS_CALENDAR = /^(?:A\.?D\.?|B\.?C\.?|MON(?:TH)?|DA?Y|I?D|TZ[HM]?|OF)$/;
 
+const TWO_DIGITS = Array.from({ length: 100 }, (_, value) => String(value).padStart(2, "0"));
+
 function padNumber(value: number, width: number, signTakesAPlace = false): string {
+  if (width === 2 && value >= 0 && value < 100) return TWO_DIGITS[value];
   if (value >= 0) return String(value).padStart(width, "0");
   return `-${String(-value).padStart(signTakesAPlace ? width - 1 : width, "0")}`;
 }

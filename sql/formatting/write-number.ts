@@ -135,6 +135,58 @@ function fillTemplate(template: NumberTemplate, write: (pattern: NumberPattern) 
   return text;
 }
 
+function writeDigits(template: NumberTemplate, digits: string, isNegative: boolean): string {
+  const writer = new NumberWriter(template, digits, isNegative);
+  return fillTemplate(template, (pattern) => writer.write(pattern));
+}
+
+/** What a template makes of all numbers of one shape: stretches of their digits, each after some fixed text. */
+type Layout = readonly Readonly<{ text: string; start: number; end: number }>[];
+
+const MAX_LAID_OUT_DIGITS = 32;
+/** Stands for a digit. No text holds it. */
+const ANY_DIGIT = "\0";
+const layouts = new WeakMap<NumberTemplate, Map<number, Layout>>();
+
+/** Only the digits from `start` to `end` vary. */
+function layoutOf(
+  template: NumberTemplate,
+  digits: string,
+  isNegative: boolean,
+  start: number,
+  end: number,
+): Layout {
+  const masked =
+    digits.slice(0, start) + digits.slice(start, end).replace(/\d/g, ANY_DIGIT) + digits.slice(end);
+  const layout: { text: string; start: number; end: number }[] = [];
+  let place = -1;
+  for (const text of writeDigits(template, masked, isNegative).split(ANY_DIGIT)) {
+    place = masked.indexOf(ANY_DIGIT, place + 1);
+    const last = layout.at(-1);
+    if (text === "" && last?.end === place) last.end++;
+    else layout.push({ text, start: place, end: place + 1 });
+  }
+  // Nothing was cut out after the last part.
+  layout.at(-1)!.end--;
+  return layout;
+}
+
+/** Apart from TH, a template looks only at how many digits there are, and at the zeros at either end. */
+function writeByLayout(template: NumberTemplate, digits: string, isNegative: boolean): string {
+  if (template.has.has("TH")) return writeDigits(template, digits, isNegative);
+  const start = digits[0] === "0" ? 1 : 0;
+  let end = digits.length;
+  while (end > start && digits[end - 1] === "0") end--;
+  const shape = ((digits.length * MAX_LAID_OUT_DIGITS + end) * 2 + start) * 2 + Number(isNegative);
+  let known = layouts.get(template);
+  if (!known) layouts.set(template, (known = new Map()));
+  let layout = known.get(shape);
+  if (!layout) known.set(shape, (layout = layoutOf(template, digits, isNegative, start, end)));
+  let written = "";
+  for (const part of layout) written += part.text + digits.slice(part.start, part.end);
+  return written;
+}
+
 function writeRoman(template: NumberTemplate, value: Decimal): string {
   const whole = isFinite(value) ? decimalToNumber(round(value)) : 0;
   const numeral = whole >= 1 && whole <= MAX_ROMAN ? toRoman(whole) : "#".repeat(ROMAN_WIDTH);
@@ -170,6 +222,8 @@ export function writeNumber(template: NumberTemplate, value: Decimal, significan
   const shape =
     room < template.fractionPlaces ? { ...template, fractionPlaces: Math.max(0, room) } : template;
   const shown = (isFloat && isFinite(value) ? roundHalfToEven : round)(shifted, shape.fractionPlaces);
-  const writer = new NumberWriter(shape, formatDecimal(abs(shown)), (isFloat ? value : shown).unscaled < 0);
-  return fillTemplate(template, (pattern) => writer.write(pattern));
+  const digits = formatDecimal(abs(shown));
+  const isNegative = (isFloat ? value : shown).unscaled < 0;
+  const hasLayout = shape === template && isFinite(value) && digits.length < MAX_LAID_OUT_DIGITS;
+  return (hasLayout ? writeByLayout : writeDigits)(shape, digits, isNegative);
 }

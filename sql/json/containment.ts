@@ -2,7 +2,7 @@
 import { scalar } from "../core/function.js";
 import { rememberLast } from "../functions/declare.js";
 import { bool } from "../types/boolean.js";
-import { canonicalMember, elementsOf, isScalar, kindOf, partsOf } from "./navigate.js";
+import { elementsOf, isScalar, kindOf, memberFinder, partsOf } from "./navigate.js";
 import { jsonb, withShortestNumbers } from "./types.js";
 
 type Test = (whole: string) => boolean;
@@ -22,15 +22,22 @@ function arrayTest(wanted: readonly string[]): Test {
   };
 }
 
+/** A member that holds one of these is written the same way in every document that contains it. */
+const hasOneSpelling = (value: string): boolean => isScalar(value) && kindOf(value) !== "number";
+
 function objectTest(part: string): Test {
   const { keys, values } = partsOf(part);
-  const tests = values.map(testFor);
-  return (whole) =>
-    kindOf(whole) === "object" &&
-    tests.every((test, position) => {
-      const member = canonicalMember(whole, keys[position]);
+  const tests = keys.map((key, position): Test => {
+    const value = values[position];
+    const [find, test] = [memberFinder(key), testFor(value)];
+    const needed = hasOneSpelling(value) ? `${key.slice(1)}: ${value}` : undefined;
+    return (whole) => {
+      const member = needed === undefined || whole.includes(needed) ? find(whole) : null;
       return member !== null && test(member);
-    });
+    };
+  });
+  if (tests.length === 1) return tests[0];
+  return (whole) => kindOf(whole) === "object" && tests.every((test) => test(whole));
 }
 
 function testFor(part: string): Test {
@@ -56,7 +63,8 @@ for (const [name, operator] of Object.entries({ jsonb_contains: "@>", jsonb_cont
     returns: bool,
     bind() {
       const testOf = rememberLast(topTestFor);
-      return { run: (left, right) => (operator === "@>" ? testOf(right)(left) : testOf(left)(right)) };
+      if (operator === "@>") return { run: (whole, part) => testOf(part)(whole) };
+      return { run: (part, whole) => testOf(part)(whole) };
     },
   });
 }

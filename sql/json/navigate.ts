@@ -100,6 +100,27 @@ export function canonicalMember(jsonb: string, writtenKey: string): string | nul
   return null;
 }
 
+/** A closing quote is followed by one of these, so a key that begins with another can only be found at an opening one. */
+const MAY_FOLLOW_STRING = /^"[,:}\]]/;
+
+/** As `canonicalMember`, for many documents. A search for the key's text settles most with no walk over what precedes it. */
+export function memberFinder(writtenKey: string): (jsonb: string) => string | null {
+  if (MAY_FOLLOW_STRING.test(writtenKey)) return (jsonb) => canonicalMember(jsonb, writtenKey);
+  // Without its opening quote, at which the search would stop far more often.
+  const sought = `${writtenKey.slice(1)}: `;
+  return (jsonb) => {
+    if (jsonb.charCodeAt(0) !== Char.openBrace) return null;
+    const found = jsonb.indexOf(sought, 2);
+    if (found < 0) return null;
+    const isKey =
+      jsonb.charCodeAt(found - 1) === Char.quote && jsonb.charCodeAt(found - 2) !== Char.backslash;
+    const nested = found === 2 ? -1 : jsonb.indexOf("{", 1);
+    if (!isKey || (nested >= 0 && nested < found)) return canonicalMember(jsonb, writtenKey);
+    const start = found + sought.length;
+    return jsonb.slice(start, endOfValue(jsonb, start));
+  };
+}
+
 /** A negative index counts from the end. */
 export function elementAt(json: string, index: number): string | null {
   if (kindOf(json) !== "array") return null;

@@ -26,6 +26,7 @@ import {
   isScalar,
   kindOf,
   lastMember,
+  memberFinder,
   membersOf,
   type JsonKind,
 } from "./navigate.js";
@@ -35,8 +36,8 @@ import { json, JSON_TYPES, jsonb } from "./types.js";
 type Lookup = (document: string, key: string) => string | null;
 
 function jsonbLookup(): Lookup {
-  const written = rememberLast(encodeString);
-  return (document, key) => canonicalMember(document, written(key));
+  const finderOf = rememberLast((key: string) => memberFinder(encodeString(key)));
+  return (document, key) => finderOf(key)(document);
 }
 
 export const jsonbMember: Lookup = (document, key) => canonicalMember(document, encodeString(key));

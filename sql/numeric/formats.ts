@@ -14,6 +14,7 @@ import {
   truncate,
   type Decimal,
 } from "./decimal.js";
+import { formatScaled } from "./digits.js";
 import { absExact, DOUBLE_POWERS, shiftDigits } from "./exact.js";
 
 /** A double holds any integer of so many digits exactly. */
@@ -65,12 +66,7 @@ function parseOtherDecimal(text: string): Decimal {
 
 export const parseDecimal = (text: string): Decimal => parsePlainDecimal(text) ?? parseOtherDecimal(text);
 
-export function formatScaled(unscaled: Integer, scale: number): string {
-  if (scale === 0) return String(unscaled);
-  const digits = String(absExact(unscaled)).padStart(scale + 1, "0");
-  const point = digits.length - scale;
-  return `${unscaled < 0 ? "-" : ""}${digits.slice(0, point)}.${digits.slice(point)}`;
-}
+export { formatScaled };
 
 export const formatDecimal = (value: Decimal): string => formatScaled(value.unscaled, value.scale);
 

@@ -25,6 +25,8 @@ interface State {
 
 interface Closure {
   readonly accepts: boolean;
+  /** Whether it accepts, or nothing can follow. */
+  readonly decides: boolean;
   readonly consumers: readonly Step[];
   readonly afterAscii: (State | undefined)[];
   afterOther?: Map<number, State>;
@@ -134,7 +136,14 @@ export class Automaton {
     }
     const consumers = [...reached].filter((step) => step.test);
     const afterAscii = new Array<State | undefined>(128).fill(undefined);
-    const closure = { accepts: reached.has(this.#accept), consumers, afterAscii, afterOther: undefined };
+    const accepts = reached.has(this.#accept);
+    const closure = {
+      accepts,
+      decides: accepts || consumers.length === 0,
+      consumers,
+      afterAscii,
+      afterOther: undefined,
+    };
     this.#charge(reached.size + afterAscii.length);
     if (context === 0) state.plain = closure;
     else (state.byContext ??= new Map()).set(context, closure);
@@ -184,7 +193,21 @@ export class Scan {
     let { position } = this;
     let state = this.#state;
     let fuel = subject.fuel - 16;
+    const isPlainForward = !contexts && !automaton.backward;
     for (; fuel > 0; fuel--) {
+      if (isPlainForward && position > 0) {
+        // Most characters are ASCII, lead to a state that has been met, and decide nothing.
+        const start = position;
+        for (const stop = Math.min(limit, position + fuel - 1); position < stop; position++) {
+          const { plain } = state;
+          if (plain === undefined || plain.decides) break;
+          const code = text.charCodeAt(position);
+          const next = code < 128 ? plain.afterAscii[code] : undefined;
+          if (next === undefined) break;
+          state = next;
+        }
+        fuel -= position - start;
+      }
       const context = contexts ? contexts[position] : edgeContext(text, position);
       const closure = (context === 0 && state.plain) || automaton.close(state, context);
       if (closure.accepts) accepted[wanted === "all" ? accepted.length : 0] = position;

@@ -79,7 +79,7 @@ class Parser {
 
   #literal(): RegexNode {
     const items: RegexNode[] = [];
-    while (!this.#reader.atEnd) items.push({ kind: "Character", test: this.#reader.characterTest() });
+    while (!this.#reader.atEnd) items.push(this.#reader.character());
     return sequence(items);
   }
 
@@ -159,7 +159,7 @@ class Parser {
     if (this.#advanced && reader.take("(?:")) return this.#uncaptured();
     if (reader.take(`${this.#prefix}(`)) return this.#inLookaround ? this.#uncaptured() : this.#group();
     if (!(this.#basic && first && reader.sees("*")) && this.#bounds()) throw nothingToRepeat();
-    return this.#backReference() ?? { kind: "Character", test: reader.characterTest() };
+    return this.#backReference() ?? reader.character();
   }
 
   #uncaptured(): RegexNode {

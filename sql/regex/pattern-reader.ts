@@ -1,7 +1,7 @@
 // Reads the parts of a pattern that stand for one character: literals, escapes and bracket expressions.
 import { CHARACTER_CLASSES, characterNamed, ignoringCase, NEWLINE } from "./character-classes.js";
 import type { RegexOptions } from "./options.js";
-import { invalidRegex, type CharacterTest } from "./tree.js";
+import { invalidRegex, type CharacterTest, type RegexNode } from "./tree.js";
 
 const MAX_CODE = 0x7ffffffe;
 
@@ -18,6 +18,8 @@ const invalidRange = (): Error => invalidRegex("invalid character range");
 
 /** One character's code, or a class of them. */
 type Member = number | CharacterTest;
+
+const classNode = (test: CharacterTest): RegexNode => ({ kind: "Character", test, literal: undefined });
 
 export class PatternReader {
   offset = 0;
@@ -56,12 +58,16 @@ export class PatternReader {
   }
 
   /** Reads whatever stands for a character next. */
-  characterTest(): CharacterTest {
-    const { stopAtNewline, syntax } = this.options;
-    if (syntax === "literal") return this.#testOf([this.takeCharacter()]);
-    if (this.take(".")) return (code) => !stopAtNewline || code !== NEWLINE;
-    if (this.take("[")) return this.#bracket();
-    return this.#testOf([this.take("\\") ? this.#escape() : this.takeCharacter()]);
+  character(): RegexNode {
+    const { stopAtNewline, syntax, ignoreCase } = this.options;
+    let member: Member;
+    if (syntax === "literal") member = this.takeCharacter();
+    else if (this.take(".")) return classNode((code) => !stopAtNewline || code !== NEWLINE);
+    else if (this.take("[")) return classNode(this.#bracket());
+    else member = this.take("\\") ? this.#escape() : this.takeCharacter();
+    const literal =
+      typeof member === "number" && member < 128 && !ignoreCase ? String.fromCharCode(member) : undefined;
+    return { kind: "Character", test: this.#testOf([member]), literal };
   }
 
   #testOf(members: readonly Member[]): CharacterTest {

@@ -33,6 +33,18 @@ function isAnchored(node: RegexNode): boolean {
   return node.kind === "Assertion" && node.bits === Anchor.textStart;
 }
 
+/** The longest run of plain characters that every match holds, and whether a match begins with it. */
+function requiredText(root: RegexNode): { text: string; isPrefix: boolean } {
+  const items = root.kind === "Sequence" ? root.items : [root];
+  let longest = { text: "", isPrefix: false };
+  let text = "";
+  for (const [position, item] of items.entries()) {
+    text = item.kind === "Character" && item.literal !== undefined ? text + item.literal : "";
+    if (text.length > longest.text.length) longest = { text, isPrefix: text.length === position + 1 };
+  }
+  return longest;
+}
+
 export interface Search {
   /** Where the first match may start. What comes before still counts for anchors and lookbehind. */
   readonly from?: number;
@@ -44,20 +56,24 @@ export class Regex {
   readonly #tree: RegexTree;
   readonly #anchored: boolean;
   readonly #detector: Automaton;
+  readonly #required: ReturnType<typeof requiredText>;
 
   constructor(tree: RegexTree) {
     this.#tree = tree;
     this.groupCount = tree.groupCount;
     this.#anchored = isAnchored(tree.root);
+    this.#required = requiredText(tree.root);
     this.#detector = (this.#anchored ? forward : floatingForward)(tree.root);
   }
 
   /** Gives `wanted` if there is a match, and its opposite if not. */
   *test(text: string, wanted = true): Task<boolean> {
     const tree = this.#tree;
+    const found = text.indexOf(this.#required.text);
+    if (found < 0) return !wanted;
     if (tree.hasBackReferences) return ((yield* this.first(text)) !== undefined) === wanted;
     const subject = needsContexts(tree) ? yield* subjectWithContexts(tree, text) : plainSubject(text);
-    const scan = new Scan(this.#detector, subject, 0, text.length, "first");
+    const scan = new Scan(this.#detector, subject, this.#required.isPrefix ? found : 0, text.length, "first");
     if (!scan.advance()) yield* finish(scan);
     return scan.accepted.length > 0 === wanted;
   }
@@ -75,7 +91,7 @@ export class Regex {
 
   /** Visits the matches that do not overlap, from the left, until `visit` returns false. */
   *each(text: string, { from = 0, withGroups }: Search, visit: (match: Match) => boolean): Task {
-    if (from > text.length) return;
+    if (from > text.length || !text.includes(this.#required.text, from)) return;
     const tree = this.#tree;
     const subject = needsContexts(tree) ? yield* subjectWithContexts(tree, text) : plainSubject(text);
     const starts = this.#anchored

@@ -34,7 +34,8 @@ type Node<Kind, Fields> = Readonly<{ kind: Kind } & Fields> & {
 };
 
 export type RegexNode =
-  | Node<"Character", { test: CharacterTest }>
+  /** `literal` is set if only that character passes. */
+  | Node<"Character", { test: CharacterTest; literal: string | undefined }>
   /** Holds where any of the bits is set, or where none is if negated. */
   | Node<"Assertion", { bits: number; negated: boolean }>
   | Node<"Alternatives", { branches: readonly RegexNode[] }>

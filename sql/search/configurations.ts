@@ -1,7 +1,6 @@
 // Text search configurations, which turn tokens into lexemes: `simple` lowers their case, and `english`
 // also drops stop words and stems the rest.
 import { createRequire } from "node:module";
-import { LRUCache } from "lru-cache";
 import type { Stemmer } from "snowball-stemmers";
 import { defineCast } from "../core/cast.js";
 import { SqlError, SqlState, unsupported } from "../core/errors.js";
@@ -33,13 +32,25 @@ function stem(word: string): string {
   return SHORT_DOUBLE.exec(word)?.[1] ?? stemmer.stem(word);
 }
 
-const stems = new LRUCache<string, string>({ max: 50_000, memoMethod: stem });
+const MAX_KNOWN_WORDS = 50_000;
+/** Emptied when it is full, since keeping words in order of use would cost more than looking one up. */
+const englishLexemes = new Map<string, string>();
 
 /** Gives a word's lexeme, or the empty string for a stop word. */
 export type Dictionary = (word: string) => string;
 
 const simple: Dictionary = (word) => word.toLowerCase();
-const english: Dictionary = (word) => (ENGLISH_STOP_WORDS.has(simple(word)) ? "" : stems.memo(simple(word)));
+
+function english(word: string): string {
+  const known = englishLexemes.get(word);
+  if (known !== undefined) return known;
+  // A copy, since a slice would keep its whole document in memory.
+  const kept = structuredClone(word);
+  const lexeme = ENGLISH_STOP_WORDS.has(simple(kept)) ? "" : stem(simple(kept));
+  if (englishLexemes.size === MAX_KNOWN_WORDS) englishLexemes.clear();
+  englishLexemes.set(kept, lexeme);
+  return lexeme;
+}
 
 export const DEFAULT_CONFIGURATION = 13_283;
 
@@ -116,12 +127,22 @@ export interface AnalyzedToken {
   readonly lexeme: string;
 }
 
-export function analyze(document: string, dictionary: Dictionary): AnalyzedToken[] {
+const isTooLong = (text: string): boolean =>
+  text.length > MAX_LEXEME_BYTES / 3 && Buffer.byteLength(text) > MAX_LEXEME_BYTES;
+
+export function analyze(document: string, dictionary: Dictionary, keepsGaps = false): AnalyzedToken[] {
+  const analyzed: AnalyzedToken[] = [];
   let position = 0;
-  return tokenize(document).map((token) => {
+  for (const token of tokenize(document, keepsGaps)) {
     const { kind, text } = token;
-    if (kind === "tag" || kind === "other" || Buffer.byteLength(text) > MAX_LEXEME_BYTES)
-      return { token, position: 0, lexeme: "" };
-    return { token, position: ++position, lexeme: (kind === "word" ? dictionary : simple)(text) };
-  });
+    if (kind === "tag" || kind === "other" || isTooLong(text))
+      analyzed.push({ token, position: 0, lexeme: "" });
+    else
+      analyzed.push({
+        token,
+        position: ++position,
+        lexeme: kind === "word" ? dictionary(text) : simple(text),
+      });
+  }
+  return analyzed;
 }

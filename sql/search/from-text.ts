@@ -1,4 +1,5 @@
 // Makes vectors and queries of ordinary text.
+import { compareText } from "../types/text.js";
 import { analyze, type AnalyzedToken, type Dictionary } from "./configurations.js";
 import {
   checkQuerySize,
@@ -11,17 +12,41 @@ import {
 } from "./query.js";
 import { makeVector, occurrenceAt, type TextVector } from "./vector.js";
 
-export function vectorOfTokens(tokens: readonly AnalyzedToken[]): TextVector {
-  const words = tokens.filter(({ lexeme }) => lexeme !== "");
-  return makeVector(words.map(({ lexeme, position }) => ({ lexeme, occurrences: [occurrenceAt(position)] })));
+type Word = Pick<AnalyzedToken, "lexeme" | "position">;
+
+/** Up to this many words, putting each in its place costs less than a table and a sort. */
+const FEW_WORDS = 24;
+
+/** The words' positions must ascend. */
+export function vectorOfTokens(tokens: readonly Word[]): TextVector {
+  if (tokens.length > FEW_WORDS) {
+    const words = tokens.filter(({ lexeme }) => lexeme !== "");
+    return makeVector(
+      words.map(({ lexeme, position }) => ({ lexeme, occurrences: [occurrenceAt(position)] })),
+    );
+  }
+  const entries: { lexeme: string; occurrences: number[] }[] = [];
+  for (const { lexeme, position } of tokens) {
+    if (lexeme === "") continue;
+    let place = entries.length;
+    while (place > 0 && compareText(entries[place - 1].lexeme, lexeme) > 0) place--;
+    if (place > 0 && entries[place - 1].lexeme === lexeme) {
+      entries[place - 1].occurrences.push(occurrenceAt(position));
+      continue;
+    }
+    for (let moved = entries.length; moved > place; moved--) entries[moved] = entries[moved - 1];
+    entries[place] = { lexeme, occurrences: [occurrenceAt(position)] };
+  }
+  return entries;
 }
 
 /** `gap` positions are left out after each text that has a lexeme, so that no phrase matches across two. */
 export function vectorOfTexts(texts: readonly string[], dictionary: Dictionary, gap = 1): TextVector {
+  if (texts.length === 1) return vectorOfTokens(analyze(texts[0], dictionary));
   let offset = 0;
   const tokens = texts.flatMap((text) => {
     const words = analyze(text, dictionary).filter(({ position }) => position > 0);
-    const moved = words.map((word) => ({ ...word, position: word.position + offset }));
+    const moved = words.map(({ lexeme, position }) => ({ lexeme, position: position + offset }));
     offset += words.length + (words.some(({ lexeme }) => lexeme !== "") ? gap : 0);
     return moved;
   });

@@ -59,7 +59,7 @@ class Headline {
     private readonly options: Options,
   ) {
     const terms = termsOf(query);
-    this.#tokens = analyze(document, dictionary);
+    this.#tokens = analyze(document, dictionary, true);
     this.#isMarked = this.#tokens.map(
       ({ lexeme }) =>
         lexeme !== "" &&

@@ -63,14 +63,16 @@ function satisfies(node: QueryNode, lookup: Lookup): boolean {
   }
 }
 
-function occurrencesOf(entries: TextVector, { weights }: Term): Occurrence[] {
-  const all = entries.flatMap(({ occurrences }) => occurrences);
+function occurrencesOf(entries: TextVector, { weights }: Term): readonly Occurrence[] {
+  const all =
+    entries.length === 1 ? entries[0].occurrences : entries.flatMap(({ occurrences }) => occurrences);
   return weights === 0 ? all : all.filter((occurrence) => weights & (1 << weightOf(occurrence)));
 }
 
 export function matches(vector: TextVector, { root }: TextQuery): boolean {
   function lookup(term: Term): number[] | undefined {
     const entries = findEntries(vector, term.lexeme, term.isPrefix);
+    if (entries.length === 0) return undefined;
     if (entries.some(({ occurrences }) => occurrences.length === 0)) return [];
     const positions = occurrencesOf(entries, term).map(positionOf);
     return positions.length > 0 ? positions : undefined;

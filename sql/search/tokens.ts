@@ -1,5 +1,6 @@
 // Cuts a document into tokens, as PostgreSQL's default parser does. The tokens' texts, leaving out the
 // `whole` ones, add up to the document: a hyphenated word or a URL comes first whole, and then in its parts.
+import { isDigit } from "../types/characters.js";
 
 export interface Token {
   /** A `word` has only letters, and is stemmed. A `name`, such as a host or `ipv6`, and a `number` are kept as they are. */
@@ -26,8 +27,6 @@ const PATTERNS = {
   digits: String.raw`\d+`,
 };
 
-/** Most tokens are plain words and blanks, which need none of the above. */
-const PLAIN = /[a-z]+(?=[ ,;!?\n]|\.?$|\. )/iy;
 const ANY_TOKEN = new RegExp(
   Object.entries(PATTERNS)
     .map(([name, pattern]) => `(?<${name}>${pattern})`)
@@ -58,28 +57,68 @@ function tokensOfMatch(text: string, groups: Record<string, string | undefined>)
   return [{ kind: groups.tag ? "tag" : groups.other ? "other" : "name", text }];
 }
 
+const isAsciiLetter = (unit: number): boolean => (unit | 32) >= 97 && (unit | 32) <= 122;
+const [BLANK, PERIOD] = [" ", "."].map((character) => character.charCodeAt(0));
+/** No token begins with one of these or goes on past it, unless it began with other punctuation. */
+const SEPARATORS = Uint8Array.from({ length: 128 }, (_, unit) =>
+  Number(" ,;!?\n".includes(String.fromCharCode(unit))),
+);
+const isSeparator = (unit: number): boolean => unit < 128 && SEPARATORS[unit] === 1;
+const BEGINS_WITH_EXPONENT = /^\d+e\d/i;
+
+function endsPlainToken(document: string, end: number): boolean {
+  if (end === document.length) return true;
+  const unit = document.charCodeAt(end);
+  return unit === PERIOD
+    ? end + 1 === document.length || document.charCodeAt(end + 1) === BLANK
+    : isSeparator(unit);
+}
+
+/** Most tokens are ASCII letters or digits between separators, which need none of the patterns. */
+function plainTokenAt(document: string, start: number): Token | undefined {
+  let digits = 0;
+  let end = start;
+  for (; end < document.length; end++) {
+    const unit = document.charCodeAt(end);
+    if (isDigit(unit)) digits++;
+    else if (!isAsciiLetter(unit)) break;
+  }
+  if (end === start || !endsPlainToken(document, end)) return undefined;
+  const text = document.slice(start, end);
+  if (digits === 0) return { kind: "word", text };
+  if (digits === text.length) return { kind: "number", text };
+  return BEGINS_WITH_EXPONENT.test(text) ? undefined : { kind: "name", text };
+}
+
 function tokensAt(document: string, position: number): Token[] | undefined {
-  if (document[position] === " ") return undefined;
-  PLAIN.lastIndex = OVERLONG.lastIndex = ANY_TOKEN.lastIndex = position;
-  const plain = PLAIN.exec(document) ?? OVERLONG.exec(document);
-  if (plain) return [{ kind: "word", text: plain[0] }];
+  OVERLONG.lastIndex = ANY_TOKEN.lastIndex = position;
+  const overlong = OVERLONG.exec(document);
+  if (overlong) return [{ kind: "word", text: overlong[0] }];
   const match = ANY_TOKEN.exec(document);
   return match ? tokensOfMatch(match[0], match.groups!) : undefined;
 }
 
-export function tokenize(document: string): Token[] {
+/** Without `keepsGaps`, the blanks and punctuation between tokens are left out. */
+export function tokenize(document: string, keepsGaps: boolean): Token[] {
   const tokens: Token[] = [];
   let gapStart = 0;
   for (let position = 0; position < document.length;) {
-    const found = tokensAt(document, position);
-    if (!found) {
+    if (isSeparator(document.charCodeAt(position))) {
+      position++;
+      continue;
+    }
+    const plain = plainTokenAt(document, position);
+    const found = plain ? undefined : tokensAt(document, position);
+    if (!plain && !found) {
       position += document.codePointAt(position)! > 0xffff ? 2 : 1;
       continue;
     }
-    if (gapStart < position) tokens.push({ kind: "other", text: document.slice(gapStart, position) });
-    for (const token of found) tokens.push(token);
-    gapStart = position += found[0].text.length;
+    if (keepsGaps && gapStart < position)
+      tokens.push({ kind: "other", text: document.slice(gapStart, position) });
+    if (plain) tokens.push(plain);
+    else for (const token of found!) tokens.push(token);
+    gapStart = position += (plain ?? found![0]).text.length;
   }
-  if (gapStart < document.length) tokens.push({ kind: "other", text: document.slice(gapStart) });
+  if (keepsGaps && gapStart < document.length) tokens.push({ kind: "other", text: document.slice(gapStart) });
   return tokens;
 }

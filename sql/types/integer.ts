@@ -3,6 +3,7 @@ import type { SqlError } from "../core/errors.js";
 import { defineType } from "../core/type.js";
 import { canonicalInteger, type Integer } from "../core/value.js";
 import { integerOrdering } from "../data/key.js";
+import { formatScaled } from "../numeric/digits.js";
 import { trimSpace } from "./characters.js";
 import { expectLength, invalidInput, outOfRange } from "./value-errors.js";
 
@@ -88,7 +89,7 @@ export function receiveInt8(bytes: Buffer): Integer {
 }
 
 const common = { category: "N", representation: "integer", ordering: integerOrdering } as const;
-const format = (value: Integer): string => String(value);
+const format = (value: Integer): string => formatScaled(value, 0);
 
 export const int2 = defineType<number>({
   ...common,

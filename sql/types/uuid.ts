@@ -15,13 +15,16 @@ export const bytesOfUuid = (value: string): Buffer => Buffer.from(value.replaceA
 
 const hexValue = (unit: number): number => (unit & 15) + (unit >> 6) * 9;
 
+const byteAt = (value: string, index: number): number =>
+  hexValue(value.charCodeAt(index)) * 16 + hexValue(value.charCodeAt(index + 1));
+
+/** Where each byte's two digits are. */
+const BYTE_OFFSETS = [0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34];
+const keyBytes = BYTE_OFFSETS.map(() => 0);
+
 function encodeUuidKey(value: string): string {
-  const bytes: number[] = [];
-  for (let index = 0; index < value.length; index += 2) {
-    if (value.charCodeAt(index) === 45) index++;
-    bytes.push(hexValue(value.charCodeAt(index)) * 16 + hexValue(value.charCodeAt(index + 1)));
-  }
-  return String.fromCharCode(...bytes);
+  for (let byte = 0; byte < keyBytes.length; byte++) keyBytes[byte] = byteAt(value, BYTE_OFFSETS[byte]);
+  return String.fromCharCode(...keyBytes);
 }
 
 export const uuid = defineType<string>({

@@ -204,6 +204,24 @@ export const hoistProjectAboveSort = rule({
   },
 });
 
+/** Only conversions, so that the window sorts and sums stored values. A RANGE frame's bounds are in its key's own type. */
+export const hoistProjectAboveWindow = rule({
+  name: "HoistProjectAboveWindow",
+  on: ["Window"],
+  apply(plan, context) {
+    if (
+      plan.calls.some(
+        ({ frame }) => frame.unit === "range" && ("value" in frame.start || "value" in frame.end),
+      )
+    )
+      return undefined;
+    const split = splitBelowKeys(plan, context, (value) => unconverted(value).kind === "Column");
+    if (!split) return undefined;
+    const keys = { partitionBy: plan.partitionBy.map(split.key), orderBy: mapKeys(plan.orderBy, split.key) };
+    return restore(plan, inlineInto({ ...plan, ...keys, input: split.below }, split.hoisted), split.hoisted);
+  },
+});
+
 /** A volatile value is computed for the rows that OFFSET skips too, so it stays. */
 export const hoistProjectAboveLimit = rule({
   name: "HoistProjectAboveLimit",

@@ -12,7 +12,8 @@ import { isInlinable, isRepeatable } from "../../expressions/facts.js";
 import { isSame, unconverted } from "../../expressions/match.js";
 import { isNeverNull } from "../../expressions/nulls.js";
 import { columnRef, type Expr } from "../../plan/expr.js";
-import type { Aggregate, AggregateCall, Assignment, Plan } from "../../plan/plan.js";
+import type { Aggregate, AggregateCall, Assignment, Plan, WindowCall } from "../../plan/plan.js";
+import { outputColumns } from "../../plan/walk.js";
 import { passThrough, project } from "../../properties/columns.js";
 import { notNullColumns } from "../../properties/not-null.js";
 import { rule, type RuleContext } from "../rule.js";
@@ -88,6 +89,30 @@ function lowerNumericAggregate(original: AggregateCall, add: AddAggregate): Expr
   const fixed = fn.intrinsic === "min" || fn.intrinsic === "max" ? asFixed(args[0]) : undefined;
   return fixed && toNumeric(add(integerExtreme(fn.name), [fixed], fixedNumeric(scaleOf(fixed))));
 }
+
+/** A frame can then also give rows back as it slides. */
+export const lowerWindowAggregates = rule({
+  name: "LowerWindowAggregates",
+  on: ["Window"],
+  apply(plan, context) {
+    const calls: WindowCall[] = [];
+    let isChanged = false;
+    const assignments = plan.calls.map((original): Assignment => {
+      const { fn, args, filter, column } = original;
+      const add: AddAggregate = (part, partArgs, type) => {
+        calls.push({ ...original, column: context.newColumn(fn.name, type), fn: part, args: partArgs });
+        return columnRef(calls.at(-1)!.column);
+      };
+      const isNumeric = fn.kind === "aggregate" && fn.schema === "pg_catalog" && column.type === numeric;
+      const value = isNumeric ? lowerNumericAggregate({ fn, args, filter, column }, add) : undefined;
+      if (value) isChanged = true;
+      else calls.push(original);
+      return { column, value: value ?? columnRef(column) };
+    });
+    if (!isChanged) return undefined;
+    return project({ ...plan, calls }, [...outputColumns(plan.input).map(passThrough), ...assignments]);
+  },
+});
 
 export const lowerAggregates = rule({
   name: "LowerAggregates",

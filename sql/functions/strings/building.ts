@@ -124,6 +124,7 @@ export function pad(value: string, length: number, fill: string, onLeft: boolean
   const missing = length - characterCount(value);
   if (missing <= 0 || fill === "") return value.slice(0, characterOffset(value, Math.max(length, 0)));
   checkValueLength(length);
+  if (fill.length === 1) return onLeft ? fill.repeat(missing) + value : value + fill.repeat(missing);
   const repeated = fill.repeat(Math.ceil(missing / characterCount(fill)));
   const padding = repeated.slice(0, characterOffset(repeated, missing));
   return onLeft ? padding + value : value + padding;

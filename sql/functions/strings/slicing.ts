@@ -96,8 +96,16 @@ for (const [name, trim] of Object.entries(TRIMS)) {
 
 pure("split_part", [text, text, int4], text, (value, delimiter, field) => {
   if (field === 0) throw invalidParameter("field position must not be zero");
-  const parts = delimiter === "" ? [value] : value.split(delimiter, field > 0 ? field : undefined);
-  return parts.at(field > 0 ? field - 1 : field) ?? "";
+  if (delimiter === "") return Math.abs(field) === 1 ? value : "";
+  if (field < 0) return value.split(delimiter).at(field) ?? "";
+  let start = 0;
+  for (let skipped = 1; skipped < field; skipped++) {
+    const found = value.indexOf(delimiter, start);
+    if (found < 0) return "";
+    start = found + delimiter.length;
+  }
+  const end = value.indexOf(delimiter, start);
+  return value.slice(start, end < 0 ? value.length : end);
 });
 
 /** A NULL delimiter splits between characters. A part that equals `nullText` becomes NULL. */
