@@ -113,7 +113,7 @@ function sortingValues(
   if (args.length !== 1 || orderBy.length > 1) return undefined;
   const isOrderedSet = fn.directArgCount !== undefined;
   if (key && !isOrderedSet && !isSame(args[0], columnRef(key.column))) return undefined;
-  const { type } = key?.column ?? args[0];
+  const { type } = args[0];
   const descending = key?.descending ?? false;
   const compare = valueComparator({ type, descending, nullsFirst: key?.nullsFirst ?? false });
   const sortsAsNumbers = type.representation === "integer" || type.representation === "float";

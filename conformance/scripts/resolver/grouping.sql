@@ -146,3 +146,15 @@ n | count
 3 | 1
 4 | 1
 5 | 1
+
+-- The sort key of a numeric(p, s) column is a scaled integer, and the argument is not.
+exec
+CREATE TABLE priced (price numeric(6, 2));
+INSERT INTO priced SELECT n * 37 % 100 / 4.0 FROM generate_series(1, 100) AS n
+----
+
+query
+SELECT percentile_disc(0.1) WITHIN GROUP (ORDER BY price DESC) AS disc, percentile_cont(0.25) WITHIN GROUP (ORDER BY price) AS cont FROM priced
+----
+disc | cont
+22.50 | 6.1875
