@@ -2,6 +2,7 @@ import type { SqlError } from "../sql/core/errors.js";
 import { BlobStore } from "./blocks/blob-store.js";
 import { recover } from "./checkpoint/recover.js";
 import { CheckedDisk } from "./disk/checked-disk.js";
+import { undecodable } from "./disk/disk-errors.js";
 import type { Disk } from "./disk/disk.js";
 import { limitsFor, type Limits } from "./limits.js";
 import { DiskLog } from "./log/disk-log.js";
@@ -31,6 +32,6 @@ export async function openStore(options: StoreOptions): Promise<Store> {
     return new Ressi(state, log, await recover(state, log));
   } catch (error) {
     await disk.close();
-    throw error;
+    throw undecodable(options.disk.name, "its checkpoint or its log", error);
   }
 }

@@ -7,6 +7,7 @@
 import { sliceIsOver } from "../../sql/tasks/scheduler.js";
 import { pause, wait, type Task } from "../../sql/tasks/task.js";
 import type { CheckedDisk } from "../disk/checked-disk.js";
+import { undecodable } from "../disk/disk-errors.js";
 import { keysUnder, numberKey } from "../disk/disk.js";
 import { ByteReader, ByteWriter, encodeWith } from "../format/bytes.js";
 import { LargeValue, readCell, writeCell, type Cell } from "../format/cell.js";
@@ -16,7 +17,7 @@ import type { StoreCounters } from "../store.js";
 import type { Span } from "../versions/merge.js";
 import { BlockCache, BlockHandle } from "./block-cache.js";
 import { encodeBlock } from "./block-encoder.js";
-import { Block } from "./block.js";
+import { Block, type BlockHost } from "./block.js";
 import { readDescriptor, writeDescriptor } from "./descriptor.js";
 
 const BYTES = "b/";
@@ -95,7 +96,8 @@ export class BlobStore {
   inline(cell: Cell): Cell {
     if (typeof cell !== "object" || cell === null) return cell;
     this.counters.largeValuesLoaded++;
-    return readCell(new ByteReader(this.read(cell.id, `large value ${cell.id}`)));
+    const what = `large value ${cell.id}`;
+    return this.#decode(what, () => readCell(new ByteReader(this.read(cell.id, what))));
   }
 
   writeBlock(spans: readonly Span[], purpose: BlockPurpose): BlockHandle {
@@ -181,8 +183,20 @@ export class BlobStore {
     return this.disk.put(BYTES + numberKey(id), bytes);
   }
 
+  #decode<Result>(what: string, read: () => Result): Result {
+    try {
+      return read();
+    } catch (error) {
+      throw undecodable(this.disk.raw.name, what, error);
+    }
+  }
+
   #cacheBlock(handle: BlockHandle, bytes: Buffer): Block {
-    const block = new Block(bytes, handle.descriptor, (more) => this.cache.charge(handle, more));
+    const host: BlockHost = {
+      charge: (more) => this.cache.charge(handle, more),
+      decode: (read) => this.#decode(`block ${handle.id}`, read),
+    };
+    const block = host.decode(() => new Block(bytes, handle.descriptor, host));
     this.cache.add(handle, block, bytes.length + BLOCK_OVERHEAD_BYTES);
     return block;
   }

@@ -21,6 +21,13 @@ import { IntegerKeys } from "./integer-keys.js";
 /** Roughly what a decoded string or object costs on the heap, beyond its bytes. */
 const HEAP_BYTES_PER_VALUE = 48;
 
+export interface BlockHost {
+  /** Is told of the memory that decoding adds. */
+  charge(bytes: number): void;
+  /** Reports a failure of `read` as damage to this block. */
+  decode<Result>(read: () => Result): Result;
+}
+
 export class Block extends Source {
   readonly #bytes: Buffer;
   readonly #offsets: readonly number[];
@@ -28,19 +35,18 @@ export class Block extends Source {
   readonly #operations: NumberVector;
   readonly #storedKeys: TextVector | undefined;
   readonly #integerKeys: IntegerKeys | undefined;
-  readonly #charge: (bytes: number) => void;
+  readonly #host: BlockHost;
 
-  /** `charge` is told of the memory that decoding adds. */
   constructor(
     bytes: Buffer,
     readonly descriptor: Descriptor,
-    charge: (bytes: number) => void,
+    host: BlockHost,
   ) {
     const footer = new ByteReader(bytes, bytes.readUInt32LE(descriptor.bytes - 4));
     super(formatFrom(footer.text("latin1")), descriptor);
     this.#bytes = bytes.byteOffset % 8 === 0 ? bytes : Buffer.from(new Uint8Array(bytes).buffer);
     this.#offsets = footer.list(() => footer.varint());
-    this.#charge = charge;
+    this.#host = host;
     const { columns, integerKey } = this.format;
     this.#stamps = this.#read(columns.length) as NumberVector;
     this.#operations = this.#read(columns.length + 1) as NumberVector;
@@ -96,13 +102,13 @@ export class Block extends Source {
   protected makeVector(column: Column): Vector {
     const position = this.format.positionOf(column.id);
     if (position === undefined) return constantVector(column.missing, this.traits.count);
-    const vector = this.#read(position);
+    const vector = this.#host.decode(() => this.#read(position));
     this.#chargeFor(vector, position);
     return vector;
   }
 
   protected override decodeObjects(column: Column, type: SqlType): Vector {
-    const vector = super.decodeObjects(column, type);
+    const vector = this.#host.decode(() => super.decodeObjects(column, type));
     const position = this.format.positionOf(column.id);
     if (position !== undefined) this.#chargeFor(vector, position);
     return vector;
@@ -114,9 +120,10 @@ export class Block extends Source {
 
   #chargeFor(vector: Vector, position: number): void {
     const storedBytes = this.#offsets[position + 1] - this.#offsets[position];
-    if (vector.kind === "values") this.#charge(vector.values.length * HEAP_BYTES_PER_VALUE + storedBytes * 3);
+    if (vector.kind === "values")
+      this.#host.charge(vector.values.length * HEAP_BYTES_PER_VALUE + storedBytes * 3);
     else if (vector.kind === "dictionary")
-      this.#charge(vector.entries.length * HEAP_BYTES_PER_VALUE + storedBytes);
+      this.#host.charge(vector.entries.length * HEAP_BYTES_PER_VALUE + storedBytes);
   }
 }
 

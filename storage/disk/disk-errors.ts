@@ -7,6 +7,12 @@ export function damaged(place: string, what: string): SqlError {
   });
 }
 
+/** Decoders trust what has passed its checksum. If one fails all the same, the bytes were wrong when they were summed. */
+export function undecodable(place: string, what: string, error: unknown): SqlError {
+  if (error instanceof SqlError) return error;
+  return damaged(place, `${what} cannot be decoded (${(error as Error).message.slice(0, 100)})`);
+}
+
 /** Explains an error from LevelDB or the file system. `action` completes "could not …". */
 export function diskFailure(place: string, action: string, error: unknown): SqlError {
   if (error instanceof SqlError) return error;
