@@ -8,10 +8,10 @@ import { columnPicker, type Stream } from "../sql/data/batch.js";
 import { Wait } from "../sql/tasks/task.js";
 import { aggregateOperator } from "./aggregate/aggregate.js";
 import { distinctStage } from "./aggregate/distinct.js";
-import { withoutRelabels } from "./codegen/traits.js";
+
 import { distributedApplyOperator } from "./distributed/apply.js";
 import { broadcastOperator } from "./distributed/broadcast.js";
-import { distributedUnionOperator } from "./distributed/union.js";
+import { unionPipeline } from "./distributed/union.js";
 import { modifyOperator } from "./dml/modify.js";
 import { joinPipeline } from "./join/join.js";
 import { cteScanOperator, recursiveUnionOperator, withOperator } from "./operators/cte.js";
@@ -21,7 +21,13 @@ import { setOperationPipeline, unionAllOperator } from "./operators/set-operatio
 import { functionScanOperator, valuesOperator } from "./operators/values.js";
 import { limitStage } from "./pipeline/limit.js";
 import { outputSink } from "./pipeline/output.js";
-import { compilePipeline, sourcePipeline, withStage, type Pipeline } from "./pipeline/pipeline.js";
+import {
+  compilePipeline,
+  sourcePipeline,
+  sourcePosition,
+  withStage,
+  type Pipeline,
+} from "./pipeline/pipeline.js";
 import { applyStage, countingStage, filterStage, projectStage } from "./pipeline/stages.js";
 import { operatorsIn, timed } from "./profile.js";
 import type { Operator } from "./run.js";
@@ -47,15 +53,11 @@ export class Compiler {
   output(pipeline: Pipeline, outputs: readonly Expr[], lazy: boolean): Operator {
     const positions = outputs.map((output) => sourcePosition(pipeline, output));
     const onlyPicks =
-      !positions.includes(-1) && pipeline.stages.every((stage) => stage.renames ?? stage.isDoneBySieve);
+      !positions.includes(-1) && pipeline.stages.every((stage) => stage.onlyRenames ?? stage.isDoneBySieve);
     const pick = columnPicker(positions);
-    if (!onlyPicks || pipeline.sieve) {
+    if (!onlyPicks || pipeline.sieved) {
       const sink = outputSink(outputs, lazy);
-      return compilePipeline(
-        this,
-        pipeline,
-        onlyPicks ? { ...sink, shortcut: pick, recipe: { kind: "selection" } } : sink,
-      );
+      return compilePipeline(this, pipeline, onlyPicks ? { ...sink, shortcut: pick } : sink);
     }
     if (
       positions.length === pipeline.columns.length &&
@@ -76,6 +78,8 @@ export class Compiler {
     switch (plan.kind) {
       case "Scan":
         return scanPipeline(this, plan);
+      case "DistributedUnion":
+        return unionPipeline(this, plan, lazy);
       case "Filter":
         return withStage(this.pipeline(plan.input, lazy), filterStage(plan.predicate));
       case "Project":
@@ -102,7 +106,18 @@ export class Compiler {
   #source(
     plan: Exclude<
       Plan,
-      { kind: "Scan" | "Filter" | "Project" | "Join" | "Apply" | "Distinct" | "SetOperation" | "Limit" }
+      {
+        kind:
+          | "Scan"
+          | "DistributedUnion"
+          | "Filter"
+          | "Project"
+          | "Join"
+          | "Apply"
+          | "Distinct"
+          | "SetOperation"
+          | "Limit";
+      }
     >,
     lazy: boolean,
   ): Operator {
@@ -131,8 +146,7 @@ export class Compiler {
         return cteScanOperator(plan);
       case "RecursiveUnion":
         return recursiveUnionOperator(this, plan);
-      case "DistributedUnion":
-        return distributedUnionOperator(this, plan);
+
       case "DistributedApply":
         return distributedApplyOperator(this, plan, this.#limitDepth > 0);
       case "Broadcast":
@@ -167,12 +181,4 @@ export class Compiler {
     );
     return operators.every((operator) => operator.kind !== "CteScan" || defined.has(operator.id));
   }
-}
-
-/** Which column of the source an output is, through any renaming. -1 if it is none. */
-function sourcePosition({ columns, stages }: Pipeline, output: Expr): number {
-  const expr = withoutRelabels(output);
-  if (expr.kind !== "Column") return -1;
-  const id = stages.reduceRight((renamed, { renames }) => renames?.get(renamed) ?? renamed, expr.id);
-  return columns.findIndex((column) => column.id === id);
 }

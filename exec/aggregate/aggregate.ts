@@ -8,7 +8,7 @@ import type { Batch, Stream } from "../../sql/data/batch.js";
 import { Wait } from "../../sql/tasks/task.js";
 import type { Compiler } from "../compiler.js";
 import { compilePipeline, type Driver, type Sink } from "../pipeline/pipeline.js";
-import { consume, type Operator, type Run } from "../run.js";
+import type { Operator, Run } from "../run.js";
 import { sortedRows } from "../sort/external-sort.js";
 import { inBatches } from "../sort/sort.js";
 import { workspaceOf } from "../spill/workspace.js";
@@ -73,7 +73,7 @@ function sharing(compiler: Compiler, plan: Aggregate): Partial<Sink> {
     recipe: { kind: "aggregate", plan: described },
     heldRows: (groups) => (groups as Groups).table.count * ROWS_PER_MERGED_GROUP,
     merge: (run, groups, partial) =>
-      consume((merge ??= compileMerge(compiler, plan, undefined).drive)(run, groups, partial), () => {}),
+      (merge ??= compileMerge(compiler, plan, undefined).drive)(run, groups, partial),
   };
 }
 
@@ -86,10 +86,7 @@ function* spill(
   rest: Stream,
 ): Stream {
   const { plan } = aggregation;
-  function* takeStates(): Stream {
-    yield* aggregation.results(run, groups, groups.table.count, true);
-    Object.assign(groups, aggregation.open(), { limit: groups.limit });
-  }
+  const takeStates = (): Stream => aggregation.takeStates(run, groups);
   function* allStates(): Stream {
     yield* takeStates();
     for (const item of rest) {

@@ -152,6 +152,12 @@ export class Aggregation {
     for (const list of [...groups.keys, ...groups.stores]) list.splice(0, finished);
   }
 
+  /** Gives and forgets every group, as keys and states. */
+  *takeStates(run: Run, groups: Groups): Stream {
+    yield* this.results(run, groups, groups.table.count, true);
+    Object.assign(groups, this.open(), { limit: groups.limit });
+  }
+
   *results(
     run: Run,
     groups: Groups,

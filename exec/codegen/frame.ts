@@ -1,7 +1,7 @@
-import type { Batch } from "../../sql/data/batch.js";
 import { sliceIsOver } from "../../sql/tasks/scheduler.js";
-import type { Task } from "../../sql/tasks/task.js";
+
 import type { Run } from "../run.js";
+import type { Sieve } from "../sieve/sieve.js";
 import { Keeper } from "./keeper.js";
 
 /** What generated code keeps from batch to batch, during one pass over its input. */
@@ -14,7 +14,7 @@ export class Frame extends Keeper {
   work = 0;
   /** Whether the current batch has been through the pipeline's sieve. */
   isSieved = false;
-  sift: ((batch: Batch) => Task<Batch>) | undefined;
+  sieve: Sieve | undefined;
   /** How often a loop has stopped because its time was up. */
   overrunCount = 0;
   /** Set when no more input is wanted. */

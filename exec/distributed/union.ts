@@ -1,4 +1,5 @@
 // DistributedUnion: works out the key ranges for this run, and has the cluster run its input on them.
+import { pinnedShardingKey } from "../../planner/distribute/co-location.js";
 import type { DistributedUnion, Plan } from "../../planner/plan/plan.js";
 import { outerReferences } from "../../planner/plan/walk.js";
 import type { Batch, Stream } from "../../sql/data/batch.js";
@@ -6,6 +7,8 @@ import type { KeyRange } from "../../sql/data/key.js";
 import type { Compiler } from "../compiler.js";
 import type { Fragment, FragmentCall } from "../engine.js";
 import { KeyRanges } from "../operators/key-ranges.js";
+import { filteredScan } from "../operators/scan.js";
+import { sourcePipeline, type Pipeline } from "../pipeline/pipeline.js";
 import { operatorsIn } from "../profile.js";
 import type { Operator, Run } from "../run.js";
 import { broadcastCollector } from "./broadcast.js";
@@ -48,7 +51,27 @@ export function callerFor(union: DistributedUnion, plan: Plan, originals?: Reado
   };
 }
 
-export function distributedUnionOperator(compiler: Compiler, plan: DistributedUnion): Operator {
+/**
+ * Where the shards are in this process, a fragment that only filters and projects a scan saves no shipping. So the
+ * caller's own pipeline does that work, and the joins above can then add their keys to the scan's filter.
+ */
+export function unionPipeline(compiler: Compiler, plan: DistributedUnion, lazy: boolean): Pipeline {
+  const { input, inProcess } = plan;
+  if (!inProcess || compiler.profiled || pinnedShardingKey(plan) || !isRowwise(input))
+    return sourcePipeline(plan, unionOperator(compiler, plan));
+  if (input.kind !== "Scan")
+    return compiler.pipeline({ ...input, input: { ...plan, input: input.input } }, lazy);
+  const unfiltered = unionOperator(compiler, { ...plan, input: { ...input, leavesFilter: true } });
+  return filteredScan(input, unfiltered);
+}
+
+function isRowwise(plan: Plan): plan is Extract<Plan, { kind: "Scan" | "Filter" | "Project" }> {
+  return (
+    plan.kind === "Scan" || ((plan.kind === "Filter" || plan.kind === "Project") && isRowwise(plan.input))
+  );
+}
+
+function unionOperator(compiler: Compiler, plan: DistributedUnion): Operator {
   const call = callerFor(plan, plan.input);
   const keyRanges = new KeyRanges(compiler, plan.index, plan.keyFilter);
   const collect = broadcastCollector(compiler, plan.input);

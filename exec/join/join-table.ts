@@ -1,10 +1,10 @@
 // The build side of a hash join: its rows as vectors, and chains of row numbers by key.
-import { pack, unpack } from "../../sql/core/portable.js";
 import { batchOf, type Batch } from "../../sql/data/batch.js";
 import { valueAt, type Vector } from "../../sql/data/vector.js";
 import { pause, type Task } from "../../sql/tasks/task.js";
 import { Words } from "../codegen/key-word.js";
 import type { Run } from "../run.js";
+import { extentOf, hasRoomForBitEach, keySetOf, type KeySet } from "../sieve/key-set.js";
 
 /**
  * How a probe finds its chain.
@@ -14,33 +14,29 @@ import type { Run } from "../run.js";
  */
 export const Lookup = { Hashed: 0, Filtered: 1, Dense: 2 } as const;
 
-const MAX_BITMAP_BITS = 2 ** 27;
 /** Text of so few rows becomes a dictionary, since each row may be matched many times. */
 const MAX_DECODED_ROWS = 16384;
 const ROW_NUMBERS = Uint16Array.from({ length: MAX_DECODED_ROWS }, (_, row) => row);
 const ROWS_PER_STEP = 32768;
-const NO_BITS = new Int32Array(0);
+const NO_BITS: Int32Array = new Int32Array(0);
+const NO_WORDS = new Float64Array(0);
 
-/** A finished table as a message to a worker, which copies the typed arrays. */
-export interface JoinTableContents {
-  readonly index: Pick<
-    JoinTable,
-    | "end"
-    | "keyCount"
-    | "words"
-    | "next"
-    | "heads"
-    | "bitmap"
-    | "lookup"
-    | "least"
-    | "span"
-    | "unique"
-    | "longestChain"
-    | "hasNullKey"
-  >;
-  /** The vectors, and the keys that `dictionary` has numbered. */
-  readonly packed: Uint8Array;
-}
+/** What a probe needs of a finished table, besides its vectors and the keys that it has numbered. */
+export type JoinIndex = Pick<
+  JoinTable,
+  | "end"
+  | "keyCount"
+  | "words"
+  | "next"
+  | "heads"
+  | "bitmap"
+  | "lookup"
+  | "least"
+  | "span"
+  | "unique"
+  | "longestChain"
+  | "hasNullKey"
+>;
 
 export class JoinTable {
   readonly vectors: readonly Vector[];
@@ -61,6 +57,7 @@ export class JoinTable {
   hasNullKey = false;
   /** For joins that also give the rows that were, or were not, matched. */
   matched: Uint8Array | undefined;
+  readonly #keySets = new Map<number, KeySet | undefined>();
 
   constructor(
     rows: Batch,
@@ -77,18 +74,17 @@ export class JoinTable {
     this.next = new Int32Array(end + 1);
   }
 
-  static fromContents({ index, packed }: JoinTableContents): JoinTable {
-    const [vectors, keys] = unpack<[Vector[], unknown[]]>(packed);
+  static of(index: JoinIndex, vectors: readonly Vector[], keys: readonly unknown[]): JoinTable {
     const table = Object.assign(new JoinTable(batchOf([], 0), 0, index.keyCount), index, { vectors });
     for (const key of keys) table.dictionary.add(key);
     return table;
   }
 
-  contents(): JoinTableContents {
+  get index(): JoinIndex {
     const { end, keyCount, next, heads, bitmap, lookup, least, span, unique, longestChain, hasNullKey } =
       this;
-    const words = lookup === Lookup.Dense ? new Float64Array(0) : this.words;
-    const index = {
+    const words = lookup === Lookup.Dense ? NO_WORDS : this.words;
+    return {
       end,
       keyCount,
       words,
@@ -102,7 +98,18 @@ export class JoinTable {
       longestChain,
       hasNullKey,
     };
-    return { index, packed: new Uint8Array(pack([this.vectors, this.dictionary.keys()])) };
+  }
+
+  /** For an integer key. Undefined if a word stands for NULL or for a bigint. */
+  keySet(part: number): KeySet | undefined {
+    if (!this.#keySets.has(part)) {
+      const extent = extentOf(this.words, part, this.keyCount);
+      this.#keySets.set(
+        part,
+        extent.fractions > 0 ? undefined : keySetOf(this.words, part, this.keyCount, extent),
+      );
+    }
+    return this.#keySets.get(part);
   }
 
   /** At most how many rows one probe looks at. */
@@ -124,35 +131,27 @@ export class JoinTable {
 
   #chooseLookup(): void {
     const { words, keyCount } = this;
-    let least = Infinity;
-    let greatest = -Infinity;
-    let fractions = 0;
-    let rows = 0;
-    for (let at = 0; at < words.length; at += keyCount) {
-      const word = words[at];
-      if (Number.isNaN(word)) continue;
-      if (word < least) least = word;
-      if (word > greatest) greatest = word;
-      if (word !== Math.floor(word)) fractions++;
-      rows++;
-    }
-    this.hasNullKey = keyCount > 0 && rows < this.end;
-    const span = greatest - least + 1;
-    const isEvenlySpaced = fractions === 0 || fractions === rows;
-    if (rows === 0 || !isEvenlySpaced || !(span <= Math.min(MAX_BITMAP_BITS, rows * 4096 + 65536))) return;
+    if (keyCount === 0) return;
+    const extent = extentOf(words, 0, keyCount);
+    const { least, span, count, fractions } = extent;
+    this.hasNullKey = count < this.end;
+    const isEvenlySpaced = fractions === 0 || fractions === count;
+    if (count === 0 || !isEvenlySpaced || !hasRoomForBitEach(extent)) return;
     this.least = least;
     this.span = span;
-    this.lookup = keyCount === 1 && span <= rows * 8 + 1024 ? Lookup.Dense : Lookup.Filtered;
-    if (this.lookup === Lookup.Filtered) this.bitmap = new Int32Array((span >> 5) + 1);
+    this.lookup = keyCount === 1 && span <= count * 8 + 1024 ? Lookup.Dense : Lookup.Filtered;
+    if (this.lookup === Lookup.Dense) return;
+    const set = keySetOf(words, 0, keyCount, extent)!;
+    this.bitmap = set.bits;
+    if (fractions === 0) this.#keySets.set(0, set);
   }
 
   #linkRows(start: number, stop: number, chainLengths: Int32Array): void {
-    const { words, keyCount, heads, next, bitmap, lookup, least, hashes } = this;
+    const { words, keyCount, heads, next, lookup, least, hashes } = this;
     for (let row = stop - 1; row >= start; row--) {
       const word = keyCount > 0 ? words[row * keyCount] : 0;
       if (Number.isNaN(word)) continue;
       const distance = (word - least) | 0;
-      if (lookup === Lookup.Filtered) bitmap[distance >> 5] |= 1 << distance;
       const bucket = lookup === Lookup.Dense ? distance : hashes[row] & (heads.length - 1);
       const following = heads[bucket];
       if (this.unique && following !== this.end) this.unique = !this.#chainHasKeyOf(following, row);

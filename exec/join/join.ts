@@ -7,11 +7,11 @@ import { BATCH_ROWS, type Stream } from "../../sql/data/batch.js";
 import type { Vector } from "../../sql/data/vector.js";
 import type { Compiler } from "../compiler.js";
 import { buildOncePerCall } from "../distributed/broadcast.js";
-import { sourcePipeline, withStage, type Pipeline } from "../pipeline/pipeline.js";
+import { sourcePipeline, type Pipeline } from "../pipeline/pipeline.js";
 import type { Operator } from "../run.js";
 import { compileBuild, type Build } from "./build.js";
 import type { JoinTable } from "./join-table.js";
-import { probeStage, type Probe } from "./probe.js";
+import { withProbe, type Probe } from "./probe.js";
 
 export function joinPipeline(compiler: Compiler, plan: Join, lazy: boolean): Pipeline {
   const { type } = plan;
@@ -21,7 +21,7 @@ export function joinPipeline(compiler: Compiler, plan: Join, lazy: boolean): Pip
   const probe = probeFor(compiler, plan, type);
   const reusable = isReusable(compiler, plan) ? reused(probe.build) : probe.build;
   const build = plan.right.kind === "Broadcast" ? buildOncePerCall(plan.right, probe.build) : reusable;
-  return withStage(compiler.pipeline(plan.left, lazy), probeStage({ ...probe, build }));
+  return withProbe(compiler.pipeline(plan.left, lazy), { ...probe, build });
 }
 
 function probeFor(compiler: Compiler, plan: Join, type: Probe["type"]): Probe {
@@ -56,16 +56,16 @@ function reused(build: Build): Build {
 
 function markingJoin(compiler: Compiler, plan: Join, type: Probe["type"]): Operator {
   const probe = probeFor(compiler, plan, type);
-  const stage = probeStage({
+  const marking: Probe = {
     ...probe,
     marksMatches: true,
     *build(run) {
       return run.kept.get(probe) as JoinTable;
     },
-  });
+  };
   const probing = plan.build === "left" ? plan.right : plan.left;
   const outputs = type === "none" ? [] : outputColumns(plan).map(columnRef);
-  const matches = compiler.output(withStage(compiler.pipeline(probing, false), stage), outputs, false);
+  const matches = compiler.output(withProbe(compiler.pipeline(probing, false), marking), outputs, false);
   const paddingWidth = type === "none" ? 0 : outputColumns(plan.left).length;
   return function* (run): Stream {
     const table = yield* probe.build(run);

@@ -1,4 +1,5 @@
 // The stage that looks each row up in a JoinTable.
+import { isVolatile } from "../../planner/expressions/facts.js";
 import type { Column, Expr } from "../../planner/plan/expr.js";
 import type { Join } from "../../planner/plan/plan.js";
 import { joinCode, js, type Code } from "../codegen/code.js";
@@ -7,7 +8,8 @@ import { emitRequirement, emitValue } from "../codegen/expression.js";
 import { emitHash, emitWord } from "../codegen/key-word.js";
 import { tooManyRows } from "../operators/subquery.js";
 import type { Loop } from "../pipeline/loop.js";
-import type { Stage } from "../pipeline/pipeline.js";
+import { withStage, type Pipeline, type Stage } from "../pipeline/pipeline.js";
+import { withJoinFilters } from "../sieve/filter.js";
 import type { Build } from "./build.js";
 import { Lookup, type JoinTable } from "./join-table.js";
 
@@ -21,13 +23,20 @@ export interface Probe extends Pick<Join, "mark" | "nullAware" | "condition"> {
   readonly marksMatches: boolean;
 }
 
+const needsMatch = ({ type }: Probe): boolean => type === "inner" || type === "semi" || type === "none";
+
+export function withProbe(pipeline: Pipeline, probe: Probe): Pipeline {
+  return withStage(needsMatch(probe) ? withJoinFilters(pipeline, probe.keys) : pipeline, probeStage(probe));
+}
+
 export function probeStage(probe: Probe): Stage<JoinTable> {
-  const needsMatch = probe.type === "inner" || probe.type === "semi" || probe.type === "none";
   const { build, ...described } = probe;
   return {
     recipe: probe.marksMatches ? undefined : { kind: "probe", probe: described },
     open: build,
-    blocksAll: (table) => needsMatch && table.end === 0,
+    blocksAll: (table) => needsMatch(probe) && table.end === 0,
+    isRowwise: !probe.marksMatches && !(probe.condition && isVolatile(probe.condition)),
+    keySet: (table, part) => table.keySet(part),
     fanOut: (table) => table.fanOut,
     vectors: (table) => table.vectors,
     variant: (table) => table.lookup * 2 + Number(table.unique),

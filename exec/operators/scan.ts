@@ -15,8 +15,8 @@ import type { Compiler } from "../compiler.js";
 import type { ColumnBounds } from "../engine.js";
 import { outputSink } from "../pipeline/output.js";
 import { compilePipeline, sourcePipeline, type Driver, type Pipeline } from "../pipeline/pipeline.js";
-import { withSievedFilter } from "../pipeline/sieve.js";
-import { Run } from "../run.js";
+import { Run, type Operator } from "../run.js";
+import { withSievedFilter } from "../sieve/filter.js";
 import { KeyRanges } from "./key-ranges.js";
 import { skipOverPrefixes } from "./skip-scan.js";
 
@@ -74,20 +74,24 @@ export function scanPipeline(compiler: Compiler, plan: Scan): Pipeline {
     yield* skipOverPrefixes(plan, operands, (ranges, isProbe) => read(run, ranges, values, isProbe));
   }
 
-  const unfiltered = sourcePipeline(plan, (run) => {
+  const unfiltered: Operator = (run) => {
     if (plan.skipLength) return skipScan(run);
     const values = limitValues.immediately(run);
     const ranges = values && keyRanges.immediately(run);
     return ranges ? read(run, ranges, values) : evaluateAndRead(run);
-  });
-  const pipeline = plan.filter
-    ? withSievedFilter(
-        compiler,
-        { ...unfiltered, repeatingColumns: leadingKeyColumns(plan) },
-        conjunctsOf(plan.filter),
-      )
-    : unfiltered;
-  return pipeline;
+  };
+  const pipeline = filteredScan(plan, unfiltered);
+  return plan.leavesFilter ? sourcePipeline(plan, unfiltered) : pipeline;
+}
+
+/** `unfiltered` gives the rows of the scan's key ranges. */
+export function filteredScan(plan: Scan, unfiltered: Operator): Pipeline {
+  const pipeline = sourcePipeline(plan, unfiltered);
+  if (!plan.filter) return pipeline;
+  return withSievedFilter(
+    { ...pipeline, repeatingColumns: leadingKeyColumns(plan) },
+    conjunctsOf(plan.filter),
+  );
 }
 
 /** Errs towards yes: a filter that fails, or would wait, might have passed. */

@@ -4,7 +4,7 @@ import { Arena, ArenaReader } from "./arena.js";
 const numbers = (fill) => ({ kind: "numbers", data: new Int32Array(100).fill(fill), base: 5, nulls: null });
 
 test("a copy is reused until the ring comes round, and a pinned one is never overwritten", () => {
-  const arena = new Arena(1000);
+  const arena = new Arena(new SharedArrayBuffer(1000));
   const reader = new ArenaReader(arena.memory);
   const [first, second, third] = [1, 2, 3].map(numbers);
   const pin = { lowest: Infinity };

@@ -15,6 +15,8 @@ type TypedArray = InstanceType<(typeof ARRAY_TYPES)[number]>;
 const HEADER_LENGTH = 8;
 const KINDS = ["numbers", "dictionary", "text"] as const;
 const ABSENT = -1;
+/** Plain values are not copied but packed, which costs about as much as copying so many bytes. */
+const BYTES_PER_VALUE = 128;
 
 const aligned = (bytes: number): number => Math.ceil(bytes / ALIGNMENT) * ALIGNMENT;
 
@@ -24,14 +26,12 @@ export interface Pin {
 }
 
 export class Arena {
-  readonly memory: SharedArrayBuffer;
   readonly pins = new Set<Pin>();
   readonly #positions = new WeakMap<Vector, number>();
   #end = 0;
 
-  constructor(bytes: number) {
-    this.memory = new SharedArrayBuffer(aligned(bytes));
-  }
+  /** The size of `memory` must be a multiple of eight. */
+  constructor(readonly memory: SharedArrayBuffer) {}
 
   /** Copies below it have been overwritten. */
   get start(): number {
@@ -76,6 +76,24 @@ export class Arena {
   }
 }
 
+/** At least what a vector's copy takes. */
+export function copyBytes(vector: Vector): number {
+  if (vector.kind === "values") return vector.values.length * BYTES_PER_VALUE;
+  const overhead = HEADER_LENGTH * Float64Array.BYTES_PER_ELEMENT + 3 * ALIGNMENT;
+  if (vector.kind === "dictionary")
+    return overhead + vector.codes.byteLength + packedEntries(vector.entries).length;
+  const data =
+    vector.kind === "text" ? vector.bytes.length + vector.offsets.byteLength : vector.data.byteLength;
+  return overhead + data + (vector.nulls?.length ?? 0);
+}
+
+const packed = new WeakMap<readonly Value[], Uint8Array>();
+
+function packedEntries(entries: readonly Value[]): Uint8Array {
+  if (!packed.has(entries)) packed.set(entries, new Uint8Array(pack(entries)));
+  return packed.get(entries)!;
+}
+
 function partsOf(vector: Exclude<Vector, { kind: "values" }>): {
   detail: number;
   arrays: ((ArrayBufferView & { length: number }) | null)[];
@@ -84,7 +102,7 @@ function partsOf(vector: Exclude<Vector, { kind: "values" }>): {
     case "numbers":
       return { detail: vector.base, arrays: [vector.data, vector.nulls, null] };
     case "dictionary":
-      return { detail: 0, arrays: [vector.codes, pack(vector.entries), null] };
+      return { detail: 0, arrays: [vector.codes, packedEntries(vector.entries), null] };
     case "text":
       return { detail: Number(vector.ascii), arrays: [vector.offsets, vector.nulls, vector.bytes] };
   }

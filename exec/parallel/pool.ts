@@ -3,9 +3,9 @@
 import { availableParallelism } from "node:os";
 import { MessageChannel, receiveMessageOnPort, Worker, type MessagePort } from "node:worker_threads";
 import { unpack } from "../../sql/core/portable.js";
-import type { Batch } from "../../sql/data/batch.js";
-import { Arena, type Pin } from "./arena.js";
-import type { Reply, Request } from "./protocol.js";
+import { Arena } from "./arena.js";
+import { Lender } from "./loans.js";
+import type { Looped, Reply, Request, Sifted } from "./protocol.js";
 
 const IDLE_MS = 60_000;
 /** The main thread does all the reading, and cannot keep more than these busy. */
@@ -13,8 +13,8 @@ const MAX_WORKERS = 7;
 /** A worker takes about a tenth of this. */
 const MEMORY_PER_WORKER = 2 ** 29;
 const MAX_ARENA_BYTES = 2 ** 30;
-/** One to work on and one waiting, so that a worker never idles while the main thread is in a batch of its own. */
-const MAX_JOBS_PER_WORKER = 2;
+/** One that is further behind would find that others have taken every batch. */
+const MAX_JOBS_PER_WORKER = 4;
 
 export interface PoolOptions {
   /** The server's, of which workers take a share. */
@@ -22,19 +22,13 @@ export interface PoolOptions {
   readonly log: (line: string) => void;
 }
 
-export class Job implements Pin {
-  lowest = Infinity;
-  outcome: { readonly batches: readonly Batch[] } | { readonly error: unknown } | undefined;
-  #wake: (() => void) | undefined;
+export type JobResult = Sifted | Looped | { readonly error: unknown };
 
-  settled(): Promise<void> {
-    return new Promise((resolve) => (this.outcome ? resolve() : (this.#wake = resolve)));
-  }
-
-  settle(outcome: NonNullable<Job["outcome"]>): void {
-    this.outcome = outcome;
-    this.#wake?.();
-  }
+/** The threads that are ready, and the memory that they share. */
+export interface Crew {
+  readonly threads: readonly WorkerThread[];
+  readonly arena: Arena;
+  readonly lender: Lender;
 }
 
 export class WorkerThread {
@@ -42,16 +36,13 @@ export class WorkerThread {
   jobsDone = 0;
   readonly #thread: Worker;
   readonly #port: MessagePort;
-  readonly #jobs: Job[] = [];
+  readonly #jobs: ((result: JobResult) => void)[] = [];
 
-  constructor(
-    readonly arena: Arena,
-    log: PoolOptions["log"],
-  ) {
+  constructor(memory: SharedArrayBuffer, log: PoolOptions["log"]) {
     const { port1, port2 } = new MessageChannel();
     this.#port = port1.on("message", (reply: Reply) => this.#receive(reply));
     this.#thread = new Worker(new URL("./worker.js", import.meta.url), {
-      workerData: { port: port2, memory: arena.memory },
+      workerData: { port: port2, memory },
       transferList: [port2],
       execArgv: [],
     });
@@ -62,15 +53,21 @@ export class WorkerThread {
     this.#port.unref();
   }
 
-  /** Also takes the replies that have come, without waiting for the event loop. */
+  /** Takes a reply, if one has come, without waiting for the event loop. */
+  poll(): boolean {
+    const received = this.#jobs.length > 0 ? receiveMessageOnPort(this.#port) : undefined;
+    if (received) this.#receive(received.message as Reply);
+    return received !== undefined;
+  }
+
   hasRoom(): boolean {
-    for (let received; this.#jobs.length > 0 && (received = receiveMessageOnPort(this.#port));)
-      this.#receive(received.message as Reply);
+    if (this.#jobs.length >= MAX_JOBS_PER_WORKER) this.poll();
     return this.state === "ready" && this.#jobs.length < MAX_JOBS_PER_WORKER;
   }
 
-  send(request: Request, job?: Job): void {
-    if (job) this.#jobs.push(job);
+  /** `onResult` is for a request that is a job. */
+  send(request: Request, onResult?: (result: JobResult) => void): void {
+    if (onResult) this.#jobs.push(onResult);
     if (this.state === "ended") this.#onExit();
     else this.#port.postMessage(request);
   }
@@ -82,16 +79,13 @@ export class WorkerThread {
   #receive(reply: Reply): void {
     if (this.state === "ended") return;
     if (reply.kind === "ready") this.state = "ready";
-    else if (reply.kind === "batches")
-      this.#settleNext({ batches: unpack<Batch[]>(Buffer.from(reply.packed.buffer)) });
+    else if (reply.kind !== "failure") this.#settleNext(reply);
     else this.#settleNext({ error: reply.packed ? unpack(reply.packed) : new Error(reply.stack) });
   }
 
-  #settleNext(outcome: NonNullable<Job["outcome"]>): void {
-    const job = this.#jobs.shift()!;
-    this.arena.pins.delete(job);
+  #settleNext(result: JobResult): void {
     this.jobsDone++;
-    job.settle(outcome);
+    this.#jobs.shift()!(result);
   }
 
   #onExit(): void {
@@ -102,29 +96,33 @@ export class WorkerThread {
 }
 
 class Pool {
-  threads: readonly WorkerThread[] = [];
+  workerCount = 0;
   #options: PoolOptions | undefined;
-  #workerCount = 0;
+  #started: Crew | undefined;
   #passes = 0;
   #idleTimer: NodeJS.Timeout | undefined;
+
+  get threads(): readonly WorkerThread[] {
+    return this.#started?.threads ?? [];
+  }
 
   /** Until this is called there are none. It takes effect when the threads next start. */
   configure(options: PoolOptions): void {
     this.#options = options;
-    this.#workerCount = Math.min(
+    this.workerCount = Math.min(
       availableParallelism() - 1,
       MAX_WORKERS,
       Math.floor(options.memoryBytes / MEMORY_PER_WORKER),
     );
   }
 
-  /** The threads that are ready. If there are any, the caller must `release` them. */
-  acquire(): WorkerThread[] {
-    if (!this.#options || this.#workerCount === 0) return [];
-    if (this.threads.length === 0) this.#start(this.#options);
-    const ready = this.threads.filter((thread) => thread.state === "ready");
-    if (ready.length > 0) this.#passes++;
-    return ready;
+  /** Undefined if no thread is ready. Otherwise the caller must `release` them. */
+  acquire(): Crew | undefined {
+    const started = (this.#started ??= this.#start(this.#options!));
+    const threads = started.threads.filter((thread) => thread.state === "ready");
+    if (threads.length === 0) return undefined;
+    this.#passes++;
+    return { ...started, threads };
   }
 
   release(): void {
@@ -132,16 +130,22 @@ class Pool {
     this.#idleTimer!.refresh();
   }
 
-  #start({ memoryBytes, log }: PoolOptions): void {
-    const arena = new Arena(Math.min(memoryBytes / 8, MAX_ARENA_BYTES));
-    this.threads = Array.from({ length: this.#workerCount }, () => new WorkerThread(arena, log));
+  #start({ memoryBytes, log }: PoolOptions): Crew {
+    const memory = new SharedArrayBuffer(
+      2 ** 20 * Math.ceil(Math.min(memoryBytes / 8, MAX_ARENA_BYTES) / 2 ** 20),
+    );
     this.#idleTimer = setTimeout(() => this.#stopIfIdle(), IDLE_MS).unref();
+    return {
+      threads: Array.from({ length: this.workerCount }, () => new WorkerThread(memory, log)),
+      arena: new Arena(memory),
+      lender: new Lender(memoryBytes / 16),
+    };
   }
 
   #stopIfIdle(): void {
     if (this.#passes > 0) return;
     for (const thread of this.threads) thread.stop();
-    this.threads = [];
+    this.#started = undefined;
   }
 }
 

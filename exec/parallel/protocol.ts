@@ -3,8 +3,10 @@ import type { Column, Expr } from "../../planner/plan/expr.js";
 import type { Aggregate, Assignment } from "../../planner/plan/plan.js";
 import type { Environment } from "../../sql/core/environment.js";
 import type { Value } from "../../sql/core/value.js";
-import type { JoinTableContents } from "../join/join-table.js";
 import type { Probe } from "../join/probe.js";
+import type { JoinFilter } from "../sieve/filter.js";
+import type { KeySet } from "../sieve/key-set.js";
+import type { SharedTable } from "./shared-table.js";
 
 /** A stage or a sink as plain data, from which a worker makes its own. */
 export type StageRecipe =
@@ -15,12 +17,15 @@ export type StageRecipe =
 
 export type SinkRecipe =
   | Readonly<{ kind: "output"; outputs: readonly Expr[] }>
-  /** Gives only which rows passed the sieve. */
-  | Readonly<{ kind: "selection" }>
   | Readonly<{ kind: "aggregate"; plan: Omit<Aggregate, "input"> }>;
 
-export interface PipelineRecipe {
+export interface SieveRecipe {
   readonly columns: readonly Column[];
+  readonly sieved: readonly Expr[];
+  readonly joinFilters: readonly JoinFilter[];
+}
+
+export interface LoopRecipe {
   readonly stages: readonly StageRecipe[];
   readonly sink: SinkRecipe;
 }
@@ -31,7 +36,30 @@ export interface PassArguments {
   readonly environment: Environment;
 }
 
-/** A pass is one run of a pipeline. It has a job for each few batches, and an aggregate's has a last one for its groups. */
+/** How much of a pipeline the workers run: only its sieve, or its loop as well. */
+export type Reach = "sieve" | "loop";
+
+/** In place of an arena position, for a column that the job does not read. */
+export const UNREAD = -1;
+/** In place of an offset, for a batch that has a selection. */
+export const SELECTED = -1;
+/** In place of a count, for a batch whose rows all passed. */
+export const ALL_PASSED = -1;
+
+export interface RoundRequest {
+  readonly kind: "round";
+  readonly pass: number;
+  readonly reach: Reach;
+  readonly arenaStart: number;
+  /** Shared. Its one element is the number of the next batch that no thread has taken. */
+  readonly turn: Int32Array;
+  /** For each batch: its count, its offset, and each column's position in the arena. */
+  readonly batches: Float64Array;
+  /** One after another. */
+  readonly selections: Int32Array;
+}
+
+/** A pass is one run of a pipeline. It has a job for each round of batches, and an aggregate's has a last one for its groups. */
 export type Request =
   | Readonly<{
       kind: "open";
@@ -40,22 +68,30 @@ export type Request =
       pipeline: number;
       recipe: Uint8Array;
       arguments: Uint8Array;
-      /** By stage. */
-      tables: readonly (JoinTableContents | undefined)[];
+      keySets: readonly (KeySet | undefined)[];
     }>
+  /** Comes before the first round that reaches the loop. */
   | Readonly<{
-      kind: "run";
+      kind: "openLoop";
       pass: number;
-      arenaStart: number;
-      /** For each batch: its count, its offset (-1 if it has a selection), and each column's position in the arena. */
-      batches: readonly number[];
-      /** One after another. */
-      selections: Int32Array;
+      recipe: Uint8Array;
+      /** By stage. */
+      tables: readonly (SharedTable | undefined)[];
+      /** Groups that take more are sent back with the round that made them. */
+      groupBytes: number;
     }>
+  | RoundRequest
   | Readonly<{ kind: "finish" | "close"; pass: number }>;
 
+/** The sieve's work on the batches that a worker took: for each, its number, its count and then those rows. */
+export type Sifted = Readonly<{ kind: "sifted"; rows: Int32Array }>;
+/** Packed: for each batch that a worker took, its number and what the sink gave. */
+export type Looped = Readonly<{ kind: "looped"; packed: Uint8Array }>;
+export type Failure = Readonly<{
+  kind: "failure";
+  packed: Uint8Array | undefined;
+  stack: string | undefined;
+}>;
+
 /** A worker says once that it is ready, and then answers each job, in order. */
-export type Reply =
-  | Readonly<{ kind: "ready" }>
-  | Readonly<{ kind: "batches"; packed: Uint8Array }>
-  | Readonly<{ kind: "failure"; packed: Uint8Array | undefined; stack: string | undefined }>;
+export type Reply = Readonly<{ kind: "ready" }> | Sifted | Looped | Failure;

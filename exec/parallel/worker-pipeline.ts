@@ -1,26 +1,25 @@
-// A worker's own copy of a pipeline, made from its recipe by the same code that made the original.
+// A worker's own copy of a pipeline, made from its recipes by the same code that made the original.
 import type { Aggregate } from "../../planner/plan/plan.js";
-import { withColumns, type Batch, type Stream } from "../../sql/data/batch.js";
-import { Aggregation } from "../aggregate/aggregation.js";
+import { unpack } from "../../sql/core/portable.js";
+import type { Batch, Stream } from "../../sql/data/batch.js";
+import { compactBatch } from "../../sql/data/compact.js";
+import { trimSelection } from "../../sql/data/selection.js";
+import type { Task } from "../../sql/tasks/task.js";
+import { Aggregation, type Groups } from "../aggregate/aggregation.js";
 import { Frame } from "../codegen/frame.js";
 import { Compiler } from "../compiler.js";
 import type { FragmentCaller } from "../engine.js";
-import { JoinTable, type JoinTableContents } from "../join/join-table.js";
 import { probeStage } from "../join/probe.js";
 import { outputSink } from "../pipeline/output.js";
 import { compilePipeline, withStage, type Driver, type Pipeline } from "../pipeline/pipeline.js";
-import { withSievedFilter } from "../pipeline/sieve.js";
 import { filterStage, projectStage } from "../pipeline/stages.js";
 import { Run } from "../run.js";
-import { compactBatch } from "../../sql/data/compact.js";
-import type { PassArguments, PipelineRecipe, StageRecipe } from "./protocol.js";
-
-export interface WorkerPass {
-  /** Of its input. */
-  readonly width: number;
-  run(batches: readonly Batch[]): Batch[];
-  finish(): Batch[];
-}
+import { withSievedFilter } from "../sieve/filter.js";
+import type { KeySet } from "../sieve/key-set.js";
+import { Sieve } from "../sieve/sieve.js";
+import { compileTests, type Test } from "../sieve/test.js";
+import type { LoopRecipe, PassArguments, Request, SieveRecipe, StageRecipe } from "./protocol.js";
+import { openTable } from "./shared-table.js";
 
 function absent(): never {
   throw new Error("a worker's pipeline reads no data of its own");
@@ -28,55 +27,14 @@ function absent(): never {
 
 const NO_CALLER: FragmentCaller = { call: absent };
 
-export class WorkerPipeline {
-  readonly #drive: Driver;
-  readonly #aggregation: Aggregation | undefined;
+/** Nothing on a worker waits or pauses. */
+const resultOf = <T>(task: Task<T>): T => task.next().value as T;
+const collect = (stream: Stream): Batch[] => [...stream] as Batch[];
 
-  constructor(readonly recipe: PipelineRecipe) {
-    const compiler = new Compiler(false);
-    const { columns, stages, sink } = recipe;
-    const pipeline = stages.reduce<Pipeline>((built, stage) => extend(compiler, built, stage), {
-      source: absent,
-      columns,
-      stages: [],
-    });
-    this.#aggregation =
-      sink.kind === "aggregate"
-        ? new Aggregation(compiler, { ...sink.plan, phase: "local" } as Aggregate)
-        : undefined;
-    const outputs = outputSink(sink.kind === "output" ? sink.outputs : [], false);
-    const shortcut = sink.kind === "selection" ? (batch: Batch) => batch : undefined;
-    this.#drive = compilePipeline(compiler, pipeline, this.#aggregation?.sink ?? { ...outputs, shortcut });
-  }
-
-  open(
-    { parameters, outer, environment }: PassArguments,
-    tables: readonly (JoinTableContents | undefined)[],
-  ): WorkerPass {
-    const run = new Run(parameters, environment, NO_CALLER);
-    run.outer = outer;
-    run.pauses = false;
-    const groups = this.#aggregation?.open();
-    const frame = new Frame(run);
-    frame.states.push(...tables.map((contents) => contents && JoinTable.fromContents(contents)), groups);
-    const outputsOf = (batches: readonly Batch[]): Batch[] =>
-      collect(this.#drive(run, groups, batches, frame));
-    const givesSelections = this.recipe.sink.kind === "selection";
-    return {
-      width: this.recipe.columns.length,
-      run: (batches) =>
-        givesSelections
-          ? batches.map((batch) => selectionOf(outputsOf([batch])[0]))
-          : outputsOf(batches).map(compactBatch),
-      finish: () => collect(this.#aggregation!.results(run, groups!)),
-    };
-  }
-}
-
-function extend(compiler: Compiler, pipeline: Pipeline, stage: StageRecipe): Pipeline {
+function extend(pipeline: Pipeline, stage: StageRecipe): Pipeline {
   switch (stage.kind) {
     case "sieve":
-      return withSievedFilter(compiler, pipeline, stage.conjuncts);
+      return withSievedFilter(pipeline, stage.conjuncts);
     case "filter":
       return withStage(pipeline, filterStage(stage.predicate));
     case "project":
@@ -86,13 +44,75 @@ function extend(compiler: Compiler, pipeline: Pipeline, stage: StageRecipe): Pip
   }
 }
 
-const collect = (stream: Stream): Batch[] => [...stream] as Batch[];
+interface WorkerLoop {
+  readonly drive: Driver;
+  readonly aggregation: Aggregation | undefined;
+}
 
-/** A batch without its columns, which the main thread has. */
-function selectionOf(batch: Batch | undefined): Batch {
-  if (!batch) return { columns: [], count: 0, offset: 0, selection: null };
-  const { selection, offset, count } = batch;
-  return selection
-    ? { columns: [], count, offset: 0, selection: selection.subarray(offset, offset + count) }
-    : withColumns(batch, []);
+export class WorkerPipeline {
+  readonly tests: readonly Test[];
+  readonly #compiler = new Compiler(false);
+  #loop: WorkerLoop | undefined;
+
+  constructor(readonly recipe: SieveRecipe) {
+    this.tests = compileTests(this.#compiler, recipe, recipe.sieved);
+  }
+
+  loopFrom(packedRecipe: Uint8Array): WorkerLoop {
+    return (this.#loop ??= this.#compileLoop(unpack<LoopRecipe>(packedRecipe)));
+  }
+
+  #compileLoop({ stages, sink }: LoopRecipe): WorkerLoop {
+    const pipeline = stages.reduce(extend, { source: absent, columns: this.recipe.columns, stages: [] });
+    if (sink.kind === "output")
+      return {
+        drive: compilePipeline(this.#compiler, pipeline, outputSink(sink.outputs, false)),
+        aggregation: undefined,
+      };
+    const aggregation = new Aggregation(this.#compiler, { ...sink.plan, phase: "local" } as Aggregate);
+    return { drive: compilePipeline(this.#compiler, pipeline, aggregation.sink), aggregation };
+  }
+}
+
+export class WorkerPass {
+  readonly #frame: Frame;
+  readonly #sieve: Sieve;
+  #loop: WorkerLoop | undefined;
+  #groups: Groups | undefined;
+
+  constructor(
+    readonly pipeline: WorkerPipeline,
+    { parameters, outer, environment }: PassArguments,
+    keySets: readonly (KeySet | undefined)[],
+  ) {
+    const run = new Run(parameters, environment, NO_CALLER);
+    run.outer = outer;
+    run.pauses = false;
+    this.#frame = new Frame(run);
+    this.#sieve = resultOf(Sieve.open(run, pipeline.tests, pipeline.recipe.joinFilters, keySets));
+  }
+
+  openLoop({ recipe, tables, groupBytes }: Extract<Request, { kind: "openLoop" }>): void {
+    this.#loop = this.pipeline.loopFrom(recipe);
+    this.#groups = this.#loop.aggregation?.open(groupBytes);
+    this.#frame.states.push(...tables.map((table) => table && openTable(table)), this.#groups);
+  }
+
+  sift(batch: Batch): Batch {
+    return resultOf(this.#sieve.sift(batch));
+  }
+
+  /** An aggregate gives the states of its groups when they have grown too many, and otherwise nothing. */
+  run(batch: Batch): Batch[] {
+    const frame = this.#frame;
+    const passed = this.sift(batch);
+    const outputs = collect(this.#loop!.drive(frame.run, this.#groups, [passed], frame, true));
+    if (passed !== batch) trimSelection(passed.selection!, 0);
+    if (!this.#groups) return outputs.map(compactBatch);
+    return outputs.length > 0 ? this.takeGroups() : [];
+  }
+
+  takeGroups(): Batch[] {
+    return collect(this.#loop!.aggregation!.takeStates(this.#frame.run, this.#groups!));
+  }
 }

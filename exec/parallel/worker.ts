@@ -4,62 +4,103 @@ import { LRUCache } from "lru-cache";
 import { SqlError } from "../../sql/core/errors.js";
 import { pack, unpack } from "../../sql/core/portable.js";
 import type { Batch } from "../../sql/data/batch.js";
+import { trimSelection } from "../../sql/data/selection.js";
+import { valueVector } from "../../sql/data/vector.js";
 import "../../sql/library.js";
 import "../system/index.js";
 import { ArenaReader } from "./arena.js";
-import type { PassArguments, PipelineRecipe, Reply, Request } from "./protocol.js";
-import { WorkerPipeline, type WorkerPass } from "./worker-pipeline.js";
+import {
+  ALL_PASSED,
+  SELECTED,
+  UNREAD,
+  type PassArguments,
+  type Reply,
+  type Request,
+  type RoundRequest,
+  type SieveRecipe,
+} from "./protocol.js";
+import { WorkerPass, WorkerPipeline } from "./worker-pipeline.js";
 
 const { port, memory } = workerData as { port: MessagePort; memory: SharedArrayBuffer };
 const arena = new ArenaReader(memory);
 const pipelines = new LRUCache<number, WorkerPipeline>({ max: 500 });
 const passes = new Map<number, WorkerPass>();
+const NO_VALUES = valueVector([]);
+let siftedRows = new Int32Array(2 ** 16);
 
 function open(request: Extract<Request, { kind: "open" }>): void {
   let pipeline = pipelines.get(request.pipeline);
   if (!pipeline)
-    pipelines.set(request.pipeline, (pipeline = new WorkerPipeline(unpack<PipelineRecipe>(request.recipe))));
-  passes.set(request.pass, pipeline.open(unpack<PassArguments>(request.arguments), request.tables));
+    pipelines.set(request.pipeline, (pipeline = new WorkerPipeline(unpack<SieveRecipe>(request.recipe))));
+  passes.set(
+    request.pass,
+    new WorkerPass(pipeline, unpack<PassArguments>(request.arguments), request.keySets),
+  );
 }
 
-function batchesOf(
-  { batches, selections, arenaStart }: Extract<Request, { kind: "run" }>,
-  width: number,
-): Batch[] {
-  arena.forgetBelow(arenaStart);
-  const result: Batch[] = [];
-  for (let at = 0, selected = 0; at < batches.length; at += width + 2) {
-    const [count, offset, ...positions] = batches.slice(at, at + width + 2);
-    const columns = positions.map((position) => arena.vectorAt(position));
-    result.push(
-      offset < 0
-        ? { columns, count, offset: selected, selection: selections }
-        : { columns, count, offset, selection: null },
-    );
-    if (offset < 0) selected += count;
+/** Takes batches for as long as any are left. */
+function takeTurns(request: RoundRequest, width: number, use: (batch: Batch, number: number) => void): void {
+  const { batches, selections, turn } = request;
+  const stride = width + 2;
+  arena.forgetBelow(request.arenaStart);
+  let [passed, selected] = [0, 0];
+  for (let number; (number = Atomics.add(turn, 0, 1)) * stride < batches.length;) {
+    for (; passed < number; passed++)
+      if (batches[passed * stride + 1] === SELECTED) selected += batches[passed * stride];
+    const at = number * stride;
+    const columns = [];
+    for (let column = at + 2; column < at + stride; column++)
+      columns.push(batches[column] === UNREAD ? NO_VALUES : arena.vectorAt(batches[column]));
+    const [count, offset] = [batches[at] | 0, batches[at + 1] | 0];
+    const selection = offset === SELECTED ? selections : null;
+    use({ columns, count, offset: selection ? selected | 0 : offset, selection }, number);
   }
-  return result;
 }
 
-function answer(work: () => readonly Batch[]): Reply {
+function sift(pass: WorkerPass, request: RoundRequest): Reply {
+  let length = 0;
+  takeTurns(request, pass.pipeline.recipe.columns.length, (batch, number) => {
+    const passed = pass.sift(batch);
+    if (length + passed.count + 2 > siftedRows.length) {
+      const earlier = siftedRows;
+      siftedRows = new Int32Array(2 * (length + passed.count + 2));
+      siftedRows.set(earlier);
+    }
+    siftedRows[length++] = number;
+    siftedRows[length++] = passed === batch ? ALL_PASSED : passed.count;
+    if (passed === batch) return;
+    siftedRows.set(passed.selection!, length);
+    length += passed.count;
+    trimSelection(passed.selection!, 0);
+  });
+  return { kind: "sifted", rows: siftedRows.slice(0, length) };
+}
+
+const looped = (value: unknown): Reply => ({ kind: "looped", packed: new Uint8Array(pack(value)) });
+
+function loop(pass: WorkerPass, request: RoundRequest): Reply {
+  const outputs: [number, Batch[]][] = [];
+  takeTurns(request, pass.pipeline.recipe.columns.length, (batch, number) =>
+    outputs.push([number, pass.run(batch)]),
+  );
+  return looped(outputs);
+}
+
+function answer(work: () => Reply): void {
   try {
-    return { kind: "batches", packed: new Uint8Array(pack(work())) };
+    port.postMessage(work());
   } catch (error) {
-    return {
-      kind: "failure",
-      packed: error instanceof SqlError ? new Uint8Array(pack(error)) : undefined,
-      stack: (error as Error).stack,
-    };
+    const packed = error instanceof SqlError ? new Uint8Array(pack(error)) : undefined;
+    port.postMessage({ kind: "failure", packed, stack: (error as Error).stack } satisfies Reply);
   }
 }
 
 port.on("message", (request: Request) => {
   const pass = passes.get(request.pass)!;
   if (request.kind === "open") open(request);
+  else if (request.kind === "openLoop") pass.openLoop(request);
   else if (request.kind === "close") passes.delete(request.pass);
-  else
-    port.postMessage(
-      answer(() => (request.kind === "run" ? pass.run(batchesOf(request, pass.width)) : pass.finish())),
-    );
+  else if (request.kind !== "round") answer(() => looped(pass.takeGroups()));
+  else answer(() => (request.reach === "sieve" ? sift : loop)(pass, request));
 });
 port.postMessage({ kind: "ready" } satisfies Reply);

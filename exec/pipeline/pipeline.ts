@@ -1,33 +1,49 @@
 // A pipeline is a source of batches, stages that each row passes through, and a sink. The stages and the
 // sink become one generated loop. The generator here drives it between batches, and is where it pauses.
-import type { Column, ColumnId } from "../../planner/plan/expr.js";
+import type { Column, ColumnId, Expr } from "../../planner/plan/expr.js";
 import type { Plan } from "../../planner/plan/plan.js";
 import { outputColumns } from "../../planner/plan/walk.js";
 import type { Batch, Stream } from "../../sql/data/batch.js";
 import { FEW_ROWS } from "../../sql/data/compact.js";
+import { trimSelection } from "../../sql/data/selection.js";
 import type { Vector } from "../../sql/data/vector.js";
 import { pause, Wait, type Task } from "../../sql/tasks/task.js";
 import type { Code } from "../codegen/code.js";
 import { Frame } from "../codegen/frame.js";
+import { withoutRelabels } from "../codegen/traits.js";
 import type { Compiler } from "../compiler.js";
 import type { SinkRecipe, StageRecipe } from "../parallel/protocol.js";
-import { MIN_SHARED_ROWS, SharedPipeline } from "../parallel/sharing.js";
+import { SharedPass } from "../parallel/shared-pass.js";
+import { SharedPipeline } from "../parallel/shared-pipeline.js";
 import type { Operator, Run } from "../run.js";
+import type { JoinFilter } from "../sieve/filter.js";
+import type { KeySet } from "../sieve/key-set.js";
+import { Sieve } from "../sieve/sieve.js";
+import { compileTests, type Test } from "../sieve/test.js";
 import type { Loop } from "./loop.js";
-import type { Sieve } from "./sieve.js";
+
 import { Variants } from "./variants.js";
 
+/** A shorter pipeline does not so much as ask whether worker threads would pay. */
+const MIN_SHARED_ROWS = 16_384;
+
 export interface Stage<State = unknown> {
-  /** Set if all that it does is give columns new ids, which needs no loop. From the new id to the old. */
+  /** The columns that it passes on under new ids, from the new id to the old. */
   readonly renames?: ReadonlyMap<ColumnId, ColumnId>;
+  /** Set if that is all that it does, which needs no loop. */
+  readonly onlyRenames?: boolean;
   /** Set if it has nothing to do for a batch that has been through the sieve. */
   readonly isDoneBySieve?: boolean;
+  /** Set if what it does with a row affects no other, so that a row which a later stage drops may be dropped before it. */
+  readonly isRowwise?: boolean;
   /** With one, a worker thread can run it. */
   readonly recipe?: StageRecipe;
   /** Runs before the first row. */
   open?(run: Run): Task<State>;
   /** Whether no row can pass, so that the source need not be read. */
   blocksAll?(state: State): boolean;
+  /** For a join: the values that a part of its key has, or a few more. */
+  keySet?(state: State, part: number): KeySet | undefined;
   /** At most how many rows it looks at for one of its input's. Defaults to 1. */
   fanOut?(state: State): number;
   /** Vectors that it reads, and a number for whatever else `emit` takes from `sample`. Code is generated for each combination. */
@@ -45,7 +61,7 @@ export interface Sink {
   readonly recipe?: SinkRecipe;
   /** For a sink that keeps state: how much of it there is, and how to add a worker's to it. */
   heldRows?(state: unknown): number;
-  merge?(run: Run, state: unknown, partial: readonly Batch[]): Task;
+  merge?(run: Run, state: unknown, partial: readonly Batch[]): Stream;
   /** Emits what happens to each row. It may give an emitter for what follows the loop. */
   emit(loop: Loop, state: Code): (() => void) | undefined;
 }
@@ -55,7 +71,9 @@ export interface Pipeline {
   /** Those of the source's batches. */
   readonly columns: readonly Column[];
   readonly stages: readonly Stage[];
-  readonly sieve?: Sieve;
+  /** What its sieve tests. */
+  readonly sieved?: readonly Expr[];
+  readonly joinFilters?: readonly JoinFilter[];
   /** See `Emitter.repeatingColumns`. */
   readonly repeatingColumns?: ReadonlySet<ColumnId>;
   /** Whether the source gives blocks' own vectors, which later runs will meet again. */
@@ -76,19 +94,30 @@ export function withStage<State>(pipeline: Pipeline, stage: Stage<State>): Pipel
   return { ...pipeline, stages: [...pipeline.stages, stage] };
 }
 
-/** Streams whatever batches the sink gives. `input` replaces the pipeline's source, and `opened` goes on with an earlier pass. */
+/**
+ * Streams whatever batches the sink gives. `input` replaces the pipeline's source, and `opened` goes on with an earlier
+ * pass. `isSieved` says that the input has been through the sieve.
+ */
 export type Driver = (
   run: Run,
   sinkState?: unknown,
   input?: Iterable<Batch | Wait>,
   opened?: Frame,
+  isSieved?: boolean,
 ) => Stream;
 
 export function compilePipeline(compiler: Compiler, pipeline: Pipeline, sink: Sink): Driver {
   const variants = new Variants(compiler, pipeline, sink);
-  const shared = (): SharedPipeline | undefined =>
-    compiler.once(variants, () => SharedPipeline.of(pipeline, sink));
-  return function* drive(run, sinkState, input, opened): Stream {
+  const { stages, sieved = [], joinFilters = [] } = pipeline;
+  const hasSieve = sieved.length + joinFilters.length > 0;
+  let tests: readonly Test[] | undefined;
+  let shared: SharedPipeline | undefined;
+  const compiledTests = (): readonly Test[] => (tests ??= compileTests(compiler, pipeline, sieved));
+  function openSieve({ run, states }: Frame): Task<Sieve> {
+    const keySets = joinFilters.map(({ stage, part }) => stages[stage].keySet!(states[stage], part));
+    return Sieve.open(run, compiledTests(), joinFilters, keySets);
+  }
+  return function* drive(run, sinkState, input, opened, isSieved = false): Stream {
     const frame = opened ?? new Frame(run);
     if (!opened) {
       for (const stage of pipeline.stages) {
@@ -106,31 +135,37 @@ export function compilePipeline(compiler: Compiler, pipeline: Pipeline, sink: Si
         yield item;
         continue;
       }
-      rowsRead += item.count;
-      const pass =
-        rowsRead > MIN_SHARED_ROWS && !input && pipeline.readsBlocks
-          ? shared()?.begin(frame, rowsRead)
-          : undefined;
-      if (pass) return yield* pass.run(item, source, (batch) => drive(run, sinkState, [batch], frame));
-      frame.isSieved = pipeline.sieve !== undefined && item.count > FEW_ROWS;
-      const batch = frame.isSieved ? yield* (frame.sift ??= pipeline.sieve!.open(frame))(item) : item;
-
-      if (batch.count === 0) continue;
-      if (frame.isSieved && sink.shortcut) {
-        yield sink.shortcut(batch);
-        continue;
-      }
-      const loop = variants.select(batch, frame.states);
-      frame.position = batch.offset;
-      while (frame.position < batch.offset + batch.count) {
-        if (loop.suspends) yield* loop.run(batch, frame) as Stream;
-        else {
-          const output = loop.run(batch, frame) as Batch | undefined;
-          if (output) yield output;
+      const sifts = !isSieved && hasSieve && item.count > FEW_ROWS;
+      const batch = sifts ? yield* (frame.sieve ??= yield* openSieve(frame)).sift(item) : item;
+      frame.isSieved = isSieved || sifts;
+      if (batch.count > 0 && frame.isSieved && sink.shortcut) yield sink.shortcut(batch);
+      else if (batch.count > 0) {
+        const loop = variants.select(batch, frame.states);
+        frame.position = batch.offset;
+        while (frame.position < batch.offset + batch.count) {
+          if (loop.suspends) yield* loop.run(batch, frame) as Stream;
+          else {
+            const output = loop.run(batch, frame) as Batch | undefined;
+            if (output) yield output;
+          }
+          if (frame.finished) return;
+          if (run.shouldPause(batch.count + frame.work)) yield* pause();
         }
-        if (frame.finished) return;
-        if (run.shouldPause(batch.count + frame.work)) yield* pause();
+        if (batch !== item) trimSelection(batch.selection!, 0);
       }
+      rowsRead += item.count;
+      if (rowsRead < MIN_SHARED_ROWS || input || !pipeline.readsBlocks) continue;
+      shared ??= new SharedPipeline(pipeline, sink, compiledTests());
+      const pass = SharedPass.begin(shared, frame, drive, rowsRead);
+      if (pass) return yield* pass.run(source);
     }
   };
+}
+
+/** Which column of the source an expression is, through any renaming. -1 if it is none. */
+export function sourcePosition({ columns, stages }: Pipeline, output: Expr): number {
+  const expr = withoutRelabels(output);
+  if (expr.kind !== "Column") return -1;
+  const id = stages.reduceRight((renamed, { renames }) => renames?.get(renamed) ?? renamed, expr.id);
+  return columns.findIndex((column) => column.id === id);
 }

@@ -1,5 +1,5 @@
 // The stages that keep no state: filters, projections and Apply.
-import { isRepeatable } from "../../planner/expressions/facts.js";
+import { isRepeatable, isVolatile } from "../../planner/expressions/facts.js";
 import type { ColumnId, Expr } from "../../planner/plan/expr.js";
 import type { Apply, Assignment, FunctionScan, Plan } from "../../planner/plan/plan.js";
 import { outerReferences, outputColumns } from "../../planner/plan/walk.js";
@@ -22,6 +22,7 @@ import type { Stage } from "./pipeline.js";
 export function filterStage(predicate: Expr): Stage {
   return {
     recipe: { kind: "filter", predicate },
+    isRowwise: !isVolatile(predicate),
     emit(loop, _state, emitRest) {
       loop.exitableBlock((reject) => {
         emitRequirement(loop, predicate, reject);
@@ -40,7 +41,9 @@ export function projectStage(assignments: readonly Assignment[]): Stage {
   }
   return {
     recipe: { kind: "project", assignments },
-    renames: renames.size === assignments.length ? renames : undefined,
+    isRowwise: !assignments.some(({ value }) => isVolatile(value)),
+    renames,
+    onlyRenames: renames.size === assignments.length,
     emit(loop, _state, emitRest) {
       for (const { column, value } of assignments) {
         const expr = withoutRelabels(value);

@@ -20,7 +20,7 @@ function shardOwner({ table: oid, index }: Scan, catalog: Catalog): string {
   return (interleaveAncestorsOf(catalog, table).at(-1) ?? table).name;
 }
 
-function unionOver(scan: Scan, catalog: Catalog): DistributedUnion {
+function unionOver(scan: Scan, { catalog, options }: RuleContext): DistributedUnion {
   const { index, order, estimatedRows } = scan;
   const keyFilter = filterOnPrefix(scan.keyFilter, index.shardingKeyLength);
   return {
@@ -30,6 +30,7 @@ function unionOver(scan: Scan, catalog: Catalog): DistributedUnion {
     name: shardOwner(scan, catalog),
     keyFilter,
     order,
+    inProcess: !options.nodeCount,
     estimatedRows,
   };
 }
@@ -78,7 +79,7 @@ function batchedMap(logical: Plan, context: RuleContext): { map: Plan; canBatch:
 const pullUp = (plan: Plan, context: RuleContext): Plan => PULL_UP_RULES.applyFirst(plan, context) ?? plan;
 
 export function distribute(plan: Plan, context: RuleContext): Plan {
-  if (plan.kind === "Scan") return unionOver(plan, context.catalog);
+  if (plan.kind === "Scan") return unionOver(plan, context);
   if (plan.kind === "Apply") return distributeApply(plan, context);
   return pullUp(
     rewriteChildren(plan, (child) => distribute(child, context)),

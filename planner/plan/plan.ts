@@ -56,6 +56,8 @@ export type Scan = Node<
     keyFilter?: KeyFilter;
     /** Decides each row, and uses only `columns` and outer references. Read validation applies it to changed rows. */
     filter?: Expr;
+    /** The caller applies `filter`, so that the scan uses it only to skip blocks and to validate reads. */
+    leavesFilter?: true;
     /** A skip scan: `keyFilter` is asked again for each value found of so many leading key columns, which `columns` has. */
     skipLength?: number;
     order: KeyOrder;
@@ -190,6 +192,8 @@ export type DistributedUnion = Node<
     name: string;
     keyFilter?: KeyFilter;
     order: KeyOrder;
+    /** Whether the shards are all in the caller's process. */
+    inProcess?: boolean;
     /** Runs `input` once in each group instead, with a Feed of one row: its partition's number, and how many there are. */
     hashPartitions?: true;
   }

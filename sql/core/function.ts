@@ -53,6 +53,8 @@ interface ScalarTraits {
   readonly operator?: string;
   /** It is exactly this test on `args[0].ordering`, which both arguments share. Enables hash joins and key ranges. */
   readonly comparison?: Comparison;
+  /** It is LIKE on text as it is stored, or with false NOT LIKE. */
+  readonly like?: boolean;
   /**
    * When both arguments are `number`s and JavaScript's own operator gives a result within `limit` of zero,
    * that is the answer. Generated code does that inline, and calls `run` for all else.
@@ -126,6 +128,7 @@ export class ScalarFunction extends SqlFunction<{ run: Run<Value[], Value> }> im
   readonly kind = "scalar";
   declare readonly operator?: string;
   declare readonly comparison?: Comparison;
+  declare readonly like?: boolean;
   declare readonly arithmetic?: ScalarTraits["arithmetic"];
   /** `run` returns a `Task` for the value. */
   declare readonly waits?: boolean;

@@ -26,6 +26,12 @@ function parsePattern(pattern: string): Piece[] | undefined {
   return pieces;
 }
 
+/** The texts between the % signs of a pattern that has no `_`. */
+export function literalPieces(pattern: string): string[] | undefined {
+  const pieces = parsePattern(pattern);
+  return pieces?.every((piece) => piece.length === 1) ? pieces.flat() : undefined;
+}
+
 /** Where the piece ends if it fits at `start`, or -1. */
 function matchForward(piece: Piece, value: string, start: number): number {
   let offset = start;
@@ -82,8 +88,9 @@ function unfinishedMatcher(pattern: string): Matcher {
 export function compileLike(pattern: string): Matcher {
   const pieces = parsePattern(pattern);
   if (!pieces) return unfinishedMatcher(pattern);
-  if (pieces.every((piece) => piece.length === 1)) {
-    const [first, second, third] = pieces.flat();
+  const literals = literalPieces(pattern);
+  if (literals) {
+    const [first, second, third] = literals;
     if (pieces.length === 1) return (value) => value === first;
     if (pieces.length === 2 && second === "") return (value) => value.startsWith(first);
     if (pieces.length === 2 && first === "") return (value) => value.endsWith(second);
@@ -117,6 +124,7 @@ for (const kind of LIKE_OPERATORS) {
     scalar({
       name: type.name + suffix,
       operator,
+      like: kind.compile === compileLike ? kind.wanted : undefined,
       args: [type, text],
       returns: bool,
       bind: () => bindLike(kind),

@@ -1,0 +1,117 @@
+// The loops that test a column as it is stored, without adding its base or looking up its dictionary.
+// All statements share them, so V8 has long since optimized them when a new one comes. Each is generated once for
+// each kind of array, to keep its loads fast.
+//
+// Each writes the rows of a batch that pass to `passed`, and gives their number. `passed` may be the batch's own
+// selection, since none writes further than it has read.
+import type { Batch } from "../../sql/data/batch.js";
+import type { NumberVector } from "../../sql/data/vector.js";
+import { joinCode, js, Unit, type Code } from "../codegen/code.js";
+import type { KeySet } from "./key-set.js";
+
+type Elements = NumberVector["data"];
+type Kernel = (
+  data: Elements,
+  selection: Int32Array | null,
+  start: number,
+  end: number,
+  passed: Int32Array,
+  ...operands: (number | Int32Array)[]
+) => number;
+
+/** V8 does not unroll, and checks for interrupts on every round. */
+const ROWS_PER_ROUND = 4;
+/** An element plus a shift below this cannot wrap round into a set's range. */
+const MAX_INT32_SHIFT = 2 ** 30;
+const MAX_INT32 = 2 ** 31 - 1;
+
+/** `step` adds `row` to `passed` if `element` passes. */
+function kernels(operands: Code, step: Code): (data: Elements, rows: Batch) => Kernel {
+  const known: (Kernel | undefined)[] = [];
+  function generate(shape: number, hasSelection: boolean): Kernel {
+    const stepAt = (ahead: number): Code => {
+      const position = js`position + ${ahead} | 0`;
+      return js`{ const row = ${hasSelection ? js`selection[${position}]` : position}, element = data[row]; ${step} }`;
+    };
+    const round = joinCode(
+      Array.from({ length: ROWS_PER_ROUND }, (_, ahead) => stepAt(ahead)),
+      js`\n`,
+    );
+    return new Unit()
+      .link(js`function kernel(data, selection, start, end, passed, ${operands}) { /* ${shape} */
+let count = 0, position = start | 0;
+for (const stop = position + (end - start - 1) % ${ROWS_PER_ROUND} + 1 | 0; position < stop; position++) ${stepAt(0)}
+for (; position < end; position = position + ${ROWS_PER_ROUND} | 0) { ${round} }
+return count;
+}`);
+  }
+  return (data, { selection }) => {
+    const shape = data.BYTES_PER_ELEMENT * 2 + (selection ? 1 : 0);
+    return (known[shape] ??= generate(shape, selection !== null));
+  };
+}
+
+const keepIf = (bit: Code): Code => js`passed[count] = row; count = count + (${bit}) | 0;`;
+
+const rangeKernel = kernels(js`low, high`, keepIf(js`(element >= low) & (element <= high)`));
+
+const exactSetKernel = kernels(
+  js`bits, shift, span`,
+  js`const bit = element + shift | 0;
+if (bit >>> 0 < span >>> 0) { ${keepIf(js`bits[bit >> 5] >>> bit & 1`)} }`,
+);
+
+/** For a set that few rows are in, where a branch is nearly always guessed right and saves the writing. */
+const rareSetKernel = kernels(
+  js`bits, shift, span`,
+  js`const bit = element + shift | 0;
+if (bit >>> 0 < span >>> 0 && (bits[bit >> 5] >>> bit & 1) !== 0) { passed[count] = row; count = count + 1 | 0; }`,
+);
+
+const anySetKernel = kernels(
+  js`bits, base, least, span, scale`,
+  js`const distance = base + element - least;
+if (distance >= 0 && distance < span) { const bit = distance * scale | 0; ${keepIf(js`bits[bit >> 5] >>> bit & 1`)} }`,
+);
+
+/** Elements from `low` to `high`. The batch must have a row. */
+export function selectRange(
+  data: Elements,
+  rows: Batch,
+  passed: Int32Array,
+  low: number,
+  high: number,
+): number {
+  const { selection, offset, count } = rows;
+  const kernel = rangeKernel(data, rows);
+  if (data instanceof Float64Array) return kernel(data, selection, offset, offset + count, passed, low, high);
+  if (low > MAX_INT32 || high < ~MAX_INT32) return 0;
+  const [from, to] = [Math.max(low, ~MAX_INT32) | 0, Math.min(high, MAX_INT32) | 0];
+  return kernel(data, selection, offset, offset + count, passed, from, to);
+}
+
+/** What turns an element into its bit in the set, if 32-bit integers can do that. */
+export function int32Shift(data: Elements, base: number, set: KeySet): number | undefined {
+  const shift = base - set.least;
+  const fits = set.scale === 1 && Math.abs(shift) < MAX_INT32_SHIFT && !(data instanceof Float64Array);
+  return fits ? shift | 0 : undefined;
+}
+
+/** Elements that are in `set` once `base` is added. The batch must have a row. */
+export function selectMembers(
+  data: Elements,
+  base: number,
+  rows: Batch,
+  passed: Int32Array,
+  set: KeySet,
+  isRare: boolean,
+): number {
+  const { selection, offset } = rows;
+  const { bits, least, span, scale } = set;
+  const end = offset + rows.count;
+  const shift = int32Shift(data, base, set);
+  if (shift === undefined)
+    return anySetKernel(data, rows)(data, selection, offset, end, passed, bits, base, least, span, scale);
+  const kernel = (isRare ? rareSetKernel : exactSetKernel)(data, rows);
+  return kernel(data, selection, offset, end, passed, bits, shift, span | 0);
+}

@@ -1,0 +1,65 @@
+// Some integers as a bitmap over their range, such as the keys that a join's hash table holds.
+// Where they are too sparse for a bit each, neighbours share one, so a set may hold more than it was given.
+
+const MAX_BITS = 2 ** 27;
+const MAX_BITS_PER_KEY = 4096;
+const MIN_BITS = 65_536;
+
+/** Plain data. A key's bit is number `(key - least) * scale | 0`. */
+export interface KeySet {
+  readonly least: number;
+  /** From the least key to just past the greatest. */
+  readonly span: number;
+  /** 1 if the set is exact. */
+  readonly scale: number;
+  /** How many keys it was given, counting repeats. */
+  readonly count: number;
+  readonly bits: Int32Array;
+}
+
+export interface KeyExtent {
+  readonly least: number;
+  readonly span: number;
+  readonly count: number;
+  /** How many of them are not whole numbers. */
+  readonly fractions: number;
+}
+
+/** Of every `stride`th number from `first`, leaving out NaN. */
+export function extentOf(keys: Float64Array, first: number, stride: number): KeyExtent {
+  let least = Infinity;
+  let greatest = -Infinity;
+  let fractions = 0;
+  let count = 0;
+  for (let at = first; at < keys.length; at += stride) {
+    const key = keys[at];
+    if (Number.isNaN(key)) continue;
+    if (key < least) least = key;
+    if (key > greatest) greatest = key;
+    if (key !== Math.floor(key)) fractions++;
+    count++;
+  }
+  return { least, span: greatest - least + 1, count, fractions };
+}
+
+export const hasRoomForBitEach = ({ span, count }: KeyExtent): boolean => span <= bitsFor(count);
+
+const bitsFor = (count: number): number => Math.min(MAX_BITS, count * MAX_BITS_PER_KEY + MIN_BITS);
+
+/** Undefined if there are no keys, or if their distances are not exact. */
+export function keySetOf(
+  keys: Float64Array,
+  first = 0,
+  stride = 1,
+  extent = extentOf(keys, first, stride),
+): KeySet | undefined {
+  const { least, span, count } = extent;
+  if (count === 0 || !(span <= Number.MAX_SAFE_INTEGER)) return undefined;
+  const scale = hasRoomForBitEach(extent) ? 1 : 2 ** -Math.ceil(Math.log2(span / bitsFor(count)));
+  const bits = new Int32Array(((span * scale) >> 5) + 1);
+  for (let at = first; at < keys.length; at += stride) {
+    const distance = (keys[at] - least) * scale;
+    if (distance >= 0) bits[distance >> 5] |= 1 << distance;
+  }
+  return { least, span, scale, count, bits };
+}
