@@ -3,7 +3,7 @@ import { Gateway } from "../../cluster/gateway.js";
 import { inProcessLauncher } from "../../cluster/nodes/in-process.js";
 import type { Launcher } from "../../cluster/nodes/launcher.js";
 import { serveNode } from "../../cluster/nodes/serve-node.js";
-import { Signal, systemRuntime, type Runtime } from "../../cluster/runtime.js";
+import { Signal, systemRuntime, type Runtime, type Tuning } from "../../cluster/runtime.js";
 import type { Channel, ChannelListener } from "../../cluster/transport/channel.js";
 import { unpackMessage } from "../../cluster/transport/messages.js";
 import { RemoteGroup } from "../../cluster/transport/remote-group.js";
@@ -11,6 +11,11 @@ import type { Disk } from "../../storage/disk/disk.js";
 import { MemoryDisk } from "../../storage/disk/memory-disk.js";
 
 const MEMORY_BYTES = 16 << 20;
+const DEFAULT_TUNING: Tuning = {
+  firstChunkRows: 64,
+  escalationLocks: 256,
+  storeLimits: { blockBytes: 1024 },
+};
 export const SYSTEM_GROUP = 0;
 
 /** Stops something at a chosen point, until it is released. */
@@ -116,17 +121,20 @@ export class MemoryCluster {
   readonly #disks = new Map<number, MemoryDisk>();
   readonly #mounts = new Map<number, Mount>();
   readonly #nodes = new Map<number, Node>();
-  readonly #runtime: Runtime = {
-    nowMicros: () => systemRuntime.nowMicros() + this.clockStepMicros,
-    setTimer: (delayMs, fire) => systemRuntime.setTimer(delayMs / this.timerSpeed, fire),
-    tuning: { firstChunkRows: 64, escalationLocks: 256, storeLimits: { blockBytes: 1024 } },
-  };
+  readonly #runtime: Runtime;
 
   /** With 0 nodes there is one, which is called directly. */
   constructor(
     public nodes: number,
     private readonly shardBytes = Infinity,
-  ) {}
+    tuning = DEFAULT_TUNING,
+  ) {
+    this.#runtime = {
+      nowMicros: () => systemRuntime.nowMicros() + this.clockStepMicros,
+      setTimer: (delayMs, fire) => systemRuntime.setTimer(delayMs / this.timerSpeed, fire),
+      tuning,
+    };
+  }
 
   async open(): Promise<this> {
     const runtime = this.#runtime;
@@ -177,6 +185,13 @@ export class MemoryCluster {
       return undefined;
     };
     return this.#holdOn(gatewayEnd.other, (message) => request !== undefined && message[1] === request);
+  }
+
+  /** Crashes the node in place of a reply to the gateway, after letting `skip` of them through. Gives what calls it off. */
+  crashAtReply(id: number, skip: number): () => void {
+    const nodeEnd = this.#nodes.get(id)?.gatewayEnd.other;
+    if (nodeEnd) void this.#holdOn(nodeEnd, () => skip-- === 0).reached.then(() => this.crashNode(id));
+    return () => (skip = Infinity);
   }
 
   loseDisk(id: number): void {

@@ -26,6 +26,26 @@ export class Random {
   pick<T>(items: readonly T[]): T {
     return items[this.int(0, items.length - 1)];
   }
+
+  /** Up to `count` of the items, in any order. */
+  some<T>(items: readonly T[], count: number): T[] {
+    const left = [...items];
+    return Array.from(
+      { length: Math.min(count, items.length) },
+      () => left.splice(this.int(0, left.length - 1), 1)[0],
+    );
+  }
+
+  times<T>(min: number, max: number, make: (position: number) => T): T[] {
+    return Array.from({ length: this.int(min, max) }, (_, position) => make(position));
+  }
+
+  /** Calls one of the choices, each as often as its weight says. */
+  weighted<T>(choices: readonly (readonly [weight: number, make: () => T])[]): T {
+    let rest = this.fraction() * choices.reduce((total, [weight]) => total + weight, 0);
+    const [, make] = choices.find(([weight]) => (rest -= weight) < 0)!;
+    return make();
+  }
 }
 
 /** 1 to `count`, or only the seed in the variable SEED. SEEDS gives another count. */

@@ -1,0 +1,117 @@
+// Random queries, a database at a time. A seed fixes its database, its queries and the conditions that they run under.
+import { loadParser } from "../../planner/parser/parse.js";
+import type { DatabaseServer } from "../harness/databases.js";
+import type { Report } from "../runner/report.js";
+import { Random } from "../simulation/random.js";
+import { randomSizes } from "./miniature-server.js";
+import { GOOGLESQL, POSTGRES } from "./queries/dialects.js";
+import { randomQuery, withOtherLiterals } from "./queries/generate.js";
+import { largeDatabase } from "./schema/large.js";
+import type { Database } from "./schema/model.js";
+import { smallDatabase } from "./schema/small.js";
+import { scriptFor } from "./script.js";
+import { shrinkQuery, shrinkSetup, type Finding } from "./shrink.js";
+import { TestBed, type Arrangement, type Comparison } from "./test-bed.js";
+import { randomTrial, type Trial } from "./trial.js";
+
+const QUERIES_PER_SEED = { small: 250, large: 100 };
+/** One fault tends to fail many of a database's queries, so only so many are shrunk and shown. */
+const MAX_FINDINGS_PER_SEED = 2;
+const GOOGLESQL_SHARE = 0;
+
+export interface RandomOptions {
+  readonly isLarge: boolean;
+  readonly queries: number;
+  readonly firstSeed: number;
+  readonly seconds?: number;
+  readonly shrinks: boolean;
+  /** Without one, each seed has a miniature server of its own. */
+  readonly server?: DatabaseServer;
+  readonly oracle?: DatabaseServer;
+}
+
+export function* randomTrials(
+  random: Random,
+  database: Database,
+  hasGoogleSql: boolean,
+): Generator<Trial, never> {
+  for (;;) {
+    const dialect = random.chance(GOOGLESQL_SHARE) && hasGoogleSql ? GOOGLESQL : POSTGRES;
+    const trial = randomTrial(random, randomQuery(random, database, dialect), database.isLarge);
+    yield trial;
+    if (random.chance(0.05))
+      yield* random.times(2, 3, () => ({ ...trial, ...withOtherLiterals(random, trial) }));
+  }
+}
+
+export async function checkRandomQueries(options: RandomOptions, report: Report): Promise<void> {
+  const { isLarge, queries, firstSeed, seconds = Infinity, server, oracle } = options;
+  if (isLarge && !oracle && server?.target === "postgres")
+    throw new Error("--large on PostgreSQL needs --oracle");
+  await loadParser();
+  const suite = isLarge ? "large" : "random";
+  const perSeed = QUERIES_PER_SEED[isLarge ? "large" : "small"];
+  const deadlineMs = performance.now() + 1000 * seconds;
+  for (
+    let done = 0, seed = firstSeed;
+    done < queries && performance.now() < deadlineMs;
+    done += perSeed, seed++
+  ) {
+    report.progress(`${suite}: ${done} of ${queries} queries, at seed ${seed}`);
+    await report.testCase(suite, `seed ${seed}`, () =>
+      checkSeed(seed, Math.min(perSeed, queries - done), options, report),
+    );
+  }
+}
+
+function countOutcomes(
+  report: Report,
+  suite: string,
+  trial: Trial,
+  comparisons: readonly Comparison[],
+): void {
+  for (const { against, outcome, reason } of comparisons) {
+    report.count(`${suite}, all: against ${against}`, outcome);
+    if (reason) report.count(`${suite}, why: ${reason}`, outcome);
+  }
+  const { outcome } = comparisons.find((each) => each.outcome === "failed") ?? comparisons[0];
+  const conditions = [
+    `dialect ${trial.dialect}`,
+    ...(trial.disabledRules.length > 0 ? ["disabled rules"] : []),
+    ...(trial.usesParameters ? ["parameters"] : []),
+  ];
+  for (const feature of [...trial.features, ...conditions]) report.count(`${suite}: ${feature}`, outcome);
+}
+
+async function checkSeed(
+  seed: number,
+  count: number,
+  options: RandomOptions,
+  report: Report,
+): Promise<string[]> {
+  const { isLarge, server, oracle, shrinks } = options;
+  const random = new Random(seed);
+  const database = isLarge ? largeDatabase(random) : smallDatabase(random);
+  const arrangement: Arrangement = { server, oracle, isLarge, sizes: randomSizes(random) };
+  const restartAt = random.int(0, 2 * QUERIES_PER_SEED.small);
+  const trials = randomTrials(random, database, !isLarge && server?.target !== "postgres");
+  const findings = new Map<number, Finding>();
+  await TestBed.with(arrangement, database.setup, async (bed) => {
+    for (let number = 1; number <= count; number++) {
+      if (number === restartAt) await bed.restart();
+      const trial = trials.next().value;
+      const comparisons = await bed.compare(trial);
+      countOutcomes(report, isLarge ? "large" : "random", trial, comparisons);
+      const comparison = comparisons.find(({ outcome }) => outcome === "failed");
+      if (!comparison || findings.size >= MAX_FINDINGS_PER_SEED) continue;
+      const finding = { setup: database.setup, trial, comparison };
+      findings.set(number, shrinks ? await shrinkQuery(bed, arrangement, finding) : finding);
+    }
+  });
+  const scripts: string[] = [];
+  for (const [number, finding] of findings)
+    scripts.push(
+      scriptFor(`Query ${number}`, shrinks ? await shrinkSetup(arrangement, finding) : finding, arrangement),
+    );
+  return scripts;
+}

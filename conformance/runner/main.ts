@@ -1,0 +1,129 @@
+// `npm run conformance`: the project's scripts, sqllogictest files and random queries, against one server.
+import { statSync } from "node:fs";
+import { basename, dirname, resolve } from "node:path";
+import yargs from "yargs";
+import { hideBin } from "yargs/helpers";
+import { messageOf } from "../../bench/report.js";
+import { DatabaseServer } from "../harness/databases.js";
+import { startServer, type TestServer } from "../harness/server.js";
+import { checkRandomQueries } from "../random/run.js";
+import { checkLogicTests } from "./logic-test.js";
+import { Report } from "./report.js";
+import { checkScripts, filesIn, scriptNames } from "./scripts.js";
+
+const DEFAULT_QUERIES = 5000;
+const SUITES = ["scripts", "sqllogictest", "random", "large"] as const;
+const COUNTS = ["random", "large", "seed", "seconds", "nodes"] as const;
+
+const options = yargs(hideBin(process.argv))
+  .scriptName("npm run conformance --")
+  .usage(
+    `$0 [options]\n\nWithout any of the first four options: all scripts, and ${DEFAULT_QUERIES} random queries.`,
+  )
+  .options({
+    scripts: { type: "string", describe: "Run the project's scripts, or those whose path begins so" },
+    sqllogictest: {
+      type: "string",
+      array: true,
+      requiresArg: true,
+      describe: "Run these files, or folders of *.test and *.slt files",
+    },
+    random: { type: "number", describe: "Run so many random queries over small tables" },
+    large: { type: "number", describe: "Run so many random queries over large tables" },
+    seed: { type: "number", default: 1, describe: "The first random database's seed" },
+    seconds: { type: "number", describe: "Start no more random databases after this long" },
+    shrink: {
+      type: "boolean",
+      default: true,
+      describe: "Make each failing random query smaller; --no-shrink does not",
+    },
+    oracle: {
+      type: "string",
+      requiresArg: true,
+      describe: "The URL of a PostgreSQL to compare random queries with",
+    },
+    url: { type: "string", requiresArg: true, describe: "Test this server instead of starting one" },
+    nodes: { type: "number", conflicts: "url", describe: "For the server that is started" },
+    memory: {
+      type: "string",
+      requiresArg: true,
+      conflicts: "url",
+      describe: "Likewise. With 64MB, large queries spill",
+    },
+    junit: { type: "string", requiresArg: true, describe: "Write JUnit XML to this file" },
+  })
+  .check((given) => {
+    const bad = COUNTS.find(
+      (name) => name in given && !(Number.isSafeInteger(given[name]) && given[name]! >= 0),
+    );
+    return bad ? `--${bad} must be a whole number` : true;
+  })
+  .version(false)
+  .strict()
+  .parseSync();
+
+let started: TestServer | undefined;
+let opening: Promise<DatabaseServer> | undefined;
+
+async function openServer(): Promise<DatabaseServer> {
+  if (options.url) return DatabaseServer.at(options.url);
+  started = await startServer({
+    nodes: options.nodes,
+    flags: options.memory ? ["--memory", options.memory] : [],
+  });
+  return DatabaseServer.at(started.url);
+}
+
+const server = (): Promise<DatabaseServer> => (opening ??= openServer());
+
+function logicTestsAt(given: string): { folder: string; names: string[] } {
+  const path = resolve(process.env.INIT_CWD ?? "", given);
+  if (statSync(path).isFile()) return { folder: dirname(path), names: [basename(path)] };
+  const names = filesIn(path, /\.(test|slt)$/);
+  if (names.length === 0) throw new Error(`${given} has no *.test or *.slt files`);
+  return { folder: path, names };
+}
+
+async function runSuites(report: Report): Promise<void> {
+  const { scripts, random, large } = SUITES.some((suite) => suite in options)
+    ? options
+    : { scripts: "", random: DEFAULT_QUERIES, large: 0 };
+  const logicTests = (options.sqllogictest ?? []).map(logicTestsAt);
+  const oracle = options.oracle ? await DatabaseServer.at(options.oracle) : undefined;
+  if (oracle && oracle.target !== "postgres") throw new Error("--oracle must be a PostgreSQL server");
+  if (scripts !== undefined) {
+    const names = scriptNames().filter((name) => name.startsWith(scripts));
+    if (names.length === 0) throw new Error(`no script's path begins with ${scripts}`);
+    await checkScripts(await server(), names, report);
+  }
+  for (const { folder, names } of logicTests) await checkLogicTests(await server(), folder, names, report);
+  const common = { oracle, firstSeed: options.seed, seconds: options.seconds, shrinks: options.shrink };
+  if (random) {
+    const isChosen = options.url !== undefined || options.nodes !== undefined;
+    await checkRandomQueries(
+      { ...common, isLarge: false, queries: random, server: isChosen ? await server() : undefined },
+      report,
+    );
+  }
+  if (large)
+    await checkRandomQueries({ ...common, isLarge: true, queries: large, server: await server() }, report);
+}
+
+const report = new Report();
+const interrupted = new Promise<never>((_, reject) => {
+  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => reject(new Error("interrupted")));
+});
+let exitCode: number;
+try {
+  await Promise.race([runSuites(report), interrupted]);
+  exitCode = report.failedCases > 0 ? 1 : 0;
+} catch (error) {
+  console.error(`conformance: ${messageOf(error) || String(error)}`);
+  exitCode = 2;
+}
+report.print();
+if (options.junit) report.writeJunit(resolve(process.env.INIT_CWD ?? "", options.junit));
+if (exitCode === 1 && started?.log) console.log(`The end of the server's log:\n${started.log.slice(-3000)}`);
+await started?.stop();
+// An interrupted suite still has connections open.
+process.stdout.write("", () => process.exit(exitCode));
