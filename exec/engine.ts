@@ -91,6 +91,12 @@ export class DuplicateKey extends Error {
   }
 }
 
+export interface Locker {
+  readonly processId: number;
+  /** Holds up nobody else. Deadlocks and `lock_timeout` end it, as they do a wait for a lock. */
+  untilReleased(): Task;
+}
+
 export interface Transaction {
   readonly age: number;
   /** As of the transaction's timestamp (the latest before it has one), with its own changes. */
@@ -112,22 +118,19 @@ export interface Transaction {
 
   /** Held to the end. Throws RerunStatement if the object is no longer as `catalog` has it. Cheap when already held. */
   lockObject(oid: number, mode: TableLockMode, noWait?: boolean): Task;
+  /** The other transactions whose locks on the objects conflict with `mode` now. */
+  lockersOf(oids: readonly number[], mode: TableLockMode): Locker[];
   /**
-   * For an object that is already locked against schema changes. It holds up others for no longer than it waits,
-   * gives false if that is not enough, and never makes the statement run again.
-   */
-  upgradeLock(oid: number, mode: TableLockMode, waitMs: number): Task<boolean>;
-  /**
-   * Takes `accessExclusive` on the objects and locks their new names first, so it may throw RerunStatement.
+   * Locks the objects and their new names first, so it may throw RerunStatement. The mode is `accessExclusive`,
+   * unless the change is one that writers may be late to see.
    * Rows of layouts that no object has any longer are deleted once no snapshot can need them.
    */
-  changeCatalog(changes: readonly CatalogChange[]): Task;
-
+  changeCatalog(changes: readonly CatalogChange[], mode?: "shareUpdateExclusive"): Task;
   /**
-   * Lets other transactions commit rows to an index that this one will put in the catalog.
-   * If it ends without having done so, they are deleted.
+   * Commits such a change at once, whatever becomes of the transaction, which keeps its locks and moves to the present.
+   * For a transaction's only statement, if that has read nothing but views of the latest data.
    */
-  buildAhead(index: IndexLayout): Task;
+  publishCatalog(changes: readonly CatalogChange[]): Task;
 
   /** Returns once it is durable. If it throws, the transaction is over, and is rolled back unless the code is 08007. */
   commit(): Task;
@@ -166,8 +169,8 @@ export interface DataAccess extends FragmentCaller {
    * With `latest` it also sees all that others have committed, for constraint checks and backfills under a lock.
    */
   nextCommand(latest: boolean): Task<DataAccess>;
-  /** Ranges that hold every row which others added, removed or changed at `positions`, from `earlier` up to this view. */
-  changedSince(earlier: DataAccess, index: IndexLayout, positions: readonly number[]): Task<KeyRange[]>;
+  /** Ranges that hold every row which others added, removed or updated, from `earlier` up to this view. */
+  changedSince(earlier: DataAccess, index: IndexLayout): Task<KeyRange[]>;
   /**
    * Lets go of the snapshot. Until then its versions are retained, even after the transaction has ended.
    * Only the view that `startStatement` gave needs it.

@@ -19,6 +19,7 @@ import { Listener } from "./network/listener.js";
 import { configure, type Configuration, type StartOptions } from "./options.js";
 import "./session/activity.js";
 import { Instance } from "./session/instance.js";
+import { resumeSchemaChanges } from "./session/resumed-changes.js";
 import "./session/views.js";
 
 export { StartError } from "./errors.js";
@@ -101,9 +102,12 @@ async function open(configuration: Configuration, cleanups: Cleanup[]): Promise<
   const password = await prepareCatalog(directory, cluster, configuration);
   directory.keepAddress(listener.address);
 
+  const instance = new Instance(cluster, settings, workspaceIn(directory.temporaryPath, memoryBytes), log);
+  cleanups.push(resumeSchemaChanges(instance));
+
   // From here on sessions use the cluster, so they must end before it closes.
   cleanups.push(cleanups.shift()!);
-  listener.serve(new Instance(cluster, settings, workspaceIn(directory.temporaryPath, memoryBytes), log));
+  listener.serve(instance);
   return {
     url: connectionUrl(listener.address, password),
     port: listener.port,

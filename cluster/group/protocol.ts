@@ -133,7 +133,7 @@ export interface IndexRange {
   readonly range: KeyRange;
 }
 
-export interface ChangesRequest extends ReadRequest {
+export interface ChangesRequest extends Omit<ReadRequest, "positions"> {
   readonly after: number;
   readonly through: number;
 }

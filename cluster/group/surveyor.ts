@@ -58,9 +58,9 @@ export function* cutsOf(
 
 export function* changedRangesOf(store: Store, request: ChangesRequest): Task<KeyRange[]> {
   const { index, ranges, after, through } = request;
-  const positions = [...new Set([...index.key.map(({ position }) => position), ...request.positions])];
+  const positions = index.key.map(({ position }) => position);
   const keys = new Set<Key>();
-  for (const item of store.changes({ index, positions, ranges }, after, through)) {
+  for (const item of store.changes({ index, positions, ranges }, after, through, true)) {
     if (item instanceof Wait) yield item;
     else if (keys.size > MAX_CHANGED_KEYS) return [...ranges];
     else {

@@ -14,7 +14,6 @@ import { Unavailable } from "../errors.js";
 import type { Gateway } from "../gateway.js";
 import type { StoredIndex } from "../system/catalog-history.js";
 import type { EntryChange } from "../system/system-log.js";
-import { ProvisionalIndexes } from "./provisional-indexes.js";
 import { shardHolding, type Shard } from "./shard-map.js";
 
 /** How long the balancer leaves alone what a user has arranged. */
@@ -40,13 +39,11 @@ export class Resharder {
   /** The versions above it are still to be copied. */
   oldestTimestampInUse = Infinity;
   moveCount = 0;
-  readonly provisional: ProvisionalIndexes;
   readonly #mutex = new Mutex();
   readonly #pinnedUntil = new Map<number, number>();
   readonly #leftovers: Map<number, Leftover>;
 
   constructor(private readonly gateway: Gateway) {
-    this.provisional = new ProvisionalIndexes(gateway.log);
     this.#leftovers = new Map(gateway.log.list<Leftover>("leftover"));
   }
 
@@ -74,7 +71,7 @@ export class Resharder {
   }
 
   #indexIdsIn(keyspace: number): number[] {
-    const all = [...this.gateway.catalogs.storedIndexes(), ...this.provisional.all()];
+    const all = this.gateway.catalogs.storedIndexes();
     return [...new Set(all.flatMap((index) => (index.keyspace === keyspace ? index.id : [])))];
   }
 
@@ -208,7 +205,6 @@ export class Resharder {
       yield* this.gateway.log.write([["leftover", move, undefined]]);
       this.#leftovers.delete(move);
     }
-    if (this.provisional.settled().length > 0) yield* this.#dropAbandoned();
     if (this.gateway.catalogs.expiredBy(horizon).length > 0) yield* this.#dropExpired(horizon);
   }
 
@@ -228,13 +224,6 @@ export class Resharder {
     yield* inParallel(
       this.gateway.groups.map((link) => link.insist(({ service }) => service.removeRange(everything))),
     );
-  }
-
-  *#dropAbandoned(): Task {
-    const settled = this.provisional.settled();
-    const published = new Set(this.gateway.catalogs.storedIndexes().map(({ id }) => id));
-    yield* this.#dropEverywhere(settled.filter(({ id }) => !published.has(id)));
-    yield* this.provisional.forget(settled);
   }
 
   *#dropExpired(horizon: number): Task {

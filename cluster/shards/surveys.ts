@@ -57,12 +57,11 @@ export function* divideKeys(
 export function* changedRanges(
   gateway: Gateway,
   index: IndexLayout,
-  positions: readonly number[],
   after: number,
   through: number,
 ): Task<KeyRange[]> {
   const changed = yield* survey(gateway, index, [ALL_KEYS], (service, ranges) =>
-    service.changedRanges({ index, positions, ranges, after, through }),
+    service.changedRanges({ index, ranges, after, through }),
   );
   return unionRanges(changed);
 }

@@ -168,8 +168,8 @@ export class Access implements DataAccess, CallOrigin {
     return new Access(transaction, this.#statement, ++transaction.command, timestamp, advancedTo);
   }
 
-  changedSince(earlier: DataAccess, index: IndexLayout, positions: readonly number[]): Task<KeyRange[]> {
-    return changedRanges(this.#transaction.gateway, index, positions, earlier.timestamp, this.timestamp);
+  changedSince(earlier: DataAccess, index: IndexLayout): Task<KeyRange[]> {
+    return changedRanges(this.#transaction.gateway, index, earlier.timestamp, this.timestamp);
   }
 
   close(): void {

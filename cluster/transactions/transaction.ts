@@ -6,18 +6,17 @@
 import {
   RERUN,
   type DataAccess,
+  type Locker,
   type TableLockMode,
   type Transaction,
   type TransactionOptions,
 } from "../../exec/engine.js";
 import type { Catalog, CatalogChange } from "../../sql/catalog/catalog.js";
-import type { IndexLayout } from "../../sql/catalog/layout.js";
 import { wait, type Task } from "../../sql/tasks/task.js";
 import { uninterruptibly, unlessUnavailable } from "../concurrency.js";
 import {
   concurrentUpdate,
   groupRestarted,
-  isLockRefusal,
   lockNotAvailable,
   readsChanged,
   serializationFailure,
@@ -25,6 +24,7 @@ import {
 import type { Gateway } from "../gateway.js";
 import type { CommitRequest, Contention, ReadExemption, ReadMode } from "../group/protocol.js";
 import { Lock, LockOwner, type LockName } from "../locks/lock-space.js";
+import { lockersOf } from "../locks/lockers.js";
 import { TABLE_MODES } from "../locks/modes.js";
 import type { Footprint } from "../shards/fence.js";
 import { sessionOwnerId } from "../system/advisory-locks.js";
@@ -155,6 +155,8 @@ export class GatewayTransaction implements Transaction {
   }
 
   *lockObject(oid: number, mode: TableLockMode, noWait = false): Task {
+    // Only an online change can have replaced an object that it holds, and that waits for this transaction.
+    if (this.#holds(oid, mode)) return;
     const seen = this.#base ?? this.gateway.catalog;
     const request = this.#requestLock(oid, mode);
     if (request && noWait) throw lockNotAvailable(`relation "${this.catalog.get(oid)?.name ?? oid}"`);
@@ -164,32 +166,23 @@ export class GatewayTransaction implements Transaction {
     if (request) yield* this.catchUpAfterWait(true);
   }
 
-  *upgradeLock(oid: number, mode: TableLockMode, waitMs: number): Task<boolean> {
-    const request = this.#requestLock(oid, mode);
-    try {
-      if (request) yield* this.gateway.lockWaits.waitFor(request, waitMs);
-      return true;
-    } catch (error) {
-      if (isLockRefusal(error)) return false;
-      throw error;
-    }
+  lockersOf(oids: readonly number[], mode: TableLockMode): Locker[] {
+    return lockersOf(this.gateway, this, oids, mode);
   }
 
-  *changeCatalog(changes: readonly CatalogChange[]): Task {
-    for (const { oid, object } of changes) {
-      yield* this.lockObject(oid, "accessExclusive");
-      if (!object) continue;
-      const seen = this.#base ?? this.gateway.catalog;
-      const request = this.#requestLock(lockNameOf(object), "accessExclusive");
-      if (request) yield* this.gateway.lockWaits.waitFor(request, this.options.lockTimeoutMs);
-      if (nameHasChangedHands(object, seen, this.gateway.catalog)) yield* this.#rerunWithLatestCatalog();
-    }
+  *changeCatalog(changes: readonly CatalogChange[], mode: TableLockMode = "accessExclusive"): Task {
+    yield* this.#lockChanged(changes, mode);
     this.#edits ??= new CatalogEdits((this.#base ??= this.gateway.catalog));
     this.#edits.add(this.command, changes);
   }
 
-  buildAhead(index: IndexLayout): Task {
-    return this.gateway.resharder.provisional.add(index, this);
+  *publishCatalog(changes: readonly CatalogChange[]): Task {
+    yield* this.#lockChanged(changes, "shareUpdateExclusive");
+    const courier = this.gateway.begin(this.options) as GatewayTransaction;
+    courier.#edits = new CatalogEdits(this.gateway.catalog);
+    courier.#edits.add(0, changes);
+    yield* uninterruptibly(courier.commit());
+    yield* uninterruptibly(this.#refresh(this.#statement!.firstCommand));
   }
 
   *commit(): Task {
@@ -281,11 +274,27 @@ export class GatewayTransaction implements Transaction {
     }
   }
 
+  *#lockChanged(changes: readonly CatalogChange[], mode: TableLockMode): Task {
+    for (const { oid, object } of changes) {
+      yield* this.lockObject(oid, mode);
+      if (!object) continue;
+      const seen = this.#base ?? this.gateway.catalog;
+      const request = this.#requestLock(lockNameOf(object), "accessExclusive");
+      if (request) yield* this.gateway.lockWaits.waitFor(request, this.options.lockTimeoutMs);
+      if (nameHasChangedHands(object, seen, this.gateway.catalog)) yield* this.#rerunWithLatestCatalog();
+    }
+  }
+
+  #holds(name: LockName, mode: TableLockMode): boolean {
+    const owner = this.#objectOwner;
+    return owner !== undefined && this.gateway.objectLocks.holds(owner, name, TABLE_MODES[mode]);
+  }
+
   /** Gives the request if it must wait. */
   #requestLock(name: LockName, modeName: TableLockMode): Lock | undefined {
     const { objectLocks } = this.gateway;
     const mode = TABLE_MODES[modeName];
-    if (this.#objectOwner && objectLocks.holds(this.#objectOwner, name, mode)) return undefined;
+    if (this.#holds(name, modeName)) return undefined;
     if (!this.#statement) this.gateway.active.set(this.id, this);
     const request = new Lock(
       objectLocks,

@@ -201,19 +201,6 @@ test("the balancer splits a small shard that stays busy for ten rounds, and spre
   expect((await run((client) => client.all())).join()).toBe(numberedCells(2000).join());
 });
 
-test("rows committed ahead of their index move with their shard, and go if the index never comes", async () => {
-  cluster = await new MemoryCluster(2).open();
-  const builder = begin();
-  await builder.statement(() => builder.transaction.buildAhead(CELLS));
-  await run((client) => client.insert(numberedCells(10)));
-  await move(0, 2);
-  await sweep();
-  expect([await rowsStoredIn(1), await rowsStoredIn(2)]).toEqual([0, 10]);
-  await cluster.crashAndReopen();
-  await sweep();
-  expect(await rowsStoredIn(2)).toBe(0);
-});
-
 test("a dropped table's rows and shards go once the horizon has passed", async () => {
   await open(2, 200);
   await run((client) => client.statement(() => client.transaction.changeCatalog([{ oid: 1 }])));

@@ -15,9 +15,8 @@ import type { SqlType } from "../../sql/core/type.js";
 import type { Value } from "../../sql/core/value.js";
 import type { Task } from "../../sql/tasks/task.js";
 import { admit, followersOf, rolesNamedBy } from "../access/ddl/objects.js";
-import { RerunStatement, type TableLockMode } from "../engine.js";
+import { RerunStatement, type DataAccess, type TableLockMode } from "../engine.js";
 import type { ExecutionSession, StatementContext } from "../session.js";
-import { lockPolitely } from "./online-locks.js";
 import { SourceText } from "./text/source-text.js";
 
 /** For `$1` in CREATE TABLE AS. */
@@ -39,8 +38,10 @@ export class Ddl {
   enclosingSchema: number | undefined;
   /** Where names are looked up. Copying a template reads that database's definitions. */
   databaseOid: number;
-  /** An online change locks out only other schema changes while it works, and writers just as it ends. */
+  /** An online change locks out only other schema changes. */
   isOnline = false;
+  /** Stands between the statement and the rows that it checks or copies. */
+  watch: ((access: DataAccess) => DataAccess) | undefined;
   #catalog: Catalog;
   readonly #pending = new Map<number, CatalogChange>();
   readonly #parsed: ParsedStatement | undefined;
@@ -159,7 +160,21 @@ export class Ddl {
     if (!this.isOnline && this.session.catalog !== catalog) throw new RerunStatement();
   }
 
-  *flush(): Task {
+  flush(): Task {
+    const mode = this.isOnline ? "shareUpdateExclusive" : undefined;
+    return this.#handOver((changes) => this.session.transaction.changeCatalog(changes, mode));
+  }
+
+  /** Commits an online change's steps so far, ahead of the statement. */
+  *publish(): Task {
+    try {
+      yield* this.#handOver((changes) => this.session.transaction.publishCatalog(changes));
+    } finally {
+      this.#catalog = this.session.catalog;
+    }
+  }
+
+  *#handOver(take: (changes: readonly CatalogChange[]) => Task): Task {
     const changes = [...this.#pending.values()].filter(
       ({ oid, object }) => object ?? this.session.catalog.get(oid),
     );
@@ -169,12 +184,7 @@ export class Ddl {
     const roles = changes.flatMap(({ object }) => (object ? rolesNamedBy(object) : []));
     for (const oid of new Set([...needed.map(({ on }) => on), ...roles]))
       yield* this.lock(oid, "accessShare");
-    if (this.isOnline) {
-      const existing = changes.map(({ oid }) => oid).filter((oid) => this.session.catalog.get(oid));
-      for (const oid of existing) yield* this.lock(oid);
-      yield* lockPolitely(this.session.transaction, existing);
-    }
-    yield* this.session.transaction.changeCatalog(changes);
+    yield* take(changes);
     this.#catalog = this.session.catalog;
   }
 

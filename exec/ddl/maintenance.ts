@@ -18,8 +18,8 @@ import {
   schemasFor,
   wrongKind,
 } from "./lookup.js";
+import { reindexOnline } from "./online/statements.js";
 import { optionsByName } from "./options.js";
-import { buildIndexesOnline } from "./tables/online-build.js";
 import { buildIndex } from "./tables/rewrite.js";
 
 /** The parser numbers them from 1. */
@@ -112,7 +112,6 @@ export function* reindex(ddl: Ddl, statement: ReindexStmt): Task<string> {
     if (relation.kind === "table") indexes.push(...secondaryIndexesOf(ddl.catalog, relation));
     else if (relation.kind === "index" && relation.secondary) indexes.push(relation);
   }
-  if (ddl.isOnline) yield* buildIndexesOnline(ddl, indexes, "REINDEX CONCURRENTLY");
-  else for (const index of indexes) yield* buildIndex(ddl, index);
+  for (const index of indexes) yield* ddl.isOnline ? reindexOnline(ddl, index) : buildIndex(ddl, index);
   return "REINDEX";
 }

@@ -84,7 +84,7 @@ export function* onLatestRows<Result>(
   yield* ddl.flush();
   const access = yield* ddl.statement.access.nextCommand(true);
   try {
-    return yield* work({ ...ddl.statement, access });
+    return yield* work({ ...ddl.statement, access: ddl.watch?.(access) ?? access });
   } finally {
     access.close();
   }
@@ -160,11 +160,12 @@ function fitting(context: StatementContext, program: Program, layout: IndexLayou
   };
 }
 
-/** Streams the query's rows into the layout, and gives their number. Throws DuplicateKey. */
-export function* writeRows(
+/** Gives `take` the query's rows as the layout stores them, and gives their number. */
+export function* forEachStoredBatch(
   context: StatementContext,
   program: Program,
   layout: IndexLayout,
+  take: (batch: Batch) => Task,
   parameters: readonly Value[] = [],
 ): Task<number> {
   const fit = fitting(context, program, layout);
@@ -173,12 +174,24 @@ export function* writeRows(
     if (item instanceof Wait) yield item;
     else if (item.count > 0) {
       for (const batch of storedEntries(layout, fit(item))) {
-        yield* context.access.write(layout, "insert", batch);
+        yield* take(batch);
         if (sliceIsOver()) yield* pause();
       }
       count += item.count;
     }
   }
+  return count;
+}
+
+/** Streams the query's rows into the layout, and gives their number. Throws DuplicateKey. */
+export function* writeRows(
+  context: StatementContext,
+  program: Program,
+  layout: IndexLayout,
+  parameters: readonly Value[] = [],
+): Task<number> {
+  const insert = (batch: Batch): Task => context.access.write(layout, "insert", batch);
+  const count = yield* forEachStoredBatch(context, program, layout, insert, parameters);
   yield* context.access.flushWrites();
   return count;
 }

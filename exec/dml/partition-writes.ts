@@ -2,7 +2,7 @@
 import type { Modify } from "../../planner/plan/modify.js";
 import type { TableDefinition } from "../../sql/catalog/definitions.js";
 import { partOfIndex } from "../../sql/catalog/partitions.js";
-import { indexesOf } from "../../sql/catalog/tables.js";
+import { indexesOf, takesEntries } from "../../sql/catalog/tables.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { Row } from "../../sql/core/value.js";
 import { batchFromRows, sliceBatch, withColumns, type Batch, type Stream } from "../../sql/data/batch.js";
@@ -86,7 +86,10 @@ function arbitersIn(
   leaf: TableDefinition,
   plan: Modify,
 ): number[] {
-  if (plan.anyConflict) return indexesOf(catalog, leaf).flatMap(({ oid, unique }) => (unique ? oid : []));
+  if (plan.anyConflict)
+    return indexesOf(catalog, leaf).flatMap((index) =>
+      index.unique && takesEntries(index) ? index.oid : [],
+    );
   return plan.arbiters!.map((oid) => {
     const index = partOfIndex(catalog, leaf, oid);
     if (!index)

@@ -4,7 +4,7 @@ import { resolveRowRules, type IndexRule } from "../../planner/dml/row-rules.js"
 import type { Column } from "../../planner/plan/expr.js";
 import type { TableDefinition } from "../../sql/catalog/definitions.js";
 import type { IndexLayout } from "../../sql/catalog/layout.js";
-import { hasHiddenKey, indexesOf } from "../../sql/catalog/tables.js";
+import { hasHiddenKey, indexesOf, takesEntries } from "../../sql/catalog/tables.js";
 import { rowAt, withColumns, type Batch } from "../../sql/data/batch.js";
 import { compactBatch } from "../../sql/data/compact.js";
 import { valueVector } from "../../sql/data/vector.js";
@@ -20,6 +20,7 @@ import { updateInPlace } from "./partition-writes.js";
 import { referencesFrom, referencesTo, type Reference } from "./reference.js";
 import { RowFunction } from "./row-function.js";
 import { cellAt, firstNull, keyAt, rowNumbersWhere, rowsWhere, subset } from "./rows.js";
+import { deleteIfStored } from "./unfinished-index.js";
 import { partitionViolation, checkViolation, notNullViolation } from "./violations.js";
 
 export class IndexWriter {
@@ -27,6 +28,8 @@ export class IndexWriter {
   readonly layout: IndexLayout;
   /** The table's columns that decide its entries. */
   readonly positions: readonly number[];
+  readonly #takesEntries: boolean;
+  readonly #isUnfinished: boolean;
   readonly #entries: RowFunction;
   readonly #predicate: RowFunction | undefined;
 
@@ -34,6 +37,8 @@ export class IndexWriter {
     this.oid = index.oid;
     this.layout = index.secondary.layout;
     this.positions = positions;
+    this.#takesEntries = takesEntries(index);
+    this.#isUnfinished = index.transition !== undefined;
     this.#entries = new RowFunction(columns, entry);
     this.#predicate = predicate && new RowFunction(columns, [predicate]);
   }
@@ -50,11 +55,15 @@ export class IndexWriter {
   }
 
   *write(context: StatementContext, operation: "insert" | "delete", rows: Batch): Task {
+    if (operation === "insert" && !this.#takesEntries) return;
     const covered = yield* this.coveredRows(context, rows);
     if (covered?.length === 0) return;
     const entries = yield* this.entriesFor(context, covered ? subset(rows, covered) : rows);
-    for (const batch of storedEntries(this.layout, entries))
-      yield* context.access.write(this.layout, operation, batch);
+    for (const batch of storedEntries(this.layout, entries)) {
+      if (operation === "delete" && this.#isUnfinished)
+        yield* deleteIfStored(context.access, this.layout, batch);
+      else yield* context.access.write(this.layout, operation, batch);
+    }
   }
 }
 

@@ -22,15 +22,10 @@ export function rootUnionOf(
   }
 }
 
-/** The same view, in which the union is called on the ranges that `narrow` gives for those that it asks for. */
-export function narrowed(
-  access: DataAccess,
-  union: DistributedUnion | undefined,
-  narrow: (asked: readonly KeyRange[]) => readonly KeyRange[],
-): DataAccess {
+/** The same view as a plain object, whose methods can be replaced. */
+export function forwarding(access: DataAccess): DataAccess {
   return {
-    call: (call) =>
-      access.call(call.fragment.plan === union?.input ? { ...call, ranges: narrow(call.ranges) } : call),
+    call: access.call.bind(access),
     write: access.write.bind(access),
     flushWrites: access.flushWrites.bind(access),
     lockRows: access.lockRows.bind(access),
@@ -40,6 +35,19 @@ export function narrowed(
     timestamp: access.timestamp,
     isNested: access.isNested,
     close: access.close.bind(access),
+  };
+}
+
+/** The same view, in which the union is called on the ranges that `narrow` gives for those that it asks for. */
+export function narrowed(
+  access: DataAccess,
+  union: DistributedUnion | undefined,
+  narrow: (asked: readonly KeyRange[]) => readonly KeyRange[],
+): DataAccess {
+  return {
+    ...forwarding(access),
+    call: (call) =>
+      access.call(call.fragment.plan === union?.input ? { ...call, ranges: narrow(call.ranges) } : call),
   };
 }
 

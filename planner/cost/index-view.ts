@@ -2,7 +2,7 @@
 import type { Catalog } from "../../sql/catalog/catalog.js";
 import { BUILT_IN_SCHEMAS, type TableDefinition } from "../../sql/catalog/definitions.js";
 import type { IndexLayout } from "../../sql/catalog/layout.js";
-import { columnPosition, secondaryIndexesOf, type SecondaryIndex } from "../../sql/catalog/tables.js";
+import { columnPosition, publicIndexesOf, type SecondaryIndex } from "../../sql/catalog/tables.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { resolveRowRules, type RowRules } from "../dml/row-rules.js";
 import { conjunctsOf } from "../expressions/build.js";
@@ -110,7 +110,7 @@ function secondaryView(
 
 /** Those that have at most one entry for a row. */
 const orderedIndexesOf = (catalog: Catalog, table: TableDefinition): SecondaryIndex[] =>
-  secondaryIndexesOf(catalog, table).filter(({ secondary }) => !secondary.layout.inverted);
+  publicIndexesOf(catalog, table).filter(({ secondary }) => !secondary.layout.inverted);
 
 /** Finds the row of a table whose key an index entry has given. */
 export function keyEqualTo(key: readonly Column[], names: readonly string[]): KeyFilter {

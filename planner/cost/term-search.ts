@@ -1,7 +1,7 @@
 // Reads a table through a GIN index: look up the search's terms, keep the keys that have enough of them, fetch those
 // rows, and test the whole predicate on each.
 import { countRows } from "../../sql/aggregates/general.js";
-import { secondaryIndexesOf, type SecondaryIndex } from "../../sql/catalog/tables.js";
+import { publicIndexesOf, type SecondaryIndex } from "../../sql/catalog/tables.js";
 import { neededTerms, SEARCHES, soughtTerms } from "../../sql/functions/search-terms.js";
 import { int4, int8 } from "../../sql/types/integer.js";
 import { text } from "../../sql/types/text.js";
@@ -84,7 +84,7 @@ function planSearch(
 /** By the first GIN index that serves one of the conjuncts. */
 export function planTermSearch(planner: Planner, scan: Scan, conjuncts: readonly Expr[]): Costed | undefined {
   const { catalog } = planner.context;
-  for (const index of secondaryIndexesOf(catalog, catalog.expect("table", scan.table))) {
+  for (const index of publicIndexesOf(catalog, catalog.expect("table", scan.table))) {
     if (!index.secondary.layout.inverted || (scan.forcedIndex ?? index.name) !== index.name) continue;
     const { entry, predicate } = expressionsOfIndex(scan, index, planner.rewriter);
     if (entry[0].kind !== "Call" || !predicate.every((each) => implies(conjuncts, each))) continue;

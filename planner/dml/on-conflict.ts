@@ -1,7 +1,7 @@
 // INSERT … ON CONFLICT: a search for each row's conflict, and then a write that depends on what it found.
 import type { InferClause, OnConflictClause } from "@pgsql/types";
 import type { IndexDefinition, TableDefinition } from "../../sql/catalog/definitions.js";
-import { indexesOf } from "../../sql/catalog/tables.js";
+import { indexesOf, takesEntries } from "../../sql/catalog/tables.js";
 import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
 import { bool } from "../../sql/types/boolean.js";
 import { conjunctsOf } from "../expressions/build.js";
@@ -94,7 +94,9 @@ function chooseArbiters(
   scope: Scope,
 ): IndexDefinition[] {
   const unique = indexesOf(scope.context.catalog, table).filter(
-    (index) => index.unique || (index.exclusionOperators && !infer?.indexElems),
+    (index) =>
+      (index.unique || (index.exclusionOperators && !infer?.indexElems)) &&
+      (infer ? !index.transition : takesEntries(index)),
   );
   if (!infer) return unique;
   if (infer.conname !== undefined) {

@@ -63,7 +63,9 @@ export function resolveRowRules(table: TableDefinition, context: ResolveContext)
   return {
     columns,
     checks: [...checks, ...bound],
-    indexes: secondaryIndexesOf(context.catalog, table).map(indexRule),
+    indexes: secondaryIndexesOf(context.catalog, table)
+      .filter(({ transition }) => transition?.phase !== "loading")
+      .map(indexRule),
   };
 }
 

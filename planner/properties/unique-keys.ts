@@ -1,7 +1,7 @@
 // The sets of columns on which no two rows of a logical plan agree. The empty set means at most one row.
 // Outer references count as constants, so a key holds for one run of the plan.
 import type { Catalog } from "../../sql/catalog/catalog.js";
-import { secondaryIndexesOf, columnPosition } from "../../sql/catalog/tables.js";
+import { publicIndexesOf, columnPosition } from "../../sql/catalog/tables.js";
 import { conjunctsOf } from "../expressions/build.js";
 import { isVolatile } from "../expressions/facts.js";
 import { asPinning, unconverted } from "../expressions/match.js";
@@ -20,7 +20,7 @@ const cache = new WeakMap<Plan, readonly UniqueKey[]>();
 export function scanKeys(scan: Scan, catalog: Catalog): UniqueKey[] {
   const table = catalog.expect("table", scan.table);
   const keys = [table.layout.key.map(({ position }) => position)];
-  for (const index of secondaryIndexesOf(catalog, table)) {
+  for (const index of publicIndexesOf(catalog, table)) {
     if (!index.unique || index.predicateSql) continue;
     const positions = index.keys.map(({ source }) =>
       "columnId" in source ? columnPosition(table, source.columnId) : -1,

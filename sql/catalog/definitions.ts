@@ -160,6 +160,15 @@ export interface IndexKey {
   readonly operatorClass?: string;
 }
 
+/** Where an index is on its way in or out, beside writers. `exec/ddl/online/phases.ts` says what each phase means. */
+export interface IndexTransition {
+  readonly phase: "loading" | "deleteOnly" | "writeOnly" | "dropping";
+  /** The timestamp of the rows that it was loaded from. */
+  readonly loadedAt?: number;
+  /** The OID of the index that REINDEX CONCURRENTLY will give its rows to. */
+  readonly replaces?: number;
+}
+
 export interface IndexDefinition extends Named {
   readonly kind: "index";
   readonly table: number;
@@ -188,6 +197,8 @@ export interface IndexDefinition extends Named {
   /** On a partition, the index of its parent that this is a part of. */
   readonly partitionOf?: number;
   readonly options?: NamedValues;
+  /** Absent once it is public. Until then no query may use it. */
+  readonly transition?: IndexTransition;
   /** Source n fills `layout.columns[n]`. Absent for a primary key, whose rows are the table's own, and see `method`. */
   readonly secondary?: { readonly layout: IndexLayout; readonly sources: readonly IndexSource[] };
 }

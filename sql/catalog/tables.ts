@@ -28,6 +28,15 @@ export function secondaryIndexesOf(catalog: Catalog, table: TableDefinition): Se
   return indexesOf(catalog, table).filter((index): index is SecondaryIndex => index.secondary !== undefined);
 }
 
+/** Those of them that are complete, so that queries may use them. */
+export function publicIndexesOf(catalog: Catalog, table: TableDefinition): SecondaryIndex[] {
+  return secondaryIndexesOf(catalog, table).filter(({ transition }) => !transition);
+}
+
+/** Whether writers add their rows' entries to it, and so can meet its duplicates. */
+export const takesEntries = ({ transition }: IndexDefinition): boolean =>
+  transition?.phase !== "loading" && transition?.phase !== "deleteOnly";
+
 export function primaryKeyOf(catalog: Catalog, table: TableDefinition): IndexDefinition | undefined {
   return indexesOf(catalog, table).find((index) => index.constraint === "primaryKey");
 }

@@ -75,7 +75,8 @@ const ownerOf = (object: CatalogObject | undefined): number | undefined =>
   object && "owner" in object ? object.owner : undefined;
 
 function checkChange(ddl: Ddl, object: CatalogObject, old: CatalogObject | undefined): void {
-  if (object.parent !== old?.parent) checkPlace(ddl.authority, object);
+  const isRebuild = object.kind === "index" && object.transition?.replaces !== undefined;
+  if (object.parent !== old?.parent && !isRebuild) checkPlace(ddl.authority, object);
   const mayNameOwner =
     old !== undefined ||
     object.kind === "database" ||

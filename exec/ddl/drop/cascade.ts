@@ -15,7 +15,7 @@ import { updateColumn } from "../tables/columns.js";
 import { dropConstraint } from "../tables/constraints.js";
 import { refuseKeyChangeIfInterleaved } from "../tables/interleave.js";
 import { referencedTables, reviewReference } from "../tables/references.js";
-import { rewriteTable } from "../tables/rewrite.js";
+import { removeIndex, rewriteTable } from "../tables/rewrite.js";
 import { updateTrigger } from "../triggers.js";
 import { dropTypePart } from "../types/composites.js";
 import { dropColumn } from "./column.js";
@@ -164,12 +164,8 @@ function* removeAll(ddl: Ddl, oids: ReadonlySet<number>): Task {
 
 /** Without its primary key, a table's rows are stored under a hidden one. */
 function* detachIndex(ddl: Ddl, index: IndexDefinition): Task {
-  function detach(): void {
-    ddl.updateTable(index.table, ({ indexes }) => ({ indexes: indexes.filter((oid) => oid !== index.oid) }));
-    ddl.remove(index.oid);
-  }
   yield* ddl.lock(index.table);
-  if (index.constraint !== "primaryKey" || index.secondary) return detach();
+  if (index.constraint !== "primaryKey" || index.secondary) return removeIndex(ddl, index);
   refuseKeyChangeIfInterleaved(ddl, ddl.table(index.table));
-  yield* rewriteTable(ddl, index.table, { keys: null, alongside: detach });
+  yield* rewriteTable(ddl, index.table, { keys: null, alongside: () => removeIndex(ddl, index) });
 }

@@ -1,14 +1,17 @@
 // DROP, for all that is within a database.
 import type { DropStmt } from "@pgsql/types";
 import { itemsOf, namesOf } from "../../../planner/parser/nodes.js";
-import type { CatalogObject } from "../../../sql/catalog/definitions.js";
+import { dependentsOf } from "../../../sql/catalog/cross-references.js";
+import type { CatalogObject, IndexDefinition } from "../../../sql/catalog/definitions.js";
+import { takesEntries } from "../../../sql/catalog/tables.js";
 import { describeObject } from "../../../sql/catalog/visibility.js";
-import { SqlError, SqlState } from "../../../sql/core/errors.js";
+import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import type { Task } from "../../../sql/tasks/task.js";
 import { replacePolicy, requirePolicyNamed } from "../../access/policies.js";
 import type { Ddl } from "../context.js";
 import { refuseInTransactionBlock } from "../databases.js";
 import { ifExists, objectTypeName, requireObject } from "../lookup.js";
+import { dropIndexOnline } from "../online/statements.js";
 import { isIdentitySequence } from "../sequences.js";
 import { requireTriggerNamed, updateTrigger } from "../triggers.js";
 import { constraintBehind, describePart, dropObjects } from "./cascade.js";
@@ -25,12 +28,22 @@ function wholeOf(ddl: Ddl, object: CatalogObject): string | undefined {
   return constraintBehind(ddl, object);
 }
 
+/** The plain way refuses an index that something depends on, and does for one whose rows nobody reads. */
+function dropConcurrently(ddl: Ddl, index: IndexDefinition): Task {
+  if (ddl.table(index.table).partitioning)
+    throw unsupported("DROP INDEX CONCURRENTLY of a partitioned index");
+  ddl.isOnline = true;
+  const isInUse = index.secondary && takesEntries(index) && dependentsOf(ddl.catalog, index.oid).length === 0;
+  return isInUse ? dropIndexOnline(ddl, index) : dropObjects(ddl, [index], false);
+}
+
 export function* drop(
   ddl: Ddl,
   { objects = [], removeType, behavior, missing_ok, concurrent }: DropStmt,
 ): Task<string> {
   if (concurrent) refuseInTransactionBlock(ddl, "DROP INDEX CONCURRENTLY");
-  ddl.isOnline = concurrent ?? false;
+  if (concurrent && objects.length > 1) throw unsupported("DROP INDEX CONCURRENTLY of several indexes");
+  if (concurrent && behavior === "DROP_CASCADE") throw unsupported("DROP INDEX CONCURRENTLY with CASCADE");
   if (removeType === "OBJECT_TRIGGER") {
     const found = ifExists(ddl, missing_ok, () => requireTriggerNamed(ddl, namesOf(itemsOf(objects[0]))));
     if (found?.trigger.partitionOf)
@@ -58,6 +71,8 @@ export function* drop(
       hint: `You can drop ${whole} instead.`,
     });
   }
-  yield* dropObjects(ddl, found, behavior === "DROP_CASCADE");
+  const [first] = found;
+  if (concurrent && first?.kind === "index") yield* dropConcurrently(ddl, first);
+  else yield* dropObjects(ddl, found, behavior === "DROP_CASCADE");
   return `DROP ${noun.toUpperCase()}`;
 }

@@ -21,6 +21,7 @@ import { requireColumn, wrongKind } from "../lookup.js";
 import { chooseConstraintName } from "../naming.js";
 import { checkStorage, withParameters } from "../options.js";
 import { renameObject } from "../rename.js";
+import { showingProgress } from "../online/validation.js";
 import { hasRowWhere } from "../rows.js";
 import { columnsNamedIn } from "../text/stored-names.js";
 import { updateColumn } from "./columns.js";
@@ -250,8 +251,9 @@ export function* validateConstraint(ddl: Ddl, table: TableDefinition, constraint
       `cannot validate constraint "${constraint.name}" of relation "${table.name}"`,
     );
   if (!constraint.notValid) return;
-  if (constraint.kind === "check") yield* validateCheck(ddl, table, constraint);
-  if (constraint.kind === "foreignKey") yield* validateForeignKey(ddl, table, constraint);
+  if (constraint.kind === "check") yield* showingProgress(ddl, table, validateCheck(ddl, table, constraint));
+  if (constraint.kind === "foreignKey")
+    yield* showingProgress(ddl, table, validateForeignKey(ddl, table, constraint));
   updateConstraint(ddl, table.oid, constraint, { notValid: undefined });
 }
 

@@ -81,7 +81,7 @@ function referencedKey(
   const candidates = indexesOf(ddl.catalog, parent).filter((candidate) => {
     const keyIds = keyColumnIdsOf(candidate);
     const isOnThem = candidate.keys.length === ids.length && ids.every((id) => keyIds.includes(id));
-    return candidate.unique && candidate.predicateSql === undefined && isOnThem;
+    return candidate.unique && !candidate.transition && candidate.predicateSql === undefined && isOnThem;
   });
   if (candidates.length > 0)
     return [immediate(candidates.find(({ deferral }) => !deferral) ?? candidates[0]), ids];

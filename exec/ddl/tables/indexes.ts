@@ -22,13 +22,13 @@ import { refuseInTransactionBlock } from "../databases.js";
 import { nameOfSql, storedTypeOfSql, storeExpression } from "../expressions.js";
 import { requireColumn, requireRelation } from "../lookup.js";
 import { chooseRelationName, claimRelationName } from "../naming.js";
+import { createIndexOnline } from "../online/statements.js";
 import { checkStorage, withParameters } from "../options.js";
 import { bequeathChanges, checkUniqueAcrossPartitions } from "../partitions/inherit.js";
 import { columnsNamedIn } from "../text/stored-names.js";
 import { interleaveIndex, refuseKeyChangeIfInterleaved } from "./interleave.js";
 import { spellingOf } from "./layouts.js";
 import { setNotNull } from "./not-null.js";
-import { buildIndexesOnline } from "./online-build.js";
 import { buildIndex, putIndex, rewriteTable, validateIfChecked } from "./rewrite.js";
 
 const MAX_INDEX_COLUMNS = 32;
@@ -36,7 +36,15 @@ const MAX_INDEX_COLUMNS = 32;
 /** An index as it is declared, before it has a place in the catalog. */
 export type IndexDeclaration = Omit<
   IndexDefinition,
-  "kind" | "oid" | "name" | "parent" | "table" | "declaredKeyLength" | "secondary" | "constraintOid"
+  | "kind"
+  | "oid"
+  | "name"
+  | "parent"
+  | "table"
+  | "declaredKeyLength"
+  | "secondary"
+  | "constraintOid"
+  | "transition"
 > & { readonly name?: string };
 
 const sqlOf = (source: IndexSource): string[] => ("sql" in source ? [source.sql] : []);
@@ -123,9 +131,7 @@ export function* addIndex(ddl: Ddl, tableOid: number, declaration: IndexDeclarat
   if (index.constraint === "primaryKey") return yield* addPrimaryKey(ddl, table, index);
   claimRelationName(ddl, place);
   if (INDEX_METHODS.get(index.method)!.holdsRows)
-    return yield* ddl.isOnline
-      ? buildIndexesOnline(ddl, [index], "CREATE INDEX CONCURRENTLY")
-      : buildIndex(ddl, index);
+    return yield* ddl.isOnline ? createIndexOnline(ddl, index) : buildIndex(ddl, index);
   if (!index.constraint)
     ddl.notice(
       `${index.method} index "${index.name}" is recorded in the catalog, but is not built and speeds up no query`,
@@ -253,8 +259,6 @@ export function indexDeclaration(
 
 export function* createIndex(ddl: Ddl, statement: SpannerIndexStmt): Task<string> {
   if (statement.concurrent) refuseInTransactionBlock(ddl, "CREATE INDEX CONCURRENTLY");
-
-  ddl.isOnline = statement.concurrent ?? false;
   checkStorage(statement.tableSpace);
   const table = requireRelation(ddl, statement.relation!);
   if (table.kind !== "table") {
@@ -264,6 +268,7 @@ export function* createIndex(ddl: Ddl, statement: SpannerIndexStmt): Task<string
   }
   if (statement.concurrent && table.partitioning)
     throw unsupported("CREATE INDEX CONCURRENTLY on a partitioned table");
+  ddl.isOnline = statement.concurrent === true && table.persistence !== "temporary";
   yield* ddl.lock(table.oid);
   const declaration = indexDeclaration(ddl, table, statement);
   const { name } = declaration;

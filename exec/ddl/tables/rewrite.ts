@@ -41,6 +41,11 @@ export function putIndex(ddl: Ddl, index: IndexDefinition): void {
   ddl.updateTable(index.table, ({ indexes }) => ({ indexes: [...new Set([...indexes, index.oid])] }));
 }
 
+export function removeIndex(ddl: Ddl, index: IndexDefinition): void {
+  ddl.updateTable(index.table, ({ indexes }) => ({ indexes: indexes.filter((oid) => oid !== index.oid) }));
+  ddl.remove(index.oid);
+}
+
 /** Puts the index in the catalog, with a new layout filled from its table. */
 export function* buildIndex(ddl: Ddl, definition: IndexDefinition): Task {
   const table = ddl.table(definition.table);

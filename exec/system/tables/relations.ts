@@ -8,6 +8,7 @@ import type {
   TableDefinition,
 } from "../../../sql/catalog/definitions.js";
 import { INDEX_METHODS } from "../../../sql/catalog/index-methods.js";
+import { takesEntries } from "../../../sql/catalog/tables.js";
 import { isComplete } from "../../../sql/catalog/partitions.js";
 import type { IndexStatistics } from "../../../sql/catalog/statistics.js";
 import { layoutOf } from "../../../sql/catalog/tables.js";
@@ -202,8 +203,8 @@ function indexRow({ catalog }: Database, index: IndexDefinition): Fields {
     indisprimary: index.constraint === "primaryKey",
     indisexclusion: index.constraint === "exclusion",
     indimmediate: !index.deferral,
-    indisvalid: isComplete(catalog, index),
-    indisready: true,
+    indisvalid: !index.transition && isComplete(catalog, index),
+    indisready: takesEntries(index),
     indislive: true,
     indkey: vectorOf([
       ...index.keys.map(({ source }) => columnIdOf(source) ?? 0),

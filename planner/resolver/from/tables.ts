@@ -165,7 +165,8 @@ function resolveTable(table: TableDefinition, name: SpannerRangeVar, place: From
   }
   const { forcedIndex, location } = name;
   const known = (index: string): boolean =>
-    index === "_base_table" || indexesOf(scope.context.catalog, table).some((each) => each.name === index);
+    index === "_base_table" ||
+    indexesOf(scope.context.catalog, table).some((each) => each.name === index && !each.transition);
   if (forcedIndex !== undefined && !known(forcedIndex)) {
     throw new SqlError(SqlState.undefinedObject, `table "${table.name}" has no index "${forcedIndex}"`, {
       location,

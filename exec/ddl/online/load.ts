@@ -1,0 +1,53 @@
+// Fills an index that no writer touches yet: in bulk from a snapshot, and then from the rows that changed meanwhile.
+// This leaves few rows for the backfill, which must go row by row.
+//
+// Invariant: after each round, the index has exactly the entries of its table at that round's snapshot.
+import { ALL_KEYS, type KeyRange } from "../../../sql/data/key.js";
+import type { Task } from "../../../sql/tasks/task.js";
+import type { DataAccess } from "../../engine.js";
+import type { Entries } from "./entries.js";
+
+/** So many changed rows are not worth another round. */
+const FEW_ROWS = 1024;
+/** Writers may be faster than the rounds. */
+const MAX_ROUNDS = 4;
+
+/** Gives the number of entries. */
+function* copy(
+  entries: Entries,
+  view: DataAccess,
+  ranges: readonly KeyRange[],
+  operation: "insert" | "delete",
+  writer: DataAccess,
+): Task<number> {
+  let count = 0;
+  yield* entries.forEachBatch(view, ranges, (batch) => {
+    count += batch.count;
+    if (operation === "insert") entries.progress.rowsDone += batch.count;
+    return writer.write(entries.layout, operation, batch);
+  });
+  yield* writer.flushWrites();
+  return count;
+}
+
+/** Gives the view whose entries the index has. */
+export function* load(entries: Entries): Task<DataAccess> {
+  const { ddl, progress, tableLayout } = entries;
+  let loaded = yield* entries.now();
+  progress.begin("building index: loading", ddl.session.engine.statistics.ofIndex(tableLayout.id)?.rows);
+  yield* entries.write(0, function* (writer) {
+    yield* copy(entries, loaded, [ALL_KEYS], "insert", writer);
+  });
+  for (let round = 0, count = Infinity; round < MAX_ROUNDS && count > FEW_ROWS; round++) {
+    const now = yield* entries.now();
+    const changed = yield* now.changedSince(loaded, tableLayout);
+    if (changed.length === 0) return now;
+    progress.begin("building index: catching up", changed.length);
+    yield* entries.write(0, function* (writer) {
+      count = yield* copy(entries, loaded, changed, "delete", writer);
+      count = Math.max(count, yield* copy(entries, now, changed, "insert", writer));
+    });
+    loaded = now;
+  }
+  return loaded;
+}
