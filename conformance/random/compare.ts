@@ -32,13 +32,14 @@ export function judge(
   const [ours, theirs] = [actual, expected].map((answer) => (isFailure(answer) ? answer.code : undefined));
   const internal = [ours, theirs].find((code) => INTERNAL_ERROR.test(code ?? ""));
   if (internal) return { outcome: "failed", reason: `error ${internal}` };
-  if (ours === NO_ANSWER || theirs === NO_ANSWER) return { outcome: "only run", reason: "too much work" };
+  if (theirs === NO_ANSWER) return { outcome: "only run", reason: "too much work for the other side" };
+  if (ours === NO_ANSWER) return { outcome: "only run", reason: "the server ran out of time" };
   if (ours && ours === theirs) return { outcome: "both failed", reason: ours };
   if (theirs === ORACLE_REFUSAL) return { outcome: "only run", reason: "refused by the other side" };
   const unforeseen = [ours, theirs].find((code) => code && !possibleErrors.has(code));
   if (unforeseen) return { outcome: "failed", reason: `error ${unforeseen}` };
   if (isFailure(actual) || isFailure(expected) || !annotation)
-    return { outcome: "only run", reason: "an error that evaluation may not reach" };
+    return { outcome: "only run", reason: `an avoidable error ${ours ? "in the server" : "elsewhere"}` };
   if (actual.typeOids.join() !== expected.typeOids.join()) return { outcome: "failed", reason: "types" };
   if (annotation.ambiguity) return { outcome: "only run", reason: "no unique answer" };
   return haveSameRows(actual, expected, annotation)

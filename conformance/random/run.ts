@@ -9,7 +9,7 @@ import { randomQuery, withOtherLiterals } from "./queries/generate.js";
 import { largeDatabase } from "./schema/large.js";
 import type { Database } from "./schema/model.js";
 import { smallDatabase } from "./schema/small.js";
-import { scriptFor } from "./script.js";
+import { scriptFor, statementsFor } from "./script.js";
 import { shrinkQuery, shrinkSetup, type Finding } from "./shrink.js";
 import { TestBed, type Arrangement, type Comparison } from "./test-bed.js";
 import { randomTrial, type Trial } from "./trial.js";
@@ -25,6 +25,8 @@ export interface RandomOptions {
   readonly firstSeed: number;
   readonly seconds?: number;
   readonly shrinks: boolean;
+  /** Prints the queries that were not compared for a reason that begins so. */
+  readonly shownReason?: string;
   /** Without one, each seed has a miniature server of its own. */
   readonly server?: DatabaseServer;
   readonly oracle?: DatabaseServer;
@@ -89,7 +91,7 @@ async function checkSeed(
   options: RandomOptions,
   report: Report,
 ): Promise<string[]> {
-  const { isLarge, server, oracle, shrinks } = options;
+  const { isLarge, server, oracle, shrinks, shownReason } = options;
   const random = new Random(seed);
   const database = isLarge ? largeDatabase(random) : smallDatabase(random);
   const arrangement: Arrangement = { server, oracle, isLarge, sizes: randomSizes(random) };
@@ -102,6 +104,8 @@ async function checkSeed(
       const trial = trials.next().value;
       const comparisons = await bed.compare(trial);
       countOutcomes(report, isLarge ? "large" : "random", trial, comparisons);
+      if (shownReason && comparisons.some(({ reason }) => reason?.startsWith(shownReason)))
+        console.log(`-- Seed ${seed}, query ${number}\n${statementsFor(trial).join(";\n")};`);
       const comparison = comparisons.find(({ outcome }) => outcome === "failed");
       if (!comparison || findings.size >= MAX_FINDINGS_PER_SEED) continue;
       const finding = { setup: database.setup, trial, comparison };

@@ -3,7 +3,7 @@ import { isFailure, type Answer, type TextRow } from "../harness/answer.js";
 import { settingsFor, setupText } from "./engines.js";
 import type { Finding } from "./shrink.js";
 import type { Arrangement } from "./test-bed.js";
-import { spandrelText } from "./trial.js";
+import { spandrelText, type Trial } from "./trial.js";
 
 const MAX_ROWS_SHOWN = 12;
 
@@ -23,20 +23,19 @@ function describe(title: string, answer: Answer, other: Answer): string[] {
 const commented = (lines: readonly string[]): string[] =>
   lines.flatMap((text) => text.split("\n")).map((line) => `-- ${line}`);
 
+export function statementsFor(trial: Trial): string[] {
+  const { write, select } = spandrelText(trial);
+  const hasSettings = trial.disabledRules.length > 0 || trial.dialect !== "postgresql";
+  return [...(hasSettings ? settingsFor(trial) : []), ...(write ? ["BEGIN", write] : []), select];
+}
+
 export function scriptFor(
   title: string,
   { setup, trial, comparison }: Finding,
   { server, sizes }: Arrangement,
 ): string {
   const { against, reason, actual, expected } = comparison;
-  const { write, select } = spandrelText(trial);
-  const hasSettings = trial.disabledRules.length > 0 || trial.dialect !== "postgresql";
-  const statements = [
-    ...setupText(setup, false),
-    ...(hasSettings ? settingsFor(trial) : []),
-    ...(write ? ["BEGIN", write] : []),
-    select,
-  ];
+  const statements = [...setupText(setup, false), ...statementsFor(trial)];
   return [
     ...commented([`${title} differs from ${against}: ${reason}`]),
     ...commented(

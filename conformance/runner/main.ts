@@ -37,6 +37,11 @@ const options = yargs(hideBin(process.argv))
       default: true,
       describe: "Make each failing random query smaller; --no-shrink does not",
     },
+    show: {
+      type: "string",
+      requiresArg: true,
+      describe: "Print the random queries that the table counts under this reason",
+    },
     oracle: {
       type: "string",
       requiresArg: true,
@@ -97,7 +102,13 @@ async function runSuites(report: Report): Promise<void> {
     await checkScripts(await server(), names, report);
   }
   for (const { folder, names } of logicTests) await checkLogicTests(await server(), folder, names, report);
-  const common = { oracle, firstSeed: options.seed, seconds: options.seconds, shrinks: options.shrink };
+  const common = {
+    oracle,
+    firstSeed: options.seed,
+    seconds: options.seconds,
+    shrinks: options.shrink,
+    shownReason: options.show,
+  };
   if (random) {
     const isChosen = options.url !== undefined || options.nodes !== undefined;
     await checkRandomQueries(

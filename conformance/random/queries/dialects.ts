@@ -1,7 +1,8 @@
 // How each dialect spells literals, and the forms of expression that it has.
 //
 // In a form, `{int}` stands for any expression of that kind, `{T}` for one of the form's own kind, `{U}` for one of
-// a kind that all its `{U}`s share, and `{a|b}` for one of those words. A trailing `!22012` says that it may fail so.
+// a kind that all its `{U}`s share, `{V}` for one and the same expression, and `{a|b}` for one of those words.
+// A trailing `!22012` says that it may fail so.
 import { quoted, type Kind } from "../schema/model.js";
 
 export type Forms = Readonly<Record<Kind | "any", readonly string[]>>;
@@ -11,7 +12,7 @@ export interface Dialect {
   readonly types: Readonly<Record<Kind, string>>;
   literal(kind: Kind, text: string): string;
   readonly forms: Forms;
-  /** Aggregates with one answer whatever the order of their rows. `{V}` is one expression, wherever it stands. */
+  /** Aggregates with one answer whatever the order of their rows. */
   readonly aggregates: Forms;
   /** Aggregates whose last digits depend on that order. */
   readonly impreciseAggregates: readonly string[];
@@ -35,6 +36,7 @@ const SHARED_FORMS: Forms = {
     "({int} * {int}) !22003",
     "(- {int})",
     "abs({int})",
+    "CASE WHEN {V} <> 0 THEN mod({int}, {V}) END",
     "length({text})",
     "nullif({int}, {int})",
     "{greatest|least}({int}, {int})",

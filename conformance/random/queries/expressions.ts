@@ -5,7 +5,7 @@ import { quoted, type Kind, type Values } from "../schema/model.js";
 import type { Column, Draft, Scope } from "./draft.js";
 import { scalarSubquery, subqueryCondition } from "./subqueries.js";
 
-export const COMPARISONS = ["=", "=", "=", "<>", "<", "<=", ">", ">="];
+export const COMPARISONS = ["=", "=", "<>", "<>", "<", "<=", "<=", ">", ">=", ">="];
 
 /** The kinds that a value can be compared with after a cast, which is where key ranges are easy to get wrong. */
 const RELATED_KINDS: Partial<Record<Kind, readonly Kind[]>> = {
@@ -25,7 +25,7 @@ export function literal(draft: Draft, values: Values, isUntyped = false): Fragme
   const { random, dialect } = draft;
   const { kind } = values;
   function draw(): Fragment {
-    const text = random.chance(0.12) ? random.pick(NEAR_MISSES[kind]) : values.sample(random);
+    const text = random.chance(0.08) ? random.pick(NEAR_MISSES[kind]) : values.sample(random);
     const spelling =
       isUntyped && draft.isPostgres && kind === "text" ? quoted(text) : dialect.literal(kind, text);
     return {
@@ -35,7 +35,7 @@ export function literal(draft: Draft, values: Values, isUntyped = false): Fragme
       parameterType: kind === "text" ? undefined : parameterType(kind, text),
     };
   }
-  return random.chance(0.03) ? { parts: [`CAST(NULL AS ${dialect.types[kind]})`], role: kind } : draw();
+  return random.chance(0.015) ? { parts: [`CAST(NULL AS ${dialect.types[kind]})`], role: kind } : draw();
 }
 
 /** The type that the literal has, so that a parameter in its place changes no result's type. */
@@ -74,10 +74,17 @@ export function value(draft: Draft, scope: Scope, kind: Kind, size: number): Col
       draft,
       scope,
       kind,
-      random.pick(dialect.forms[random.chance(0.25) ? "any" : kind]),
+      formFor(draft, scope, dialect.forms[random.chance(0.25) ? "any" : kind]),
       size - 1,
     );
   return { ...anyValuesOf(kind, 2), sql: ofKind(draft, kind, body) };
+}
+
+/** Mostly one that a column in sight fits, since a form of constants alone gives the same for every row. */
+function formFor({ random }: Draft, { columns }: Scope, forms: readonly string[]): string {
+  const holes = ["{T}", "{U}", ...new Set(columns.map(({ kind }) => `{${kind}}`))];
+  const fitting = forms.filter((form) => holes.some((hole) => form.includes(hole)));
+  return random.pick(fitting.length > 0 && random.chance(0.95) ? fitting : forms);
 }
 
 /** Fills the holes of one of a dialect's forms. */
@@ -88,7 +95,7 @@ export function filledIn(draft: Draft, scope: Scope, kind: Kind, form: string, s
   let repeated: Sql | undefined;
   function fill(hole: string): Sql {
     if (hole.includes("|")) return draft.random.pick(hole.split("|"));
-    if (hole === "V") return (repeated ??= aggregatedElement(draft, scope, kind));
+    if (hole === "V") return (repeated ??= repeatedValue(draft, scope, kind));
     const holeKind = hole === "T" ? kind : hole === "U" ? shared : (hole as Kind);
     return holeKind === "bool" && hole !== "T"
       ? condition(draft, scope, size)
@@ -97,8 +104,9 @@ export function filledIn(draft: Draft, scope: Scope, kind: Kind, form: string, s
   return { parts: text.split(/\{(.*?)\}/).map((piece, index) => (index % 2 === 0 ? piece : fill(piece))) };
 }
 
-function aggregatedElement(draft: Draft, scope: Scope, collection: Kind): Sql {
-  const kind = collection === "array" ? "int" : collection;
+/** As text, so that a parameter or another literal in one of its places does not make it another expression. */
+function repeatedValue(draft: Draft, scope: Scope, formKind: Kind): Sql {
+  const kind = formKind === "array" ? "int" : formKind;
   return `CAST(${render(value(draft, scope, kind, 0).sql)} AS ${draft.dialect.types[kind]})`;
 }
 
@@ -113,14 +121,14 @@ export function condition(draft: Draft, scope: Scope, size: number): Fragment {
       () =>
         filledIn(
           draft,
-          { ...scope, depth: 0 },
+          size > 1 ? scope : { ...scope, depth: 0 },
           "bool",
-          random.pick(nonRecursive(draft, size)),
+          formFor(draft, scope, nonRecursive(draft, size)),
           Math.max(size - 1, 0),
         ),
     ],
     [size > 0 && draft.allowsQueryIn(scope) ? 3 : 0, () => subqueryCondition(draft, scope)],
-    [0.3, () => value(draft, scope, "bool", 0).sql],
+    [scope.columns.some(({ kind }) => kind === "bool") ? 1 : 0.05, () => value(draft, scope, "bool", 0).sql],
   ]);
   return ofKind(draft, "bool", body);
 }
@@ -133,7 +141,7 @@ function nonRecursive({ dialect }: Draft, size: number): readonly string[] {
 function connected(draft: Draft, scope: Scope, size: number): Sql {
   const { random } = draft;
   const parts = random.times(2, 3, () => optional(condition(draft, scope, size)));
-  const joined = sql`(${list(parts, random.pick([" AND ", " OR ", " OR "]))})`;
+  const joined = sql`(${list(parts, random.pick([" AND ", " OR ", " OR ", " OR "]))})`;
   return random.chance(0.2) ? sql`(NOT ${joined})` : joined;
 }
 
@@ -141,7 +149,8 @@ function connected(draft: Draft, scope: Scope, size: number): Sql {
 function columnTest(draft: Draft, scope: Scope, candidates: readonly Column[]): Sql {
   const { random } = draft;
   const [column, other] = [random.pick(candidates), random.pick(candidates)];
-  const not = random.pick(["", "", "NOT "]);
+  const nullTest = random.pick(["IS NULL", "IS NOT NULL", "IS NOT NULL"]);
+  const not = random.pick(["", "NOT "]);
   const comparison = random.pick(COMPARISONS);
   function constant(of = column): Sql {
     const related = RELATED_KINDS[of.kind];
@@ -156,9 +165,9 @@ function columnTest(draft: Draft, scope: Scope, candidates: readonly Column[]): 
       () =>
         sql`(${column.sql} ${comparison} ${value(draft, { ...scope, depth: 0 }, column.kind, column.kind === "bool" ? 0 : 1).sql})`,
     ],
-    [1.5, () => sql`(${column.sql} IS ${not}NULL)`],
+    [1.5, () => sql`(${column.sql} ${nullTest})`],
     [2, () => sql`(${column.sql} ${not}IN (${list(random.times(1, 5, () => optional(constant())))}))`],
-    [2, () => sql`(${column.sql} ${not}BETWEEN ${constant()} AND ${constant()})`],
+    [1.5, () => sql`(${column.sql} ${not}BETWEEN ${constant()} AND ${constant()})`],
     [
       draft.isPostgres ? 1 : 0,
       () => sql`((${column.sql}, ${other.sql}) ${comparison} (${constant()}, ${constant(other)}))`,

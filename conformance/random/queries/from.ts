@@ -5,6 +5,8 @@ import { outputName, type Column, type Draft, type Place, type Select } from "./
 import { anyValuesOf, condition, link, literal, value } from "./expressions.js";
 import { query } from "./select.js";
 
+const MAX_USING_ROWS = 30;
+
 export interface Relation {
   readonly sql: Sql;
   readonly columns: readonly Column[];
@@ -102,6 +104,33 @@ function unnested(draft: Draft, place: Place, columns: readonly Column[]): Relat
   };
 }
 
+/** Two subqueries merged on their first columns. */
+function joinUsing(draft: Draft, place: Place): Relation {
+  const { random } = draft;
+  const [left, right] = [0, 1].map(() =>
+    storedTable(draft, { ...place, repeats: place.repeats * MAX_USING_ROWS }),
+  );
+  const kind = random.pick(["int", "int", "numeric", "text"] as const);
+  const key = draft.newName("key");
+  const [first, second] = [left, right].map((table) => {
+    const scope = { ...place, columns: table.columns, depth: 0 };
+    const other = random.pick(table.columns);
+    const body = sql`SELECT ${value(draft, scope, kind, 1).sql} AS ${key}, ${other.sql} AS c0 FROM ${table.sql}`;
+    return named(draft, { outputs: [other], rows: table.rows }, (alias) => sql`(${body}) AS ${alias}`);
+  });
+  const columns = [{ ...anyValuesOf(kind, 4), sql: key }, ...first.columns, ...second.columns];
+  const type = random.pick(["JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"]);
+  draft.features.add("joins with USING");
+  const rows = Math.max((left.rows * right.rows) / 4, left.rows, right.rows);
+  return {
+    sql: sql`${first.sql} ${type} ${second.sql} USING (${key})`,
+    columns,
+    identity: columns,
+    rows,
+    isJoin: true,
+  };
+}
+
 function item(draft: Draft, place: Place): Relation {
   const { random } = draft;
   const commonTables = draft.commonTables.filter(({ rows }) => rows <= draft.allowance(place));
@@ -114,6 +143,7 @@ function item(draft: Draft, place: Place): Relation {
     [draft.allowsQueryIn(place) ? 2.5 : 0, () => derivedTable(draft, place)],
     [commonTables.length > 0 ? 15 : 0, commonTable],
     [draft.isPostgres ? 0.3 : 0, () => valuesList(draft)],
+    [!draft.database.isLarge && place.repeats < 5 ? 0.4 : 0, () => joinUsing(draft, place)],
   ]);
 }
 

@@ -3,9 +3,9 @@ import type { Random } from "../../simulation/random.js";
 import { fragmentsIn, list, optional, replaced, sql, type Sql } from "../fragment.js";
 import type { Database, Kind } from "../schema/model.js";
 import type { Dialect } from "./dialects.js";
-import { Draft, outputName, type Select } from "./draft.js";
+import { Draft, outputName, type Place, type Select } from "./draft.js";
 import { withOrder } from "./ordering.js";
-import { queryBody } from "./select.js";
+import { firstRows, queryBody } from "./select.js";
 import { write } from "./writes.js";
 
 export interface RandomQuery {
@@ -30,15 +30,20 @@ export function randomQuery(random: Random, database: Database, dialect: Dialect
   };
   const writable = database.tables.filter(({ rows }) => rows <= MAX_RESULT_ROWS);
   const change = random.chance(0.06) ? optional(write(draft, random.pick(writable))) : "";
-  const body = queryBody(draft, place, undefined, !database.isLarge);
-  const isLong = body.rows > MAX_RESULT_ROWS && random.chance(0.93);
-  const isOrdered = random.chance(0.35);
-  let select = body.sql;
-  if (isOrdered) select = withOrder(draft, body, isLong || random.chance(0.5)).sql;
-  else if (isLong) select = digestOf(body);
+  const { select, isOrdered } = outermost(draft, place);
   if (draft.features.size === 0) draft.features.add("single tables");
   const { features, possibleErrors } = draft;
   return { dialect: dialect.name, write: change, select, isOrdered, features, possibleErrors };
+}
+
+function outermost(draft: Draft, place: Place): Pick<RandomQuery, "select" | "isOrdered"> {
+  const { random, database } = draft;
+  if (random.chance(0.08)) return { select: firstRows(draft, place).sql, isOrdered: true };
+  const body = queryBody(draft, place, undefined, !database.isLarge);
+  const isLong = body.rows > MAX_RESULT_ROWS && random.chance(0.93);
+  if (random.chance(0.3))
+    return { select: withOrder(draft, body, isLong || random.chance(0.5)).sql, isOrdered: true };
+  return { select: isLong ? digestOf(body) : body.sql, isOrdered: false };
 }
 
 const FINGERPRINTS: Readonly<Record<Kind, (name: string) => string>> = {

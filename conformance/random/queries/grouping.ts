@@ -13,7 +13,7 @@ const argumentScope = (scope: Scope): Scope => ({ ...scope, outer: [], depth: 0 
 
 export function aggregate(draft: Draft, scope: Scope, kind: Kind): Column {
   const { random, dialect } = draft;
-  const inner = argumentScope(scope);
+  const inner = { ...argumentScope(scope), depth: scope.outer.length === 0 ? scope.depth : 0 };
   const [call, cast = ""] = random.pick(dialect.aggregates[kind]).split(/(?=::)/);
   const filter =
     draft.isPostgres && random.chance(0.12)

@@ -18,16 +18,20 @@ export function orderedBy(draft: Draft, outputs: readonly Values[]): Sql {
 }
 
 export function withOrder(draft: Draft, select: Select, isLimited: boolean): Select {
+  const ordered = { ...select, sql: sql`${select.sql} ${orderedBy(draft, select.outputs)}` };
+  draft.features.add("sorting");
+  return isLimited ? withLimit(draft, ordered) : ordered;
+}
+
+export function withLimit(draft: Draft, select: Select): Select {
   const { random, database } = draft;
-  const order = orderedBy(draft, select.outputs);
-  draft.features.add(isLimited ? "limits" : "sorting");
-  if (!isLimited) return { ...select, sql: sql`${select.sql} ${order}` };
-  const count = random.pick(database.isLarge ? [1, 10, 100, 2000] : [0, 1, 1, 2, 3, 5, 8]);
-  const offset = random.chance(0.3)
+  const count = random.pick(database.isLarge ? [1, 10, 100, 2000] : [0, 1, 1, 1, 2, 2, 3, 3, 4, 5, 5, 8]);
+  const offset = random.chance(0.25)
     ? ` OFFSET ${random.pick(database.isLarge ? [1, 50, 9000] : [0, 1, 2])}`
     : "";
   const hasTies = draft.isPostgres && random.chance(0.1);
   const limit = hasTies ? `${offset} FETCH FIRST ${count} ROWS WITH TIES` : ` LIMIT ${count}${offset}`;
   const rows = hasTies ? select.rows : Math.max(Math.min(select.rows, count), 1);
-  return { ...select, rows, sql: sql`${select.sql} ${order}${optional(limit)}` };
+  draft.features.add("limits");
+  return { ...select, rows, sql: sql`${select.sql}${optional(limit)}` };
 }

@@ -5,7 +5,7 @@ import { outputName, type Column, type Draft, type Place, type Scope, type Selec
 import { anyValuesOf, condition, link, value } from "./expressions.js";
 import { fromClause, storedTable, where } from "./from.js";
 import { grouped, impreciseAggregate, windowCall } from "./grouping.js";
-import { direction, withOrder } from "./ordering.js";
+import { direction, withLimit, withOrder } from "./ordering.js";
 import { joinLikeCondition } from "./subqueries.js";
 
 interface Source {
@@ -24,7 +24,7 @@ export function source(draft: Draft, place: Place): Source {
     random.pick(place.depth > 0 ? [0, 0, 0, 1, 1, 1, 2, 3] : [0, 0, 0, 1]),
   );
   const scope: Scope = { ...place, columns: from.columns, repeats: place.repeats * from.rows };
-  const conjuncts: Sql[] = Array.from({ length: random.pick([0, 0, 1, 1, 1, 2]) }, () =>
+  const conjuncts: Sql[] = Array.from({ length: random.pick([0, 0, 0, 1, 1, 1, 1, 2]) }, () =>
     condition(draft, scope, random.int(0, 2)),
   );
   if (place.outer.length > 0 && random.chance(0.7))
@@ -74,6 +74,12 @@ export function simpleSelect(
       ? outputs.map((output) => calls.find(({ kind }) => kind === output.kind) ?? output)
       : [...outputs, ...calls];
   }
+  if (!kinds && draft.isPostgres && from.rows * 3 < draft.allowance(place) && random.chance(0.03)) {
+    const array = value(draft, { ...from.scope, depth: 0 }, "array", 1).sql;
+    draft.features.add("unnest");
+    const all = [...outputs, { ...anyValuesOf("int", 3), sql: sql`unnest(${array})` }];
+    return { sql: sql`SELECT ${targetList(all)} ${from.sql}`, outputs: all, rows: from.rows * 3 };
+  }
   const isDistinct = isComparable(draft, outputs) && random.chance(0.15);
   if (isDistinct) draft.features.add("distinct");
   return {
@@ -93,6 +99,20 @@ function distinctOn(draft: Draft, place: Place, kinds: readonly Kind[] | undefin
     outputs,
     rows: from.rows,
   };
+}
+
+/** Ordered by the columns of its tables, which is what an index can serve, and limited. */
+export function firstRows(draft: Draft, place: Place, kinds?: readonly Kind[]): Select {
+  const { random } = draft;
+  const from = source(draft, place);
+  const outputs = targets(draft, from.scope, kinds);
+  const leading = random.some(from.scope.columns, random.int(0, 2));
+  const shared = random.chance(0.6) ? random.pick(["", " DESC"]) : undefined;
+  const keys = [...leading, ...from.identity]
+    .filter(({ kind }) => draft.isOrdered(kind))
+    .map((column) => sql`${column.sql}${shared ?? direction(draft)}`);
+  const select = sql`SELECT ${targetList(outputs)} ${from.sql}${keys.length > 0 ? sql` ORDER BY ${list(keys)}` : ""}`;
+  return withLimit(draft, { sql: select, outputs, rows: from.rows });
 }
 
 function setOperation(draft: Draft, place: Place, kinds: readonly Kind[] | undefined): Select {
@@ -173,6 +193,7 @@ export function queryBody(draft: Draft, place: Place, kinds?: readonly Kind[], i
 /** Without `kinds`, it has whatever columns suit its tables. */
 export function query(draft: Draft, place: Place, kinds?: readonly Kind[]): Select {
   if (draft.isPostgres && draft.random.chance(0.04)) return distinctOn(draft, place, kinds);
+  if (draft.random.chance(0.06)) return firstRows(draft, place, kinds);
   const body = queryBody(draft, place, kinds);
   return draft.random.chance(0.15) ? withOrder(draft, body, draft.random.chance(0.85)) : body;
 }

@@ -5,7 +5,7 @@ import { COLUMN_TYPES, type ColumnType } from "./column-types.js";
 import { keyOf, quoted, type Database, type Table, type TableColumn } from "./model.js";
 import { assemble, type Writes } from "./statements.js";
 
-const TABLE_SIZES = [0, 1, 4, 6, 8, 8, 10, 12, 12, 16, 20, 30];
+const TABLE_SIZES = [4, 6, 8, 8, 10, 12, 12, 16, 20, 30];
 const KEY_TYPES = COLUMN_TYPES.filter(({ kind }) => kind !== "array" && kind !== "bool");
 const INTEGER_TYPES = COLUMN_TYPES.filter(({ kind }) => kind === "int");
 
@@ -64,7 +64,7 @@ function smallTable(random: Random, earlier: readonly Table[], hasExtremes: bool
   if (isPartitioned) descending.fill(false);
   const keyCount =
     keyLength > 0 ? columns.reduce((product, { distinct }) => product * distinct, 1) : Infinity;
-  const rows = Math.min(random.pick(TABLE_SIZES), keyCount);
+  const rows = Math.min(random.chance(0.05) ? random.int(0, 1) : random.pick(TABLE_SIZES), keyCount);
   return {
     name,
     columns: [...columns, ...others],
@@ -79,7 +79,7 @@ function smallTable(random: Random, earlier: readonly Table[], hasExtremes: bool
 
 function writesTo(random: Random, table: Table): Writes {
   const { name, columns, keyLength } = table;
-  const nullRate = random.pick([0.1, 0.2, 0.2, 0.5]);
+  const nullRate = random.pick([0.1, 0.1, 0.2, 0.3]);
   const value = (column: TableColumn): string =>
     !column.notNull && random.chance(nullRate) ? "NULL" : quoted(column.sample(random));
   const rows = new Map<string | number, Sql>();
