@@ -268,7 +268,10 @@ export interface Sequences {
   /** Undefined once a sequence that does not cycle is exhausted. */
   next(sequence: SequenceDefinition): Task<Integer | undefined>;
   set(sequence: SequenceDefinition, value: Integer, isCalled: boolean): Task;
-  state(sequence: SequenceDefinition): Task<{ readonly lastValue: Integer; readonly isCalled: boolean }>;
+  /** `covered` is how many more values can be drawn without a write to the log. */
+  state(
+    sequence: SequenceDefinition,
+  ): Task<{ readonly lastValue: Integer; readonly isCalled: boolean; readonly covered: number }>;
 }
 
 export interface ListedLock {

@@ -22,10 +22,7 @@ export interface ExecutionSession extends Session {
   /** Whether more than the running statement shares the transaction, which CREATE DATABASE and VACUUM refuse. */
   readonly inTransactionBlock: boolean;
   readonly readOnly: boolean;
-  /** As SHOW gives it. Undefined if there is no such setting. */
-  getSetting(name: string): string | undefined;
-  /** Null resets it. Gives the new value as SHOW would. */
-  setSetting(name: string, value: string | null, local: boolean): string;
+
   /** The value in SHOW's spelling, without setting it. Throws if the name or the value is wrong. */
   checkSetting(name: string, value: string): string;
   /** What a list of values in SET's syntax says, as one text. */

@@ -20,6 +20,7 @@ import { configure, type Configuration, type StartOptions } from "./options.js";
 import "./session/activity.js";
 import { Instance } from "./session/instance.js";
 import { resumeSchemaChanges } from "./session/resumed-changes.js";
+import "./session/transaction-ids.js";
 import "./session/views.js";
 
 export { StartError } from "./errors.js";

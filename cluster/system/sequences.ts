@@ -64,8 +64,8 @@ export class SequenceCounters implements Sequences {
   }
 
   *state(sequence: SequenceDefinition): ReturnType<Sequences["state"]> {
-    const { lastValue, isCalled } = this.#counterOf(sequence);
-    return { lastValue: canonicalInteger(lastValue), isCalled };
+    const { lastValue, isCalled, covered } = this.#counterOf(sequence);
+    return { lastValue: canonicalInteger(lastValue), isCalled, covered };
   }
 
   /** What to log so that a counter whose sequence is gone takes no room. */

@@ -7,10 +7,11 @@ import { userFunctionOf } from "../../planner/resolver/routines/user-functions.j
 import { newScope } from "../../planner/resolver/statement.js";
 import { findPathway } from "../../planner/resolver/typing/pathways.js";
 import { bindPolymorphic, concreteType, isPolymorphic } from "../../planner/resolver/typing/polymorphic.js";
-import type {
-  FunctionDefinition,
-  FunctionParameter,
-  SupportFunction,
+import {
+  type AggregateParts,
+  type FunctionDefinition,
+  type FunctionParameter,
+  type SupportFunction,
 } from "../../sql/catalog/definitions.js";
 import { functionWithInputs, inputTypesOf } from "../../sql/catalog/visibility.js";
 import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
@@ -25,9 +26,8 @@ import { placeObject } from "./naming.js";
 import { optionBoolean, optionsByName, optionText } from "./options.js";
 
 /** These let PostgreSQL compute the same result faster. */
-const TUNING_OPTIONS =
-  /^(m(sfunc|invfunc|stype|sspace|finalfunc\w*|initcond)|sspace|combinefunc|(de)?serialfunc|sortop|parallel|finalfunc_modify)$/;
-const OPTIONS = /^(sfunc|stype|initcond|finalfunc|finalfunc_extra|basetype)$/;
+const TUNING_OPTIONS = /^(m?sspace|combinefunc|(de)?serialfunc|sortop|parallel|m?finalfunc_modify)$/;
+const OPTIONS = /^(m?(sfunc|stype|initcond|finalfunc|finalfunc_extra)|minvfunc|basetype)$/;
 
 const invalid = (message: string): SqlError => new SqlError(SqlState.invalidFunctionDefinition, message);
 
@@ -79,6 +79,69 @@ function findSupport(
   };
 }
 
+/** The options of the moving form have the same names as the plain form's, after the prefix. */
+function declaredParts(
+  ddl: Ddl,
+  options: ReadonlyMap<string, DefElem>,
+  inputs: readonly SqlType[],
+  prefix: "" | "m",
+): { parts: AggregateParts; returns: SqlType } {
+  const optional = (name: string): DefElem | undefined => options.get(prefix + name);
+  function required(name: string): DefElem {
+    const option = optional(name);
+    if (!option) throw invalid(`aggregate ${prefix}${name} must be specified`);
+    return option;
+  }
+
+  const stateType = resolveType(ddl, nameIn(required("stype"))).type;
+  if (stateType.category === "P" && !(isPolymorphic(stateType) && inputs.some(isPolymorphic)))
+    throw invalid(`aggregate transition data type cannot be ${stateType.displayName}`);
+  const initial = optional("initcond") && optionText(required("initcond"));
+  if (initial !== undefined && !isPolymorphic(stateType)) stateType.parse(initial, ddl.scope.environment);
+
+  const transition = findTransition(ddl, required("sfunc"), stateType, inputs);
+  const startsFromInput =
+    inputs.length > 0 && findPathway(baseType(inputs[0]), stateType, "implicit")?.kind === "relabel";
+  if (transition.fn.strict && initial === undefined && !startsFromInput)
+    throw invalid(
+      "must not omit initial value when transition function is strict and transition type is not compatible with input type",
+    );
+  const inverse = prefix ? findTransition(ddl, required("invfunc"), stateType, inputs) : undefined;
+  if (inverse && inverse.fn.strict !== transition.fn.strict)
+    throw invalid("strictness of aggregate's forward and inverse transition functions must match");
+
+  const finalTakesInputs =
+    optional("finalfunc_extra") !== undefined && optionBoolean(required("finalfunc_extra"));
+  const final =
+    optional("finalfunc") &&
+    findSupport(ddl, required("finalfunc"), [stateType, ...(finalTakesInputs ? inputs : [])]);
+  return {
+    parts: {
+      stateType,
+      initial,
+      transition: transition.reference,
+      inverse: inverse?.reference,
+      final: final?.reference,
+      finalTakesInputs,
+    },
+    returns: final?.returns ?? stateType,
+  };
+}
+
+function findTransition(
+  ddl: Ddl,
+  option: DefElem,
+  stateType: SqlType,
+  inputs: readonly SqlType[],
+): ReturnType<typeof findSupport> {
+  const transition = findSupport(ddl, option, [stateType, ...inputs]);
+  if (transition.returns === stateType || isPolymorphic(stateType)) return transition;
+  throw new SqlError(
+    SqlState.datatypeMismatch,
+    `return type of transition function ${transition.fn.name} is not ${stateType.displayName}`,
+  );
+}
+
 export function* createAggregate(ddl: Ddl, statement: DefineStmt): Task<string> {
   if (statement.kind !== "OBJECT_AGGREGATE")
     throw unsupported(`CREATE ${statement.kind!.replace("OBJECT_", "").replace(/^TS/, "TEXT SEARCH ")}`);
@@ -87,35 +150,17 @@ export function* createAggregate(ddl: Ddl, statement: DefineStmt): Task<string> 
   for (const name of options.keys()) {
     if (!OPTIONS.test(name) && !TUNING_OPTIONS.test(name)) throw unsupported(`aggregate attribute "${name}"`);
   }
-  for (const name of ["stype", "sfunc"])
-    if (!options.has(name)) throw invalid(`aggregate ${name} must be specified`);
   const parameters = parametersOf(ddl, statement, options.get("basetype"));
   const inputs = inputTypesOf({ parameters });
-  const stateType = resolveType(ddl, nameIn(options.get("stype")!)).type;
-  if (stateType.category === "P" && !(isPolymorphic(stateType) && inputs.some(isPolymorphic))) {
-    throw invalid(`aggregate transition data type cannot be ${stateType.displayName}`);
-  }
-
-  const initial = options.get("initcond") && optionText(options.get("initcond")!);
-  if (initial !== undefined && !isPolymorphic(stateType)) stateType.parse(initial, ddl.scope.environment);
-  const transition = findSupport(ddl, options.get("sfunc")!, [stateType, ...inputs]);
-  if (transition.returns !== stateType && !isPolymorphic(stateType)) {
-    throw new SqlError(
-      SqlState.datatypeMismatch,
-      `return type of transition function ${transition.fn.name} is not ${stateType.displayName}`,
-    );
-  }
-  const startsFromInput =
-    inputs.length > 0 && findPathway(baseType(inputs[0]), stateType, "implicit")?.kind === "relabel";
-  if (transition.fn.strict && initial === undefined && !startsFromInput) {
+  const { parts, returns } = declaredParts(ddl, options, inputs, "");
+  const moving = [...options.keys()].some((name) => /^m(stype|sfunc|invfunc)$/.test(name))
+    ? declaredParts(ddl, options, inputs, "m")
+    : undefined;
+  if (moving && moving.returns !== returns)
     throw invalid(
-      "must not omit initial value when transition function is strict and transition type is not compatible with input type",
+      `moving-aggregate implementation returns type ${moving.returns.displayName}, but plain implementation returns type ${returns.displayName}`,
     );
-  }
-  const finalTakesInputs = options.has("finalfunc_extra") && optionBoolean(options.get("finalfunc_extra")!);
-  const final =
-    options.get("finalfunc") &&
-    findSupport(ddl, options.get("finalfunc")!, [stateType, ...(finalTakesInputs ? inputs : [])]);
+  const supports = [parts, moving?.parts].flatMap((each) => [each?.transition, each?.inverse, each?.final]);
 
   const old = statement.replace
     ? functionWithInputs(ddl.catalog, place.parent, place.name, inputs)
@@ -125,20 +170,12 @@ export function* createAggregate(ddl: Ddl, statement: DefineStmt): Task<string> 
     ...place,
     ...(yield* identityOf(ddl, old)),
     parameters,
-    returns: final?.returns ?? stateType,
+    returns,
     returnsSet: false,
     language: "internal",
     body: "aggregate_dummy",
-    aggregate: {
-      stateType,
-      initial,
-      transition: transition.reference,
-      final: final?.reference,
-      finalTakesInputs,
-    },
-    dependencies: [transition, final].flatMap((support) =>
-      support && "oid" in support.reference ? [support.reference.oid] : [],
-    ),
+    aggregate: { ...parts, moving: moving?.parts },
+    dependencies: supports.flatMap((support) => (support && "oid" in support ? [support.oid] : [])),
     volatility: "stable",
     strict: false,
     parallel: "unsafe",

@@ -89,6 +89,9 @@ export class Ddl {
       processId,
       searchPath: () => searchPath,
       notice,
+      getSetting: this.session.getSetting.bind(this.session),
+      setSetting: this.session.setSetting.bind(this.session),
+      committedCatalog: this.session.committedCatalog,
       actAs,
       withSettings,
     };

@@ -80,6 +80,7 @@ export function* createDatabase(ddl: Ddl, statement: CreatedbStmt): Task<string>
     owner,
     settings: [],
     isTemplate,
+    builtInAcls: template?.builtInAcls,
   });
   if (template) {
     yield* awaitDisconnection(ddl, template);

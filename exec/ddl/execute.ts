@@ -28,8 +28,10 @@ import { alterTable } from "./tables/alter.js";
 import { createTableAs, intoClauseOf, refreshMaterializedView, selectInto } from "./tables/create-as.js";
 import { createTable } from "./tables/create.js";
 import { createIndex } from "./tables/indexes.js";
+import { cluster } from "./tables/marks.js";
 import { truncate } from "./tables/truncate.js";
 import { createTrigger } from "./triggers.js";
+import { createCast } from "./types/casts.js";
 import { createComposite } from "./types/composites.js";
 import { alterDomain, createDomain } from "./types/domains.js";
 import { alterEnum, createEnum } from "./types/enums.js";
@@ -53,8 +55,10 @@ const HANDLERS: { readonly [Kind in NodeKind]?: Handler<NodeFields<Kind>> } = {
   AlterRoleStmt: alterRole,
   AlterSeqStmt: alterSequence,
   AlterTableStmt: alterTable,
+  ClusterStmt: cluster,
   CommentStmt: comment,
   CompositeTypeStmt: createComposite,
+  CreateCastStmt: createCast,
   CreatedbStmt: createDatabase,
   CreateDomainStmt: createDomain,
   CreateEnumStmt: createEnum,

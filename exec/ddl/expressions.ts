@@ -1,6 +1,6 @@
 // Expressions on their way into the catalog: checked by the resolver, and cut out as text.
 import type { Node, TypeName } from "@pgsql/types";
-import { forEachNode, startOf } from "../../planner/parser/nodes.js";
+import { startOf } from "../../planner/parser/nodes.js";
 import { parseExpression } from "../../planner/parser/parse.js";
 import { columnRef, type Expr } from "../../planner/plan/expr.js";
 import { operandsOf } from "../../planner/plan/walk.js";
@@ -23,13 +23,13 @@ import type { Catalog } from "../../sql/catalog/catalog.js";
 import type { CatalogObject, TableDefinition } from "../../sql/catalog/definitions.js";
 import type { Triggered } from "../../sql/catalog/triggers.js";
 import { typeOwnerWithOid } from "../../sql/catalog/user-types.js";
-import { SqlError, SqlState } from "../../sql/core/errors.js";
+import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
 import type { Field, SqlType, Typed } from "../../sql/core/type.js";
 import { bool } from "../../sql/types/boolean.js";
 import { storedType } from "../../sql/types/fixed.js";
 import type { Ddl, Scoped } from "./context.js";
 import { Findings } from "./text/findings.js";
-import { withFixedNames } from "./text/stored-names.js";
+import { wholeRowsIn, withFixedNames } from "./text/stored-names.js";
 import type { SqlForm } from "./text/stored-sql.js";
 
 /** What an expression's names refer to: a table's columns, a domain's `value`, or a trigger's `old` and `new`. */
@@ -117,18 +117,18 @@ function typed(expr: Expr, clause: ClauseName, target: Field | undefined, scope:
   return target ? coerceToColumn(expr, target, scope, "default expression") : settle(expr, scope);
 }
 
-/** A reference to the whole row would change its meaning with the table's name and columns. */
+/** Only a check may use the whole row, whose meaning changes with the table's columns, and partitions could not share it. */
 function refuseWholeRow(node: Node, table: TableDefinition, clause: ClauseName): void {
-  forEachNode(node, "ColumnRef", ({ fields = [], location }) => {
-    const last = fields.at(-1)!;
-    if (
-      "String" in last &&
-      [...table.columns, { name: "tableoid" }].some(({ name }) => name === last.String.sval)
-    )
-      return;
-    const code = clause === "generated" ? SqlState.invalidObjectDefinition : SqlState.featureNotSupported;
-    throw new SqlError(code, "cannot use a whole-row reference in a table's definition", { location });
-  });
+  const [reference] = wholeRowsIn(node, table);
+  if (!reference || (clause === "check" && !table.partitioning)) return;
+  const { location } = reference;
+  if (clause === "generated")
+    throw new SqlError(
+      SqlState.invalidObjectDefinition,
+      "cannot use whole-row variable in column generation expression",
+      { location },
+    );
+  throw unsupported("a whole-row reference in an index or a partitioned table", { location });
 }
 
 /** `target` is the column that gets its value. */

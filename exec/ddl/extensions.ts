@@ -14,12 +14,15 @@ export const EXTENSION_VERSION = "1.0";
 /** Installed in every database, with their OIDs. */
 export const BUILT_IN_EXTENSIONS: ReadonlyMap<string, number> = new Map([["plpgsql", 13801]]);
 
+/** These only let more types into GiST and GIN indexes. */
+const WITHOUT_FUNCTIONS = ["btree_gin", "btree_gist"];
+
 export function availableExtensions(): string[] {
   const schemas = new Set([...allFunctions()].map(({ schema }) => schema));
   const optional = [...schemas].filter(
     (name) => name !== "internal" && !Object.hasOwn(BUILT_IN_SCHEMAS, name),
   );
-  return [...BUILT_IN_EXTENSIONS.keys(), ...optional].sort();
+  return [...BUILT_IN_EXTENSIONS.keys(), ...WITHOUT_FUNCTIONS, ...optional].sort();
 }
 
 export function* createExtension(

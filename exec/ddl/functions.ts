@@ -8,6 +8,7 @@ import type {
   VariableSetStmt,
 } from "@pgsql/types";
 import { fieldsOf, itemsOf, listOf, namesOf } from "../../planner/parser/nodes.js";
+import { builtInLanguage, requireBuiltIn } from "../../sql/access/built-ins.js";
 import {
   inputParameters,
   type FunctionDefinition,
@@ -217,6 +218,7 @@ export function* createFunction(ddl: Ddl, statement: CreateFunctionStmt): Task<s
   const place = yield* placeObject(ddl, namesOf(statement.funcname));
   const options = optionsByName(statement.options?.filter((option) => !setClauseOf(option)));
   const language = languageOf(statement, options);
+  requireBuiltIn(ddl.authority, builtInLanguage(language));
   const dependencies: number[] = [];
   const parameters = listOf(statement.parameters, "FunctionParameter").map((node) =>
     declaredParameter(ddl, node, dependencies),

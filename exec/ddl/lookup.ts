@@ -22,6 +22,7 @@ import {
 import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
 import type { Ddl, Scoped } from "./context.js";
 import { resolveType } from "./expressions.js";
+import { requireCast } from "./types/casts.js";
 
 /** `OBJECT_FOREIGN_TABLE` is `foreign table`. */
 export function objectTypeName(type: ObjectType): string {
@@ -144,9 +145,14 @@ export function requireUserType(
   );
 }
 
+const notUnique = (names: readonly string[]): SqlError =>
+  new SqlError(SqlState.ambiguousFunction, `function name "${names.join(".")}" is not unique`, {
+    hint: "Specify the argument list to select the function unambiguously.",
+  });
+
 export function requireFunction(
   ddl: Ddl,
-  { objname, objargs, args_unspecified }: ObjectWithArgs,
+  { objname, objargs, objfuncargs, args_unspecified }: ObjectWithArgs,
 ): FunctionDefinition {
   const names = namesOf(objname);
   const target = rangeVarOf(names);
@@ -158,19 +164,20 @@ export function requireFunction(
     if (overloads.length === 1) return overloads[0];
     if (overloads.length === 0)
       throw new SqlError(SqlState.undefinedFunction, `could not find a function named "${names.join(".")}"`);
-    throw new SqlError(SqlState.ambiguousFunction, `function name "${names.join(".")}" is not unique`, {
-      hint: "Specify the argument list to select the function unambiguously.",
-    });
+    throw notUnique(names);
   }
   const types = listOf(objargs, "TypeName").map((name) => resolveType(ddl, name).type);
+  // Without modes, the list may be of a procedure's inputs or of all its parameters.
+  const hasModes = listOf(objfuncargs, "FunctionParameter").some(({ mode }) => mode !== "FUNC_PARAM_DEFAULT");
   for (const schema of schemas) {
     const hasThemAll = ({ isProcedure, parameters }: FunctionDefinition): boolean | undefined =>
       isProcedure &&
       parameters.length === types.length &&
       parameters.every(({ type }, position) => type === types[position]);
-    const fn =
-      functionWithInputs(ddl.catalog, schema, target.relname!, types) ??
-      ddl.catalog.functionsNamed(schema, target.relname!).find(hasThemAll);
+    const byInputs = functionWithInputs(ddl.catalog, schema, target.relname!, types);
+    const byAll = hasModes ? [] : ddl.catalog.functionsNamed(schema, target.relname!).filter(hasThemAll);
+    const [fn, other] = new Set(byInputs ? [byInputs, ...byAll] : byAll);
+    if (other) throw notUnique(names);
     if (fn) return fn;
   }
   const list = types.map((type) => formatType(ddl.scope, type)).join(", ");
@@ -224,6 +231,8 @@ export function requireObject(ddl: Ddl, type: ObjectType, name: Node, noun?: str
         `${functionSignature(ddl.scope, fn)} is not a ${objectTypeName(type)}`,
       );
     }
+    case "OBJECT_CAST":
+      return requireCast(ddl, listOf(itemsOf(name), "TypeName"));
     case "OBJECT_SCHEMA":
       return requireUserSchema(ddl, bareName);
     case "OBJECT_DATABASE":

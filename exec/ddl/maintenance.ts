@@ -7,6 +7,7 @@ import { objectsInDatabase } from "../../sql/catalog/dependencies.js";
 import { relationInSchema } from "../../sql/catalog/visibility.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { Task } from "../../sql/tasks/task.js";
+import { MAINTENANCE_SETTINGS } from "../access/ddl/statements.js";
 import type { TableLockMode } from "../engine.js";
 import type { Ddl } from "./context.js";
 import { refuseInTransactionBlock } from "./databases.js";
@@ -112,6 +113,10 @@ export function* reindex(ddl: Ddl, statement: ReindexStmt): Task<string> {
     if (relation.kind === "table") indexes.push(...secondaryIndexesOf(ddl.catalog, relation));
     else if (relation.kind === "index" && relation.secondary) indexes.push(relation);
   }
-  for (const index of indexes) yield* ddl.isOnline ? reindexOnline(ddl, index) : buildIndex(ddl, index);
+  for (const index of indexes)
+    yield* ddl.session.withSettings(
+      MAINTENANCE_SETTINGS,
+      ddl.isOnline ? reindexOnline(ddl, index) : buildIndex(ddl, index),
+    );
   return "REINDEX";
 }

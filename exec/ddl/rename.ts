@@ -44,7 +44,8 @@ import { claimSchemaName } from "./schemas.js";
 import { sequencesOwnedBy } from "./sequences.js";
 import { claimColumnName, refuseSystemColumnName, updateColumn } from "./tables/columns.js";
 import { claimConstraintName, requireConstraint, updateConstraint } from "./tables/constraints.js";
-import { followRename, renameColumnInSql } from "./text/stored-names.js";
+import { refuseIfTyped } from "./tables/typed.js";
+import { followRename, renameColumnInSql, renameWholeRows } from "./text/stored-names.js";
 import { mapStoredSql } from "./text/stored-sql.js";
 import { requireTrigger, updateTrigger } from "./triggers.js";
 import { renameAttribute } from "./types/composites.js";
@@ -69,7 +70,13 @@ function* claimPlace(ddl: Ddl, object: CatalogObject, place: Placement): Task {
 
 function placed(object: CatalogObject, place: Placement): CatalogObject {
   const { name } = place;
-  if (object.kind === "table") return { ...object, ...place, layout: { ...object.layout, name } };
+  if (object.kind === "table") {
+    const checks = object.checks.map((check) => ({
+      ...check,
+      sql: renameWholeRows(check.sql, { ...object, name }),
+    }));
+    return { ...object, ...place, checks, layout: { ...object.layout, name } };
+  }
   if (object.kind !== "index" || !object.secondary) return { ...object, ...place };
   return {
     ...object,
@@ -95,7 +102,7 @@ export function* renameObject(ddl: Ddl, object: CatalogObject, change: Partial<P
   if (isTypeOwner(object)) yield* propagateType(ddl, object.oid);
 }
 
-function* renameColumn(ddl: Ddl, relation: Relation, from: string, to: string): Task {
+export function* renameColumn(ddl: Ddl, relation: Relation, from: string, to: string): Task {
   if (relation.kind !== "table" && relation.kind !== "view")
     throw new SqlError(SqlState.wrongObjectType, `cannot rename columns of relation "${relation.name}"`);
   const { id } = requireColumn(relation, from, `column "${from}" does not exist`);
@@ -154,7 +161,7 @@ export function* rename(ddl: Ddl, statement: RenameStmt): Task<string> {
     case "OBJECT_ROLE":
       return renameRole(ddl, statement);
     case "OBJECT_ATTRIBUTE":
-      yield* renameAttribute(ddl, statement.relation!, subname, name);
+      yield* renameAttribute(ddl, statement.relation!, subname, name, statement.behavior === "DROP_CASCADE");
       return "ALTER TYPE";
     case "OBJECT_DOMCONSTRAINT":
       updateDomainConstraint(ddl, requireUserType(ddl, itemsOf(statement.object), "domain"), subname, {
@@ -163,6 +170,7 @@ export function* rename(ddl: Ddl, statement: RenameStmt): Task<string> {
       return "ALTER DOMAIN";
     case "OBJECT_COLUMN": {
       const relation = targetOf(ddl, relationType!, statement);
+      if (relation) refuseIfTyped(relation, "rename a column of");
       const relations =
         relation?.kind === "table"
           ? renamedTogether(ddl, relation, !relation.partitionOf, statement.relation!.inh)
@@ -214,7 +222,9 @@ function checkMovable(ddl: Ddl, object: CatalogObject, schemaName: string): void
   )
     throw refuse("cannot move objects into or out of temporary schemas");
   if (isBuiltInSchema(requireSchema(ddl, schemaName)))
-    throw refuse(`permission denied for schema ${schemaName}`, SqlState.insufficientPrivilege);
+    throw ddl.authority.superuser
+      ? unsupported(`moving an object into schema ${schemaName}`)
+      : refuse(`permission denied for schema ${schemaName}`, SqlState.insufficientPrivilege);
 }
 
 export function* changeSchema(ddl: Ddl, statement: AlterObjectSchemaStmt): Task<string> {

@@ -3,6 +3,7 @@
 // Counters are not transactional, so a change of parameters takes a new counter: a rollback returns to the old one.
 import type { AlterSeqStmt, CreateSeqStmt, DefElem, Node } from "@pgsql/types";
 import { fieldsOf, itemsOf, namesOf } from "../../planner/parser/nodes.js";
+import { findRelationOrSystemTable } from "../../planner/resolver/names/relations.js";
 import { mentionersOf } from "../../sql/catalog/cross-references.js";
 import type { ColumnDefinition, SequenceDefinition, TableDefinition } from "../../sql/catalog/definitions.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
@@ -216,10 +217,12 @@ function owningColumn(
       hint: "Specify OWNED BY table.column or OWNED BY NONE.",
     });
   }
-  const table = requireRelation(ddl, rangeVarOf(names.slice(0, -1)));
-  if (table.kind !== "table")
+  const target = rangeVarOf(names.slice(0, -1));
+  const found = findRelationOrSystemTable(target, ddl.scope);
+  const table = found && "rows" in found ? undefined : requireRelation(ddl, target);
+  if (table && table.kind !== "table")
     throw new SqlError(SqlState.wrongObjectType, `sequence cannot be owned by relation "${table.name}"`);
-  if (table.parent !== sequence.parent)
+  if (table?.parent !== sequence.parent)
     throw new SqlError(
       SqlState.objectNotInPrerequisiteState,
       "sequence must be in same schema as table it is linked to",

@@ -137,7 +137,7 @@ export const resolveDefinition = ({ scope }: Scoped, stored: StoredQuery): Query
 export function usesTemporaryObjects(ddl: Ddl, { dependencies }: StoredQuery): boolean {
   return dependencies.some((oid) => {
     const object = ddl.catalog.get(oid)!;
-    return object.kind !== "extension" && isTemporarySchema(ddl, object.parent);
+    return object.parent !== ddl.databaseOid && isTemporarySchema(ddl, object.parent);
   });
 }
 

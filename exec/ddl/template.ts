@@ -83,6 +83,7 @@ export function* copyDatabase(ddl: Ddl, template: DatabaseDefinition, copyOid: n
   const objects = objectsInDatabase(ddl.catalog, template.oid).filter(
     (object) =>
       object.kind === "extension" ||
+      object.kind === "cast" ||
       !isTemporarySchema(ddl, object.kind === "schema" ? object.oid : object.parent),
   );
   for (const { oid } of objects) yield* ddl.lock(oid, "share");

@@ -5,24 +5,32 @@ import type { Batch, Stream } from "../../sql/data/batch.js";
 import { pause, Wait } from "../../sql/tasks/task.js";
 import type { Compiler } from "../compiler.js";
 import type { Operator, Run } from "../run.js";
-import type { StatementContext } from "../session.js";
 import { triggersFor } from "../triggers/relation-triggers.js";
 import { aftermathOf } from "./aftermath.js";
 import { fireTriggers } from "./before-triggers.js";
 import { findConflicts } from "./conflicts.js";
 import { InputViews } from "./input-views.js";
 import { writerFor } from "./table-writer.js";
-import { Writes } from "./writes.js";
+import { touchedRows, Writes } from "./writes.js";
 
 export function modifyOperator(compiler: Compiler, plan: Modify): Operator {
   const input = compiler.operator(plan.input, modifyInputColumns(plan).map(columnRef));
   const views = new InputViews(plan);
   if (plan.operation === "fireTriggers")
-    return forEachBatch(input, (context, batch) => fireTriggers(context, plan, views, batch));
+    return forEachBatch(input, (run, batch) => fireTriggers(run.statement!, plan, views, batch));
   if (plan.operation === "findConflicts") {
-    return forEachBatch(input, (context, batch) =>
-      findConflicts(context, plan, writerFor(context, plan.table), views.newRows(batch), views.passed(batch)),
-    );
+    const siblings = compiler.writersOf(plan.table);
+    return forEachBatch(input, (run, batch) => {
+      const context = run.statement!;
+      if (siblings.size > 1) touchedRows(run, siblings).sinceSearch.set(plan, new Set());
+      return findConflicts(
+        context,
+        plan,
+        writerFor(context, plan.table),
+        views.newRows(batch),
+        views.passed(batch),
+      );
+    });
   }
 
   const writes = new Writes(plan, views, compiler.writersOf(plan.table));
@@ -50,11 +58,11 @@ export function modifyOperator(compiler: Compiler, plan: Modify): Operator {
   };
 }
 
-function forEachBatch(input: Operator, step: (context: StatementContext, batch: Batch) => Stream): Operator {
+function forEachBatch(input: Operator, step: (run: Run, batch: Batch) => Stream): Operator {
   return function* (run: Run): Stream {
     for (const item of input(run)) {
       if (item instanceof Wait) yield item;
-      else if (item.count > 0) yield* step(run.statement!, item);
+      else if (item.count > 0) yield* step(run, item);
     }
   };
 }

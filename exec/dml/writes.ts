@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { generatedPositions, type Writable } from "../../planner/dml/stored-row.js";
 import type { Expr } from "../../planner/plan/expr.js";
 import type { Modify } from "../../planner/plan/modify.js";
+import type { Plan } from "../../planner/plan/plan.js";
 import { expressionsOf, operandsOf } from "../../planner/plan/walk.js";
 import { userFunctionOf } from "../../planner/resolver/routines/user-functions.js";
 import type { TableDefinition } from "../../sql/catalog/definitions.js";
@@ -30,11 +31,19 @@ const BYTES_PER_KEY = 64;
 class TouchedRows {
   readonly keys = new Set<Key>();
   readonly memory = new HeldMemory();
+  /** By `findConflicts` node: the keys that other nodes have written since it last took a batch. */
+  readonly sinceSearch = new Map<Plan, Set<Key>>();
+}
+
+export function touchedRows(run: Run, siblings: Set<Modify>): TouchedRows {
+  if (!run.kept.has(siblings)) run.kept.set(siblings, new TouchedRows());
+  return run.kept.get(siblings) as TouchedRows;
 }
 
 export class Writes {
   readonly #firesTriggers: boolean;
   readonly #callsUserFunctions: boolean;
+  readonly #search: Plan | undefined;
   #assigned: readonly number[] | undefined;
 
   constructor(
@@ -45,6 +54,7 @@ export class Writes {
   ) {
     siblings.add(plan);
     const below = plan.operation === "insert" ? [] : operatorsIn(plan.input);
+    this.#search = below.find((step) => step.kind === "Modify" && step.operation === "findConflicts");
     this.#firesTriggers = below.some((step) => step.kind === "Modify" && step.operation === "fireTriggers");
     this.#callsUserFunctions = below.some(
       (step) =>
@@ -83,7 +93,8 @@ export class Writes {
     if (!before) {
       after = writer.withNewHiddenKeys(context, views.newRows(input));
       if (plan.onRepeat === "ON CONFLICT DO UPDATE")
-        for (const key of yield* identitiesOf(context, writer, after)) this.#touched(run).keys.add(key);
+        for (const key of yield* identitiesOf(context, writer, after))
+          touchedRows(run, this.siblings).keys.add(key);
       yield* writer.insert(run, after);
     } else if (event === "update") {
       after = views.updatedRows(input);
@@ -117,14 +128,9 @@ export class Writes {
     }
   }
 
-  #touched(run: Run): TouchedRows {
-    if (!run.kept.has(this.siblings)) run.kept.set(this.siblings, new TouchedRows());
-    return run.kept.get(this.siblings) as TouchedRows;
-  }
-
   *#withoutRepeats(run: Run, input: Batch): Task<Batch> {
     const context = run.statement!;
-    const { keys, memory } = this.#touched(run);
+    const { keys, memory, sinceSearch } = touchedRows(run, this.siblings);
     const { onRepeat = "skip" } = this.plan;
     const identities = yield* identitiesOf(
       context,
@@ -136,8 +142,11 @@ export class Writes {
       if (this.views.eventOf(input, row) === "insert") return true;
       const key = identities[row];
       const isFirst = !keys.has(key);
-      if (!isFirst && onRepeat !== "skip") throw repeatedRow(onRepeat);
+      // A WITH query that SET reads runs after the conflict is found, and the row that it writes is then left alone.
+      if (!isFirst && onRepeat !== "skip" && !sinceSearch.get(this.#search!)?.has(key))
+        throw repeatedRow(onRepeat);
       keys.add(key);
+      for (const [search, written] of sinceSearch) if (search !== this.#search) written.add(key);
       return isFirst;
     });
   }

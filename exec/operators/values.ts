@@ -1,5 +1,6 @@
 // Rows that come from expressions: VALUES and table functions.
 import type { FunctionScan, Plan } from "../../planner/plan/plan.js";
+import { freeColumns } from "../../planner/plan/walk.js";
 import type { CallSite } from "../../sql/core/function.js";
 import type { Row, Value } from "../../sql/core/value.js";
 import { BATCH_ROWS, batchOf, type Batch, type Stream } from "../../sql/data/batch.js";
@@ -29,7 +30,11 @@ export function valuesOperator(
 }
 
 export function functionScanOperator(compiler: Compiler, { calls, ordinality }: FunctionScan): Operator {
-  const starters = calls.map((call) => compileCall(compiler, call));
+  const starters = calls.map((call) => {
+    const start = compileCall(compiler, call);
+    const isIndependent = calls.length > 1 && call.args.every((arg) => freeColumns(arg).size === 0);
+    return isIndependent && call.fn.volatility === "volatile" ? runningOnce(start) : start;
+  });
   return function* (run): Stream {
     const sources: Iterable<Value>[] = [];
     for (const start of starters) sources.push(yield* start(run));
@@ -79,7 +84,17 @@ export function tableCallSite({ fn, args, columns }: TableCall): CallSite {
   return callSite(args, fn.columns ? fn.returns : columns[0].type);
 }
 
-function compileCall(compiler: Compiler, call: TableCall): (run: Run) => Task<Iterable<Value>> {
+type Starter = (run: Run) => Task<Iterable<Value>>;
+
+/** A function in ROWS FROM is not called again for each outer row just because its neighbour is lateral. */
+function runningOnce(start: Starter): Starter {
+  return function* (run) {
+    if (!run.kept.has(start)) run.kept.set(start, [...(yield* start(run))]);
+    return run.kept.get(start) as Value[];
+  };
+}
+
+function compileCall(compiler: Compiler, call: TableCall): Starter {
   const { fn, args } = call;
   const evaluator = new Evaluator(compiler, args);
   const implementation = fn.bind(tableCallSite(call));

@@ -1,5 +1,6 @@
 import type { DoStmt } from "@pgsql/types";
 import { fieldsOf, listOf } from "../../planner/parser/nodes.js";
+import { builtInLanguage, requireBuiltIn } from "../../sql/access/built-ins.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { Task } from "../../sql/tasks/task.js";
 import type { StatementContext } from "../session.js";
@@ -14,6 +15,7 @@ export function runDo({ args }: DoStmt, context: StatementContext): Task {
   const text = options.get("as");
   if (text === undefined) throw new SqlError(SqlState.syntaxError, "no inline code specified");
   const language = options.get("language") ?? "plpgsql";
+  requireBuiltIn(context.session.authority, builtInLanguage(language));
   if (language === "plpgsql") return runInlineBlock(text, context);
   if (language !== "sql")
     throw new SqlError(SqlState.undefinedObject, `language "${language}" does not exist`);

@@ -36,16 +36,19 @@ export function resolveItems(nodes: readonly Node[], scope: Scope): Item[] {
   );
 }
 
-function destinationsOf(
-  targets: readonly ResTarget[],
-  target: Target,
-  verb: string,
-  repeated: (syntax: ResTarget) => SqlError,
-): Destination[] {
+function destinationsOf(targets: readonly ResTarget[], target: Target, verb: string): Destination[] {
   const isWhole = new Map<number, boolean>();
   return targets.map((syntax) => {
     const position = positionOf(syntax, target, verb);
-    if (isWhole.has(position) && (isWhole.get(position) || !syntax.indirection)) throw repeated(syntax);
+    if (isWhole.has(position) && (isWhole.get(position) || !syntax.indirection)) {
+      // Two of a view's columns may be one of its table's.
+      const isNamedTwice = targets.some((other) => other !== syntax && other.name === syntax.name);
+      if (verb === "update" || !isNamedTwice)
+        throw syntaxError(`multiple assignments to same column "${target.relation.columns[position].name}"`);
+      throw new SqlError(SqlState.duplicateColumn, `column "${syntax.name}" specified more than once`, {
+        location: syntax.location,
+      });
+    }
     isWhole.set(position, !syntax.indirection);
     return { position, syntax };
   });
@@ -60,13 +63,7 @@ export function insertDestinations(
   const targets = columns
     ? listOf(columns, "ResTarget")
     : target.named.columns.slice(0, valueCount).map(({ name }): ResTarget => ({ name }));
-  const destinations = destinationsOf(
-    targets,
-    target,
-    "insert into",
-    ({ name, location }) =>
-      new SqlError(SqlState.duplicateColumn, `column "${name}" specified more than once`, { location }),
-  );
+  const destinations = destinationsOf(targets, target, "insert into");
   if (valueCount > targets.length) throw syntaxError("INSERT has more expressions than target columns");
   if (valueCount < targets.length)
     throw syntaxError("INSERT has more target columns than expressions", targets[valueCount].location);
@@ -170,9 +167,7 @@ export function resolveSetList(
     if (multiple) return multiple.colno === 1 ? resolveMultiple(multiple, shared, scope) : [];
     return [fieldsOf(val, "SetToDefault") ? undefined : resolveExpression(val!, scope)];
   });
-  const destinations = destinationsOf(targets, target, "update", ({ name }) =>
-    syntaxError(`multiple assignments to same column "${name}"`),
-  );
+  const destinations = destinationsOf(targets, target, "update");
   destinations.forEach(({ position }, index) => {
     const column = table.columns[position];
     const isAutomatic = column.generatedSql !== undefined || column.identity === "always";

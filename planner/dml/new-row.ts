@@ -1,10 +1,12 @@
 // The steps between a statement's values and the row that it writes: BEFORE triggers, generated columns, view checks.
 import { leavesOf } from "../../sql/catalog/partitions.js";
 import { triggersOn } from "../../sql/catalog/triggers.js";
+import { isVolatile } from "../expressions/facts.js";
 import { columnRef, type Column, type Expr } from "../plan/expr.js";
 import type { Modify } from "../plan/modify.js";
 import type { Plan } from "../plan/plan.js";
 import { outputColumns } from "../plan/walk.js";
+import { partition } from "../properties/columns.js";
 import { coerceToColumn, Projection, resolveStoredExpression, type Scope } from "../resolver/index.js";
 import { generatedPositions, newStoredColumns, rowRange, storedValue } from "./stored-row.js";
 import type { RowEvent, Target } from "./target.js";
@@ -67,7 +69,10 @@ export function computeRow(
 ): ComputedRow {
   const { relation } = target;
   const given = new Projection(input, scope);
-  const columns = values.map((value, position) => given.column(value, relation.columns[position].name));
+  // A value that does not fit its column fails before a sequence is drawn from for another.
+  const columns = new Array<Column>(values.length);
+  for (const position of partition([...values.keys()], (each) => !isVolatile(values[each])).flat())
+    columns[position] = given.column(values[position], relation.columns[position].name);
   const triggered = throughTriggers({ plan: given.extendedPlan(), row: columns }, target, change, scope);
   const row = [...triggered.row];
   const range = rowRange(relation, row.map(columnRef));

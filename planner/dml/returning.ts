@@ -51,7 +51,10 @@ export function finishWrite(
 
   const ranges = [
     ...(write.rangesBefore ?? []),
-    targetRange(target, write.row),
+    {
+      ...targetRange(target, write.row),
+      conflict: (modify.onRepeat === "ON CONFLICT DO UPDATE" && write.old?.witness) || constant(bool, null),
+    },
     ...(write.rangesAfter ?? []),
   ];
   const available = outputColumns(modify.input);

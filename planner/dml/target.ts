@@ -155,7 +155,7 @@ export function targetRange(target: Target, stored: readonly Expr[], alias = tar
       return target.valueOf(column, stored);
     },
   }));
-  return { ...range, columns };
+  return { ...range, columns, stored };
 }
 
 export interface ScannedTarget {

@@ -1,7 +1,17 @@
 // Collects the privileges that a statement needs. They are checked each time that it runs, so one plan serves
 // every role, and a REVOKE takes effect on plans that are already cached.
+import {
+  builtInAclsOf,
+  builtInCast,
+  builtInFunction,
+  changedAclOf,
+  requireBuiltIn,
+  type BuiltIn,
+} from "../../sql/access/built-ins.js";
 import type { Privilege, Requirement } from "../../sql/access/definitions.js";
 import type { ViewDefinition } from "../../sql/catalog/definitions.js";
+import type { AnyFunction } from "../../sql/core/function.js";
+import type { SqlType } from "../../sql/core/type.js";
 import { parseBoolean } from "../../sql/types/boolean.js";
 import type { RangeColumn } from "./scope.js";
 import type { StatementState } from "./state.js";
@@ -49,6 +59,28 @@ export class Requirements {
   /** Functions run as the current user, also within a view. */
   call(functionOid: number): void {
     this.add(functionOid, "execute", undefined, { isNamed: this.actor.isNamed });
+  }
+
+  /** These are checked at once, since a constraint or a PL/pgSQL expression has no query to hold them. */
+  callBuiltIn(fn: AnyFunction): void {
+    if (this.#restrictsBuiltIns()) this.#useBuiltIn(builtInFunction(fn));
+  }
+
+  castBuiltIn(from: SqlType, to: SqlType): void {
+    if (this.#restrictsBuiltIns())
+      this.#useBuiltIn(builtInCast((from.element ?? from).name, (to.element ?? to).name));
+  }
+
+  #restrictsBuiltIns(): boolean {
+    const { catalog, databaseOid, viewer, isInternal } = this.state.context;
+    return !isInternal && builtInAclsOf(viewer?.authority.catalog ?? catalog, databaseOid) !== undefined;
+  }
+
+  #useBuiltIn(object: BuiltIn): void {
+    const { viewer } = this.state.context;
+    if (!viewer || !changedAclOf(viewer.authority, object)) return;
+    this.state.dependsOnViewer = true;
+    requireBuiltIn(viewer.authority, object);
   }
 
   list(): Requirement[] {

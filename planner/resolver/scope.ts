@@ -33,6 +33,10 @@ export interface Range {
   /** The relation that it reads. The schema may qualify `name` unless that is an alias. */
   readonly relation?: { readonly oid: number; readonly name: string; readonly schema: number };
   readonly aliased?: boolean;
+  /** For a table: its row in stored types, which `ctid` is made from. */
+  readonly stored?: readonly Expr[];
+  /** In RETURNING: the key of the row that ON CONFLICT found, which `xmax` tells of. NULL if there was none. */
+  readonly conflict?: Expr;
   /** How many of its columns `*` stands for, if not all. */
   readonly listedColumns?: number;
   /** The whole row's type. Defaults to a record of `columns`. */

@@ -10,6 +10,7 @@ import type { Column, ColumnId, Expr, Parameter } from "../plan/expr.js";
 import type { ResolveContext } from "../resolve-context.js";
 import type { Variables } from "./names/variables.js";
 import { Requirements } from "./requirements.js";
+import type { UserCasts } from "./typing/pathways.js";
 
 /** Every later pass recurses over the tree, so its depth is bounded here, once. */
 export const MAX_DEPTH = 600;
@@ -58,6 +59,12 @@ export class StatementState {
 
   get context(): ResolveContext {
     return this.#context;
+  }
+
+  #userCasts: UserCasts | undefined;
+
+  get userCasts(): UserCasts {
+    return (this.#userCasts ??= this.context.catalog.list("cast", this.context.databaseOid));
   }
 
   newColumn(name: string, { type, typmod }: Typed): Column {

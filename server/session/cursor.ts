@@ -31,7 +31,8 @@ export class Cursor implements Rows {
   }
 
   *next(limit: number): Task<Batch | undefined> {
-    if (this.position >= this.#spool.rowCount) yield* this.#readMore();
+    if (this.position >= this.#spool.rowCount)
+      yield* this.#readMore(this.#scrolling === "never" ? limit : Infinity);
     else if (sliceIsOver()) yield* pause();
     if (this.position >= this.#spool.rowCount) {
       this.position = this.#spool.rowCount + 1;
@@ -82,9 +83,9 @@ export class Cursor implements Rows {
     this.hasOutlivedTransaction = true;
   }
 
-  *#readMore(): Task {
+  *#readMore(limit = Infinity): Task {
     if (!this.#source) return;
-    const batch = yield* this.#source.next(Infinity);
+    const batch = yield* this.#source.next(limit);
     if (!batch) {
       this.#source.close();
       this.#source = undefined;

@@ -157,6 +157,10 @@ export class Session implements ExecutionSession, PeerSession {
     return this.settings.current.rowSecurity;
   }
 
+  get committedCatalog(): Catalog | undefined {
+    return this.block.hasChangedCatalog ? this.engine.catalog : undefined;
+  }
+
   get transaction(): Transaction {
     return this.block.transaction;
   }

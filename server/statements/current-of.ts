@@ -54,21 +54,28 @@ function passingOn(plan: Plan, columns: readonly Column[]): Plan {
   return { ...rewritten, assignments: [...rewritten.assignments, ...dropped.map(passThrough)] };
 }
 
-/** For a cursor's query. A key column's `origin` is its table. */
+/** In the `origin` of an added column, beside its table. A cursor that locks rows carries them whole too. */
+export const KEY_PART = 0;
+export const ROW_PART = -1;
+
+/** For a cursor's query. */
 export function withRowKeys(resolved: Query): Query {
-  const keys = updatableScans(resolved.plan).flatMap((scan) =>
-    keyOf(scan).map((column) => ({ table: scan.table, column })),
-  );
-  const results = keys.map(({ table, column }) => ({
+  const locksRows = resolved.writtenTables.length > 0;
+  const keys = updatableScans(resolved.plan).flatMap((scan) => [
+    ...keyOf(scan).map((column) => ({ table: scan.table, column, columnId: KEY_PART })),
+    ...(locksRows ? scan.columns : []).map(({ column }) => ({
+      table: scan.table,
+      column,
+      columnId: ROW_PART,
+    })),
+  ]);
+  const results = keys.map(({ table, column, columnId }) => ({
     name: column.name,
     column,
     typmod: column.typmod,
-    origin: { table, columnId: 0 },
+    origin: { table, columnId },
   }));
-  const plan = passingOn(
-    resolved.plan,
-    keys.map(({ column }) => column),
-  );
+  const plan = passingOn(resolved.plan, [...new Set(keys.map(({ column }) => column))]);
   return { ...resolved, plan, results: [...resolved.results!, ...results] };
 }
 

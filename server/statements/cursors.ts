@@ -10,7 +10,8 @@ import { cannotRun, Portal } from "../session/portals.js";
 import { StreamRows } from "../session/result.js";
 import type { Session } from "../session/session.js";
 import { Statement, type Handler } from "../session/statement.js";
-import { withRowKeys } from "./current-of.js";
+import { KEY_PART, withRowKeys } from "./current-of.js";
+import { LockedRows } from "./locked-rows.js";
 import { query, runQuery } from "./query.js";
 import { onlyInBlock } from "./transaction-control.js";
 
@@ -68,8 +69,10 @@ export const declareCursor: Handler = {
       binary,
       scrollable: scrolling !== "never",
     });
-    portal.result = { ...result, rows: new Cursor(result.rows!, session.newSpool(), scrolling) };
-    portal.keyTables = resolved.results!.slice(fields!.length).map(({ origin }) => origin!.table);
+    const origins = resolved.results!.slice(fields!.length).map(({ origin }) => origin!);
+    const rows = locksRows ? new LockedRows(session, result.rows!, origins) : result.rows!;
+    portal.result = { ...result, rows: new Cursor(rows, session.newSpool(), scrolling) };
+    portal.keyTables = origins.map(({ table, columnId }) => (columnId === KEY_PART ? table : 0));
     session.portals.add(name, portal);
     return { tag: "DECLARE CURSOR" };
   },

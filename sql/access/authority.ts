@@ -2,6 +2,7 @@
 import type { Catalog } from "../catalog/catalog.js";
 import type { CatalogObject, RoleDefinition } from "../catalog/definitions.js";
 import { isTemporarySchemaName } from "../catalog/schemas.js";
+import { typeOwnerWithOid } from "../catalog/user-types.js";
 import { kindName } from "../catalog/visibility.js";
 import { SqlError, SqlState, type ErrorFields } from "../core/errors.js";
 import { aclKindOf, aclOf, isSecurable, type Securable } from "./acl.js";
@@ -82,8 +83,16 @@ export class Authority {
   }
 
   owns(object: CatalogObject): boolean {
+    if (object.kind === "cast") return this.ownsEitherType(object.source, object.target);
     const owned = object.kind === "index" ? this.catalog.get(object.table) : object;
     return owned && "owner" in owned ? this.hasPrivilegesOf(owned.owner) : this.superuser;
+  }
+
+  ownsEitherType(...typeOids: number[]): boolean {
+    return (
+      this.superuser ||
+      typeOids.flatMap((oid) => typeOwnerWithOid(this.catalog, oid) ?? []).some((owner) => this.owns(owner))
+    );
   }
 
   /** On the whole object; or with `column`, on that column or on any, directly or through the whole. */

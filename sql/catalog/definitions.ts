@@ -3,6 +3,7 @@
 // users' types and functions with their schemas, so it means the same under any search path.
 import type { Acl, RoleAttributes } from "../access/definitions.js";
 import type { RowSecurity } from "../access/policies.js";
+import type { CastContext } from "../core/cast.js";
 import type { Volatility } from "../core/function.js";
 import type { Field, SqlType, Typed } from "../core/type.js";
 import type { IndexLayout } from "./layout.js";
@@ -36,6 +37,8 @@ export interface DatabaseDefinition extends Named {
   readonly settings: NamedValues;
   /** Keeps it from being dropped. Any database can be copied. */
   readonly isTemplate?: boolean;
+  /** The ACLs of the languages and built-in functions on which something was granted or revoked. */
+  readonly builtInAcls?: readonly (readonly [object: string, acl: Acl])[];
 }
 
 export interface RoleDefinition extends Named, RoleAttributes {
@@ -74,6 +77,8 @@ export const HIDDEN_KEY_ID = -1;
 export type ReferentialAction = "noAction" | "restrict" | "cascade" | "setNull" | "setDefault";
 
 export interface CheckConstraint extends Constraint {
+  /** Keeps it off partitioned tables. */
+  readonly noInherit?: boolean;
   readonly sql: string;
   readonly dependencies: readonly number[];
 }
@@ -146,6 +151,11 @@ export interface TableDefinition extends Named {
   readonly rowSecurity?: RowSecurity;
   /** Makes it a materialized view, which only REFRESH may write, and which cannot be read unless `populated`. */
   readonly materialized?: StoredQuery & { readonly populated: boolean };
+  /** From OF: the OID of the composite type that decides its columns. */
+  readonly ofType?: number;
+  /** Only recorded, for the catalogs: pg_class.relreplident with its index, and the index of CLUSTER. */
+  readonly replicaIdentity?: { readonly letter: string; readonly index?: number };
+  readonly clusteredOn?: number;
   readonly partitioning?: Partitioning;
   readonly partitionOf?: PartitionPlace;
 }
@@ -281,6 +291,10 @@ export interface AggregateParts {
   readonly final?: SupportFunction;
   /** FINALFUNC_EXTRA: the final function also takes a NULL for each input. */
   readonly finalTakesInputs: boolean;
+  /** MSFUNC and its kin: what a window uses instead if its frame's start moves. */
+  readonly moving?: AggregateParts;
+  /** In `moving`: takes a row out of the state, or gives NULL if it cannot. */
+  readonly inverse?: SupportFunction;
 }
 
 export interface FunctionDefinition extends Named {
@@ -316,6 +330,17 @@ export interface ExtensionDefinition extends Named {
   readonly version: string;
 }
 
+/** From CREATE CAST. Its `parent` is the database, and its `name` only has to differ from the others'. */
+export interface CastDefinition extends Named {
+  readonly kind: "cast";
+  /** The OIDs of the types. */
+  readonly source: number;
+  readonly target: number;
+  readonly context: CastContext;
+  /** The OID of a user's function. Without one, the value goes through its text. */
+  readonly function?: number;
+}
+
 export type Relation = TableDefinition | IndexDefinition | SequenceDefinition | ViewDefinition;
 
 /** Objects in one namespace and with one parent have different names, or if they are functions, different inputs. */
@@ -327,6 +352,7 @@ export interface Namespaces {
   type: TypeDefinition;
   function: FunctionDefinition;
   extension: ExtensionDefinition;
+  cast: CastDefinition;
 }
 
 export type CatalogObject = Namespaces[keyof Namespaces];

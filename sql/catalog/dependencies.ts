@@ -70,6 +70,10 @@ function ownDependencies(catalog: Catalog, object: CatalogObject): Dependency[] 
       const types = [object.returns, ...object.parameters.map(({ type }) => type)];
       return [...onAll(object.dependencies), ...types.flatMap((type) => onType(type))];
     }
+    case "cast":
+      return onAll(
+        [object.source, object.target, object.function ?? 0].filter((oid) => oid >= FIRST_USER_OID),
+      );
     case "extension":
       return [{ on: object.schema }];
     default:
@@ -101,6 +105,7 @@ function tableDependencies(catalog: Catalog, table: TableDefinition): Dependency
   return [
     ...onAll(table.materialized?.dependencies),
     ...onAll(table.partitioning?.dependencies),
+    ...onAll(table.ofType ? [table.ofType] : []),
     ...withAny(table.partitionOf?.parentTable),
     ...triggerDependencies(table),
     ...(table.rowSecurity?.policies ?? []).flatMap((policy) =>
@@ -137,7 +142,7 @@ function typeDependencies({ shape }: TypeDefinition): Dependency[] {
   }
 }
 
-/** Everything in a database's schemas, and its schemas and extensions themselves. */
+/** Everything in a database's schemas, and its schemas, extensions and casts. */
 export function objectsInDatabase(catalog: Catalog, databaseOid: number): CatalogObject[] {
   const schemas = catalog.list("schema", databaseOid);
   const members = schemas.flatMap(({ oid }): CatalogObject[] => [
@@ -145,5 +150,10 @@ export function objectsInDatabase(catalog: Catalog, databaseOid: number): Catalo
     ...catalog.list("type", oid),
     ...catalog.list("function", oid),
   ]);
-  return [...schemas, ...catalog.list("extension", databaseOid), ...members].sort((a, b) => a.oid - b.oid);
+  return [
+    ...schemas,
+    ...catalog.list("extension", databaseOid),
+    ...catalog.list("cast", databaseOid),
+    ...members,
+  ].sort((a, b) => a.oid - b.oid);
 }

@@ -5,7 +5,7 @@ import { scalar } from "../core/function.js";
 import { makeArray } from "../types/array.js";
 import { bool } from "../types/boolean.js";
 import { anyarray, anyenum } from "../types/pseudo.js";
-import { enumRanks } from "./user-types.js";
+import { committedRank, enumRanks } from "./user-types.js";
 
 defineComparisons("enum_", bool, anyenum);
 
@@ -22,7 +22,7 @@ for (const [name, position] of [
     bind: ({ argTypes: [type] }) => ({
       run() {
         const rank = enumRanks(type).at(position);
-        if (rank !== undefined) return rank;
+        if (rank !== undefined) return committedRank(type.oid, rank, this);
         throw new SqlError(SqlState.objectNotInPrerequisiteState, `enum ${type.name} contains no values`);
       },
     }),
@@ -34,7 +34,11 @@ const range = { name: "enum_range", returns: anyarray, strict: false, volatility
 scalar({
   ...range,
   args: [anyenum],
-  bind: ({ argTypes: [type] }) => ({ run: () => makeArray(enumRanks(type)) }),
+  bind: ({ argTypes: [type] }) => ({
+    run() {
+      return makeArray(enumRanks(type).map((rank) => committedRank(type.oid, rank, this)));
+    },
+  }),
 });
 
 scalar({
@@ -43,7 +47,11 @@ scalar({
   bind: ({ argTypes: [type] }) => ({
     run(low, high) {
       const isWithin = (rank: number): boolean => rank >= Number(low ?? rank) && rank <= Number(high ?? rank);
-      return makeArray(enumRanks(type).filter(isWithin));
+      return makeArray(
+        enumRanks(type)
+          .filter(isWithin)
+          .map((rank) => committedRank(type.oid, rank, this)),
+      );
     },
   }),
 });

@@ -2,6 +2,7 @@
 //
 // Invariant: a type is made from its definition alone, so a changed definition gives another SqlType
 // with the same OID. DDL then replaces the old one wherever the catalog holds it.
+import type { Environment } from "../core/environment.js";
 import { SqlError, SqlState } from "../core/errors.js";
 import { defineTypeConstructor, type SqlType, type TypeDeclaration } from "../core/type.js";
 import type { Value } from "../core/value.js";
@@ -14,8 +15,9 @@ import { compositeType } from "../types/record.js";
 import type { Catalog } from "./catalog.js";
 import { holderOf } from "./cross-references.js";
 import {
-  FIRST_USER_OID,
   type CatalogObject,
+  type EnumLabel,
+  FIRST_USER_OID,
   type TableDefinition,
   type TypeDefinition,
   type ViewDefinition,
@@ -26,15 +28,35 @@ export type TypeOwner = TypeDefinition | TableDefinition | ViewDefinition;
 
 type Labels = readonly (readonly [label: string, rank: number])[];
 
+/** A label that is added to an existing enum cannot be used until its transaction has committed. */
+export function committedRank(enumOid: number, rank: number, environment: Environment | undefined): number {
+  const session = environment?.session;
+  const committed = session?.committedCatalog;
+  if (!committed) return rank;
+  const labelIn = (type: CatalogObject | undefined): EnumLabel | undefined =>
+    type?.kind === "type" && type.shape.kind === "enum"
+      ? type.shape.labels.find((label) => label.rank === rank)
+      : undefined;
+  const [before, now] = [committed.get(enumOid), session.catalog.get(enumOid)];
+  if (!before || labelIn(before)) return rank;
+  throw new SqlError(
+    SqlState.unsafeNewEnumValueUsage,
+    `unsafe use of new value "${labelIn(now)?.label}" of enum type ${now?.name}`,
+    {
+      hint: "New enum values must be committed before they can be used.",
+    },
+  );
+}
+
 const enumType = defineTypeConstructor(
   "enum",
   (oid: number, arrayOid: number, name: string, labels: Labels): TypeDeclaration<number> => {
     const ranks = new Map(labels);
     const labelsByRank = new Map(labels.map(([label, rank]) => [rank, label]));
     const format = (rank: number): string => labelsByRank.get(rank)!;
-    function parse(label: string): number {
+    function parse(label: string, environment?: Environment): number {
       const rank = ranks.get(label);
-      if (rank !== undefined) return rank;
+      if (rank !== undefined) return committedRank(oid, rank, environment);
       throw new SqlError(
         SqlState.invalidTextRepresentation,
         `invalid input value for enum ${name}: "${label}"`,
@@ -137,8 +159,21 @@ export function typeOwnerNamed(catalog: Catalog, schema: number, name: string): 
 export function userTypeNamed(catalog: Catalog, schema: number, name: string): SqlType | undefined {
   const owner = typeOwnerNamed(catalog, schema, name);
   if (owner) return typeOf(owner);
-  const elementOwner = name.startsWith("_") ? typeOwnerNamed(catalog, schema, name.slice(1)) : undefined;
+  if (!name.startsWith("_")) return undefined;
+  const elementOwner = [name.slice(1), name.slice(2), name.slice(1).replace(/_\d+$/, "")]
+    .map((candidate) => typeOwnerNamed(catalog, schema, candidate))
+    .find((candidate) => candidate && arrayTypeName(catalog, candidate) === name);
   return elementOwner && arrayOf(typeOf(elementOwner));
+}
+
+/** `_mood`, unless a type of the user's has that name, or the array of `_mood` and that of `mood` would share one. */
+export function arrayTypeName(catalog: Catalog, { parent, name }: TypeOwner): string {
+  const isTaken = (candidate: string): boolean => typeOwnerNamed(catalog, parent, candidate) !== undefined;
+  const base = isTaken(`_${name}`) ? `__${name}` : `_${name}`;
+  let number = name.startsWith("_") && isTaken(name.slice(1)) ? 1 : 0;
+  const numbered = (): string => (number === 0 ? base : `${base}_${number}`);
+  while (isTaken(numbered())) number++;
+  return numbered();
 }
 
 /** What defines the type with this OID, or its element. Undefined for a built-in type. */

@@ -6,20 +6,23 @@ import { bpchar } from "../types/text.js";
 import type { Catalog } from "./catalog.js";
 import {
   BUILT_IN_SCHEMAS,
+  type CatalogObject,
+  type ExtensionDefinition,
+  type FunctionDefinition,
   inputParameters,
   isRelation,
-  type CatalogObject,
-  type FunctionDefinition,
   type Relation,
 } from "./definitions.js";
 import { quoteIdentifier, quoteQualified } from "./identifiers.js";
 import { isBuiltInSchema, schemaNameOf } from "./schemas.js";
 import { systemTableNamed, type SystemTable } from "./system-table.js";
-import { typeOwnerNamed, typeOwnerWithOid } from "./user-types.js";
+import { typeOwnerWithOid, typeWithOid, userTypeNamed } from "./user-types.js";
 
 export interface NameScope {
   readonly catalog: Catalog;
   readonly searchPath: readonly number[];
+  /** Needed for the types of extensions. */
+  readonly databaseOid?: number;
 }
 
 type SchemaMember = Pick<CatalogObject, "name" | "parent">;
@@ -42,10 +45,30 @@ export function isRelationVisible(
   return searchPath.find(hasIt) === parent;
 }
 
-export function isTypeVisible({ catalog, searchPath }: NameScope, { name, parent }: SchemaMember): boolean {
-  const hasIt = (schema: number): unknown =>
-    schema === BUILT_IN_SCHEMAS.pg_catalog ? builtInTypeNamed(name) : typeOwnerNamed(catalog, schema, name);
-  return searchPath.find(hasIt) === parent;
+/** The installed extension that brings the type or its element, if any. */
+export function extensionOfType(
+  { catalog, databaseOid = 0 }: NameScope,
+  type: SqlType,
+): ExtensionDefinition | undefined {
+  const { extension } = type.element ?? type;
+  return extension === undefined ? undefined : catalog.find("extension", databaseOid, extension);
+}
+
+/** Undefined for the type of an extension that is not installed. */
+export function schemaOfType(scope: NameScope, type: SqlType): number | undefined {
+  if ((type.element ?? type).extension) return extensionOfType(scope, type)?.schema;
+  return typeOwnerWithOid(scope.catalog, type.oid)?.parent ?? BUILT_IN_SCHEMAS.pg_catalog;
+}
+
+export function typeInSchema(scope: NameScope, schema: number, name: string): SqlType | undefined {
+  const builtIn = builtInTypeNamed(name);
+  return builtIn && schemaOfType(scope, builtIn) === schema
+    ? builtIn
+    : userTypeNamed(scope.catalog, schema, name);
+}
+
+export function isTypeVisible(scope: NameScope, { name, parent }: SchemaMember): boolean {
+  return scope.searchPath.find((schema) => typeInSchema(scope, schema, name)) === parent;
 }
 
 export const inputTypesOf = (fn: Pick<FunctionDefinition, "parameters">): SqlType[] =>
@@ -90,7 +113,10 @@ export function functionSignature(scope: NameScope, fn: FunctionDefinition): str
 export function formatType(scope: NameScope, type: SqlType, typmod?: number): string {
   if (type.element && type.element.arrayOid === type.oid)
     return `${formatType(scope, type.element, typmod)}[]`;
-  const owner = typeOwnerWithOid(scope.catalog, type.oid);
+  const extension = extensionOfType(scope, type);
+  const owner = extension
+    ? { name: type.name, parent: extension.schema }
+    : typeOwnerWithOid(scope.catalog, type.oid);
   if (owner) return shortestName(scope, owner, isTypeVisible(scope, owner));
   if (typmod !== undefined && typmod >= 0)
     return type.modifier?.format(typmod) ?? `${type.displayName}(${typmod})`;
@@ -109,5 +135,9 @@ export function describeObject(scope: NameScope, object: CatalogObject): string 
   if (isRelation(object)) return `${kindName(object)} ${relationName(scope, object)}`;
   if (object.kind === "function") return `function ${functionSignature(scope, object)}`;
   if (object.kind === "type") return `type ${shortestName(scope, object, isTypeVisible(scope, object))}`;
-  return `${object.kind} ${object.name}`;
+  if (object.kind !== "cast") return `${object.kind} ${object.name}`;
+  const [source, target] = [object.source, object.target].map((oid) =>
+    formatType(scope, typeWithOid(scope.catalog, oid)!),
+  );
+  return `cast from ${source} to ${target}`;
 }

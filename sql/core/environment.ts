@@ -34,6 +34,8 @@ export interface Notice extends ErrorFields {
 export interface Session {
   /** Includes the transaction's own uncommitted DDL. */
   readonly catalog: Catalog;
+  /** The latest catalog without that DDL, if there is any. */
+  readonly committedCatalog?: Catalog;
   readonly databaseOid: number;
   /** The current user, and what it may do. */
   readonly userName: string;
@@ -41,6 +43,10 @@ export interface Session {
   readonly processId: number;
   /** The schemas that unqualified names are looked up in, in order, the implicit ones included. */
   searchPath(): readonly number[];
+  /** As SHOW gives it. Undefined if there is no such setting. */
+  getSetting(name: string): string | undefined;
+  /** Null resets it. Gives the new value as SHOW would. */
+  setSetting(name: string, value: string | null, local: boolean): string;
   notice(notice: Notice): void;
   /** Runs the task with that role as the current user, which the task cannot change. */
   actAs<Result>(role: number, task: Task<Result>): Task<Result>;

@@ -49,6 +49,8 @@ export interface TypeDeclaration<T> {
   readonly name: string;
   /** As in messages: `integer`. Defaults to `name`. */
   readonly displayName?: string;
+  /** The extension that brings it, in whose schema it then is. */
+  readonly extension?: string;
   /** pg_type.typcategory, which type resolution uses with `preferred`. */
   readonly category: "A" | "B" | "C" | "D" | "E" | "I" | "N" | "P" | "R" | "S" | "T" | "U" | "V" | "X" | "Z";
   readonly preferred?: boolean;
@@ -83,6 +85,7 @@ export class SqlType<T = NonNullable<Value>> implements TypeDeclaration<T> {
   declare readonly arrayOid: number;
   declare readonly name: string;
   declare readonly displayName: string;
+  declare readonly extension?: string;
   declare readonly category: TypeDeclaration<T>["category"];
   declare readonly preferred?: boolean;
   declare readonly length: number;

@@ -22,6 +22,7 @@ export const citext = defineType<string>({
   oid: 13950,
   arrayOid: 13951,
   name: "citext",
+  extension: schema,
   ordering: {
     compare: (left, right) => (left === right ? 0 : compareText(lowerCase(left), lowerCase(right))),
     encodeKey: (value) => textOrdering.encodeKey(lowerCase(value)),

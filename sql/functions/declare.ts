@@ -39,3 +39,15 @@ export function rememberLast<Input, Output>(prepare: (input: Input) => Output): 
     return lastOutput;
   };
 }
+
+/** The same for an extension's functions. */
+export function declarationsIn(schema: string): { pure: typeof pure; operator: typeof operator } {
+  return {
+    pure(names, args, returns, run) {
+      for (const name of [names].flat())
+        scalar<typeof args, typeof returns>({ schema, name, args, returns, run });
+    },
+    operator: (symbol, name, args, returns, run) =>
+      scalar<typeof args, typeof returns>({ schema, name, operator: symbol, args, returns, run }),
+  };
+}

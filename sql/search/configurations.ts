@@ -78,8 +78,14 @@ type ObjectKind = "configuration" | "dictionary";
 const undefinedObject = (kind: ObjectKind, name: string | number): SqlError =>
   new SqlError(SqlState.undefinedObject, `text search ${kind} "${name}" does not exist`);
 
+/** Only the function of its extension takes it. */
+export const UNACCENT_DICTIONARY = { oid: 13954, name: "unaccent" };
+
 function defineObjectType(kind: ObjectKind, typeOid: number, name: string): SqlType<number> {
-  const objects = LANGUAGES.map((language) => language[kind]);
+  const objects = [
+    ...LANGUAGES.map((language) => language[kind]),
+    ...(kind === "dictionary" ? [UNACCENT_DICTIONARY] : []),
+  ];
   const type = defineType<number>({
     oid: typeOid,
     arrayOid: typeOid + 1,
@@ -93,7 +99,7 @@ function defineObjectType(kind: ObjectKind, typeOid: number, name: string): SqlT
         .trim()
         .toLowerCase()
         .replaceAll('"', "")
-        .replace(/^pg_catalog\./, "");
+        .replace(/^pg_catalog\.|^\w+\.(?=unaccent$)/, "");
       const found = objects.find((object) => object.name === bare);
       if (found) return found.oid;
       if (OTHER_LANGUAGES.includes(bare.replace(/_stem$/, "")))

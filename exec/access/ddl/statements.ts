@@ -127,8 +127,10 @@ const CHECKS: { readonly [Kind in NodeKind]?: (ddl: Ddl, statement: NodeFields<K
     for (const { def } of listOf(cmds, "AlterTableCmd"))
       mustOwnRelation(ddl, fieldsOf(def, "PartitionCmd")?.name ?? fieldsOf(def, "RangeVar"));
   },
+  ClusterStmt: (ddl, { relation }) => relation && mustHave(ddl, relation, "maintain"),
   CommentStmt: (ddl, statement) => mustOwnTarget(ddl, statement.objtype!, statement),
   CompositeTypeStmt: onlyCreates,
+  CreateCastStmt: checksItself,
   CreatedbStmt: onlyCreates,
   CreateDomainStmt: onlyCreates,
   CreateEnumStmt: onlyCreates,
@@ -207,3 +209,6 @@ export function ownerToActAs(ddl: Ddl, node: Node): number | undefined {
   const table = relation?.kind === "index" ? ddl.table(relation.table) : relation;
   return table?.kind === "table" && table.owner !== ddl.userOid ? table.owner : undefined;
 }
+
+/** Nor may the maintainer's search path decide what that code calls. */
+export const MAINTENANCE_SETTINGS = [["search_path", "pg_catalog, pg_temp"]] as const;

@@ -4,13 +4,15 @@ import {
   aclKindOf,
   aclOf,
   dependentPrivileges,
+  sameAcl,
+  type Securable,
   withGrants,
   withoutGrants,
   withoutOrphans,
-  type Securable,
 } from "../../../sql/access/acl.js";
 import { deniedOn, type Authority } from "../../../sql/access/authority.js";
-import { PUBLIC, type Acl, type Grant } from "../../../sql/access/definitions.js";
+import { changedAclOf, initialAclOf, requireBuiltIn, type BuiltIn } from "../../../sql/access/built-ins.js";
+import { type Acl, FIRST_SUPERUSER, type Grant, PUBLIC } from "../../../sql/access/definitions.js";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import type { Task } from "../../../sql/tasks/task.js";
 import type { Ddl } from "../../ddl/context.js";
@@ -96,7 +98,23 @@ function checkBuiltIn(statement: GrantStmt, grantees: readonly number[]): void {
   const privileges = listedPrivileges(statement, kindOfTarget(statement));
   const everyoneHas = privileges.every(({ privilege }) => ["select", "usage", "execute"].includes(privilege));
   if (statement.is_grant ? !everyoneHas || statement.grant_option : grantees.includes(PUBLIC))
-    throw unsupported("changing the privileges of a built-in object");
+    throw unsupported("changing the privileges of this built-in object");
+}
+
+function changeBuiltIn(ddl: Ddl, statement: GrantStmt, object: BuiltIn, grantees: readonly number[]): void {
+  requireBuiltIn(ddl.authority, object);
+  const standIn = {
+    kind: kindOfTarget(statement),
+    name: object.name,
+    owner: FIRST_SUPERUSER,
+    acl: changedAclOf(ddl.authority, object) ?? initialAclOf(object),
+  } as Securable;
+  const acl = changedAcl(ddl, statement, standIn, grantees);
+  if (sameAcl(acl, standIn.acl!)) return;
+  const database = ddl.catalog.expect("database", ddl.databaseOid);
+  const others = (database.builtInAcls ?? []).filter(([key]) => key !== object.key);
+  const builtInAcls = sameAcl(acl, initialAclOf(object)) ? others : [...others, [object.key, acl] as const];
+  ddl.put({ ...database, builtInAcls: builtInAcls.length > 0 ? builtInAcls : undefined });
 }
 
 export function* grant(ddl: Ddl, statement: GrantStmt): Task<string> {
@@ -106,6 +124,7 @@ export function* grant(ddl: Ddl, statement: GrantStmt): Task<string> {
   const grantees = listedGrantees(ddl, statement);
   for (const target of targets) {
     if (target === BUILT_IN) checkBuiltIn(statement, grantees);
+    else if ("key" in target) changeBuiltIn(ddl, statement, target, grantees);
     else {
       const object = ddl.catalog.get(target.oid) as Securable;
       ddl.authority.requireSchema(object.parent);

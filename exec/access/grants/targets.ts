@@ -1,13 +1,22 @@
 // Finds the objects that GRANT or REVOKE names.
-import type { GrantStmt, Node, ObjectType } from "@pgsql/types";
-import { fieldsOf, itemsOf, namesOf } from "../../../planner/parser/nodes.js";
+import type { GrantStmt, Node, ObjectType, ObjectWithArgs } from "@pgsql/types";
+import { fieldsOf, itemsOf, listOf, namesOf } from "../../../planner/parser/nodes.js";
+import { librarySchema } from "../../../planner/resolver/names/schemas.js";
 import { aclKindOf, isSecurable, type Securable } from "../../../sql/access/acl.js";
+import {
+  builtInCast,
+  builtInFunction,
+  builtInLanguage,
+  type BuiltIn,
+} from "../../../sql/access/built-ins.js";
 import type { AclKind } from "../../../sql/access/definitions.js";
 import { isBuiltInSchema } from "../../../sql/catalog/schemas.js";
 import { typeOwnerWithOid } from "../../../sql/catalog/user-types.js";
 import { kindName, relationInSchema } from "../../../sql/catalog/visibility.js";
+import { findCast } from "../../../sql/core/cast.js";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import { functionsNamed } from "../../../sql/core/function.js";
+import { builtInTypeNamed } from "../../../sql/types/lookup.js";
 import type { Ddl } from "../../ddl/context.js";
 import { resolveType } from "../../ddl/expressions.js";
 import {
@@ -21,9 +30,9 @@ import {
 } from "../../ddl/lookup.js";
 import { invalidGrant } from "../roles/lookup.js";
 
-/** Stands for a built-in object, which everyone may use and whose privileges are fixed. */
+/** Stands for a built-in type, schema or catalog, which everyone may use and whose privileges are fixed. */
 export const BUILT_IN = "built-in";
-export type Target = Securable | typeof BUILT_IN;
+export type Target = Securable | BuiltIn | typeof BUILT_IN;
 
 const KINDS: Partial<Record<ObjectType, AclKind>> = {
   OBJECT_TABLE: "table",
@@ -65,6 +74,26 @@ function typeTarget(ddl: Ddl, node: Node, type: ObjectType): Target {
   return owner ?? BUILT_IN;
 }
 
+/** Undefined if the library has none of that name. */
+function libraryFunction(
+  ddl: Ddl,
+  { objname, objargs, args_unspecified }: ObjectWithArgs,
+): Target | undefined {
+  const name = namesOf(objname).at(-1)!;
+  const types = listOf(objargs, "TypeName").map((type) => resolveType(ddl, type).type);
+  const named = functionsNamed(name).filter(({ schema }) => librarySchema(schema, ddl.scope) !== undefined);
+  const matches = named.filter(
+    ({ args }) =>
+      args_unspecified ||
+      (args.length === types.length && args.every((type, position) => type === types[position])),
+  );
+  if (matches.length === 1) return builtInFunction(matches[0]);
+  const target = builtInTypeNamed(name);
+  if (target && types.length === 1 && findCast(types[0], target)) return builtInCast(types[0].name, name);
+  // It may be a form that PostgreSQL declares apart, and that is here another with a default.
+  return named.length > 0 ? BUILT_IN : undefined;
+}
+
 function functionTarget(ddl: Ddl, node: Node, type: ObjectType): Target {
   try {
     const routine = requireObject(ddl, "OBJECT_ROUTINE", node) as Securable;
@@ -72,8 +101,11 @@ function functionTarget(ddl: Ddl, node: Node, type: ObjectType): Target {
     if (type === "OBJECT_FUNCTION" && kindName(routine) === "aggregate") return routine;
     return requireObject(ddl, type, node) as Securable;
   } catch (error) {
-    const name = namesOf(fieldsOf(node, "ObjectWithArgs")!.objname).at(-1)!;
-    if (error instanceof SqlError && isAbsence(error) && functionsNamed(name).length > 0) return BUILT_IN;
+    const builtIn =
+      error instanceof SqlError &&
+      isAbsence(error) &&
+      libraryFunction(ddl, fieldsOf(node, "ObjectWithArgs")!);
+    if (builtIn) return builtIn;
     throw error;
   }
 }
@@ -83,7 +115,7 @@ function namedTarget(ddl: Ddl, node: Node, statement: GrantStmt): Target {
   const type = statement.objtype!;
   const name = fieldsOf(node, "String")?.sval ?? "";
   if (type === "OBJECT_LANGUAGE") {
-    if (name === "sql" || name === "plpgsql") return BUILT_IN;
+    if (name === "sql" || name === "plpgsql") return builtInLanguage(name);
     throw new SqlError(SqlState.undefinedObject, `language "${name}" does not exist`);
   }
   if (kind === "table" || kind === "sequence") return relationTarget(ddl, node, kind);

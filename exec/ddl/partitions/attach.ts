@@ -1,6 +1,6 @@
 // PARTITION OF, ATTACH PARTITION and DETACH PARTITION.
 import type { CreateStmt, PartitionBoundSpec, PartitionCmd } from "@pgsql/types";
-import { fieldsOf, listOf } from "../../../planner/parser/nodes.js";
+import { listOf } from "../../../planner/parser/nodes.js";
 import { partitionConstraint } from "../../../planner/partitions/routing.js";
 import { not } from "../../../planner/resolver/index.js";
 import type { ColumnDefinition, IndexDefinition, TableDefinition } from "../../../sql/catalog/definitions.js";
@@ -20,8 +20,9 @@ import { refuseInTransactionBlock } from "../databases.js";
 import { requireColumn, requireRelation, requireTable, wrongKind } from "../lookup.js";
 import { hasRowWhere } from "../rows.js";
 import type { ColumnClauses } from "../tables/column-clauses.js";
-import { checkColumnNames, appendColumns, updateColumn } from "../tables/columns.js";
+import { appendColumns, updateColumn } from "../tables/columns.js";
 import { validateForeignKey } from "../tables/foreign-keys.js";
+import { refuseIfTyped } from "../tables/typed.js";
 import { updateTrigger } from "../triggers.js";
 import { checkBoundKind, newBound } from "./bounds.js";
 import { canServeAs, inherit, linkIndex, sameSql } from "./inherit.js";
@@ -72,12 +73,11 @@ export function appendInheritedColumns(
 export function* startPartition(
   ddl: Ddl,
   tableOid: number,
-  { inhRelations, tableElts }: CreateStmt,
+  { inhRelations }: CreateStmt,
 ): Task<TableDefinition> {
   const parent = requireTable(ddl, listOf(inhRelations, "RangeVar")[0]);
   yield* ddl.lock(parent.oid);
   if (!parent.partitioning) throw invalidDefinition(`"${parent.name}" is not partitioned`);
-  checkColumnNames((tableElts ?? []).flatMap((element) => fieldsOf(element, "ColumnDef")?.colname ?? []));
   appendInheritedColumns(ddl, tableOid, parent.columns);
   return parent;
 }
@@ -198,6 +198,7 @@ export function* attachPartition(ddl: Ddl, parent: TableDefinition, { name, boun
   }
   if (table.interleave ?? interleavedChildrenOf(ddl.catalog, table).at(0))
     throw unsupported("an interleaved table as a partition");
+  refuseIfTyped(table, "attach as a partition");
   checkBoundKind(parent, bound!);
   checkColumns(parent, table);
   yield* adopt(ddl, parent.oid, table.oid, bound!);

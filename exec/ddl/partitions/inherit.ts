@@ -15,7 +15,6 @@ import { columnWithId, indexesOf } from "../../../sql/catalog/tables.js";
 import { unsupported, SqlError, SqlState } from "../../../sql/core/errors.js";
 import type { Task } from "../../../sql/tasks/task.js";
 import type { Ddl } from "../context.js";
-import { chooseConstraintName } from "../naming.js";
 import { claimConstraintName, validateCheck } from "../tables/constraints.js";
 import { validateForeignKey } from "../tables/foreign-keys.js";
 import { addIndex, type IndexDeclaration } from "../tables/indexes.js";
@@ -32,6 +31,12 @@ export function sameSql(left: string | undefined, right: string | undefined): bo
 
 function nameIfFree(ddl: Ddl, table: TableDefinition, name: string): string | undefined {
   return constraintsOf(ddl.catalog, table).some((constraint) => constraint.name === name) ? undefined : name;
+}
+
+function numberedIfTaken(ddl: Ddl, table: TableDefinition, name: string): string {
+  let free = nameIfFree(ddl, table, name);
+  for (let number = 1; free === undefined; number++) free = nameIfFree(ddl, table, `${name}_${number}`);
+  return free;
 }
 
 function* inheritCheck(ddl: Ddl, partition: TableDefinition, check: CheckConstraint): Task {
@@ -138,15 +143,11 @@ function* inheritForeignKey(
     partition.foreignKeys.find(
       (other) => !other.partitionOf && isDeepStrictEqual(essence(other), essence(wanted)),
     );
-  const names = wanted.columnIds.map((id) => columnWithId(partition, id).name);
   const isUnchecked = own ? own.notValid : !ddl.newTables.has(partition.oid);
   const copy: ForeignKey = {
     ...wanted,
     oid: own?.oid ?? (yield* ddl.newId()),
-    name:
-      own?.name ??
-      nameIfFree(ddl, partition, key.name) ??
-      chooseConstraintName(ddl, partition, names, "fkey"),
+    name: own?.name ?? numberedIfTaken(ddl, partition, key.name),
     comment: own?.comment,
     notValid: (isUnchecked && key.notValid) || undefined,
     partitionOf: key.oid,

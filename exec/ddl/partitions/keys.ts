@@ -5,6 +5,7 @@ import { namesOf, fieldsOf, listOf } from "../../../planner/parser/nodes.js";
 import { partitionKey } from "../../../planner/partitions/routing.js";
 import { columnRef } from "../../../planner/plan/expr.js";
 import { newScope } from "../../../planner/resolver/index.js";
+import { isSystemColumnName } from "../../../planner/resolver/names/system-columns.js";
 import type { IndexSource, TableDefinition } from "../../../sql/catalog/definitions.js";
 import type { Partitioning } from "../../../sql/catalog/partitions.js";
 import { columnWithId } from "../../../sql/catalog/tables.js";
@@ -15,7 +16,7 @@ import { checkCollation } from "../collations.js";
 import type { Ddl, Scoped } from "../context.js";
 import { objectsUsed, resolveSql, storeExpression } from "../expressions.js";
 import { requireColumn } from "../lookup.js";
-import { checkColumnType, isSystemColumnName } from "../tables/columns.js";
+import { checkColumnType } from "../tables/columns.js";
 import { checkIndexable, plainColumnName } from "../tables/indexes.js";
 import { columnsNamedIn } from "../text/stored-names.js";
 

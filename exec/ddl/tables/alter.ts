@@ -38,8 +38,10 @@ import { setDefault } from "./columns.js";
 import { addConstraint, dropConstraint, requireConstraint, validateConstraint } from "./constraints.js";
 import { inOrderOfCreation } from "./create.js";
 import { changeIdentity, dropIdentity, makeIdentity } from "./identity.js";
+import { markClustered, setReplicaIdentity } from "./marks.js";
 import { dropNotNull, setNotNull } from "./not-null.js";
 import { reviewReference } from "./references.js";
+import { bindToType, refuseIfTyped, unbindFromType } from "./typed.js";
 
 /** Commands run in passes, whatever their order in the statement: so a column can be added after its constraint. */
 function passOf({ subtype, def }: AlterTableCmd): number {
@@ -73,12 +75,10 @@ const COLUMN_HINTS = new Set<AlterTableType>([
   "AT_SetStorage",
   "AT_SetCompression",
 ]);
-const WITHOUT_EFFECT = new Set<AlterTableType>(["AT_DropOids", "AT_DropCluster"]);
 
 const FEATURES: readonly (readonly [RegExp, string])[] = [
   [/Inherit/, "table inheritance"],
   [/Rule/, "a rule"],
-  [/Of$/, "a typed table"],
 ];
 
 /** `AT_ReplicaIdentity` is `REPLICA IDENTITY`. */
@@ -212,13 +212,22 @@ function* alterTableItself(
     }
     case "AT_ValidateConstraint":
       return yield* validateConstraint(ddl, table, requireConstraint(ddl, table, name!));
+    case "AT_AddOf":
+      return bindToType(ddl, table, fieldsOf(def, "TypeName")!);
+    case "AT_DropOf":
+      return unbindFromType(ddl, table);
+    case "AT_ReplicaIdentity":
+      return setReplicaIdentity(ddl, table, fieldsOf(def, "ReplicaIdentityStmt")!);
+    case "AT_ClusterOn":
+    case "AT_DropCluster":
+      return markClustered(ddl, table, name);
     case "AT_AlterConstraint":
       return changeDeferral(ddl, table, fieldsOf(def, "ATAlterConstraint")!);
     default:
       if (/NotNull|Expression|(Add|Set|Drop)Identity/.test(subtype!))
         return yield* alterColumn(ddl, table, command);
       if (subtype!.includes("Trig")) return switchTriggers(ddl, table, command);
-      if (WITHOUT_EFFECT.has(subtype!)) return;
+      if (subtype === "AT_DropOids") return;
       throw unsupported(
         FEATURES.find(([pattern]) => pattern.test(subtype!))?.[1] ?? `ALTER TABLE ${actionName(subtype!)}`,
       );
@@ -260,7 +269,7 @@ export function refuseIfChecksArePending(ddl: Ddl, table: TableDefinition, comma
     );
 }
 
-function* alterRelation(
+export function* alterRelation(
   ddl: Ddl,
   relation: Relation,
   commands: readonly AlterTableCmd[],
@@ -312,6 +321,11 @@ export function* alterTable(
   if (objtype === "OBJECT_TYPE") yield* alterComposite(ddl, target!, commands);
   else {
     const relation = ifExists(ddl, missing_ok, () => requireRelation(ddl, target!));
+    if (
+      relation &&
+      commands.some(({ subtype }) => /^AT_(AddColumn|DropColumn|AlterColumnType)$/.test(subtype!))
+    )
+      refuseIfTyped(relation, "change the columns of");
     if (relation)
       yield* alterRelation(
         ddl,

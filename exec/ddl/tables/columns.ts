@@ -1,6 +1,7 @@
 // Declares columns: their types, and the default, identity or expression that gives them values.
 import type { ColumnDef, Constraint, Node, TypeName } from "@pgsql/types";
 import { fieldsOf } from "../../../planner/parser/nodes.js";
+import { isSystemColumnName } from "../../../planner/resolver/names/system-columns.js";
 import type {
   ColumnDefinition,
   SequenceDefinition,
@@ -20,7 +21,6 @@ import type { ColumnClauses } from "./column-clauses.js";
 import { withColumns } from "./layouts.js";
 
 const MAX_COLUMNS = 1600;
-const SYSTEM_COLUMNS = new Set(["tableoid", "ctid", "xmin", "xmax", "cmin", "cmax"]);
 
 export type NewColumn = Field & Pick<ColumnDefinition, "collation">;
 
@@ -78,10 +78,8 @@ export function claimColumnName(relation: { name: string; columns: readonly Fiel
     );
 }
 
-export const isSystemColumnName = (name: string): boolean => SYSTEM_COLUMNS.has(name);
-
 export function refuseSystemColumnName(name: string): void {
-  if (SYSTEM_COLUMNS.has(name))
+  if (isSystemColumnName(name))
     throw new SqlError(SqlState.duplicateColumn, `column name "${name}" conflicts with a system column name`);
 }
 

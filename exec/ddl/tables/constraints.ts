@@ -96,6 +96,7 @@ function* addCheck(ddl: Ddl, table: TableDefinition, node: ConstraintNode): Task
     name,
     sql,
     dependencies,
+    noInherit: node.is_no_inherit,
     notValid: isLeftUnchecked(ddl, table.oid, node),
   };
   if (!check.notValid) yield* validateCheck(ddl, table, check);

@@ -5,12 +5,14 @@ import type { Query } from "../../../planner/plan/query.js";
 import { resolveStatement } from "../../../planner/resolver/statement.js";
 import type { TableDefinition } from "../../../sql/catalog/definitions.js";
 import { indexesOf } from "../../../sql/catalog/tables.js";
+import { qualifiedName } from "../../../sql/catalog/visibility.js";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import type { Task } from "../../../sql/tasks/task.js";
+import { MAINTENANCE_SETTINGS } from "../../access/ddl/statements.js";
 import { planQuery } from "../../program.js";
 import type { Ddl } from "../context.js";
 import { requireKind, requireRelation } from "../lookup.js";
-import { writeRows } from "../rows.js";
+import { firstRowText, writeRows } from "../rows.js";
 import { resolveStoredQuery, resultColumns, storeQuery, usesTemporaryObjects } from "../stored-queries.js";
 import { appendColumns } from "./columns.js";
 import { createBareTable } from "./create.js";
@@ -81,6 +83,21 @@ function checkConcurrentRefresh(ddl: Ddl, view: TableDefinition, skipData: boole
   );
 }
 
+/** CONCURRENTLY matches old rows with new ones in PostgreSQL, which therefore has another error for equal rows. */
+function* refill(ddl: Ddl, view: TableDefinition, concurrent: boolean | undefined): Task {
+  yield* fill(ddl, view.oid, resolveStoredQuery(ddl, view.materialized!));
+  try {
+    yield* rebuildIndexes(ddl, view.oid);
+  } catch (error) {
+    if (!concurrent || !(error instanceof SqlError) || error.code !== SqlState.uniqueViolation) throw error;
+    const rows = `SELECT ROW(v.*)::text FROM ${qualifiedName(ddl.catalog, view)} v WHERE ROW(v.*) IS NOT NULL`;
+    const repeated = yield* firstRowText(ddl, `${rows} GROUP BY 1 HAVING count(*) > 1`);
+    if (!repeated) throw error;
+    const message = `new data for materialized view "${view.name}" contains duplicate rows without any null columns`;
+    throw new SqlError(SqlState.cardinalityViolation, message, { detail: `Row: ${repeated[0]}` });
+  }
+}
+
 /** Readers go on seeing the old rows until it commits, with or without CONCURRENTLY. */
 export function* refreshMaterializedView(
   ddl: Ddl,
@@ -91,9 +108,6 @@ export function* refreshMaterializedView(
   if (concurrent) checkConcurrentRefresh(ddl, view, skipData);
   yield* emptyTable(ddl, view.oid);
   ddl.updateTable(view.oid, () => ({ materialized: { ...view.materialized!, populated: !skipData } }));
-  if (!skipData) {
-    yield* fill(ddl, view.oid, resolveStoredQuery(ddl, view.materialized!));
-    yield* rebuildIndexes(ddl, view.oid);
-  }
+  if (!skipData) yield* ddl.session.withSettings(MAINTENANCE_SETTINGS, refill(ddl, view, concurrent));
   return "REFRESH MATERIALIZED VIEW";
 }

@@ -1,6 +1,6 @@
 // CREATE TABLE. It makes a table without columns, and then takes the same steps as ALTER TABLE would.
 import type { Constraint, IntoClause, RangeVar } from "@pgsql/types";
-import { listOf, sameSyntax } from "../../../planner/parser/nodes.js";
+import { fieldsOf, listOf, sameSyntax } from "../../../planner/parser/nodes.js";
 import type { SpannerCreateStmt } from "../../../planner/parser/spanner-nodes.js";
 import type { TableDefinition } from "../../../sql/catalog/definitions.js";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
@@ -11,11 +11,18 @@ import { checkStorage, withParameters } from "../options.js";
 import { adopt, inheritedColumnId, startPartition } from "../partitions/attach.js";
 import { declarePartitioning } from "../partitions/keys.js";
 import { columnClauses, type ColumnClauses } from "./column-clauses.js";
-import { appendColumns, checkGenerationOrder, declaredColumn, declareValue } from "./columns.js";
+import {
+  appendColumns,
+  checkColumnNames,
+  checkGenerationOrder,
+  declaredColumn,
+  declareValue,
+} from "./columns.js";
 import { addConstraint } from "./constraints.js";
 import { interleaveTable } from "./interleave.js";
 import { tableLayout } from "./layouts.js";
 import { copyColumns, copyProperties, type Likeness } from "./like.js";
+import { takeColumnsOfType } from "./typed.js";
 
 const ON_COMMIT = { ONCOMMIT_DELETE_ROWS: "deleteRows", ONCOMMIT_DROP: "drop" } as const;
 
@@ -56,16 +63,9 @@ export function* createBareTable(
   return table;
 }
 
-function refuseUnsupported({
-  partspec,
-  partbound,
-  inhRelations,
-  ofTypename,
-  interleave,
-}: SpannerCreateStmt): void {
+function refuseUnsupported({ partspec, partbound, inhRelations, interleave }: SpannerCreateStmt): void {
   if (inhRelations && !partbound) throw unsupported("table inheritance");
   if (interleave && (partspec ?? partbound)) throw unsupported("interleaving with partitioning");
-  if (ofTypename) throw unsupported("CREATE TABLE OF");
 }
 
 /** The order in which constraints are added, which decides their made-up names. */
@@ -108,9 +108,16 @@ function* fillTable(ddl: Ddl, { oid, name }: TableDefinition, statement: Spanner
   const likenesses: Likeness[] = [];
   const constraints: Constraint[] = [];
   const parent = statement.partbound && (yield* startPartition(ddl, oid, statement));
+  if (statement.ofTypename) takeColumnsOfType(ddl, oid, statement.ofTypename);
+  if (parent ?? statement.ofTypename)
+    checkColumnNames(
+      (statement.tableElts ?? []).flatMap((element) => fieldsOf(element, "ColumnDef")?.colname ?? []),
+    );
   for (const element of statement.tableElts ?? []) {
-    if (parent && "ColumnDef" in element) {
+    if ((parent ?? statement.ofTypename) && "ColumnDef" in element) {
       const clauses = columnClauses({ ...element.ColumnDef, typeName: {} }, name);
+      if (!parent && clauses.value && clauses.value.contype !== "CONSTR_DEFAULT")
+        throw unsupported("an identity or generated column of a typed table");
       declared.set(inheritedColumnId(ddl.table(oid), clauses), clauses);
       constraints.push(...clauses.constraints);
     } else if ("ColumnDef" in element) {

@@ -1,13 +1,17 @@
 // LIKE in CREATE TABLE.
 import type { TableLikeClause } from "@pgsql/types";
+import { parseExpression } from "../../../planner/parser/parse.js";
 import type { ColumnDefinition, IndexDefinition, TableDefinition } from "../../../sql/catalog/definitions.js";
+import { schemaNameOf } from "../../../sql/catalog/schemas.js";
 import { columnWithId, indexesOf } from "../../../sql/catalog/tables.js";
-import { SqlError, SqlState } from "../../../sql/core/errors.js";
+import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import type { Task } from "../../../sql/tasks/task.js";
 import type { Ddl } from "../context.js";
 import { requireRelation, schemasFor } from "../lookup.js";
+import { refuseNoInherit } from "../partitions/keys.js";
 import { createColumnSequence } from "../sequences.js";
 import { relationInSchema } from "../../../sql/catalog/visibility.js";
+import { wholeRowsIn } from "../text/stored-names.js";
 import { appendColumns, drawFrom, updateColumn } from "./columns.js";
 import { claimConstraintName } from "./constraints.js";
 import { addIndex, type IndexDeclaration } from "./indexes.js";
@@ -30,11 +34,13 @@ export function copyColumns(
   { relation: target, options = 0 }: TableLikeClause,
 ): Likeness {
   const includes = (what: keyof typeof INCLUDING): boolean => (options & INCLUDING[what]) !== 0;
+  let original = target!;
   for (const schema of schemasFor(ddl, target!)) {
     const found =
       relationInSchema(ddl.catalog, schema, target!.relname!) ??
       ddl.catalog.find("type", schema, target!.relname!);
-    if (!found) continue;
+    if (!found || found.oid === tableOid) continue;
+    original = { ...original, schemaname: schemaNameOf(ddl.catalog, schema) };
     const fields =
       "rows" in found
         ? found.rows.columns
@@ -45,7 +51,7 @@ export function copyColumns(
     appendColumns(ddl, tableOid, fields);
     return { columnIds: new Map(), includes };
   }
-  const source = requireRelation(ddl, target!);
+  const source = requireRelation(ddl, original);
   if (source.oid === tableOid)
     throw new SqlError(SqlState.undefinedTable, `relation "${source.name}" does not exist`);
   if (source.kind !== "table" && source.kind !== "view")
@@ -107,6 +113,10 @@ export function* copyProperties(ddl: Ddl, tableOid: number, likeness: Likeness):
   for (const column of source.columns) yield* copyColumnProperties(ddl, tableOid, column, likeness);
   for (const check of likeness.includes("constraints") ? source.checks : []) {
     claimConstraintName(ddl, ddl.table(tableOid), check.name);
+    if (ddl.table(tableOid).partitioning)
+      refuseNoInherit(ddl.table(tableOid), { is_no_inherit: check.noInherit });
+    if (wholeRowsIn(parseExpression(check.sql), source).length > 0)
+      throw unsupported("copying a check that has a whole-row reference");
     const comment = likeness.includes("comments") ? check.comment : undefined;
     const copy = { ...check, oid: yield* ddl.newId(), notValid: undefined, comment };
     ddl.updateTable(tableOid, ({ checks }) => ({ checks: [...checks, copy] }));

@@ -2,7 +2,7 @@
 //
 // Invariant: the text names users' types and functions with their schemas, relations in regclass literals
 // by OID, and columns without their table. So a rename can find what it affects from the syntax alone.
-import type { Node } from "@pgsql/types";
+import type { ColumnRef, Node } from "@pgsql/types";
 import { fieldsOf, forEachNode, forEachObject, namesOf } from "../../../planner/parser/nodes.js";
 import { parseStatements } from "../../../planner/parser/parse.js";
 import { findType } from "../../../planner/resolver/index.js";
@@ -13,6 +13,7 @@ import { objectsInDatabase } from "../../../sql/catalog/dependencies.js";
 import { quoteQualified, quoteString } from "../../../sql/catalog/identifiers.js";
 import { schemaNameOf } from "../../../sql/catalog/schemas.js";
 import { typeOwnerWithOid } from "../../../sql/catalog/user-types.js";
+import { extensionOfType } from "../../../sql/catalog/visibility.js";
 import { functionsNamed } from "../../../sql/core/function.js";
 import type { SqlType } from "../../../sql/core/type.js";
 import { relationOidNamed } from "../../system/types/object-names.js";
@@ -61,6 +62,26 @@ function respelling(tree: unknown, respell: (mention: Mention) => readonly strin
 export function columnsNamedIn(sql: string, table: Pick<TableDefinition, "columns">): ColumnDefinition[] {
   const mentions = mentionsIn(parseStatements(`SELECT ${sql}`)).filter(({ kind }) => kind === "column");
   return table.columns.filter(({ name }) => mentions.some(({ names }) => names.at(-1) === name));
+}
+
+export function wholeRowsIn(tree: unknown, { columns }: Pick<TableDefinition, "columns">): ColumnRef[] {
+  const references: ColumnRef[] = [];
+  forEachNode(tree, "ColumnRef", (reference) => {
+    const name = fieldsOf(reference.fields!.at(-1), "String")?.sval;
+    if (name !== "tableoid" && !columns.some((column) => column.name === name)) references.push(reference);
+  });
+  return references;
+}
+
+/** A whole row goes by its table's name. */
+export function renameWholeRows(sql: string, table: TableDefinition): string {
+  return editSql(sql, "expression", (tree) =>
+    wholeRowsIn(tree, table).map(({ fields, location }) => ({
+      location: location!,
+      parts: fields!.length,
+      replacement: `${quoteQualified(table.name)}.*`,
+    })),
+  );
 }
 
 export function renameColumnInSql(sql: string, from: string, to: string): string {
@@ -134,7 +155,8 @@ export function withFixedNames(
     const schema =
       kind === "function"
         ? functionSchema(ddl, names[0], dependencies, findings)
-        : type && typeOwnerWithOid(ddl.catalog, type.oid)?.parent;
+        : type &&
+          (extensionOfType(ddl.scope, type)?.schema ?? typeOwnerWithOid(ddl.catalog, type.oid)?.parent);
     return schema === undefined ? undefined : [schemaNameOf(ddl.catalog, schema)!, names[0]];
   }
   const oidFor = (text: string): number | undefined =>

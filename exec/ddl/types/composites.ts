@@ -1,6 +1,7 @@
 // CREATE TYPE … AS (…), and changes to its attributes.
 import type { AlterTableCmd, ColumnDef, CompositeTypeStmt, RangeVar } from "@pgsql/types";
 import { fieldsOf, listOf, nameNode } from "../../../planner/parser/nodes.js";
+import { findType } from "../../../planner/resolver/names/types.js";
 import type { TypeDefinition } from "../../../sql/catalog/definitions.js";
 import type { Part } from "../../../sql/catalog/dependencies.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
@@ -9,7 +10,10 @@ import type { Task } from "../../../sql/tasks/task.js";
 import type { Ddl } from "../context.js";
 import { ifExists, requireUserType } from "../lookup.js";
 import { claimRelationName, claimTypeName, placeRelation } from "../naming.js";
+import { renameColumn } from "../rename.js";
+import { alterRelation } from "../tables/alter.js";
 import { checkColumnNames, checkColumnType, claimColumnName, declaredColumn } from "../tables/columns.js";
+import { tablesToFollow } from "../tables/typed.js";
 import { putType, type ShapeOf } from "./create.js";
 import { changingRowType, refuseIfRowTypeIsStored } from "./propagate.js";
 
@@ -30,7 +34,10 @@ export function* createComposite(ddl: Ddl, { typevar, coldeflist }: CompositeTyp
 }
 
 function requireComposite(ddl: Ddl, { schemaname, relname }: RangeVar): TypeDefinition {
-  return requireUserType(ddl, [...(schemaname ? [schemaname] : []), relname!].map(nameNode), "composite");
+  const names = schemaname ? [schemaname, relname!] : [relname!];
+  if (!findType(names, ddl.scope))
+    throw new SqlError(SqlState.undefinedTable, `relation "${relname}" does not exist`);
+  return requireUserType(ddl, names.map(nameNode), "composite");
 }
 
 const fieldsOfType = (type: TypeDefinition): readonly Field[] => (type.shape as ShapeOf<"composite">).fields;
@@ -45,10 +52,9 @@ function positionOf(type: TypeDefinition, name: string): number {
   return position;
 }
 
-function setFields(ddl: Ddl, type: TypeDefinition, fields: readonly Field[]): Task {
-  return changingRowType(ddl, type.oid, () =>
-    ddl.put({ ...type, shape: { ...(type.shape as ShapeOf<"composite">), fields } }),
-  );
+function setFields(ddl: Ddl, type: TypeDefinition, fields: readonly Field[], cascade = false): Task {
+  const shape = { ...(type.shape as ShapeOf<"composite">), fields };
+  return changingRowType(ddl, type.oid, () => ddl.put({ ...type, shape }), cascade);
 }
 
 function changedFields(
@@ -73,16 +79,32 @@ function changedFields(
 export function* alterComposite(ddl: Ddl, target: RangeVar, commands: readonly AlterTableCmd[]): Task {
   for (const command of commands) {
     const type = requireComposite(ddl, target);
-    yield* setFields(ddl, type, changedFields(ddl, type, command));
+    const cascade = command.behavior === "DROP_CASCADE";
+    const tables = tablesToFollow(ddl, type, cascade);
+    yield* setFields(
+      ddl,
+      type,
+      changedFields(ddl, type, command),
+      cascade && command.subtype === "AT_DropColumn",
+    );
+    for (const table of tables) yield* alterRelation(ddl, ddl.table(table.oid), [command], true);
   }
 }
 
-export function* renameAttribute(ddl: Ddl, target: RangeVar, from: string, name: string): Task {
+export function* renameAttribute(
+  ddl: Ddl,
+  target: RangeVar,
+  from: string,
+  name: string,
+  cascade: boolean,
+): Task {
   const type = requireComposite(ddl, target);
   const fields = fieldsOfType(type);
   const position = positionOf(type, from);
   claimColumnName({ name: type.name, columns: fields }, name);
+  const tables = tablesToFollow(ddl, type, cascade);
   yield* setFields(ddl, type, fields.with(position, { ...fields[position], name }));
+  for (const table of tables) yield* renameColumn(ddl, ddl.table(table.oid), from, name);
 }
 
 /** For CASCADE: a composite's attribute, or a domain's check. */

@@ -44,12 +44,12 @@ export function refuseIfRowTypeIsStored(ddl: Ddl, owner: TypeOwner): void {
 }
 
 /** Runs a change to an object's columns, fields or labels. If it takes or adds any, stored values are rewritten. */
-export function* changingRowType(ddl: Ddl, ownerOid: number, change: () => unknown): Task {
+export function* changingRowType(ddl: Ddl, ownerOid: number, change: () => unknown, cascade = false): Task {
   const width = (): number | undefined => typeOf(ddl.catalog.get(ownerOid) as TypeOwner).fields?.length;
   const before = width();
   change();
   if (yield* propagateType(ddl, ownerOid, width() !== before))
-    verifyDependents(ddl, ownerOid, width()! > before!);
+    yield* verifyDependents(ddl, ownerOid, width()! > before!, cascade);
 }
 
 /** `reformats` says that the type's binary form has changed, which is how arrays and composites store it. Gives whether anything held the type. */

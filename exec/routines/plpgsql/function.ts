@@ -3,6 +3,7 @@ import { parseBody } from "../../../planner/parser/plpgsql/parse-body.js";
 import type { Body, Heading } from "../../../planner/parser/plpgsql/syntax.js";
 import type { ResolveContext } from "../../../planner/resolve-context.js";
 import { defineLanguage, outputParameters } from "../../../planner/resolver/routines/user-functions.js";
+import { isRowType } from "../../../planner/resolver/typing/kinds.js";
 import {
   bindPolymorphic,
   concreteType,
@@ -75,7 +76,7 @@ export function checkPlpgsqlBody(
   context: ResolveContext,
   session: ExecutionSession,
 ): void {
-  const { block, shadowed } = bodyOf(definition);
+  const { block, shadowed, scalarTargets } = bodyOf(definition);
 
   for (const name of shadowed)
     reportExtraCheck(
@@ -84,9 +85,13 @@ export function checkPlpgsqlBody(
       SqlState.duplicateAlias,
       `variable "${name}" shadows a previously defined variable`,
     );
-  for (const { type } of block.declarations) {
-    if (type.kind === "named") resolveTypeName({ ...type.name, location: undefined }, context);
+  const holdsRow = new Map(definition.parameters.map(({ type }, slot) => [slot, isRowType(type)]));
+  for (const { variable, type } of block.declarations) {
+    const named = type.kind === "named" && resolveTypeName({ ...type.name, location: undefined }, context);
+    holdsRow.set(variable.slot, named ? isRowType(named.type) : type.kind === "row" && !type.array);
   }
+  const row = scalarTargets.find(({ slot }) => holdsRow.get(slot));
+  if (row) throw new SqlError(SqlState.syntaxError, `"${row.name}" is not a scalar variable`);
 }
 
 const routines = new WeakMap<FunctionDefinition, { site: CallSite; routine: Routine }[]>();

@@ -42,6 +42,11 @@ export function* resultOf(activation: Activation, sql: Sql): Task<Value> {
   const describes = returnType === describedRecord;
   const result = yield* activation.evaluate(sql, sql.scope, ({ scope }) => {
     const given = resolveValue(sql, scope);
+    if (activation.routine.body.returnsSet && given.kind === "Parameter" && given.type === record)
+      throw new SqlError(
+        SqlState.objectNotInPrerequisiteState,
+        "the record of RETURN NEXT is not assigned yet",
+      );
     if (describes) return convert(given, plain(record), scope);
     const isNullLiteral = given.kind === "Constant" && given.value === null;
     if (isRowType(returnType) && !isNullLiteral) checkRow(given.type, returnType);

@@ -1,6 +1,6 @@
 // Functions that describe an object, given its OID. For an OID that nothing has, they give NULL.
 import type { ResolveContext } from "../../../planner/resolve-context.js";
-import { BUILT_IN_SCHEMAS } from "../../../sql/catalog/definitions.js";
+import { librarySchema } from "../../../planner/resolver/names/schemas.js";
 import { typeOwnerWithOid, typeWithOid } from "../../../sql/catalog/user-types.js";
 import {
   describeObject,
@@ -8,6 +8,7 @@ import {
   isFunctionVisible,
   isRelationVisible,
   isTypeVisible,
+  schemaOfType,
 } from "../../../sql/catalog/visibility.js";
 import { scalar } from "../../../sql/core/function.js";
 import { pure } from "../../../sql/functions/declare.js";
@@ -61,14 +62,14 @@ catalogFunction("pg_table_is_visible", [oid], bool, (scope, relationOid) => {
 catalogFunction("pg_type_is_visible", [oid], bool, (scope, typeOid) => {
   const type = typeWithOid(scope.catalog, typeOid);
   const owner = typeOwnerWithOid(scope.catalog, typeOid);
-  return type && isTypeVisible(scope, owner ?? { name: type.name, parent: BUILT_IN_SCHEMAS.pg_catalog });
+  return type && isTypeVisible(scope, owner ?? { name: type.name, parent: schemaOfType(scope, type) ?? 0 });
 });
 
 catalogFunction("pg_function_is_visible", [oid], bool, (scope, functionOid) => {
   const fn = scope.catalog.get(functionOid);
   if (fn?.kind === "function") return isFunctionVisible(scope, fn);
   const builtIn = builtInFunctionWithOid(functionOid);
-  return builtIn && builtIn.schema === "pg_catalog";
+  return builtIn && scope.searchPath.includes(librarySchema(builtIn.schema, scope) ?? 0);
 });
 
 // These kinds of object are all built in, and so in pg_catalog, which every search path has.

@@ -2,6 +2,7 @@
 import type { ResolveContext } from "../../../planner/resolve-context.js";
 import { defaultAcl, formatAcl, isSecurable } from "../../../sql/access/acl.js";
 import type { Authority } from "../../../sql/access/authority.js";
+import { builtInFunction, builtInLanguage, mayUseBuiltIn } from "../../../sql/access/built-ins.js";
 import {
   COLUMN_PRIVILEGES,
   PRIVILEGE_LETTERS,
@@ -31,6 +32,7 @@ import { sessionOf } from "../../session.js";
 import { builtInFunctionWithOid } from "../built-in-functions.js";
 import { relationWithOid } from "../relations.js";
 import { catalogFunction, IN_SESSION, scopeOf } from "../scope.js";
+import { LANGUAGES } from "../tables/oids.js";
 import { aclitem } from "../types/catalog-types.js";
 import {
   functionOidWithSignature,
@@ -112,6 +114,8 @@ function privilegeOn(kind: AclKind, column?: number | "any"): Answer {
     if (isSecurable(object) && (kind !== "type" || object.kind === kind))
       return authority.has(object, privilege, column, withOption);
     if (!isBuiltIn(authority, kind, objectOid)) return null;
+    const fn = kind === "function" && builtInFunctionWithOid(objectOid)?.fn;
+    if (fn) return mayUseBuiltIn(authority, builtInFunction(fn), withOption);
     if (authority.superuser || withOption) return authority.superuser;
     if (kind !== "table") return privilege !== "create";
     return privilege === "select" && objectOid < FIRST_USER_OID && mayReadSystemTable(authority, objectOid);
@@ -133,6 +137,18 @@ const roleStanding: Answer = (authority, role, _, asked) => {
   if (option) return authority.administers(role);
   if (kind === "member") return authority.superuser || authority.reachable().has(role);
   return kind === "usage" ? authority.hasPrivilegesOf(role) : authority.mayBecome(role);
+};
+
+const languagePrivilege: Answer = (authority, languageOid, _, asked) => {
+  const { withOption } = parseAsked(asked, ["usage"]);
+  const language = [...LANGUAGES].find(([, candidate]) => candidate === languageOid);
+  return language ? mayUseBuiltIn(authority, builtInLanguage(language[0]), withOption) : null;
+};
+
+const languageCalled: Finder = (_, language) => {
+  if (!LANGUAGES.has(language))
+    throw new SqlError(SqlState.undefinedObject, `language "${language}" does not exist`);
+  return LANGUAGES.get(language)!;
 };
 
 const databaseCalled: Finder = ({ catalog }, databaseName) => {
@@ -160,6 +176,7 @@ defineInquiry(
   (scope, type) => typeNamed(scope, type).type.oid,
   privilegeOn("type"),
 );
+defineInquiry("has_language_privilege", text, languageCalled, languagePrivilege);
 defineInquiry("pg_has_role", name, roleCalled, roleStanding);
 
 /** A language has the privileges of a type. */

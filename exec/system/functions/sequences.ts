@@ -155,7 +155,7 @@ waitingTableFunction({
   },
 });
 
-// What `SELECT * FROM a_sequence` reads. log_cnt counts values that PostgreSQL has logged ahead, and is 0 here.
+// What `SELECT * FROM a_sequence` reads.
 waitingTableFunction({
   ...TRAITS,
   schema: "internal",
@@ -165,8 +165,10 @@ waitingTableFunction({
   columns: SEQUENCE_COLUMNS,
   *run(oid) {
     const session = sessionOf(this);
-    const { lastValue, isCalled } = yield* session.engine.sequences.state(readableSequence(session, oid));
-    return [[lastValue, 0, isCalled]];
+    const { lastValue, covered, isCalled } = yield* session.engine.sequences.state(
+      readableSequence(session, oid),
+    );
+    return [[lastValue, covered, isCalled]];
   },
 });
 

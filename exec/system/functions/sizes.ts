@@ -5,12 +5,20 @@ import { indexesOf, layoutOf } from "../../../sql/catalog/tables.js";
 import type { Catalog } from "../../../sql/catalog/catalog.js";
 import { DEFAULT_ENVIRONMENT } from "../../../sql/core/environment.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
-import { waitingScalar } from "../../../sql/core/function.js";
-import type { SqlType } from "../../../sql/core/type.js";
+import { scalar, waitingScalar } from "../../../sql/core/function.js";
+import { baseType, type SqlType } from "../../../sql/core/type.js";
+import { canonicalInteger, type Value } from "../../../sql/core/value.js";
 import { pure } from "../../../sql/functions/declare.js";
-import { int8, oid } from "../../../sql/types/integer.js";
+import { storedJsonbBytes } from "../../../sql/json/path/object-ids.js";
+import { jsonb } from "../../../sql/json/types.js";
+import { decimal, type Decimal, unscaledAt } from "../../../sql/numeric/decimal.js";
+import { parseDecimal } from "../../../sql/numeric/formats.js";
+import { storedNumericBytes } from "../../../sql/numeric/stored-size.js";
+import { checkInt8, int4, int8, oid } from "../../../sql/types/integer.js";
 import { numeric } from "../../../sql/types/numeric.js";
+import { any, unknown } from "../../../sql/types/pseudo.js";
 import { name, text } from "../../../sql/types/text.js";
+import { invalidParameter } from "../../../sql/types/value-errors.js";
 import { sessionOf } from "../../session.js";
 import { regclass } from "../types/object-identifiers.js";
 
@@ -69,3 +77,36 @@ function prettySize(digits: string): string {
 
 pure("pg_size_pretty", [int8], text, (bytes) => prettySize(String(bytes)));
 pure("pg_size_pretty", [numeric], text, (bytes) => prettySize(numeric.format(bytes, DEFAULT_ENVIRONMENT)));
+
+pure("pg_size_bytes", [text], int8, (size) => {
+  const [, number, unit] = /^([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)\s*(.*)$/is.exec(size.trim()) ?? [];
+  const power = /^b?$/i.test(unit)
+    ? 0
+    : UNITS.findIndex((known) => known.toLowerCase() === unit?.toLowerCase());
+  if (power < 0) {
+    const hint = 'Valid units are "bytes", "B", "kB", "MB", "GB", "TB", and "PB".';
+    throw invalidParameter(`invalid size: "${size}"`, { hint });
+  }
+  const { unscaled, scale } = parseDecimal(number);
+  return checkInt8(
+    unscaledAt(decimal(canonicalInteger(BigInt(unscaled) * 1024n ** BigInt(power)), scale), 0),
+  );
+});
+
+const LENGTH_WORD_BYTES = 4;
+
+/** As PostgreSQL would hold it uncompressed. Columns are encoded together here, so a value has no stored size of its own. */
+function valueBytes(type: SqlType, value: NonNullable<Value>): number {
+  if (type.length > 0) return type.length;
+  if (type === unknown) return Buffer.byteLength(value as string) + 1;
+  if (type === numeric) return LENGTH_WORD_BYTES + storedNumericBytes(value as Decimal);
+  return LENGTH_WORD_BYTES + (type === jsonb ? storedJsonbBytes(value as string) : type.send(value).length);
+}
+
+scalar({
+  name: "pg_column_size",
+  args: [any],
+  returns: int4,
+  volatility: "stable",
+  bind: ({ argTypes: [type] }) => ({ run: (value) => valueBytes(baseType(type), value) }),
+});

@@ -1,7 +1,6 @@
 // What the views of information_schema share. Their columns have the base types of the standard's domains.
 import { BUILT_IN_SCHEMAS, type CatalogObject } from "../../../sql/catalog/definitions.js";
-import { typeOwnerWithOid } from "../../../sql/catalog/user-types.js";
-import { formatType } from "../../../sql/catalog/visibility.js";
+import { formatType, schemaOfType } from "../../../sql/catalog/visibility.js";
 import type { SqlType, Typed } from "../../../sql/core/type.js";
 import { scaleOfTypmod, precisionOfTypmod } from "../../../sql/types/numeric.js";
 import { TYPMOD_OFFSET } from "../../../sql/types/text.js";
@@ -98,13 +97,13 @@ function sizeFields({ type: { name, representation }, typmod }: Typed): Fields {
 }
 
 export function typeNameFields(database: Database, prefix: string, type: SqlType): Fields {
-  const parent = typeOwnerWithOid(database.catalog, type.oid)?.parent ?? BUILT_IN_SCHEMAS.pg_catalog;
+  const parent = schemaOfType(database.scope, type) ?? BUILT_IN_SCHEMAS.pg_catalog;
   return named(database, prefix, { name: type.name, parent });
 }
 
 export function typeFields(database: Database, typed: Typed): Fields {
   const { type } = typed;
-  const isUsers = typeOwnerWithOid(database.catalog, type.oid) !== undefined;
+  const isUsers = schemaOfType(database.scope, type) !== BUILT_IN_SCHEMAS.pg_catalog;
   const name = type.element ? "ARRAY" : isUsers ? "USER-DEFINED" : formatType(database.scope, type);
   return { data_type: name, ...(!isUsers && sizeFields(typed)), ...typeNameFields(database, "udt", type) };
 }

@@ -120,10 +120,14 @@ function printForeignKey(scope: ResolveContext, table: TableDefinition, key: For
 export function printCheck(
   scope: ResolveContext,
   subject: Subject,
-  { sql, notValid }: CheckConstraint,
+  { sql, noInherit, notValid }: CheckConstraint,
   pretty: boolean,
 ): string {
-  return present(`CHECK (${printExpression(scope, sql, { subject, pretty })})`, notValid && "NOT VALID");
+  return present(
+    `CHECK (${printExpression(scope, sql, { subject, pretty })})`,
+    noInherit && "NO INHERIT",
+    notValid && "NOT VALID",
+  );
 }
 
 export function printConstraint(

@@ -9,6 +9,7 @@ import type {
 import { dependenciesOf, type Dependency } from "../../../sql/catalog/dependencies.js";
 import { originalOf } from "../../../sql/catalog/partitions.js";
 import { isTypeOwner } from "../../../sql/catalog/user-types.js";
+import { builtInTypes } from "../../../sql/types/lookup.js";
 import { isIdentitySequence } from "../../ddl/sequences.js";
 import { storedQueryOf } from "../../ddl/stored-queries.js";
 import { columnsNamedIn } from "../../ddl/text/stored-names.js";
@@ -58,7 +59,8 @@ function inheritanceFields({ kind }: TableConstraint, original: Constraint | und
 
 function ownFields(table: TableDefinition, constraint: TableConstraint): Fields {
   if (constraint.kind === "notNull") return {};
-  if (constraint.kind === "check") return { conbin: nodeTree([constraint.sql], table.oid) };
+  if (constraint.kind === "check")
+    return { conbin: nodeTree([constraint.sql], table.oid), connoinherit: constraint.noInherit };
   if (constraint.kind !== "foreignKey") {
     const { oid, deferral } = constraint.index;
     return {
@@ -194,11 +196,14 @@ function partEdges({ catalog }: Database, object: CatalogObject): Fields[] {
 }
 
 function extensionEdges(database: Database): Fields[] {
-  return database.all("extension").flatMap(({ oid, name }) =>
-    builtInFunctions()
+  return database.all("extension").flatMap(({ oid, name }) => [
+    ...builtInFunctions()
       .filter(({ schema }) => schema === name)
       .map((fn) => edge([CLASS.pg_proc, fn.oid], [CLASS.pg_extension, oid], "e")),
-  );
+    ...builtInTypes()
+      .filter((type) => (type.element ?? type).extension === name)
+      .map((type) => edge([CLASS.pg_type, type.oid], [CLASS.pg_extension, oid], "e")),
+  ]);
 }
 
 objectTable(

@@ -1,5 +1,12 @@
 // pg_proc, pg_aggregate and pg_language.
-import { aclColumn } from "../../../sql/access/acl.js";
+import type { ResolveContext } from "../../../planner/resolve-context.js";
+import { aclColumn, formatAcl } from "../../../sql/access/acl.js";
+import {
+  builtInFunction,
+  builtInLanguage,
+  changedAclOf,
+  type BuiltIn,
+} from "../../../sql/access/built-ins.js";
 import {
   inputParameters,
   type FunctionDefinition,
@@ -44,6 +51,11 @@ function signatureFields({ parameters, returns, returnsSet }: Signature): Fields
   };
 }
 
+function builtInAclColumn(scope: ResolveContext, object: BuiltIn): string[] | undefined {
+  const acl = changedAclOf(scope, object);
+  return acl && formatAcl(scope.catalog, acl);
+}
+
 /** An extension's functions are listed once it is installed. */
 function builtInRows({ scope }: Database, { oid, name, schema, fn }: BuiltInFunction): Fields[] {
   const pronamespace = librarySchema(schema, scope);
@@ -63,6 +75,7 @@ function builtInRows({ scope }: Database, { oid, name, schema, fn }: BuiltInFunc
       proparallel: fn?.needsSession ? "r" : "s",
       pronargdefaults: fn?.defaults?.length,
       prosrc: name,
+      proacl: fn && builtInAclColumn(scope, builtInFunction(fn)),
     },
   ];
 }
@@ -121,7 +134,7 @@ const supportOid = (fn: SupportFunction): number =>
 
 function userAggregateRows({ oid, aggregate }: FunctionDefinition): Fields[] {
   if (!aggregate) return [];
-  const { transition, final, finalTakesInputs, stateType, initial } = aggregate;
+  const { transition, final, finalTakesInputs, stateType, initial, moving } = aggregate;
   return [
     {
       aggfnoid: oid,
@@ -133,6 +146,14 @@ function userAggregateRows({ oid, aggregate }: FunctionDefinition): Fields[] {
       aggmfinalmodify: "r",
       aggtranstype: stateType.oid,
       agginitval: initial,
+      ...(moving && {
+        aggmtransfn: supportOid(moving.transition),
+        aggminvtransfn: supportOid(moving.inverse!),
+        aggmfinalfn: moving.final && supportOid(moving.final),
+        aggmfinalextra: moving.finalTakesInputs,
+        aggmtranstype: moving.stateType.oid,
+        aggminitval: moving.initial,
+      }),
     },
   ];
 }
@@ -155,12 +176,13 @@ catalogTable(
   2612,
   "pg_language",
   "oid, lanname, lanowner oid, lanispl bool, lanpltrusted bool, lanplcallfoid oid, laninline oid, lanvalidator oid, lanacl _aclitem",
-  () =>
+  ({ scope }) =>
     [...LANGUAGES].map(([lanname, oid]) => ({
       oid,
       lanname,
       lanowner: SUPERUSER_OID,
       lanispl: lanname === "plpgsql",
       lanpltrusted: lanname !== "internal",
+      lanacl: builtInAclColumn(scope, builtInLanguage(lanname)),
     })),
 );

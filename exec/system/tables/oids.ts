@@ -8,6 +8,7 @@ export const CLASS = {
   pg_authid: 1260,
   pg_database: 1262,
   pg_attrdef: 2604,
+  pg_cast: 2605,
   pg_constraint: 2606,
   pg_namespace: 2615,
   pg_rewrite: 2618,
@@ -27,6 +28,7 @@ const CLASS_BY_KIND: Record<CatalogObject["kind"], number> = {
   type: CLASS.pg_type,
   function: CLASS.pg_proc,
   extension: CLASS.pg_extension,
+  cast: CLASS.pg_cast,
 };
 
 export const classOf = (object: CatalogObject): number => CLASS_BY_KIND[object.kind];

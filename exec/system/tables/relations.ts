@@ -91,7 +91,8 @@ function classRow({ catalog, scope }: Database, relation: ListedRelation): Field
     relhastriggers:
       triggers.length > 0 || (table && table.foreignKeys.length + table.referencedBy.length > 0),
     relispopulated: table?.materialized?.populated ?? true,
-    relreplident: table ? "d" : "n",
+    relreplident: table ? (table.replicaIdentity?.letter ?? "d") : "n",
+    reloftype: table?.ofType,
     relacl: aclColumn(catalog, definition),
     reloptions: definition && "options" in definition ? optionList(definition.options) : undefined,
   };
@@ -200,6 +201,8 @@ function indexRow({ catalog }: Database, index: IndexDefinition): Fields {
     indnkeyatts: index.keys.length,
     indisunique: index.unique,
     indnullsnotdistinct: index.nullsNotDistinct,
+    indisclustered: table.clusteredOn === index.oid,
+    indisreplident: table.replicaIdentity?.index === index.oid,
     indisprimary: index.constraint === "primaryKey",
     indisexclusion: index.constraint === "exclusion",
     indimmediate: !index.deferral,

@@ -1,10 +1,12 @@
 // pg_type and the catalogs about types.
 import { aclColumn } from "../../../sql/access/acl.js";
-import { BUILT_IN_SCHEMAS } from "../../../sql/catalog/definitions.js";
+import { BUILT_IN_SCHEMAS, FIRST_USER_OID } from "../../../sql/catalog/definitions.js";
 import { collationOid, COLLATIONS } from "../../../sql/catalog/collations.js";
-import { isTypeOwner, typeOf, type TypeOwner } from "../../../sql/catalog/user-types.js";
+import { arrayTypeName, isTypeOwner, typeOf, type TypeOwner } from "../../../sql/catalog/user-types.js";
+import { schemaOfType } from "../../../sql/catalog/visibility.js";
 import { allCasts } from "../../../sql/core/cast.js";
 import type { SqlType } from "../../../sql/core/type.js";
+import { BUILT_IN_RANGES } from "../../../sql/ranges/types.js";
 import { arrayOf } from "../../../sql/types/array.js";
 import { builtInTypes } from "../../../sql/types/lookup.js";
 import { truncateName } from "../../../sql/types/text.js";
@@ -36,6 +38,7 @@ export function storageOf(type: SqlType): { byValue: boolean; alignment: string;
 function letterOf(type: SqlType): string {
   if (type.base) return "d";
   if (type.category === "P" || type.category === "X" || type.element?.category === "P") return "p";
+  if (type.subtype?.subtype && type.oid < FIRST_USER_OID) return "m";
   return type.fields ? "c" : type.subtype ? "r" : type.category === "E" ? "e" : "b";
 }
 
@@ -91,12 +94,18 @@ objectTable(
   typmodout regproc, typanalyze regproc, typalign char, typstorage char, typnotnull bool, typbasetype oid,
   typtypmod int4, typndims int4, typcollation oid, typdefaultbin pg_node_tree, typdefault text, typacl _aclitem`,
   (database) => [
-    ...(database.hasBuiltIns ? builtInTypes() : []).map((type) => typeRow(type)),
+    ...(database.hasBuiltIns ? builtInTypes() : []).flatMap((type) => {
+      const typnamespace = schemaOfType(database.scope, type);
+      return typnamespace ? { ...typeRow(type), typnamespace } : [];
+    }),
     ...database.objects.filter(isTypeOwner).flatMap((owner) => [
       Object.assign(typeRow(typeOf(owner), owner), ownFields(database, owner), {
         typacl: owner.kind === "type" ? aclColumn(database.catalog, owner) : null,
       }),
-      typeRow(arrayOf(typeOf(owner)), owner),
+      {
+        ...typeRow(arrayOf(typeOf(owner)), owner),
+        typname: truncateName(arrayTypeName(database.catalog, owner)),
+      },
     ]),
   ],
 );
@@ -117,9 +126,19 @@ catalogTable(
   "pg_range",
   "rngtypid oid, rngsubtype oid, rngmultitypid oid?, rngcollation oid, rngsubopc oid, rngcanonical regproc, rngsubdiff regproc",
   (database) =>
-    [...builtInTypes(), ...database.all("type").map(typeOf)].flatMap(({ oid, subtype }) =>
+    [
+      ...BUILT_IN_RANGES,
+      ...database.all("type").map((type) => ({ range: typeOf(type), multirange: undefined })),
+    ].flatMap(({ range: { oid, subtype }, multirange }) =>
       subtype
-        ? [{ rngtypid: oid, rngsubtype: subtype.oid, rngsubopc: operatorClassOf("btree", subtype).oid }]
+        ? [
+            {
+              rngtypid: oid,
+              rngsubtype: subtype.oid,
+              rngmultitypid: multirange?.oid,
+              rngsubopc: operatorClassOf("btree", subtype).oid,
+            },
+          ]
         : [],
     ),
 );
@@ -127,17 +146,28 @@ catalogTable(
 const FIRST_CAST_OID = 10000;
 
 catalogTable(
-  2605,
+  CLASS.pg_cast,
   "pg_cast",
   "oid, castsource oid, casttarget oid, castfunc oid, castcontext char, castmethod char",
-  () =>
-    allCasts().map(({ from, to, context, fn }, position) => ({
+  (database) => [
+    ...allCasts().map(({ from, to, context, fn }, position) => ({
       oid: FIRST_CAST_OID + position,
       castsource: from.oid,
       casttarget: to.oid,
       castcontext: context[0],
       castmethod: fn ? "f" : "b",
     })),
+    ...database
+      .all("cast")
+      .map((cast) => ({
+        oid: cast.oid,
+        castsource: cast.source,
+        casttarget: cast.target,
+        castfunc: cast.function,
+        castcontext: cast.context[0],
+        castmethod: cast.function ? "f" : "i",
+      })),
+  ],
 );
 
 function collationsIn(database: Database): string[] {

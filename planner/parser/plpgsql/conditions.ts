@@ -90,6 +90,7 @@ export function readDiagnostics(reader: Reader): Command {
   reader.expect("diagnostics");
   const items = reader.list(() => {
     const target = reader.target();
+    if (target.path.length === 0) reader.scalarTargets.push(target.variable);
     if (!reader.accept(":=")) reader.expect("=");
     const item = reader.name();
     if ((stacked ? STACKED_ITEMS : CURRENT_ITEMS).includes(item)) return { target, item };

@@ -29,6 +29,8 @@ export function parseBody(text: string, heading: Heading): Body {
       slotCount: reader.slotCount,
       writesAtCursors: reader.writesAtCursors,
       shadowed: reader.shadowed,
+      scalarTargets: reader.scalarTargets,
+      returnsSet: heading.returns === "set",
       mayEndTransaction: reader.mayEndTransaction,
       conflicts,
     };

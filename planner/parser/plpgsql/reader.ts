@@ -17,6 +17,7 @@ export class Reader extends Tokens {
   mayEndTransaction = false;
   writesAtCursors = false;
   readonly shadowed: string[] = [];
+  readonly scalarTargets: Variable[] = [];
   #depth = 0;
 
   constructor(

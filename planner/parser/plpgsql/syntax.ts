@@ -149,6 +149,9 @@ export interface Body {
   readonly writesAtCursors: boolean;
   /** The names of the variables that hide others. */
   readonly shadowed: readonly string[];
+  /** The variables that GET DIAGNOSTICS assigns as a whole. */
+  readonly scalarTargets: readonly Variable[];
+  readonly returnsSet: boolean;
   /** Whether it has a statement that might end the transaction, itself or in a procedure that it calls. */
   readonly mayEndTransaction: boolean;
   /** What a name means that is both a variable's and a column's. */

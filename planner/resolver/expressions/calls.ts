@@ -7,6 +7,7 @@ import { baseType } from "../../../sql/core/type.js";
 import { ROW_FILLERS } from "../../../sql/json/to-sql.js";
 import { rangeConstructor } from "../../../sql/ranges/index.js";
 import { arrayOf } from "../../../sql/types/array.js";
+import { int4 } from "../../../sql/types/integer.js";
 import { unknown } from "../../../sql/types/pseudo.js";
 import { record } from "../../../sql/types/record.js";
 import { text } from "../../../sql/types/text.js";
@@ -27,7 +28,7 @@ import { findType } from "../names/types.js";
 import { addSetCall } from "../query/set-calls.js";
 import { inferredResult } from "../routines/body.js";
 import { inlined } from "../routines/inlining.js";
-import { userFunctionOf } from "../routines/user-functions.js";
+import { AggregateUse, userFunctionOf } from "../routines/user-functions.js";
 import { collectRows, spreadVariadic } from "../runtime-functions.js";
 import type { Scope } from "../scope.js";
 import { coerceImplicitly, constrainParts, tryCoerce } from "../typing/coerce.js";
@@ -88,7 +89,7 @@ function findCallee(written: WrittenCall, scope: Scope, plainSyntax: boolean): B
     const cast = asCast(written, scope);
     if (cast) return cast;
   }
-  const matches = matchesFor(written, candidates);
+  const matches = matchesFor(written, candidates, scope.state.userCasts);
   if (matches.length === 1 && userFunctionOf(matches[0].fn)?.isProcedure) {
     throw wrongObjectType(
       `${signatureOf(written)} is a procedure`,
@@ -184,6 +185,14 @@ export function checkPlainSyntax(syntax: FuncCall): void {
   }
 }
 
+function aggregateUse(rows: Expr, { level }: Scope): number {
+  const windowCall = level.windowCalls.find(({ column }) => rows.kind === "Column" && column.id === rows.id);
+  if (!windowCall) return AggregateUse.group;
+  return windowCall.window.frame.start.kind === "unbounded"
+    ? AggregateUse.growingWindow
+    : AggregateUse.movingWindow;
+}
+
 /** `uses` was made before the arguments were resolved. */
 export function finishCall(syntax: FuncCall, bound: BoundCall, uses: UseTracker, scope: Scope): Expr {
   const { fn } = bound;
@@ -191,7 +200,7 @@ export function finishCall(syntax: FuncCall, bound: BoundCall, uses: UseTracker,
   if (definition?.aggregate) {
     const collecting = { fn: collectRows, args: bound.args, returns: arrayOf(makeRow(bound.args).type) };
     const rows = (syntax.over ? addWindowCall : addAggregate)(syntax, collecting, uses, scope);
-    return call(fn as ScalarFunction, [rows], bound.returns);
+    return call(fn as ScalarFunction, [rows, constant(int4, aggregateUse(rows, scope))], bound.returns);
   }
   const spread = syntax.func_variadic && fn.variadic && !definition;
   if (spread && fn.kind !== "scalar")

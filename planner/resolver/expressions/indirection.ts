@@ -9,6 +9,7 @@ import {
 import { nameByte } from "../../../sql/catalog/name-bytes.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import { baseType } from "../../../sql/core/type.js";
+import { hstoreValue } from "../../../sql/extensions/hstore/functions.js";
 import { int4 } from "../../../sql/types/integer.js";
 import { record } from "../../../sql/types/record.js";
 import { text } from "../../../sql/types/text.js";
@@ -106,6 +107,11 @@ function subscripted(
   const { type, typmod } = container;
   if (type.name === "jsonb")
     return applyOperator(["#>"], container, resolveJsonbPath(subscripts, scope), scope, location);
+  if (type.extension === "hstore" && subscripts.length === 1 && !subscripts[0].is_slice)
+    return call(hstoreValue, [
+      container,
+      coerceArgument(resolveExpression(subscripts[0].uidx!, scope), text, "a subscript", scope),
+    ]);
   if (type.name === "name" && subscripts.length === 1 && !subscripts[0].is_slice) {
     const index = coerceArgument(resolveExpression(subscripts[0].uidx!, scope), int4, "a subscript", scope);
     return call(nameByte, [container, index]);

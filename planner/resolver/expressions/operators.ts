@@ -42,10 +42,11 @@ function findOperator(
   const typed = actual.find((type) => type !== unknown) ?? unknown;
   const assumed = actual.includes(unknown) ? actual.map(() => baseType(typed)) : actual;
   const exact = exactMatch(candidates, assumed);
-  const matches = exact ? [exact] : bestMatches(candidates, actual);
+  const matches = exact ? [exact] : bestMatches(candidates, actual, scope.state.userCasts);
   if (matches.length !== 1) throw noSuchOperator(name, actual, matches.length > 1, location);
 
   const [{ fn }] = matches;
+  scope.state.requirements.callBuiltIn(fn);
   const bindings = bindPolymorphic(fn.args, actual)!;
   const types = fn.args.map((type) => concreteType(type, bindings));
   const comparesRows = fn.comparison && types[0] === record;

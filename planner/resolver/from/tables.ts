@@ -99,7 +99,7 @@ export function scanTable(
     stored,
     columns,
     plan: extended(table.partitioning && !isOnly ? scanPartitions(table, stored, scope) : scan, conversions),
-    range: relationRange(table, columns.map(columnRef), alias),
+    range: { ...relationRange(table, columns.map(columnRef), alias), stored: stored.map(columnRef) },
   };
 }
 

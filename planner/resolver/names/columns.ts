@@ -1,21 +1,18 @@
 // Column references: the innermost query that has the name wins.
 import type { ColumnRef, Node } from "@pgsql/types";
-import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
+import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import { baseType } from "../../../sql/core/type.js";
-import { oid } from "../../../sql/types/integer.js";
 import { fieldsOf } from "../../parser/nodes.js";
-import { chosenLeaf } from "../../partitions/routing.js";
 import type { Expr } from "../../plan/expr.js";
-import { constant, nullWith } from "../build.js";
+import { nullWith } from "../build.js";
 import { CLAUSES } from "../clause.js";
 import { notAllowed } from "../errors.js";
 import { callOnRow } from "../expressions/calls.js";
 import { fieldValue, makeRow } from "../expressions/rows.js";
 import type { Range, RangeColumn, Scope } from "../scope.js";
 import { checkDatabaseName, findSchema, tooManyDottedNames } from "./schemas.js";
+import { systemColumn } from "./system-columns.js";
 import { variableValue } from "./variables.js";
-
-const ROW_VERSION_COLUMNS = new Set(["ctid", "xmin", "xmax", "cmin", "cmax"]);
 
 export const endsWithStar = (parts: readonly Node[] | undefined): boolean =>
   fieldsOf(parts?.at(-1), "A_Star") !== undefined;
@@ -151,13 +148,9 @@ function columnOfRange(
     if (found) throw ambiguousColumn(name, location);
     found = column;
   }
-  if (found || !range.relation) return found;
-  if (ROW_VERSION_COLUMNS.has(name)) throw unsupported(`system column "${name}"`, { location });
-  if (name !== "tableoid") return undefined;
-  const table = scope.context.catalog.get(range.relation.oid);
-  const holder =
-    table?.kind === "table" ? chosenLeaf(table, range, scope) : constant(oid, range.relation.oid);
-  return { name, value: whenPresent(range, holder) };
+  if (found) return found;
+  const value = systemColumn(range, name, scope, location);
+  return value && { name, value: whenPresent(range, value) };
 }
 
 const whenPresent = ({ witness }: Range, value: Expr): Expr => (witness ? nullWith(witness, value) : value);

@@ -25,6 +25,7 @@ import { resolveStoredExpression } from "../stored-text.js";
 import { coerce, settle } from "../typing/coerce.js";
 import { arrayTypeOf } from "../typing/kinds.js";
 import { bestMatches, exactMatch, type Candidate } from "../typing/overloads.js";
+import type { UserCasts } from "../typing/pathways.js";
 import { bindPolymorphic, concreteType } from "../typing/polymorphic.js";
 import { librarySchema, schemasToSearch } from "./schemas.js";
 
@@ -121,12 +122,13 @@ export function candidatesFor(written: WrittenCall, { context }: Scope): Functio
 export function matchesFor(
   { args }: WrittenCall,
   candidates: readonly FunctionCandidate[],
+  casts?: UserCasts,
 ): readonly FunctionCandidate[] {
   const actual = args.map(({ type }) => type);
   const exact = exactMatch(candidates, actual);
   return exact
     ? candidates.filter((candidate) => sameTypes(candidate, exact))
-    : bestMatches(candidates, actual);
+    : bestMatches(candidates, actual, casts);
 }
 
 /** The arguments that a call leaves out of a user's function. Their types count towards polymorphic ones. */
@@ -146,6 +148,7 @@ export function bindCall(
 ): BoundCall {
   const definition = userFunctionOf(fn);
   if (definition) scope.state.requirements.call(definition.oid);
+  else scope.state.requirements.callBuiltIn(fn);
   const given = written.args.map((value, index) => ({
     value,
     type: types[index],

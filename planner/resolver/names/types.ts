@@ -1,7 +1,6 @@
 // Types by name, with their modifiers.
 import type { Node, TypeName } from "@pgsql/types";
-import { BUILT_IN_SCHEMAS } from "../../../sql/catalog/definitions.js";
-import { userTypeNamed } from "../../../sql/catalog/user-types.js";
+import { typeInSchema } from "../../../sql/catalog/visibility.js";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import type { SqlType, Typed } from "../../../sql/core/type.js";
 import { arrayOf } from "../../../sql/types/array.js";
@@ -39,10 +38,7 @@ export function findType(
 ): SqlType | undefined {
   const name = names.at(-1)!;
   for (const schema of schemasToSearch(names, context, location)) {
-    const type =
-      schema === BUILT_IN_SCHEMAS.pg_catalog
-        ? builtInTypeNamed(name)
-        : userTypeNamed(context.catalog, schema, name);
+    const type = typeInSchema(context, schema, name);
     if (type) return type;
   }
   return undefined;

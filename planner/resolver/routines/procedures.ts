@@ -22,7 +22,7 @@ export interface ResolvedCall extends ResolvedQuery {
 export function resolveProcedureCall({ funccall }: CallStmt, outer: Scope): ResolvedCall {
   const scope = outer.in("callArgument");
   const written = { ...resolveArguments(funccall!, scope), isProcedure: true };
-  const matches = matchesFor(written, candidatesFor(written, scope));
+  const matches = matchesFor(written, candidatesFor(written, scope), scope.state.userCasts);
   if (matches.length !== 1) throw noSuchFunction(written, matches.length > 1);
   const [{ fn, positions }] = matches;
   const definition = userFunctionOf(fn);

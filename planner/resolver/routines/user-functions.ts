@@ -23,8 +23,10 @@ import { anyarray, anycompatible, anycompatiblearray, anyelement } from "../../.
 export type Invocation = (environment: Environment, args: readonly Value[]) => Task<Value[]>;
 export type Language = (definition: FunctionDefinition, site: CallSite) => Invocation;
 
-/** What runs an aggregate from CREATE AGGREGATE. Its one argument is an array of the rows to aggregate. */
+/** What runs an aggregate from CREATE AGGREGATE. It takes an array of the rows to aggregate, and an `AggregateUse`. */
 export const AGGREGATE_LANGUAGE = "aggregate";
+
+export const AggregateUse = { group: 0, growingWindow: 1, movingWindow: 2 } as const;
 
 const languages = new Map<string, Language>();
 const forms = new WeakMap<FunctionDefinition, AnyFunction>();

@@ -3,16 +3,18 @@ import type { CastContext } from "../../../sql/core/cast.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import { functionWithSignature, ScalarFunction } from "../../../sql/core/function.js";
 import { baseType, type SqlType, type Typed } from "../../../sql/core/type.js";
-import { FIRST_USER_OID } from "../../../sql/catalog/definitions.js";
+import { type CastDefinition, FIRST_USER_OID } from "../../../sql/catalog/definitions.js";
 import { bool } from "../../../sql/types/boolean.js";
 import { int4 } from "../../../sql/types/integer.js";
 import { applyModifier } from "../../../sql/types/modifier.js";
 import { unknown } from "../../../sql/types/pseudo.js";
 import { text } from "../../../sql/types/text.js";
+import { castThroughText } from "../../../sql/types/through-text.js";
 import { columnRef, type Call, type Expr } from "../../plan/expr.js";
 import { call, constant, nullWith, plain, relabel, sharing } from "../build.js";
 import { datatypeMismatch } from "../errors.js";
 import { fieldValues, makeRow, rowItems } from "../expressions/rows.js";
+import { callableForm } from "../routines/user-functions.js";
 import type { Scope } from "../scope.js";
 import { checkDomain, holdsDomains } from "./domains.js";
 import { baseOf, isAnonymousRecord } from "./kinds.js";
@@ -128,7 +130,8 @@ function constrainBase(value: Expr, context: CastContext, scope: Scope): Expr {
 
 function convert(expr: Expr, target: Typed, context: CastContext, scope: Scope): Expr | undefined {
   const { type } = target;
-  const pathway = findPathway(expr.type, type, context);
+  const pathway = findPathway(expr.type, type, context, scope.state.userCasts);
+  scope.state.requirements.castBuiltIn(baseType(expr.type), type);
   const value = relabel(expr, baseOf(expr));
   switch (pathway?.kind) {
     case undefined:
@@ -139,6 +142,8 @@ function convert(expr: Expr, target: Typed, context: CastContext, scope: Scope):
       return value.type === type ? value : relabel(value, plain(type));
     case "call":
       return constrainParts(folded(call(pathway.fn, [settle(value, scope)], type), scope), context, scope);
+    case "user":
+      return applyUserCast(pathway.cast, value, target, context, scope);
     case "elements":
       return mapElements(value, plain(type), scope, (element) =>
         coerce(element, plain(type.element!), context, scope),
@@ -146,6 +151,26 @@ function convert(expr: Expr, target: Typed, context: CastContext, scope: Scope):
     case "fields":
       return convertRow(value, type, context, scope);
   }
+}
+
+function applyUserCast(
+  cast: CastDefinition,
+  value: Expr,
+  { type, typmod }: Typed,
+  context: CastContext,
+  scope: Scope,
+): Expr {
+  scope.state.dependencies.add(cast.oid);
+  if (!cast.function)
+    return constrainParts(call(castThroughText(value.type, type), [value], type), context, scope);
+  const fn = callableForm(scope.context.catalog.expect("function", cast.function)) as ScalarFunction;
+  scope.state.dependencies.add(cast.function);
+  const args = [
+    relabel(value, plain(fn.args[0])),
+    constant(int4, typmod),
+    constant(bool, context === "explicit"),
+  ];
+  return relabel(call(fn, args.slice(0, fn.args.length), fn.returns), plain(type));
 }
 
 function mapElements(array: Expr, result: Typed, scope: Scope, map: (element: Expr) => Expr): Expr {

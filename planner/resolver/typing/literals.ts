@@ -1,6 +1,7 @@
 // Literals: numbers get a type from their spelling, and strings from their use.
 import type { A_Const } from "@pgsql/types";
 import { isDeepStrictEqual } from "node:util";
+import { holderOf } from "../../../sql/catalog/cross-references.js";
 import { DEFAULT_ENVIRONMENT, type Environment } from "../../../sql/core/environment.js";
 import { SqlError, unsupported } from "../../../sql/core/errors.js";
 import type { Typed } from "../../../sql/core/type.js";
@@ -72,9 +73,9 @@ export function readLiteral(literal: Constant, target: Typed, scope: Scope): Exp
   );
   if (type.textIo === "stable" && !meansAlways(target, spelling, value)) return atRunTime();
   // It names a catalog object, as a regclass does.
-  if (type.textIo === "needsSession" && typeof value === "number" && scope.context.catalog.get(value)) {
-    scope.state.dependencies.add(value);
-  }
+  const named =
+    type.textIo === "needsSession" && typeof value === "number" && holderOf(scope.context.catalog, value);
+  if (named) scope.state.dependencies.add(named.oid);
   return constant(type, value);
 }
 

@@ -1,7 +1,7 @@
 // Choosing among the functions or operators of one name, by the rules of PostgreSQL's "Type Conversion" chapter.
 import { baseType, type SqlType } from "../../../sql/core/type.js";
 import { unknown } from "../../../sql/types/pseudo.js";
-import { canCoerce } from "./pathways.js";
+import { canCoerce, type UserCasts } from "./pathways.js";
 import { bindPolymorphic, isPolymorphic } from "./polymorphic.js";
 
 export interface Candidate {
@@ -16,8 +16,8 @@ export function exactMatch<C extends Candidate>(
   return candidates.find(({ types }) => types.every((type, index) => type === actual[index]));
 }
 
-function accepts({ types }: Candidate, actual: readonly SqlType[]): boolean {
-  const castable = types.every((type, index) => isPolymorphic(type) || canCoerce(actual[index], type));
+function accepts({ types }: Candidate, actual: readonly SqlType[], casts?: UserCasts): boolean {
+  const castable = types.every((type, index) => isPolymorphic(type) || canCoerce(actual[index], type, casts));
   return castable && bindPolymorphic(types, actual) !== undefined;
 }
 
@@ -25,8 +25,9 @@ function accepts({ types }: Candidate, actual: readonly SqlType[]): boolean {
 export function bestMatches<C extends Candidate>(
   candidates: readonly C[],
   argTypes: readonly SqlType[],
+  casts?: UserCasts,
 ): readonly C[] {
-  let remaining: readonly C[] = candidates.filter((candidate) => accepts(candidate, argTypes));
+  let remaining: readonly C[] = candidates.filter((candidate) => accepts(candidate, argTypes, casts));
   const actual = argTypes.map(baseType);
   for (const narrow of [mostExact, mostPreferred, byCategoryOfUnknowns, assumingOneType]) {
     if (remaining.length <= 1) break;

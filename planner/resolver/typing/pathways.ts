@@ -1,4 +1,5 @@
 // Whether, and how, values of one type become another's.
+import type { CastDefinition } from "../../../sql/catalog/definitions.js";
 import { findCast, type CastContext } from "../../../sql/core/cast.js";
 import type { ScalarFunction } from "../../../sql/core/function.js";
 import { baseType, type SqlType } from "../../../sql/core/type.js";
@@ -11,11 +12,20 @@ export type Pathway =
   | { readonly kind: "relabel" | "elements" | "fields" }
   /** The target is `record`, which any row already is. */
   | { readonly kind: "keep" }
-  | { readonly kind: "call"; readonly fn: ScalarFunction };
+  | { readonly kind: "call"; readonly fn: ScalarFunction }
+  | { readonly kind: "user"; readonly cast: CastDefinition };
+
+/** Those from CREATE CAST. */
+export type UserCasts = readonly CastDefinition[];
 
 const STRENGTH: Readonly<Record<CastContext, number>> = { implicit: 0, assignment: 1, explicit: 2 };
 
-export function findPathway(source: SqlType, target: SqlType, context: CastContext): Pathway | undefined {
+export function findPathway(
+  source: SqlType,
+  target: SqlType,
+  context: CastContext,
+  casts: UserCasts = [],
+): Pathway | undefined {
   const from = baseType(source);
   const to = baseType(target);
   if (from === to) return { kind: "relabel" };
@@ -25,8 +35,10 @@ export function findPathway(source: SqlType, target: SqlType, context: CastConte
     if (STRENGTH[cast.context] > STRENGTH[context]) return undefined;
     return cast.fn ? { kind: "call", fn: cast.fn } : { kind: "relabel" };
   }
+  const own = casts.find((each) => each.source === from.oid && each.target === to.oid);
+  if (own) return STRENGTH[own.context] > STRENGTH[context] ? undefined : { kind: "user", cast: own };
   if (from.element && to.element) {
-    const elements = findPathway(from.element, to.element, context);
+    const elements = findPathway(from.element, to.element, context, casts);
     if (elements) return elements.kind === "keep" ? elements : { kind: "elements" };
   }
   if (to === record && isRowType(from)) return { kind: "keep" };
@@ -40,6 +52,8 @@ export function findPathway(source: SqlType, target: SqlType, context: CastConte
   return throughText ? { kind: "call", fn: castThroughText(from, to) } : undefined;
 }
 
-export function canCoerce(from: SqlType, to: SqlType, context: CastContext = "implicit"): boolean {
-  return from === to || from === unknown || to === any || findPathway(from, to, context) !== undefined;
+export function canCoerce(from: SqlType, to: SqlType, casts?: UserCasts): boolean {
+  return (
+    from === to || from === unknown || to === any || findPathway(from, to, "implicit", casts) !== undefined
+  );
 }

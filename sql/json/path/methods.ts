@@ -24,6 +24,7 @@ import {
   type Item,
   type ItemContext,
 } from "./items.js";
+import { objectId } from "./object-ids.js";
 import { PathError } from "./tree.js";
 
 export interface Call extends ItemContext {
@@ -146,10 +147,9 @@ const toDateTime = (type: SqlType): Method => ({
   },
 });
 
-/** An object's id is where its text first occurs in the document, so equal objects share one. */
 function keyValuePairs(item: Item, { name, document }: Call): Item[] {
   if (!isKind(item, "object")) throw misapplied(SqlState.sqlJsonObjectNotFound, name, "an object");
-  const id = String(document.indexOf(item));
+  const id = String(objectId(document, item));
   return membersOf(item).map(([key, value]) =>
     writeObject(['"id"', '"key"', '"value"'], [id, encodeString(key), value]),
   );
