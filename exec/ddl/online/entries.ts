@@ -19,21 +19,28 @@ export class Entries {
     readonly ddl: Ddl,
     index: SecondaryIndex,
     private readonly program: Program,
+    private readonly anchor: DataAccess,
     readonly progress: SchemaChangeProgress,
   ) {
     this.layout = index.secondary.layout;
     this.tableLayout = ddl.table(index.table).layout;
   }
 
-  static *of(ddl: Ddl, index: SecondaryIndex, progress: SchemaChangeProgress): Task<Entries> {
+  /** `anchor` is an open view from `openView`, which keeps all later versions readable. */
+  static *of(
+    ddl: Ddl,
+    index: SecondaryIndex,
+    anchor: DataAccess,
+    progress: SchemaChangeProgress,
+  ): Task<Entries> {
     const table = ddl.table(index.table);
     const program = yield* planRows(ddl, table, index.secondary.sources, index.predicateSql);
-    return new Entries(ddl, index, program, progress);
+    return new Entries(ddl, index, program, anchor, progress);
   }
 
   /** A view of all that has been committed. */
   now(): Task<DataAccess> {
-    return this.ddl.statement.access.nextCommand(true);
+    return this.anchor.nextCommand(true);
   }
 
   /** `ranges` are of the table's keys. */
@@ -72,9 +79,14 @@ function beginBeside({ session }: Ddl, staleness: Staleness, lockTimeoutMs: numb
   });
 }
 
-/** Fails with 72000 if the versions have expired. The caller closes the view. */
-export function* viewAt(ddl: Ddl, timestamp: number): Task<DataAccess> {
-  const transaction = beginBeside(ddl, { kind: "readTimestamp", timestamp }, 0);
+/**
+ * A view that stays where it is, while the statement's own moves on with each phase. The caller closes it.
+ * Fails with 72000 if the versions have expired.
+ */
+export function* openView(ddl: Ddl, timestamp?: number): Task<DataAccess> {
+  const staleness: Staleness =
+    timestamp === undefined ? { kind: "strong" } : { kind: "readTimestamp", timestamp };
+  const transaction = beginBeside(ddl, staleness, 0);
   try {
     return yield* transaction.startStatement();
   } finally {

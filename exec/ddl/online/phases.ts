@@ -16,7 +16,7 @@ import type { DataAccess, TableLockMode } from "../../engine.js";
 import { SchemaChangeProgress } from "../../system/tables/progress.js";
 import type { Ddl } from "../context.js";
 import { explainDuplicate, putIndex, removeIndex, withNewLayout } from "../tables/rewrite.js";
-import { Entries, viewAt } from "./entries.js";
+import { Entries, openView } from "./entries.js";
 import { load } from "./load.js";
 import { backfill, removeStaleEntries } from "./reconcile.js";
 
@@ -27,6 +27,8 @@ const hasCode = (error: unknown, ...codes: string[]): boolean =>
   error instanceof SqlError && codes.includes(error.code);
 
 class Transition {
+  /** From the beginning of the load, or after a restart from its end. */
+  #anchor: DataAccess | undefined;
   /** The view whose entries the load left in the index. */
   #loaded: DataAccess | undefined;
 
@@ -56,7 +58,7 @@ class Transition {
         }
       }
     } finally {
-      this.#loaded?.close();
+      this.#anchor?.close();
     }
   }
 
@@ -77,8 +79,9 @@ class Transition {
       removeIndex(ddl, index);
       return yield* ddl.publish();
     }
-    const loaded = (this.#loaded ??= yield* viewAt(ddl, loadedAt!));
-    const entries = yield* Entries.of(ddl, index, progress);
+    const anchor = (this.#anchor ??= yield* openView(ddl, loadedAt));
+    const loaded = this.#loaded ?? anchor;
+    const entries = yield* Entries.of(ddl, index, anchor, progress);
     if (phase === "deleteOnly") {
       yield* this.#outwait(index, "share", "delete-only: waiting for writers");
       yield* removeStaleEntries(entries, loaded);
@@ -96,8 +99,9 @@ class Transition {
   }
 
   *#load(index: SecondaryIndex): Task {
-    this.#loaded?.close();
-    this.#loaded = yield* load(yield* Entries.of(this.ddl, index, this.progress));
+    this.#anchor?.close();
+    this.#anchor = yield* openView(this.ddl);
+    this.#loaded = yield* load(yield* Entries.of(this.ddl, index, this.#anchor, this.progress));
     yield* this.#enter(index, { phase: "deleteOnly", loadedAt: this.#loaded.timestamp });
   }
 
