@@ -15,6 +15,19 @@ const ESCALATION_LOCKS = 16_384;
 /** A range would save little for a batch of less than this share of that, and could shut out many rows. */
 const MIN_ESCALATED_SHARE = 1 / 256;
 
+function escalatedLock(
+  space: LockSpace,
+  owner: Participant,
+  mode: LockMode,
+  command: number,
+  span: KeyRange,
+): Lock {
+  const lock = new Lock(space, owner, mode, command, span.start);
+  lock.range = span;
+  lock.isEscalated = true;
+  return lock;
+}
+
 export class RowLocks {
   readonly #spaces = new Map<number, LockSpace>();
 
@@ -26,6 +39,22 @@ export class RowLocks {
   shouldEscalate(participant: Participant, count: number): boolean {
     const limit = this.escalationLocks;
     return count >= limit * MIN_ESCALATED_SHARE && participant.locks.length + count > limit;
+  }
+
+  hasManyLocks(participant: Participant): boolean {
+    return participant.locks.length >= this.escalationLocks;
+  }
+
+  /** For a range that holds only the keys that are wanted. It is refused if any is contended, so that waits keep their order. */
+  tryLockAll(
+    participant: Participant,
+    { command, index }: RowsRequest,
+    mode: LockMode,
+    span: KeyRange,
+  ): boolean {
+    const space = this.spaceOf(index);
+    const range = escalatedLock(space, participant, mode, command, span);
+    return space.waiters.length === 0 && space.namesLockedAgainst(range).size === 0 && space.tryLock(range);
   }
 
   spaceOf(index: IndexLayout): LockSpace {
@@ -53,13 +82,11 @@ export class RowLocks {
     keys: () => readonly Key[],
   ): Task<boolean> {
     const space = this.spaceOf(index);
-    const range = new Lock(space, participant, mode, command, span.start);
-    range.range = span;
-    range.isEscalated = true;
+    const range = escalatedLock(space, participant, mode, command, span);
     let waited = !space.tryLock(range);
     if (waited) yield* this.waitFor(range, participant, view);
 
-    const leftOut = space.namesLockedAgainst(range);
+    const leftOut = range.leftOut!;
     if (leftOut.size === 0) return waited;
     for (const key of keys().filter((candidate) => leftOut.has(candidate))) {
       const request = new Lock(space, participant, mode, command, key);

@@ -3,14 +3,14 @@
 import { keysOf } from "../../exec/dml/rows.js";
 import type { IndexLayout } from "../../sql/catalog/layout.js";
 import type { Row } from "../../sql/core/value.js";
-import { rowAt } from "../../sql/data/batch.js";
-import type { Key } from "../../sql/data/key.js";
+import { BATCH_ROWS, rowAt } from "../../sql/data/batch.js";
+import { ALL_KEYS, encodeKey, type Key } from "../../sql/data/key.js";
 import { Wait, type Task } from "../../sql/tasks/task.js";
 import type { Duplicate, Store } from "../../storage/store.js";
 import { lockNotAvailable } from "../errors.js";
 import { Lock } from "../locks/lock-space.js";
 import { ROW_MODES, type LockMode } from "../locks/modes.js";
-import { spanOfKeys, spanOfRows } from "./batch-keys.js";
+import { exactSpanOfRows, spanOfKeys, spanOfRows } from "./batch-keys.js";
 import type { Participant } from "./participant.js";
 import type { LockReply, LockRequest, View, WriteReply, WriteRequest } from "./protocol.js";
 import type { RowLocks } from "./row-locks.js";
@@ -18,6 +18,9 @@ import type { RowLocks } from "./row-locks.js";
 const WRITTEN: WriteReply = { contention: "none", duplicate: undefined };
 const WRITTEN_AFTER_WAIT: WriteReply = { contention: "waited", duplicate: undefined };
 const ROW_IS_NEWER: WriteReply = { contention: "newer", duplicate: undefined };
+
+/** For fewer, it does not pay to ask whether one range could lock them. */
+const MIN_RANGE_ROWS = 32;
 
 const modeOf = ({ operation }: WriteRequest): LockMode =>
   operation === "update" ? ROW_MODES.noKeyUpdate : ROW_MODES.update;
@@ -30,10 +33,11 @@ export class RowWriter {
 
   write(participant: Participant, request: WriteRequest): Task<WriteReply> {
     participant.hasLocked = true;
-    const isBulk =
-      participant.unflushed?.has(request.index.id) ||
-      this.locks.shouldEscalate(participant, request.rows.count);
-    return isBulk ? this.#writeBulk(participant, request) : this.#writeRows(participant, request);
+    const { index, rows } = request;
+    const isAppending = participant.unflushed?.has(index.id) ?? false;
+    if (rows.count < MIN_RANGE_ROWS && !isAppending && !this.locks.hasManyLocks(participant))
+      return this.#writeRows(participant, request);
+    return this.#writeMany(participant, request, isAppending);
   }
 
   *flush(participant: Participant): Task<Duplicate | undefined> {
@@ -73,9 +77,13 @@ export class RowWriter {
     return { contention: isNewer ? "newer" : waited ? "waited" : "none", locked, rows };
   }
 
-  *#writeRows(participant: Participant, request: WriteRequest): Task<WriteReply> {
+  /** Undefined if it met a newer row, and otherwise whether it waited. */
+  *#lockEach(
+    participant: Participant,
+    request: WriteRequest,
+    keys: readonly Key[],
+  ): Task<boolean | undefined> {
     const { view, command, index, operation, rows } = request;
-    const keys = keysOf(index, rows);
     const space = this.locks.spaceOf(index);
     let waited = false;
     for (let row = 0; row < keys.length; row++) {
@@ -86,8 +94,16 @@ export class RowWriter {
         waited = true;
         yield* this.locks.waitFor(lock, participant, view);
       }
-      if (operation !== "insert" && this.#isNewer(view, index, keys[row])) return ROW_IS_NEWER;
+      if (operation !== "insert" && this.#isNewer(view, index, keys[row])) return undefined;
     }
+    return waited;
+  }
+
+  *#writeRows(participant: Participant, request: WriteRequest): Task<WriteReply> {
+    const { view, command, index, operation, rows } = request;
+    const keys = keysOf(index, rows);
+    const waited = yield* this.#lockEach(participant, request, keys);
+    if (waited === undefined) return ROW_IS_NEWER;
 
     const writes = (participant.writes ??= this.store.beginWrites());
     for (let row = 0; row < keys.length; row++) {
@@ -101,18 +117,58 @@ export class RowWriter {
     return waited ? WRITTEN_AFTER_WAIT : WRITTEN;
   }
 
-  *#writeBulk(participant: Participant, request: WriteRequest): Task<WriteReply> {
-    const { view, command, index, operation, rows } = request;
-    const span = spanOfRows(index, rows);
+  /** Once a command has appended to an index, all its writes to that index must be appended. */
+  *#writeMany(participant: Participant, request: WriteRequest, isAppending: boolean): Task<WriteReply> {
+    const { view, index, operation, rows } = request;
+    const { locks } = this;
     const keys = (): Key[] => keysOf(index, rows);
-    const waited = yield* this.locks.escalate(participant, request, modeOf(request), span, keys);
-    const mayBeNewer = operation !== "insert" && this.store.mayHaveChanged(index.id, [span], view.timestamp);
-    if (mayBeNewer && keys().some((key) => this.#isNewer(view, index, key))) return ROW_IS_NEWER;
+    let span =
+      rows.count >= MIN_RANGE_ROWS ? exactSpanOfRows(index, rows, operation === "insert") : undefined;
+    let waited: boolean | undefined = false;
+    if (!span || !locks.tryLockAll(participant, request, modeOf(request), span)) {
+      if (this.#shouldEscalate(participant, request, isAppending)) {
+        span = spanOfRows(index, rows);
+        waited = yield* locks.escalate(participant, request, modeOf(request), span, keys);
+      } else if (isAppending) {
+        span = undefined;
+        waited = yield* this.#lockEach(participant, request, keys());
+      } else return yield* this.#writeRows(participant, request);
+    }
+    const mayBeNewer =
+      span && operation !== "insert" && this.store.mayHaveChanged(index.id, [span], view.timestamp);
+    if (waited === undefined || (mayBeNewer && keys().some((key) => this.#isNewer(view, index, key))))
+      return ROW_IS_NEWER;
+    return yield* this.#append(participant, request, waited);
+  }
 
+  #shouldEscalate(
+    participant: Participant,
+    { index, rows, operation }: WriteRequest,
+    isAppending: boolean,
+  ): boolean {
+    if (this.locks.shouldEscalate(participant, rows.count)) return true;
+    if (isAppending && this.locks.hasManyLocks(participant)) return true;
+    // This is how a load or an index build begins.
+    return (
+      operation === "insert" &&
+      rows.count >= BATCH_ROWS &&
+      !this.store.mayHaveChanged(index.id, [ALL_KEYS], 0)
+    );
+  }
+
+  *#append(participant: Participant, request: WriteRequest, waited: boolean): Task<WriteReply> {
+    const { view, command, index, operation, rows } = request;
     (participant.unflushed ??= new Set()).add(index.id);
     participant.writes ??= this.store.beginWrites();
     const duplicate = yield* participant.writes.append(index, operation, rows, command);
-    return { contention: waited ? "waited" : "none", duplicate, needsFlush: true };
+    const isNewer =
+      duplicate &&
+      this.#isNewer(
+        view,
+        index,
+        encodeKey(index, (position) => duplicate.row[position]),
+      );
+    return { contention: isNewer ? "newer" : waited ? "waited" : "none", duplicate, needsFlush: true };
   }
 
   /** A pessimistic statement has read the latest rows, and locked them. */

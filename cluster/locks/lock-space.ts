@@ -35,6 +35,8 @@ export class Lock {
   columns: readonly number[] | undefined = undefined;
   /** A range that stands for many keys. It leaves out those that others had locked before it. */
   isEscalated = false;
+  /** Once such a range is granted, the names that it leaves out. */
+  leftOut: ReadonlySet<LockName> | undefined = undefined;
 
   constructor(
     readonly space: LockSpace,
@@ -165,6 +167,7 @@ export class LockSpace {
 
   #grant(request: Lock): void {
     if (request.range) {
+      if (request.isEscalated) request.leftOut = this.namesLockedAgainst(request);
       const ranges = this.#ranges.get(request.owner);
       if (ranges) ranges.push(request);
       else this.#ranges.set(request.owner, [request]);
@@ -204,7 +207,7 @@ export class LockSpace {
     for (const [owner, ranges] of this.#ranges) {
       if (owner === request.owner) continue;
       for (const lock of ranges)
-        if (!(lock.isEscalated && this.#isUpgrade(request)) && blocks(lock)) return true;
+        if (!(lock.leftOut?.has(request.name) && this.#isUpgrade(request)) && blocks(lock)) return true;
     }
     return false;
   }

@@ -23,7 +23,7 @@ async function measure(name, query) {
   return [await rowsOf(client, query), (await counter(name)) - before];
 }
 
-/** Runs a statement that fills a patch, and waits for the fold. */
+/** Runs a statement that makes a fold due, and waits for the fold. */
 async function runAndFold(statement) {
   const before = await counter("folds");
   await client.query(statement);
@@ -32,13 +32,13 @@ async function runAndFold(statement) {
 
 test("only a read in the past loads old versions", async () => {
   await client.query("CREATE TABLE stock (id int PRIMARY KEY, quantity int)");
-  await runAndFold("INSERT INTO stock SELECT id, 1 FROM generate_series(1, 2000) id");
+  await client.query("INSERT INTO stock SELECT id, 1 FROM generate_series(1, 5000) id");
   const [[then]] = await rowsOf(client, "SHOW spandrel.commit_timestamp");
   await runAndFold("UPDATE stock SET quantity = 2");
   const total = "SELECT sum(quantity)::int FROM stock";
-  expect(await measure("inactive_blocks_read", total)).toEqual([[[4000]], 0]);
+  expect(await measure("inactive_blocks_read", total)).toEqual([[[10_000]], 0]);
   await client.query(`SET spandrel.read_staleness = 'READ_TIMESTAMP ${String(then)}'`);
-  expect(await measure("inactive_blocks_read", total)).toEqual([[[2000]], 1]);
+  expect(await measure("inactive_blocks_read", total)).toEqual([[[5000]], 1]);
   await client.query("RESET spandrel.read_staleness");
 });
 

@@ -38,6 +38,18 @@ describe.each([0, 2])("with %i nodes", (nodes) => {
     expect(await rowsOf(clients[0], "SELECT DISTINCT runs FROM jobs")).toEqual([[1]]);
   });
 
+  test("a write of consecutive keys locks each of them, and no other", async () => {
+    const [writer, other] = clients;
+    await writer.query("CREATE TABLE seats (id int PRIMARY KEY, taken int)");
+    await writer.query("INSERT INTO seats SELECT generate_series(1, 300), 0");
+    await writer.query("BEGIN; UPDATE seats SET taken = 1 WHERE id BETWEEN 101 AND 200");
+    const lock = (id, mode) => `SELECT FROM seats WHERE id = ${id} FOR ${mode} NOWAIT;`;
+    await other.query(lock(100, "UPDATE") + lock(201, "UPDATE") + lock(150, "KEY SHARE"));
+    expect(await errorCodeOf(other.query(lock(200, "SHARE")))).toBe("55P03");
+    expect(await errorCodeOf(other.query(lock(150, "KEY SHARE") + lock(150, "NO KEY UPDATE")))).toBe("55P03");
+    await writer.query("COMMIT");
+  });
+
   test("increments of the same rows queue up, and none fails", async () => {
     await createSplit("CREATE TABLE totals (id int PRIMARY KEY, n int)", "totals", 2);
     await clients[0].query("INSERT INTO totals VALUES (1, 0), (2, 0)");

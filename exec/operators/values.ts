@@ -11,9 +11,6 @@ import { callSite } from "../codegen/expression.js";
 import type { Compiler } from "../compiler.js";
 import type { Operator, Run } from "../run.js";
 
-/** A table function's first batch is small, in case few rows are wanted. */
-const FIRST_BATCH_ROWS = 256;
-
 export function valuesOperator(
   compiler: Compiler,
   { rows, columns }: Extract<Plan, { kind: "Values" }>,
@@ -47,15 +44,15 @@ export function functionScanOperator(compiler: Compiler, { calls, ordinality }: 
     }
     const iterators = sources.map((source) => source[Symbol.iterator]());
     let rowsGiven = 0;
-    for (let wanted = FIRST_BATCH_ROWS; ; wanted = BATCH_ROWS) {
-      const results = iterators.map((iterator) => take(iterator, wanted));
+    for (;;) {
+      const results = iterators.map((iterator) => take(iterator, BATCH_ROWS));
       const count = Math.max(...results.map(({ length }) => length));
       if (count === 0) return;
       const columns = calls.flatMap((call, index) => columnsOf(call, results[index], count));
       if (ordinality) columns.push(Array.from({ length: count }, (_, row) => rowsGiven + row + 1));
       rowsGiven += count;
       yield batchOf(columns.map(valueVector), count);
-      if (count < wanted) return;
+      if (count < BATCH_ROWS) return;
       if (run.shouldPause(count)) yield* pause();
     }
   };

@@ -15,7 +15,7 @@ export class RowCounter {
   /** The count can be taken again, for other values of the parameters. */
   countFor(conjuncts: readonly Expr[]): () => number {
     const { selectivity, tableRows } = this;
-    const count = (tests: readonly Expr[]): number => tableRows * selectivity.ofAll(tests);
+
     const [widest] = this.seeks
       .map(({ view, access }) => ({
         view,
@@ -24,7 +24,10 @@ export class RowCounter {
       }))
       .filter(({ narrowing }) => narrowing.length > 0 && narrowing.every((test) => conjuncts.includes(test)))
       .sort((a, b) => b.narrowing.length - a.narrowing.length);
-    if (!widest) return () => count(conjuncts);
+    if (!widest) {
+      const share = selectivity.prepareAll(conjuncts);
+      return () => tableRows * share();
+    }
     const { view, access, narrowing } = widest;
     const ranged = [...view.predicate, ...narrowing];
     const others = conjuncts.filter(
@@ -32,8 +35,9 @@ export class RowCounter {
         !ranged.includes(test) &&
         (view.predicate.length === 0 || [...view.conjuncts.values()].includes(test)),
     );
+    const [rangedShare, othersShare] = [ranged, others].map((tests) => selectivity.prepareAll(tests));
     return () =>
-      selectivity.estimator.rowsInRanges(view.index, access.keyFilter!, count(ranged)) *
-      selectivity.ofAll(others);
+      selectivity.estimator.rowsInRanges(view.index, access.keyFilter!, tableRows * rangedShare()) *
+      othersShare();
   }
 }

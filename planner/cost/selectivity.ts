@@ -14,10 +14,11 @@ const CLOSED_RANGE = 0.005;
 const OUTLYING_GROUPS = 0.01;
 const PATTERN = 0.05;
 
-/** The fractions of a column's values that its lower and upper bound each keep. NaN where that is not known. */
+/** The comparisons that bound one column from each side. */
 interface Bounds {
-  lower?: number;
-  upper?: number;
+  readonly id: ColumnId;
+  readonly lower: ComparisonParts[];
+  readonly upper: ComparisonParts[];
 }
 
 /** For predicates over `columns`. Any other column is an outer reference, and so has one value. */
@@ -28,27 +29,45 @@ export class Selectivity {
   ) {}
 
   ofAll(conjuncts: readonly Expr[]): number {
-    const ranges = new Map<ColumnId, Bounds>();
-    let product = 1;
+    return this.prepareAll(conjuncts)();
+  }
+
+  /** Does once all that does not depend on the values of parameters, since a cached plan asks again for each run. */
+  prepareAll(conjuncts: readonly Expr[]): () => number {
+    const ranges: Bounds[] = [];
+    const others: Expr[] = [];
     for (const conjunct of this.#withoutImplied(conjuncts)) {
       const parts = asComparisonOn(conjunct, this.columns);
       if (parts?.left.kind !== "Column" || parts.comparison === "=" || parts.comparison === "<>") {
-        product *= this.of(conjunct);
+        others.push(conjunct);
         continue;
       }
-      const side = parts.comparison.startsWith("<") ? "upper" : "lower";
-      const bounds = ranges.get(parts.left.id) ?? {};
-      bounds[side] = Math.min(bounds[side] ?? 1, this.#withinBound(parts.left.id, parts));
-      ranges.set(parts.left.id, bounds);
+      const { id } = parts.left;
+      let bounds = ranges.find((known) => known.id === id);
+      if (!bounds) ranges.push((bounds = { id, lower: [], upper: [] }));
+      (parts.comparison.startsWith("<") ? bounds.upper : bounds.lower).push(parts);
     }
-    for (const [id, { lower, upper }] of ranges) {
-      const fraction = (lower ?? 1) + (upper ?? 1) - 1;
-      const { distinct, isAggregate } = this.estimator.column(id);
-      const open = isAggregate ? OUTLYING_GROUPS : OPEN_RANGE;
-      const guess = lower === undefined || upper === undefined ? open : CLOSED_RANGE;
-      product *= Number.isNaN(fraction) ? guess : Math.max(fraction, 1 / distinct);
-    }
-    return product;
+    return () => {
+      let product = 1;
+      for (const conjunct of others) product *= this.of(conjunct);
+      for (const bounds of ranges) product *= this.#ofRange(bounds);
+      return product;
+    };
+  }
+
+  #ofRange({ id, lower, upper }: Bounds): number {
+    const fraction = this.#withinAll(id, lower) + this.#withinAll(id, upper) - 1;
+    const { distinct, isAggregate } = this.estimator.column(id);
+    if (!Number.isNaN(fraction)) return Math.max(fraction, 1 / distinct);
+    if (lower.length > 0 && upper.length > 0) return CLOSED_RANGE;
+    return isAggregate ? OUTLYING_GROUPS : OPEN_RANGE;
+  }
+
+  /** NaN where that is not known. */
+  #withinAll(id: ColumnId, bounds: readonly ComparisonParts[]): number {
+    let fraction = 1;
+    for (const bound of bounds) fraction = Math.min(fraction, this.#withinBound(id, bound));
+    return fraction;
   }
 
   of(predicate: Expr): number {

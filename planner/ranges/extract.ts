@@ -28,7 +28,9 @@ const EVERYTHING: readonly KeyRange[] = [ALL_KEYS];
 /** The last key column that the tree speaks of, or -1. */
 export function lastPart(node: KeyFilterNode): number {
   if ("part" in node) return node.part;
-  return node.children.reduce((last, child) => Math.max(last, lastPart(child)), -1);
+  let last = -1;
+  for (const child of node.children) last = Math.max(last, lastPart(child));
+  return last;
 }
 
 function holdsKey(ranges: readonly KeyRange[], key: Key): boolean {
@@ -164,13 +166,29 @@ function pinnedPrefix(index: IndexLayout, tree: KeyFilterNode, operands: readonl
   return prefix;
 }
 
+/** For a tree that speaks of no other column, so that nothing has to be pinned. */
+function firstColumnRanges(index: IndexLayout, node: KeyFilterNode, operands: readonly Value[]): KeyRange[] {
+  if ("part" in node) return leafRanges(index, node, operands);
+  if (node.kind === "or")
+    return unionRanges(node.children.flatMap((child) => firstColumnRanges(index, child, operands)));
+  let ranges: KeyRange[] | undefined;
+  for (const child of node.children) {
+    const own = firstColumnRanges(index, child, operands);
+    ranges = ranges ? intersectRanges(ranges, own) : own;
+  }
+  return ranges ?? [ALL_KEYS];
+}
+
 export function extractRanges(
   index: IndexLayout,
   tree: KeyFilterNode,
   operands: readonly Value[],
 ): KeyRange[] {
   const prefix = pinnedPrefix(index, tree, operands);
-  return prefix === undefined ? rangeExtractor(index, tree, operands)([]) : [prefixRange(prefix)];
+  if (prefix !== undefined) return [prefixRange(prefix)];
+  return lastPart(tree) === 0
+    ? firstColumnRanges(index, tree, operands)
+    : rangeExtractor(index, tree, operands)([]);
 }
 
 /** For a skip scan: gives the ranges among the keys whose first columns have the values that it found there. */

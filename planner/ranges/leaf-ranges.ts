@@ -39,18 +39,27 @@ function comparisonRanges(column: KeyColumn, comparison: Comparison, key: Key): 
   return comparison.startsWith("<") === column.descending ? [after] : [before];
 }
 
+/** Numbers sort several times faster than their keys. */
+function distinctAscending(numbers: number[]): number[] {
+  if (numbers.every((number, position) => position === 0 || numbers[position - 1] < number)) return numbers;
+  const distinct: number[] = [];
+  for (const number of new Float64Array(numbers).sort())
+    if (number !== distinct.at(-1)) distinct.push(number);
+  return distinct;
+}
+
 /** Adds each value that it encodes to `values`, under its bytes. */
 export function leafRanges(
   index: IndexLayout,
   leaf: Leaf,
   operands: readonly Value[],
-  values: Map<Key, Value>,
+  values?: Map<Key, Value>,
 ): KeyRange[] {
   const column = index.key[leaf.part];
   const { type } = index.columns[column.position];
   function encode(value: Value): Key {
     const key = encodeKeyColumn(column, type, value);
-    values.set(key, value);
+    values?.set(key, value);
     return key;
   }
   if (!("operand" in leaf)) return [leaf.kind === "isNull" ? prefixRange(encode(null)) : NOT_NULL_KEYS];
@@ -61,7 +70,13 @@ export function leafRanges(
       return comparisonRanges(column, leaf.comparison, encode(operand));
     case "inArray": {
       const elements = (operand as SqlArray).elements.filter((element) => element !== null);
-      return unionRanges(elements.map((element) => prefixRange(encode(element))));
+      if (
+        column.descending ||
+        type.representation !== "integer" ||
+        elements.some((element) => typeof element !== "number")
+      )
+        return unionRanges(elements.map((element) => prefixRange(encode(element))));
+      return distinctAscending(elements as number[]).map((element) => prefixRange(encode(element)));
     }
     case "startsWith":
       return [bytePrefixRange(encodeKeyColumn(column, type, operand).slice(0, -TERMINATOR_BYTES))];

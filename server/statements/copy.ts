@@ -4,9 +4,11 @@ import { checkRequirements } from "../../exec/access/statements.js";
 import { CopyLoader, type CopyTarget } from "../../exec/copy/loader.js";
 import { readCopyOptions, type CopyOptions } from "../../exec/copy/options.js";
 import { copyWriter } from "../../exec/copy/writer.js";
-import { planQuery } from "../../exec/program.js";
+import { planQuery, type Program } from "../../exec/program.js";
+import { PlanningConditions } from "../../exec/routines/nested.js";
 import { resolveContextOf, type StatementContext } from "../../exec/session.js";
 import { resolveCopyFrom } from "../../planner/dml/index.js";
+import type { Writable } from "../../planner/dml/stored-row.js";
 import { nameNode, namesOf } from "../../planner/parser/nodes.js";
 import { parseExpression } from "../../planner/parser/parse.js";
 import { requireRelation } from "../../planner/resolver/index.js";
@@ -128,6 +130,27 @@ class ReplayableFeed {
   }
 }
 
+const programs = new WeakMap<
+  CopyStmt,
+  { table: Writable; conditions: PlanningConditions; program: Program }
+>();
+
+function* programFor(
+  context: StatementContext,
+  node: CopyStmt,
+  table: Writable,
+  columns: readonly ColumnDefinition[],
+): Task<Program> {
+  const known = programs.get(node);
+  if (known?.table === table && known.conditions.holdFor(context.session)) return known.program;
+  const conditions = new PlanningConditions(context.session);
+  const columnIds = columns.map(({ id }) => id);
+  const resolved = resolveCopyFrom(table, columnIds, resolveContextOf(context), node.whereClause);
+  const program = yield* planQuery(resolved, context);
+  programs.set(node, { table, conditions, program });
+  return program;
+}
+
 function* copyFrom(session: Session, node: CopyStmt): Task<Result> {
   let feed: ReplayableFeed | undefined;
   function* attempt(context: StatementContext): Task<number | undefined> {
@@ -142,11 +165,7 @@ function* copyFrom(session: Session, node: CopyStmt): Task<Result> {
     }
     // With the lock, the table keeps the shape that the rows are read for.
     yield* session.transaction.lockObject(table.oid, "rowExclusive");
-    const columnIds = columns.map(({ id }) => id);
-    const program = yield* planQuery(
-      resolveCopyFrom(table, columnIds, resolveContextOf(context), node.whereClause),
-      context,
-    );
+    const program = yield* programFor(context, node, table, columns);
     checkRequirements(program.query, session);
     if (!feed) {
       feed = new ReplayableFeed(session, table, columns, options);

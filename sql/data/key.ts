@@ -114,6 +114,21 @@ export function encodeIntegerKey(value: Integer): string {
     if (value < 0x1000000) return String.fromCharCode(131, value >>> 16, (value >>> 8) & 255, value & 255);
     return String.fromCharCode(132, value >>> 24, (value >>> 16) & 255, (value >>> 8) & 255, value & 255);
   }
+  if (typeof value === "number" && value >= 2 ** 48 && value < 2 ** 56) {
+    // As long as a timestamp of these decades.
+    const high = Math.floor(value / 2 ** 32);
+    const low = value >>> 0;
+    return String.fromCharCode(
+      135,
+      high >>> 16,
+      (high >>> 8) & 255,
+      high & 255,
+      low >>> 24,
+      (low >>> 16) & 255,
+      (low >>> 8) & 255,
+      low & 255,
+    );
+  }
   if (value === Infinity) return "\xff";
   if (value === -Infinity) return "\x00";
   if (value < 0) return invertBytes(encodeIntegerKey(-value));

@@ -4,8 +4,8 @@ import { encodeIntegerKey, invertBytes, NOT_NULL, type Key } from "../../sql/dat
 import type { NumberVector } from "../../sql/data/vector.js";
 
 const NOT_NULL_CODE = NOT_NULL.charCodeAt(0);
-/** Six bytes are always exact in a double. */
-const MAX_PARSED_BYTES = 6;
+/** A timestamp takes seven, which are not always exact in a double. */
+const MAX_PARSED_BYTES = 7;
 
 /** The search key's numbers. It is filled anew by each search. */
 const sought: number[] = [];
@@ -83,6 +83,7 @@ export class IntegerKeys {
       if (length < 1 || length > MAX_PARSED_BYTES || end > key.length) return false;
       let magnitude = 0;
       for (at += 2; at < end; at++) magnitude = magnitude * 256 + (key.charCodeAt(at) ^ mask);
+      if (magnitude > Number.MAX_SAFE_INTEGER) return false;
       const isNegative = isInverted !== this.#descending[part];
       const hasLeadingZero = key.charCodeAt(end - length) === mask;
       if (hasLeadingZero && (length > 1 || isNegative)) return false;

@@ -18,18 +18,39 @@ export class VersionMap {
   /** Rough sizes, in blocks and on the JavaScript heap. */
   storedBytes = 0;
   memoryBytes = 0;
-  readonly #newest = new Map<Key, Version>();
+  readonly #byKey = new Map<Key, Version>();
+  /** Those of the last keys, while each came above all before it. Such rows are seldom asked for, so they are not yet in `#byKey`. */
+  #appended: Version[] = [];
   /** Every key once: the first `#sortedCount` in order, and the rest as they came. */
   readonly #keys: Key[] = [];
   #sortedCount = 0;
 
   get keyCount(): number {
-    return this.#newest.size;
+    return this.#keys.length;
+  }
+
+  get #newest(): Map<Key, Version> {
+    if (this.#appended.length > 0) {
+      for (const version of this.#appended) this.#byKey.set(version.key, version);
+      this.#appended = [];
+    }
+    return this.#byKey;
+  }
+
+  #isAboveAll(key: Key): boolean {
+    const { length } = this.#keys;
+    return length === 0 || (this.#sortedCount === length && key > this.#keys[length - 1]);
   }
 
   /** Takes the version for its own. Among equal stamps, the one added last is the newest. */
   add(version: Version): void {
     this.#account(version, 1);
+    if (this.#isAboveAll(version.key)) {
+      version.older = version.blockRow = undefined;
+      this.#sortedCount = this.#keys.push(version.key);
+      this.#appended.push(version);
+      return;
+    }
     let newer = this.#newest.get(version.key);
     if (!newer || newer.stamp <= version.stamp) {
       if (!newer) this.#keys.push(version.key);
@@ -60,7 +81,7 @@ export class VersionMap {
 
   /** The key's newest version with a stamp up to `through`. */
   find(key: Key, through: number): Version | undefined {
-    return this.count === 0 ? undefined : newestThrough(this.#newest.get(key), through);
+    return this.#isAboveAll(key) ? undefined : newestThrough(this.#newest.get(key), through);
   }
 
   hasKeyIn(start: Key, end: Key): boolean {
@@ -83,6 +104,8 @@ export class VersionMap {
   collect(start: Key, end: Key, after: number, through: number): Version[] {
     const versions: Version[] = [];
     const stop = this.#seek(end);
+    if (this.#byKey.size === 0)
+      return this.#appended.slice(this.#seek(start), stop).filter(({ stamp }) => stamp <= through);
     for (let position = this.#seek(start); position < stop; position++) {
       const first = versions.length;
       for (let version = this.find(this.#keys[position], through); version; version = version.older) {
@@ -101,7 +124,7 @@ export class VersionMap {
 
   /** Each key's newest version, in no order. */
   newest(): Iterable<Version> {
-    return this.#newest.values();
+    return this.#byKey.size === 0 ? this.#appended : this.#newest.values();
   }
 
   /** The position of the first key that is not below `key`, once they are all in order. */
