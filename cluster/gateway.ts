@@ -6,7 +6,7 @@ import { FIRST_USER_OID } from "../sql/catalog/definitions.js";
 import type { IndexLayout } from "../sql/catalog/layout.js";
 import type { KeyRange } from "../sql/data/key.js";
 import { runTaskAsync } from "../sql/tasks/scheduler.js";
-import type { Task } from "../sql/tasks/task.js";
+import { wait, type Task } from "../sql/tasks/task.js";
 import type { Leader, Router } from "./calls/router.js";
 import { Background, inParallel, unlessUnavailable } from "./concurrency.js";
 import { DeadlockDetector, type WaitSite } from "./locks/deadlock-detector.js";
@@ -15,7 +15,7 @@ import { LockSpace } from "./locks/lock-space.js";
 import { LockWaits } from "./locks/lock-waits.js";
 import type { Launcher } from "./nodes/launcher.js";
 import { Supervisor } from "./nodes/supervisor.js";
-import { messageOf, type Runtime } from "./runtime.js";
+import { messageOf, Signal, type Runtime } from "./runtime.js";
 import { Balancer } from "./shards/balancer.js";
 import { Fence } from "./shards/fence.js";
 import { Resharder } from "./shards/resharder.js";
@@ -74,6 +74,9 @@ export class Gateway implements Engine, Router {
   readonly #ids: Counter;
   readonly #hiddenKeys: Counter;
   readonly #deadlocks: DeadlockDetector;
+  /** At the start, any group may hold the decision that another waits for. False if one cannot start, and so neither can the gateway. */
+  readonly #allHeard = new Signal<boolean>();
+  #silentGroups = new Set<number>();
   #lastTransaction = 0;
 
   static async open(options: GatewayOptions): Promise<Gateway> {
@@ -177,14 +180,22 @@ export class Gateway implements Engine, Router {
     const countBefore = this.#knownGroups();
     for (let id = FIRST_GROUP; id <= Math.max(groupCount, countBefore); id++)
       this.groups.push(this.#supervisorOf(id));
-    const starts = await Promise.allSettled(this.groups.map((group) => group.start()));
+    this.#silentGroups = new Set(this.groups.map(({ id }) => id));
+    const starts = await Promise.allSettled(
+      this.groups.map((group) =>
+        group.start().catch((error: unknown) => {
+          this.#allHeard.resolve(false);
+          throw error;
+        }),
+      ),
+    );
     for (const start of starts) if (start.status === "rejected") throw start.reason;
 
     // Reads will be served at this timestamp, so the next run must start above it even if the wall clock steps back.
     const firstSnapshot = this.clock.next();
-    await this.log.append([], firstSnapshot);
+    await runTaskAsync(this.decisions.beginRun(firstSnapshot));
     this.clock.acknowledge(firstSnapshot);
-    await runTaskAsync(this.decisions.forgetEarlierRuns());
+
     await runTaskAsync(this.#hiddenKeys.reserve());
     if (countBefore > groupCount) await runTaskAsync(this.balancer.drainGroupsAbove(groupCount));
     if (countBefore !== groupCount) await this.log.append([["setting", "groupCount", groupCount]]);
@@ -209,19 +220,32 @@ export class Gateway implements Engine, Router {
       linkToPeer: (peer: number) => this.linkTo(peer),
       onLongWait: () => this.#lookForDeadlocks(),
     };
-    return new Supervisor({ context, runtime, launcher, log, recover: (leader) => this.#recover(leader) });
+    return new Supervisor({
+      context,
+      runtime,
+      launcher,
+      log,
+      recover: (leader) => this.#recover(id, leader),
+    });
   }
 
   /** The floor starts above all that the group's last leader could have served. */
-  *#recover({ service }: Leader): Task {
-    const { inDoubt, lastTimestamp } = yield* service.start({
+  *#recover(group: number, { service }: Leader): Task {
+    const { inDoubt, outcomes, lastTimestamp } = yield* service.start({
       shardMap: this.shardMap.whole(),
       floor: this.clock.last,
       knownGroups: this.#knownGroups(),
     });
-    for (const transaction of inDoubt)
-      yield* service.finish({ transaction, timestamp: yield* this.decisions.outcomeOf(transaction) });
+    this.decisions.learn(group, outcomes);
+    this.#silentGroups.delete(group);
+    if (this.#silentGroups.size === 0) this.#allHeard.resolve(true);
+    if (!(yield* wait(this.#allHeard.promise))) return;
+    yield* inParallel(inDoubt.map((transaction) => this.#finish(service, transaction)));
     this.clock.acknowledge(lastTimestamp);
+  }
+
+  *#finish(service: Leader["service"], transaction: number): Task {
+    yield* service.finish({ transaction, timestamp: yield* this.decisions.outcomeOf(transaction) });
   }
 
   *#collectGarbage(): Task {

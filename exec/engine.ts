@@ -206,6 +206,11 @@ export interface FragmentCall {
   readonly fragment: Fragment;
   readonly arguments: FragmentArguments;
   readonly ranges: readonly KeyRange[];
+  /** Set if the fragment reads only the row whose whole key starts the one range. */
+  readonly lookup?: {
+    /** If it gives anything, the caller will at once lock the row like this, so that may be done along with the read. */
+    readonly lock: RowLockMode | undefined;
+  };
   /** Unless `any`, results arrive in order of key range. */
   readonly order: KeyOrder;
   /** In place of `ranges`: runs it once for each group that holds the keyspace, fed the run's number and the number of runs. */

@@ -12,6 +12,7 @@ import { rowsOf, type Stream } from "../sql/data/batch.js";
 import type { Task } from "../sql/tasks/task.js";
 import { checkRequirements, withoutUnreadableRow } from "./access/statements.js";
 import { Compiler } from "./compiler.js";
+import { noteLockIntents } from "./distributed/lookup.js";
 import type { Aftermath } from "./dml/aftermath.js";
 import { explainedDuplicate } from "./dml/violations.js";
 import { operatorsIn, type Profile } from "./profile.js";
@@ -43,7 +44,9 @@ export class Program {
   #compile(profiled: boolean): Operator {
     const { plan, results = [], command } = this.query;
     const outputs = results.map(({ column }) => columnRef(column));
-    return new Compiler(profiled).operator(plan, outputs, command === "SELECT");
+    const compiler = new Compiler(profiled);
+    noteLockIntents(compiler, plan);
+    return compiler.operator(plan, outputs, command === "SELECT");
   }
 
   /** Gives batches of `query.results`, and returns how many rows a writing statement affected. */

@@ -138,19 +138,13 @@ export class DistributedCall {
 
   #chunkRequest(ranges: readonly KeyRange[], chunkRows: number): ChunkRequest {
     const { fragment, order } = this.call;
-    const { parameters, outerValues, broadcast, environment, profiled } = this.call.arguments;
+
     const feed = this.call.feed && feedWithin(this.call.feed, ranges);
     return {
       view: this.origin.view,
       mapVersion: this.origin.mapVersion,
       fragment,
-      parameters,
-      outerValues,
-      broadcast,
-      settings: environment.settings,
-      transactionStart: environment.transactionStart,
-      statementStart: environment.statementStart,
-      profiled,
+      arguments: this.call.arguments,
       ranges,
       order,
       chunkRows,

@@ -59,22 +59,17 @@ function callerFor(group: Group, { view, mapVersion }: ChunkRequest): FragmentCa
 }
 
 export function* runChunk(group: Group, request: ChunkRequest): Task<ChunkReply> {
-  const { view, fragment, parameters, outerValues, settings, transactionStart, statementStart, profiled } =
-    request;
+  const { view } = request;
   const startedAt = group.runtime.nowMicros();
   const end = chunkEnd(group.store, request);
   const ranges = end === undefined ? request.ranges : rangesUpTo(request.ranges, end, request.order);
   const feed = request.rows && feedWithin({ rows: request.rows, ranges: request.rowRanges! }, ranges).rows;
-  const environment = { settings, transactionStart, statementStart };
-  const call = {
-    fragment,
-    arguments: { parameters, outerValues, broadcast: request.broadcast, environment, profiled },
-  };
-  const profile: Counters[] | undefined = profiled ? [] : undefined;
+
+  const profile: Counters[] | undefined = request.arguments.profiled ? [] : undefined;
 
   const batches: (Batch | Uint8Array)[] = [];
   let bytes = 0;
-  for (const item of group.run(view, callerFor(group, request), call, ranges, feed, profile)) {
+  for (const item of group.run(view, callerFor(group, request), request, ranges, feed, profile)) {
     if (item instanceof Wait) yield item;
     else if (end === undefined && batches.length === 0 && item.count <= FEW_ROWS)
       batches.push(compactBatch(item));

@@ -3,17 +3,34 @@
 // Invariant: a transaction commits at exactly the timestamp that the gateway proposed, which is above the
 // floor of every group that it involves. Validation waits only for transactions prepared at lower
 // timestamps, so it cannot deadlock, and of two that conflict exactly one fails.
-import { pack, unpack } from "../../sql/core/portable.js";
+
 import { wait, waitUninterruptibly, type Task } from "../../sql/tasks/task.js";
 import type { Effects, Store } from "../../storage/store.js";
+import { Signal, type Runtime } from "../runtime.js";
 import { rangesOverlap } from "../shards/shard-map.js";
 import type { Participant } from "./participant.js";
-import type { CommitRequest, ValidateRequest, Vote } from "./protocol.js";
+import type { CommitRequest, Outcome, ValidateRequest, Vote } from "./protocol.js";
 import { hasChanged, isToBeValidated, type Read } from "./read-set.js";
 import type { Visibility } from "./visibility.js";
 
 const NO_NOTE = new Uint8Array();
-const outcomeName = (slot: number): string => `outcome/${slot}`;
+/** How long a decision's record waits to share another's sync. */
+const DECISION_SYNC_DELAY_MS = 10;
+const OUTCOMES = "outcome/";
+
+const TIMESTAMP_AT = 8;
+
+function packOutcome(transaction: number, timestamp: number): Buffer {
+  const bytes = Buffer.allocUnsafe(2 * TIMESTAMP_AT);
+  bytes.writeDoubleLE(transaction);
+  bytes.writeDoubleLE(timestamp, TIMESTAMP_AT);
+  return bytes;
+}
+
+function unpackOutcome(bytes: Uint8Array): Outcome {
+  const view = new DataView(bytes.buffer, bytes.byteOffset);
+  return [view.getFloat64(0, true), view.getFloat64(TIMESTAMP_AT, true)];
+}
 
 function hasLeftGroup(
   { index, ranges }: Pick<Read, "index" | "ranges">,
@@ -30,9 +47,12 @@ export function hasLostReadLocks(participant: Participant): boolean {
 }
 
 export class Committer {
+  #delayedSync: Signal | undefined;
+
   constructor(
     private readonly store: Store,
     private readonly visibility: Visibility,
+    private readonly runtime: Runtime,
   ) {}
 
   *validate(participant: Participant, request: ValidateRequest): Task<boolean> {
@@ -69,7 +89,9 @@ export class Committer {
   /** Orders the commit in the log. The caller releases its locks, and then waits for what this gives. */
   commit(participant: Participant, { timestamp, outcomeSlot }: CommitRequest): Promise<void> {
     const effects: Effects | undefined =
-      outcomeSlot === undefined ? undefined : { metadata: [[outcomeName(outcomeSlot), pack(timestamp)]] };
+      outcomeSlot === undefined
+        ? undefined
+        : { metadata: [[OUTCOMES + outcomeSlot, packOutcome(participant.id, timestamp)]] };
     this.store.commit(participant.writes, timestamp, effects);
     participant.writes = undefined;
     const durable = this.store.durable();
@@ -96,12 +118,31 @@ export class Committer {
   }
 
   outcome(slot: number): number | undefined {
-    const recorded = this.store.metadata.get(outcomeName(slot));
-    return recorded && unpack<number>(recorded);
+    const recorded = this.store.metadata.get(OUTCOMES + slot);
+    return recorded && unpackOutcome(recorded)[1];
+  }
+
+  outcomes(): Outcome[] {
+    return [...this.store.metadata]
+      .filter(([name]) => name.startsWith(OUTCOMES))
+      .map(([, bytes]) => unpackOutcome(bytes));
   }
 
   *untilDurable(): Task {
     if (!this.store.isDurable) yield* waitUninterruptibly(this.store.durable());
+  }
+
+  /** For records that nobody is held up by. */
+  *untilDurableInTime(): Task {
+    if (!this.#delayedSync) {
+      const due = (this.#delayedSync = new Signal());
+      this.runtime.setTimer(DECISION_SYNC_DELAY_MS, () => {
+        this.#delayedSync = undefined;
+        due.resolve();
+      });
+    }
+    yield* waitUninterruptibly(this.#delayedSync.promise);
+    yield* this.untilDurable();
   }
 
   #admit(participant: Participant, timestamp: number): boolean {

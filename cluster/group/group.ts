@@ -6,7 +6,7 @@ import type { Counters, FragmentCall, FragmentCaller } from "../../exec/engine.j
 import { runFragment } from "../../exec/fragment.js";
 import type { Row } from "../../sql/core/value.js";
 import type { Batch, Stream } from "../../sql/data/batch.js";
-import type { Key, KeyRange } from "../../sql/data/key.js";
+import { prefixRange, type Key, type KeyRange } from "../../sql/data/key.js";
 import { wait, waitUninterruptibly, type Task } from "../../sql/tasks/task.js";
 import type { Duplicate, IndexSummary, Store, StoreCounters } from "../../storage/store.js";
 import type { GroupLink, Router } from "../calls/router.js";
@@ -16,6 +16,7 @@ import { Signal, type Runtime } from "../runtime.js";
 import { ShardMap, type ShardMapUpdate } from "../shards/shard-map.js";
 import { runChunk } from "./chunks.js";
 import { Committer, hasLostReadLocks } from "./committer.js";
+import { readAndLockRow, readRow } from "./lookups.js";
 import { checkMembership } from "./membership.js";
 import { Participant } from "./participant.js";
 import type * as protocol from "./protocol.js";
@@ -48,7 +49,8 @@ export class Group implements GroupService, Router {
 
   readonly #participants = new Map<number, Participant>();
   #isAbandoned = false;
-  readonly #runningChunks = new Set<Signal>();
+  #runningReads: { count: number; ended: Signal | undefined } = { count: 0, ended: undefined };
+  #earlierReads = Promise.resolve();
   readonly #writer: RowWriter;
   readonly #committer: Committer;
   readonly #mover: RangeMover;
@@ -63,7 +65,7 @@ export class Group implements GroupService, Router {
     this.runtime = runtime;
     this.locks = new RowLocks(new LockWaits(runtime, onLongWait), runtime.tuning?.escalationLocks);
     this.#writer = new RowWriter(store, this.locks);
-    this.#committer = new Committer(store, this.visibility);
+    this.#committer = new Committer(store, this.visibility, runtime);
     this.#mover = new RangeMover(this);
     this.#linkToPeer = linkToPeer;
     const leader = { service: this, local: this };
@@ -129,7 +131,7 @@ export class Group implements GroupService, Router {
     this.visibility.raiseFloor(Math.max(floor, lastTimestamp));
     this.#inDoubt = new Set(inDoubt);
     yield* checkMembership(this.store, this.id, knownGroups);
-    return { inDoubt, lastTimestamp };
+    return { inDoubt, outcomes: this.#committer.outcomes(), lastTimestamp };
   }
 
   *updateShardMap(update: ShardMapUpdate): Task {
@@ -156,23 +158,29 @@ export class Group implements GroupService, Router {
     this.store.collectGarbage(horizon);
   }
 
-  *runChunk(request: protocol.ChunkRequest): Task<protocol.ChunkReply> {
-    if (this.#inDoubt?.size !== 0) throw new Unavailable(`group ${this.id} is still starting`);
-    const { mapVersion, fragment, ranges } = request;
-    if (
-      this.shardMap.version < mapVersion ||
-      !this.shardMap.isHeldBy(this.id, fragment.index.keyspace, ranges)
-    )
-      throw new Unavailable("the shard has moved");
-    const ended = new Signal();
-    this.#runningChunks.add(ended);
-    try {
-      return yield* runChunk(this, request);
-    } finally {
-      this.#runningChunks.delete(ended);
-      ended.resolve();
-    }
+  runChunk(request: protocol.ChunkRequest): Task<protocol.ChunkReply> {
+    return this.#serveRead(request, request.ranges, runChunk(this, request));
   }
+
+  lookUp(request: protocol.LookupRequest): Task<Row | undefined> {
+    return this.#serveRead(request, [prefixRange(request.key)], readRow(this, request, request.view));
+  }
+
+  lookUpAndLock(request: protocol.LockingLookupRequest): Task<protocol.LockingLookupReply> {
+    return readAndLockRow(this, this.#enlist(request.view.transaction), request);
+  }
+
+  *writeLocked({ transaction, command, index, operation, key, row }: protocol.LockedWriteRequest): Task {
+    (this.#enlist(transaction).writes ??= this.store.beginWrites()).write(
+      index,
+      operation,
+      key,
+      row,
+      command,
+    );
+  }
+
+  *confirm(): Task {}
 
   write(request: protocol.WriteRequest): Task<protocol.WriteReply> {
     return this.#writer.write(this.#enlist(request.view.transaction), request);
@@ -203,7 +211,8 @@ export class Group implements GroupService, Router {
 
   *commit(request: protocol.CommitRequest): Task<Vote> {
     const participant = this.#enlist(request.transaction);
-    const vote = yield* this.#committer.vote(participant, request);
+    const vote =
+      participant.votedAt === request.timestamp ? "yes" : yield* this.#committer.vote(participant, request);
     if (vote !== "yes") return vote;
     const durable = this.#committer.commit(participant, request);
     this.#end(participant);
@@ -215,11 +224,13 @@ export class Group implements GroupService, Router {
     return vote;
   }
 
-  *prepare(request: protocol.ValidateRequest): Task<Vote> {
+  *prepare(request: protocol.CommitRequest): Task<Vote> {
     const participant = this.#enlist(request.transaction);
     const vote = yield* this.#committer.vote(participant, request);
     if (vote !== "yes") return vote;
     if (participant.hasEnded) throw new Unavailable("the transaction has ended");
+    participant.votedAt = request.timestamp;
+    if (request.outcomeSlot !== undefined) return vote;
     this.#committer.logPrepared(participant);
     if (participant.hasLocked) yield* this.#committer.untilDurable();
     return vote;
@@ -234,7 +245,7 @@ export class Group implements GroupService, Router {
       if (participant) this.#end(participant);
     }
     this.#inDoubt?.delete(transaction);
-    if (wasLogged) yield* this.#committer.untilDurable();
+    if (wasLogged) yield* this.#committer.untilDurableInTime();
   }
 
   *unlock({ transaction }: Request<"unlock">): Task<Vote> {
@@ -285,7 +296,7 @@ export class Group implements GroupService, Router {
   }
 
   *beginImport(request: Request<"beginImport">): Task {
-    yield* this.#untilChunksEnd();
+    yield* this.#untilReadsEnd();
     this.#mover.beginImport(request.move, request);
     yield* this.#committer.untilDurable();
   }
@@ -300,13 +311,38 @@ export class Group implements GroupService, Router {
 
   *removeRange(request: protocol.IndexRange): Task {
     this.#mover.stopImporting();
-    yield* this.#untilChunksEnd();
+    yield* this.#untilReadsEnd();
     this.#mover.remove(request);
     yield* this.#committer.untilDurable();
   }
 
-  *#untilChunksEnd(): Task {
-    yield* wait(Promise.all([...this.#runningChunks].map((ended) => ended.promise)));
+  *#serveRead<T>(
+    { mapVersion, fragment }: Pick<protocol.ChunkRequest, "mapVersion" | "fragment">,
+    ranges: readonly KeyRange[],
+    read: Task<T>,
+  ): Task<T> {
+    if (this.#inDoubt?.size !== 0) throw new Unavailable(`group ${this.id} is still starting`);
+    if (
+      this.shardMap.version < mapVersion ||
+      !this.shardMap.isHeldBy(this.id, fragment.index.keyspace, ranges)
+    )
+      throw new Unavailable("the shard has moved");
+    const reads = this.#runningReads;
+    reads.count++;
+    try {
+      return yield* read;
+    } finally {
+      if (--reads.count === 0) reads.ended?.resolve();
+    }
+  }
+
+  /** Waits for those that have begun by now. */
+  *#untilReadsEnd(): Task {
+    const reads = this.#runningReads;
+    this.#runningReads = { count: 0, ended: undefined };
+    const ended = reads.count > 0 ? (reads.ended = new Signal()).promise : undefined;
+    this.#earlierReads = this.#earlierReads.then(() => ended);
+    yield* wait(this.#earlierReads);
   }
 
   #enlist(transaction: number): Participant {

@@ -17,6 +17,8 @@ export class Participant extends LockOwner {
   preparedAt: number | undefined = undefined;
   /** It is prepared, and has not written everything yet. */
   hasReserved = false;
+  /** The timestamp that it has been validated at and accepted for. */
+  votedAt: number | undefined = undefined;
   /** Whether the log has a prepare record for it. */
   isLogged = false;
   /** The shards that have left the group since it began. Changes to them can no longer be seen here. */

@@ -1,10 +1,9 @@
 // What can be asked of a group. Requests and replies are plain data, so the same calls are made directly
 // when the group is in this process and over a socket when it is not.
-import type { Counters, Fragment } from "../../exec/engine.js";
+import type { Counters, Fragment, FragmentArguments } from "../../exec/engine.js";
 import type { KeyOrder, LockWaitPolicy, RowLockMode } from "../../planner/plan/plan.js";
 import type { IndexLayout } from "../../sql/catalog/layout.js";
-import type { ValueSettings } from "../../sql/core/environment.js";
-import type { Row, Value } from "../../sql/core/value.js";
+import type { Row } from "../../sql/core/value.js";
 import type { Batch } from "../../sql/data/batch.js";
 import type { Key, KeyRange } from "../../sql/data/key.js";
 import type { Task } from "../../sql/tasks/task.js";
@@ -41,13 +40,7 @@ export interface ChunkRequest {
   /** The gateway's, when it made the call. A group with an older map could not tell that the keys have left it. */
   readonly mapVersion: number;
   readonly fragment: Fragment;
-  readonly parameters: readonly Value[];
-  readonly outerValues: readonly Value[];
-  readonly broadcast: readonly Batch[] | undefined;
-  readonly settings: ValueSettings;
-  readonly transactionStart: number;
-  readonly statementStart: number;
-  readonly profiled: boolean;
+  readonly arguments: FragmentArguments;
   readonly ranges: readonly KeyRange[];
   readonly order: KeyOrder;
   /** About how many rows of the index the chunk should cover. */
@@ -63,6 +56,33 @@ export interface ChunkReply {
   /** Undefined if the chunk was the last. */
   readonly token: RestartToken | undefined;
   readonly profile: Counters[] | undefined;
+}
+
+/** For a fragment that reads one row at most, whose whole key this is. */
+export interface LookupRequest extends Pick<ChunkRequest, "view" | "mapVersion" | "fragment" | "arguments"> {
+  readonly key: Key;
+}
+
+export interface LockingLookupRequest extends LookupRequest {
+  readonly command: number;
+  readonly mode: RowLockMode;
+}
+
+export interface LockingLookupReply {
+  /** What the fragment gives at the view's timestamp or, after `newer`, of the latest version. */
+  readonly row: Row | undefined;
+  /** How taking the lock went. After `newerAndFailed` it is held, but the fragment failed on the latest version. */
+  readonly lock: "notTaken" | Contention | "newerAndFailed";
+}
+
+/** For a row that the transaction has locked, and has seen as it is now. */
+export interface LockedWriteRequest {
+  readonly transaction: number;
+  readonly command: number;
+  readonly index: IndexLayout;
+  readonly operation: WriteOperation;
+  readonly key: Key;
+  readonly row: Row;
 }
 
 export interface RowsRequest {
@@ -124,9 +144,11 @@ export interface ValidateRequest {
 export type Vote = "yes" | "tooLate" | "readsChanged" | "shardMoved";
 
 export interface CommitRequest extends ValidateRequest {
-  /** Where to leave word of the commit, in case the reply is lost. */
+  /** Where to leave word of the commit, in case the reply is lost or other groups are still to hear of it. */
   readonly outcomeSlot: number | undefined;
 }
+
+export type Outcome = readonly [transaction: number, timestamp: number];
 
 export interface IndexRange {
   readonly indexIds: readonly number[];
@@ -150,7 +172,11 @@ export interface GroupService extends WaitSite {
     readonly floor: number;
     /** How many groups the system group has on record. 0 in a new cluster. */
     readonly knownGroups: number;
-  }): Task<{ readonly inDoubt: readonly number[]; readonly lastTimestamp: number }>;
+  }): Task<{
+    readonly inDoubt: readonly number[];
+    readonly outcomes: readonly Outcome[];
+    readonly lastTimestamp: number;
+  }>;
   updateShardMap(update: ShardMapUpdate): Task;
   /** Every transaction up to `lastTransaction` has ended, except the `active` ones. */
   collectGarbage(request: {
@@ -160,7 +186,15 @@ export interface GroupService extends WaitSite {
   }): Task;
 
   runChunk(request: ChunkRequest): Task<ChunkReply>;
+  lookUp(request: LookupRequest): Task<Row | undefined>;
+  /** Locks the row if the fragment gives anything for it. */
+  lookUpAndLock(request: LockingLookupRequest): Task<LockingLookupReply>;
+
   write(request: WriteRequest): Task<WriteReply>;
+  /** Returns at once, and takes effect before the caller's next request does. If it cannot, the leader ends. */
+  writeLocked(request: LockedWriteRequest): Task;
+  /** Returns once the transaction's earlier requests have taken effect. */
+  confirm(request: { readonly transaction: number }): Task;
   flush(request: { readonly transaction: number }): Task<Duplicate | undefined>;
   lock(request: LockRequest): Task<LockReply>;
   /** Undoes the writes of `command` and later ones. Their locks go too or, for a rerun, their reads up to that command. */
@@ -173,10 +207,13 @@ export interface GroupService extends WaitSite {
 
   /** Promises to accept the timestamp in `prepare`. The transaction may go on writing until then. */
   reserve(request: { readonly transaction: number; readonly timestamp: number }): Task<Vote>;
-  /** For a transaction that involves no other group. After `yes` it is durable, and forgotten here. */
+  /** For a transaction that involves no other group, or has been prepared in all. After `yes` it is durable, and forgotten here. */
   commit(request: CommitRequest): Task<Vote>;
-  /** After `yes` its writes are durable, and wait for `finish`. It may be repeated with a later timestamp. */
-  prepare(request: ValidateRequest): Task<Vote>;
+  /**
+   * After `yes` its writes are durable, and wait for `finish`. It may be repeated with a later timestamp.
+   * With an `outcomeSlot` nothing is logged yet, and the same request to `commit` decides for every group.
+   */
+  prepare(request: CommitRequest): Task<Vote>;
   /** Commits a prepared transaction at `timestamp`, or without one drops any transaction. Returns once durable. */
   finish(request: { readonly transaction: number; readonly timestamp: number | undefined }): Task;
   /** Ends a transaction that only locked, once all that it saw is durable. */

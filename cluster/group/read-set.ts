@@ -80,6 +80,10 @@ export class ReadSet {
     return read;
   }
 
+  lastFrom(index: Read["index"], start: Key): Read | undefined {
+    return this.#reads.findLast((read) => read.index.id === index.id && read.ranges[0]?.start === start);
+  }
+
   forget(fromCommand: number, throughCommand: number): void {
     this.#reads = this.#reads.filter(
       (read) => read.command < fromCommand || read.lastCommand > throughCommand,

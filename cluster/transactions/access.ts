@@ -3,17 +3,28 @@ import { DuplicateKey, RERUN, type DataAccess, type FragmentCall } from "../../e
 import type { LockWaitPolicy, RowLockMode } from "../../planner/plan/plan.js";
 import type { IndexLayout } from "../../sql/catalog/layout.js";
 import type { Row } from "../../sql/core/value.js";
-import { pickRows, type Batch, type Stream } from "../../sql/data/batch.js";
-import type { Key, KeyRange } from "../../sql/data/key.js";
-import type { Task } from "../../sql/tasks/task.js";
+import { batchFromRows, pickRows, rowAt, type Batch, type Stream } from "../../sql/data/batch.js";
+import { encodeKey, type Key, type KeyRange } from "../../sql/data/key.js";
+import { FINISHED, type Task } from "../../sql/tasks/task.js";
 import type { WriteOperation } from "../../storage/store.js";
 import { DistributedCall, type CallOrigin } from "../calls/distributed-call.js";
 import { callsOtherShards } from "../calls/fragment-shape.js";
 import type { GroupLink, Leader } from "../calls/router.js";
 import { inParallel } from "../concurrency.js";
-import type { Contention, LockReply, ReadMode, View, WriteReply } from "../group/protocol.js";
+import { Unavailable } from "../errors.js";
+import type {
+  Contention,
+  LockingLookupReply,
+  LockReply,
+  LookupRequest,
+  ReadMode,
+  View,
+  WriteReply,
+} from "../group/protocol.js";
+import { shardHolding } from "../shards/shard-map.js";
 import { changedRanges } from "../shards/surveys.js";
 import { WriteTally } from "../statistics.js";
+import { LockedRows } from "./locked-rows.js";
 import { ask, type Member } from "./members.js";
 import { routeKeys, routeRows, type Destination } from "./row-routing.js";
 import { exemptFromValidation } from "./skip-locked.js";
@@ -103,29 +114,38 @@ export class Access implements DataAccess, CallOrigin {
   }
 
   call(call: FragmentCall): Stream {
-    this.#statement.hasRead = true;
-    if (this.#latest === undefined) this.#transaction.noteRead(this.#readMode);
-    const link = this.#transaction.gateway.soleGroup;
+    const transaction = this.#transaction;
+    const { lookup, fragment, ranges } = call;
+    if (lookup?.lock && this.#mayLockWhileReading) return this.#lookUpAndLock(call, lookup.lock);
+    this.#noteRead(
+      lookup !== undefined && this.#holderOf(fragment.index, ranges[0].start, "share") !== undefined,
+    );
+    const link = transaction.gateway.soleGroup;
     const leader = link?.leader;
-    if (!leader?.local || call.profile || call.feed || call.hashPartitions || call.ranges.length === 0)
-      return this.#distribute(call);
+    if (!leader?.local || call.profile || call.feed || call.hashPartitions || ranges.length === 0)
+      return lookup ? this.#lookUp(call) : this.#distribute(call);
     this.#enlistReader(link!, leader);
-    return leader.local.run(this.view, this, call, call.ranges, undefined, undefined);
+    return leader.local.run(this.view, this, call, ranges, undefined, undefined);
   }
 
-  *write(index: IndexLayout, operation: WriteOperation, rows: Batch): Task {
-    if (rows.count === 0) return;
+  write(index: IndexLayout, operation: WriteOperation, rows: Batch): Task {
+    if (rows.count === 0) return FINISHED;
     const transaction = this.#transaction;
     transaction.noteWrite();
     transaction.stamps?.noteWrite(index, operation, rows);
     (transaction.tally ??= new WriteTally()).add(index, operation, rows.count);
+    const locked =
+      operation !== "insert" && rows.count === 1 && this.#writeLocked(index, operation, rowAt(rows, 0));
+    if (locked) return locked;
     const sole = this.#soleMember();
-    if (!sole) return yield* this.#send(index, operation, rows);
-    const reply = yield* this.#writeAt(sole, index, operation, rows);
-    if (reply.contention !== "none" || reply.duplicate) yield* this.#settle([reply]);
+    return sole ? this.#writeInProcess(sole, index, operation, rows) : this.#send(index, operation, rows);
   }
 
-  *flushWrites(): Task {
+  flushWrites(): Task {
+    return this.#hasWritesUnderWay ? this.#flush() : FINISHED;
+  }
+
+  *#flush(): Task {
     if (this.#transaction.pipeline) yield* this.#drain();
     if (!this.#statement.unflushed) return;
     this.#statement.unflushed = undefined;
@@ -143,6 +163,7 @@ export class Access implements DataAccess, CallOrigin {
     mode: RowLockMode,
     waitPolicy: LockWaitPolicy,
   ): Task<readonly boolean[]> {
+    if (keys.length === 1 && waitPolicy === "wait" && this.#holderOf(index, keys[0], mode)) return [true];
     if (waitPolicy === "skipLocked")
       exemptFromValidation(this.#transaction, this.#statement.firstCommand, index);
     const { contention, locked } = yield* this.#lock(index, keys, mode, waitPolicy, false);
@@ -162,7 +183,7 @@ export class Access implements DataAccess, CallOrigin {
 
   *nextCommand(latest: boolean): Task<DataAccess> {
     const transaction = this.#transaction;
-    if (this.#statement.unflushed ?? transaction.pipeline) yield* this.flushWrites();
+    if (this.#hasWritesUnderWay) yield* this.#flush();
     const timestamp = latest ? transaction.gateway.clock.next() : this.#latest;
     const advancedTo = Math.max(this.#advancedTo, transaction.nestedTimestamp());
     return new Access(transaction, this.#statement, ++transaction.command, timestamp, advancedTo);
@@ -177,6 +198,125 @@ export class Access implements DataAccess, CallOrigin {
     this.#isOpen = false;
   }
 
+  get #hasWritesUnderWay(): boolean {
+    return this.#statement.unflushed !== undefined || this.#transaction.pipeline?.isEmpty === false;
+  }
+
+  /** Only the running statement's view can move forward, and a pessimistic read takes a lock of its own. */
+  get #mayLockWhileReading(): boolean {
+    return (
+      this.#latest === undefined &&
+      this.#readMode !== "locked" &&
+      this.#transaction.isRunning(this.#statement) &&
+      !this.#hasWritesUnderWay
+    );
+  }
+
+  #holderOf(index: IndexLayout, key: Key, mode: RowLockMode): Member | undefined {
+    return this.#transaction.lockedRows?.holderOf(index, key, mode, this.timestamp);
+  }
+
+  #noteRead(isLocked: boolean): void {
+    this.#statement.hasRead = true;
+    if (this.#latest === undefined) this.#transaction.noteRead(this.#readMode, isLocked);
+  }
+
+  #lookupRequest({ fragment, arguments: given, ranges }: FragmentCall): LookupRequest {
+    return { view: this.view, mapVersion: this.mapVersion, fragment, arguments: given, key: ranges[0].start };
+  }
+
+  /** One request, with the whole machinery of a call to fall back on. */
+  *#lookUp(call: FragmentCall): Stream {
+    const { gateway } = this.#transaction;
+    const shard = shardHolding(gateway.shardMap.shardsOf(call.fragment.index.keyspace), call.ranges[0].start);
+    const link = gateway.linkTo(shard.group);
+    const { leader } = link;
+    const isFenced =
+      !gateway.soleGroup &&
+      this.#readMode !== "snapshot" &&
+      gateway.fence.tryEnter(this.#transaction, [shard], false);
+    if (!leader || isFenced) return yield* this.#distribute(call);
+    this.enlist(link, leader);
+    let row: Row | undefined;
+    try {
+      row = yield* leader.service.lookUp(this.#lookupRequest(call));
+    } catch (error) {
+      if (error instanceof Unavailable) return yield* this.#distribute(call);
+      throw error;
+    }
+    this.accept(link, leader);
+    if (row) yield batchFromRows([row], row.length);
+  }
+
+  *#lookUpAndLock(call: FragmentCall, mode: RowLockMode): Stream {
+    const transaction = this.#transaction;
+    const { index } = call.fragment;
+    const key = call.ranges[0].start;
+    const member = this.#soleMember() ?? (yield* this.#memberFor(index, key));
+    let reply: LockingLookupReply;
+    let isLocked = false;
+    try {
+      const { view, mapVersion } = this;
+      const { fragment, arguments: given } = call;
+      const request = {
+        view,
+        mapVersion,
+        fragment,
+        arguments: given,
+        key,
+        command: transaction.command,
+        mode,
+      };
+      reply = yield* ask(member, member.leader.service.lookUpAndLock(request));
+      this.accept(member.link, member.leader);
+      if (reply.lock !== "notTaken") {
+        if (reply.lock !== "none") yield* this.#catchUp(reply.lock);
+        (transaction.lockedRows ??= new LockedRows()).add({
+          indexId: index.id,
+          key,
+          mode,
+          since: this.timestamp,
+          member,
+        });
+        isLocked = true;
+      }
+    } finally {
+      this.#noteRead(isLocked);
+    }
+    if (reply.row) yield batchFromRows([reply.row], reply.row.length);
+  }
+
+  /** The statement goes on from the later timestamp only if nothing that it has done so far would differ there. */
+  *#catchUp(lock: "waited" | "newer" | "newerAndFailed"): Task {
+    const transaction = this.#transaction;
+    const { catalog } = transaction;
+    yield* transaction.resolveContention(lock === "waited" ? lock : "newer");
+    if (lock === "newerAndFailed" || transaction.catalog !== catalog) throw RERUN;
+  }
+
+  *#memberFor(index: IndexLayout, key: Key): Task<Member> {
+    const [{ link }] = yield* routeKeys(this.#transaction, index, [key]);
+    return this.#transaction.members.enlist(link, link.leader ?? (yield* link.reach()), true);
+  }
+
+  /** Undefined unless the write needs no answer. */
+  #writeLocked(index: IndexLayout, operation: "update" | "delete", row: Row): Task | undefined {
+    const { id, command, lockedRows, members } = this.#transaction;
+    if (!lockedRows || this.#hasWritesUnderWay) return undefined;
+    const key = encodeKey(index, (position) => row[position]);
+    const member = this.#holderOf(index, key, operation === "update" ? "noKeyUpdate" : "update");
+    if (!member) return undefined;
+    members.checkIntact();
+    member.hasUnconfirmedWrites = true;
+    this.#statement.writesSent++;
+    return member.leader.service.writeLocked({ transaction: id, command, index, operation, key, row });
+  }
+
+  *#writeInProcess(member: Member, index: IndexLayout, operation: WriteOperation, rows: Batch): Task {
+    const reply = yield* this.#writeAt(member, index, operation, rows);
+    if (reply.contention !== "none" || reply.duplicate) yield* this.#settle([reply]);
+  }
+
   /** For a group whose part in a read the gateway does not see. */
   #enlistReader(link: GroupLink, leader: Leader): void {
     this.enlist(link, leader);
@@ -184,7 +324,8 @@ export class Access implements DataAccess, CallOrigin {
   }
 
   *#distribute(call: FragmentCall): Stream {
-    const { gateway } = this.#transaction;
+    const { id, gateway, members } = this.#transaction;
+    if (callsOtherShards(call.fragment)) yield* members.confirmWrites(id);
     if (!gateway.soleGroup && this.#readMode !== "snapshot") {
       yield* gateway.fence.enterRanges(this.#transaction, call.fragment.index.keyspace, call.ranges);
       if (callsOtherShards(call.fragment)) {

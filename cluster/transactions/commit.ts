@@ -1,20 +1,23 @@
-// Commits a transaction that has written: in one phase if one group is involved, and otherwise in two,
-// with the system group as coordinator.
+// Commits a transaction that has written: in one phase if one group is involved, and otherwise in two.
+//
+// The second phase begins with an ordinary commit in the group where the transaction last took a lock, and that record
+// is the decision. So that group syncs once and releases its locks early. The system group decides only schema changes.
 import type { CatalogChange } from "../../sql/catalog/catalog.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { wait, type Task } from "../../sql/tasks/task.js";
 import { inParallel, uninterruptibly } from "../concurrency.js";
 import { groupRestarted, outcomeUnknown, Unavailable } from "../errors.js";
 import type { Gateway } from "../gateway.js";
+import type { CommitRequest } from "../group/protocol.js";
 import { messageOf } from "../runtime.js";
 import type { CatalogDelta } from "../system/catalog-history.js";
-import { accepts, type Member } from "./members.js";
+import { accepts, ask, type Member } from "./members.js";
 import type { GatewayTransaction } from "./transaction.js";
 
-export class Coordinator {
-  readonly #freeSlots: number[] = [];
-  #slotCount = 0;
+const isOutcomeUnknown = (error: unknown): boolean =>
+  error instanceof SqlError && error.code === SqlState.transactionResolutionUnknown;
 
+export class Coordinator {
   constructor(private readonly gateway: Gateway) {}
 
   /** Gives the commit timestamp. The members that it leaves in the transaction are still to be told that it has ended. */
@@ -22,11 +25,11 @@ export class Coordinator {
     const { catalogs, clock, log } = this.gateway;
     if (log.fatalFailure) throw log.fatalFailure;
     if (changes) {
-      const decide = (delta: CatalogDelta): Task<number> => this.#commitInTwoPhases(transaction, delta);
+      const decide = (delta: CatalogDelta): Task<number> => this.#commitSchemaChange(transaction, delta);
       return catalogs.commit(changes, () => clock.last, decide);
     }
     const members = transaction.members.all;
-    if (members.length > 1 || transaction.stamps) return this.#commitInTwoPhases(transaction, undefined);
+    if (members.length > 1 || transaction.stamps) return this.#commitInTwoPhases(transaction);
     return members[0].leader.local
       ? this.#commitInOnePhase(transaction, members[0], undefined)
       : uninterruptibly(this.#commitRemotely(transaction, members[0]));
@@ -39,25 +42,30 @@ export class Coordinator {
   ): Task<number> {
     for (;;) {
       const request = transaction.validationAt(this.gateway.clock.next(), Infinity, undefined, outcomeSlot);
-      try {
-        if (!accepts(yield* member.leader.service.commit(request))) continue;
-      } catch (error) {
-        if (!(error instanceof Unavailable) || outcomeSlot === undefined) throw error;
-        const recorded = yield* this.#lookUpOutcome(member, outcomeSlot);
-        if (recorded !== request.timestamp) throw groupRestarted(member.link.id);
-      }
-      transaction.members.all.length = 0;
+      if (!(yield* this.#commitAt(member, request))) continue;
+      transaction.members.all.pop();
       return request.timestamp;
     }
   }
 
-  /** A slot has one commit in flight at a time, so the groups need remember only the last for each. */
   *#commitRemotely(transaction: GatewayTransaction, member: Member): Task<number> {
-    const slot = this.#freeSlots.pop() ?? this.#slotCount++;
+    const slot = this.gateway.decisions.takeSlot();
     try {
       return yield* this.#commitInOnePhase(transaction, member, slot);
     } finally {
-      this.#freeSlots.push(slot);
+      this.gateway.decisions.freeSlot(slot);
+    }
+  }
+
+  /** False if the group asks for a later timestamp. */
+  *#commitAt(member: Member, request: CommitRequest): Task<boolean> {
+    try {
+      return accepts(yield* member.leader.service.commit(request));
+    } catch (error) {
+      if (!(error instanceof Unavailable) || request.outcomeSlot === undefined) throw error;
+      const recorded = yield* this.#lookUpOutcome(member, request.outcomeSlot);
+      if (recorded !== request.timestamp) throw groupRestarted(member.link.id);
+      return true;
     }
   }
 
@@ -70,45 +78,82 @@ export class Coordinator {
     }
   }
 
-  *#commitInTwoPhases(transaction: GatewayTransaction, delta: CatalogDelta | undefined): Task<number> {
+  *#commitInTwoPhases(transaction: GatewayTransaction): Task<number> {
     const { decisions, background } = this.gateway;
     const { id, members } = transaction;
-    let timestamp: number;
+    const decider = members.lastLocked!;
+    const slot = decisions.takeSlot();
     decisions.open(id);
     try {
-      timestamp = yield* this.#prepare(transaction, delta);
-      yield* decisions.commit(id, timestamp, delta ? [["version", timestamp, delta]] : []);
+      const request = yield* this.#prepare(transaction, undefined, decider, slot);
+      if (decider.link.leader !== decider.leader) throw groupRestarted(decider.link.id);
+      decisions.delegate(id, decider.link.id);
+      yield* uninterruptibly(this.#commitAt(decider, request));
+      decisions.settle(id, request.timestamp);
+      background.start(this.#announce(id, members.takeAllBut(decider), slot));
+      return request.timestamp;
     } catch (error) {
-      if (error instanceof SqlError && error.code === SqlState.transactionResolutionUnknown)
-        background.start(this.#abortOnceHealed(id, members.all.splice(0)));
-      else decisions.abort(id);
+      if (isOutcomeUnknown(error)) background.start(this.#announce(id, members.takeAllBut(decider), slot));
+      else {
+        decisions.settle(id, undefined);
+        decisions.freeSlot(slot);
+      }
       throw error;
     }
-    background.start(this.#announce(id, timestamp, members.all.splice(0)));
-    return timestamp;
   }
 
-  *#prepare(transaction: GatewayTransaction, delta: CatalogDelta | undefined): Task<number> {
+  *#commitSchemaChange(transaction: GatewayTransaction, delta: CatalogDelta): Task<number> {
+    const { decisions, background } = this.gateway;
+    const { id, members } = transaction;
+    decisions.open(id);
+    try {
+      const { timestamp } = yield* this.#prepare(transaction, delta);
+      yield* decisions.commitInSystemLog(id, timestamp, [["version", timestamp, delta]]);
+      background.start(this.#announce(id, members.all.splice(0)));
+      return timestamp;
+    } catch (error) {
+      if (isOutcomeUnknown(error)) background.start(this.#abortOnceHealed(id, members.all.splice(0)));
+      else decisions.settle(id, undefined);
+      throw error;
+    }
+  }
+
+  /** Gives the request that they have all accepted, as the decider got it. */
+  *#prepare(
+    transaction: GatewayTransaction,
+    delta: CatalogDelta | undefined,
+    decider?: Member,
+    outcomeSlot?: number,
+  ): Task<CommitRequest> {
     for (;;) {
       const timestamp = transaction.stamps ? yield* transaction.stamps.apply() : this.gateway.clock.next();
       const request = transaction.validationAt(timestamp, Infinity, delta, undefined);
-      const votes = yield* transaction.members.askEach((service) => service.prepare(request));
-      if (votes.filter(accepts).length === votes.length) return request.timestamp;
+      const decisive = { ...request, outcomeSlot };
+      const votes = yield* inParallel(
+        transaction.members.all.map((member) =>
+          ask(member, member.leader.service.prepare(member === decider ? decisive : request)),
+        ),
+      );
+      if (votes.filter(accepts).length === votes.length) return decisive;
     }
   }
 
   /** It may have been decided, so it stays prepared until the system log says that it was not. */
   *#abortOnceHealed(transaction: number, members: readonly Member[]): Task {
     yield* wait(this.gateway.log.healed.promise);
-    this.gateway.decisions.abort(transaction);
-    yield* this.#announce(transaction, undefined, members);
+    this.gateway.decisions.settle(transaction, undefined);
+    yield* this.#announce(transaction, members);
   }
 
-  *#announce(transaction: number, timestamp: number | undefined, members: readonly Member[]): Task {
+  /** Tells them the outcome, as soon as it is known. */
+  *#announce(transaction: number, members: readonly Member[], outcomeSlot?: number): Task {
+    const { decisions } = this.gateway;
+    const timestamp = yield* decisions.outcomeOf(transaction);
     const links = members.map(({ link }) => this.gateway.linkTo(link.id));
     yield* inParallel(
       links.map((link) => link.insist(({ service }) => service.finish({ transaction, timestamp }))),
     );
-    this.gateway.decisions.markApplied(transaction);
+    decisions.markApplied(transaction);
+    if (outcomeSlot !== undefined) decisions.freeSlot(outcomeSlot);
   }
 }

@@ -14,6 +14,8 @@ export interface Member {
   /** Rows have come from there, so it matters if the group loses its record of the reads. */
   hasRead: boolean;
   needsFlush: boolean;
+  /** It has been sent writes that get no answer. */
+  hasUnconfirmedWrites: boolean;
 }
 
 /** For a request that needs the member's memory of the transaction. */
@@ -34,22 +36,47 @@ export function accepts(vote: Vote): boolean {
 
 export class Members {
   readonly all: Member[] = [];
+  lastLocked: Member | undefined = undefined;
   /** Once set, the transaction can do nothing but roll back. */
   doom: SqlError | undefined = undefined;
   #groupThatLostReads: number | undefined = undefined;
 
   enlist(link: GroupLink, leader: Leader, locks: boolean): Member {
     this.checkIntact();
-    for (const member of this.all) {
-      if (member.link !== link) continue;
-      if (member.leader !== leader && member.hasRead) this.#groupThatLostReads = link.id;
-      member.leader = leader;
-      member.hasLocked ||= locks;
-      return member;
+    let member = this.#at(link);
+    if (!member) {
+      member = {
+        link,
+        leader,
+        hasLocked: false,
+        hasRead: false,
+        needsFlush: false,
+        hasUnconfirmedWrites: false,
+      };
+      this.all.push(member);
     }
-    const member = { link, leader, hasLocked: locks, hasRead: false, needsFlush: false };
-    this.all.push(member);
+    if (member.leader !== leader && member.hasRead) this.#groupThatLostReads = link.id;
+    member.leader = leader;
+    member.hasLocked ||= locks;
+    if (locks) this.lastLocked = member;
     return member;
+  }
+
+  #at(link: GroupLink): Member | undefined {
+    for (const member of this.all) if (member.link === link) return member;
+    return undefined;
+  }
+
+  /** Empties the list, for a caller that sees to their ends itself. */
+  takeAllBut(excepted: Member): Member[] {
+    return this.all.splice(0).filter((member) => member !== excepted);
+  }
+
+  /** For a read that comes to them through other groups, and so could overtake those writes. */
+  *confirmWrites(transaction: number): Task {
+    const unconfirmed = this.all.filter((member) => member.hasUnconfirmedWrites);
+    yield* this.askEach((service) => service.confirm({ transaction }), unconfirmed);
+    for (const member of unconfirmed) member.hasUnconfirmedWrites = false;
   }
 
   /** Throws if any of the transaction's locks or writes are gone. */
@@ -60,7 +87,7 @@ export class Members {
   }
 
   noteRead(link: GroupLink, leader: Leader): void {
-    const member = this.all.find((candidate) => candidate.link === link);
+    const member = this.#at(link);
     if (member?.leader === leader) member.hasRead = true;
     else this.#groupThatLostReads = link.id;
   }

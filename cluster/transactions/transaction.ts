@@ -33,6 +33,7 @@ import type { WriteTally } from "../statistics.js";
 import { Access, Statement } from "./access.js";
 import { CatalogEdits, lockNameOf, nameHasChangedHands } from "./catalog-edits.js";
 import { CommitStamps, PENDING_TIMESTAMP } from "./commit-stamps.js";
+import type { LockedRows } from "./locked-rows.js";
 import { accepts, Members } from "./members.js";
 import type { WritePipeline } from "./write-pipeline.js";
 
@@ -54,6 +55,7 @@ export class GatewayTransaction implements Transaction {
   tally: WriteTally | undefined = undefined;
   pipeline: WritePipeline | undefined = undefined;
   stamps: CommitStamps | undefined = undefined;
+  lockedRows: LockedRows | undefined = undefined;
 
   #base: Catalog | undefined;
   #edits: CatalogEdits | undefined;
@@ -64,6 +66,8 @@ export class GatewayTransaction implements Transaction {
   /** The first command that did each. */
   #firstRead = Infinity;
   #firstUnrecordedRead = Infinity;
+  /** Of something that others are free to change. */
+  #firstUnlockedRead = Infinity;
   #firstWrite = Infinity;
   #isCatchUpDue = false;
   #hasRefreshed = false;
@@ -137,6 +141,7 @@ export class GatewayTransaction implements Transaction {
   *undoStatement(): Task {
     const { firstCommand, writesSent, writesRefused } = this.#statement!;
     if (this.#firstRead >= firstCommand) this.#firstRead = Infinity;
+    if (this.#firstUnlockedRead >= firstCommand) this.#firstUnlockedRead = Infinity;
     if (this.#firstUnrecordedRead >= firstCommand) this.#firstUnrecordedRead = Infinity;
     const undoing = this.#undo(firstCommand, this.command);
     // With only reads to forget, the next attempt need not wait, which matters while it holds a hot row.
@@ -149,6 +154,8 @@ export class GatewayTransaction implements Transaction {
   }
 
   rollbackTo(savepoint: number): Task {
+    this.lockedRows = undefined;
+    this.#firstUnlockedRead = this.#firstRead;
     this.#objectOwner?.release(savepoint);
     this.#advisoryOwner?.release(savepoint);
     return this.#undo(savepoint, undefined);
@@ -213,10 +220,15 @@ export class GatewayTransaction implements Transaction {
     this.#end();
   }
 
-  noteRead(readMode: ReadMode): void {
+  noteRead(readMode: ReadMode, isLocked: boolean): void {
+    if (!isLocked) this.#firstUnlockedRead = Math.min(this.#firstUnlockedRead, this.command);
     this.#firstRead = Math.min(this.#firstRead, this.command);
     if (readMode === "snapshot")
       this.#firstUnrecordedRead = Math.min(this.#firstUnrecordedRead, this.command);
+  }
+
+  isRunning(statement: Statement): boolean {
+    return this.#statement === statement && this.state === "running";
   }
 
   noteWrite(): void {
@@ -319,13 +331,18 @@ export class GatewayTransaction implements Transaction {
     if (isolation !== "read committed" && this.#firstRead < beforeCommand) {
       this.members.checkIntact();
       if (this.#firstUnrecordedRead < beforeCommand || this.members.dropRestarted()) return false;
-      const request = this.validationAt(timestamp, beforeCommand, undefined, undefined);
-      if ((yield* this.members.askEach((service) => service.validate(request))).includes(false)) return false;
+      if (this.#firstUnlockedRead < beforeCommand && !(yield* this.#readsHoldAt(timestamp, beforeCommand)))
+        return false;
     }
     yield* this.#moveAfterCatalogCommits(timestamp);
     this.#hasRefreshed = true;
     if (this.#statement?.firstCommand === beforeCommand) this.#statement.timestamp = timestamp;
     return true;
+  }
+
+  *#readsHoldAt(timestamp: number, beforeCommand: number): Task<boolean> {
+    const request = this.validationAt(timestamp, beforeCommand, undefined, undefined);
+    return !(yield* this.members.askEach((service) => service.validate(request))).includes(false);
   }
 
   *#moveAfterCatalogCommits(timestamp: number): Task {

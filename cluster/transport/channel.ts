@@ -9,7 +9,8 @@ export interface ChannelListener {
 /** Delivers messages whole, once and in order, until it closes. Those in flight then may be lost. */
 export interface Channel {
   listen(listener: ChannelListener): void;
-  send(message: Uint8Array): void;
+  /** With `mayWait`, it need not leave before the next message does. */
+  send(message: Uint8Array, mayWait?: boolean): void;
   close(): void;
 }
 

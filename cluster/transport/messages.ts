@@ -1,6 +1,8 @@
-// What crosses a channel. One side asks and the other answers.
+// What crosses a channel. One side asks and the other answers. Large immutable objects, such as fragments and
+// layouts, are defined once and named by a number after that.
 import { SqlError } from "../../sql/core/errors.js";
 import { packerKnowing } from "../../sql/core/portable.js";
+import type { Value } from "../../sql/core/value.js";
 import { Unavailable } from "../errors.js";
 import type { GroupService } from "../group/protocol.js";
 import { messageOf } from "../runtime.js";
@@ -8,8 +10,19 @@ import { messageOf } from "../runtime.js";
 export type Method = keyof GroupService;
 export type Fields = Record<string, unknown>;
 
-/** Fields of requests that hold large immutable objects. Each is sent once, and named by its hash after that. */
-export const SHARED_FIELDS = ["fragment", "index", "settings", "broadcast"] as const;
+/** The id of a request that gets no answer. */
+export const ONE_WAY = 0;
+
+/** `FragmentArguments`, with its large objects named by the numbers that they were defined under. */
+export type ShippedArguments = readonly [
+  parameters: readonly Value[],
+  outerValues: readonly Value[],
+  broadcast: number | undefined,
+  settings: number,
+  transactionStart: number,
+  statementStart: number,
+  profiled: boolean,
+];
 
 /** The fields of the objects in the most frequent messages, in order. Any other object is sent with its fields' names. */
 const COMMON_SHAPES = [
@@ -17,8 +30,12 @@ const COMMON_SHAPES = [
   "start end",
   "columns count offset selection",
   "kind values",
-  "view mapVersion fragment parameters outerValues broadcast settings transactionStart statementStart profiled ranges order chunkRows rows rowRanges",
+  "view mapVersion fragment arguments ranges order chunkRows rows rowRanges",
   "batches token profile",
+  "view mapVersion fragment arguments key",
+  "view mapVersion fragment arguments key command mode",
+  "row lock",
+  "transaction command index operation key row",
   "view command index operation rows",
   "contention duplicate",
   "view command index keys mode waitPolicy wantsRows",
@@ -35,8 +52,8 @@ export const { pack: packMessage, unpack: unpackMessage } = packerKnowing(
 export type ClientMessage =
   | readonly [kind: "request", id: number, method: Method, fields: Fields | undefined]
   | readonly [kind: "cancel", id: number]
-  | readonly [kind: "define", hash: string, packed: Uint8Array]
-  | readonly [kind: "forget", hash: string];
+  | readonly [kind: "define", name: number, packed: Uint8Array]
+  | readonly [kind: "forget", name: number];
 
 export type PackedError =
   SqlError | readonly [isUnavailable: boolean, message: string, stack: string | undefined];

@@ -1,6 +1,7 @@
 // A group at the other end of a channel. Once the channel has closed, every request throws Unavailable.
 import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
+import type { FragmentArguments } from "../../exec/engine.js";
 import { pack } from "../../sql/core/portable.js";
 import type { Batch } from "../../sql/data/batch.js";
 import { compactBatch } from "../../sql/data/compact.js";
@@ -12,13 +13,14 @@ import { Signal } from "../runtime.js";
 import type { Channel } from "./channel.js";
 import {
   packMessage,
-  SHARED_FIELDS,
+  ONE_WAY,
   unpackMessage,
   unpackError,
   type ClientMessage,
   type Fields,
   type Method,
   type ServerMessage,
+  type ShippedArguments,
 } from "./messages.js";
 
 const MAX_SHARED_BYTES = 16 << 20;
@@ -29,6 +31,10 @@ const METHODS: Record<Method, true> = {
   updateShardMap: true,
   collectGarbage: true,
   runChunk: true,
+  lookUp: true,
+  lookUpAndLock: true,
+  writeLocked: true,
+  confirm: true,
   write: true,
   flush: true,
   lock: true,
@@ -68,10 +74,10 @@ export class RemoteGroup implements Leader {
   readonly closed = new Signal<Error | undefined>();
 
   readonly #pending = new Map<number, PendingRequest>();
-  /** What the other side has been given, and not told to forget. */
-  readonly #shared = new LRUCache<string, true>({
+  /** By hash, the names of what the other side has been given and not told to forget. */
+  readonly #shared = new LRUCache<string, number>({
     maxSize: MAX_SHARED_BYTES,
-    dispose: (_, hash) => this.#send(["forget", hash]),
+    dispose: (name) => this.#send(["forget", name]),
   });
   #lastId = 0;
   #isOpen = true;
@@ -84,7 +90,9 @@ export class RemoteGroup implements Leader {
   ) {
     const methods = (Object.keys(METHODS) as Method[]).map((method) => [
       method,
-      (fields?: Fields) => this.#request(method, fields),
+      method === "writeLocked"
+        ? (fields: Fields) => this.#tell(method, fields)
+        : (fields?: Fields) => this.#request(method, fields),
     ]);
     this.service = Object.fromEntries(methods) as GroupService;
     channel.listen({
@@ -112,29 +120,58 @@ export class RemoteGroup implements Leader {
     }
   }
 
+  /** It leaves with the next request, and if the channel closes first, the caller learns of that by other means. */
+  *#tell(method: Method, fields: Fields): Task {
+    this.#send(["request", ONE_WAY, method, this.#forShipping(fields)], true);
+  }
+
   #forShipping(fields: Fields): Fields {
     const shipped = { ...fields };
-    for (const name of SHARED_FIELDS) if (fields[name]) shipped[name] = this.#share(fields[name]);
+    if (fields.fragment) shipped.fragment = this.#share(fields.fragment);
+    if (fields.index) shipped.index = this.#share(fields.index);
+    if (fields.arguments) shipped.arguments = this.#shipArguments(fields.arguments as FragmentArguments);
     if (fields.rows) shipped.rows = compactBatch(fields.rows as Batch);
     return shipped;
   }
 
-  #share(object: object): string {
-    let hash = hashes.get(object);
-    if (hash !== undefined && this.#shared.get(hash)) return hash;
-    const packed = pack(object);
-    hash ??= createHash("sha256").update(packed).digest("base64").slice(0, 22);
-    hashes.set(object, hash);
-    if (!this.#shared.get(hash)) {
-      this.#send(["define", hash, packed]);
-      // The cap keeps one field of a request from pushing out another, and the floor bounds the count.
-      this.#shared.set(hash, true, { size: Math.min(Math.max(packed.length, 8192), MAX_SHARED_BYTES / 4) });
-    }
-    return hash;
+  #shipArguments({
+    parameters,
+    outerValues,
+    broadcast,
+    environment,
+    profiled,
+  }: FragmentArguments): ShippedArguments {
+    return [
+      parameters,
+      outerValues,
+      broadcast && this.#share(broadcast),
+      this.#share(environment.settings),
+      environment.transactionStart,
+      environment.statementStart,
+      profiled,
+    ];
   }
 
-  #send(message: ClientMessage): void {
-    if (this.#isOpen) this.channel.send(packMessage(message));
+  #share(object: object): number {
+    const knownHash = hashes.get(object);
+    const known = knownHash === undefined ? undefined : this.#shared.get(knownHash);
+    if (known !== undefined) return known;
+    const packed = pack(object);
+    const hash = knownHash ?? createHash("sha256").update(packed).digest("base64");
+    hashes.set(object, hash);
+    return this.#shared.get(hash) ?? this.#define(hash, packed);
+  }
+
+  #define(hash: string, packed: Uint8Array): number {
+    const name = ++this.#lastId;
+    this.#send(["define", name, packed]);
+    // The cap keeps one field of a request from pushing out another, and the floor bounds the count.
+    this.#shared.set(hash, name, { size: Math.min(Math.max(packed.length, 8192), MAX_SHARED_BYTES / 4) });
+    return name;
+  }
+
+  #send(message: ClientMessage, mayWait = false): void {
+    if (this.#isOpen) this.channel.send(packMessage(message), mayWait);
   }
 
   #receive(message: ServerMessage): void {

@@ -3,7 +3,10 @@
 // Invariant: requests start in the order in which they were sent, except that one which changes a
 // transaction waits until that transaction's earlier ones have ended. So a rollback cannot overtake
 // the write that was cancelled just before it.
+import type { FragmentArguments } from "../../exec/engine.js";
+import type { ValueSettings } from "../../sql/core/environment.js";
 import { unpack } from "../../sql/core/portable.js";
+import type { Batch } from "../../sql/data/batch.js";
 import { Interrupter, runTask } from "../../sql/tasks/scheduler.js";
 import { waitUninterruptibly, type Task } from "../../sql/tasks/task.js";
 import { Unavailable } from "../errors.js";
@@ -12,16 +15,17 @@ import type { Channel } from "./channel.js";
 import {
   packError,
   packMessage,
-  SHARED_FIELDS,
+  ONE_WAY,
   unpackMessage,
   type ClientMessage,
   type Fields,
   type Method,
   type ServerMessage,
+  type ShippedArguments,
 } from "./messages.js";
 
 function transactionChangedBy(method: Method, fields: Fields | undefined): number | undefined {
-  if (method === "runChunk") return undefined;
+  if (method === "runChunk" || method === "lookUp") return undefined;
   return (fields?.view as View | undefined)?.transaction ?? (fields?.transaction as number | undefined);
 }
 
@@ -29,7 +33,7 @@ export const sendToClient = (channel: Channel, message: ServerMessage): void =>
   channel.send(packMessage(message));
 
 export class ChannelServer {
-  readonly #shared = new Map<string, Uint8Array | object>();
+  readonly #shared = new Map<number, Uint8Array | object>();
   readonly #running = new Map<number, Interrupter>();
   /** By transaction, the end of its last request that is still running. */
   readonly #lanes = new Map<number, Promise<void>>();
@@ -71,7 +75,7 @@ export class ChannelServer {
     const interrupter = new Interrupter();
     const ended = runTask(this.#answer(id, method, fields, earlier), interrupter);
     if (!ended) return;
-    this.#running.set(id, interrupter);
+    if (id !== ONE_WAY) this.#running.set(id, interrupter);
     if (transaction !== undefined) this.#lanes.set(transaction, ended);
     void ended.then(() => {
       this.#running.delete(id);
@@ -82,23 +86,42 @@ export class ChannelServer {
 
   *#answer(id: number, method: Method, fields: Fields | undefined, earlier: Promise<void> | undefined): Task {
     try {
-      if (fields)
-        for (const name of SHARED_FIELDS)
-          if (fields[name]) fields[name] = this.#named(fields[name] as string);
+      if (fields) this.#resolveNames(fields);
       if (earlier) yield* waitUninterruptibly(earlier);
       const handler = this.service[method] as (fields: unknown) => Task<unknown>;
-      sendToClient(this.channel, ["reply", id, yield* handler.call(this.service, fields)]);
+      const value = yield* handler.call(this.service, fields);
+      if (id !== ONE_WAY) sendToClient(this.channel, ["reply", id, value]);
     } catch (error) {
-      sendToClient(this.channel, ["error", id, packError(error)]);
+      // The sender goes on as if such a request had succeeded, and only the end of the channel tells it otherwise.
+      if (id === ONE_WAY) this.channel.close();
+      else sendToClient(this.channel, ["error", id, packError(error)]);
     }
   }
 
+  #resolveNames(fields: Fields): void {
+    if (fields.fragment) fields.fragment = this.#named(fields.fragment as number);
+    if (fields.index) fields.index = this.#named(fields.index as number);
+    if (fields.arguments) fields.arguments = this.#argumentsOf(fields.arguments as ShippedArguments);
+  }
+
+  #argumentsOf(shipped: ShippedArguments): FragmentArguments {
+    const [parameters, outerValues, broadcast, settings, transactionStart, statementStart, profiled] =
+      shipped;
+    return {
+      parameters,
+      outerValues,
+      environment: { settings: this.#named(settings) as ValueSettings, transactionStart, statementStart },
+      profiled,
+      broadcast: broadcast === undefined ? undefined : (this.#named(broadcast) as Batch[]),
+    };
+  }
+
   /** Unpacked on first use, so that a failure to do so fails a request and not the node. */
-  #named(hash: string): object {
-    const shared = this.#shared.get(hash)!;
+  #named(name: number): object {
+    const shared = this.#shared.get(name)!;
     if (!ArrayBuffer.isView(shared)) return shared;
     const object = unpack<object>(shared as Uint8Array);
-    this.#shared.set(hash, object);
+    this.#shared.set(name, object);
     return object;
   }
 }

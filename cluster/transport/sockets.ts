@@ -37,6 +37,7 @@ class Deframer {
 export class SocketChannel implements Channel {
   #outgoing: Uint8Array[] = [];
   #outgoingBytes = 0;
+  #isFlushDue = false;
 
   constructor(private readonly socket: Socket) {
     socket.on("error", () => socket.destroy());
@@ -49,8 +50,11 @@ export class SocketChannel implements Channel {
     this.socket.on("close", () => listener.closed());
   }
 
-  send(message: Uint8Array): void {
-    if (this.#outgoing.length === 0) setImmediate(() => this.#flush());
+  send(message: Uint8Array, mayWait = false): void {
+    if (!mayWait && !this.#isFlushDue) {
+      this.#isFlushDue = true;
+      setImmediate(() => this.#flush());
+    }
     this.#outgoing.push(message);
     this.#outgoingBytes += HEADER_BYTES + (message.length > COPY_LIMIT_BYTES ? 0 : message.length);
   }
@@ -62,6 +66,7 @@ export class SocketChannel implements Channel {
   #flush(): void {
     const messages = this.#outgoing;
     const frames = Buffer.allocUnsafe(this.#outgoingBytes);
+    this.#isFlushDue = false;
     this.#outgoing = [];
     this.#outgoingBytes = 0;
     if (this.socket.destroyed) return;

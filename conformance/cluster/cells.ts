@@ -4,6 +4,7 @@ import {
   RerunStatement,
   type DataAccess,
   type Fragment,
+  type FragmentCall,
   type Transaction,
   type TransactionOptions,
 } from "../../exec/engine.js";
@@ -56,8 +57,12 @@ function scanIn(order: KeyOrder): Fragment {
 const SCANS = { any: scanIn("any"), forward: scanIn("forward"), backward: scanIn("backward") };
 const ARGUMENTS = { parameters: [], outerValues: [], environment: DEFAULT_ENVIRONMENT, profiled: false };
 
-export const scanCells = (access: DataAccess, ranges: readonly KeyRange[], order: KeyOrder): Stream =>
-  access.call({ fragment: SCANS[order], arguments: ARGUMENTS, ranges, order });
+export const scanCells = (
+  access: DataAccess,
+  ranges: readonly KeyRange[],
+  order: KeyOrder,
+  lookup?: FragmentCall["lookup"],
+): Stream => access.call({ fragment: SCANS[order], arguments: ARGUMENTS, ranges, order, lookup });
 
 function* read(access: DataAccess, range: KeyRange, order: KeyOrder, limit = Infinity): Task<Cell[]> {
   const cells: Cell[] = [];

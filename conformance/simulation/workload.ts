@@ -1,7 +1,7 @@
 // Random transactions on a table of cells, each recorded as an Attempt.
 import type { GatewayTransaction } from "../../cluster/transactions/transaction.js";
 import { DuplicateKey, type DataAccess, type TransactionOptions } from "../../exec/engine.js";
-import type { KeyOrder } from "../../planner/plan/plan.js";
+import type { KeyOrder, RowLockMode } from "../../planner/plan/plan.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { batchFromRows, rowsOf } from "../../sql/data/batch.js";
 import { afterPrefix, encodeKeyPrefix } from "../../sql/data/key.js";
@@ -91,13 +91,20 @@ export class Workload {
       writes ? this.#change(access, first, last, 0.2) : this.#read(access, first, last, order);
   }
 
-  *#read(access: DataAccess, first: number, last: number, order: KeyOrder): Task<[Step & { kind: "read" }]> {
+  *#read(
+    access: DataAccess,
+    first: number,
+    last: number,
+    order: KeyOrder,
+    lock?: RowLockMode,
+  ): Task<[Step & { kind: "read" }]> {
     const range = {
       start: encodeKeyPrefix(CELLS, [first]),
       end: afterPrefix(encodeKeyPrefix(CELLS, [last])),
     };
     const cells: Cell[] = [];
-    for (const item of scanCells(access, [range], order)) {
+    const lookup = first === last && this.world.random.chance(0.7) ? { lock } : undefined;
+    for (const item of scanCells(access, [range], order, lookup)) {
       if (item instanceof Wait) {
         yield item;
         continue;
@@ -112,7 +119,13 @@ export class Workload {
 
   /** Reads some cells, and then gives each a new value or, by chance, leaves it empty. */
   *#change(access: DataAccess, first: number, last: number, emptyChance: number): Task<Step[]> {
-    const [read] = yield* this.#read(access, first, last, "any");
+    const [read] = yield* this.#read(
+      access,
+      first,
+      last,
+      "any",
+      this.world.random.pick<RowLockMode>(["noKeyUpdate", "update"]),
+    );
     const steps: Step[] = [read];
     const present = new Map(read.cells);
     const rows: Record<WriteOperation, Cell[]> = { insert: [], update: [], delete: [] };

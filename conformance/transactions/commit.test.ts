@@ -39,6 +39,10 @@ async function commitUpTo(hold, body) {
 
 const diskFull = () => new SqlError("53100", "the disk is full");
 const addToAll = (client) => client.addToAll(1);
+/** It locks last in group 1, which therefore decides. */
+async function addToAllDecidedByFirst(client) {
+  for (const id of [101, 2, 1]) await client.add(id, 1);
+}
 const addToFirst = (client) => client.add(1, 1);
 
 afterEach(() => cluster.close());
@@ -132,7 +136,7 @@ describe("in several groups", () => {
     await open(3);
     const early = begin();
     await early.get(2);
-    const { committing, release } = await commitUpTo(() => cluster.holdWrites(SYSTEM_GROUP), addToAll);
+    const { committing, release } = await commitUpTo(() => cluster.holdWrites(1), addToAllDecidedByFirst);
     await run((client) => client.insert([[201, 0]]));
     const late = run((client) => client.all("forward", 3));
     expect(await early.all()).toEqual(BEFORE);
@@ -153,7 +157,7 @@ describe("in several groups", () => {
 
   test("a participant that dies after it voted serves nothing until it has the decision", async () => {
     await open(2);
-    const { committing, release } = await commitUpTo(() => cluster.holdWrites(SYSTEM_GROUP), addToAll);
+    const { committing, release } = await commitUpTo(() => cluster.holdWrites(1), addToAllDecidedByFirst);
     cluster.crashNode(2);
     expect(await isWaiting(committing)).toBe(true);
     const writing = run((client) => client.add(101, 100));
@@ -165,14 +169,14 @@ describe("in several groups", () => {
 
   test("a coordinator that dies before its decision has aborted", async () => {
     await open(2);
-    await commitUpTo(() => cluster.holdWrites(SYSTEM_GROUP), addToAll);
+    await commitUpTo(() => cluster.holdWrites(1), addToAllDecidedByFirst);
     await cluster.crashAndReopen();
     expect(await everything()).toEqual(BEFORE);
   });
 
   test("a decision is kept until every participant has applied it", async () => {
     await open(3);
-    const { committing } = await commitUpTo(() => cluster.holdRequest(2, "finish"), addToAll);
+    const { committing } = await commitUpTo(() => cluster.holdRequest(2, "finish"), addToAllDecidedByFirst);
     await committing;
     await run((client) =>
       client.insert([
@@ -184,21 +188,42 @@ describe("in several groups", () => {
     expect(await run((client) => client.get(101))).toBe(31);
   });
 
-  test("a full disk under the decision aborts, and the system group writes again once it has reopened", async () => {
+  test("a full disk under the decision aborts, and its group writes again once it has reopened", async () => {
     await open(2);
-    cluster.failWrites(SYSTEM_GROUP, new Error("No space left on device"));
-    await expect(run(addToAll)).rejects.toMatchObject({ code: "53100" });
+    cluster.failWrites(1, new Error("No space left on device"));
+    await expect(run(addToAllDecidedByFirst)).rejects.toMatchObject({ code: "53100" });
     await run(addToAll);
     expect(await everything()).toEqual(AFTER);
   });
 
   test("a decision that cannot be looked up is reported as unknown, and aborted once it can be", async () => {
     await open(2);
-    cluster.timerSpeed = 100;
-    cluster.failWrites(SYSTEM_GROUP, (cluster.openFailure = diskFull()));
-    await expect(run(addToAll)).rejects.toMatchObject({ code: "08007" });
+    const { committing } = await commitUpTo(() => cluster.holdWrites(1), addToAllDecidedByFirst);
+    cluster.openFailure = diskFull();
+    cluster.crashNode(1);
+    await expect(committing).rejects.toMatchObject({ code: "08007" });
     cluster.openFailure = undefined;
-    await run(addToAll);
+    await run((client) => client.add(101, 0));
+    while (!cluster.gateway.linkTo(1).leader) await new Promise(setImmediate);
+    expect(await everything()).toEqual(BEFORE);
+  });
+
+  test("a decision whose reply is lost is found, even if the other participant has died too", async () => {
+    await open(2);
+    const { committing } = await commitUpTo(() => cluster.holdReply(1, "commit"), addToAllDecidedByFirst);
+    cluster.crashNode(2);
+    cluster.crashNode(1);
+    await committing;
+    expect(await everything()).toEqual(AFTER);
+  });
+
+  test("a decision from an earlier run does not commit a transaction with the same id", async () => {
+    await open(2);
+    await run(addToAllDecidedByFirst);
+    await cluster.crashAndReopen();
+    await everything();
+    await commitUpTo(() => cluster.holdRequest(1, "commit"), addToAllDecidedByFirst);
+    await cluster.crashAndReopen();
     expect(await everything()).toEqual(AFTER);
   });
 
@@ -239,6 +264,24 @@ describe("a schema change", () => {
     const looking = look();
     release();
     expect(await looking).toEqual([11, "renamed"]);
+  });
+
+  test("aborts on a full disk, and the system group writes again once it has reopened", async () => {
+    await open(2);
+    cluster.failWrites(SYSTEM_GROUP, new Error("No space left on device"));
+    await expect(run(renameAndAdd)).rejects.toMatchObject({ code: "53100" });
+    await run(renameAndAdd);
+    expect(await look()).toEqual([11, "renamed"]);
+  });
+
+  test("that cannot be looked up is reported as unknown, and aborted once it can be", async () => {
+    await open(2);
+    cluster.timerSpeed = 100;
+    cluster.failWrites(SYSTEM_GROUP, (cluster.openFailure = diskFull()));
+    await expect(run(renameAndAdd)).rejects.toMatchObject({ code: "08007" });
+    cluster.openFailure = undefined;
+    await run(addToAll);
+    expect(await look()).toEqual([11, "cells"]);
   });
 
   test("runs again if another has taken its name meanwhile", async () => {

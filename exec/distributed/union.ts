@@ -2,6 +2,7 @@
 import { pinnedShardingKey } from "../../planner/distribute/co-location.js";
 import type { DistributedUnion, Plan } from "../../planner/plan/plan.js";
 import { outerReferences } from "../../planner/plan/walk.js";
+import type { Value } from "../../sql/core/value.js";
 import type { Batch, Stream } from "../../sql/data/batch.js";
 import type { KeyRange } from "../../sql/data/key.js";
 import type { Compiler } from "../compiler.js";
@@ -12,12 +13,16 @@ import { sourcePipeline, type Pipeline } from "../pipeline/pipeline.js";
 import { operatorsIn } from "../profile.js";
 import type { Operator, Run } from "../run.js";
 import { broadcastCollector } from "./broadcast.js";
+import { Lookup } from "./lookup.js";
+
+const NO_VALUES: readonly Value[] = [];
 
 export type Caller = (
   run: Run,
   ranges: readonly KeyRange[],
   feed?: FragmentCall["feed"],
   broadcast?: readonly Batch[],
+  lookup?: FragmentCall["lookup"],
 ) => Stream;
 
 /** Calls `plan` on the union's shards. A profile charges the `originals` that its operators are copies of. */
@@ -28,18 +33,19 @@ export function callerFor(union: DistributedUnion, plan: Plan, originals?: Reado
   );
   const fragment: Fragment = { plan, index: union.index, blocking };
   const outerIds = [...outerReferences(plan)];
-  return (run, ranges, feed, broadcast) => {
+  return (run, ranges, feed, broadcast, lookup) => {
     const { parameters, environment, profile } = run;
     return run.caller.call({
       fragment,
       arguments: {
         parameters,
-        outerValues: outerIds.map((id) => run.outer[id]),
+        outerValues: outerIds.length === 0 ? NO_VALUES : outerIds.map((id) => run.outer[id]),
         environment,
         profiled: profile !== undefined,
         broadcast,
       },
       ranges,
+      lookup,
       order: union.order,
       hashPartitions: union.hashPartitions,
       feed,
@@ -80,7 +86,10 @@ function unionOperator(compiler: Compiler, plan: DistributedUnion): Operator {
     yield* call(run, ranges, undefined, collect && (yield* collect(run)));
   }
   if (collect) return evaluateAndCall;
+  const lookup = Lookup.of(compiler, plan);
   return (run) => {
+    const onlyKey = lookup?.rangesFor(run);
+    if (onlyKey) return call(run, onlyKey, undefined, undefined, lookup!.optionsFor(run));
     const ranges = keyRanges.immediately(run);
     return ranges ? call(run, ranges) : evaluateAndCall(run);
   };

@@ -18,6 +18,32 @@ export class Wait {
 
 export type Task<T = void> = Generator<Wait, T, void>;
 
+/** A task that has already ended. A hot function that seldom waits gives one, to save making a generator. */
+class Finished<T> implements Task<T>, IteratorReturnResult<T> {
+  readonly done = true;
+
+  constructor(readonly value: T) {}
+
+  next(): this {
+    return this;
+  }
+
+  return(): this {
+    return this;
+  }
+
+  throw(error: unknown): never {
+    throw error;
+  }
+
+  [Symbol.iterator](): this {
+    return this;
+  }
+}
+
+export const finished = <T>(value: T): Task<T> => new Finished(value);
+export const FINISHED: Task = finished(undefined);
+
 function* suspend<T>(promise: PromiseLike<T> | undefined, interruptible: boolean): Task<T> {
   const waiting = new Wait(promise, interruptible);
   yield waiting;

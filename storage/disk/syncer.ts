@@ -5,7 +5,7 @@ import { promisify } from "node:util";
 import { slicesRun } from "../../sql/tasks/scheduler.js";
 
 /** No task ran during so many syncs in a row. */
-const IDLE_SYNCS = 3;
+const IDLE_SYNCS = 8;
 /** Then so many are made on this thread, before one in the pool finds out whether that still holds. */
 const BLOCKING_SYNCS = 32;
 /** A slower sync gains too little from blocking to keep a newcomer waiting. */

@@ -1,5 +1,5 @@
-// The log on the store's own disk. The records of one turn of the event loop make an entry, and so do all that are
-// appended while a sync is under way, which is all there is to group commit.
+// The log on the store's own disk. A sync begins at the end of the turn of the event loop in which someone has asked
+// for one, or else when the one under way ends, and takes all the records so far. That is all there is to group commit.
 //
 // A damaged entry looks like one that a crash has torn, so opening refuses a gap, and a log that ends before the disk's witness.
 import type { CheckedDisk } from "../disk/checked-disk.js";
@@ -17,7 +17,7 @@ export class DiskLog implements Log {
   readonly #ended: Buffer[] = [];
   /** The last position that has been given to the disk. */
   #written = 0;
-  /** For the records that have not been given to the disk, and for those that it is syncing. */
+  /** For the sync that has been asked for, and for the one under way. */
   #queued: Completion | undefined;
   #inFlight: Completion | undefined;
   #writing: Promise<void> | undefined;
@@ -27,7 +27,11 @@ export class DiskLog implements Log {
   }
 
   get isDurable(): boolean {
-    return !this.#queued && !this.#inFlight;
+    return !this.#hasUnwritten && !this.#inFlight;
+  }
+
+  get #hasUnwritten(): boolean {
+    return this.#gathered.length > 0 || this.#ended.length > 0;
   }
 
   async *open(after: number): AsyncIterable<readonly Buffer[]> {
@@ -51,13 +55,15 @@ export class DiskLog implements Log {
 
   append(record: Buffer): void {
     if (this.#disk.failure) throw this.#disk.failure;
-    if (!this.#queued && !this.#inFlight) setImmediate(() => (this.#writing = this.#writeAll()));
-    this.#queued ??= new Completion();
+
     this.#gathered.rawBytes(record, 0, record.length);
   }
 
   durable(): Promise<void> {
-    return (this.#queued ?? this.#inFlight)?.done ?? DURABLE;
+    if (!this.#hasUnwritten) return this.#inFlight?.done ?? DURABLE;
+    if (this.#disk.failure) return Promise.reject(this.#disk.failure);
+    if (!this.#queued && !this.#inFlight) setImmediate(() => (this.#writing = this.#writeAll()));
+    return (this.#queued ??= new Completion()).done;
   }
 
   cut(): number {

@@ -6,7 +6,7 @@ export interface Log {
   open(position: number): AsyncIterable<readonly Buffer[]>;
   /** Copies the record. Throws if the log has failed. */
   append(record: Buffer): void;
-  /** Resolves when every record so far is durable. */
+  /** Has every record so far made durable, and resolves then. Until someone asks, they need not be. */
   durable(): Promise<void>;
   readonly isDurable: boolean;
   /** Ends the entry that is being gathered, and gives the position of the last one. */
