@@ -1,14 +1,15 @@
-// How one aggregate call keeps its state for each group. Counts and exact sums live in the group table's
+// How one aggregate call keeps its state for each group. Counts, and sums and extremes of integers, live in the group table's
 // cells; any other state is the declaration's own, in a list by group.
 import { isSame } from "../../planner/expressions/match.js";
 import { columnRef, type Expr } from "../../planner/plan/expr.js";
 import type { AggregateCall } from "../../planner/plan/plan.js";
+import { anyValue } from "../../sql/aggregates/general.js";
 import type { Environment } from "../../sql/core/environment.js";
 import type { Accumulator } from "../../sql/core/function.js";
 import type { Value } from "../../sql/core/value.js";
 import { tagOf } from "../codegen/call.js";
 import { commaList, js, type Code } from "../codegen/code.js";
-import type { Emitter, Operand } from "../codegen/emitter.js";
+import { numberOrNaN, type Emitter, type Operand } from "../codegen/emitter.js";
 import { callSite } from "../codegen/expression.js";
 import { rowComparator, valueComparator } from "../sort/comparator.js";
 
@@ -25,6 +26,8 @@ export interface Accumulation {
   readonly inputs: readonly Expr[];
   /** What its cell starts as. Without this it has no cell, and `start` gives its entry in the store. */
   readonly initialCell?: number;
+  /** Whether a cell that has not changed stands for NULL. */
+  readonly startsAsNull?: boolean;
   start?(): unknown;
   emitStep(emitter: Emitter, places: Places, inputs: readonly Operand[]): void;
   /** The group's state, as the declaration has it. */
@@ -37,6 +40,9 @@ export function accumulationFor(call: AggregateCall, merges: boolean): Accumulat
   const inputs = merges ? [columnRef(call.column)] : call.args;
   if (call.fn.intrinsic === "count") return counting(accumulator, inputs, merges);
   if (call.fn.intrinsic === "exactSum") return summing(accumulator, inputs);
+  const isExtreme = call.fn.intrinsic === "min" || call.fn.intrinsic === "max" || call.fn === anyValue;
+  if (isExtreme && call.args[0].type.representation === "integer" && !sortsItsInput(call))
+    return choosing(accumulator, inputs, call.fn.intrinsic);
   if (!merges && sortsItsInput(call)) return sortingValues(accumulator, call) ?? sorting(accumulator, call);
   const step = merges ? accumulator.merge! : accumulator.step;
   return {
@@ -84,14 +90,12 @@ function summing(accumulator: Accumulator, inputs: readonly Expr[]): Accumulatio
     accumulator,
     inputs,
     initialCell: -0,
-    emitStep(emitter, { cell, store, group }, [{ code, nullable, isNumber }]) {
+    startsAsNull: true,
+    emitStep(emitter, { cell, store, group }, [addend]) {
+      const { code, nullable } = addend;
       emitter.block(nullable ? js`if (${code} !== null)` : js``, () => {
-        const sum = emitter.local(
-          isNumber ? js`${cell} + ${code}` : js`typeof ${code} === "number" ? ${cell} + ${code} : NaN`,
-        );
-        emitter.line(
-          js`if (${sum} <= ${Number.MAX_SAFE_INTEGER} && ${sum} >= ${Number.MIN_SAFE_INTEGER}) ${cell} = ${sum};`,
-        );
+        const sum = emitter.local(js`${cell} + ${numberOrNaN(addend)}`);
+        emitter.line(js`if (Math.abs(${sum}) <= ${Number.MAX_SAFE_INTEGER}) ${cell} = ${sum};`);
         emitter.line(
           js`else { ${store}[${group}] = ${emitter.constant(carry)}(${cell}, ${store}[${group}], environment, ${code}); ${cell} = 0; }`,
         );
@@ -137,6 +141,34 @@ function sortingValues(
       for (const value of sort(stored as Value[])) state = accumulator.step.call(environment, state, value);
       return state;
     },
+  };
+}
+
+/** min, max or any_value of integers. The cell is NaN until it has had a number, and bigints compete in the store. */
+function choosing(
+  accumulator: Accumulator,
+  inputs: readonly Expr[],
+  extreme: string | undefined,
+): Accumulation {
+  function merge(stored: unknown, environment: Environment, value: Value): unknown {
+    return accumulator.merge!.call(environment, stored ?? null, value);
+  }
+  return {
+    accumulator,
+    inputs,
+    initialCell: NaN,
+    startsAsNull: true,
+    emitStep(emitter, { cell, store, group }, [value]) {
+      emitter.block(value.nullable ? js`if (${value.code} !== null)` : js``, () => {
+        const number = emitter.local(numberOrNaN(value));
+        const stays = { min: js`${cell} <= ${number}`, max: js`${cell} >= ${number}` }[extreme ?? ""];
+        emitter.line(
+          js`if (${number} !== ${number}) ${store}[${group}] = ${emitter.constant(merge)}(${store}[${group}], environment, ${value.code});`,
+        );
+        emitter.line(js`else if (!(${stays ?? js`${cell} === ${cell}`})) ${cell} = ${number};`);
+      });
+    },
+    stateOf: (cell, stored, environment) => merge(stored, environment, Number.isNaN(cell) ? null : cell),
   };
 }
 

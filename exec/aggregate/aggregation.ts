@@ -3,7 +3,8 @@ import { columnRef, type Expr } from "../../planner/plan/expr.js";
 import { mergesStates, type Aggregate, type AggregateCall } from "../../planner/plan/plan.js";
 import type { Value } from "../../sql/core/value.js";
 import { BATCH_ROWS, batchOf, type Stream } from "../../sql/data/batch.js";
-import { valueVector } from "../../sql/data/vector.js";
+import { FEW_ROWS } from "../../sql/data/compact.js";
+import { valueAt, valueVector, type Vector } from "../../sql/data/vector.js";
 import { pause, type Task } from "../../sql/tasks/task.js";
 import { int4 } from "../../sql/types/integer.js";
 import { anyIsNull } from "../codegen/call.js";
@@ -15,8 +16,9 @@ import type { Loop } from "../pipeline/loop.js";
 import type { Sink } from "../pipeline/pipeline.js";
 import type { Run } from "../run.js";
 import { accumulationFor, type Accumulation } from "./accumulation.js";
+import { cellVector, keyVector } from "./cell-vectors.js";
 import { emitIsFirst } from "./distinct.js";
-import { emitGroupLookup, emitNextGroup, GroupTable, type GroupLookup } from "./group-table.js";
+import { emitGroupLookup, emitNextGroup, GroupTable, isOwnWord, type GroupLookup } from "./group-table.js";
 
 const MAX_FAN_OUT = 2 ** 16;
 const BYTES_PER_STORED_VALUE = 48;
@@ -34,7 +36,7 @@ export interface Groups {
   /** Past so many groups, the loop gives an empty batch to tell its operator to take some away. */
   readonly limit: number;
   readonly table: GroupTable;
-  /** By key column, then group. */
+  /** By key column, then group. Empty for a key that is its own word. */
   readonly keys: Value[][];
   /** By call, then group. */
   readonly stores: unknown[][];
@@ -69,8 +71,8 @@ export class Aggregation {
 
   open(maxBytes = Infinity): Groups {
     const storedCalls = this.#calls.filter((call) => call.start).length;
-    const bytesPerGroup =
-      2 * (8 * this.#width + 16) + BYTES_PER_STORED_VALUE * (this.plan.groupBy.length + storedCalls);
+    const storedKeys = this.plan.groupBy.filter((column) => !isOwnWord(column)).length;
+    const bytesPerGroup = 2 * (8 * this.#width + 16) + BYTES_PER_STORED_VALUE * (storedKeys + storedCalls);
     const groups: Groups = {
       limit: streams(this.plan) ? 1 : maxBytes / bytesPerGroup,
       table: new GroupTable(this.#width),
@@ -81,7 +83,7 @@ export class Aggregation {
       ),
     };
     if (this.plan.groupBy.length === 0) {
-      groups.table.add(0);
+      groups.table.count = 1;
       this.#calls.forEach((call, index) => {
         if (call.start) groups.stores[index].push(call.start());
         else groups.table.cells[call.cellOffset] = call.initialCell!;
@@ -130,17 +132,16 @@ export class Aggregation {
     const keys = groupBy.map(columnRef);
     const keyValues = keys.map((_, part) => loop.hoisted(js`${groups}.keys[${part}]`));
     const emitOnNew = ({ group, cells }: GroupLookup): void => {
-      groupBy.forEach(({ id }, part) => loop.line(js`${keyValues[part]}.push(${loop.column(id).code});`));
+      groupBy.forEach((column, part) => {
+        if (!isOwnWord(column)) loop.line(js`${keyValues[part]}.push(${loop.column(column.id).code});`);
+      });
       this.#calls.forEach((call, index) => {
         if (call.start) loop.line(js`${stores[index]}.push(${loop.constant(call.start)}());`);
-        else
-          loop.line(
-            js`${cells}[${group} * ${this.#width} + ${call.cellOffset}] = ${loop.constant(call.initialCell)};`,
-          );
+        else loop.line(js`${cells}[${group} * ${this.#width} + ${call.cellOffset}] = ${call.initialCell!};`);
       });
     };
     if (!streams(this.plan)) return emitGroupLookup(loop, table, this.#width, keys, emitOnNew);
-    return emitNextGroup(loop, table, keys, keyValues, emitOnNew);
+    return emitNextGroup(loop, table, this.#width, keys, keyValues, emitOnNew);
   }
 
   /** Gives and forgets every group but the newest, which the next batch may go on with. */
@@ -148,7 +149,7 @@ export class Aggregation {
     const finished = groups.table.count - 1;
     if (finished < 1) return;
     yield* this.results(run, groups, finished);
-    groups.table.keepLast();
+    groups.table.keepLast(this.plan.groupBy.length);
     for (const list of [...groups.keys, ...groups.stores]) list.splice(0, finished);
   }
 
@@ -166,9 +167,20 @@ export class Aggregation {
   ): Stream {
     for (let start = 0; start < count; start += BATCH_ROWS) {
       const end = Math.min(count, start + BATCH_ROWS);
-      const columns = groups.keys.map((values) => valueVector(values.slice(start, end)));
-      for (let call = 0; call < this.#calls.length; call++) {
-        columns.push(valueVector(yield* this.#resultsOf(run, groups, call, start, end, asStates)));
+      const columns = this.plan.groupBy.map((column, part) =>
+        isOwnWord(column)
+          ? keyVector(groups.table, part, start, end)
+          : valueVector(groups.keys[part].slice(start, end)),
+      );
+      for (const [index, call] of this.#calls.entries()) {
+        const isInCells =
+          call.initialCell !== undefined && groups.stores[index].length === 0 && end - start > FEW_ROWS;
+        const isResult = asStates || call.declared.column.type.representation === "integer";
+        if (isInCells && isResult) columns.push(cellVector(groups.table, call, start, end));
+        else
+          columns.push(
+            valueVector(yield* this.#resultsOf(run, groups, index, columns, start, end, asStates)),
+          );
       }
       yield batchOf(columns, end - start);
       if (run.shouldPause(end - start)) yield* pause();
@@ -179,6 +191,7 @@ export class Aggregation {
     run: Run,
     groups: Groups,
     index: number,
+    keys: readonly Vector[],
     start: number,
     end: number,
     asStates: boolean,
@@ -193,7 +206,7 @@ export class Aggregation {
       if (asStates) results.push(state as Value);
       else if (!directArgs) results.push(accumulator.finish.call(environment, state));
       else {
-        this.plan.groupBy.forEach(({ id }, part) => (run.outer[id] = groups.keys[part][group]));
+        this.plan.groupBy.forEach(({ id }, part) => (run.outer[id] = valueAt(keys[part], group - start)));
         results.push(accumulator.finish.call(environment, state, ...(yield* directArgs.evaluate(run))));
       }
     }

@@ -9,6 +9,7 @@ import { withoutRelabels } from "../codegen/traits.js";
 import { HeldMemory } from "../heap.js";
 
 const FIRST_CAPACITY = 2;
+const MAX_RESERVED_GROUPS = 16_384;
 /** A guess at what a group keeps on the heap, besides its cells. */
 const HEAP_BYTES_PER_GROUP = 64;
 
@@ -20,53 +21,76 @@ export class GroupTable {
   /** These two hold a group's number plus one, so that 0 ends a chain. */
   heads = new Int32Array(FIRST_CAPACITY * 2);
   next = new Int32Array(FIRST_CAPACITY);
-  #hashes = new Int32Array(FIRST_CAPACITY);
+  hashes = new Int32Array(FIRST_CAPACITY);
   readonly #memory = new HeldMemory();
 
   constructor(readonly width: number) {
     this.cells = new Float64Array(FIRST_CAPACITY * width);
   }
 
-  /** May replace the arrays. */
-  add(hash: number): number {
-    const group = this.append();
-    this.#hashes[group] = hash;
-    this.#link(group);
-    return group;
-  }
-
   /** Forgets every group but the newest, which becomes group 0. Not for a table that is searched. */
-  keepLast(): void {
-    this.cells.copyWithin(0, (this.count - 1) * this.width, this.count * this.width);
-    this.cells.fill(0, this.width, this.count * this.width);
+  keepLast(keyCount: number): void {
+    const { cells, dictionary, width } = this;
+    cells.copyWithin(0, (this.count - 1) * width, this.count * width);
     this.count = 1;
+    if (dictionary.keys().length === 0) return;
+    const keys = Array.from(cells.subarray(0, keyCount), (word) => dictionary.integerFor(word));
+    dictionary.clear();
+    keys.forEach((key, part) => (cells[part] = typeof key === "number" ? key : dictionary.add(key)));
   }
 
-  /** Adds a group that no search will find. */
-  append(): number {
-    if (this.count === this.next.length) this.#grow();
-    return this.count++;
+  /**
+   * Makes room for so many more groups, and may replace the arrays. A loop does that for its batch beforehand, since
+   * a call that it has never had to make costs it nothing.
+   */
+  reserve(more: number): this {
+    if (this.count + more > this.next.length) this.#grow(this.count + more);
+    return this;
   }
 
-  #link(group: number): void {
-    const bucket = this.#hashes[group] & (this.heads.length - 1);
-    this.next[group] = this.heads[bucket];
-    this.heads[bucket] = group + 1;
-  }
-
-  #grow(): void {
-    const capacity = this.count * (this.count < 2 ** 18 ? 4 : 2);
-    this.#memory.add((capacity - this.count) * (this.width * 8 + 16) + this.count * HEAP_BYTES_PER_GROUP);
-    const cells = new Float64Array(capacity * this.width);
-    cells.set(this.cells);
+  #grow(needed: number): void {
+    const { count, width } = this;
+    const capacity = 2 ** Math.ceil(Math.log2(Math.max(needed, count * (count < 2 ** 18 ? 3 : 1.5))));
+    this.#memory.add((capacity - this.next.length) * (width * 8 + 16) + count * HEAP_BYTES_PER_GROUP);
+    const cells = new Float64Array(capacity * width);
+    cells.set(this.cells.subarray(0, count * width));
     this.cells = cells;
     const hashes = new Int32Array(capacity);
-    hashes.set(this.#hashes);
-    this.#hashes = hashes;
-    this.heads = new Int32Array(capacity * 2);
-    this.next = new Int32Array(capacity);
-    for (let group = 0; group < this.count; group++) this.#link(group);
+    hashes.set(this.hashes.subarray(0, count));
+    this.hashes = hashes;
+    const heads = (this.heads = new Int32Array(capacity * 2));
+    const next = (this.next = new Int32Array(capacity));
+    for (let group = 0; group < count; group++) {
+      const bucket = hashes[group] & (heads.length - 1);
+      next[group] = heads[bucket];
+      heads[bucket] = group + 1;
+    }
   }
+}
+
+/** Whether a key's values are told by its words, and so need not be kept as well. */
+export const isOwnWord = ({ type }: Pick<Expr, "type">): boolean => type.representation === "integer";
+
+/** The table's arrays as variables of a loop, and how to number a new group. */
+function hoistArrays(
+  loop: Emitter,
+  table: Code,
+): Record<"cells" | "heads" | "next" | "hashes", Code> & { emitAppend(group: Code): void } {
+  const reserved = loop.hoisted(
+    loop.memoizes ? js`${table}.reserve(Math.min(batch.count, ${MAX_RESERVED_GROUPS}))` : table,
+  );
+  const [cells, heads, next, hashes] = [js`cells`, js`heads`, js`next`, js`hashes`].map((field) =>
+    loop.hoistedVariable(js`${reserved}.${field}`),
+  );
+  function emitAppend(group: Code): void {
+    loop.block(js`if (${table}.count === ${next}.length)`, () =>
+      loop.line(
+        js`({ cells: ${cells}, heads: ${heads}, next: ${next}, hashes: ${hashes} } = ${table}.reserve(1));`,
+      ),
+    );
+    loop.line(js`${group} = ${table}.count++;`);
+  }
+  return { cells, heads, next, hashes, emitAppend };
 }
 
 export interface GroupLookup {
@@ -85,9 +109,7 @@ export function emitGroupLookup(
   keys: readonly Expr[],
   emitOnNew: (lookup: GroupLookup) => void,
 ): GroupLookup {
-  const cells = emitter.hoistedVariable(js`${table}.cells`);
-  const heads = emitter.hoistedVariable(js`${table}.heads`);
-  const next = emitter.hoistedVariable(js`${table}.next`);
+  const { cells, heads, next, hashes, emitAppend } = hoistArrays(emitter, table);
   const dictionary = emitter.hoisted(js`${table}.dictionary`);
   const group = emitter.variable(js`-1`);
 
@@ -102,8 +124,9 @@ export function emitGroupLookup(
     emitter.line(js`${group} = ${heads}[${hash} & (${heads}.length - 1)] - 1;`);
     emitter.line(js`while (${group} >= 0 && (${differs})) ${group} = ${next}[${group}] - 1;`);
     emitter.block(js`if (${group} < 0)`, () => {
-      emitter.line(js`${group} = ${table}.add(${hash});`);
-      emitter.line(js`${cells} = ${table}.cells; ${heads} = ${table}.heads; ${next} = ${table}.next;`);
+      emitAppend(group);
+      const head = js`${heads}[${hash} & (${heads}.length - 1)]`;
+      emitter.line(js`${hashes}[${group}] = ${hash}; ${next}[${group}] = ${head}; ${head} = ${group} + 1;`);
       words.forEach((word, part) => emitter.line(js`${cell(part)} = ${word};`));
       emitOnNew({ group, cells });
     });
@@ -122,30 +145,31 @@ export function emitGroupLookup(
   return { group, cells };
 }
 
-/** For input that has each group's rows together: compares the keys, kept in `keyValues`, with the newest group's only. */
+/** For input that has each group's rows together: compares the keys with the newest group's only. Those that are not their own words are in `keyValues`. */
 export function emitNextGroup(
   emitter: Emitter,
   table: Code,
+  width: number,
   keys: readonly Expr[],
   keyValues: readonly Code[],
   emitOnNew: (lookup: GroupLookup) => void,
 ): GroupLookup {
-  const cells = emitter.hoistedVariable(js`${table}.cells`);
+  const { cells, emitAppend } = hoistArrays(emitter, table);
+  const dictionary = emitter.hoisted(js`${table}.dictionary`);
   const group = emitter.hoistedVariable(js`${table}.count - 1`);
+  const words = keys.map((key) => (isOwnWord(key) ? emitWord(emitter, key, dictionary, true) : undefined));
+  const cell = (part: number): Code => js`${cells}[${group} * ${width} + ${part}]`;
+  function emitIsSame(key: Expr, part: number): Code {
+    if (words[part]) return js`${cell(part)} === ${words[part]}`;
+    const last = anyValue(emitter.local(js`${keyValues[part]}[${group}]`));
+    return emitSame(emitter, key.type, emitValue(emitter, key), last).code;
+  }
   emitter.exitableBlock((isSameGroup) => {
-    emitter.block(js`if (${group} >= 0)`, () => {
-      const tests = keys.map(
-        (key, part) =>
-          emitSame(
-            emitter,
-            key.type,
-            emitValue(emitter, key),
-            anyValue(emitter.local(js`${keyValues[part]}[${group}]`)),
-          ).code,
-      );
-      emitter.line(js`if (${joinCode(tests, js` && `)}) ${isSameGroup}`);
-    });
-    emitter.line(js`${group} = ${table}.append(); ${cells} = ${table}.cells;`);
+    emitter.block(js`if (${group} >= 0)`, () =>
+      emitter.line(js`if (${joinCode(keys.map(emitIsSame), js` && `)}) ${isSameGroup}`),
+    );
+    emitAppend(group);
+    words.forEach((word, part) => word && emitter.line(js`${cell(part)} = ${word};`));
     emitOnNew({ group, cells });
   });
   return { group, cells };

@@ -2,7 +2,7 @@
 import type { CallSite, Comparison, ScalarFunction } from "../../sql/core/function.js";
 import type { SqlType } from "../../sql/core/type.js";
 import { commaList, joinCode, js, type Code } from "./code.js";
-import { anyValue, type Emitter, type Operand } from "./emitter.js";
+import { anyValue, numberOrNaN, type Emitter, type Operand } from "./emitter.js";
 
 const OPERATORS: Readonly<Record<Comparison | "+" | "-" | "*", Code>> = {
   "=": js`===`,
@@ -94,19 +94,18 @@ function emitArithmetic(
 ): Operand {
   // Adding 0 turns -0, which no integer is, into 0.
   const normalize = operator === "*" && type.representation === "integer" ? js` + 0` : js``;
-  const inline = js`${left.code} ${OPERATORS[operator]} ${right.code}${normalize}`;
-  const checks = [left, right]
-    .filter(({ isNumber }) => !isNumber)
-    .map(({ code }) => js`typeof ${code} === "number"`);
-  const result = emitter.variable(
-    checks.length > 0 ? js`${joinCode(checks, js` && `)} ? ${inline} : NaN` : inline,
+  const number = emitter.variable(
+    js`${numberOrNaN(left)} ${OPERATORS[operator]} ${numberOrNaN(right)}${normalize}`,
   );
+  const isNumber = type.representation === "float" || fitsInt32(type);
+  const result = isNumber ? number : emitter.variable(number);
   // A float product of 0 may be an underflow.
-  const isNonZero = operator === "*" && type.representation === "float" ? js` && ${result} !== 0` : js``;
-  emitter.line(
-    js`if (!(${result} <= ${limit} && ${result} >= -${limit}${isNonZero})) ${result} = ${slowPath};`,
-  );
-  return { code: result, nullable: false, isNumber: type.representation === "float" || fitsInt32(type) };
+  const isNonZero = operator === "*" && type.representation === "float" ? js` && ${number} !== 0` : js``;
+  emitter.block(js`if (!(Math.abs(${number}) <= ${limit}${isNonZero}))`, () => {
+    emitter.line(js`${result} = ${slowPath};`);
+    if (!isNumber) emitter.line(js`${number} = ${numberOrNaN(anyValue(result))};`);
+  });
+  return { code: result, nullable: false, isNumber, number };
 }
 
 export function fitsInt32(type: SqlType): boolean {

@@ -14,7 +14,8 @@ class Code {
 
   /** Throws on a string, even one cast to Code. */
   static text(code: Code | number): string {
-    return typeof code === "number" ? String(code) : code.#text;
+    if (typeof code !== "number") return code.#text;
+    return Object.is(code, -0) ? "-0" : String(code);
   }
 }
 

@@ -12,6 +12,13 @@ export interface Operand {
   readonly nullable: boolean;
   /** Known to be a JavaScript number, unless it is NULL. */
   readonly isNumber: boolean;
+  /** The value if it is a number, and otherwise NaN. Asking `typeof` of a computed number makes V8 box it. */
+  readonly number?: Code;
+}
+
+/** For an operand that is not NULL: its value if that is a number, and otherwise NaN. */
+export function numberOrNaN({ code, isNumber, number }: Operand): Code {
+  return isNumber ? code : (number ?? js`(typeof ${code} === "number" ? ${code} : NaN)`);
 }
 
 export const anyValue = (code: Code): Operand => ({ code, nullable: true, isNumber: false });

@@ -3,6 +3,7 @@
 // that the two cannot meet. Values are equal exactly when their words are.
 import type { Expr } from "../../planner/plan/expr.js";
 import { orderingOf } from "../../sql/core/comparison.js";
+import type { Integer } from "../../sql/core/value.js";
 import { fitsInt32, tagOf } from "./call.js";
 import { js, type Code } from "./code.js";
 import type { Emitter, Operand } from "./emitter.js";
@@ -14,22 +15,32 @@ const UNKNOWN_WORD = -0.5;
 
 export class Words extends Keeper {
   #numbers: Map<unknown, number> | undefined;
+  #keys: unknown[] | undefined;
 
   add(key: unknown): number {
     const numbers = (this.#numbers ??= new Map());
     let number = numbers.get(key);
-    if (number === undefined) numbers.set(key, (number = numbers.size));
+    if (number === undefined) numbers.set(key, (number = (this.#keys ??= []).push(key) - 1));
     return number + 0.5;
   }
 
   /** In the order of their words. */
-  keys(): unknown[] {
-    return [...(this.#numbers?.keys() ?? [])];
+  keys(): readonly unknown[] {
+    return this.#keys ?? [];
   }
 
   find(key: unknown): number {
     const number = this.#numbers?.get(key);
     return number === undefined ? UNKNOWN_WORD : number + 0.5;
+  }
+
+  /** The value of an integer key that has this word. */
+  integerFor(word: number): Integer | null {
+    return word === Math.floor(word) ? word : (this.#keys![word - 0.5] as Integer | null);
+  }
+
+  clear(): void {
+    this.#numbers = this.#keys = undefined;
   }
 }
 
@@ -47,8 +58,9 @@ export function emitWord(emitter: Emitter, key: Expr, words: Code, adds: boolean
 }
 
 function wordCode(emitter: Emitter, key: Expr, lookUp: Code): Code {
-  const { code, nullable, isNumber } = emitValue(emitter, key);
+  const { code, nullable, isNumber, number } = emitValue(emitter, key);
   if (key.type.representation === "integer") {
+    if (number && !isNumber) return js`${number} === ${number} ? ${number} : ${lookUp}(${code})`;
     return isNumber && !nullable ? code : js`typeof ${code} === "number" ? ${code} : ${lookUp}(${code})`;
   }
   const ordering = orderingOf(key.type, "=");

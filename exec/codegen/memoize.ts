@@ -60,5 +60,5 @@ export function emitMemoized(
     operand = emitter.withoutMemoizing(emit);
     emitter.line(js`${place} = ${result} = ${operand.code};`);
   });
-  return { ...operand, code: result };
+  return { code: result, nullable: operand.nullable, isNumber: operand.isNumber };
 }

@@ -9,7 +9,7 @@ import { emitValue } from "../codegen/expression.js";
 import { emitHash, emitWord } from "../codegen/key-word.js";
 import type { Compiler } from "../compiler.js";
 import { materialize } from "../materialize.js";
-import { compilePipeline, type Sink } from "../pipeline/pipeline.js";
+import { compilePipeline, type Driver, type Sink } from "../pipeline/pipeline.js";
 import { nullRow } from "../pipeline/stages.js";
 import { consume, type Run } from "../run.js";
 import { JoinTable } from "./join-table.js";
@@ -30,12 +30,15 @@ export function compileBuild(
   const columns = outputColumns(plan);
   const source = compiler.operator(plan);
   const fillKeys = compilePipeline(compiler, { source, columns, stages: [] }, keySink(keys));
+  const fillHashes = compilePipeline(compiler, { source, columns, stages: [] }, hashSink(keys));
   const padding = padsWithNulls ? nullRow(columns.length) : undefined;
   return function* (run) {
     const rows = yield* materialize(source(run), columns.length, padding);
-    const table = new JoinTable(rows, rows.count - (padding ? 1 : 0), keys.length);
-    if (keys.length > 0) yield* consume(fillKeys(run, table, [sliceBatch(rows, 0, table.end)]), () => {});
-    yield* table.link(run);
+    const table = JoinTable.over(rows, rows.count - (padding ? 1 : 0), keys.length);
+    const fill = (drive: Driver): Task =>
+      consume(drive(run, table, [sliceBatch(rows, 0, table.end)]), () => {});
+    if (keys.length > 0) yield* fill(fillKeys);
+    yield* table.link(run, () => fill(fillHashes));
     return table;
   };
 }
@@ -44,7 +47,7 @@ function keySink(keys: readonly BuildKey[]): Sink {
   return {
     maxFanOut: 1,
     emit(loop, table) {
-      const stored = loop.hoisted(js`${table}.words`);
+      const stored = loop.hoisted(js`${table}.index.words`);
       const dictionary = loop.hoisted(js`${table}.dictionary`);
       // The table is one large batch, so this makes the loop return now and then.
       loop.line(js`work++;`);
@@ -55,12 +58,23 @@ function keySink(keys: readonly BuildKey[]): Sink {
         return emitWord(loop, value, dictionary, true);
       });
       words.forEach((word, part) => loop.line(js`${stored}[row * ${keys.length} + ${part}] = ${word};`));
+      return undefined;
+    },
+  };
+}
+
+function hashSink(keys: readonly BuildKey[]): Sink {
+  return {
+    maxFanOut: 1,
+    emit(loop, table) {
+      const stored = loop.hoisted(js`${table}.index.words`);
+      const words = keys.map((_, part) => loop.local(js`${stored}[row * ${keys.length} + ${part}]`));
       const hash = emitHash(
         loop,
         keys.map(({ value }) => value),
         words,
       );
-      loop.line(js`${loop.hoisted(js`${table}.hashes`)}[row] = ${hash};`);
+      loop.line(js`${loop.hoisted(js`${table}.slots`)}[row] = ${hash}; work++;`);
       return undefined;
     },
   };

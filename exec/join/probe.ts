@@ -11,7 +11,7 @@ import type { Loop } from "../pipeline/loop.js";
 import { withStage, type Pipeline, type Stage } from "../pipeline/pipeline.js";
 import { withJoinFilters } from "../sieve/filter.js";
 import type { Build } from "./build.js";
-import { Lookup, type JoinTable } from "./join-table.js";
+import { isExact, Lookup, rankOf, type JoinIndex, type JoinTable } from "./join-table.js";
 
 export interface Probe extends Pick<Join, "mark" | "nullAware" | "condition"> {
   /** What becomes of the probing rows. `none` drops them all, for a join that only marks the table's. */
@@ -39,12 +39,14 @@ export function probeStage(probe: Probe): Stage<JoinTable> {
     keySet: (table, part) => table.keySet(part),
     fanOut: (table) => table.fanOut,
     vectors: (table) => table.vectors,
-    variant: (table) => table.lookup * 2 + Number(table.unique),
-    emit: (loop, table, emitRest, sample) => new ProbeEmitter(loop, probe, table, sample).emit(emitRest),
+    variant: ({ index }) => index.lookup * 4 + Number(index.isInOrder) * 2 + Number(index.unique),
+    emit: (loop, table, emitRest, sample) =>
+      new ProbeEmitter(loop, probe, table, sample.index).emit(emitRest),
   };
 }
 
 class ProbeEmitter {
+  readonly #index: Code;
   readonly #end: Code;
   readonly #next: Code;
   readonly #words: readonly Code[];
@@ -55,10 +57,11 @@ class ProbeEmitter {
     readonly loop: Loop,
     readonly probe: Probe,
     readonly table: Code,
-    readonly sample: JoinTable,
+    readonly sample: JoinIndex,
   ) {
-    this.#end = loop.hoisted(js`${table}.end`);
-    this.#next = loop.hoisted(js`${table}.next`);
+    this.#index = loop.hoisted(js`${table}.index`);
+    this.#end = loop.hoisted(js`${this.#index}.end | 0`);
+    this.#next = loop.hoisted(js`${this.#index}.next`);
     const dictionary = loop.hoisted(js`${table}.dictionary`);
     this.#words = probe.keys.map((key) => emitWord(loop, key, dictionary, false));
     this.#entry = loop.variable(this.#end);
@@ -72,11 +75,11 @@ class ProbeEmitter {
     if (probe.type === "none") return this.#emitEachMatch(() => {});
     if (probe.type === "left") return this.#emitMatchesOrPadding(emitRest);
     const found = loop.variable(this.#end);
-    this.#emitEachMatch(() => {
+    this.#emitEachMatch((stop) => {
       if (probe.type === "single")
         loop.line(js`if (${found} !== ${this.#end}) throw ${loop.constant(tooManyRows)}();`);
       loop.line(js`${found} = ${this.#entry};`);
-      if (probe.type !== "single") loop.line(js`break;`);
+      if (probe.type !== "single") loop.line(stop);
     });
     const exists = js`${found} !== ${this.#end}`;
     if (probe.type === "single") loop.line(js`${this.#entry} = ${found};`);
@@ -88,32 +91,40 @@ class ProbeEmitter {
 
   #unmatchedMark(): Code {
     const key = emitValue(this.loop, this.probe.keys[0]).code;
-    return js`(${this.table}.hasNullKey || (${key} === null && ${this.#end} > 0) ? null : false)`;
+    return js`(${this.#index}.hasNullKey || (${key} === null && ${this.#end} > 0) ? null : false)`;
   }
 
   #emitChainStart(): void {
-    const { loop, table, sample } = this;
-    const heads = loop.hoisted(js`${table}.heads`);
-    const emitHashed = (): void => {
+    const { loop, sample } = this;
+    const index = this.#index;
+    const heads = loop.hoisted(js`${index}.heads`);
+    if (sample.lookup === Lookup.Hashed) {
       const hash = emitHash(loop, this.probe.keys, this.#words);
-      loop.line(js`${this.#entry} = ${heads}[${hash} & ${loop.hoisted(js`${heads}.length - 1`)}];`);
-    };
-    if (sample.lookup === Lookup.Hashed) return emitHashed();
-    const exact = loop.local(js`${this.#words[0]} - ${loop.hoisted(js`${table}.least`)}`);
+      return loop.line(js`${this.#entry} = ${heads}[${hash} & ${loop.hoisted(js`${heads}.length - 1`)}];`);
+    }
+    const exact = loop.local(js`${this.#words[0]} - ${loop.hoisted(js`${index}.least`)}`);
     const distance = loop.local(js`${exact} | 0`);
-    const inRange = js`${distance} === ${exact} && ${distance} >= 0 && ${distance} < ${loop.hoisted(js`${table}.span | 0`)}`;
-    if (sample.lookup === Lookup.Dense)
-      return loop.line(js`if (${inRange}) ${this.#entry} = ${heads}[${distance}];`);
-    const bitmap = loop.hoisted(js`${table}.bitmap`);
-    loop.block(js`if (${inRange} && (${bitmap}[${distance} >> 5] & (1 << ${distance})) !== 0)`, emitHashed);
+    let hasSlot = js`${distance} === ${exact} && ${distance} >= 0 && ${distance} < ${loop.hoisted(js`${index}.span | 0`)}`;
+    let slot = distance;
+    if (sample.lookup === Lookup.Ranked) {
+      const bitmap = loop.hoisted(js`${index}.bitmap`);
+      hasSlot = js`${hasSlot} && (${bitmap}[${distance} >> 5] & (1 << ${distance})) !== 0`;
+      slot = js`${loop.constant(rankOf)}(${bitmap}, ${loop.hoisted(js`${index}.ranks`)}, ${distance})`;
+    }
+    loop.line(js`if (${hasSlot}) ${this.#entry} = ${sample.isInOrder ? slot : js`${heads}[${slot}]`};`);
+  }
+
+  /** Then no loop goes along it, which lets V8 treat the loop over rows as the innermost. */
+  get #isChainOfOne(): boolean {
+    return this.sample.unique && isExact(this.sample);
   }
 
   /** Runs `reject` unless the current entry matches. */
   #emitTest(reject: Code): void {
     const { loop, probe, table, sample } = this;
     if (!sample.unique) loop.emitInnerStep();
-    if (sample.lookup !== Lookup.Dense && this.#words.length > 0) {
-      const stored = loop.hoisted(js`${table}.words`);
+    if (!isExact(sample) && this.#words.length > 0) {
+      const stored = loop.hoisted(js`${this.#index}.words`);
       const differences = this.#words.map(
         (word, part) => js`${stored}[${this.#entry} * ${this.#words.length} + ${part}] !== ${word}`,
       );
@@ -137,12 +148,22 @@ class ProbeEmitter {
     };
   }
 
-  #emitEachMatch(emitMatch: () => void): void {
-    const { header, advance } = this.#chainLoop(js`${this.#entry} !== ${this.#end}`);
-    this.loop.block(header, () => {
+  /** `emitMatch` is given the statement that looks for no further match. */
+  #emitEachMatch(emitMatch: (stop: Code) => void): void {
+    const { loop } = this;
+    const hasEntry = js`${this.#entry} !== ${this.#end}`;
+    if (this.#isChainOfOne) {
+      return loop.exitableBlock((stop) => {
+        loop.line(js`if (!(${hasEntry})) ${stop}`);
+        this.#emitTest(stop);
+        emitMatch(stop);
+      });
+    }
+    const { header, advance } = this.#chainLoop(hasEntry);
+    loop.block(header, () => {
       this.#emitTest(advance);
-      emitMatch();
-      if (this.sample.unique) this.loop.line(js`break;`);
+      emitMatch(js`break;`);
+      if (this.sample.unique) loop.line(js`break;`);
     });
   }
 
@@ -150,6 +171,11 @@ class ProbeEmitter {
   #emitMatchesOrPadding(emitRest: () => void): void {
     const { loop } = this;
     const found = loop.variable(js`false`);
+    if (this.#isChainOfOne) {
+      this.#emitEachMatch(() => loop.line(js`${found} = true;`));
+      loop.line(js`if (!${found}) ${this.#entry} = ${this.#end};`);
+      return emitRest();
+    }
     const isPadding = js`${this.#entry} === ${this.#end}`;
     const { header, advance } = this.#chainLoop(js`!(${found} && ${isPadding})`);
     loop.block(header, () => {

@@ -1,7 +1,7 @@
 // Hash tables and key sets in lent memory, where every worker reads the same copy.
 import { pack, unpack } from "../../sql/core/portable.js";
 import type { NumberVector, Vector } from "../../sql/data/vector.js";
-import { JoinTable, type JoinIndex } from "../join/join-table.js";
+import { isExact, JoinIndex, JoinTable } from "../join/join-table.js";
 import type { KeySet } from "../sieve/key-set.js";
 import { Arena, ArenaReader, copyBytes } from "./arena.js";
 
@@ -18,8 +18,16 @@ const bytesOf = (vectors: readonly Vector[]): number =>
 
 export const keySetBytes = ({ bits }: KeySet): number => copyBytes(asVector(bits));
 
-export function tableBytes({ index: { words, next, heads, bitmap }, vectors }: JoinTable): number {
-  return bytesOf([...[words, next, heads, bitmap].map(asVector), ...vectors]);
+const NO_WORDS = new Float64Array(0);
+
+/** Those that a probe reads. */
+function arraysOf(index: JoinIndex): Pick<JoinIndex, "words" | "heads" | "next" | "bitmap" | "ranks"> {
+  const { words, heads, next, bitmap, ranks } = index;
+  return { words: isExact(index) ? NO_WORDS : words, heads, next, bitmap, ranks };
+}
+
+export function tableBytes({ index, vectors }: JoinTable): number {
+  return bytesOf([...Object.values(arraysOf(index)).map(asVector), ...vectors]);
 }
 
 /** Fills memory that has room for all that it will be given. */
@@ -39,15 +47,12 @@ export class Copier {
   }
 
   table({ index, vectors, dictionary }: JoinTable): SharedTable {
-    const arrays = {
-      words: this.#array(index.words),
-      next: this.#array(index.next),
-      heads: this.#array(index.heads),
-      bitmap: this.#array(index.bitmap),
-    };
+    const arrays = Object.fromEntries(
+      Object.entries(arraysOf(index)).map(([name, array]) => [name, this.#array(array)]),
+    );
     const places = vectors.map((vector) => this.#arena.share(vector, this.#pin) ?? vector);
     const packed = new Uint8Array(pack([places, dictionary.keys()]));
-    return { index: { ...index, ...arrays }, memory: this.memory, packed };
+    return { index: Object.assign(new JoinIndex(0, 0), index, arrays), memory: this.memory, packed };
   }
 
   #array<Data extends NumberVector["data"]>(data: Data): Data {
@@ -60,5 +65,7 @@ export function openTable({ index, memory, packed }: SharedTable): JoinTable {
   const [places, keys] = unpack<[(Vector | number)[], unknown[]]>(packed);
   const reader = new ArenaReader(memory);
   const vectors = places.map((place) => (typeof place === "number" ? reader.vectorAt(place) : place));
-  return JoinTable.of(index, vectors, keys);
+  const table = new JoinTable(Object.assign(new JoinIndex(0, 0), index), vectors);
+  for (const key of keys) table.dictionary.add(key);
+  return table;
 }

@@ -37,6 +37,8 @@ export interface LoopSample {
   readonly batch: Batch | undefined;
   readonly states: readonly unknown[];
   readonly suspendsInJoins: boolean;
+  /** Whether every batch that it gets has been through the sieve. */
+  readonly isSieved: boolean;
 }
 
 export class Loop extends Emitter {

@@ -17,6 +17,7 @@ import { SharedPass } from "../parallel/shared-pass.js";
 import { SharedPipeline } from "../parallel/shared-pipeline.js";
 import type { Operator, Run } from "../run.js";
 import type { JoinFilter } from "../sieve/filter.js";
+import { prefetch } from "../sieve/kernels.js";
 import type { KeySet } from "../sieve/key-set.js";
 import { Sieve } from "../sieve/sieve.js";
 import { compileTests, type Test } from "../sieve/test.js";
@@ -140,7 +141,8 @@ export function compilePipeline(compiler: Compiler, pipeline: Pipeline, sink: Si
       frame.isSieved = isSieved || sifts;
       if (batch.count > 0 && frame.isSieved && sink.shortcut) yield sink.shortcut(batch);
       else if (batch.count > 0) {
-        const loop = variants.select(batch, frame.states);
+        const loop = variants.select(batch, frame.states, frame.isSieved);
+        if (frame.isSieved) prefetch(batch, loop.specialized[0]);
         frame.position = batch.offset;
         while (frame.position < batch.offset + batch.count) {
           if (loop.suspends) yield* loop.run(batch, frame) as Stream;

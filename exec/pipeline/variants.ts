@@ -18,6 +18,7 @@ interface Variant {
 export class Variants {
   readonly #general: Variant[] = [];
   readonly #specialized: Variant[] = [];
+  readonly #sieved: Variant[] = [];
   /** Whether any stage's state can change the code. */
   readonly #dependsOnStates: boolean;
 
@@ -29,13 +30,13 @@ export class Variants {
     this.#dependsOnStates = pipeline.stages.some((stage) => stage.variant ?? stage.fanOut);
   }
 
-  select(batch: Batch, states: readonly unknown[]): CompiledLoop {
+  select(batch: Batch, states: readonly unknown[], isSieved = false): CompiledLoop {
     const fanOut = this.#fanOut(states);
-    if (batch.count * fanOut > FEW_ROWS) {
-      const found = this.#find(this.#specialized, batch, states);
+    if (isSieved || batch.count * fanOut > FEW_ROWS) {
+      const variants = isSieved ? this.#sieved : this.#specialized;
+      const found = this.#find(variants, batch, states);
       if (found) return found;
-      if (this.#specialized.length < MAX_SPECIALIZED_LOOPS)
-        return this.#add(this.#specialized, batch, states);
+      if (variants.length < MAX_SPECIALIZED_LOOPS) return this.#add(variants, batch, states);
     }
     if (!this.#dependsOnStates && this.#general.length > 0) return this.#general[0].loop;
     return this.#find(this.#general, undefined, states) ?? this.#add(this.#general, undefined, states);
@@ -61,10 +62,12 @@ export class Variants {
 
   #add(variants: Variant[], batch: Batch | undefined, states: readonly unknown[]): CompiledLoop {
     const suspendsInJoins = this.#fanOut(states) > this.sink.maxFanOut;
-    const loop = new Loop(this.compiler, { batch, states, suspendsInJoins }).generate(
-      this.pipeline,
-      this.sink,
-    );
+    const loop = new Loop(this.compiler, {
+      batch,
+      states,
+      suspendsInJoins,
+      isSieved: variants === this.#sieved,
+    }).generate(this.pipeline, this.sink);
     variants.push({ loop, facts: this.#facts(loop, batch, states) });
     return loop;
   }

@@ -23,9 +23,12 @@ export function withSievedFilter(pipeline: Pipeline, conjuncts: readonly Expr[])
     isRowwise: firstLeft < 0,
     emit(loop, _state, emitRest) {
       loop.exitableBlock((reject) => {
-        loop.block(js`if (!${loop.hoisted(js`frame.isSieved`)})`, () => {
-          loop.withoutMemoizing(() => sieved.forEach((conjunct) => emitRequirement(loop, conjunct, reject)));
-        });
+        if (!loop.sample.isSieved)
+          loop.block(js`if (!${loop.hoisted(js`frame.isSieved`)})`, () => {
+            loop.withoutMemoizing(() =>
+              sieved.forEach((conjunct) => emitRequirement(loop, conjunct, reject)),
+            );
+          });
         for (const conjunct of conjuncts.slice(sieved.length)) emitRequirement(loop, conjunct, reject);
         emitRest();
       });

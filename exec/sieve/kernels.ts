@@ -115,3 +115,23 @@ export function selectMembers(
   const kernel = (isRare ? rareSetKernel : exactSetKernel)(data, rows);
   return kernel(data, selection, offset, end, passed, bits, shift, span | 0);
 }
+
+/** Rows that lie further apart than this, on average, each wait for memory. */
+const MIN_PREFETCHED_GAP = 8;
+
+const touchKernel = kernels(js``, js`count = count ^ element;`);
+
+/**
+ * Reads these columns at scattered rows, for nothing but to have them in the processor's cache. A short loop waits
+ * for many rows at once, where the row loop would wait for each in turn.
+ */
+export function prefetch(rows: Batch, positions: readonly number[]): void {
+  const { columns, selection, offset, count } = rows;
+  if (!selection || selection[offset + count - 1] - selection[offset] < count * MIN_PREFETCHED_GAP) return;
+  for (const position of positions) {
+    const vector = columns[position];
+    const data =
+      vector.kind === "numbers" ? vector.data : vector.kind === "dictionary" ? vector.codes : undefined;
+    if (data) touchKernel(data, rows)(data, selection, offset, offset + count, selection);
+  }
+}

@@ -23,23 +23,27 @@ export interface KeyExtent {
   readonly count: number;
   /** How many of them are not whole numbers. */
   readonly fractions: number;
+  /** Whether each is greater than the one before. */
+  readonly ascends: boolean;
 }
 
 /** Of every `stride`th number from `first`, leaving out NaN. */
 export function extentOf(keys: Float64Array, first: number, stride: number): KeyExtent {
   let least = Infinity;
   let greatest = -Infinity;
-  let fractions = 0;
-  let count = 0;
+  let [count, fractions, ascents] = [0, 0, 0];
   for (let at = first; at < keys.length; at += stride) {
     const key = keys[at];
     if (Number.isNaN(key)) continue;
     if (key < least) least = key;
-    if (key > greatest) greatest = key;
+    if (key > greatest) {
+      greatest = key;
+      ascents++;
+    }
     if (key !== Math.floor(key)) fractions++;
     count++;
   }
-  return { least, span: greatest - least + 1, count, fractions };
+  return { least, span: greatest - least + 1, count, fractions, ascends: ascents === count };
 }
 
 export const hasRoomForBitEach = ({ span, count }: KeyExtent): boolean => span <= bitsFor(count);
@@ -57,9 +61,10 @@ export function keySetOf(
   if (count === 0 || !(span <= Number.MAX_SAFE_INTEGER)) return undefined;
   const scale = hasRoomForBitEach(extent) ? 1 : 2 ** -Math.ceil(Math.log2(span / bitsFor(count)));
   const bits = new Int32Array(((span * scale) >> 5) + 1);
+  const set = { least, span, scale, count, bits };
   for (let at = first; at < keys.length; at += stride) {
     const distance = (keys[at] - least) * scale;
     if (distance >= 0) bits[distance >> 5] |= 1 << distance;
   }
-  return { least, span, scale, count, bits };
+  return set;
 }

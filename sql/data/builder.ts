@@ -2,13 +2,13 @@
 // Rows are copied as they arrive, so that a few selected rows never keep whole blocks in memory.
 import type { Value } from "../core/value.js";
 import { batchOf, type Batch } from "./batch.js";
-import { approximateBytes, compactBatch, FEW_ROWS } from "./compact.js";
+import { BYTES_PER_BATCH, FEW_ROWS, gatherVector, indexesOf, vectorBytes } from "./compact.js";
+import { NumberColumn } from "./number-column.js";
 import {
   valueAt,
   valueVector,
   type DictionaryVector,
   type NullFlags,
-  type NumberVector,
   type TextVector,
   type Vector,
 } from "./vector.js";
@@ -16,30 +16,64 @@ import {
 const MAX_DICTIONARY_ENTRIES = 0xffff;
 const MAX_TEXT_BYTES = 2 ** 31;
 
+/** A column is numbers until it has another value, and from then on a list of compact vectors. */
+class ColumnBuilder {
+  #parts: Vector[] = [];
+  #numbers: NumberColumn | undefined;
+  #mayBeNumbers = true;
+
+  /** Gives roughly how many bytes the copy takes. `total` counts all rows so far, these too. */
+  add(vector: Vector, rows: Batch, total: number): number {
+    if (this.#mayBeNumbers && total > FEW_ROWS) {
+      const numbers = this.#numbers ?? this.#startNumbers();
+      if (numbers?.append(vector, rows)) return rows.count * Float64Array.BYTES_PER_ELEMENT;
+      if (numbers && total > rows.count) this.#parts = [asPlainValues(numbers.finish())];
+      this.#numbers = undefined;
+      this.#mayBeNumbers = false;
+    }
+    const part = gatherVector(vector, indexesOf(rows));
+    this.#parts.push(part);
+    return vectorBytes(part);
+  }
+
+  finish(count: number): Vector {
+    return this.#numbers?.finish() ?? concatenate(this.#parts, count);
+  }
+
+  #startNumbers(): NumberColumn | undefined {
+    const numbers = new NumberColumn();
+    const fits = this.#parts.every((part) => numbers.append(part, batchOf([], lengthOf(part))));
+    return fits ? (this.#numbers = numbers) : undefined;
+  }
+}
+
 export class BatchBuilder {
   count = 0;
-  readonly #parts: Vector[][];
+  readonly #columns: ColumnBuilder[];
 
   constructor(width: number) {
-    this.#parts = Array.from({ length: width }, () => []);
+    this.#columns = Array.from({ length: width }, () => new ColumnBuilder());
   }
 
   /** Gives roughly how many bytes the copy takes. */
   add(batch: Batch): number {
     if (batch.count === 0) return 0;
-    const compact = compactBatch(batch);
-    this.#parts.forEach((parts, column) => parts.push(compact.columns[column]));
     this.count += batch.count;
-    return approximateBytes(compact);
+    let bytes = BYTES_PER_BATCH;
+    for (let column = 0; column < this.#columns.length; column++)
+      bytes += this.#columns[column].add(batch.columns[column], batch, this.count);
+    return bytes;
   }
 
   finish(): Batch {
     return batchOf(
-      this.#parts.map((parts) => concatenate(parts, this.count)),
+      this.#columns.map((column) => column.finish(this.count)),
       this.count,
     );
   }
 }
+
+const asPlainValues = (vector: Vector): Vector => concatenateValues([vector]);
 
 function lengthOf(vector: Vector): number {
   switch (vector.kind) {
@@ -57,7 +91,7 @@ function lengthOf(vector: Vector): number {
 function concatenate(parts: readonly Vector[], count: number): Vector {
   if (parts.length === 1) return parts[0];
   if (count <= FEW_ROWS) return concatenateValues(parts);
-  if (parts.every(holdsOnlyNumbers)) return concatenateNumbers(parts, count);
+
   if (parts.some((part) => part.kind === "text")) {
     const texts = parts.map(asText);
     const bytes = texts.reduce((sum, part) => sum + part.bytes.length, 0);
@@ -75,35 +109,6 @@ function concatenateValues(parts: readonly Vector[]): Vector {
     for (let index = 0, length = lengthOf(part); index < length; index++) values.push(valueAt(part, index));
   }
   return valueVector(values);
-}
-
-function holdsOnlyNumbers(vector: Vector): boolean {
-  if (vector.kind === "numbers" || vector.kind === "text") return vector.kind === "numbers";
-  const values = vector.kind === "values" ? vector.values : vector.entries;
-  return values.every((value) => value === null || typeof value === "number");
-}
-
-function concatenateNumbers(parts: readonly Vector[], count: number): NumberVector {
-  const data = new Float64Array(count);
-  let nulls: NullFlags = null;
-  let start = 0;
-  for (const part of parts) {
-    const end = start + lengthOf(part);
-    if (part.kind === "numbers") {
-      data.set(part.data, start);
-      const base = part.base;
-      if (base !== 0) for (let row = start; row < end; row++) data[row] += base;
-      if (part.nulls) (nulls ??= new Uint8Array(count)).set(part.nulls, start);
-    } else {
-      for (let row = start; row < end; row++) {
-        const value = valueAt(part, row - start);
-        if (value === null) (nulls ??= new Uint8Array(count))[row] = 1;
-        else data[row] = value as number;
-      }
-    }
-    start = end;
-  }
-  return { kind: "numbers", data, base: 0, nulls };
 }
 
 function asText(vector: Vector): TextVector {

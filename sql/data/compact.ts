@@ -1,6 +1,7 @@
 // Copies of some rows of a vector, in the vector's own form where that is cheap.
 import type { Value } from "../core/value.js";
 import { batchOf, vectorIndex, type Batch } from "./batch.js";
+import { allocateArray, type ArrayType } from "./pool.js";
 import { valueAt, valueVector, type NullFlags, type TextVector, type Vector } from "./vector.js";
 
 /** Up to this many rows, plain values cost less than setting up typed arrays. */
@@ -36,7 +37,7 @@ function copyFewRows(batch: Batch): Batch {
 /** Where in its vectors each row of a batch is. */
 export function indexesOf({ selection, offset, count }: Batch): Int32Array {
   if (selection) return selection.subarray(offset, offset + count);
-  const indexes = new Int32Array(count);
+  const indexes = count > FEW_ROWS ? allocateArray(Int32Array, count) : new Int32Array(count);
   for (let row = 0; row < count; row++) indexes[row] = offset + row;
   return indexes;
 }
@@ -75,7 +76,7 @@ function gatherArray<Data extends Uint8Array | Uint16Array | Int32Array | Float6
   data: Data,
   indexes: Int32Array,
 ): Data {
-  const gathered = new (data.constructor as new (length: number) => Data)(indexes.length);
+  const gathered = allocateArray(data.constructor as ArrayType<Data>, indexes.length);
   for (let row = 0; row < indexes.length; row++) gathered[row] = data[indexes[row]];
   return gathered;
 }
@@ -105,9 +106,11 @@ export function gatherText(vector: TextVector, indexes: Int32Array): TextVector 
   return { kind: "text", bytes, offsets, ascii: vector.ascii, nulls: gatherNulls(vector.nulls, indexes) };
 }
 
+export const BYTES_PER_BATCH = 64;
+
 /** Of a compact batch. */
 export function approximateBytes({ columns }: Batch): number {
-  return columns.reduce((sum, vector) => sum + vectorBytes(vector), 64);
+  return columns.reduce((sum, vector) => sum + vectorBytes(vector), BYTES_PER_BATCH);
 }
 
 const BYTES_PER_VALUE = 16;
@@ -129,7 +132,7 @@ function valuesBytes(values: readonly Value[]): number {
   return bytes;
 }
 
-function vectorBytes(vector: Vector): number {
+export function vectorBytes(vector: Vector): number {
   switch (vector.kind) {
     case "numbers":
       return vector.data.length * Float64Array.BYTES_PER_ELEMENT; // As wide as it is once joined with others.
