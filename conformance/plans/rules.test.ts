@@ -1,9 +1,16 @@
-// No rule changes a result. `SEED=17` runs one case alone.
+// The planner's harder cases. That no rule changes a result is checked by the random queries, in ../random.
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
 import type pg from "pg";
-import { RULE_NAMES } from "../../planner/rules/rule-names.js";
+import { answerOf } from "../harness/answer.js";
 import { rowsOf, startServer, type TestServer } from "../harness/server.js";
-import { QueryGenerator, SCHEMA } from "./random-queries.js";
+import { setupText } from "../random/engines.js";
+import { render } from "../random/fragment.js";
+import { POSTGRES } from "../random/queries/dialects.js";
+import { Draft } from "../random/queries/draft.js";
+import { condition } from "../random/queries/expressions.js";
+import { tableAs } from "../random/queries/from.js";
+import { smallDatabase } from "../random/schema/small.js";
+import { Random, seeds } from "../simulation/random.js";
 
 let server: TestServer;
 let client: pg.Client;
@@ -11,53 +18,48 @@ let client: pg.Client;
 beforeAll(async () => {
   server = await startServer();
   client = await server.connect();
-  for (const statement of [...SCHEMA, ...new QueryGenerator(1).inserts()]) await client.query(statement);
+  await client.query(`
+    CREATE TABLE parent (id int PRIMARY KEY, n numeric(6,2), t text);
+    CREATE INDEX parent_t_n ON parent (t DESC, n NULLS FIRST);
+    INSERT INTO parent SELECT g, g % 3, (ARRAY['', 'a', 'ab', 'abc', 'b', 'é'])[g % 7] FROM generate_series(0, 11) g`);
   await client.query("SELECT spandrel.split('parent', 2), spandrel.split('parent', 5)");
 });
 
 afterAll(() => server.stop());
 
-const seeds = (count: number) => (process.env.SEED ? [Number(process.env.SEED)] : [...Array(count).keys()]);
-
-/** Equal numerics may show different scales, and which one a DISTINCT keeps is not defined. */
-const canonical = (value: unknown) =>
-  typeof value === "string" && /^-?\d+\.\d+$/.test(value) ? String(Number(value)) : value;
-
-async function rowsWithout(rules: readonly string[], sql: string, ordered: boolean): Promise<string[]> {
-  await client.query(`SET spandrel.disabled_rules = '${rules.join()}'`);
-  const rows = (await rowsOf(client, sql)).map((row) => JSON.stringify(row.map(canonical)));
-  return ordered ? rows : rows.sort();
-}
-
-test("random queries give the same rows with all rules, some rules and none", async () => {
-  for (const seed of seeds(80)) {
-    const generator = new QueryGenerator(seed);
-    const { sql, ordered } = generator.query();
-    const some = RULE_NAMES.filter(() => generator.below(5) === 0);
-    const rows = await rowsWithout(RULE_NAMES, sql, ordered);
-    expect({ seed, sql, rows: await rowsWithout([], sql, ordered) }).toEqual({ seed, sql, rows });
-    expect({ seed, sql, some, rows: await rowsWithout(some, sql, ordered) }).toEqual({
-      seed,
-      sql,
-      some,
-      rows,
-    });
-  }
-}, 60_000);
-
-test("random predicates give the same rows with range extraction on and off", async () => {
-  for (const seed of seeds(200)) {
-    const sql = new QueryGenerator(seed).filteredScan();
-    const rows = await rowsWithout(["ExtractRanges"], sql.replace(/\/\*@.*?\*\//, ""), false);
-    expect({ seed, sql, rows: await rowsWithout([], sql, false) }).toEqual({ seed, sql, rows });
-  }
-}, 60_000);
+test.each(seeds(4))(
+  "random predicates give the same rows with range extraction on and off (SEED=%i)",
+  async (seed) => {
+    const random = new Random(seed);
+    const database = smallDatabase(random);
+    const own = await server.connect({ database: await server.createDatabase() });
+    for (const statement of setupText(database.setup, false)) await own.query(statement);
+    async function rowsWithout(rule, sql) {
+      await own.query(`SET spandrel.disabled_rules = '${rule}'`);
+      const answer = await answerOf(own, sql);
+      return answer.rows?.map((row) => JSON.stringify(row)).sort() ?? answer.code;
+    }
+    for (let count = 0; count < 50; count++) {
+      const table = random.pick(database.tables);
+      const draft = new Draft(random, { ...database, hasExtremes: false }, POSTGRES);
+      const scope = { columns: tableAs(table, "r").columns, outer: [], repeats: 1, depth: 0 };
+      const where = render(condition(draft, scope, 3));
+      const index = random.pick(["_base_table", ...table.indexes]);
+      const sql = `SELECT * FROM ${table.name} /*@ FORCE_INDEX = ${index} */ r WHERE ${where}`;
+      // Whether an error is reached depends on which rows are read.
+      if (draft.possibleErrors.size > 0) continue;
+      const rows = await rowsWithout("ExtractRanges", `SELECT * FROM ${table.name} r WHERE ${where}`);
+      expect({ sql, rows: await rowsWithout("", sql) }).toEqual({ sql, rows });
+      expect(rows).toBeInstanceOf(Array);
+    }
+  },
+);
 
 test("a join of 64 tables is planned, and finds its row", async () => {
   const aliases = Array.from({ length: 64 }, (_, at) => `p${at}`);
   const links = aliases.slice(1).map((alias, at) => `${alias}.id = ${aliases[at]}.id + 0`);
   const sql = `SELECT p63.id FROM ${aliases.map((alias) => `parent ${alias}`).join()} WHERE p0.id = 3 AND ${links.join(" AND ")}`;
-  expect(await rowsWithout([], sql, false)).toEqual(["[3]"]);
+  expect(await rowsOf(client, sql)).toEqual([[3]]);
 });
 
 test("a pattern that is a parameter seeks by its prefix, if it has one", async () => {

@@ -74,7 +74,10 @@ function isClose(left: string, right: string, typeOid: number): boolean {
   const tolerance = TOLERANCES.get(typeOid);
   if (tolerance === undefined || (typeOid === Number(NUMERIC) && !/\.\d{12}/.test(`${left} ${right}`)))
     return false;
-  return Math.abs(Number(left) - Number(right)) <= tolerance * Math.max(Math.abs(Number(left)), 1);
+  return (
+    Math.abs(Number(left) - Number(right)) <=
+    tolerance * Math.max(Math.min(Math.abs(Number(left)), Math.abs(Number(right))), 1)
+  );
 }
 
 function compareRows(left: TextRow, right: TextRow): number {
