@@ -82,7 +82,9 @@ export class Program {
       throw withoutUnreadableRow(explainedDuplicate(error, context), session);
     }
     if (isOutermost && run.aftermath) yield* run.aftermath.settle(context);
-    if (session.catalog !== catalog) refuseChangedTables(writtenTables, catalog, session.catalog);
+    // Others can only have moved an index on by a phase, which a statement may be late to see.
+    if (session.catalog !== catalog && session.transaction.hasChangedCatalog)
+      refuseChangedTables(writtenTables, catalog, session.catalog);
     return this.query.command === "SELECT" ? undefined : run.affectedRows;
   }
 

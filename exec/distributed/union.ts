@@ -25,6 +25,18 @@ export type Caller = (
   lookup?: FragmentCall["lookup"],
 ) => Stream;
 
+/** For a fragment of which the caller has taken over a part, the whole that the planner made. */
+const plannedWholes = new WeakMap<Plan, Plan>();
+
+/** Whether the fragment is the union's input, or what is left of it. */
+export const isFragmentOf = ({ plan }: Fragment, { input }: DistributedUnion): boolean =>
+  (plannedWholes.get(plan) ?? plan) === input;
+
+function withInput(union: DistributedUnion, rest: Plan): DistributedUnion {
+  plannedWholes.set(rest, plannedWholes.get(union.input) ?? union.input);
+  return { ...union, input: rest };
+}
+
 /** Calls `plan` on the union's shards. A profile charges the `originals` that its operators are copies of. */
 export function callerFor(union: DistributedUnion, plan: Plan, originals?: ReadonlyMap<Plan, Plan>): Caller {
   const operators = operatorsIn(plan).map((operator) => originals?.get(operator) ?? operator);
@@ -66,8 +78,8 @@ export function unionPipeline(compiler: Compiler, plan: DistributedUnion, lazy: 
   if (!inProcess || compiler.profiled || pinnedShardingKey(plan) || !isRowwise(input))
     return sourcePipeline(plan, unionOperator(compiler, plan));
   if (input.kind !== "Scan")
-    return compiler.pipeline({ ...input, input: { ...plan, input: input.input } }, lazy);
-  const unfiltered = unionOperator(compiler, { ...plan, input: { ...input, leavesFilter: true } });
+    return compiler.pipeline({ ...input, input: withInput(plan, input.input) }, lazy);
+  const unfiltered = unionOperator(compiler, withInput(plan, { ...input, leavesFilter: true }));
   return filteredScan(input, unfiltered);
 }
 

@@ -2,6 +2,7 @@
 // keys does: when nothing above its union needs to see more than one row at a time.
 import type { DistributedUnion, Plan } from "../../planner/plan/plan.js";
 import { intersectRanges, type KeyRange } from "../../sql/data/key.js";
+import { isFragmentOf } from "../distributed/union.js";
 import type { DataAccess } from "../engine.js";
 
 /** The union whose keys drive the plan, or else the operator that is in the way. */
@@ -47,7 +48,9 @@ export function narrowed(
   return {
     ...forwarding(access),
     call: (call) =>
-      access.call(call.fragment.plan === union?.input ? { ...call, ranges: narrow(call.ranges) } : call),
+      access.call(
+        union && isFragmentOf(call.fragment, union) ? { ...call, ranges: narrow(call.ranges) } : call,
+      ),
   };
 }
 
