@@ -1,6 +1,7 @@
 // The second step of the build. Node takes longer to load the server's hundreds of modules than to do all else at a
 // start, so each program that tsc has compiled is joined into one file. They go side by side, because a program
 // starts another by a path relative to its own file.
+import { readFileSync } from "node:fs";
 import { isAbsolute } from "node:path";
 
 const PROGRAMS = {
@@ -9,11 +10,34 @@ const PROGRAMS = {
   "dist/exec/parallel/worker.js": "dist/server/worker.js",
 };
 
-export default Object.entries(PROGRAMS).map(([input, file]) => ({
+const PAGE = "server/console/page";
+const PAGE_FILES = ["index.html", "style.css", "icon.svg"];
+
+const isPackage = (id) => !id.startsWith(".") && !isAbsolute(id);
+/** Left out of the bundle, so that its libraries load only when it is asked for. */
+const isConsole = (id) => id === "./console/console.js";
+
+const consolePage = {
+  input: `${PAGE}/main.ts`,
+  output: { file: `dist/${PAGE}/page.js`, format: "esm" },
+  plugins: [
+    {
+      name: "page-files",
+      generateBundle() {
+        for (const fileName of PAGE_FILES)
+          this.emitFile({ type: "asset", fileName, source: readFileSync(`${PAGE}/${fileName}`) });
+      },
+    },
+  ],
+};
+
+const programs = Object.entries(PROGRAMS).map(([input, file]) => ({
   input,
   platform: "node",
-  external: (id, importer) => importer !== undefined && !id.startsWith(".") && !isAbsolute(id),
+  external: (id, importer) => importer !== undefined && (isPackage(id) || isConsole(id)),
   // Modules register types and functions as they load, whether or not anything imports their names.
   treeshake: false,
   output: { file, format: "esm" },
 }));
+
+export default [...programs, consolePage];

@@ -1,6 +1,7 @@
 // `spandrel demo`: the paper's tables on three nodes, its query's plan, and a node killed under an open cursor.
 import pg from "pg";
-import { start } from "../server/index.js";
+import { start, type Database } from "../server/index.js";
+import { keepBusy } from "./demo-workload.js";
 import { readableLine } from "./readable-log.js";
 import { stopRequested } from "./signals.js";
 
@@ -100,21 +101,41 @@ async function killNodeUnderCursor(client: pg.Client): Promise<void> {
   printTable(await client.query(SHARDS));
 }
 
-async function tour(client: pg.Client): Promise<void> {
+/** The password is shown only on a terminal. */
+async function offerConsole({ url, consoleUrl, dataDirectory }: Database): Promise<void> {
+  heading("Watch it in a browser");
+  if (!consoleUrl)
+    return console.log("To see shards split and move under load, run:  spandrel demo --console 8080");
+  const password = process.stdout.isTTY
+    ? decodeURIComponent(new URL(url).password)
+    : `in ${dataDirectory}/password`;
+  console.log(`Open ${consoleUrl} and sign in as postgres. The password is ${password}`);
+  console.log(
+    "Clients are at work, and shards split and move. Paste Q1 under Explain. Ctrl-C ends the demo.",
+  );
+  await keepBusy(url, CUSTOMERS);
+}
+
+async function tour(database: Database, client: pg.Client): Promise<void> {
   await client.connect();
   await load(client);
   await showQuery(client);
   await killNodeUnderCursor(client);
+  await offerConsole(database);
 }
 
-export async function demo(): Promise<void> {
+export async function demo(consolePort: number | undefined): Promise<void> {
   const stopping = stopRequested();
   console.log("Starting three nodes in a temporary folder, which is removed afterwards.");
-  const database = await start({ nodes: 3, log: (line) => console.log(`(server) ${readableLine(line)}`) });
+  const database = await start({
+    nodes: 3,
+    console: consolePort,
+    log: (line) => console.log(`(server) ${readableLine(line)}`),
+  });
   const client = new pg.Client(database.url);
   client.on("error", () => {}); // The query that was running reports it.
   try {
-    await Promise.race([tour(client), stopping]);
+    await Promise.race([tour(database, client), stopping]);
   } finally {
     await database.stop();
   }

@@ -22,6 +22,7 @@ const FLAGS = {
     describe: "Shards split when they grow past it",
   },
   set: { type: "string", array: true, describe: "A server-wide setting, as name=value" },
+  console: { type: "string", describe: "The port for the web console and /metrics" },
   "tls-cert": { type: "string", describe: "A PEM file with the server's certificate and its chain" },
   "tls-key": { type: "string", describe: "A PEM file with the certificate's private key" },
   "allow-plaintext": { type: "boolean", describe: "Let clients on other machines connect without TLS" },
@@ -53,6 +54,9 @@ export function withFlags<Name extends FlagName>(command: Argv, names: readonly 
 }
 
 export const wholeNumber = (text: string): number => (/^\d+$/.test(text) ? Number(text) : NaN);
+
+export const optionalNumber = (text: string | undefined): number | undefined =>
+  text === undefined ? undefined : wholeNumber(text);
 
 export function settingsOf(assignments: readonly string[] = []): Record<string, string> {
   const pairs = assignments.map((assignment) => {

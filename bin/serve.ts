@@ -27,7 +27,8 @@ export async function serve(options: StartOptions & { readonly data: string }): 
   const nodes = options.nodes ? `, on ${options.nodes} ${options.nodes === 1 ? "node" : "nodes"}` : "";
   console.log(
     `Spandrel is ready on ${database.address}${nodes}, with its data in ${dataPath}\n` +
-      `Connect with:  ${psqlCommand(database, dataPath)}`,
+      `Connect with:  ${psqlCommand(database, dataPath)}` +
+      (database.consoleUrl ? `\nConsole:       ${database.consoleUrl}` : ""),
   );
   await stopping;
   await database.stop();

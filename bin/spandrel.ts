@@ -2,7 +2,7 @@
 // The `spandrel` command.
 import yargs from "yargs";
 import { StartError } from "../server/errors.js";
-import { settingsOf, wholeNumber, withFlags } from "./flags.js";
+import { optionalNumber, settingsOf, wholeNumber, withFlags } from "./flags.js";
 
 // Each command loads its own modules, so that `url` and `--help` do not wait for the engine's.
 const commandLine = yargs(process.argv.slice(2))
@@ -21,6 +21,7 @@ const commandLine = yargs(process.argv.slice(2))
         "memory",
         "shard-size",
         "set",
+        "console",
         "tls-cert",
         "tls-key",
         "allow-plaintext",
@@ -36,6 +37,7 @@ const commandLine = yargs(process.argv.slice(2))
         memory: flags.memory,
         shardSize: flags["shard-size"],
         settings: settingsOf(flags.set),
+        console: optionalNumber(flags.console),
         tlsCert: flags["tls-cert"],
         tlsKey: flags["tls-key"],
         allowPlaintext: flags["allow-plaintext"],
@@ -52,10 +54,15 @@ const commandLine = yargs(process.argv.slice(2))
       console.log(readUrl(flags.data));
     },
   )
-  .command("demo", "Show a query outliving the node that it reads from", {}, async () => {
-    const { demo } = await import("./demo.js");
-    await demo();
-  })
+  .command(
+    "demo",
+    "Show a query outliving the node that it reads from",
+    (command) => withFlags(command, ["console"]),
+    async (flags) => {
+      const { demo } = await import("./demo.js");
+      await demo(optionalNumber(flags.console));
+    },
+  )
   .demandCommand(1, "name a command: start, url or demo")
   .strict()
   .epilogue(

@@ -14,8 +14,9 @@ import { loadParser } from "../planner/parser/parse.js";
 import { runTaskAsync } from "../sql/tasks/scheduler.js";
 import { connectionUrl, DataDirectory } from "./data-directory.js";
 import type { Log } from "./monitoring/log.js";
+import "./monitoring/views.js";
 import { Exposure, withPort } from "./network/exposure.js";
-import { Listener } from "./network/listener.js";
+import { listen, Listener } from "./network/listener.js";
 import { configure, type Configuration, type StartOptions } from "./options.js";
 import "./session/activity.js";
 import { Instance } from "./session/instance.js";
@@ -32,6 +33,9 @@ export interface Database {
   readonly port: number;
   /** What it listens on, such as `127.0.0.1:5432`. */
   readonly address: string;
+  /** Undefined unless the console was asked for. */
+  readonly consoleUrl: string | undefined;
+  readonly dataDirectory: string;
   /** Reads the TLS certificate and key again, for new connections. If they are unusable, it logs that and keeps the old. */
   reloadCertificate(): void;
   /** Ends every connection and closes the data. Calling it again is harmless. */
@@ -109,9 +113,19 @@ async function open(configuration: Configuration, cleanups: Cleanup[]): Promise<
   // From here on sessions use the cluster, so they must end before it closes.
   cleanups.push(cleanups.shift()!);
   listener.serve(instance);
+  let consoleUrl: string | undefined;
+  if (configuration.consolePort !== undefined) {
+    const { WebConsole } = await import("./console/console.js");
+    const site = new WebConsole(instance, exposure, listener.port);
+    cleanups.push(async () => site.close());
+    const port = await listen(site.server, exposure.address, configuration.consolePort, "--console");
+    consoleUrl = exposure.urlOf(port);
+  }
   return {
     url: connectionUrl(listener.address, password),
     port: listener.port,
+    consoleUrl,
+    dataDirectory: directory.path,
     address: withPort(exposure.address, listener.port),
     reloadCertificate: () => reloadCertificate(exposure, log),
   };

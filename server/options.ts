@@ -32,6 +32,8 @@ export interface StartOptions {
   readonly allowPlaintext?: boolean;
   /** Asks for no password. Refused beyond loopback. */
   readonly trust?: boolean;
+  /** The port for the web console and `/metrics`, which are off without it. 0 picks a free one. */
+  readonly console?: number;
   /** Gets the server's log, a line of JSON at a time. It goes to standard error by default. */
   readonly log?: (line: string) => void;
 }
@@ -44,6 +46,7 @@ export interface Configuration {
   readonly memoryBytes: number;
   readonly shardBytes: number;
   readonly settings: SettingValues;
+  readonly consolePort: number | undefined;
   readonly exposure: ExposureOptions;
   readonly log: Log;
 }
@@ -103,6 +106,7 @@ export function configure(options: StartOptions): Configuration {
     memoryBytes: size("memory", options.memory ?? defaultMemoryBytes(), "64MB"),
     shardBytes: size("shard size", options.shardSize ?? "64MB", "1kB"),
     settings: serverSettings(options.settings ?? {}),
+    consolePort: options.console === undefined ? undefined : wholeNumber("console", options.console, 65535),
     exposure: exposureOf(options),
     log: logTo(options.log ?? ((line) => console.error(line))),
   };

@@ -40,7 +40,7 @@ export class RawClient {
   #isClosed = false;
   #wake: (() => void) | undefined;
 
-  private constructor(readonly socket: Socket) {
+  constructor(readonly socket: Socket) {
     const parser = new Parser();
     socket.on("data", (chunk: Buffer) => {
       parser.parse(chunk, (reply) => this.#replies.push(summarize(reply)));

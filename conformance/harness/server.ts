@@ -88,6 +88,21 @@ export class TestServer {
     return this.#command?.stderr ?? "";
   }
 
+  /** With `--console`. */
+  get consoleUrl(): string {
+    return /^Console: +(.*)$/m.exec(this.#command!.stdout)![1];
+  }
+
+  async untilLogged(text: string): Promise<void> {
+    while (!this.log.includes(text)) await once(this.#command!.child.stderr!, "data");
+  }
+
+  /** Waits until the server has logged its answer. */
+  signal(signal: NodeJS.Signals, answer: string): Promise<void> {
+    this.#command!.child.kill(signal);
+    return this.untilLogged(answer);
+  }
+
   async start(): Promise<void> {
     const { nodes = 0, flags = [] } = this.options;
     const args = ["start", "--data", this.dataDirectory, "--port", "0", "--nodes", String(nodes), ...flags];

@@ -48,5 +48,7 @@ const REFUSALS = new Map<string, string>([
 /** Says nothing of a client that only hung up or spoke another protocol, as health checks and scanners do. */
 export function logRefusal(instance: Instance, client: Client, { code }: SqlError): void {
   const reason = REFUSALS.get(code);
-  if (reason) instance.log(`connection refused: ${reason}`, { client: client.address.host, code });
+  if (!reason) return;
+  instance.monitor.refusedConnections++;
+  instance.log(`connection refused: ${reason}`, { client: client.address.host, code });
 }

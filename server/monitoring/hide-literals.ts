@@ -20,7 +20,7 @@ const GOOGLESQL_TOKEN = new RegExp(
 const HOLE = "\0";
 const PASSWORD_WORD = /^password$/i;
 const DEFINES_ROLE = /\b(create|alter)\s+(role|user|group)\b/i;
-const MAY_HOLD_PASSWORD = /password|crypt|pgp_sym/i;
+const MAY_HOLD_PASSWORD = /password|crypt|\b(create|alter)\s+(role|user|group)\b/i;
 
 function isEscaped(text: string, at: number): boolean {
   let first = at;

@@ -2,7 +2,7 @@
 import { createHash, X509Certificate } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
-import { createSecureContext, type SecureContext } from "node:tls";
+import { createSecureContext, type SecureContext, type SecureContextOptions } from "node:tls";
 import { StartError } from "../errors.js";
 
 /** Paths of PEM files. */
@@ -12,6 +12,7 @@ export interface CertificateFiles {
 }
 
 export interface Credentials {
+  readonly options: SecureContextOptions;
   readonly context: SecureContext;
   readonly leaf: X509Certificate;
   /** What SCRAM binds a sign-in to. Undefined if the certificate's signature names no hash. */
@@ -39,9 +40,10 @@ function load(files: CertificateFiles): Credentials {
     if (process.platform !== "win32" && statSync(files.key).mode & 0o007)
       throw new Error(`${files.key} is open to every user; run chmod 600 on it`);
     const cert = readFileSync(files.cert);
-    const context = createSecureContext({ cert, key: readFileSync(files.key), minVersion: "TLSv1.2" });
+    const options = { cert, key: readFileSync(files.key), minVersion: "TLSv1.2" } as const;
+    const context = createSecureContext(options);
     const leaf = new X509Certificate(cert);
-    return { context, leaf, channelBinding: channelBindingOf(leaf) };
+    return { options, context, leaf, channelBinding: channelBindingOf(leaf) };
   } catch (error) {
     const { reason, message } = error as Error & { reason?: string };
     throw new StartError(

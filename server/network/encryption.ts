@@ -35,15 +35,14 @@ async function readOpening(socket: Socket): Promise<Buffer> {
   return bytes;
 }
 
-/** The server's side of TLS over a socket that is paused. */
-export function secured(socket: Socket, { context }: Credentials, protocol: string): TLSSocket {
-  const secure = new TLSSocket(socket, { isServer: true, secureContext: context, ALPNProtocols: [protocol] });
+async function startTls(socket: Socket, { context }: Credentials): Promise<TLSSocket> {
+  const secure = new TLSSocket(socket, {
+    isServer: true,
+    secureContext: context,
+    ALPNProtocols: [ALPN_PROTOCOL],
+  });
   secure.disableRenegotiation();
-  return secure.on("error", () => secure.destroy());
-}
-
-async function startTls(socket: Socket, credentials: Credentials): Promise<TLSSocket> {
-  const secure = secured(socket, credentials, ALPN_PROTOCOL);
+  secure.on("error", () => secure.destroy());
   await next(secure, "secure");
   return secure;
 }

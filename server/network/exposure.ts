@@ -65,6 +65,11 @@ export class Exposure {
     return LOOPBACK_OF_WILDCARD.get(this.address) ?? this.address;
   }
 
+  /** Of a web page on this server, for a browser on this machine. */
+  urlOf(port: number): string {
+    return `${this.certificate ? "https" : "http"}://${withPort(this.localAddress, port)}/`;
+  }
+
   /** A client on this machine may always do without TLS, since its bytes reach no network. */
   requiresTls({ remoteAddress = "", localAddress }: Socket): boolean {
     if (this.isLoopback || this.options.allowPlaintext) return false;

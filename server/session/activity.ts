@@ -12,6 +12,7 @@ import { int2, int4, int8, oid } from "../../sql/types/integer.js";
 import { numeric } from "../../sql/types/numeric.js";
 import { name, text } from "../../sql/types/text.js";
 import { hidePasswords } from "../monitoring/hide-literals.js";
+import { usesGoogleSql } from "../monitoring/statement-statistics.js";
 import { defineView } from "./define-view.js";
 import { sessionIn } from "./session-in.js";
 import type { Session } from "./session.js";
@@ -25,11 +26,13 @@ interface Activity {
   readonly awaited: ListedLock | undefined;
 }
 
-const mayWatch = ({ authority }: Session, { sessionUserOid }: Session): boolean =>
-  authority.hasPrivilegesOf(sessionUserOid) || authority.hasPrivilegesOf(PREDEFINED_ROLES.pg_read_all_stats);
+export const HIDDEN_QUERY = "<insufficient privilege>";
+
+export const mayWatch = ({ authority }: Session, role: number): boolean =>
+  authority.hasPrivilegesOf(role) || authority.hasPrivilegesOf(PREDEFINED_ROLES.pg_read_all_stats);
 
 export const shownText = (session: Session, query: string): string =>
-  hidePasswords(query, session.getSetting("spandrel.dialect") === "googlesql");
+  hidePasswords(query, usesGoogleSql(session));
 
 function stateOf({ isActive, block }: Session): string {
   if (isActive) return "active";
@@ -81,7 +84,7 @@ defineView(13803, "pg_stat_activity", activities, {
   query: [
     text,
     ({ session }, viewer) =>
-      mayWatch(viewer, session) ? shownText(session, session.queryText) : "<insufficient privilege>",
+      mayWatch(viewer, session.sessionUserOid) ? shownText(session, session.queryText) : HIDDEN_QUERY,
   ],
   backend_type: [text, () => "client backend"],
 });

@@ -2,6 +2,7 @@
 import type { Engine } from "../../exec/engine.js";
 import type { Workspace } from "../../exec/spill/workspace.js";
 import type { Log } from "../monitoring/log.js";
+import { Monitor } from "../monitoring/monitor.js";
 import type { SettingValues } from "../settings/values.js";
 import { Channels } from "./notifications.js";
 import type { Session } from "./session.js";
@@ -12,6 +13,7 @@ export class Instance {
   readonly sessions = new Map<number, Session>();
   readonly statements = new StatementCache();
   readonly channels = new Channels();
+  readonly monitor = new Monitor();
   #lastProcessId = 0;
 
   constructor(

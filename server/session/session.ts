@@ -1,5 +1,6 @@
 // One client's state between statements. It knows nothing of the wire: `Client` is all that it asks of a connection.
 import { randomInt } from "node:crypto";
+import { performance } from "node:perf_hooks";
 import type { CipherNameAndProtocol } from "node:tls";
 import type { Node } from "@pgsql/types";
 import type { CopyWriter } from "../../exec/copy/writer.js";
@@ -93,6 +94,7 @@ export class Session implements ExecutionSession, PeerSession {
   /** False once the transaction has done something that a rollback does not take back. */
   canRetry = true;
 
+  #activeSinceMs = 0;
   #statementTimer: NodeJS.Timeout | undefined;
   #holdsNotices = false;
   #heldNotices: Notice[] | undefined;
@@ -283,10 +285,22 @@ export class Session implements ExecutionSession, PeerSession {
 
   /** From here to `deactivate`, a cancel request or `statement_timeout` stops what is running. */
   activate(): void {
+    if (!this.isActive) this.#activeSinceMs = performance.now();
     this.isActive = true;
     const timeoutMs = this.settings.current.statementTimeoutMs;
     if (timeoutMs > 0)
       this.#statementTimer ??= setTimeout(() => this.#interrupt("statement timeout"), timeoutMs);
+  }
+
+  /** Ends a client's statement that has succeeded, and counts it. */
+  completed({ parsed }: Statement, rows: number): void {
+    this.instance.monitor.completed(this, parsed, performance.now() - this.#activeSinceMs, rows);
+    this.deactivate();
+  }
+
+  failed({ code }: SqlError): void {
+    this.instance.monitor.failed(this, code, this.isActive ? performance.now() - this.#activeSinceMs : 0);
+    this.deactivate();
   }
 
   deactivate(): void {

@@ -38,7 +38,7 @@ export class SettingValues {
   readonly idleInTransactionTimeoutMs: number;
   readonly idleTimeoutMs: number;
   /** Infinity if no statement is logged. */
-  readonly slowStatementMicros: number;
+  readonly slowStatementMs: number;
 
   constructor(values: ReadonlyMap<string, string> = new Map()) {
     this.#values = values;
@@ -70,7 +70,7 @@ export class SettingValues {
     this.idleInTransactionTimeoutMs = this.milliseconds("idle_in_transaction_session_timeout");
     this.idleTimeoutMs = this.milliseconds("idle_session_timeout");
     const slowMs = this.milliseconds("log_min_duration_statement");
-    this.slowStatementMicros = slowMs < 0 ? Infinity : slowMs * 1000;
+    this.slowStatementMs = slowMs < 0 ? Infinity : slowMs;
   }
 
   get(key: string): string | undefined {

@@ -119,7 +119,7 @@ export class Commands {
       // A commit that fails must not follow a message that says that its statement succeeded.
       if (isLast && block.status === "implicit") yield* block.commit();
       replies.writeCommandComplete(this.#output, result, sent);
-      session.deactivate();
+      session.completed(statements[index], (result.count ?? 0) + sent);
     }
   }
 
@@ -145,12 +145,11 @@ export class Commands {
       }
     }
     if (error instanceof FatalError) throw error;
-    session.deactivate();
+    const failure = toSqlError(error, session.instance.log);
+    session.failed(failure);
     this.#retry.forget();
     yield* session.block.fail();
-    this.#output.append(
-      replies.errorResponse("ERROR", toSqlError(error, session.instance.log), session.queryText),
-    );
+    this.#output.append(replies.errorResponse("ERROR", failure, session.queryText));
     this.#output.release();
     this.#isSkipping = !endsExchange(message.type);
   }

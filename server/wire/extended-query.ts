@@ -150,5 +150,5 @@ export function* execute(session: Session, output: Output, message: Message, isL
   portal.isBroken = false;
   if (sent === limit) output.append(replies.PORTAL_SUSPENDED);
   else replies.writeCommandComplete(output, result, sent);
-  session.deactivate();
+  session.completed(statement, (result.count ?? 0) + sent);
 }

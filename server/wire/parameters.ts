@@ -3,7 +3,8 @@ import type { Environment } from "../../sql/core/environment.js";
 import { SqlError } from "../../sql/core/errors.js";
 import type { SqlType } from "../../sql/core/type.js";
 import type { Value } from "../../sql/core/value.js";
-import { invalidBinary, invalidParameter } from "../../sql/types/value-errors.js";
+import { receiveValue } from "../../sql/types/receive.js";
+import { invalidParameter } from "../../sql/types/value-errors.js";
 import { protocolViolation, type Message } from "./message.js";
 import { isBinary, type Formats } from "./replies.js";
 
@@ -22,13 +23,7 @@ export function readFormats(message: Message): Formats {
 function readValue(message: Message, type: SqlType, binary: boolean, environment: Environment): Value {
   const length = message.int32();
   if (length === -1) return null;
-  if (!binary) return type.parse(message.text(length), environment);
-  try {
-    return type.receive(message.bytes(length));
-  } catch (error) {
-    // A Buffer refuses a read past its end with a RangeError.
-    throw (error as Error).name === "RangeError" ? invalidBinary() : error;
-  }
+  return binary ? receiveValue(type, message.bytes(length)) : type.parse(message.text(length), environment);
 }
 
 export function readParameters(

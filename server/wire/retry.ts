@@ -78,6 +78,7 @@ export class Retry {
     const session = this.#session;
     const replay = { messages: this.#messages!, firstStatement: this.#firstStatement };
     this.forget();
+    session.instance.monitor.retries++;
     yield* session.block.rollbackForRetry(this.#attempts >= OPTIMISTIC_ATTEMPTS);
     session.checkInterrupts();
     if (this.#attempts >= IMMEDIATE_ATTEMPTS) {

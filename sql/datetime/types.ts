@@ -122,7 +122,8 @@ export const time = defineType<number>({
   modifier: precisionModifier<number>("time", "without", roundMicros),
 });
 
-const MAX_OFFSET = 16 * 3600;
+/** Wider than PostgreSQL's, because storage reads this format too, and a POSIX zone can be a week from UTC. */
+const MAX_OFFSET = 8 * SECONDS_PER_DAY;
 export const utcTimeOf = (value: TimeWithZone): number => value.time - value.offset * MICROS_PER_SECOND;
 const timeWithZoneKey = (value: TimeWithZone): string =>
   encodeIntegerKey(utcTimeOf(value)) + encodeIntegerKey(0 - value.offset);

@@ -5,6 +5,7 @@ import { MemberReader, MemberWriter } from "../arrays/members.js";
 import { defineType, type Ordering } from "../core/type.js";
 import { compareKeys, encodeBytesKey } from "../data/key.js";
 import { compareText } from "../types/text.js";
+import { invalidBinary } from "../types/value-errors.js";
 import { LexemeReader, quoteLexeme, receiveLexeme, WEIGHT_LETTERS } from "./lexeme-reader.js";
 
 /** A position from 1 in the low 14 bits, under a weight from 0 (D) to 3 (A). */
@@ -86,6 +87,10 @@ function formatEntry({ lexeme, occurrences }: Entry): string {
   return quoteLexeme(lexeme) + (places.length > 0 ? `:${places.join(",")}` : "");
 }
 
+const arePositionsInOrder = (occurrences: readonly Occurrence[]): boolean =>
+  occurrences.length <= MAX_OCCURRENCES &&
+  occurrences.every((occurrence, index) => positionOf(occurrence) > positionOf(occurrences[index - 1] ?? 0));
+
 function receiveVector(bytes: Buffer): TextVector {
   const reader = new MemberReader(bytes);
   const entries: Entry[] = [];
@@ -94,11 +99,14 @@ function receiveVector(bytes: Buffer): TextVector {
     const packed = reader.take(2 * reader.take(2).readUInt16BE());
     const occurrences: Occurrence[] = [];
     for (let offset = 0; offset < packed.length; offset += 2) occurrences.push(packed.readUInt16BE(offset));
+    if (!occurrences.every(positionOf)) throw invalidBinary("invalid tsvector position");
     entries.push({ lexeme, occurrences });
   }
   reader.finish();
   const isInOrder = entries.every(
-    (entry, index) => index === 0 || compareText(entries[index - 1].lexeme, entry.lexeme) < 0,
+    (entry, index) =>
+      arePositionsInOrder(entry.occurrences) &&
+      (index === 0 || compareText(entries[index - 1].lexeme, entry.lexeme) < 0),
   );
   return isInOrder ? entries : makeVector(entries);
 }

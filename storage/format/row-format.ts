@@ -50,6 +50,7 @@ export class RowFormat {
       column: this.columns[this.#positions[reader.varint()]!],
       descending: reader.byte() === 1,
     }));
+    if (!this.integerKey.every(({ column }) => column)) throw new Error("a part of the key is not a column");
   }
 
   positionOf(columnId: number): number | undefined {

@@ -12,11 +12,18 @@ const parsed = new LRUCache<string, Path>({ max: 256, memoMethod: (text) => pars
 
 export const pathOf = rememberLast((text: string): Path => parsed.memo(text));
 
+/** Printing adds parentheses, which may nest too deeply to be read back. Such a path is refused now, not once it is stored. */
+function canonicalText(text: string): string {
+  const printed = printPath(pathOf(text));
+  pathOf(printed);
+  return printed;
+}
+
 export const jsonpath = defineType<string>({
   ...plainText,
   oid: 4072,
   arrayOid: 4073,
   name: "jsonpath",
   category: "U",
-  ...versionedText("jsonpath", (text) => printPath(pathOf(text))),
+  ...versionedText("jsonpath", canonicalText),
 });
