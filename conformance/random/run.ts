@@ -59,9 +59,10 @@ export async function checkRandomQueries(options: RandomOptions, report: Report)
     done < queries && performance.now() < deadlineMs;
     done += perSeed, seed++
   ) {
-    report.progress(`${suite}: ${done} of ${queries} queries, at seed ${seed}`);
+    const announce = (number: number): void =>
+      report.progress(`${suite}: query ${done + number} of ${queries}, at seed ${seed}`);
     await report.testCase(suite, `seed ${seed}`, () =>
-      checkSeed(seed, Math.min(perSeed, queries - done), options, report),
+      checkSeed({ seed, count: Math.min(perSeed, queries - done), announce }, options, report),
     );
   }
 }
@@ -85,9 +86,14 @@ function countOutcomes(
   for (const feature of [...trial.features, ...conditions]) report.count(`${suite}: ${feature}`, outcome);
 }
 
+interface SeedRun {
+  readonly seed: number;
+  readonly count: number;
+  readonly announce: (number: number) => void;
+}
+
 async function checkSeed(
-  seed: number,
-  count: number,
+  { seed, count, announce }: SeedRun,
   options: RandomOptions,
   report: Report,
 ): Promise<string[]> {
@@ -100,6 +106,7 @@ async function checkSeed(
   const findings = new Map<number, Finding>();
   await TestBed.with(arrangement, database.setup, async (bed) => {
     for (let number = 1; number <= count; number++) {
+      announce(number);
       if (number === restartAt) await bed.restart();
       const trial = trials.next().value;
       const comparisons = await bed.compare(trial);

@@ -120,13 +120,13 @@ async function runSuites(report: Report): Promise<void> {
     await checkRandomQueries({ ...common, isLarge: true, queries: large, server: await server() }, report);
 }
 
-const report = new Report();
-const interrupted = new Promise<never>((_, reject) => {
-  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => reject(new Error("interrupted")));
-});
+const interruption = new AbortController();
+for (const signal of ["SIGINT", "SIGTERM"])
+  process.once(signal, () => interruption.abort(new Error("interrupted")));
+const report = new Report(interruption.signal);
 let exitCode: number;
 try {
-  await Promise.race([runSuites(report), interrupted]);
+  await runSuites(report);
   exitCode = report.failedCases > 0 ? 1 : 0;
 } catch (error) {
   console.error(`conformance: ${messageOf(error) || String(error)}`);
@@ -136,5 +136,5 @@ report.print();
 if (options.junit) report.writeJunit(resolve(process.env.INIT_CWD ?? "", options.junit));
 if (exitCode === 1 && started?.log) console.log(`The end of the server's log:\n${started.log.slice(-3000)}`);
 await started?.stop();
-// An interrupted suite still has connections open.
+// A miniature server that was crashed leaves timers behind.
 process.stdout.write("", () => process.exit(exitCode));

@@ -18,7 +18,11 @@ export class Report {
   #caseCount = 0;
   #loggedAt = performance.now();
 
+  constructor(private readonly interruption: AbortSignal) {}
+
+  /** Throws once the run has been interrupted, so that the suites clean up as they unwind. */
   progress(text: string): void {
+    this.interruption.throwIfAborted();
     const line = this.failedCases > 0 ? `${text} (${this.failedCases} failed)` : text;
     progress(line);
     if (process.stderr.isTTY || performance.now() - this.#loggedAt < LOGGED_PROGRESS_MS) return;
@@ -36,6 +40,7 @@ export class Report {
   async testCase(suite: string, name: string, run: () => Promise<readonly string[]>): Promise<void> {
     const startMs = performance.now();
     const failures = await run().catch((error: unknown) => {
+      this.interruption.throwIfAborted();
       this.count(`${suite}: could not be run`, "failed");
       return [messageOf(error)];
     });

@@ -3,7 +3,7 @@
 // Invariant: a query's estimated work stays within the budget, so that no engine is handed a runaway.
 import type { Random } from "../../simulation/random.js";
 import type { Sql } from "../fragment.js";
-import type { Database, Kind, Values } from "../schema/model.js";
+import type { Database, Kind, Table, Values } from "../schema/model.js";
 import type { Dialect } from "./dialects.js";
 
 export interface Column extends Values {
@@ -48,6 +48,8 @@ export class Draft {
   readonly commonTables: Select[] = [];
   /** The most rows of an intermediate result, and the most pairs of rows for a nested loop. */
   readonly budget: { readonly rows: number; readonly pairs: number };
+  /** What the write before the query has changed, and so what the query had better read. */
+  written: Table | undefined;
   #names = 0;
 
   constructor(

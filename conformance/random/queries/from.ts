@@ -37,7 +37,10 @@ export function storedTable(draft: Draft, place: Place): Relation {
   const { random, database } = draft;
   const bySize = database.tables.toSorted((left, right) => left.rows - right.rows);
   const affordable = bySize.filter(({ rows }, at) => at === 0 || rows <= draft.allowance(place));
-  const table = random.pick(database.isLarge && random.chance(0.6) ? affordable.slice(-2) : affordable);
+  const favoured = draft.written
+    ? affordable.filter((each) => each === draft.written)
+    : affordable.slice(database.isLarge ? -2 : 0);
+  const table = random.pick(favoured.length > 0 && random.chance(0.65) ? favoured : affordable);
   if (table.indexes.length === 0 || random.chance(0.8)) return tableAs(table, draft.newName("r"));
   const index = `FORCE_INDEX = ${random.pick(table.indexes)}`;
   draft.features.add("forced indexes");
