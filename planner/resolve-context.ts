@@ -21,4 +21,6 @@ export interface ResolveContext {
   readonly observe?: (node: Node, expr: Expr) => void;
   /** Told likewise of each column that a name or a star was found to mean. */
   readonly observeColumn?: (reference: ColumnRef, range: Range, column: RangeColumn) => void;
+  /** Told, of the fields of some of GoogleSQL's nodes, how PostgreSQL's dialect would say the same. */
+  readonly respell?: (written: object, plain: Node) => void;
 }

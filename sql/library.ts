@@ -24,3 +24,4 @@ import "./network/index.js";
 import "./types/collation.js";
 import "./search/index.js";
 import "./types/refcursor.js";
+import "./googlesql/index.js";

@@ -3,6 +3,7 @@
 import type { FunctionDefinition, FunctionParameter } from "../../sql/catalog/definitions.js";
 import { allFunctions, type AnyFunction } from "../../sql/core/function.js";
 import { definedTypes, type SqlType } from "../../sql/core/type.js";
+import { GOOGLESQL_SCHEMA } from "../../sql/googlesql/declare.js";
 import { internal } from "../../sql/types/pseudo.js";
 
 export interface BuiltInFunction {
@@ -41,7 +42,7 @@ let numbering: Numbering | undefined;
 function numbered(): Numbering {
   if (numbering) return numbering;
   const functions = [...allFunctions()]
-    .filter(({ schema }) => schema !== "internal")
+    .filter(({ schema }) => schema !== "internal" && schema !== GOOGLESQL_SCHEMA)
     .sort((a, b) => (a.signature < b.signature ? -1 : 1));
   const routines = new Set(
     ROUTINES.flatMap((routine) => [

@@ -2,10 +2,12 @@
 import type { MultiAssignRef, Node, OverridingKind, ResTarget } from "@pgsql/types";
 import type { ColumnDefinition } from "../../sql/catalog/definitions.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
+import type { GoogleSqlTarget } from "../parser/googlesql/nodes.js";
 import { fieldsOf, listOf } from "../parser/nodes.js";
 import { columnRef, type Expr } from "../plan/expr.js";
 import type { Assignment } from "../plan/plan.js";
 import { notAllowed, syntaxError } from "../resolver/errors.js";
+import { assignable } from "../resolver/googlesql/casts.js";
 import {
   coerceToColumn,
   constant,
@@ -27,7 +29,7 @@ export type ColumnValues = ReadonlyMap<number, Expr>;
 
 export interface Destination {
   readonly position: number;
-  readonly syntax: ResTarget;
+  readonly syntax: GoogleSqlTarget;
 }
 
 export function resolveItems(nodes: readonly Node[], scope: Scope): Item[] {
@@ -79,9 +81,10 @@ function assign(
   scope: Scope,
 ): ColumnValues {
   const values = new Map<number, Expr>();
-  destinations.forEach(({ position, syntax: { indirection, location } }, index) => {
+  destinations.forEach(({ position, syntax: { indirection, location, isGoogleSql } }, index) => {
     const column = table.columns[position];
-    const item = items[index];
+    const given = items[index];
+    const item = given && isGoogleSql ? assignable(given, column, scope) : given;
     if (!indirection) values.set(position, item ?? defaultValue(column, scope));
     else if (item)
       values.set(

@@ -1,12 +1,14 @@
 // What a statement writes. Naming a view means writing the relation under it, unless a trigger acts instead.
-import type { RangeVar, ResTarget } from "@pgsql/types";
+import type { RangeVar } from "@pgsql/types";
 import type { TableDefinition, ViewDefinition } from "../../sql/catalog/definitions.js";
 import { triggersOn, type TriggerEvent } from "../../sql/catalog/triggers.js";
 import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
 import { bool } from "../../sql/types/boolean.js";
+import type { GoogleSqlTarget } from "../parser/googlesql/nodes.js";
 import { columnRef, type Column, type Expr } from "../plan/expr.js";
 import type { Plan } from "../plan/plan.js";
 import { notAllowed, wrongObjectType } from "../resolver/errors.js";
+import { sameName } from "../resolver/googlesql/structs.js";
 import {
   and,
   constant,
@@ -196,11 +198,15 @@ function scanView(view: ViewDefinition, scope: Scope): Pick<ScannedTarget, "plan
 }
 
 export function positionOf(
-  { name, location }: ResTarget,
+  { name, location, isGoogleSql }: GoogleSqlTarget,
   { named, positions, noteWrite }: Target,
   verb: string,
 ): number {
-  const column = named.columns.findIndex((candidate) => candidate.name === name);
+  const exact = named.columns.findIndex((candidate) => candidate.name === name);
+  const column =
+    exact < 0 && isGoogleSql
+      ? named.columns.findIndex((candidate) => sameName(candidate.name, name!))
+      : exact;
   if (column < 0)
     throw new SqlError(
       SqlState.undefinedColumn,

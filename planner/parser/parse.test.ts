@@ -1,6 +1,7 @@
 import { beforeAll, expect, test } from "@jest/globals";
 import { sameSyntax } from "./nodes.js";
-import { loadParser, MAX_TEXT_BYTES, parseStatements } from "./parse.js";
+import { MAX_TEXT_BYTES } from "./limits.js";
+import { loadParser, parseStatements } from "./parse.js";
 
 beforeAll(loadParser);
 

@@ -2,11 +2,9 @@
 import type { Node, RawStmt, SelectStmt } from "@pgsql/types";
 import { hasSqlDetails, loadModule, parseSync, scanSync } from "libpg-query";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
+import { checkText, tooDeeplyNested } from "./limits.js";
 import { fieldsOf } from "./nodes.js";
 import { HINT_COMMENT, translateSpannerSyntax, type Translation } from "./spanner-syntax.js";
-
-/** The parser needs some 35 times a text's size, in a heap of 1 GiB that never shrinks. */
-export const MAX_TEXT_BYTES = 16 * 1024 * 1024;
 
 export interface ParsedStatement {
   readonly node: Node;
@@ -14,22 +12,15 @@ export interface ParsedStatement {
   readonly text: string;
   /** Where `text` begins in the whole text, which is what the tree's locations count from. */
   readonly location: number;
+  /** Then `text` is not PostgreSQL's, and no part of it can be kept in the catalog as it is. */
+  readonly isGoogleSql?: boolean;
 }
 
 export const loadParser = (): Promise<void> => loadModule();
 
 export function parseStatements(text: string): ParsedStatement[] {
   if (text === "") return [];
-  const size = Buffer.byteLength(text);
-  if (size > MAX_TEXT_BYTES) {
-    throw new SqlError(SqlState.programLimitExceeded, "statement is too long", {
-      detail: `It has ${size} bytes, and the limit is ${MAX_TEXT_BYTES}.`,
-      hint: "Use COPY or parameters for large data.",
-    });
-  }
-  if (text.includes("\0")) {
-    throw new SqlError(SqlState.characterNotInRepertoire, 'invalid byte sequence for encoding "UTF8": 0x00');
-  }
+  const size = checkText(text);
   const bytes = size === text.length ? undefined : Buffer.from(text);
   return parseEitherSpelling(text).map(({ stmt, stmt_location: location = 0, stmt_len: length }) => {
     const end = length ? location + length : size;
@@ -45,12 +36,6 @@ export function parseStatements(text: string): ParsedStatement[] {
 export function parseExpression(sql: string): Node {
   const select: SelectStmt = fieldsOf(parseStatements(`SELECT ${sql}`)[0].node, "SelectStmt")!;
   return fieldsOf(select.targetList![0], "ResTarget")!.val!;
-}
-
-export function tooDeeplyNested(): SqlError {
-  return new SqlError(SqlState.statementTooComplex, "statement is nested too deeply", {
-    hint: "Split it, or use a list such as IN or VALUES in place of a long chain of operators.",
-  });
 }
 
 const SPANNER_SPELLING = /unnest|array\s*<|@\s*\{|\bcreate\b/i;

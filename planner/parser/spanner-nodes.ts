@@ -1,10 +1,15 @@
 // What Spanner's spellings add to PostgreSQL's nodes.
-import type { Constraint, CreateStmt, IndexStmt, RangeVar } from "@pgsql/types";
+import type { Constraint, CreateStmt, IndexStmt, Node, RangeVar } from "@pgsql/types";
 
 export interface Interleave {
   readonly parent: RangeVar;
   /** Present for INTERLEAVE IN PARENT, which checks that the parent row exists; absent for plain INTERLEAVE IN. */
   readonly onDelete?: "noAction" | "cascade";
+}
+
+export interface RowDeletionPolicy {
+  readonly column: string;
+  readonly days: number;
 }
 
 /** A PRIMARY KEY written after the column list becomes the last of `tableElts`. */
@@ -26,4 +31,8 @@ export interface SpannerIndexStmt extends IndexStmt {
 export interface SpannerRangeVar extends RangeVar {
   /** From FORCE_INDEX: an index's name, or `_base_table`. */
   forcedIndex?: string;
+  /** From GoogleSQL, where a name matches in any case. */
+  caseless?: boolean;
+  /** In GoogleSQL's FROM, `a.b` is this UNNEST if `a` is something in sight, and only otherwise a table. */
+  asArray?: { readonly first: string; readonly source: Node };
 }

@@ -4,15 +4,21 @@
 // Only text that PostgreSQL's grammar refuses, or that holds a hint comment, comes here.
 import type { Node, RangeVar, RawStmt } from "@pgsql/types";
 import { unsupported } from "../../sql/core/errors.js";
-import { fieldsOf, forEachObject, listOf, nameNode } from "./nodes.js";
+import { fieldsOf, forEachObject, listOf } from "./nodes.js";
+import {
+  readHint,
+  readHintList,
+  readInterleave,
+  readPrimaryKey,
+  readRowDeletionPolicy,
+} from "./spanner-clauses.js";
 import type {
-  Interleave,
   SpannerConstraint,
   SpannerCreateStmt,
   SpannerIndexStmt,
   SpannerRangeVar,
 } from "./spanner-nodes.js";
-import { foldIdentifier, Tokens } from "./tokens.js";
+import { Tokens } from "./tokens.js";
 
 /** Something to put back into the statement that covers `location`. */
 interface Amendment {
@@ -32,7 +38,9 @@ export function translateSpannerSyntax(text: string): Translation {
   const amendments: Amendment[] = [];
   while (!tokens.atEnd) translateStatement(tokens, amendments);
   for (const comment of tokens.comments) {
-    if (comment.text.startsWith(HINT_COMMENT)) addHint(comment.text, comment.start, amendments);
+    if (!comment.text.startsWith(HINT_COMMENT) || !/\bforce_index\b/i.test(comment.text)) continue;
+    const hints = new Tokens(comment.text.slice(HINT_COMMENT.length, -"*/".length));
+    forceIndex(readHintList(hints), comment.start, amendments);
   }
   return {
     text: tokens.text,
@@ -93,18 +101,15 @@ function translateExpression(tokens: Tokens, amendments: Amendment[]): boolean {
     const element = tokens.textSince(position + 2);
     tokens.expect(">");
     tokens.overwriteSince(position, `${element}[]`);
-  } else if (tokens.accept("@", "{")) {
-    while (!tokens.atStatementEnd && !tokens.at("}")) tokens.position++;
-    tokens.expect("}");
-    addHint(tokens.textSince(position), location, amendments);
+  } else if (tokens.at("@", "{")) {
+    forceIndex(readHint(tokens), location, amendments);
     tokens.overwriteSince(position);
   }
   return tokens.position > position;
 }
 
-/** Hints other than FORCE_INDEX only tune, and are dropped. */
-function addHint(hint: string, location: number, amendments: Amendment[]): void {
-  const index = /\bforce_index\s*=\s*("(?:[^"]|"")+"|[^\s,}*]+)/i.exec(hint)?.[1];
+/** On the table that is named last before `location`. */
+function forceIndex(index: string | undefined, location: number, amendments: Amendment[]): void {
   if (index === undefined) return;
   amendments.push({
     location,
@@ -115,7 +120,7 @@ function addHint(hint: string, location: number, amendments: Amendment[]): void 
         if (table.relname === undefined || table.location! > location) return;
         if (!nearest || table.location! > nearest.location!) nearest = table;
       });
-      if (nearest) nearest.forcedIndex = foldIdentifier(index);
+      if (nearest) nearest.forcedIndex = index;
     },
   });
 }
@@ -127,7 +132,7 @@ function translateColumnList(tokens: Tokens, amendments: Amendment[]): boolean {
     tokens.expect(",");
     tokens.overwriteSince(position);
   } else if (tokens.at("primary", "key", "(")) {
-    const { descending } = readPrimaryKey(tokens);
+    const { descending } = blankPrimaryKey(tokens);
     amendments.push({
       location,
       apply(statement) {
@@ -140,19 +145,8 @@ function translateColumnList(tokens: Tokens, amendments: Amendment[]): boolean {
   return tokens.position > position;
 }
 
-function readPrimaryKey(tokens: Tokens): SpannerConstraint {
-  const { location } = tokens;
-  const keys: Node[] = [];
-  const descending: boolean[] = [];
-  tokens.expect("primary", "key", "(");
-  if (tokens.at(")")) throw unsupported("a primary key without columns", { location });
-  do {
-    keys.push(nameNode(tokens.name()));
-    descending.push(tokens.at("desc"));
-    if (tokens.accept("asc") || tokens.accept("desc")) tokens.overwriteSince(tokens.position - 1);
-  } while (tokens.accept(","));
-  tokens.expect(")");
-  return { contype: "CONSTR_PRIMARY", keys, descending, location };
+function blankPrimaryKey(tokens: Tokens): SpannerConstraint {
+  return readPrimaryKey(tokens, () => tokens.overwriteSince(tokens.position - 1));
 }
 
 /** What follows the parentheses of CREATE TABLE and CREATE INDEX. */
@@ -160,35 +154,18 @@ function translateTail(tokens: Tokens, created: "table" | "index", amendments: A
   const { position, location } = tokens;
   if (created === "index" && tokens.accept("storing")) return tokens.overwriteSince(position, "INCLUDE");
   if (created === "table" && tokens.at("primary", "key")) {
-    const key = readPrimaryKey(tokens);
+    const key = blankPrimaryKey(tokens);
     amendments.push({
       location,
       apply: (statement) => (createdTable(statement).tableElts ??= []).push({ Constraint: key }),
     });
   }
-  if (tokens.accept(",", "interleave", "in") || tokens.accept("interleave", "in")) {
-    const interleave = readInterleave(tokens, created);
+  const interleave = readInterleave(tokens, created);
+  if (interleave) {
     const owner = created === "table" ? createdTable : createdIndex;
     amendments.push({ location, apply: (statement) => (owner(statement).interleave = interleave) });
   }
-  if (tokens.at(",", "row", "deletion", "policy") || tokens.at("ttl", "interval")) {
-    throw unsupported("a row deletion policy", { location: tokens.location });
-  }
+  const policy = created === "table" ? readRowDeletionPolicy(tokens) : undefined;
+  if (policy) throw unsupported("a row deletion policy", { location });
   if (tokens.position > position) tokens.overwriteSince(position);
-}
-
-function readInterleave(tokens: Tokens, created: "table" | "index"): Interleave {
-  const namesParent = [undefined, ";", ",", "."].includes(tokens.peek(1)); // A table may be called "parent".
-  const checked = created === "table" && !namesParent && tokens.accept("parent");
-  const parent: RangeVar = { location: tokens.location, relname: tokens.name(), inh: true };
-  if (tokens.accept(".")) {
-    parent.schemaname = parent.relname;
-    parent.relname = tokens.name();
-  }
-  if (!checked) return { parent };
-  if (tokens.accept("on", "delete")) {
-    if (tokens.accept("cascade")) return { parent, onDelete: "cascade" };
-    tokens.expect("no", "action");
-  }
-  return { parent, onDelete: "noAction" };
 }

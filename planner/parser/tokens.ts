@@ -4,6 +4,7 @@
 import { scanSync, type ScanToken } from "libpg-query";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { truncateName } from "../../sql/types/text.js";
+import { TokenCursor } from "./token-cursor.js";
 
 const NEWLINE = 0x0a;
 
@@ -20,15 +21,15 @@ function scan(text: string): readonly ScanToken[] {
   }
 }
 
-export class Tokens {
+export class Tokens extends TokenCursor {
   readonly #bytes: Buffer;
   readonly #tokens: readonly ScanToken[];
   readonly comments: readonly ScanToken[];
-  position = 0;
   #line = 1;
   #counted = 0;
 
   constructor(text: string) {
+    super();
     const tokens = scan(text);
     this.#bytes = Buffer.from(text);
     this.#tokens = tokens.filter((token) => !isComment(token));
@@ -43,11 +44,6 @@ export class Tokens {
     return this.position >= this.#tokens.length;
   }
 
-  get atStatementEnd(): boolean {
-    return this.atEnd || this.at(";");
-  }
-
-  /** Of the current token. */
   get location(): number {
     return this.#tokens[this.position]?.start ?? this.#bytes.length;
   }
@@ -60,23 +56,8 @@ export class Tokens {
     return this.#line;
   }
 
-  /** A token's text in lower case, relative to the current one. */
   peek(offset = 0): string | undefined {
     return this.#tokens[this.position + offset]?.text.toLowerCase();
-  }
-
-  at(...words: string[]): boolean {
-    return words.every((word, offset) => this.peek(offset) === word);
-  }
-
-  accept(...words: string[]): boolean {
-    if (!this.at(...words)) return false;
-    this.position += words.length;
-    return true;
-  }
-
-  expect(...words: string[]): void {
-    for (const word of words) if (!this.accept(word)) throw this.syntaxError();
   }
 
   name(): string {

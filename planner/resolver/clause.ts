@@ -47,6 +47,7 @@ export const CLAUSES = {
   indexExpression: { name: "index expressions", refusesSubqueries: "index expression" },
   indexPredicate: { name: "index predicates", refusesSubqueries: "index predicate" },
   transform: { name: "transform expressions", refusesSubqueries: "transform expression" },
+  lambda: { name: "a lambda or WITH expression" },
   callArgument: { name: "CALL arguments", refusesSubqueries: "CALL argument" },
   executeParameter: { name: "EXECUTE parameters", refusesSubqueries: "EXECUTE parameter" },
 } as const satisfies Record<string, Clause>;

@@ -5,7 +5,7 @@ import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { SqlType, Typed } from "../../sql/core/type.js";
 import { unknown } from "../../sql/types/pseudo.js";
 import { startOf } from "../parser/nodes.js";
-import { tooDeeplyNested } from "../parser/parse.js";
+import { tooDeeplyNested } from "../parser/limits.js";
 import type { Column, ColumnId, Expr, Parameter } from "../plan/expr.js";
 import type { ResolveContext } from "../resolve-context.js";
 import type { Variables } from "./names/variables.js";

@@ -3,10 +3,12 @@ import type { Node } from "@pgsql/types";
 import type { Viewer } from "../../sql/access/policies.js";
 import type { SqlType } from "../../sql/core/type.js";
 import "../../sql/library.js";
+import type { GoogleSqlStatement } from "../parser/googlesql/nodes.js";
 import { kindOf } from "../parser/nodes.js";
-import { tooDeeplyNested } from "../parser/parse.js";
+import { tooDeeplyNested } from "../parser/limits.js";
 import type { Query } from "../plan/query.js";
 import type { ResolveContext } from "../resolve-context.js";
+import { withTrimmedNumbers } from "./googlesql/results.js";
 import { resolveQuery, type ResolvedQuery } from "./query/query.js";
 import { resolveProcedureCall } from "./routines/procedures.js";
 import { Scope } from "./scope.js";
@@ -40,8 +42,10 @@ export function resolveStatement(
 }
 
 export function resolveWholeStatement(node: Node, scope: Scope): Query {
-  if (!("CallStmt" in node)) return finishQuery(commandOf(node)!, resolveQuery(node, scope), scope);
-  return finishCallStatement(resolveProcedureCall(node.CallStmt, scope), scope);
+  if ("CallStmt" in node) return finishCallStatement(resolveProcedureCall(node.CallStmt, scope), scope);
+  const query = resolveQuery(node, scope);
+  const [{ isGoogleSql }] = Object.values(node) as GoogleSqlStatement[];
+  return finishQuery(commandOf(node)!, isGoogleSql ? withTrimmedNumbers(query, scope) : query, scope);
 }
 
 /** A procedure without output parameters has no result set. */

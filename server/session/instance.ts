@@ -6,12 +6,12 @@ import { Monitor } from "../monitoring/monitor.js";
 import type { SettingValues } from "../settings/values.js";
 import { Channels } from "./notifications.js";
 import type { Session } from "./session.js";
-import { StatementCache } from "./statement-cache.js";
+import { StatementCaches } from "./statement-cache.js";
 
 export class Instance {
   /** By process id. */
   readonly sessions = new Map<number, Session>();
-  readonly statements = new StatementCache();
+  readonly statements = new StatementCaches();
   readonly channels = new Channels();
   readonly monitor = new Monitor();
   #lastProcessId = 0;

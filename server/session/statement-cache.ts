@@ -1,10 +1,11 @@
 // From a query's text to its statements, without parsing it if any session has lately sent it, or one like it.
 import { LRUCache } from "lru-cache";
-import { parseStatements } from "../../planner/parser/parse.js";
+import { parseInDialect, type Dialect } from "../../planner/parser/dialects.js";
+import { DATE_LIKE } from "../../planner/parser/googlesql/literals.js";
 import { statementFor } from "../statements/dispatch.js";
 import { runPartitionStatement } from "../statements/partitioned-query.js";
 import { Family } from "../templates/family.js";
-import { scanLiterals } from "../templates/scanner.js";
+import { scanLiterals, type Literal } from "../templates/scanner.js";
 import type { Statement } from "./statement.js";
 
 /** A plan's size follows its text's, so these bound the cache's memory. */
@@ -15,7 +16,21 @@ const BOUNDS = {
 };
 const MAX_SCANNED_CHARACTERS = 32_768;
 
-export class StatementCache {
+/** The scanner reads a string as PostgreSQL does. GoogleSQL may end it elsewhere, refuse it, or give it another zone. */
+const differsInGoogleSql = ({ value }: Literal): boolean => /[\\'\n\r]/.test(value) || DATE_LIKE.test(value);
+
+/** One text means different things in different dialects, so each has a cache of its own. */
+export class StatementCaches {
+  readonly #caches = new Map<Dialect, StatementCache>();
+
+  of(dialect: Dialect): StatementCache {
+    let cache = this.#caches.get(dialect);
+    if (!cache) this.#caches.set(dialect, (cache = new StatementCache(dialect)));
+    return cache;
+  }
+}
+
+class StatementCache {
   readonly #byText = new LRUCache<string, readonly Statement[]>({
     ...BOUNDS,
     sizeCalculation: (_, text) => text.length + 1,
@@ -23,11 +38,13 @@ export class StatementCache {
   readonly #families = new LRUCache<string, Family>(BOUNDS);
   readonly #parse = (text: string): readonly Statement[] => this.parse(text);
 
+  constructor(readonly dialect: Dialect) {}
+
   parse(text: string): readonly Statement[] {
     let statements = this.#byText.get(text);
     if (!statements) {
       const partition = runPartitionStatement(text);
-      statements = partition ? [partition] : parseStatements(text).map(statementFor);
+      statements = partition ? [partition] : parseInDialect(text, this.dialect).map(statementFor);
       this.#byText.set(text, statements);
     }
     return statements;
@@ -38,9 +55,11 @@ export class StatementCache {
     const known = this.#byText.get(text);
     if (known) return known;
     const scanned = text.length <= MAX_SCANNED_CHARACTERS ? scanLiterals(text) : undefined;
-    if (!scanned) return this.parse(text);
+    if (!scanned || (this.dialect !== "postgresql" && scanned.literals.some(differsInGoogleSql)))
+      return this.parse(text);
     const family = this.#families.get(scanned.key);
-    if (!family) this.#families.set(scanned.key, new Family(scanned.literals), { size: text.length });
+    if (!family)
+      this.#families.set(scanned.key, new Family(scanned.literals, this.dialect), { size: text.length });
     return family?.statementsFor(text, scanned.literals, this.#parse) ?? this.parse(text);
   }
 }

@@ -1,5 +1,6 @@
 // Every setting. One either has its effect, is limited to the values that describe what we do, or is a tuning hint.
 import type { IsolationLevel } from "../../exec/engine.js";
+import { DIALECTS } from "../../planner/parser/dialects.js";
 import { DEFAULT_ENVIRONMENT } from "../../sql/core/environment.js";
 import { timestamptz } from "../../sql/datetime/types.js";
 import { canonicalZoneName } from "../../sql/datetime/zones.js";
@@ -299,14 +300,12 @@ const COMPATIBILITY: readonly Setting[] = [
   onlyString("lc_monetary", PLAIN_LOCALES, "The locale for amounts of money."),
   onlyString("lc_numeric", PLAIN_LOCALES, "The locale for numbers."),
   onlyString("lc_time", PLAIN_LOCALES, "The locale for dates and times."),
-  supportingOnly(
-    enumSetting({
-      name: "spandrel.dialect",
-      description: "The SQL dialect.",
-      default: "postgresql",
-      choices: ["postgresql", "googlesql", "rvl"],
-    }),
-  ),
+  enumSetting({
+    name: "spandrel.dialect",
+    description: "The SQL dialect.",
+    default: "postgresql",
+    choices: DIALECTS,
+  }),
   booleanSetting({
     name: "row_security",
     description: "When off, a query that row security would filter fails instead.",

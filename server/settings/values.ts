@@ -1,5 +1,6 @@
 // One immutable state of a session's settings, with what each statement needs already parsed.
 import type { Staleness, TransactionOptions } from "../../exec/engine.js";
+import type { Dialect } from "../../planner/parser/dialects.js";
 import type { ValueSettings } from "../../sql/core/environment.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { MESSAGE_LEVELS, settingWithKey, type DeclaredIsolation } from "./definitions.js";
@@ -21,6 +22,7 @@ export class SettingValues {
   readonly #values: ReadonlyMap<string, string>;
   readonly forValues: ValueSettings;
   readonly searchPath: readonly string[];
+  readonly dialect: Dialect;
   readonly disabledRules: string;
   /** 0 where none is set. */
   readonly sessionUser: number;
@@ -51,6 +53,7 @@ export class SettingValues {
       byteaOutput: get("bytea_output"),
     };
     this.searchPath = parseSearchPath(get("search_path"));
+    this.dialect = get("spandrel.dialect") as Dialect;
     this.disabledRules = get("spandrel.disabled_rules");
     this.sessionUser = Number(values.get(SESSION_USER_KEY) ?? 0);
     this.role = Number(values.get(ROLE_KEY) ?? 0);

@@ -93,7 +93,7 @@ function* partitionQuery(
       },
     );
   }
-  const statements = session.instance.statements.parse(sql);
+  const statements = session.instance.statements.of(session.settings.current.dialect).parse(sql);
   if (statements.length !== 1 || statements[0].handler !== query)
     throw notPartitionable("it is not one SELECT");
   const [statement] = statements;

@@ -2,6 +2,7 @@
 //
 // A literal is lifted only once it has been seen to vary. One that never does, such as the `'open'` that picks a
 // partial index or the key of a JSON field, stays a constant that the planner can use.
+import type { Dialect } from "../../planner/parser/dialects.js";
 import type { Statement } from "../session/statement.js";
 import { query } from "../statements/query.js";
 import { liftableLiterals, liftLiterals } from "./lift.js";
@@ -24,7 +25,10 @@ export class Family {
   /** By the values of the pinned literals. Null until those values come a second time. */
   readonly #variants = new Map<string, Variant | null>();
 
-  constructor(first: readonly Literal[]) {
+  constructor(
+    first: readonly Literal[],
+    readonly dialect: Dialect,
+  ) {
     this.#first = first;
     this.#varies = new Uint8Array(first.length);
   }
@@ -37,7 +41,10 @@ export class Family {
   ): Statement[] | undefined {
     this.#liftable ??= new Set(
       parse(text).flatMap(({ handler, parsed }) =>
-        handler === query ? [...liftableLiterals(parsed.node, text, literals).keys()] : [],
+        // A text that changes the dialect midway has not been scanned with that in mind.
+        handler === query && !(parsed.isGoogleSql && this.dialect === "postgresql")
+          ? [...liftableLiterals(parsed.node, text, literals).keys()]
+          : [],
       ),
     );
     this.#noteDifferences(literals, this.#liftable);
@@ -72,7 +79,7 @@ export class Family {
       const lifted = liftLiterals(statement.parsed.node, text, literals, isWanted);
       missing -= lifted.lifted.length;
       return lifted.lifted.length > 0
-        ? new Template(statement.parsed, position, lifted, literals)
+        ? new Template(statement.parsed, position, lifted, literals, this.dialect)
         : statement;
     });
     return missing === 0 ? variant : null;

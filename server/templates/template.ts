@@ -5,6 +5,7 @@
 // Whatever is unusual about a text, such as a literal that its type refuses, is left to that text's own statement.
 import { operatorsIn } from "../../exec/profile.js";
 import type { StatementContext } from "../../exec/session.js";
+import type { Dialect } from "../../planner/parser/dialects.js";
 import type { ParsedStatement } from "../../planner/parser/parse.js";
 import type { Plan } from "../../planner/plan/plan.js";
 import type { Environment } from "../../sql/core/environment.js";
@@ -77,6 +78,7 @@ export class Template {
     position: number,
     { node, lifted }: LiftedStatement,
     literals: readonly Literal[],
+    readonly dialect: Dialect,
   ) {
     this.#shared = new Statement({ ...parsed, node }, query);
     this.#position = position;
@@ -105,7 +107,7 @@ export class Template {
     if (compiled && this.#approved.has(compiled)) {
       return yield* runCompiled(session, plan, compiled, parameters, context);
     }
-    const statement = session.instance.statements.parse(text)[this.#position];
+    const statement = session.instance.statements.of(this.dialect).parse(text)[this.#position];
     const ownPlan = resolveCached(session, statement, null);
     const own =
       currentProgram(ownPlan, session.engine.statistics, []) ?? (yield* compile(ownPlan, context, []));

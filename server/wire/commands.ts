@@ -99,7 +99,7 @@ export class Commands {
     session.receive(text);
     session.prepared.remove("");
     session.portals.close("");
-    const statements = session.instance.statements.parseToRun(text);
+    const statements = session.instance.statements.of(session.settings.current.dialect).parseToRun(text);
     if (statements.length === 0) {
       if (block.status === "implicit") yield* this.#sync();
       return this.#output.append(replies.EMPTY_QUERY);

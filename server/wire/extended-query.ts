@@ -50,7 +50,7 @@ export function parse(session: Session, output: Output, message: Message): void 
   if (name === "") session.prepared.remove(name);
   const declared = readTypes(session, message);
   message.expectEnd();
-  const statements = session.instance.statements.parse(text);
+  const statements = session.instance.statements.of(session.settings.current.dialect).parse(text);
   if (statements.length > 1) {
     throw new SqlError(SqlState.syntaxError, "cannot insert multiple commands into a prepared statement");
   }

@@ -3,7 +3,7 @@ import { scalar, type ScalarFunction } from "../core/function.js";
 import type { SqlType } from "../core/type.js";
 
 type ValueOf<Type> = Type extends SqlType<infer T> ? T : never;
-type Run<Types extends readonly SqlType[], Returns> = (
+export type Run<Types extends readonly SqlType[], Returns> = (
   ...args: { [I in keyof Types]: ValueOf<Types[I]> }
 ) => ValueOf<Returns> | null;
 

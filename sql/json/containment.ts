@@ -40,7 +40,7 @@ function objectTest(part: string): Test {
   return (whole) => kindOf(whole) === "object" && tests.every((test) => test(whole));
 }
 
-function testFor(part: string): Test {
+export function testFor(part: string): Test {
   if (kindOf(part) === "object") return objectTest(part);
   if (kindOf(part) === "array") return arrayTest(elementsOf(part));
   if (kindOf(part) !== "number") return (whole) => whole === part;

@@ -1,7 +1,8 @@
 // What all parts of the PL/pgSQL parser share: the tokens, the names in sight, and reading embedded SQL.
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import { fieldsOf, nameNode } from "../nodes.js";
-import { parseExpression, parseStatements, tooDeeplyNested } from "../parse.js";
+import { tooDeeplyNested } from "../limits.js";
+import { parseExpression, parseStatements } from "../parse.js";
 import { Tokens } from "../tokens.js";
 import { Namespace } from "./namespace.js";
 import type { Heading, Sql, Target, Variable } from "./syntax.js";
@@ -79,12 +80,6 @@ export class Reader extends Tokens {
   /** One or more, with commas between. */
   expressionsUntil(...ends: string[]): Sql[] {
     return this.list(() => this.expressionUntil(",", ...ends));
-  }
-
-  list<Item>(read: () => Item): Item[] {
-    const items = [read()];
-    while (this.accept(",")) items.push(read());
-    return items;
   }
 
   string(): string {

@@ -1,6 +1,8 @@
 // Comparisons whose operands may be rows, and IS DISTINCT FROM.
 import { bool } from "../../../sql/types/boolean.js";
 import { unknown } from "../../../sql/types/pseudo.js";
+import { googleName } from "../../parser/googlesql/nodes.js";
+import { fieldsOf } from "../../parser/nodes.js";
 import type { Call, Expr } from "../../plan/expr.js";
 import { and, BOOLEAN, choose, constant, isNull, or, sharingAll } from "../build.js";
 import { datatypeMismatch, notAllowed, syntaxError } from "../errors.js";
@@ -14,7 +16,8 @@ import { rowItems } from "./rows.js";
 /** The operands of a ROW(…) as it was written. A whole-row reference or a cast row is compared as one value. */
 export function writtenRowItems(expr: Expr, scope: Scope): readonly Expr[] | undefined {
   const source = scope.state.sources.get(expr);
-  return source && "RowExpr" in source && isAnonymousRecord(expr.type) ? rowItems(expr) : undefined;
+  const isWritten = source && ("RowExpr" in source || googleName(fieldsOf(source, "FuncCall")) === "$struct");
+  return isWritten && isAnonymousRecord(expr.type) ? rowItems(expr) : undefined;
 }
 
 export function compare(name: OperatorName, left: Expr, right: Expr, scope: Scope, location?: number): Expr {

@@ -6,6 +6,8 @@ import { fieldsOf, kindOf, startOf } from "../../parser/nodes.js";
 import type { Expr } from "../../plan/expr.js";
 import { relabel } from "../build.js";
 import { syntaxError } from "../errors.js";
+import { resolveGoogleCall } from "../googlesql/index.js";
+import { expandGoogleStar, plainPath } from "../googlesql/structs.js";
 import { endsWithStar, expandStar, resolveColumnRef } from "../names/columns.js";
 import { resolveTypeName } from "../names/types.js";
 import type { RangeColumn, Scope } from "../scope.js";
@@ -28,7 +30,7 @@ import { resolveSubquery } from "./subqueries.js";
 export function resolveExpression(node: Node, scope: Scope): Expr {
   const { state } = scope;
   state.descend();
-  const expr = resolveByKind(node, scope);
+  const expr = resolveByKind(plainPath(node, scope), scope);
   state.ascend();
   return noteSource(expr, node, scope);
 }
@@ -50,7 +52,7 @@ function resolveByKind(node: Node, scope: Scope): Expr {
   if ("ParamRef" in node) return scope.state.parameter(node.ParamRef.number ?? 0, node.ParamRef.location);
   if ("A_Expr" in node) return resolveOperation(node.A_Expr, scope);
   if ("BoolExpr" in node) return resolveBoolean(node.BoolExpr, scope);
-  if ("FuncCall" in node) return resolveCall(node.FuncCall, scope);
+  if ("FuncCall" in node) return resolveGoogleCall(node.FuncCall, scope) ?? resolveCall(node.FuncCall, scope);
   if ("TypeCast" in node) return resolveCast(node.TypeCast, scope);
   if ("NullTest" in node) return resolveNullTest(node.NullTest, scope);
   if ("BooleanTest" in node) return resolveBooleanTest(node.BooleanTest, scope);
@@ -115,7 +117,9 @@ export function expandItem(node: Node, scope: Scope): RangeColumn[] | undefined 
   const reference: ColumnRef | undefined = fieldsOf(node, "ColumnRef");
   if (endsWithStar(reference?.fields)) return expandStar(reference!, scope);
   const indirection: A_Indirection | undefined = fieldsOf(node, "A_Indirection");
-  return endsWithStar(indirection?.indirection) ? expandFields(indirection!, scope) : undefined;
+  return endsWithStar(indirection?.indirection)
+    ? expandFields(indirection!, scope)
+    : expandGoogleStar(node, scope);
 }
 
 /** For ROW(…) and VALUES, where `t.*` stands for its columns. */

@@ -8,6 +8,7 @@ import { columnRef, type Expr } from "../../plan/expr.js";
 import type { WindowCall } from "../../plan/plan.js";
 import { plain } from "../build.js";
 import { locating, notAllowed, windowingError, wrongObjectType } from "../errors.js";
+import { withNanKeys } from "../googlesql/comparisons.js";
 import type { BoundCall } from "../names/functions.js";
 import { resolveOrder, type Order } from "../query/ordering.js";
 import type { Scope } from "../scope.js";
@@ -120,5 +121,8 @@ function resolveWindow(definition: WindowDef, outer: Scope): WindowSpecification
     return value;
   });
   const keys = orderBy.map((order) => ({ ...order, value: sortable(order.value, scope) }));
-  return { partitionBy, ...resolveFrame(definition, keys, outer) };
+  // A frame that is measured in its key's values must have just the one.
+  const isMeasured = (definition.startOffset ?? definition.endOffset) !== undefined;
+  const plainKeys = withNanKeys(isMeasured ? keys.map((key) => ({ ...key, nanFirst: false })) : keys);
+  return { partitionBy, ...resolveFrame(definition, plainKeys, outer) };
 }

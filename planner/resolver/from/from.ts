@@ -7,6 +7,7 @@ import { columnRef } from "../../plan/expr.js";
 import type { Plan } from "../../plan/plan.js";
 import { BOOLEAN, constant, extended, ONE_ROW } from "../build.js";
 import { invalidColumnReference } from "../errors.js";
+import { resolveUnnest } from "../googlesql/from.js";
 import { lockFor, type Locking } from "../query/locking.js";
 import { resolveQuery, type Output } from "../query/query.js";
 import { newRange, type Range, type Scope } from "../scope.js";
@@ -66,6 +67,8 @@ export function resolveFrom(
 
 export function resolveFromItem(node: Node, place: FromPlace, scope: Scope): FromItem {
   if ("JoinExpr" in node) return resolveJoin(node.JoinExpr, place, scope);
+  const elements = resolveUnnest(node, place, scope);
+  if (elements) return elements;
   const source = resolveSource(node, place, scope);
   const { plan, range } = place.nullable && !source.range.witness ? withWitness(source, scope) : source;
   scope.level.ranges.push(range);

@@ -1,12 +1,14 @@
 // JOIN with ON, USING or NATURAL.
 import type { JoinExpr } from "@pgsql/types";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
+import type { GoogleSqlJoin } from "../../parser/googlesql/nodes.js";
 import { namesOf } from "../../parser/nodes.js";
 import { columnRef, type Expr } from "../../plan/expr.js";
 import type { Plan } from "../../plan/plan.js";
 import { and, filtered, mayCopy, Projection, relabel } from "../build.js";
 import { resolveCondition } from "../expressions/expression.js";
 import { applyOperator } from "../expressions/operators.js";
+import { sameName } from "../googlesql/structs.js";
 import { newRange, type Range, type RangeColumn, type Scope } from "../scope.js";
 import { unify } from "../typing/common-type.js";
 import {
@@ -101,7 +103,7 @@ const visibleColumns = ({ ranges }: FromItem): RangeColumn[] =>
   ranges.flatMap((range) => (range.qualifiedOnly ? [] : range.columns));
 
 function joinColumns(
-  join: JoinExpr,
+  join: GoogleSqlJoin,
   type: JoinKind,
   left: FromItem,
   right: FromItem,
@@ -122,17 +124,21 @@ function joinColumns(
         `column name "${name}" appears more than once in USING clause`,
       );
     }
-    return [usingColumn(name, leftColumns, "left"), usingColumn(name, rightColumns, "right")];
+    const isIt = (column: RangeColumn): boolean =>
+      join.caseless ? sameName(column.name, name) : column.name === name;
+    return [
+      usingColumn(name, leftColumns.filter(isIt), "left"),
+      usingColumn(name, rightColumns.filter(isIt), "right"),
+    ];
   });
   for (const column of pairs.flat()) scope.state.requirements.read(column);
   const merged = pairs.map(([a, b]) => mergeColumns(a, b, type, scope));
   const equalities = pairs.map(([a, b]) => applyOperator(["="], a.value, b.value, scope));
-  const others = [...leftColumns, ...rightColumns].filter(({ name }) => !names.includes(name));
+  const others = [...leftColumns, ...rightColumns].filter((column) => !pairs.flat().includes(column));
   return { merged, others, condition: equalities.length > 0 ? and(equalities) : undefined };
 }
 
-function usingColumn(name: string, columns: readonly RangeColumn[], side: string): RangeColumn {
-  const matches = columns.filter((column) => column.name === name);
+function usingColumn(name: string, matches: readonly RangeColumn[], side: string): RangeColumn {
   if (matches.length === 1) return matches[0];
   throw matches.length === 0
     ? new SqlError(

@@ -4,14 +4,16 @@ import type { Relation } from "../../../sql/catalog/definitions.js";
 import { isBuiltInSchema, schemaNameOf } from "../../../sql/catalog/schemas.js";
 import { systemTableNamed, type SystemTable } from "../../../sql/catalog/system-table.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
+import type { SpannerRangeVar } from "../../parser/spanner-nodes.js";
 import type { ResolveContext } from "../../resolve-context.js";
+import { sameName } from "../googlesql/structs.js";
 import { checkDatabaseName, findSchema } from "./schemas.js";
 
 export const isSystemTable = (relation: Relation | SystemTable): relation is SystemTable =>
   "rows" in relation;
 
 export function findRelationOrSystemTable(
-  name: RangeVar,
+  name: SpannerRangeVar,
   context: ResolveContext,
 ): Relation | SystemTable | undefined {
   const { catalogname, schemaname, relname = "", location } = name;
@@ -23,7 +25,24 @@ export function findRelationOrSystemTable(
       : context.catalog.find("relation", schema, relname);
     if (found) return found;
   }
-  return undefined;
+  return name.caseless ? findInAnyCase(name, context) : undefined;
+}
+
+/** What PostgreSQL's dialect has named with capitals. */
+function findInAnyCase(name: SpannerRangeVar, context: ResolveContext): Relation | undefined {
+  const { catalog, databaseOid, searchPath } = context;
+  const schemas = name.schemaname
+    ? catalog
+        .list("schema", databaseOid)
+        .filter((schema) => sameName(schema.name, name.schemaname!))
+        .map(({ oid }) => oid)
+    : searchPath;
+  const relations = schemas.flatMap((schema) => catalog.list("relation", schema));
+  const found = relations.find((relation) => sameName(relation.name, name.relname!));
+  if (!found) return undefined;
+  const schemaname = name.schemaname && schemaNameOf(catalog, found.parent);
+  context.respell?.(name, { RangeVar: { ...name, schemaname, relname: found.name } });
+  return found;
 }
 
 /** For a statement that changes the relation, and so may not name a system table. */

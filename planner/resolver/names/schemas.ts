@@ -2,7 +2,11 @@
 import { BUILT_IN_SCHEMAS } from "../../../sql/catalog/definitions.js";
 import { schemaNamed } from "../../../sql/catalog/schemas.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
+import { GOOGLESQL_SCHEMA } from "../../../sql/googlesql/declare.js";
 import type { ResolveContext } from "../../resolve-context.js";
+
+/** Stands for the schema of GoogleSQL's functions, which is in no catalog and on no search path. */
+const GOOGLESQL_SCHEMA_OID = -1;
 
 export function findSchema(
   name: string,
@@ -36,6 +40,7 @@ export function schemasToSearch(
   if (names.length > 3) throw tooManyDottedNames(names, location);
   if (names.length === 3) checkDatabaseName(names, context, location);
   const name = names.at(-2)!;
+  if (name === GOOGLESQL_SCHEMA) return [GOOGLESQL_SCHEMA_OID];
   const schema = findSchema(name, context);
   if (schema === undefined)
     throw new SqlError(SqlState.invalidSchemaName, `schema "${name}" does not exist`, { location });
@@ -44,6 +49,7 @@ export function schemasToSearch(
 
 /** Where a function of the library is: in a built-in schema, or wherever the extension of that name is installed. */
 export function librarySchema(name: string, { catalog, databaseOid }: ResolveContext): number | undefined {
+  if (name === GOOGLESQL_SCHEMA) return GOOGLESQL_SCHEMA_OID;
   if (Object.hasOwn(BUILT_IN_SCHEMAS, name)) return BUILT_IN_SCHEMAS[name as keyof typeof BUILT_IN_SCHEMAS];
   return catalog.find("extension", databaseOid, name)?.schema;
 }

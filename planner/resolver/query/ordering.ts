@@ -3,11 +3,13 @@ import type { Node, SelectStmt, SortBy } from "@pgsql/types";
 import { orderingOf } from "../../../sql/core/comparison.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import { int8 } from "../../../sql/types/integer.js";
+import { pathOf } from "../../parser/googlesql/nodes.js";
 import { fieldsOf, listOf, namesOf, startOf } from "../../parser/nodes.js";
 import type { Expr } from "../../plan/expr.js";
 import { invalidColumnReference, locating, syntaxError, wrongObjectType } from "../errors.js";
 import { resolveExpression } from "../expressions/expression.js";
 import { applyOperator } from "../expressions/operators.js";
+import { googleDirection } from "../googlesql/comparisons.js";
 import { findLocalColumn } from "../names/columns.js";
 import type { Scope } from "../scope.js";
 import { sameExpression } from "../trees.js";
@@ -17,6 +19,8 @@ import type { Target } from "./targets.js";
 export interface Direction {
   readonly descending: boolean;
   readonly nullsFirst: boolean;
+  /** GoogleSQL's order of floats. `withNanKeys` makes plain keys of it. */
+  readonly nanFirst?: boolean;
 }
 
 export interface Order extends Direction {
@@ -27,14 +31,12 @@ export interface TargetOrder extends Direction {
   readonly target: Target;
 }
 
-export function resolveOrder(
-  { node, sortby_dir, sortby_nulls, useOp, location }: SortBy,
-  given: Expr,
-  scope: Scope,
-): Order {
+export function resolveOrder(key: SortBy, given: Expr, scope: Scope): Order {
+  const { node, sortby_dir, sortby_nulls, useOp, location } = key;
   const value = settle(given, scope);
-  let descending = sortby_dir === "SORTBY_DESC";
-  if (useOp) {
+  const google = googleDirection(key, value, scope);
+  let descending = google?.descending ?? sortby_dir === "SORTBY_DESC";
+  if (useOp && !google) {
     const name = namesOf(useOp);
     applyOperator(name, value, value, scope, location);
     const symbol = name.at(-1)!.replace(/^~([<>])~$/, "$1");
@@ -48,7 +50,7 @@ export function resolveOrder(
   );
   const nullsFirst =
     sortby_nulls === "SORTBY_NULLS_FIRST" || (descending && sortby_nulls !== "SORTBY_NULLS_LAST");
-  return { value, descending, nullsFirst };
+  return { value, descending, nullsFirst, ...(google?.nanFirst && { nanFirst: true }) };
 }
 
 export function sameOrders(left: readonly Order[], right: readonly Order[]): boolean {
@@ -72,7 +74,9 @@ export function listedTarget(node: Node, targets: readonly Target[], scope: Scop
   }
 
   const { fields, location } = fieldsOf(node, "ColumnRef") ?? {};
-  const name = fields?.length === 1 ? fieldsOf(fields[0], "String")?.sval : undefined;
+  // GoogleSQL's grammar has put what an alias stands for in its place.
+  const isBare = fields?.length === 1 && !pathOf(node);
+  const name = isBare ? fieldsOf(fields[0], "String")?.sval : undefined;
   if (name === undefined || (clause === "GROUP BY" && findLocalColumn(name, scope, location)))
     return undefined;
   const [first, ...others] = targets.filter((target) => target.name === name);
@@ -97,8 +101,9 @@ export function resolveOrderBy({ sortClause }: SelectStmt, targets: Target[], ou
   const orders: TargetOrder[] = [];
   for (const by of listOf(sortClause, "SortBy")) {
     const target = findOrAddTarget(by.node!, targets, scope);
-    const { descending, nullsFirst } = resolveOrder(by, target.value, scope);
-    if (!orders.some((order) => order.target === target)) orders.push({ target, descending, nullsFirst });
+    const { descending, nullsFirst, nanFirst } = resolveOrder(by, target.value, scope);
+    if (!orders.some((order) => order.target === target))
+      orders.push({ target, descending, nullsFirst, nanFirst });
   }
   return orders;
 }

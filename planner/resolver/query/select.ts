@@ -10,6 +10,7 @@ import { invalidRecursion } from "../errors.js";
 import { resolveCondition } from "../expressions/expression.js";
 import { defineWindows } from "../expressions/windows.js";
 import { resolveFrom } from "../from/from.js";
+import { withNanKeys } from "../googlesql/comparisons.js";
 import type { Scope } from "../scope.js";
 import { isVolatile, usesAny } from "../trees.js";
 import { settle } from "../typing/coerce.js";
@@ -79,8 +80,12 @@ export function present(input: Plan, presentation: Presentation, scope: Scope): 
   if (distinct && !distinct.afterSort)
     plan = { kind: "Distinct", input: plan, on: distinct.on.map(columnOf) };
   const sorting = new Projection(plan, scope);
-  const keys = orderBy.map(({ target, ...direction }) => ({
-    column: sorting.column(sortable(columnRef(columnOf(target)), scope)),
+  const orders = orderBy.map(({ target, ...direction }) => ({
+    value: sortable(columnRef(columnOf(target)), scope),
+    ...direction,
+  }));
+  const keys = withNanKeys(orders).map(({ value, ...direction }) => ({
+    column: sorting.column(value),
     ...direction,
   }));
   if (keys.length > 0) plan = { kind: "Sort", input: sorting.extendedPlan(), keys };

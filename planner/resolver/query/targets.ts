@@ -9,6 +9,7 @@ import type { Plan } from "../../plan/plan.js";
 import { constant, Projection } from "../build.js";
 import { expandItem, noteSource, resolveExpression } from "../expressions/expression.js";
 import { outputName } from "../expressions/output-name.js";
+import { plainPath } from "../googlesql/structs.js";
 import { resolveColumnRef } from "../names/columns.js";
 import type { Scope } from "../scope.js";
 import { settle } from "../typing/coerce.js";
@@ -28,7 +29,7 @@ export function resolveTargets(nodes: readonly Node[] | undefined, scope: Scope)
   const targets = listOf(nodes, "ResTarget").flatMap(({ name, val }): Target[] => {
     const columns = expandItem(val!, scope);
     if (columns) return columns;
-    const reference = fieldsOf(val, "ColumnRef");
+    const reference = fieldsOf(plainPath(val!, scope), "ColumnRef");
     const column = reference && resolveColumnRef(reference, scope);
     const value = column ? noteSource(column.value, val!, scope) : resolveExpression(val!, scope);
     return [{ name: name ?? outputName(val!, scope.state) ?? "?column?", value, origin: column?.origin }];

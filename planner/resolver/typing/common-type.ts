@@ -8,6 +8,7 @@ import { text } from "../../../sql/types/text.js";
 import type { Expr } from "../../plan/expr.js";
 import { plain } from "../build.js";
 import { datatypeMismatch } from "../errors.js";
+import { adoptLiterals } from "../googlesql/literals.js";
 import type { Scope } from "../scope.js";
 import { tryCoerce } from "./coerce.js";
 import { isAnonymousRecord } from "./kinds.js";
@@ -75,7 +76,8 @@ export function coerceToCommon(value: Expr, type: SqlType, construct: string, sc
   throw new SqlError(SqlState.cannotCoerce, message, { location: scope.state.locationOf(value) });
 }
 
-export function unify(values: readonly Expr[], construct: string, scope: Scope): Typed & { values: Expr[] } {
+export function unify(given: readonly Expr[], construct: string, scope: Scope): Typed & { values: Expr[] } {
+  const values = adoptLiterals(given);
   const { type, typmod } = commonType(values, construct, scope);
   return { type, typmod, values: values.map((value) => coerceToCommon(value, type, construct, scope)) };
 }

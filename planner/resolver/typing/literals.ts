@@ -17,6 +17,7 @@ import { castThroughText } from "../../../sql/types/through-text.js";
 import type { Constant, Expr } from "../../plan/expr.js";
 import { call, constant } from "../build.js";
 import { locating } from "../errors.js";
+import { readTimestampLiteral } from "../googlesql/literals.js";
 import type { Scope } from "../scope.js";
 
 const INTEGER = /^(-?)(\d+|0x[\da-f]+|0o[0-7]+|0b[01]+)$/i;
@@ -63,6 +64,8 @@ export function readLiteral(literal: Constant, target: Typed, scope: Scope): Exp
   const { type } = target;
   const spelling = literal.value as string | null;
   if (spelling === null) return constant(type, null);
+  const instant = readTimestampLiteral(literal, type);
+  if (instant) return instant;
   const { environment } = scope.context;
   const atRunTime = (): Expr => call(castThroughText(text, type), [constant(text, spelling)], type);
   if (type.textIo === "needsSession" && !environment.session) return atRunTime();

@@ -1,0 +1,165 @@
+// Which grammar reads each statement of a text.
+//
+// GoogleSQL has queries, DML and Spanner's DDL. What it lacks, such as SET, BEGIN and COPY, PostgreSQL's grammar reads in
+// every session. So it does a statement about `pg_catalog`, which is how tools and drivers look at the schema.
+import type { Node } from "@pgsql/types";
+import { SqlError, SqlState } from "../../sql/core/errors.js";
+import { readDdl } from "./googlesql/ddl/statements.js";
+import { Lexer } from "./googlesql/lexer.js";
+import { Reader } from "./googlesql/reader.js";
+import { atQueryOrDml, readQueryOrDml } from "./googlesql/statements.js";
+import { checkText } from "./limits.js";
+import { fieldsOf, forEachObject } from "./nodes.js";
+import { parseStatements, type ParsedStatement } from "./parse.js";
+
+export const DIALECTS = ["postgresql", "googlesql"] as const;
+export type Dialect = (typeof DIALECTS)[number];
+
+/** A pure function, whose result is plain data. A SET of the dialect holds for the rest of the text. */
+export function parseInDialect(text: string, dialect: Dialect): ParsedStatement[] {
+  try {
+    return parseWithoutHint(text, dialect);
+  } catch (error) {
+    if (error instanceof SqlError && error.code === SqlState.syntaxError)
+      addDialectHint(error, text, dialect);
+    throw error;
+  }
+}
+
+function parseWithoutHint(text: string, initial: Dialect): ParsedStatement[] {
+  if (initial === "postgresql" && !/\bspandrel"?\."?dialect\b[^;]*;\s*\S/i.test(text))
+    return parseStatements(text);
+  checkText(text);
+  const lexer = new Lexer(text);
+  const statements: ParsedStatement[] = [];
+  for (let [start, dialect] = [0, initial]; start < text.length;) {
+    const read = (dialect !== "postgresql" && readGoogleSql(lexer, start)) || readPostgres(lexer, start);
+    for (const statement of read.statements) {
+      statements.push(statement);
+      dialect = dialectSetBy(statement.node) ?? dialect;
+    }
+    start = read.end + 1;
+  }
+  return statements;
+}
+
+function dialectSetBy(node: Node): Dialect | undefined {
+  const { name, args } = fieldsOf(node, "VariableSetStmt") ?? {};
+  const value =
+    name?.toLowerCase() === "spandrel.dialect" ? fieldsOf(args?.[0], "A_Const")?.sval?.sval : undefined;
+  return DIALECTS.find((dialect) => dialect === value?.toLowerCase());
+}
+
+interface Read {
+  readonly statements: readonly ParsedStatement[];
+  /** The offset of its semicolon, or the text's length. */
+  readonly end: number;
+}
+
+/** The pieces of PostgreSQL's text that may hide a semicolon, and words, so that a prefix is seen only at their start. */
+const POSTGRES_PIECE =
+  /--[^\n\r]*|\/\*.*?(?:\*\/|$)|e'(?:[^'\\]|\\.|'')*'?|'[^']*'?|"[^"]*"?|(\$(?:[a-z_]\w*)?\$).*?(?:\1|$)|[\w$]+|[;()]/gis;
+
+function postgresEnd(text: string, start: number): number {
+  let depth = 0;
+  let isAtomic = false;
+  POSTGRES_PIECE.lastIndex = start;
+  for (let match; (match = POSTGRES_PIECE.exec(text));) {
+    const piece = match[0].toLowerCase();
+    if (piece === ";" && depth <= 0) return match.index;
+    isAtomic ||= piece === "atomic";
+    if (piece === "(" || piece === "atomic" || (isAtomic && piece === "case")) depth++;
+    if (piece === ")" || (isAtomic && piece === "end")) depth--;
+  }
+  return text.length;
+}
+
+/** Parses a part of a text, which begins at the byte `origin`. */
+function parsePart(part: string, origin: number): ParsedStatement[] {
+  try {
+    return parseStatements(part).map((statement) => {
+      forEachObject(statement.node, (fields: { location?: number }) => {
+        if (fields.location !== undefined && fields.location >= 0) fields.location += origin;
+      });
+      return { ...statement, location: statement.location + origin };
+    });
+  } catch (error) {
+    if (error instanceof SqlError && error.fields.location !== undefined) error.fields.location += origin;
+    throw error;
+  }
+}
+
+function readPostgres(lexer: Lexer, start: number): Read {
+  const end = postgresEnd(lexer.text, start);
+  return { statements: parsePart(lexer.text.slice(start, end), lexer.locationOf(start)), end };
+}
+
+/** Decided by GoogleSQL's own tokens, so that nothing within one of its strings has a say. */
+function isAboutCatalog(reader: Reader): boolean {
+  if (!/\bpg_/i.test(reader.lexer.text)) return false;
+  for (let offset = 0; reader.peek(offset) !== undefined && reader.peek(offset) !== ";"; offset++) {
+    if (reader.peek(offset) === "pg_catalog" && reader.peek(offset + 1) === ".") return true;
+    if (
+      /^(from|join)$/.test(reader.peek(offset)!) &&
+      reader.peek(offset + 1)?.startsWith("pg_") &&
+      reader.peek(offset + 2) !== "("
+    )
+      return true;
+  }
+  return false;
+}
+
+/** Passes over the head of an EXPLAIN, a PREPARE or a DECLARE, if a query or DML follows it. */
+function skipHead(reader: Reader): boolean {
+  const command = reader.acceptOneOf("explain", "prepare", "declare");
+  if (!command) return false;
+  const skipPast = (word: string): void => {
+    while (!reader.atStatementEnd && reader.take().key !== word);
+  };
+  if (command !== "explain") skipPast(command === "prepare" ? "as" : "for");
+  else if (reader.at("(") && !["select", "with", "("].includes(reader.peek(1)!)) skipPast(")");
+  else while (reader.acceptOneOf("analyze", "analyse", "verbose"));
+  return true;
+}
+
+/** Undefined if the statement is for PostgreSQL's grammar. */
+function readGoogleSql(lexer: Lexer, from: number): Read | undefined {
+  lexer.moveTo(from);
+  const reader = new Reader(lexer);
+  const { start, location } = reader.token();
+  if (reader.atStatementEnd) return { statements: [], end: start };
+  const hasHead = skipHead(reader);
+  const bodyStart = reader.token().start;
+  const isQuery = atQueryOrDml(reader);
+  if (isQuery ? isAboutCatalog(reader) : hasHead) return undefined;
+  const body = isQuery ? readQueryOrDml(reader) : readDdl(reader);
+  if (!body) return undefined;
+  if (!reader.atStatementEnd) throw reader.syntaxError();
+  const end = reader.token().start;
+  const node = hasHead ? parsePart(`${lexer.text.slice(start, bodyStart)} SELECT`, location)[0].node : body;
+  if (hasHead) Object.assign(Object.values(node)[0], { query: body });
+  return { statements: [{ node, text: lexer.text.slice(start, end), location, isGoogleSql: true }], end };
+}
+
+const MAX_HINTED_CHARACTERS = 65_536;
+const ADVICE: Readonly<Record<"postgresql" | "googlesql", string>> = {
+  postgresql: "This looks like PostgreSQL's dialect. To use that, SET spandrel.dialect = 'postgresql'.",
+  googlesql: "This looks like GoogleSQL. To use that dialect, SET spandrel.dialect = 'googlesql'.",
+};
+
+function parses(text: string, dialect: Dialect): boolean {
+  try {
+    parseWithoutHint(text, dialect);
+    return true;
+  } catch (error) {
+    if (error instanceof SqlError) return error.code !== SqlState.syntaxError;
+    throw error;
+  }
+}
+
+/** For a text that its own grammar refused. */
+function addDialectHint(error: SqlError, text: string, dialect: Dialect): void {
+  const other = dialect === "postgresql" ? "googlesql" : "postgresql";
+  if (text.length > MAX_HINTED_CHARACTERS || !parses(text, other)) return;
+  error.fields.hint = [error.fields.hint, ADVICE[other]].filter(Boolean).join(" ");
+}

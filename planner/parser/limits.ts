@@ -1,0 +1,26 @@
+// What no grammar reads.
+import { SqlError, SqlState } from "../../sql/core/errors.js";
+
+/** The parser needs some 35 times a text's size, in a heap of 1 GiB that never shrinks. */
+export const MAX_TEXT_BYTES = 16 * 1024 * 1024;
+
+/** Gives its size in bytes. */
+export function checkText(text: string): number {
+  const size = Buffer.byteLength(text);
+  if (size > MAX_TEXT_BYTES) {
+    throw new SqlError(SqlState.programLimitExceeded, "statement is too long", {
+      detail: `It has ${size} bytes, and the limit is ${MAX_TEXT_BYTES}.`,
+      hint: "Use COPY or parameters for large data.",
+    });
+  }
+  if (text.includes("\0")) {
+    throw new SqlError(SqlState.characterNotInRepertoire, 'invalid byte sequence for encoding "UTF8": 0x00');
+  }
+  return size;
+}
+
+export function tooDeeplyNested(): SqlError {
+  return new SqlError(SqlState.statementTooComplex, "statement is nested too deeply", {
+    hint: "Split it, or use a list such as IN or VALUES in place of a long chain of operators.",
+  });
+}

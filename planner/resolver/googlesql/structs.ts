@@ -1,0 +1,164 @@
+// STRUCT values, their fields, and the paths and stars that reach into rows. All their names match in any case.
+import type { ColumnRef, Node } from "@pgsql/types";
+import { SqlError, SqlState } from "../../../sql/core/errors.js";
+import { baseType } from "../../../sql/core/type.js";
+import { jsonb } from "../../../sql/json/types.js";
+import { unknown } from "../../../sql/types/pseudo.js";
+import { text } from "../../../sql/types/text.js";
+import { googleCall, googleName, STAR, stringNode, type Path } from "../../parser/googlesql/nodes.js";
+import { ANONYMOUS } from "../../parser/googlesql/select.js";
+import { fieldsOf, nameNode, namesOf } from "../../parser/nodes.js";
+import type { Expr } from "../../plan/expr.js";
+import { syntaxError, wrongObjectType } from "../errors.js";
+import { resolveExpression } from "../expressions/expression.js";
+import { expandFields } from "../expressions/indirection.js";
+import { fieldValue, makeRow, rowItems } from "../expressions/rows.js";
+import { expandStar } from "../names/columns.js";
+import type { Range, RangeColumn, Scope } from "../scope.js";
+import { coerceImplicitly, settle } from "../typing/coerce.js";
+import { argumentsOf, invoke, noSignature, respell, type Form, type FormCall } from "./forms.js";
+import { typeNameOf, widened } from "./types.js";
+
+export const sameName = (left: string | undefined, right: string): boolean =>
+  left?.length === right.length && left.toLowerCase() === right.toLowerCase();
+
+const undefinedColumn = (message: string, location?: number): SqlError =>
+  new SqlError(SqlState.undefinedColumn, message, { location });
+const ambiguous = (name: string, location?: number): SqlError =>
+  new SqlError(SqlState.ambiguousColumn, `column reference "${name}" is ambiguous`, { location });
+
+/** For a name that the grammar passes as an argument. */
+export function nameIn(value: Expr | undefined, site: FormCall): string {
+  if (value?.kind !== "Constant" || typeof value.value !== "string") throw noSignature(site);
+  return value.value;
+}
+
+const struct: Form = (site) => {
+  const names = site.args.filter((_, index) => index % 2 === 0).map((name) => nameIn(name, site));
+  const values = site.args.filter((_, index) => index % 2 === 1);
+  return makeRow(
+    values.map((value) => widened(value, site.scope)),
+    names,
+  );
+};
+
+/** The row of a SELECT AS STRUCT. */
+const wholeRow: Form = (site) => {
+  const items = rowItems(argumentsOf(site, 1)[0]);
+  if (!items) throw noSignature(site);
+  const names = site.args[0].type.fields!.map(({ name }) => (name === ANONYMOUS ? "" : name));
+  return makeRow(
+    items.map((item) => widened(item, site.scope)),
+    names,
+  );
+};
+
+const field: Form = (site) => {
+  const { scope, syntax } = site;
+  const [given, key] = argumentsOf(site, 2);
+  const name = nameIn(key, site);
+  const row =
+    given.type === unknown && given.kind === "Parameter"
+      ? coerceImplicitly(given, jsonb, scope)
+      : settle(given, scope);
+  const type = baseType(row.type);
+  if (type === jsonb) return invoke(site, "$member", [row, coerceImplicitly(key, text, scope)]);
+  if (!type.fields)
+    throw wrongObjectType(
+      `cannot access field ${name} of a value of type ${typeNameOf(type)}`,
+      syntax.location,
+    );
+  const positions = type.fields.flatMap((each, position) => (sameName(each.name, name) ? position : []));
+  if (positions.length > 1) throw ambiguous(name, syntax.location);
+  if (positions.length === 0)
+    throw undefinedColumn(`field ${name} does not exist in ${typeNameOf(type)}`, syntax.location);
+  return fieldValue(row, positions[0]);
+};
+
+export const structForms: Readonly<Record<string, Form>> = {
+  $struct: struct,
+  $whole_row: wholeRow,
+  $field: field,
+};
+
+/** Of several columns of one range that differ only in case, the one that is spelled so, or else the first. */
+function spellingIn({ columns }: Range, written: string): string | undefined {
+  const matches = columns.filter(({ name }) => sameName(name, written));
+  return (matches.find(({ name }) => name === written) ?? matches.at(0))?.name;
+}
+
+/** The catalog's spellings of the parts that name a range or a column. */
+function namesInSight(
+  [first, second]: readonly string[],
+  scope: Scope,
+  location?: number,
+): string[] | undefined {
+  for (const { ranges } of scope.outwards()) {
+    const range = ranges.find(({ name }) => sameName(name, first));
+    const qualified = range && second !== undefined ? spellingIn(range, second) : undefined;
+    if (qualified !== undefined) return [range!.name!, qualified];
+    const [column, other] = new Set(
+      ranges.flatMap((each) => (each.qualifiedOnly ? [] : (spellingIn(each, first) ?? []))),
+    );
+    if (other !== undefined) throw ambiguous(first, location);
+    if (column !== undefined) return [column];
+    if (range) return second === undefined ? [range.name!] : [range.name!, second.toLowerCase()];
+  }
+  return undefined;
+}
+
+/** A reference as PostgreSQL would spell it. Anything but one of GoogleSQL's paths is that already. */
+export function plainPath(node: Node, scope: Scope): Node {
+  const path: Path | undefined = fieldsOf(node, "ColumnRef");
+  if (!path?.written) return node;
+  const { written, location } = path;
+  const names = namesInSight(written, scope, location) ?? namesOf(path.fields);
+  const plain = written
+    .slice(names.length)
+    .reduce<Node>((row, name) => googleCall("$field", [row, stringNode(name)], location), {
+      ColumnRef: { fields: names.map(nameNode), location },
+    });
+  respell(scope, path, plain);
+  return plain;
+}
+
+export const rangeNamed = (name: string, scope: Scope): Range | undefined =>
+  scope
+    .outwards()
+    .flatMap(({ ranges }) => ranges)
+    .find((range) => sameName(range.name, name));
+
+function starOver(row: Node, scope: Scope, location?: number): ColumnRef | undefined {
+  if ("A_Const" in row) return { fields: [STAR], location };
+  const names = namesOf(fieldsOf(row, "ColumnRef")?.fields);
+  const range = names.length === 1 ? rangeNamed(names[0], scope) : undefined;
+  return range && { fields: [nameNode(range.name!), STAR], location };
+}
+
+/** `row.* EXCEPT (…) REPLACE (…)`. Undefined for any other node. */
+export function expandGoogleStar(node: Node, scope: Scope): RangeColumn[] | undefined {
+  const syntax = fieldsOf(node, "FuncCall");
+  if (googleName(syntax) !== "$star" || !syntax!.args?.length) return undefined;
+  const { location } = syntax!;
+  const [row, ...changes] = syntax!.args;
+  const star = starOver(row, scope, location);
+  if (star && changes.length === 0) respell(scope, syntax!, { ColumnRef: star });
+  let columns = star ? expandStar(star, scope) : expandFields({ arg: row, indirection: [STAR] }, scope);
+  for (const change of changes) {
+    const replacement = fieldsOf(change, "NamedArgExpr");
+    const name = replacement?.name ?? fieldsOf(change, "A_Const")?.sval?.sval ?? "";
+    const matches = columns.filter((column) => sameName(column.name, name));
+    if (matches.length === 0)
+      throw undefinedColumn(
+        `column "${name}" in ${replacement ? "REPLACE" : "EXCEPT"} does not exist`,
+        location,
+      );
+    if (replacement && matches.length > 1) throw ambiguous(name, replacement.location);
+    const replaced = replacement
+      ? [{ name: matches[0].name, value: resolveExpression(replacement.arg!, scope) }]
+      : [];
+    columns = columns.flatMap((column) => (matches.includes(column) ? replaced : column));
+  }
+  if (columns.length === 0) throw syntaxError("EXCEPT leaves no column", location);
+  return columns.map((column) => (column.name === "" ? { ...column, name: ANONYMOUS } : column));
+}

@@ -1,0 +1,13 @@
+import "./arrays.js";
+import "./casts.js";
+import "./comparisons.js";
+import "./dates.js";
+import "./format.js";
+import "./intervals.js";
+import "./json.js";
+import "./json-edits.js";
+import "./numbers.js";
+import "./regex.js";
+import "./strings.js";
+import "./time-formats.js";
+import "./wrappers.js";
