@@ -6,9 +6,6 @@ import { outputColumns } from "../planner/plan/walk.js";
 import { unreachable } from "../sql/core/errors.js";
 import { columnPicker, type Stream } from "../sql/data/batch.js";
 import { Wait } from "../sql/tasks/task.js";
-import { aggregateOperator } from "./aggregate/aggregate.js";
-import { distinctStage } from "./aggregate/distinct.js";
-
 import { distributedApplyOperator } from "./distributed/apply.js";
 import { broadcastOperator } from "./distributed/broadcast.js";
 import { unionPipeline } from "./distributed/union.js";
@@ -17,7 +14,7 @@ import { joinPipeline } from "./join/join.js";
 import { cteScanOperator, recursiveUnionOperator, withOperator } from "./operators/cte.js";
 import { lockRowsOperator } from "./operators/lock-rows.js";
 import { scanPipeline } from "./operators/scan.js";
-import { setOperationPipeline, unionAllOperator } from "./operators/set-operations.js";
+import { unionAllOperator } from "./operators/set-operations.js";
 import { functionScanOperator, valuesOperator } from "./operators/values.js";
 import { limitStage } from "./pipeline/limit.js";
 import { outputSink } from "./pipeline/output.js";
@@ -31,7 +28,11 @@ import {
 import { applyStage, countingStage, filterStage, projectStage } from "./pipeline/stages.js";
 import { operatorsIn, timed } from "./profile.js";
 import type { Operator } from "./run.js";
-import { sortOperator, topOperator } from "./sort/sort.js";
+import { sortOperator } from "./sort/sort.js";
+import { topOperator } from "./sort/top.js";
+import { spillingAggregateOperator } from "./spill/aggregate.js";
+import { distinctOperator } from "./spill/distinct.js";
+import { setOperationOperator } from "./spill/set-operation.js";
 import { windowOperator } from "./window/window.js";
 
 export class Compiler {
@@ -88,10 +89,7 @@ export class Compiler {
         return joinPipeline(this, plan, lazy);
       case "Apply":
         return withStage(this.pipeline(plan.input, lazy), applyStage(this, plan));
-      case "Distinct":
-        return withStage(this.pipeline(plan.input, lazy), distinctStage(plan.on.map(columnRef)));
-      case "SetOperation":
-        return setOperationPipeline(this, plan);
+
       case "Limit": {
         this.#limitDepth++;
         const input = this.pipeline(plan.input, true);
@@ -107,16 +105,7 @@ export class Compiler {
     plan: Exclude<
       Plan,
       {
-        kind:
-          | "Scan"
-          | "DistributedUnion"
-          | "Filter"
-          | "Project"
-          | "Join"
-          | "Apply"
-          | "Distinct"
-          | "SetOperation"
-          | "Limit";
+        kind: "Scan" | "DistributedUnion" | "Filter" | "Project" | "Join" | "Apply" | "Limit";
       }
     >,
     lazy: boolean,
@@ -131,7 +120,11 @@ export class Compiler {
           yield* run.feed!;
         };
       case "Aggregate":
-        return aggregateOperator(this, plan);
+        return spillingAggregateOperator(this, plan);
+      case "Distinct":
+        return distinctOperator(this, plan, lazy);
+      case "SetOperation":
+        return setOperationOperator(this, plan);
       case "Window":
         return windowOperator(this, plan);
       case "Sort":

@@ -4,6 +4,7 @@
 // gateway that was killed, since the next one will want the same files.
 import { Socket } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
+import { setProcessWorkspace, workspaceIn } from "../../exec/spill/workspace.js";
 import "../../exec/system/index.js";
 import type { Disk } from "../../storage/disk/disk.js";
 import { openLevelDisk } from "../../storage/disk/level-disk.js";
@@ -33,6 +34,9 @@ process.umask(0o077);
 
 // A terminal sends it to the whole process group. The gateway stops its nodes once its clients are done.
 process.on("SIGINT", () => undefined);
+
+// A temporary file loses its name at once, so the store's folder can hold it.
+setProcessWorkspace(workspaceIn(directory, 2 * Number(memoryBytes)));
 
 await serveNode({
   id: Number(id),

@@ -7,6 +7,7 @@ import type pg from "pg";
 import "../../cluster/admin/functions.js";
 import "../../cluster/admin/views.js";
 import type { Tuning } from "../../cluster/runtime.js";
+import { OPERATOR_SHARE, workspaceIn } from "../../exec/spill/workspace.js";
 import { bootstrapCatalog } from "../../exec/ddl/bootstrap.js";
 import "../../exec/system/index.js";
 import { Exposure } from "../../server/network/exposure.js";
@@ -23,7 +24,7 @@ const TIMER_SPEED = 20;
 
 export interface Sizes {
   readonly nodes: number;
-  /** What a sort, a window or an aggregate may hold before it spills. */
+  /** What an operator may hold before it spills. */
   readonly operatorBytes: number;
   readonly tuning: Tuning;
 }
@@ -63,7 +64,7 @@ export class MiniatureServer {
     const { gateway } = this.#cluster;
     await runTaskAsync(bootstrapCatalog(gateway, undefined));
     const { settings, exposure, log } = configure({ trust: true });
-    const workspace = { directory: this.#directory, operatorBytes: this.sizes.operatorBytes };
+    const workspace = workspaceIn(this.#directory, this.sizes.operatorBytes / OPERATOR_SHARE);
     this.#listener = await Listener.open(await Exposure.check(exposure), 0);
     this.#listener.serve(new Instance(gateway, settings, workspace, log));
     return connectTo(`postgres://postgres@${this.#listener.address}/postgres?sslmode=disable`);

@@ -9,8 +9,7 @@ import { Wait } from "../../sql/tasks/task.js";
 import type { Compiler } from "../compiler.js";
 import { compilePipeline, type Driver, type Sink } from "../pipeline/pipeline.js";
 import type { Operator, Run } from "../run.js";
-import { sortedRows } from "../sort/external-sort.js";
-import { inBatches } from "../sort/sort.js";
+import { sortedBatches } from "../sort/external-sort.js";
 import { workspaceOf } from "../spill/workspace.js";
 import { accumulationFor } from "./accumulation.js";
 import { Aggregation, streams, type Groups } from "./aggregation.js";
@@ -18,7 +17,7 @@ import { Aggregation, streams, type Groups } from "./aggregation.js";
 /** Merging a group from a worker costs about as much as aggregating so many rows. */
 const ROWS_PER_MERGED_GROUP = 4;
 
-function isMergeable(call: AggregateCall): boolean {
+export function isMergeable(call: AggregateCall): boolean {
   const needsAllRows = call.distinct || call.orderBy?.length || call.directArgs?.length;
   return !needsAllRows && accumulationFor(call, false).accumulator.merge !== undefined;
 }
@@ -95,17 +94,14 @@ function* spill(
     }
     yield* takeStates();
   }
-  function* sortedStates(): Stream {
+  function sortedStates(): Stream {
     const keys = plan.groupBy.map(({ type }, position) => ({
       type,
       position,
       descending: false,
       nullsFirst: false,
     }));
-    for (const item of sortedRows(run, allStates(), outputColumns(plan).length, keys)) {
-      if (item instanceof Wait) yield item;
-      else yield* inBatches(run, item);
-    }
+    return sortedBatches(run, allStates(), outputColumns(plan).length, keys);
   }
   if (plan.phase === "local") return yield* allStates();
   const { merging, drive } = compileMerge(compiler, plan, true);

@@ -9,6 +9,7 @@ import type { Build } from "../join/build.js";
 import type { JoinTable } from "../join/join-table.js";
 import { materialize } from "../materialize.js";
 import type { Operator, Run } from "../run.js";
+import { Detour } from "../spill/detour.js";
 
 type Broadcast = Extract<Plan, { kind: "Broadcast" }>;
 
@@ -49,7 +50,8 @@ const tables = new WeakMap<Batch, JoinTable>();
 export function buildOncePerCall(plan: Broadcast, build: Build): Build {
   return function* (run) {
     const rows = run.broadcast!.get(plan)!;
-    if (!tables.has(rows)) tables.set(rows, yield* build(run));
-    return tables.get(rows)!;
+    const table = tables.get(rows) ?? (yield* build(run));
+    if (!(table instanceof Detour)) tables.set(rows, table);
+    return table;
   };
 }

@@ -1,6 +1,6 @@
 // Reads a join's build side into a JoinTable.
 import type { Expr } from "../../planner/plan/expr.js";
-import type { Plan } from "../../planner/plan/plan.js";
+import type { Join } from "../../planner/plan/plan.js";
 import { outputColumns } from "../../planner/plan/walk.js";
 import { sliceBatch } from "../../sql/data/batch.js";
 import type { Task } from "../../sql/tasks/task.js";
@@ -12,6 +12,9 @@ import { materialize } from "../materialize.js";
 import { compilePipeline, type Driver, type Sink } from "../pipeline/pipeline.js";
 import { nullRow } from "../pipeline/stages.js";
 import { consume, type Run } from "../run.js";
+import { sidesOf } from "../spill/chunked-join.js";
+import type { Detour } from "../spill/detour.js";
+import { BuildInput } from "../spill/join.js";
 import { JoinTable } from "./join-table.js";
 
 export interface BuildKey {
@@ -19,24 +22,27 @@ export interface BuildKey {
   readonly nullsMatch: boolean;
 }
 
-export type Build = (run: Run) => Task<JoinTable>;
+export type Build = (run: Run) => Task<JoinTable | Detour>;
 
 export function compileBuild(
   compiler: Compiler,
-  plan: Plan,
+  join: Join,
   keys: readonly BuildKey[],
   padsWithNulls: boolean,
 ): Build {
+  const plan = join[sidesOf(join).built];
   const columns = outputColumns(plan);
   const source = compiler.operator(plan);
   const fillKeys = compilePipeline(compiler, { source, columns, stages: [] }, keySink(keys));
   const fillHashes = compilePipeline(compiler, { source, columns, stages: [] }, hashSink(keys));
   const padding = padsWithNulls ? nullRow(columns.length) : undefined;
   return function* (run) {
-    const rows = yield* materialize(source(run), columns.length, padding);
-    const table = JoinTable.over(rows, rows.count - (padding ? 1 : 0), keys.length);
-    const fill = (drive: Driver): Task =>
-      consume(drive(run, table, [sliceBatch(rows, 0, table.end)]), () => {});
+    const input = new BuildInput(compiler, join, run, source(run));
+    const rows = yield* materialize(input.rows(), columns.length, padding);
+    const own = sliceBatch(rows, 0, rows.count - (padding ? 1 : 0));
+    if (input.overflows) return input.detour(own);
+    const table = JoinTable.over(rows, own.count, keys.length);
+    const fill = (drive: Driver): Task => consume(drive(run, table, [own]), () => {});
     if (keys.length > 0) yield* fill(fillKeys);
     yield* table.link(run, () => fill(fillHashes));
     return table;

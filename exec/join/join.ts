@@ -9,6 +9,8 @@ import type { Compiler } from "../compiler.js";
 import { buildOncePerCall } from "../distributed/broadcast.js";
 import { sourcePipeline, type Pipeline } from "../pipeline/pipeline.js";
 import type { Operator } from "../run.js";
+import { sidesOf } from "../spill/chunked-join.js";
+import { Detour } from "../spill/detour.js";
 import { compileBuild, type Build } from "./build.js";
 import type { JoinTable } from "./join-table.js";
 import { withProbe, type Probe } from "./probe.js";
@@ -25,12 +27,11 @@ export function joinPipeline(compiler: Compiler, plan: Join, lazy: boolean): Pip
 }
 
 function probeFor(compiler: Compiler, plan: Join, type: Probe["type"]): Probe {
-  const [built, probing] =
-    plan.build === "left" ? (["left", "right"] as const) : (["right", "left"] as const);
+  const { built, probing } = sidesOf(plan);
   const buildKeys = plan.keys.map((key) => ({ value: key[built], nullsMatch: key.nullsMatch ?? false }));
   return {
     type,
-    build: compileBuild(compiler, plan[built], buildKeys, type === "left" || type === "single"),
+    build: compileBuild(compiler, plan, buildKeys, type === "left" || type === "single"),
     keys: plan.keys.map((key) => key[probing]),
     columns: outputColumns(plan[built]),
     condition: plan.condition,
@@ -49,8 +50,9 @@ function isReusable(compiler: Compiler, { right, keys }: Join): boolean {
 
 function reused(build: Build): Build {
   return function* (run) {
-    if (!run.kept.has(build)) run.kept.set(build, yield* build(run));
-    return run.kept.get(build) as JoinTable;
+    const table = (run.kept.get(build) as JoinTable | undefined) ?? (yield* build(run));
+    if (!(table instanceof Detour)) run.kept.set(build, table);
+    return table;
   };
 }
 
@@ -69,6 +71,8 @@ function markingJoin(compiler: Compiler, plan: Join, type: Probe["type"]): Opera
   const paddingWidth = type === "none" ? 0 : outputColumns(plan.left).length;
   return function* (run): Stream {
     const table = yield* probe.build(run);
+    if (table instanceof Detour)
+      return yield* table.processAll(compiler.once(probe, () => compiler.operator(probing))(run));
     table.matched = new Uint8Array(table.end + 1);
     run.kept.set(probe, table);
     yield* matches(run);

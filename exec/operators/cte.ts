@@ -2,54 +2,54 @@
 import { columnRef } from "../../planner/plan/expr.js";
 import type { Branch, Plan } from "../../planner/plan/plan.js";
 import { outputColumns } from "../../planner/plan/walk.js";
-import type { Batch, Stream } from "../../sql/data/batch.js";
-import { approximateBytes, compactBatch } from "../../sql/data/compact.js";
+import type { Stream } from "../../sql/data/batch.js";
 import { pause, Wait } from "../../sql/tasks/task.js";
 import { distinctStage } from "../aggregate/distinct.js";
 import { GroupTable } from "../aggregate/group-table.js";
 import type { Compiler } from "../compiler.js";
-import { HeldMemory } from "../heap.js";
 import { withStage } from "../pipeline/pipeline.js";
 import { consume, type Operator, type Run } from "../run.js";
+import type { Readable } from "../spill/inlet.js";
+import { Spool } from "../spill/spool.js";
+import { workspaceOf } from "../spill/workspace.js";
 import { branchOutputs } from "./set-operations.js";
 
-/** Keeps a stream's batches for any number of readers. */
-class SharedRows {
-  readonly #batches: Batch[] = [];
-  readonly #memory = new HeldMemory();
+/** Keeps a stream's batches for any number of readers. It must be closed. */
+class SharedRows implements Readable {
+  readonly spool: Spool;
 
-  constructor(public source?: Stream) {}
-
-  get isEmpty(): boolean {
-    return this.#batches.length === 0;
-  }
-
-  add(batch: Batch): void {
-    if (batch.count === 0) return;
-    const compact = compactBatch(batch);
-    this.#memory.add(approximateBytes(compact));
-    this.#batches.push(compact);
+  constructor(
+    run: Run,
+    private source?: Stream,
+  ) {
+    const workspace = workspaceOf(run);
+    this.spool = new Spool(workspace, workspace.operatorBytes);
   }
 
   *read(): Stream {
-    for (let next = 0; next < this.#batches.length || this.source;) {
-      if (next < this.#batches.length) {
-        yield this.#batches[next++];
+    const { spool } = this;
+    for (let next = 0; next < spool.rowCount || this.source;) {
+      if (next < spool.rowCount) {
+        const batch = spool.rowsFrom(next, Infinity);
+        next += batch.count;
+        yield batch;
         continue;
       }
       const step = this.source!.next();
       if (step.done) this.source = undefined;
       else if (step.value instanceof Wait) yield step.value;
-      else this.add(step.value);
+      else spool.append(step.value);
     }
+  }
+
+  close(): void {
+    this.source?.return();
+    this.spool.close();
   }
 }
 
-/** They are kept under their CTE's id. */
-const rowsOfCte = (run: Run, id: number): SharedRows => run.kept.get(id) as SharedRows;
-
 export function cteScanOperator({ id }: Extract<Plan, { kind: "CteScan" }>): Operator {
-  return (run) => rowsOfCte(run, id).read();
+  return (run) => (run.kept.get(id) as Readable).read();
 }
 
 export function withOperator(
@@ -64,7 +64,7 @@ export function withOperator(
   const definition = compiler.operator(plan.definition.plan, outputs, !plan.writes);
   const input = compiler.operator(plan.input, undefined, lazy);
   return function* (run): Stream {
-    const rows = new SharedRows(definition(run));
+    const rows = new SharedRows(run, definition(run));
     run.kept.set(plan.id, rows);
     try {
       yield* input(run);
@@ -74,7 +74,7 @@ export function withOperator(
       yield* consume(rows.read(), () => {});
       run.affectedRows = affectedRows;
     } finally {
-      rows.source?.return();
+      rows.close();
     }
   };
 }
@@ -93,15 +93,23 @@ export function recursiveUnionOperator(
   const step = compileBranch(plan.step);
   return function* (run): Stream {
     if (plan.distinct) run.kept.set(plan, new GroupTable(plan.columns.length));
-    for (let round = start(run); ; round = step(run)) {
-      const produced = new SharedRows();
-      for (const item of round) {
-        if (!(item instanceof Wait)) produced.add(item);
-        yield item;
+    let previous: SharedRows | undefined;
+    let produced = new SharedRows(run);
+    try {
+      for (let round = start(run); ; round = step(run)) {
+        for (const item of round) {
+          if (!(item instanceof Wait)) produced.spool.append(item);
+          yield item;
+        }
+        if (produced.spool.rowCount === 0) return;
+        previous?.close();
+        run.kept.set(plan.id, (previous = produced));
+        produced = new SharedRows(run);
+        if (run.shouldPause(0)) yield* pause();
       }
-      if (produced.isEmpty) return;
-      run.kept.set(plan.id, produced);
-      if (run.shouldPause(0)) yield* pause();
+    } finally {
+      previous?.close();
+      produced.close();
     }
   };
 }

@@ -21,6 +21,7 @@ import { prefetch } from "../sieve/kernels.js";
 import type { KeySet } from "../sieve/key-set.js";
 import { Sieve } from "../sieve/sieve.js";
 import { compileTests, type Test } from "../sieve/test.js";
+import { Detour, takeDetour } from "../spill/detour.js";
 import type { Loop } from "./loop.js";
 
 import { Variants } from "./variants.js";
@@ -40,7 +41,7 @@ export interface Stage<State = unknown> {
   /** With one, a worker thread can run it. */
   readonly recipe?: StageRecipe;
   /** Runs before the first row. */
-  open?(run: Run): Task<State>;
+  open?(run: Run): Task<State | Detour>;
   /** Whether no row can pass, so that the source need not be read. */
   blocksAll?(state: State): boolean;
   /** For a join: the values that a part of its key has, or a few more. */
@@ -123,6 +124,8 @@ export function compilePipeline(compiler: Compiler, pipeline: Pipeline, sink: Si
     if (!opened) {
       for (const stage of pipeline.stages) {
         const state = stage.open ? yield* stage.open(run) : undefined;
+        if (state instanceof Detour)
+          return yield* takeDetour(compiler, pipeline, sink, state, frame, sinkState, input);
         if (stage.blocksAll?.(state)) return;
         frame.states.push(state);
       }

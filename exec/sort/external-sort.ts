@@ -1,18 +1,17 @@
-// Sorts any number of rows. Past its budget it writes sorted runs to a file, and merges them a batch at a time:
+// Sorts any number of rows, stably. Past its budget it writes sorted runs to a file, and merges them a batch at a time:
 // all rows up to the least of the runs' current last rows are sure to come next, and are sorted in memory.
-import type { Row } from "../../sql/core/value.js";
 import { BATCH_ROWS, rowAt, sliceBatch, type Batch, type Stream } from "../../sql/data/batch.js";
 import { BatchBuilder } from "../../sql/data/builder.js";
 import { pause, Wait, type Task } from "../../sql/tasks/task.js";
-import { HeldMemory } from "../heap.js";
 import type { Run } from "../run.js";
 import { Spool } from "../spill/spool.js";
 import { workspaceOf } from "../spill/workspace.js";
-import { rowComparator, type Comparator, type OrderedColumn } from "./comparator.js";
+import { rowComparator, type OrderedColumn } from "./comparator.js";
 import { sorted } from "./sort-order.js";
 
 /** A run is written in at least so many batches, so that a batch of each of so many runs fits the budget. */
 const BATCHES_PER_RUN = 128;
+const SORTING_BYTES_PER_ROW = 16;
 
 /** The rows of a run that have not been merged yet, as row numbers of the spool. */
 interface SortedRun {
@@ -28,21 +27,21 @@ export function* sortedRows(
   width: number,
   keys: readonly OrderedColumn[],
 ): Stream {
-  const { directory, operatorBytes } = workspaceOf(run);
+  const workspace = workspaceOf(run);
   const runs: SortedRun[] = [];
   let spool: Spool | undefined;
   let builder = new BatchBuilder(width);
-  let memory = new HeldMemory();
+  let bytes = 0;
   try {
     for (const item of input) {
       if (item instanceof Wait) yield item;
-      else memory.add(builder.add(item));
-      if (memory.bytes < operatorBytes) continue;
+      else bytes += builder.add(item) + item.count * SORTING_BYTES_PER_ROW;
+      if (bytes < workspace.operatorBytes) continue;
       runs.push(
-        yield* writeRun(run, (spool ??= new Spool(directory, 0)), yield* sorted(run, builder.finish(), keys)),
+        yield* writeRun(run, (spool ??= new Spool(workspace, 0)), yield* sorted(run, builder.finish(), keys)),
       );
       builder = new BatchBuilder(width);
-      memory = new HeldMemory();
+      bytes = 0;
     }
     const last = yield* sorted(run, builder.finish(), keys);
     if (!spool) {
@@ -53,6 +52,33 @@ export function* sortedRows(
     yield* merge(run, spool, runs, width, keys);
   } finally {
     spool?.close();
+  }
+}
+
+export function slicesOf(rows: Batch): Batch[] {
+  const slices: Batch[] = [];
+  for (let start = 0; start < rows.count; start += BATCH_ROWS)
+    slices.push(sliceBatch(rows, start, Math.min(BATCH_ROWS, rows.count - start)));
+  return slices;
+}
+
+export function* inBatches(run: Run, rows: Batch): Stream {
+  for (const slice of slicesOf(rows)) {
+    yield slice;
+    if (run.shouldPause(slice.count)) yield* pause();
+  }
+}
+
+/** As `sortedRows`, in batches of the usual size. */
+export function* sortedBatches(
+  run: Run,
+  input: Iterable<Batch | Wait>,
+  width: number,
+  keys: readonly OrderedColumn[],
+): Stream {
+  for (const item of sortedRows(run, input, width, keys)) {
+    if (item instanceof Wait) yield item;
+    else yield* inBatches(run, item);
   }
 }
 
@@ -78,13 +104,17 @@ function* merge(
     const open = runs.filter(({ next, end }) => next < end);
     if (open.length === 0) return;
     const heads = open.map((each) => (each.current ??= spool.rowsFrom(each.next, each.end - each.next)));
-    const bound = heads
-      .map((head) => rowAt(head, head.count - 1))
-      .reduce((least, row) => (compare(row, least) < 0 ? row : least));
+    const lasts = heads.map((head) => rowAt(head, head.count - 1));
+    const bound = lasts.reduce((least, row) => (compare(row, least) < 0 ? row : least));
+    const bounding = lasts.indexOf(bound);
     const builder = new BatchBuilder(width);
     open.forEach((each, index) => {
       const head = heads[index];
-      const taken = countUpTo(head, bound, compare);
+      // A later run's ties must wait for those that the bounding run has yet to give.
+      const taken = partitionPoint(head.count, (row) => {
+        const order = compare(rowAt(head, row), bound);
+        return order < 0 || (order === 0 && index <= bounding);
+      });
       builder.add(sliceBatch(head, 0, taken));
       each.next += taken;
       each.current = taken < head.count ? sliceBatch(head, taken, head.count - taken) : undefined;
@@ -92,10 +122,6 @@ function* merge(
     yield yield* sorted(run, builder.finish(), keys);
     if (run.shouldPause(BATCH_ROWS)) yield* pause();
   }
-}
-
-function countUpTo(rows: Batch, bound: Row, compare: Comparator<Row>): number {
-  return partitionPoint(rows.count, (row) => compare(rowAt(rows, row), bound) <= 0);
 }
 
 /** How many of the first numbers pass a test that, once it has failed, fails for all later ones. */

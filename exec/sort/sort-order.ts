@@ -1,181 +1,189 @@
 // Works out the order of a batch's rows, in steps that the scheduler can get between. The sort is stable.
 //
-// Each key is first turned into ranks: small whole numbers that order as the values do. When all keys have
-// ranks, a radix sort takes them from the last to the first. Otherwise rows are merged by comparison.
-import type { Value } from "../../sql/core/value.js";
+// It is a radix sort from the most significant digit, over the words of `key-parts.ts`. A range of rows is divided by
+// the highest bits in which its words differ, and a range whose words are equal goes on to the next word.
 import type { Batch } from "../../sql/data/batch.js";
-import { gatherValues, indexesOf } from "../../sql/data/compact.js";
-import type { Vector } from "../../sql/data/vector.js";
+import { indexesOf } from "../../sql/data/compact.js";
 import { pause, type Task } from "../../sql/tasks/task.js";
 import type { Run } from "../run.js";
-import { valueComparator, type Comparator, type OrderedColumn } from "./comparator.js";
+import type { Comparator, OrderedColumn } from "./comparator.js";
+import { comparingPart, keyParts, type KeyPart } from "./key-parts.js";
+import { mergeSort } from "./merge-sort.js";
 
-const MIN_RADIX_ROWS = 256;
-const RADIX_BITS = 11;
-const RADIX = 2 ** RADIX_BITS;
-const FIRST_RUN_ROWS = 1024;
-const ROWS_PER_STEP = 16384;
-
-interface Ranks {
-  readonly ranks: Float64Array;
-  readonly greatest: number;
-}
+const MIN_RADIX_ROWS = 64;
+const MAX_DIGIT_BITS = 11;
+const MAX_INSERTION_ROWS = 24;
+const ROWS_PER_STEP = 65536;
 
 /** `rows` must have no selection and no offset. */
 export function* sorted(run: Run, rows: Batch, keys: readonly OrderedColumn[]): Task<Batch> {
-  if (rows.count < 2 || keys.length === 0) return rows;
-  return {
-    columns: rows.columns,
-    count: rows.count,
-    offset: 0,
-    selection: yield* sortOrder(run, rows, keys),
-  };
+  const { columns, count } = rows;
+  if (count < 2 || keys.length === 0) return rows;
+  const selection = indexesOf(rows);
+  if (count >= MIN_RADIX_ROWS) yield* new RadixSort(run, rows, keys, selection).sort();
+  else {
+    const comparators = keys.map((key) => comparingPart(columns[key.position], count, key));
+    selection.sort(
+      comparators.reduceRight((rest, first) => (left, right) => first(left, right) || rest(left, right)),
+    );
+  }
+  return { columns, count, offset: 0, selection };
 }
 
-function* sortOrder(run: Run, rows: Batch, keys: readonly OrderedColumn[]): Task<Int32Array> {
-  const order = indexesOf(rows);
-  const ranked = keys.map((key) =>
-    rows.count < MIN_RADIX_ROWS ? undefined : ranksOf(rows.columns[key.position], key, order),
-  );
-  if (ranked.every((ranks) => ranks !== undefined)) return yield* radixSort(run, order, ranked);
-  const comparators = keys.map((key, part): Comparator<number> => {
-    const ranks = ranked[part]?.ranks;
-    if (ranks) return (left, right) => ranks[left] - ranks[right];
-    const values = gatherValues(rows.columns[key.position], order);
-    const compare = valueComparator(key);
-    return (left, right) => compare(values[left], values[right]);
-  });
-  return yield* mergeSort(
-    run,
-    order,
-    comparators.reduceRight((rest, first) => (left, right) => first(left, right) || rest(left, right)),
-  );
+/** Rows that agree on all words before this one. */
+interface Range {
+  readonly start: number;
+  readonly end: number;
+  readonly part: number;
+  readonly depth: number;
+  /** Whether the words have been made. */
+  readonly isFilled: boolean;
 }
 
-function ranksOf(vector: Vector, key: OrderedColumn, indexes: Int32Array): Ranks | undefined {
-  if (vector.kind === "dictionary") {
-    const entryRanks = denseRanks(vector.entries, valueComparator(key));
-    const ranks = new Float64Array(indexes.length);
-    for (let row = 0; row < ranks.length; row++) ranks[row] = entryRanks[vector.codes[row]];
-    return { ranks, greatest: vector.entries.length };
-  }
-  if (key.type.representation !== "integer") return undefined;
-  const numbers = numbersOf(vector, indexes.length);
-  return numbers && integerRanks(numbers, key);
-}
+class RadixSort {
+  readonly #parts: KeyPart[] = [];
+  #keysTaken = 0;
+  readonly #pending: Range[] = [];
+  readonly #words: Uint32Array;
+  readonly #spareWords: Uint32Array;
+  readonly #spareOrder: Int32Array;
+  readonly #starts = new Int32Array(2 ** MAX_DIGIT_BITS + 1);
 
-function denseRanks(values: readonly Value[], compare: Comparator<Value>): Int32Array {
-  const sorted = [...values.keys()].sort((left, right) => compare(values[left], values[right]));
-  const ranks = new Int32Array(values.length);
-  for (let at = 1; at < sorted.length; at++) {
-    ranks[sorted[at]] =
-      ranks[sorted[at - 1]] + (compare(values[sorted[at - 1]], values[sorted[at]]) === 0 ? 0 : 1);
+  constructor(
+    readonly run: Run,
+    readonly rows: Batch,
+    readonly keys: readonly OrderedColumn[],
+    readonly order: Int32Array,
+  ) {
+    this.#words = new Uint32Array(rows.count);
+    this.#spareWords = new Uint32Array(rows.count);
+    this.#spareOrder = new Int32Array(rows.count);
   }
-  return ranks;
-}
 
-/** Integers, perhaps all shifted by the same amount, with NaN for NULL. Undefined if there is a bigint. */
-function numbersOf(vector: Vector, count: number): Float64Array | undefined {
-  const numbers = new Float64Array(count);
-  if (vector.kind === "numbers") {
-    numbers.set(vector.data);
-    if (vector.nulls) for (let row = 0; row < count; row++) if (vector.nulls[row]) numbers[row] = NaN;
-    return numbers;
-  }
-  if (vector.kind !== "values") return undefined;
-  for (let row = 0; row < count; row++) {
-    const value = vector.values[row];
-    if (typeof value === "bigint") return undefined;
-    numbers[row] = (value as number | null) ?? NaN;
-  }
-  return numbers;
-}
-
-/** Rewrites `numbers` in place. */
-function integerRanks(numbers: Float64Array, { descending, nullsFirst }: OrderedColumn): Ranks | undefined {
-  let min = Infinity;
-  let max = -Infinity;
-  for (const number of numbers) {
-    if (number < min) min = number;
-    if (number > max) max = number;
-  }
-  const greatest = max - min + 2;
-  if (!Number.isSafeInteger(greatest)) return undefined;
-  const nullRank = nullsFirst ? 0 : greatest;
-  for (let row = 0; row < numbers.length; row++) {
-    const number = numbers[row];
-    if (Number.isNaN(number)) numbers[row] = nullRank;
-    else numbers[row] = (descending ? max - number : number - min) + 1;
-  }
-  return { ranks: numbers, greatest };
-}
-
-function* radixSort(run: Run, initial: Int32Array, keys: readonly Ranks[]): Task<Int32Array> {
-  let order = initial;
-  let spare: Int32Array = new Int32Array(order.length);
-  const digits = new Uint16Array(order.length);
-  for (const { ranks, greatest } of keys.toReversed()) {
-    for (let unit = 1; unit <= greatest; unit *= RADIX) {
-      distribute(order, spare, digits, ranks, 1 / unit);
-      [order, spare] = [spare, order];
-      if (run.shouldPause(order.length)) yield* pause();
+  *sort(): Task {
+    this.#pending.push({ start: 0, end: this.order.length, part: 0, depth: 0, isFilled: false });
+    for (let range; (range = this.#pending.pop());) {
+      const { start, end, depth } = range;
+      const part = this.#part(range.part);
+      if (typeof part === "function") yield* this.#sortByComparing(range, part);
+      else if (!range.isFilled && !part.fill(this.#words, this.order, start, end, depth))
+        this.#schedule(start, end, range.part + 1, 0);
+      else if (end - start <= MAX_INSERTION_ROWS) this.#sortByInsertion(range, start, end);
+      else yield* this.#divide(range);
+      if (this.run.shouldPause(end - start)) yield* pause();
     }
   }
-  return order;
-}
 
-function distribute(
-  source: Int32Array,
-  target: Int32Array,
-  digits: Uint16Array,
-  ranks: Float64Array,
-  scale: number,
-): void {
-  const starts = new Int32Array(RADIX + 1);
-  for (let row = 0; row < ranks.length; row++) {
-    const digit = (ranks[row] * scale) & (RADIX - 1);
-    digits[row] = digit;
-    starts[digit + 1]++;
+  /** A key is prepared only once rows tie on those before it. */
+  #part(index: number): KeyPart {
+    if (index === this.#parts.length) {
+      const key = this.keys[this.#keysTaken++];
+      this.#parts.push(...keyParts(this.rows.columns[key.position], this.rows.count, key));
+    }
+    return this.#parts[index];
   }
-  for (let digit = 0; digit < RADIX; digit++) starts[digit + 1] += starts[digit];
-  for (let at = 0; at < source.length; at++) target[starts[digits[source[at]]]++] = source[at];
-}
 
-function* mergeSort(run: Run, initial: Int32Array, compare: Comparator<number>): Task<Int32Array> {
-  const count = initial.length;
-  let order = initial;
-  for (let start = 0; start < count; start += FIRST_RUN_ROWS) {
-    order.subarray(start, start + FIRST_RUN_ROWS).sort(compare);
-    if (run.shouldPause(Math.min(count, FIRST_RUN_ROWS))) yield* pause();
+  #schedule(start: number, end: number, part: number, depth: number): void {
+    if (part < this.#parts.length || this.#keysTaken < this.keys.length)
+      this.#pending.push({ start, end, part, depth, isFilled: false });
   }
-  let spare: Int32Array = new Int32Array(count > FIRST_RUN_ROWS ? count : 0);
-  for (let width = FIRST_RUN_ROWS; width < count; width *= 2) {
-    for (let start = 0; start < count; start += 2 * width) {
-      const middle = Math.min(count, start + width);
-      const merge = { left: start, middle, right: middle, end: Math.min(count, middle + width) };
-      for (let at = start; at < merge.end; at += ROWS_PER_STEP) {
-        mergeSome(order, spare.subarray(at, Math.min(merge.end, at + ROWS_PER_STEP)), merge, compare);
-        if (run.shouldPause(FIRST_RUN_ROWS)) yield* pause();
+
+  #scheduleTies({ part, depth }: Range, start: number, end: number): void {
+    const current = this.#parts[part];
+    if (typeof current !== "function" && current.isLong) this.#schedule(start, end, part, depth + 1);
+    else this.#schedule(start, end, part + 1, 0);
+  }
+
+  *#sortByComparing(range: Range, compare: Comparator<number>): Task {
+    const { order } = this;
+    order.set(yield* mergeSort(this.run, order.subarray(range.start, range.end), compare), range.start);
+    if (this.#keysTaken === this.keys.length && range.part === this.#parts.length - 1) return;
+    for (let start = range.start, end = start + 1; end <= range.end; end++) {
+      if (end < range.end && compare(order[start], order[end]) === 0) continue;
+      if (end - start > 1) this.#scheduleTies(range, start, end);
+      start = end;
+    }
+  }
+
+  #sortByInsertion(range: Range, from: number, to: number): void {
+    const { order } = this;
+    const words = this.#words;
+    for (let next = from + 1; next < to; next++) {
+      const word = words[next];
+      const row = order[next];
+      let at = next;
+      for (; at > from && words[at - 1] > word; at--) {
+        words[at] = words[at - 1];
+        order[at] = order[at - 1];
       }
+      words[at] = word;
+      order[at] = row;
     }
-    [order, spare] = [spare, order];
+    for (let start = from, end = from + 1; end <= to; end++) {
+      if (end < to && words[start] === words[end]) continue;
+      if (end - start > 1) this.#scheduleTies(range, start, end);
+      start = end;
+    }
   }
-  return order;
-}
 
-/** Fills `target` from two sorted runs of `source`, and advances `left` and `right` past what it took. */
-function mergeSome(
-  source: Int32Array,
-  target: Int32Array,
-  merge: { left: number; middle: number; right: number; end: number },
-  compare: Comparator<number>,
-): void {
-  let { left, right } = merge;
-  for (let at = 0; at < target.length; at++) {
-    const takesLeft =
-      right === merge.end || (left < merge.middle && compare(source[left], source[right]) <= 0);
-    target[at] = source[takesLeft ? left++ : right++];
+  *#divide(range: Range): Task {
+    const { start, end } = range;
+    const differingBits = 32 - Math.clz32(this.#differences(start, end));
+    if (differingBits === 0) return this.#scheduleTies(range, start, end);
+    const digitBits = Math.min(differingBits, MAX_DIGIT_BITS, 31 - Math.clz32(end - start));
+    const shift = differingBits - digitBits;
+    const mask = 2 ** digitBits - 1;
+    this.#findStarts(start, end, shift, mask);
+    for (let from = start; from < end; from += ROWS_PER_STEP) {
+      this.#scatter(from, Math.min(end, from + ROWS_PER_STEP), shift, mask);
+      if (end - start > ROWS_PER_STEP && this.run.shouldPause(ROWS_PER_STEP)) yield* pause();
+    }
+    this.#takeBuckets(range, shift, mask);
   }
-  merge.left = left;
-  merge.right = right;
+
+  #differences(start: number, end: number): number {
+    const words = this.#words;
+    const first = words[start];
+    let bits = 0;
+    for (let at = start; at < end; at++) bits |= words[at] ^ first;
+    return bits;
+  }
+
+  #findStarts(start: number, end: number, shift: number, mask: number): void {
+    const words = this.#words;
+    const starts = this.#starts.fill(0, 0, mask + 2);
+    for (let at = start; at < end; at++) starts[((words[at] >>> shift) & mask) + 1]++;
+    starts[0] = start;
+    for (let digit = 0; digit <= mask; digit++) starts[digit + 1] += starts[digit];
+  }
+
+  /** Leaves each digit's start at its end. */
+  #scatter(from: number, to: number, shift: number, mask: number): void {
+    const { order } = this;
+    const [words, starts, spareWords, spareOrder] = [
+      this.#words,
+      this.#starts,
+      this.#spareWords,
+      this.#spareOrder,
+    ];
+    for (let at = from; at < to; at++) {
+      const word = words[at];
+      const target = starts[(word >>> shift) & mask]++;
+      spareWords[target] = word;
+      spareOrder[target] = order[at];
+    }
+  }
+
+  #takeBuckets(range: Range, shift: number, mask: number): void {
+    const { part, depth } = range;
+    this.#words.set(this.#spareWords.subarray(range.start, range.end), range.start);
+    this.order.set(this.#spareOrder.subarray(range.start, range.end), range.start);
+    for (let digit = 0, start = range.start; digit <= mask; start = this.#starts[digit++]) {
+      const end = this.#starts[digit];
+      if (end - start < 2) continue;
+      if (shift === 0) this.#scheduleTies(range, start, end);
+      else if (end - start <= MAX_INSERTION_ROWS) this.#sortByInsertion(range, start, end);
+      else this.#pending.push({ start, end, part, depth, isFilled: true });
+    }
+  }
 }

@@ -1,15 +1,20 @@
-// Rows that must be kept: a writing statement's until it ends, a cursor's for scrolling, COPY's for a rerun, a sort's runs.
+// Rows that must be kept: a writing statement's until it ends, a cursor's for scrolling, COPY's for a rerun, an operator's.
 //
-// Invariant: memory is bounded. Past the budget, batches go to a file that has no name and so never outlives us.
-import { randomUUID } from "node:crypto";
-import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { SqlError, SqlState } from "../../sql/core/errors.js";
-import { pack, unpack } from "../../sql/core/portable.js";
+// Invariant: memory is bounded. Past the budget, batches go to a temporary file.
 import { sliceBatch, type Batch, type Stream } from "../../sql/data/batch.js";
+import { BatchBuilder } from "../../sql/data/builder.js";
 import { approximateBytes, compactBatch } from "../../sql/data/compact.js";
 import { sliceIsOver } from "../../sql/tasks/scheduler.js";
 import { pause } from "../../sql/tasks/task.js";
+import { batchFromBytes, bytesOfBatch } from "./batch-bytes.js";
+import { TemporaryFile } from "./temporary-file.js";
+import { workspaceIn, type Workspace } from "./workspace.js";
+
+/** What a batch's objects take, however few rows it has. */
+const ENTRY_BYTES = 256;
+/** Smaller batches are gathered and written as one, since each entry stays in memory. */
+const MAX_SMALL_BYTES = 2048;
+const MAX_GATHERED_BYTES = 2 ** 17;
 
 interface Entry {
   /** The number of its first row. */
@@ -22,17 +27,20 @@ interface Entry {
 export class Spool {
   /** Rows are numbered from 0, forgotten ones included. */
   rowCount = 0;
-  readonly #directory: string;
+  /** What all the rows would take in memory. */
+  loadedBytes = 0;
+  readonly #file: TemporaryFile;
   readonly #maxMemoryBytes: number;
   #entries: Entry[] = [];
   #memoryBytes = 0;
-  #file: number | undefined;
-  #fileBytes = 0;
+  /** The first row of the small batches at the end that are waiting to be written. */
+  #gatheredFrom: number | undefined;
+  #gatheredBytes = 0;
   #lastRead: { readonly entry: Entry; readonly batch: Batch } | undefined;
 
-  constructor(directory: string, maxMemoryBytes: number) {
+  constructor(workspace: Workspace | string, maxMemoryBytes: number) {
     this.#maxMemoryBytes = maxMemoryBytes;
-    this.#directory = directory;
+    this.#file = new TemporaryFile(typeof workspace === "string" ? workspaceIn(workspace, 0) : workspace);
   }
 
   get isMemoryFull(): boolean {
@@ -45,33 +53,49 @@ export class Spool {
   }
 
   append(batch: Batch): void {
-    if (batch.count === 0) return;
-    const content = compactBatch(batch);
-    if (this.isMemoryFull) this.#spill(content);
+    if (batch.count > 0) this.appendCompact(compactBatch(batch));
+  }
+
+  /** For a batch that holds only its own rows, and at least one. */
+  appendCompact(batch: Batch): void {
+    const bytes = approximateBytes(batch) + ENTRY_BYTES;
+    const isSmall = bytes < MAX_SMALL_BYTES;
+    if (!isSmall || this.#gatheredBytes >= MAX_GATHERED_BYTES) this.#writeGathered();
+    const isOver = this.isMemoryFull;
+    if (isOver && !isSmall) this.#write(this.rowCount, batch);
     else {
-      const bytes = approximateBytes(content);
-      this.#entries.push({ start: this.rowCount, bytes, content });
+      if (isOver) {
+        this.#gatheredFrom ??= this.rowCount;
+        this.#gatheredBytes += bytes;
+      }
+      this.#entries.push({ start: this.rowCount, bytes, content: batch });
       this.#memoryBytes += bytes;
     }
     this.rowCount += batch.count;
+    this.loadedBytes += bytes;
   }
 
-  #spill(batch: Batch): void {
-    const bytes = pack(batch);
-    try {
-      if (this.#file === undefined) {
-        const path = join(this.#directory, randomUUID());
-        this.#file = openSync(path, "wx+", 0o600);
-        unlinkSync(path);
-      }
-      writeFileSync(this.#file, bytes);
-    } catch (error) {
-      const { code, message } = error as NodeJS.ErrnoException;
-      const state = code === "ENOSPC" ? SqlState.diskFull : SqlState.ioError;
-      throw new SqlError(state, `could not write to a temporary file in "${this.#directory}": ${message}`);
-    }
-    this.#entries.push({ start: this.rowCount, bytes: bytes.length, content: this.#fileBytes });
-    this.#fileBytes += bytes.length;
+  #write(start: number, batch: Batch): void {
+    const packed = bytesOfBatch(batch);
+    const entry = { start, bytes: packed.length, content: this.#file.append(packed) };
+    this.#entries.push(entry);
+    if (this.#maxMemoryBytes > 0) this.#lastRead = { entry, batch };
+  }
+
+  #writeGathered(): void {
+    if (this.#gatheredFrom === undefined) return;
+    const entries = this.#entries.splice(this.#find(this.#gatheredFrom));
+    const batches = entries.map((entry) => this.#load(entry));
+    const builder = new BatchBuilder(batches[0].columns.length);
+    for (const batch of batches) builder.add(batch);
+    this.#release(entries);
+    this.#gatheredFrom = undefined;
+    this.#gatheredBytes = 0;
+    this.#write(entries[0].start, builder.finish());
+  }
+
+  #release(entries: readonly Entry[]): void {
+    for (const { content, bytes } of entries) if (typeof content !== "number") this.#memoryBytes -= bytes;
   }
 
   /** The index of the entry that holds `row`. */
@@ -88,11 +112,8 @@ export class Spool {
 
   #load(entry: Entry): Batch {
     if (typeof entry.content !== "number") return entry.content;
-    if (this.#lastRead?.entry !== entry) {
-      const bytes = Buffer.allocUnsafeSlow(entry.bytes);
-      readSync(this.#file!, bytes, 0, entry.bytes, entry.content);
-      this.#lastRead = { entry, batch: unpack<Batch>(bytes) };
-    }
+    if (this.#lastRead?.entry !== entry)
+      this.#lastRead = { entry, batch: batchFromBytes(this.#file.read(entry.content, entry.bytes)) };
     return this.#lastRead.batch;
   }
 
@@ -112,9 +133,7 @@ export class Spool {
 
   /** May keep some of the rows before `row`. */
   forgetBefore(row: number): void {
-    for (const { content, bytes } of this.#entries.splice(0, this.#find(row))) {
-      if (typeof content !== "number") this.#memoryBytes -= bytes;
-    }
+    this.#release(this.#entries.splice(0, this.#find(row)));
   }
 
   *batches(): Stream {
@@ -125,8 +144,8 @@ export class Spool {
   }
 
   close(): void {
-    if (this.#file !== undefined) closeSync(this.#file);
-    this.#file = this.#lastRead = undefined;
+    this.#file.close();
+    this.#lastRead = this.#gatheredFrom = undefined;
     this.#entries = [];
     this.#memoryBytes = 0;
   }

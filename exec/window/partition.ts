@@ -1,22 +1,23 @@
-// One partition of a window's sorted input, and the frame of its current row. Positions count within the partition.
+// Walks a window's sorted rows: the current row, its partition and its frame. Positions count within the partition.
 import type { Frame, FrameBound } from "../../planner/plan/plan.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { WindowRow } from "../../sql/core/function.js";
 import type { Value } from "../../sql/core/value.js";
 import type { Comparator } from "../sort/comparator.js";
 import { partitionPoint } from "../sort/external-sort.js";
+import type { Sequence, SortedRows } from "./sorted-rows.js";
 
 /** One call's inputs for all rows of the window, in sorted order. */
 export interface CallInputs {
-  readonly args: readonly (readonly Value[])[];
-  readonly filter?: readonly Value[];
-  readonly start?: readonly Value[];
-  readonly end?: readonly Value[];
+  readonly args: readonly Sequence<Value>[];
+  readonly filter?: Sequence<Value>;
+  readonly start?: Sequence<Value>;
+  readonly end?: Sequence<Value>;
 }
 
 /** The ORDER BY key, which a RANGE frame with an offset searches. */
 export interface RangeKey {
-  readonly values: readonly Value[];
+  readonly values: Sequence<Value>;
   readonly compare: Comparator<Value>;
 }
 
@@ -27,33 +28,48 @@ export class Partition implements WindowRow {
   peerEnd = 0;
   frameStart = 0;
   frameEnd = 0;
-  readonly partitionSize: number;
+  partitionSize = 0;
+  /** The partition's first row among all. */
+  offset = 0;
+  #number = -1;
+  /** The partition's first group of peers among all, and how many it has. */
+  #firstGroup = 0;
+  #groupCount = 0;
 
   constructor(
-    /** The partition's first row among the window's. */
-    readonly offset: number,
-    /** Where each group of peers starts, and then the partition's size. */
-    readonly peerStarts: readonly number[],
+    readonly rows: SortedRows,
     readonly frame: Frame,
     readonly inputs: CallInputs,
     readonly rangeKey: RangeKey | undefined,
-  ) {
-    this.partitionSize = peerStarts.at(-1)!;
-  }
+  ) {}
 
-  advance(): boolean {
-    if (++this.position === this.partitionSize) return false;
+  /** There must be a next row. */
+  advance(): void {
+    if (++this.position === this.partitionSize) this.#enterNextPartition();
     if (this.position === this.peerEnd) {
       this.peerStart = this.peerEnd;
-      this.peerEnd = this.peerStarts[++this.peerGroup + 1];
+      this.peerEnd = this.#groupStart(++this.peerGroup + 1);
     }
     this.frameStart = this.#edge(this.frame.start, this.inputs.start, 0);
     this.frameEnd = Math.max(this.frameStart, this.#edge(this.frame.end, this.inputs.end, 1));
-    return true;
+  }
+
+  #enterNextPartition(): void {
+    const { partitionStarts } = this.rows;
+    this.offset += this.partitionSize;
+    this.#firstGroup = partitionStarts[++this.#number];
+    this.#groupCount = partitionStarts[this.#number + 1] - this.#firstGroup;
+    this.partitionSize = this.#groupStart(this.#groupCount);
+    this.position = this.peerEnd = this.frameStart = this.frameEnd = 0;
+    this.peerGroup = -1;
+  }
+
+  #groupStart(group: number): number {
+    return this.rows.peerStarts.at(this.#firstGroup + group)! - this.offset;
   }
 
   argument(index: number, position: number): Value {
-    return this.inputs.args[index][this.offset + position];
+    return this.inputs.args[index].at(this.offset + position)!;
   }
 
   isExcluded(position: number): boolean {
@@ -78,27 +94,33 @@ export class Partition implements WindowRow {
   }
 
   /** `past` is 0 for the frame's start, and 1 for its end, which is just past its last row. */
-  #edge(bound: FrameBound, values: readonly Value[] | undefined, past: 0 | 1): number {
+  #edge(bound: FrameBound, values: Sequence<Value> | undefined, past: 0 | 1): number {
     if (bound.kind === "unbounded") return past ? this.partitionSize : 0;
     const { unit } = this.frame;
-    const value = values ? values[this.offset + this.position] : 0;
+    const value = values ? values.at(this.offset + this.position)! : 0;
     if (unit === "range") {
-      const isAtPeers = !values || this.rangeKey!.values[this.offset + this.position] === null;
-      if (isAtPeers) return this.peerStarts[this.peerGroup + past];
+      const isAtPeers = !values || this.rangeKey!.values.at(this.offset + this.position) === null;
+      if (isAtPeers) return past ? this.peerEnd : this.peerStart;
       return this.#search(checkNotNull(value, past), past);
     }
     const distance = checkOffset(value, past) * (bound.kind === "preceding" ? -1 : 1);
     if (unit === "rows") return clamp(this.position + distance + past, this.partitionSize);
-    return this.peerStarts[clamp(this.peerGroup + distance + past, this.peerStarts.length - 1)];
+    return this.#groupStart(clamp(this.peerGroup + distance + past, this.#groupCount));
   }
 
-  /** The first row that sorts at or after `value`, or with `past` strictly after it. */
+  /** The first row that sorts at or after `value`, or with `past` strictly after it. It is mostly just beyond the last row's. */
   #search(value: Value, past: 0 | 1): number {
     const { values, compare } = this.rangeKey!;
-    return partitionPoint(this.partitionSize, (position) => {
-      const order = compare(values[this.offset + position], value);
-      return order < 0 || (past === 1 && order === 0);
-    });
+    const isBefore = (position: number): boolean =>
+      Math.sign(compare(values.at(this.offset + position)!, value)) < past;
+    let low = past ? this.frameEnd : this.frameStart;
+    if (low > 0 && !isBefore(low - 1)) low = 0;
+    let span = 1;
+    while (low + span <= this.partitionSize && isBefore(low + span - 1)) {
+      low += span;
+      span *= 2;
+    }
+    return low + partitionPoint(Math.min(span - 1, this.partitionSize - low), (step) => isBefore(low + step));
   }
 }
 

@@ -1,30 +1,27 @@
-// Window functions: holds and sorts the input, then computes each call a partition at a time.
+// Window functions: sorts the input, and then computes each call for a batch of rows at a time.
 import { columnRef, type Expr } from "../../planner/plan/expr.js";
 import type { Window, WindowCall } from "../../planner/plan/plan.js";
 import { outputColumns } from "../../planner/plan/walk.js";
 import type { Value } from "../../sql/core/value.js";
-import { batchOf, rowAt, sliceBatch, type Batch, type Stream } from "../../sql/data/batch.js";
-import { BatchBuilder } from "../../sql/data/builder.js";
-import { gatherValues, indexesOf } from "../../sql/data/compact.js";
-import { valueVector } from "../../sql/data/vector.js";
+import { batchOf, type Stream } from "../../sql/data/batch.js";
+import { valueVector, type Vector } from "../../sql/data/vector.js";
 import { pause, Wait, type Task } from "../../sql/tasks/task.js";
 import { callSite } from "../codegen/expression.js";
 import type { Compiler } from "../compiler.js";
-import { HeldMemory } from "../heap.js";
 import type { Operator, Run } from "../run.js";
-import { rowComparator, valueComparator, type OrderedColumn } from "../sort/comparator.js";
-import { partitionPoint, sortedRows } from "../sort/external-sort.js";
-import { inBatches, orderedColumns } from "../sort/sort.js";
+import { valueComparator } from "../sort/comparator.js";
+import { sortedRows } from "../sort/external-sort.js";
+import { orderedColumns } from "../sort/sort.js";
+import { workspaceOf } from "../spill/workspace.js";
 import { FrameAggregate } from "./frame-aggregate.js";
-import { Partition, type CallInputs, type RangeKey } from "./partition.js";
+import { PartitionCutter } from "./partition-cutter.js";
+import { Partition, type CallInputs } from "./partition.js";
+import type { SortedRows } from "./sorted-rows.js";
 
-/** The values of one held column, in sorted order. */
-type ValuesOf = (position: number) => Value[];
+const ROWS_PER_STEP = 256;
 
-interface PartitionBounds {
-  readonly offset: number;
-  readonly peerStarts: number[];
-}
+/** Adds the results of the next rows to a list, until it has `count` or a step's work is done. */
+type Computation = (results: Value[], count: number) => void;
 
 export function windowOperator(compiler: Compiler, plan: Window): Operator {
   const columns = outputColumns(plan.input);
@@ -34,134 +31,85 @@ export function windowOperator(compiler: Compiler, plan: Window): Operator {
   );
   const orderKeys = orderedColumns(plan.orderBy, columns);
   const held: Expr[] = columns.map(columnRef);
-  const inputsOfCalls = plan.calls.map((call) => holdInputs(call, (expr) => held.push(expr) - 1));
+  function hold(expr: Expr): number {
+    const position = columns.findIndex(({ id }) => expr.kind === "Column" && expr.id === id);
+    return position >= 0 ? position : held.push(expr) - 1;
+  }
+  const inputsOfCalls = plan.calls.map((call) => holdInputs(call, hold));
   const input = compiler.operator(plan.input, held);
 
-  /** `rows` are whole partitions, sorted. */
-  function* computeAll(run: Run, rows: Batch): Stream {
-    const order = indexesOf(rows);
-    const gathered: Value[][] = [];
-    const valuesOf: ValuesOf = (position) =>
-      (gathered[position] ??= gatherValues(rows.columns[position], order));
-    const partitions = findPartitions(
-      rows.count,
-      changeDetector(partitionKeys, valuesOf),
-      changeDetector(orderKeys, valuesOf),
-    );
-    const rangeKey =
-      orderKeys.length === 1
-        ? { values: valuesOf(orderKeys[0].position), compare: valueComparator(orderKeys[0]) }
-        : undefined;
+  function partitionFor(rows: SortedRows, index: number): Partition {
+    const { frame } = plan.calls[index];
+    const inputs = inputsOfCalls[index](rows);
+    const searches = frame.unit === "range" && (inputs.start ?? inputs.end) && orderKeys.length === 1;
+    const rangeKey = searches
+      ? { values: rows.column(orderKeys[0].position), compare: valueComparator(orderKeys[0]) }
+      : undefined;
+    return new Partition(rows, frame, inputs, rangeKey);
+  }
 
-    const vectors = rows.columns.slice(0, columns.length);
-    for (const [index, call] of plan.calls.entries()) {
-      const results = yield* compute(run, call, partitions, inputsOfCalls[index](valuesOf), rangeKey);
-      const unsorted = new Array<Value>(rows.count).fill(null);
-      for (let row = 0; row < rows.count; row++) unsorted[order[row]] = results[row];
-      vectors.push(valueVector(unsorted));
+  function* computeAll(run: Run, rows: SortedRows): Stream {
+    const computations = plan.calls.map((call, index) => computationOf(run, call, partitionFor(rows, index)));
+    for (let start = 0; start < rows.count;) {
+      const { count, columns: given } = rows.batchAt(start, columns.length);
+      const vectors = [...given];
+      for (const compute of computations) vectors.push(yield* resultsOf(run, compute, count));
+      yield batchOf(vectors, count);
+      start += count;
     }
-    yield* inBatches(run, { ...batchOf(vectors, rows.count), selection: order });
   }
 
   return function* (run): Stream {
-    const chunks = sortedRows(run, input(run), held.length, [...partitionKeys, ...orderKeys]);
-    for (const item of wholePartitions(chunks, held.length, partitionKeys)) {
-      if (item instanceof Wait) yield item;
-      else yield* computeAll(run, item);
+    const cutter = new PartitionCutter(workspaceOf(run), held.length, { partitionKeys, orderKeys });
+    try {
+      for (const item of sortedRows(run, input(run), held.length, [...partitionKeys, ...orderKeys])) {
+        if (item instanceof Wait) yield item;
+        else for (const rows of cutter.add(item)) yield* computeAll(run, rows);
+      }
+      for (const rows of cutter.add(undefined)) yield* computeAll(run, rows);
+    } finally {
+      cutter.close();
     }
   };
-}
-
-/** Recuts sorted chunks between partitions. Each batch that it gives has all the rows of its vectors. */
-function* wholePartitions(chunks: Stream, width: number, keys: readonly OrderedColumn[]): Stream {
-  const compare = rowComparator(keys);
-  let builder = new BatchBuilder(width);
-  let memory = new HeldMemory();
-  /** Held back until it is known whether more follow, so that a lone chunk need not be copied. */
-  let previous: Batch | undefined;
-  for (const item of chunks) {
-    if (item instanceof Wait) {
-      yield item;
-      continue;
-    }
-    const chunk = previous;
-    previous = item;
-    if (!chunk) continue;
-    const next = rowAt(item, 0);
-    const ended = partitionPoint(chunk.count, (row) => compare(rowAt(chunk, row), next) < 0);
-    if (ended > 0) {
-      builder.add(sliceBatch(chunk, 0, ended));
-      yield builder.finish();
-      builder = new BatchBuilder(width);
-      memory = new HeldMemory();
-    }
-    memory.add(builder.add(sliceBatch(chunk, ended, chunk.count - ended)));
-  }
-  if (!previous) return;
-  if (builder.count > 0) builder.add(previous);
-  yield builder.count > 0 ? builder.finish() : previous;
 }
 
 /** Has the call's expressions evaluated with the input; `hold` gives each one's column. */
 function holdInputs(
   { args, filter, frame }: WindowCall,
   hold: (expr: Expr) => number,
-): (valuesOf: ValuesOf) => CallInputs {
+): (rows: SortedRows) => CallInputs {
   const argPositions = args.map((arg) => hold(arg));
   const bounds = [frame.start, frame.end].map((bound) => ("value" in bound ? bound.value : undefined));
   const optionalPositions = [filter, ...bounds].map((expr) => expr && hold(expr));
-  return (valuesOf) => {
+  return (rows) => {
     const [passes, start, end] = optionalPositions.map((position) =>
-      position === undefined ? undefined : valuesOf(position),
+      position === undefined ? undefined : rows.column(position),
     );
-    return { args: argPositions.map(valuesOf), filter: passes, start, end };
+    return { args: argPositions.map((position) => rows.column(position)), filter: passes, start, end };
   };
 }
 
-/** Tells whether a row differs on `keys` from the one before it. */
-function changeDetector(keys: readonly OrderedColumn[], valuesOf: ValuesOf): (row: number) => boolean {
-  const columns = keys.map((key) => ({ values: valuesOf(key.position), compare: valueComparator(key) }));
-  return (row) => columns.some(({ values, compare }) => compare(values[row - 1], values[row]) !== 0);
-}
-
-function findPartitions(
-  count: number,
-  startsPartition: (row: number) => boolean,
-  startsPeers: (row: number) => boolean,
-): PartitionBounds[] {
-  const partitions: PartitionBounds[] = [];
-  let current: PartitionBounds = { offset: 0, peerStarts: [0] };
-  for (let row = 1; row <= count; row++) {
-    const endsPartition = row === count || startsPartition(row);
-    if (endsPartition || startsPeers(row)) current.peerStarts.push(row - current.offset);
-    if (!endsPartition) continue;
-    partitions.push(current);
-    current = { offset: row, peerStarts: [0] };
-  }
-  return partitions;
-}
-
-function* compute(
-  run: Run,
-  call: WindowCall,
-  partitions: readonly PartitionBounds[],
-  inputs: CallInputs,
-  rangeKey?: RangeKey,
-): Task<Value[]> {
-  const { fn } = call;
-  const site = callSite(call.args, call.column.type);
-  const ranking = fn.kind === "window" ? fn.bind(site) : undefined;
-  const accumulator = fn.kind === "aggregate" ? fn.bind(site) : undefined;
+function* resultsOf(run: Run, compute: Computation, count: number): Task<Vector> {
   const results: Value[] = [];
-  for (const { offset, peerStarts } of partitions) {
-    const partition = new Partition(offset, peerStarts, call.frame, inputs, rangeKey);
-    const aggregate =
-      fn.kind === "aggregate" ? new FrameAggregate(fn, accumulator!, run.environment, partition) : undefined;
-    while (partition.advance()) {
-      results.push(aggregate ? aggregate.current() : ranking!.run(partition));
-      if (run.shouldPause(aggregate?.work ?? 0)) yield* pause();
-      if (aggregate) aggregate.work = 0;
-    }
+  while (results.length < count) {
+    const before = results.length;
+    compute(results, Math.min(count, before + ROWS_PER_STEP));
+    if (run.shouldPause(results.length === count ? count - before : ROWS_PER_STEP)) yield* pause();
   }
-  return results;
+  return valueVector(results);
+}
+
+function computationOf(run: Run, { fn, args, column }: WindowCall, partition: Partition): Computation {
+  const site = callSite(args, column.type);
+  if (fn.kind === "aggregate") {
+    const aggregate = new FrameAggregate(fn, site, run.environment, partition);
+    return (results, count) => aggregate.compute(results, count);
+  }
+  const ranking = fn.bind(site);
+  return (results, count) => {
+    while (results.length < count) {
+      partition.advance();
+      results.push(ranking.run(partition));
+    }
+  };
 }

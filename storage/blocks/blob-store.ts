@@ -1,7 +1,8 @@
 // Blobs are the immutable values of a store: blocks, large values and deltas. They are written under ascending ids, as
 //
-//     b/<id>   the bytes
-//     d/<id>   a small record, so that opening can list them without reading them: 0 and the size, or 1 and a descriptor
+//     b/<id>       the bytes, or a block's head
+//     b/<id>/<n>   a block's part
+//     d/<id>       a small record, so that opening can list them without reading them: 0 and the size, or 1 and a descriptor
 //
 // Invariant: a blob is deleted only by a checkpoint at which nothing refers to it. One that a crash orphans goes the same way.
 import { sliceIsOver } from "../../sql/tasks/scheduler.js";
@@ -25,13 +26,18 @@ const RECORDS = "d/";
 const RecordKind = { plain: 0, block: 1 } as const;
 /** What a loaded block's objects take, however small it is. */
 const BLOCK_OVERHEAD_BYTES = 2048;
-const DELETIONS_PER_BATCH = 512;
+const DELETIONS_PER_BATCH = 128;
+/** A column that takes more of a full block is stored apart. */
+const MAX_HEAD_COLUMN_SHARE = 1 / 256;
 
 /** Current blocks are cached as they are written, since they replace blocks in use. */
 export type BlockPurpose = "current" | "inactive" | "run";
 
 /** A block's handle, or another blob's size. */
 type Blob = BlockHandle | number;
+
+const partKey = (id: number, number: number): string =>
+  `${BYTES}${numberKey(id)}/${number.toString(16).padStart(3, "0")}`;
 
 const sizeOf = (blob: Blob): number => (typeof blob === "number" ? blob : blob.descriptor.bytes);
 
@@ -78,16 +84,20 @@ export class BlobStore {
   /** `owner` names the index, for messages. */
   load(handle: BlockHandle, owner: string | number): Block {
     if (handle.block) {
-      handle.wasUsed = true;
+      handle.lastUse = this.cache.now;
       return handle.block;
     }
     this.counters.blocksLoaded++;
-    const index = typeof owner === "string" ? `"${owner}"` : `index ${owner}`;
-    return this.#cacheBlock(handle, this.read(handle.id, `block ${handle.id} of ${index}`));
+    const description = `block ${handle.id} of ${typeof owner === "string" ? `"${owner}"` : `index ${owner}`}`;
+    return this.#cacheBlock(handle, this.read(handle.id, description), description);
   }
 
   read(id: number, description: string): Buffer {
-    const bytes = this.disk.get(BYTES + numberKey(id), () => description);
+    return this.#readKey(BYTES + numberKey(id), description);
+  }
+
+  #readKey(key: string, description: string): Buffer {
+    const bytes = this.disk.get(key, () => description);
     if (!bytes) throw this.disk.damaged(`${description} is missing`);
     return bytes;
   }
@@ -102,14 +112,19 @@ export class BlobStore {
 
   writeBlock(spans: readonly Span[], purpose: BlockPurpose): BlockHandle {
     this.#scratch.clear();
+    const id = this.nextId++;
+    const parts: Buffer[] = [];
     const descriptor = encodeBlock(this.#scratch, spans, {
       largeValueBytes: this.limits.largeValueBytes,
+      partBytes: this.limits.blockBytes * MAX_HEAD_COLUMN_SHARE,
       withSummaries: purpose !== "inactive",
       storeLargeValue: (value, column) => this.#writeLargeValue(value, column),
+      storePart: (bytes) => parts.push(Buffer.from(bytes)),
     });
-    const handle = new BlockHandle(this.nextId++, descriptor);
-    const bytes = this.#add(handle.id, handle, this.#scratch.written);
-    if (purpose === "current") this.#cacheBlock(handle, bytes);
+    const handle = new BlockHandle(id, descriptor);
+    const head = this.#add(id, handle, this.#scratch.written);
+    parts.forEach((part, number) => this.disk.put(partKey(id, number), part));
+    if (purpose === "current") this.#cacheWritten(handle, head.subarray(0, this.#scratch.length), parts);
     return handle;
   }
 
@@ -158,7 +173,11 @@ export class BlobStore {
     const blob = this.#blobs.get(id)!;
     this.#blobs.delete(id);
     this.totalBytes -= sizeOf(blob);
-    if (blob instanceof BlockHandle) this.cache.evict(blob);
+    if (blob instanceof BlockHandle) {
+      this.cache.evict(blob);
+      for (let number = 0; number < blob.descriptor.partCount; number++)
+        this.disk.delete(partKey(id, number));
+    }
     this.disk.delete(BYTES + numberKey(id));
     this.disk.delete(RECORDS + numberKey(id));
   }
@@ -178,8 +197,8 @@ export class BlobStore {
     });
     this.disk.put(RECORDS + numberKey(id), record);
     this.#blobs.set(id, blob);
-    this.totalBytes += bytes.length;
-    this.writtenBytes += bytes.length;
+    this.totalBytes += sizeOf(blob);
+    this.writtenBytes += sizeOf(blob);
     return this.disk.put(BYTES + numberKey(id), bytes);
   }
 
@@ -191,13 +210,20 @@ export class BlobStore {
     }
   }
 
-  #cacheBlock(handle: BlockHandle, bytes: Buffer): Block {
+  #cacheWritten(handle: BlockHandle, head: Buffer, parts: Buffer[]): void {
+    const block = this.#cacheBlock(handle, head, `block ${handle.id}`, parts);
+    for (const column of block.format.columns) block.cells(column);
+    parts.length = 0;
+  }
+
+  #cacheBlock(handle: BlockHandle, head: Buffer, description: string, parts?: readonly Buffer[]): Block {
     const host: BlockHost = {
-      charge: (more) => this.cache.charge(handle, more),
-      decode: (read) => this.#decode(`block ${handle.id}`, read),
+      cache: this.cache,
+      readPart: (number) => parts?.[number] ?? this.#readKey(partKey(handle.id, number), description),
+      decode: (read) => this.#decode(description, read),
     };
-    const block = host.decode(() => new Block(bytes, handle.descriptor, host));
-    this.cache.add(handle, block, bytes.length + BLOCK_OVERHEAD_BYTES);
-    return block;
+    const block = host.decode(() => new Block(handle, head, host));
+    this.cache.add(handle, head.length + BLOCK_OVERHEAD_BYTES);
+    return (handle.block = block);
   }
 }

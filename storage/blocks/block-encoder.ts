@@ -12,12 +12,45 @@ export interface EncodingOptions {
   readonly largeValueBytes: number;
   /** The inactive area needs none. */
   readonly withSummaries: boolean;
+  /** A longer column is stored apart. */
+  readonly partBytes: number;
   storeLargeValue(value: string, column: Column): LargeValue;
+  /** Must copy the bytes. */
+  storePart(bytes: Buffer): void;
+}
+
+/** Puts each column in the head or apart. */
+class ColumnPlacer {
+  readonly places: number[] = [];
+  partCount = 0;
+  partBytes = 0;
+
+  constructor(
+    readonly head: ByteWriter,
+    readonly options: EncodingOptions,
+  ) {}
+
+  /** Every column starts aligned, so that it can be moved. */
+  place<Result>(write: (writer: ByteWriter) => Result): Result {
+    const { head, options } = this;
+    while (head.length % 8 !== 0) head.byte(0);
+    const start = head.length;
+    const result = write(head);
+    if (head.length - start <= options.partBytes) this.places.push(2 * start);
+    else {
+      this.places.push(2 * this.partCount++ + 1);
+      options.storePart(head.buffer.subarray(start, head.length));
+      this.partBytes += head.length - start;
+      head.length = start;
+    }
+    return result;
+  }
 }
 
 class LargeValueList implements LargeValueSink {
   readonly largeValueBytes: number;
   readonly ids: number[] = [];
+  readonly columnIds = new Set<number>();
   bytes = 0;
   readonly #options: EncodingOptions;
 
@@ -29,6 +62,7 @@ class LargeValueList implements LargeValueSink {
   keep(cell: string | LargeValue, column: Column): LargeValue {
     const large = cell instanceof LargeValue ? cell : this.#options.storeLargeValue(cell, column);
     this.ids.push(large.id);
+    this.columnIds.add(column.id);
     this.bytes += large.length;
     return large;
   }
@@ -88,7 +122,7 @@ function writeKeys(writer: ByteWriter, spans: readonly Span[], count: number): v
   writeText(writer, keys.written, offsets, null, "latin1");
 }
 
-/** Fills an empty writer. */
+/** Fills an empty writer with the head. */
 export function encodeBlock(
   writer: ByteWriter,
   spans: readonly Span[],
@@ -102,37 +136,32 @@ export function encodeBlock(
     first.part.source.format,
   );
   const largeValues = new LargeValueList(options);
-  const offsets: number[] = [];
+  const placer = new ColumnPlacer(writer, options);
 
   const encoders = format.columns.map((column) => new ColumnEncoder(column, spans, count, largeValues));
-  for (const encoder of encoders) {
-    offsets.push(writer.length);
-    encoder.write(writer);
-  }
-  offsets.push(writer.length);
-  const stampBounds = writeStamps(writer, spans, count);
-  offsets.push(writer.length);
-  const operationCounts = writeOperations(writer, spans, count);
+  for (const encoder of encoders) placer.place((into) => encoder.write(into));
+  const stampBounds = placer.place((into) => writeStamps(into, spans, count));
+  const operationCounts = placer.place((into) => writeOperations(into, spans, count));
   const keyEncoders = format.integerKey.map(({ column }) => encoders[format.positionOf(column.id)!]);
-  if (keyEncoders.length === 0 || !keyEncoders.every((encoder) => encoder.isPlainNumbers)) {
-    offsets.push(writer.length);
-    writeKeys(writer, spans, count);
-  }
+  if (keyEncoders.length === 0 || !keyEncoders.every((encoder) => encoder.isPlainNumbers))
+    placer.place((into) => writeKeys(into, spans, count));
 
   const footerOffset = writer.length;
   writer.text(format.encoded, "latin1");
-  writer.list(offsets, (offset) => writer.varint(offset));
+  writer.list(placer.places, (place) => writer.varint(place));
   writer.uint32(footerOffset);
   return makeDescriptor({
     firstKey: first.part.source.keyAt(first.from),
     lastKey: last.part.source.keyAt(last.to - 1),
     count,
     ...operationCounts,
-    bytes: writer.length,
+    bytes: writer.length + placer.partBytes,
+    partCount: placer.partCount,
     largeBytes: largeValues.bytes,
     repeats: spans.some((span) => span.superseded),
     ...stampBounds,
     largeValueIds: largeValues.ids,
+    largeColumnIds: [...largeValues.columnIds],
     columns: options.withSummaries ? encoders.map((encoder) => encoder.summary) : [],
   });
 }

@@ -1,129 +1,224 @@
-// A block holds some versions of one index in key order, column by column (PAX). It never changes.
+// A block holds some versions of one index in key order, column by column (PAX). It never changes. Its large columns are
+// stored apart, as its parts, and are read when they are first wanted. The rest is its head:
 //
 //     +----------+-----+----------+--------+------------+--------+--------+------------------+
 //     | column 0 | ... | column n | stamps | operations | keys?  | footer | footer's offset  |
 //     +----------+-----+----------+--------+------------+--------+--------+------------------+
 //                                                                           uint32
-//     footer: the row format, then a list of the offsets of all the columns before it
+//     footer: the row format, then a list with a varint for each column: twice its offset, or twice its part's number plus 1
 //
 // Stamps and operations are columns of numbers. Keys are a text column, left out if the format has an integer key and
 // those columns are all numbers with no NULL. `column-codec.ts` has the bytes of a column; the row count is in the descriptor.
+//
+// Invariant: a block may be deleted during any pause. Whoever uses one across a pause calls `loadWhole` before it.
 import type { SqlType } from "../../sql/core/type.js";
 import type { Key } from "../../sql/data/key.js";
 import { textAt, type NumberVector, type TextVector, type Vector } from "../../sql/data/vector.js";
 import { ByteReader } from "../format/bytes.js";
-import { formatFrom, type Column } from "../format/row-format.js";
+import { formatFrom, slotOf, type Column } from "../format/row-format.js";
 import { Source, type Operation } from "../versions/source.js";
-import { columnHasLargeValues, constantVector, readColumn } from "./column-codec.js";
+import { CacheEntry, type BlockCache, type BlockHandle } from "./block-cache.js";
+import { constantVector, heldBytes, readColumn } from "./column-codec.js";
 import type { Descriptor } from "./descriptor.js";
 import { IntegerKeys } from "./integer-keys.js";
 
-/** Roughly what a decoded string or object costs on the heap, beyond its bytes. */
-const HEAP_BYTES_PER_VALUE = 48;
+/** What a loaded column's objects take, however small it is. */
+const COLUMN_OVERHEAD_BYTES = 384;
+
+/** So that its arrays can be used where they lie. */
+const aligned = (bytes: Buffer): Buffer =>
+  bytes.byteOffset % 8 === 0 ? bytes : Buffer.from(new Uint8Array(bytes).buffer);
+
+/** A column that is stored apart. It stays when its vector goes, to tell the cache when it was last wanted. */
+class PartEntry extends CacheEntry {
+  constructor(
+    readonly block: Block,
+    readonly columnId: number,
+  ) {
+    super();
+  }
+
+  drop(): void {
+    this.block.forgetColumn(this.columnId);
+  }
+}
 
 export interface BlockHost {
-  /** Is told of the memory that decoding adds. */
-  charge(bytes: number): void;
+  readonly cache: BlockCache;
+  readPart(number: number): Buffer;
   /** Reports a failure of `read` as damage to this block. */
   decode<Result>(read: () => Result): Result;
 }
 
 export class Block extends Source {
-  readonly #bytes: Buffer;
-  readonly #offsets: readonly number[];
-  readonly #stamps: NumberVector;
-  readonly #operations: NumberVector;
-  readonly #storedKeys: TextVector | undefined;
-  readonly #integerKeys: IntegerKeys | undefined;
+  readonly descriptor: Descriptor;
+  readonly #handle: BlockHandle;
+  readonly #cache: BlockCache;
+  readonly #head: Buffer;
+  readonly #places: readonly number[];
   readonly #host: BlockHost;
+  /** By the column's slot. */
+  readonly #entries: (PartEntry | undefined)[] = [];
+  #isWhole = false;
+  #stamps: NumberVector | undefined = undefined;
+  #operations: NumberVector | undefined = undefined;
+  #storedKeys: TextVector | undefined = undefined;
+  #integerKeys: IntegerKeys | undefined = undefined;
 
-  constructor(
-    bytes: Buffer,
-    readonly descriptor: Descriptor,
-    host: BlockHost,
-  ) {
-    const footer = new ByteReader(bytes, bytes.readUInt32LE(descriptor.bytes - 4));
-    super(formatFrom(footer.text("latin1")), descriptor);
-    this.#bytes = bytes.byteOffset % 8 === 0 ? bytes : Buffer.from(new Uint8Array(bytes).buffer);
-    this.#offsets = footer.list(() => footer.varint());
+  constructor(handle: BlockHandle, head: Buffer, host: BlockHost) {
+    const footer = new ByteReader(head, head.readUInt32LE(head.length - 4));
+    super(formatFrom(footer.text("latin1")), handle.descriptor);
+    this.descriptor = handle.descriptor;
+    this.#handle = handle;
+    this.#cache = host.cache;
+    this.#head = aligned(head);
+    this.#places = footer.list(() => footer.varint());
     this.#host = host;
-    const { columns, integerKey } = this.format;
-    this.#stamps = this.#read(columns.length) as NumberVector;
-    this.#operations = this.#read(columns.length + 1) as NumberVector;
-    if (this.#offsets.length > columns.length + 2)
-      this.#storedKeys = this.#read(columns.length + 2) as TextVector;
-    else {
-      this.#integerKeys = new IntegerKeys(
-        integerKey.map(({ column }) => this.cells(column) as NumberVector),
-        integerKey.map(({ descending }) => descending),
-      );
-    }
   }
 
   keyAt(row: number): Key {
-    return this.#integerKeys ? this.#integerKeys.keyAt(row) : textAt(this.#storedKeys!, row);
+    const integers = this.#integers();
+    return integers ? integers.keyAt(row) : textAt(this.#storedKeys!, row);
   }
 
   stampAt(row: number): number {
-    return this.#stamps.base + this.#stamps.data[row];
+    const stamps = (this.#stamps ??= this.#readWithHead(this.format.columns.length) as NumberVector);
+    return stamps.base + stamps.data[row];
   }
 
   operationAt(row: number): Operation {
-    return (this.#operations.base + this.#operations.data[row]) as Operation;
+    const operations = (this.#operations ??= this.#readWithHead(
+      this.format.columns.length + 1,
+    ) as NumberVector);
+    return (operations.base + operations.data[row]) as Operation;
   }
 
   override seek(key: Key, from: number, to: number): number {
-    if (!this.#integerKeys) return seekStoredKey(this.#storedKeys!, key, from, to);
-    const row = this.#integerKeys.seek(key, from, to);
+    const integers = this.#integers();
+    if (!integers) return seekStoredKey(this.#storedKeys!, key, from, to);
+    const row = integers.seek(key, from, to);
     return row < 0 ? super.seek(key, from, to) : row;
   }
 
   override hasSameKey(row: number, other: Source, otherRow: number): boolean {
-    const others = other instanceof Block ? other.#integerKeys : undefined;
-    if (this.#integerKeys && others) return this.#integerKeys.isSame(row, others, otherRow);
+    const integers = this.#integers();
+    const others = other instanceof Block ? other.#integers() : undefined;
+    if (integers && others) return integers.isSame(row, others, otherRow);
     return super.hasSameKey(row, other, otherRow);
   }
 
   /** The first row with exactly this key, or -1. */
   find(key: Key): number {
     const { count } = this.traits;
-    const row = this.#integerKeys?.seek(key, 0, count) ?? -1;
+    const row = this.#integers()?.seek(key, 0, count) ?? -1;
     if (row >= 0) return row < count && this.#integerKeys!.wasSought(row) ? row : -1;
     const first = this.seek(key, 0, count);
     return first < count && this.keyAt(first) === key ? first : -1;
   }
 
+  override cells(column: Column): Vector {
+    const vector = super.cells(column);
+    this.#noteUse(column);
+    return vector;
+  }
+
+  override values(column: Column, type: SqlType): Vector {
+    const vector = super.values(column, type);
+    if (column.representation === "object") this.#noteUse(column);
+    return vector;
+  }
+
   override hasLargeValues(column: Column): boolean {
-    if (this.descriptor.largeBytes === 0) return false;
-    const position = this.format.positionOf(column.id);
-    return position !== undefined && columnHasLargeValues(this.#bytes, this.#offsets[position]);
+    return this.descriptor.largeColumnIds.includes(column.id);
+  }
+
+  /** From here on it reads nothing more from the disk. */
+  override loadWhole(): void {
+    if (this.descriptor.partCount === 0 || this.#isWhole) return;
+    this.#isWhole = true;
+    for (const column of this.format.columns) this.#keepWithHead(column);
+    this.#integers();
+    this.stampAt(0);
+    this.operationAt(0);
+  }
+
+  /** Its readers keep what it has loaded. */
+  leaveCache(): void {
+    for (const entry of this.#entries) if (entry) this.#cache.forget(entry);
   }
 
   protected makeVector(column: Column): Vector {
     const position = this.format.positionOf(column.id);
     if (position === undefined) return constantVector(column.missing, this.traits.count);
-    const vector = this.#host.decode(() => this.#read(position));
-    this.#chargeFor(vector, position);
+    const slot = slotOf(column.id);
+    if (this.#places[position] % 2 === 0 || this.#handle.block !== this) return this.#readWithHead(position);
+    const entry = (this.#entries[slot] ??= new PartEntry(this, column.id));
+    const vector = this.#read(position);
+    this.#cache.forget(entry);
+    this.#handle.lastUse = this.#cache.now + 1;
+    this.#cache.offer(entry, heldBytes(vector) + COLUMN_OVERHEAD_BYTES);
+    // Making room may have cost the block its own place.
+    if (this.#handle.block !== this) this.#cache.forget(entry);
     return vector;
   }
 
   protected override decodeObjects(column: Column, type: SqlType): Vector {
     const vector = this.#host.decode(() => super.decodeObjects(column, type));
-    const position = this.format.positionOf(column.id);
-    if (position !== undefined) this.#chargeFor(vector, position);
+    // An object takes a few times its stored bytes.
+    const bytes = heldBytes(vector) + 2 * heldBytes(this.cells(column));
+    const entry = this.#entries[slotOf(column.id)];
+    if (entry?.queue) entry.queue.grow(entry, bytes);
+    else this.#chargeHead(bytes);
+    return vector;
+  }
+
+  #noteUse(column: Column): void {
+    const entry = this.#entries[slotOf(column.id)];
+    if (entry !== undefined) entry.lastUse = this.#cache.now;
+  }
+
+  /** Loads the keys, in whichever form they have. */
+  #integers(): IntegerKeys | undefined {
+    if (this.#integerKeys ?? this.#storedKeys) return this.#integerKeys;
+    const { columns, integerKey } = this.format;
+    if (this.#places.length > columns.length + 2)
+      this.#storedKeys = this.#readWithHead(columns.length + 2) as TextVector;
+    else {
+      this.#integerKeys = new IntegerKeys(
+        integerKey.map(({ column }) => this.#keepWithHead(column) as NumberVector),
+        integerKey.map(({ descending }) => descending),
+      );
+    }
+    return this.#integerKeys;
+  }
+
+  #keepWithHead(column: Column): Vector {
+    const vector = this.cells(column);
+    const entry = this.#entries[slotOf(column.id)];
+    if (entry?.queue) {
+      this.#cache.forget(entry);
+      this.#chargeHead(entry.bytes);
+    }
+    return vector;
+  }
+
+  #chargeHead(bytes: number): void {
+    if (this.#handle.block === this) this.#cache.charge(this.#handle, bytes);
+  }
+
+  #readWithHead(position: number): Vector {
+    const vector = this.#read(position);
+    this.#chargeHead(heldBytes(vector, this.#head.buffer));
     return vector;
   }
 
   #read(position: number): Vector {
-    return readColumn(new ByteReader(this.#bytes, this.#offsets[position]), this.traits.count);
-  }
-
-  #chargeFor(vector: Vector, position: number): void {
-    const storedBytes = this.#offsets[position + 1] - this.#offsets[position];
-    if (vector.kind === "values")
-      this.#host.charge(vector.values.length * HEAP_BYTES_PER_VALUE + storedBytes * 3);
-    else if (vector.kind === "dictionary")
-      this.#host.charge(vector.entries.length * HEAP_BYTES_PER_VALUE + storedBytes);
+    const place = this.#places[position];
+    const reader =
+      place % 2 === 0
+        ? new ByteReader(this.#head, place / 2)
+        : new ByteReader(aligned(this.#host.readPart((place - 1) / 2)));
+    return this.#host.decode(() => readColumn(reader, this.traits.count));
   }
 }
 

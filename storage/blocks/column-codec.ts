@@ -1,10 +1,10 @@
-// The bytes of one column of a block. Every encoding keeps random access, and all but `cells` are vectors as they lie.
-// Arrays start at a multiple of their element size from the start of the block. `n` is the block's row count.
+// The bytes of one column of a block. Its arrays are packed as `packing.ts` draws, and a plain one is used where it lies,
+// so it starts at a multiple of its element size. `n` is the block's row count.
 //
 //     numbers      0 | width 0, 1, 2, 4 or 8 | base (double) | nulls | n elements of that width
 //     dictionary   1 | entries (a list of cells) | n one-byte codes, unless there is one entry
 //     text         2 | 1 if each byte is a character | nulls | length (varint) | bytes | n + 1 uint32 offsets
-//     cells        3 | 1 if any is a large value | n cells
+//     cells        3 | n cells
 //
 //     nulls        0, or 1 and then a byte for each row
 //
@@ -12,9 +12,13 @@
 import { isAscii } from "node:buffer";
 import { valueVector, type NullFlags, type NumberVector, type Vector } from "../../sql/data/vector.js";
 import type { ByteReader, ByteWriter, TextEncoding } from "../format/bytes.js";
-import { LargeValue, readCell, writeCell, type Cell } from "../format/cell.js";
+import { readCell, writeCell, type Cell } from "../format/cell.js";
+import { readElements, TYPE_OF_WIDTH, widthOfSpread, writeElements, writeSmallNumbers } from "./packing.js";
 
 const Encoding = { numbers: 0, dictionary: 1, text: 2, cells: 3 } as const;
+
+/** Roughly what a decoded string or object costs on the heap, beyond its characters. */
+const HEAP_BYTES_PER_VALUE = 48;
 
 let sharedZeros = new Uint8Array(8192);
 
@@ -30,17 +34,15 @@ export function constantVector(cell: Cell, count: number): Vector {
 
 function writeNulls(writer: ByteWriter, nulls: NullFlags): void {
   writer.byte(nulls ? 1 : 0);
-  if (nulls) writer.array(nulls);
+  if (nulls) writeSmallNumbers(writer, nulls, 1);
 }
 
 const readNulls = (reader: ByteReader, count: number): NullFlags =>
-  reader.byte() === 1 ? reader.array(Uint8Array, count) : null;
+  reader.byte() === 1 ? readElements(reader, Uint8Array, count) : null;
 
 function widthFor(min: number, max: number): number {
   if (!Number.isSafeInteger(min) || !Number.isSafeInteger(max)) return 8;
-  const spread = max - min;
-  if (spread === 0) return 0;
-  return spread < 2 ** 8 ? 1 : spread < 2 ** 16 ? 2 : spread < 2 ** 31 ? 4 : 8;
+  return max === min ? 0 : widthOfSpread(max - min);
 }
 
 /** `bounds` are those of integers, and are left out for floats. `values` is overwritten. */
@@ -60,18 +62,15 @@ export function writeNumbers(
   if (width === 0) return;
   if (base !== 0) for (let row = 0; row < values.length; row++) values[row] -= base;
   if (nulls) for (let row = 0; row < values.length; row++) if (nulls[row] === 1) values[row] = 0;
-  if (width === 8) writer.array(values);
-  else
-    writer.array(
-      width === 1 ? new Uint8Array(values) : width === 2 ? new Uint16Array(values) : new Int32Array(values),
-    );
+  const greatest = bounds && bounds.max - base;
+  const isExact = bounds !== undefined && Math.max(greatest!, base - bounds.min) < 2 ** 52;
+  writeElements(writer, values, TYPE_OF_WIDTH[width], isExact ? greatest : undefined);
 }
 
-function readElements(reader: ByteReader, width: number, count: number): NumberVector["data"] {
-  if (width === 0) return zeros(count);
-  if (width === 1) return reader.array(Uint8Array, count);
-  if (width === 2) return reader.array(Uint16Array, count);
-  return width === 4 ? reader.array(Int32Array, count) : reader.array(Float64Array, count);
+function readNumbers(reader: ByteReader, width: number, count: number): NumberVector["data"] {
+  return width === 0
+    ? zeros(count)
+    : (readElements(reader, TYPE_OF_WIDTH[width], count) as NumberVector["data"]);
 }
 
 export function writeDictionary(
@@ -82,7 +81,7 @@ export function writeDictionary(
 ): void {
   writer.byte(Encoding.dictionary);
   writer.list(entries, (entry) => writeCell(writer, entry, encoding));
-  if (entries.length > 1) writer.array(codes);
+  if (entries.length > 1) writeSmallNumbers(writer, codes, entries.length - 1);
 }
 
 export function writeText(
@@ -96,17 +95,12 @@ export function writeText(
   writer.byte(encoding === "latin1" || isAscii(bytes) ? 1 : 0);
   writeNulls(writer, nulls);
   writer.bytes(bytes);
-  writer.array(offsets);
+  writeElements(writer, new Float64Array(offsets), Uint32Array, bytes.length);
 }
 
 export function writeCells(writer: ByteWriter, cells: readonly Cell[], encoding: TextEncoding): void {
   writer.byte(Encoding.cells);
-  writer.byte(cells.some((cell) => cell instanceof LargeValue) ? 1 : 0);
   for (const cell of cells) writeCell(writer, cell, encoding);
-}
-
-export function columnHasLargeValues(block: Buffer, offset: number): boolean {
-  return block[offset] === Encoding.cells && block[offset + 1] === 1;
 }
 
 export function readColumn(reader: ByteReader, count: number): Vector {
@@ -116,13 +110,13 @@ export function readColumn(reader: ByteReader, count: number): Vector {
       const width = reader.byte();
       const base = reader.double();
       const nulls = readNulls(reader, count);
-      return { kind: "numbers", data: readElements(reader, width, count), base, nulls };
+      return { kind: "numbers", data: readNumbers(reader, width, count), base, nulls };
     }
     case Encoding.dictionary: {
       const entries = reader.list(() => readCell(reader));
       return {
         kind: "dictionary",
-        codes: readElements(reader, entries.length > 1 ? 1 : 0, count) as Uint8Array,
+        codes: readNumbers(reader, entries.length > 1 ? 1 : 0, count) as Uint8Array,
         entries,
       };
     }
@@ -130,12 +124,32 @@ export function readColumn(reader: ByteReader, count: number): Vector {
       const ascii = reader.byte() === 1;
       const nulls = readNulls(reader, count);
       const bytes = reader.bytes();
-      return { kind: "text", bytes, offsets: reader.array(Uint32Array, count + 1), ascii, nulls };
+      return { kind: "text", bytes, offsets: readElements(reader, Uint32Array, count + 1), ascii, nulls };
     }
     case Encoding.cells:
-      reader.byte();
       return valueVector(Array.from({ length: count }, () => readCell(reader)));
     default:
       throw new Error(`unknown column encoding ${encoding}`);
+  }
+}
+
+/** The memory that a vector which was read keeps, apart from `counted`. */
+export function heldBytes(vector: Vector, counted?: ArrayBufferLike): number {
+  const sizeOf = (array: ArrayBufferView | null): number =>
+    array && array.buffer !== counted && array.buffer !== sharedZeros.buffer ? array.byteLength : 0;
+  const heapBytes = (values: readonly unknown[]): number =>
+    values.reduce<number>(
+      (sum, value) => sum + HEAP_BYTES_PER_VALUE + (typeof value === "string" ? value.length : 0),
+      0,
+    );
+  switch (vector.kind) {
+    case "numbers":
+      return sizeOf(vector.data) + sizeOf(vector.nulls);
+    case "dictionary":
+      return sizeOf(vector.codes) + heapBytes(vector.entries);
+    case "text":
+      return sizeOf(vector.bytes) + sizeOf(vector.offsets) + sizeOf(vector.nulls);
+    case "values":
+      return heapBytes(vector.values);
   }
 }

@@ -1,8 +1,8 @@
 // What is known of a block without loading it. Every descriptor is in memory, and is stored beside its block as:
 //
 //     first key, last key
-//     rows, inserts, deletes, bytes, bytes of large values (varints) | repeats (byte) | lowest and highest stamp (doubles)
-//     large values   a list of ids
+//     rows, inserts, deletes, bytes, bytes of large values, parts (varints) | repeats (byte) | lowest and highest stamp (doubles)
+//     large values   a list of ids, and a list of the slots of the columns that have any
 //     columns        a list of: slot, NULLs (varints), min, max (doubles), sketch. Empty in the inactive area.
 import type { Key } from "../../sql/data/key.js";
 import type { ByteReader, ByteWriter } from "../format/bytes.js";
@@ -17,8 +17,11 @@ export interface Descriptor extends Traits {
   readonly inserts: number;
   readonly bytes: number;
   readonly largeBytes: number;
+  /** How many of its columns are stored apart. */
+  readonly partCount: number;
   readonly minStamp: number;
   readonly largeValueIds: readonly number[];
+  readonly largeColumnIds: readonly number[];
   readonly columns: readonly ColumnSummary[];
 }
 
@@ -32,10 +35,12 @@ export function makeDescriptor(fields: Omit<Descriptor, "rowBytes">): Descriptor
     deletes: fields.deletes,
     bytes: fields.bytes,
     largeBytes: fields.largeBytes,
+    partCount: fields.partCount,
     repeats: fields.repeats,
     minStamp: fields.minStamp,
     maxStamp: fields.maxStamp,
     largeValueIds: fields.largeValueIds,
+    largeColumnIds: fields.largeColumnIds,
     columns: fields.columns,
     rowBytes: (fields.bytes + fields.largeBytes / 16) / fields.count,
   };
@@ -46,14 +51,15 @@ export function overlapsKeys(descriptor: Descriptor, start: Key, end: Key): bool
 }
 
 export function writeDescriptor(writer: ByteWriter, descriptor: Descriptor): void {
-  const { count, inserts, deletes, bytes, largeBytes } = descriptor;
+  const { count, inserts, deletes, bytes, largeBytes, partCount } = descriptor;
   writer.text(descriptor.firstKey, "latin1");
   writer.text(descriptor.lastKey, "latin1");
-  for (const number of [count, inserts, deletes, bytes, largeBytes]) writer.varint(number);
+  for (const number of [count, inserts, deletes, bytes, largeBytes, partCount]) writer.varint(number);
   writer.byte(descriptor.repeats ? 1 : 0);
   writer.double(descriptor.minStamp);
   writer.double(descriptor.maxStamp);
   writer.list(descriptor.largeValueIds, (id) => writer.varint(id));
+  writer.list(descriptor.largeColumnIds, (id) => writer.varint(slotOf(id)));
   writer.list(descriptor.columns, (column) => {
     writer.varint(slotOf(column.id));
     writer.varint(column.nulls);
@@ -72,10 +78,12 @@ export function readDescriptor(reader: ByteReader): Descriptor {
     deletes: reader.varint(),
     bytes: reader.varint(),
     largeBytes: reader.varint(),
+    partCount: reader.varint(),
     repeats: reader.byte() === 1,
     minStamp: reader.double(),
     maxStamp: reader.double(),
     largeValueIds: reader.list(() => reader.varint()),
+    largeColumnIds: reader.list(() => columnIdOf(reader.varint())),
     columns: reader.list(() => ({
       id: columnIdOf(reader.varint()),
       nulls: reader.varint(),

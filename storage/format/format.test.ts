@@ -23,6 +23,16 @@ const wideRows = Array.from({ length: 8 }, (_, id) => [
   "é".repeat(id * 3),
 ]);
 
+const packed = layoutOf(3, [int8, int8, int8, float8, bool, int8]);
+const packedRows = Array.from({ length: 160 }, (_, id) => [
+  id * 1000 + (id % 3),
+  id < 100 ? 5 : 5000,
+  id % 7 === 0 ? null : id % 16,
+  ((id * id) % 11) / 4,
+  id % 3 === 0,
+  (id * id * id) % 1000,
+]);
+
 test("a store of format version 1 can be read", async () => {
   const disk = new MemoryDisk();
   for (const line of readFileSync(new URL("testdata/version-1", import.meta.url), "latin1")
@@ -39,6 +49,7 @@ test("a store of format version 1 can be read", async () => {
   expect(await scanRows(store, wholeScan(narrow), 4)).toEqual(narrowRows.slice(5));
   expect(await scanRows(store, wholeScan(wide), 4)).toEqual(wideRows);
   expect(await scanRows(store, wholeScan(wide))).toEqual(wideRows.slice(1));
+  expect(await scanRows(store, wholeScan(packed))).toEqual(packedRows);
   expect([...store.metadata]).toEqual([["name", Uint8Array.of(1, 2)]]);
   expect([...store.prepared.keys()]).toEqual(["saved", "logged"]);
 });

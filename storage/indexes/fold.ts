@@ -19,6 +19,7 @@ const SLIVER = 1 / 8;
 /** Every version in the segment's layers and patch. */
 function partsOf(blobs: BlobStore, index: StoredIndex, { start, end, layers, patch }: Segment): Part[] {
   const parts = layerParts(latestView(blobs, index), layers, start, end);
+  for (const { source } of parts) source.loadWhole();
   if (patch.count > 0) parts.push(wholePart(new VersionList(patch.all(), blobs.limits.largeValueBytes)));
   return parts;
 }

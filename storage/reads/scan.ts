@@ -117,8 +117,9 @@ export class Scan {
       if (this.#gatherer.count < Math.min(this.#windowRows, GATHERED_ROWS)) return;
     }
     this.#growWindow();
+    const viewed = picked.count >= MIN_SPAN_ROWS ? this.#viewOf(picked) : undefined;
     if (this.#gatherer.count > 0) yield this.#takeGathered();
-    if (picked.count >= MIN_SPAN_ROWS) yield this.#counted(this.#viewOf(picked));
+    if (viewed) yield this.#counted(viewed);
   }
 
   /** Brings the view up to date after a pause. */

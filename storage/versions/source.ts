@@ -74,12 +74,20 @@ export abstract class Source {
     return (this.#vectors[this.#slotFor(column)] ??= this.makeVector(column));
   }
 
+  /** Lets go of a column's vectors, which will be made again if they are wanted. */
+  forgetColumn(id: number): void {
+    this.#vectors[slotOf(id)] = undefined;
+    this.#objects?.delete(id);
+  }
+
+  /** For a source that must stay readable across a pause. */
+  loadWhole(): void {}
+
   #slotFor({ id, missing }: Column): number {
     const slot = slotOf(id);
     if (!Object.is(this.#missing[slot], missing)) {
       this.#missing[slot] = missing;
-      this.#vectors[slot] = undefined;
-      this.#objects?.delete(id);
+      this.forgetColumn(id);
     }
     return slot;
   }

@@ -57,7 +57,9 @@ export function* mergeRuns(view: View, writer: BlockWriter, isFinal: boolean): T
       yield* writer.adopt(kept);
       continue;
     }
-    const spans = mergeParts(window.open());
+    const parts = window.open();
+    for (const { source } of parts) source.loadWhole();
+    const spans = mergeParts(parts);
     for (const { handle } of window.runBlocks)
       if (handle.descriptor.lastKey < window.end) view.blobs.cache.evict(handle);
     yield* writer.add(isFinal ? collapse(spans) : spans);

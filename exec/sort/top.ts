@@ -1,0 +1,135 @@
+// The Top operator. Whenever enough rows have piled up it sorts them and keeps the best. The last of those is
+// a threshold, which most later rows fail in one comparison.
+import type { Plan } from "../../planner/plan/plan.js";
+import { outputColumns } from "../../planner/plan/walk.js";
+import type { Value } from "../../sql/core/value.js";
+import { sliceBatch, vectorIndex, type Batch, type Stream } from "../../sql/data/batch.js";
+import { BatchBuilder } from "../../sql/data/builder.js";
+import { allocateSelection, trimSelection } from "../../sql/data/selection.js";
+import { valueAt, type NumberVector } from "../../sql/data/vector.js";
+import { Wait, type Task } from "../../sql/tasks/task.js";
+import { Evaluator } from "../codegen/evaluator.js";
+import type { Compiler } from "../compiler.js";
+import { rowLimit } from "../pipeline/limit.js";
+import type { Operator, Run } from "../run.js";
+import { PartedStream } from "../spill/ration.js";
+import { workspaceOf } from "../spill/workspace.js";
+import { valueComparator, type Comparator, type OrderedColumn } from "./comparator.js";
+import { inBatches, slicesOf, sortedBatches } from "./external-sort.js";
+import { sorted } from "./sort-order.js";
+import { orderedColumns } from "./sort.js";
+
+/** It lets this many rows more than it needs pile up before it sorts and drops them. */
+const SLACK_ROWS = 1024;
+
+export function topOperator(compiler: Compiler, plan: Extract<Plan, { kind: "Top" }>): Operator {
+  const columns = outputColumns(plan);
+  const keys = orderedColumns(plan.keys, columns);
+  const source = compiler.operator(plan.input);
+  const counts = new Evaluator(compiler, [plan.count]);
+  const comparators = keys.map(valueComparator);
+
+  return function* (run): Stream {
+    const count = rowLimit((yield* counts.evaluate(run))[0]);
+    if (count === 0) return;
+    const best = new BestRows(run, columns.length, keys, comparators, count);
+    const input = new PartedStream(source(run));
+    try {
+      for (const item of input.part(() => best.bytes < workspaceOf(run).operatorBytes)) {
+        if (item instanceof Wait) yield item;
+        else if (best.add(item)) yield* best.prune();
+      }
+      const kept = yield* best.sorted();
+      if (!input.hasMore) yield* inBatches(run, kept);
+      else yield* firstRows(sortedBatches(run, input.restAfter(slicesOf(kept)), columns.length, keys), count);
+    } finally {
+      input.close();
+    }
+  };
+}
+
+function* firstRows(rows: Stream, count: number): Stream {
+  let remaining = count;
+  for (const item of rows) {
+    if (item instanceof Wait) yield item;
+    else {
+      yield sliceBatch(item, 0, Math.min(remaining, item.count));
+      if ((remaining -= item.count) <= 0) return;
+    }
+  }
+}
+
+class BestRows {
+  bytes = 0;
+  /** The keys of the last row that is still wanted. */
+  threshold: Value[] | undefined;
+  #builder: BatchBuilder;
+
+  constructor(
+    readonly run: Run,
+    readonly width: number,
+    readonly keys: readonly OrderedColumn[],
+    readonly comparators: readonly Comparator<Value>[],
+    readonly count: number,
+  ) {
+    this.#builder = new BatchBuilder(width);
+  }
+
+  /** True if it is time to `prune`. */
+  add(batch: Batch): boolean {
+    this.bytes += this.#builder.add(this.threshold ? this.#rowsBefore(batch, this.threshold) : batch);
+    return this.#builder.count >= 2 * this.count + SLACK_ROWS;
+  }
+
+  *sorted(): Task<Batch> {
+    const rows = yield* sorted(this.run, this.#builder.finish(), this.keys);
+    this.#builder = new BatchBuilder(this.width);
+    return sliceBatch(rows, 0, Math.min(this.count, rows.count));
+  }
+
+  *prune(): Task {
+    const kept = yield* this.sorted();
+    const last = vectorIndex(kept, this.count - 1);
+    this.threshold = this.keys.map(({ position }) => valueAt(kept.columns[position], last));
+    this.bytes = this.#builder.add(kept);
+  }
+
+  #rowsBefore(whole: Batch, threshold: readonly Value[]): Batch {
+    const { keys, comparators } = this;
+    const vectors = keys.map(({ position }) => whole.columns[position]);
+    const [first] = vectors;
+    const isQuick = first?.kind === "numbers" && !first.nulls && typeof threshold[0] === "number";
+    const batch = isQuick ? rowsNotBeyond(whole, first, threshold[0] as number, keys[0].descending) : whole;
+    const selection = allocateSelection(batch.count);
+    let count = 0;
+    for (let row = 0; row < batch.count; row++) {
+      const index = vectorIndex(batch, row);
+      let order = 0;
+      for (let part = 0; order === 0 && part < keys.length; part++)
+        order = comparators[part](valueAt(vectors[part], index), threshold[part]);
+      if (order < 0) selection[count++] = index;
+    }
+    trimSelection(selection, count);
+    return { columns: batch.columns, count, offset: 0, selection };
+  }
+}
+
+/** Lets NaN pass, as well as every row when the limit is NaN. */
+function rowsNotBeyond(
+  batch: Batch,
+  { data, base }: NumberVector,
+  limit: number,
+  descending: boolean,
+): Batch {
+  const { selection: given, offset } = batch;
+  const selection = allocateSelection(batch.count);
+  const sign = descending ? -1 : 1;
+  const signedLimit = sign * limit;
+  let count = 0;
+  for (let at = offset, end = offset + batch.count; at < end; at++) {
+    const index = given === null ? at : given[at];
+    if (!(sign * (base + data[index]) > signedLimit)) selection[count++] = index;
+  }
+  trimSelection(selection, count);
+  return { columns: batch.columns, count, offset: 0, selection };
+}

@@ -1,0 +1,106 @@
+// Divides rows among files by the hash of their keys. Rows with equal keys share a file, and keep their order in it.
+import type { Column } from "../../planner/plan/expr.js";
+import { pickRows, type Batch, type Stream } from "../../sql/data/batch.js";
+import { BatchBuilder } from "../../sql/data/builder.js";
+import { pause, Wait, type Task } from "../../sql/tasks/task.js";
+import type { Run } from "../run.js";
+import { hashRows, type HashedColumn } from "./row-hash.js";
+import { Spool } from "./spool.js";
+import { workspaceOf } from "./workspace.js";
+
+const PARTITION_BITS = 4;
+export const PARTITION_COUNT = 2 ** PARTITION_BITS;
+/** Rows are gathered until there is a megabyte to write, or as much as the operator's memory allows. */
+const MAX_GATHERED_BYTES = 2 ** 20;
+const MAX_GATHERED_ROWS = 8192;
+
+/** Keys that are not among `columns` are outer references, and the same for every row. */
+export function hashedColumns(keys: readonly Column[], columns: readonly Column[]): HashedColumn[] {
+  return keys
+    .map(({ id, type }) => ({ type, position: columns.findIndex((column) => column.id === id) }))
+    .filter(({ position }) => position >= 0);
+}
+
+function splitBatch(batch: Batch, hashes: Int32Array): Batch[] {
+  const starts = new Int32Array(PARTITION_COUNT + 1);
+  for (const hash of hashes) starts[(hash >>> (32 - PARTITION_BITS)) + 1]++;
+  for (let partition = 0; partition < PARTITION_COUNT; partition++)
+    starts[partition + 1] += starts[partition];
+  const next = starts.slice();
+  const rows = new Int32Array(batch.count);
+  for (let row = 0; row < rows.length; row++) rows[next[hashes[row] >>> (32 - PARTITION_BITS)]++] = row;
+  const grouped = pickRows(batch, rows);
+  return Array.from({ length: PARTITION_COUNT }, (_, partition) => ({
+    ...grouped,
+    offset: starts[partition],
+    count: starts[partition + 1] - starts[partition],
+  }));
+}
+
+export class Partitions {
+  readonly spools: readonly Spool[];
+
+  constructor(readonly run: Run) {
+    this.spools = Array.from({ length: PARTITION_COUNT }, () => new Spool(workspaceOf(run), 0));
+  }
+
+  /** Partitions that are to be read side by side need the same `seed`, and one that is divided again needs another. */
+  *fill(rows: Stream, width: number, keys: readonly HashedColumn[], seed: number): Task {
+    const maxBytes = Math.min(MAX_GATHERED_BYTES, workspaceOf(this.run).operatorBytes / PARTITION_COUNT);
+    const gathering = this.spools.map(() => ({ builder: new BatchBuilder(width), bytes: 0 }));
+    const write = (partition: number): void => {
+      const { builder } = gathering[partition];
+      if (builder.count > 0) this.spools[partition].appendCompact(builder.finish());
+      gathering[partition] = { builder: new BatchBuilder(width), bytes: 0 };
+    };
+    for (const item of rows) {
+      if (item instanceof Wait) {
+        yield item;
+        continue;
+      }
+      splitBatch(item, hashRows(item, keys, seed)).forEach((piece, partition) => {
+        const gathered = gathering[partition];
+        gathered.bytes += gathered.builder.add(piece);
+        if (gathered.bytes >= maxBytes || gathered.builder.count >= MAX_GATHERED_ROWS) write(partition);
+      });
+      if (this.run.shouldPause(item.count)) yield* pause();
+    }
+    for (let partition = 0; partition < PARTITION_COUNT; partition++) write(partition);
+  }
+
+  close(): void {
+    for (const spool of this.spools) spool.close();
+  }
+}
+
+/** One of two inputs that are divided alike. */
+export interface PairedInput {
+  readonly rows: Stream;
+  readonly width: number;
+  readonly keys: readonly HashedColumn[];
+}
+
+/** Divides both inputs, in their order, and gives what `combine` makes of each pair of partitions. */
+export function* byPartitionPairs(
+  run: Run,
+  inputs: readonly [PairedInput, PairedInput],
+  seed: number,
+  combine: (first: Spool, second: Spool, firstTotal: number, secondTotal: number) => Stream,
+): Stream {
+  const sides = inputs.map(() => new Partitions(run));
+  try {
+    for (const [side, { rows, width, keys }] of inputs.entries())
+      yield* sides[side].fill(rows, width, keys, seed);
+    const [firstTotal, secondTotal] = sides.map(({ spools }) =>
+      spools.reduce((sum, { rowCount }) => sum + rowCount, 0),
+    );
+    for (let partition = 0; partition < PARTITION_COUNT; partition++) {
+      const [first, second] = sides.map(({ spools }) => spools[partition]);
+      yield* combine(first, second, firstTotal, secondTotal);
+      first.close();
+      second.close();
+    }
+  } finally {
+    for (const side of sides) side.close();
+  }
+}
