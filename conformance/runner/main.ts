@@ -55,6 +55,7 @@ const options = yargs(hideBin(process.argv))
       conflicts: "url",
       describe: "Likewise. With 64MB, large queries spill",
     },
+    bail: { type: "boolean", default: false, describe: "Stop after the first file or seed that fails" },
     junit: { type: "string", requiresArg: true, describe: "Write JUnit XML to this file" },
   })
   .check((given) => {
@@ -123,15 +124,15 @@ async function runSuites(report: Report): Promise<void> {
 const interruption = new AbortController();
 for (const signal of ["SIGINT", "SIGTERM"])
   process.once(signal, () => interruption.abort(new Error("interrupted")));
-const report = new Report(interruption.signal);
-let exitCode: number;
+const report = new Report(interruption.signal, options.bail);
+let isComplete = true;
 try {
   await runSuites(report);
-  exitCode = report.failedCases > 0 ? 1 : 0;
 } catch (error) {
   console.error(`conformance: ${messageOf(error) || String(error)}`);
-  exitCode = 2;
+  isComplete = false;
 }
+const exitCode = report.failedCases > 0 ? 1 : isComplete ? 0 : 2;
 report.print();
 if (options.junit) report.writeJunit(resolve(process.env.INIT_CWD ?? "", options.junit));
 if (exitCode === 1 && started?.log) console.log(`The end of the server's log:\n${started.log.slice(-3000)}`);

@@ -18,7 +18,10 @@ export class Report {
   #caseCount = 0;
   #loggedAt = performance.now();
 
-  constructor(private readonly interruption: AbortSignal) {}
+  constructor(
+    private readonly interruption: AbortSignal,
+    private readonly stopsAtFailure: boolean,
+  ) {}
 
   /** Throws once the run has been interrupted, so that the suites clean up as they unwind. */
   progress(text: string): void {
@@ -53,6 +56,7 @@ export class Report {
     entry.failure(failures[0].split("\n")[0]).stacktrace(failures.join("\n\n"));
     progress("");
     for (const failure of failures) console.log(`FAILED ${suite} ${name}\n${failure}\n`);
+    if (this.stopsAtFailure) throw new Error("stopped at the first failure");
   }
 
   print(): void {
