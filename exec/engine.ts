@@ -9,6 +9,7 @@ import type { Integer, Row, Value } from "../sql/core/value.js";
 import type { Batch, Stream } from "../sql/data/batch.js";
 import type { Key, KeyRange } from "../sql/data/key.js";
 import type { Task } from "../sql/tasks/task.js";
+import type { Lookups } from "../storage/store.js";
 
 export interface Engine {
   /** The latest committed version. */
@@ -227,6 +228,8 @@ export interface FragmentCall {
 export interface FragmentCaller {
   /** Runs the fragment wherever the ranges live now. Failures and moves are hidden: every row arrives once. */
   call(call: FragmentCall): Stream;
+  /** If one store in this process holds every row, a reader of it. */
+  soleReader?(): ShardReader | undefined;
 }
 
 /** One run of a fragment, on the node that holds `ranges`. `runFragment` in `exec/fragment.ts` takes it. */
@@ -257,6 +260,8 @@ export interface ScanRequest {
   readonly ranges: readonly KeyRange[];
   readonly order: KeyOrder;
   readonly bounds: readonly ColumnBounds[];
+  /** With these, rows come input by input, and the batches have the input's number as an extra first column. */
+  readonly lookups?: Lookups;
   /** For read validation: whether any of these rows, given as the scan gives them, may pass the scan's filter. */
   readonly mayPass?: (rows: Batch) => boolean;
   /** Under EXPLAIN ANALYZE, for `seeks` and `rows read`. */

@@ -16,6 +16,7 @@ import { exportVersions } from "./reads/export.js";
 import { findBoundary, sizeOf } from "./reads/extent.js";
 import { findVersion, isLive } from "./reads/lookup.js";
 import { wholeRow } from "./reads/row-gatherer.js";
+import { RowLookup } from "./reads/row-lookup.js";
 import { checkRetained, Scan } from "./reads/scan.js";
 import { latestView, type View } from "./reads/window.js";
 import type { StoreState } from "./state.js";
@@ -94,6 +95,8 @@ export class Ressi implements Store, WriteHost {
   scan(request: ScanRequest, { timestamp, writes, command }: Snapshot, progress?: ScanProgress): Stream {
     const { id, name } = request.index;
     const view = this.#view(id, name, timestamp, timestamp, command - 1);
+    if (request.lookups)
+      return new RowLookup(this.#state, view, request, ofIndex(writes, id)).run(request.lookups);
     return new Scan(this.#state, view, request, ofIndex(writes, id), progress).run();
   }
 

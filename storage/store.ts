@@ -20,7 +20,16 @@ export interface ReadRequest {
   readonly ranges: readonly KeyRange[];
 }
 
+/** The ranges of a read, as they belong to the rows of a join's other side. */
+export interface Lookups {
+  readonly rangesByInput: readonly (readonly KeyRange[])[];
+  /** Whether each range is one whole key. */
+  readonly areWholeKeys: boolean;
+}
+
 export interface ScanRequest extends ReadRequest {
+  /** With these, rows come input by input, and the batches have the input's number as an extra first column. */
+  readonly lookups?: Lookups;
   readonly order: "any" | "forward" | "backward";
   /** Inclusive bounds on `integer` columns. Rows outside them may be left out. */
   readonly bounds: readonly { readonly position: number; readonly min: Integer; readonly max: Integer }[];

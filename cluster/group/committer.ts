@@ -62,7 +62,7 @@ export class Committer {
       if (!isToBeValidated(read, request)) continue;
       const { index, ranges } = read;
       if (retiredIndexIds.includes(index.id)) return false;
-      for (let write; (write = this.visibility.preparedWrite(index.id, ranges, timestamp, participant));)
+      for (let write; (write = this.visibility.preparedWrite(read, timestamp, participant));)
         yield* wait(write);
       if (hasLeftGroup(read, participant)) return false;
       const mayHaveChanged = this.store.mayHaveChanged(index.id, ranges, read.timestamp);

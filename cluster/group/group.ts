@@ -91,20 +91,24 @@ export class Group implements GroupService, Router {
     feed: Batch | undefined,
     profile: Counters[] | undefined,
   ): Stream {
-    const participant =
-      view.readMode === "snapshot"
-        ? this.#participants.get(view.transaction)
-        : this.#enlist(view.transaction);
-    const reader = new Reader(this, view, participant);
     return runFragment({
       fragment: call.fragment,
       arguments: call.arguments,
       ranges,
-      reader,
+      reader: this.readerFor(view),
       caller,
       feed,
       profile,
     });
+  }
+
+  readerFor(view: View): Reader {
+    const { readMode, transaction } = view;
+    return new Reader(
+      this,
+      view,
+      readMode === "snapshot" ? this.#participants.get(transaction) : this.#enlist(transaction),
+    );
   }
 
   /** The usual case of `finish`, which never waits. False if the transaction has a prepare record to answer. */

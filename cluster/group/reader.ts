@@ -34,11 +34,11 @@ export class Reader implements ShardReader {
     return this.#obstacle(request) ? this.#scanAfterWaiting(request) : this.#scanNow(request);
   }
 
-  #obstacle({ index, ranges }: ScanRequest): Promise<void> | undefined {
+  #obstacle(request: ScanRequest): Promise<void> | undefined {
     const { visibility } = this.#source;
     const { timestamp } = this.#view;
     return (
-      visibility.preparedWrite(index.id, ranges, timestamp, this.#participant) ??
+      visibility.preparedWrite(request, timestamp, this.#participant) ??
       (this.#participant?.hasLocked ? undefined : visibility.unsyncedCommit(timestamp))
     );
   }
@@ -50,7 +50,8 @@ export class Reader implements ShardReader {
   #scanNow(request: ScanRequest): Stream {
     const { readMode, timestamp, command } = this.#view;
     if (readMode === "recorded") {
-      if (request.order !== "any" && request.ranges.length > 0) return this.#scanRecordingProgress(request);
+      if (request.order !== "any" && !request.lookups && request.ranges.length > 0)
+        return this.#scanRecordingProgress(request);
       this.#participant!.reads.add(request, timestamp, command);
     }
     return this.#source.store.scan(request, this.#snapshotAt(timestamp));

@@ -51,7 +51,8 @@ export class Visibility {
     this.raiseFloor(timestamp);
     for (;;) {
       const obstacle =
-        this.preparedWrite(indexId, ranges, timestamp, undefined) ?? this.unsyncedCommit(timestamp);
+        this.preparedWrite({ index: { id: indexId }, ranges }, timestamp, undefined) ??
+        this.unsyncedCommit(timestamp);
       if (!obstacle) return;
       yield* wait(obstacle);
     }
@@ -59,14 +60,17 @@ export class Visibility {
 
   /** What to wait for before asking again, if another transaction may yet commit here at or below `timestamp`. */
   preparedWrite(
-    indexId: number,
-    ranges: readonly KeyRange[],
+    read: { readonly index: { readonly id: number }; readonly ranges: readonly KeyRange[] },
     timestamp: number,
     reader: Participant | undefined,
   ): Promise<void> | undefined {
     if (this.#prepared.size === 0) return undefined;
     for (const [writer, existing] of this.#prepared) {
-      if (writer === reader || writer.preparedAt! > timestamp || !writer.mayHaveWritten(indexId, ranges))
+      if (
+        writer === reader ||
+        writer.preparedAt! > timestamp ||
+        !writer.mayHaveWritten(read.index.id, read.ranges)
+      )
         continue;
       const changed = existing ?? new Signal();
       this.#prepared.set(writer, changed);

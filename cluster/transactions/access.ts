@@ -1,5 +1,11 @@
 // One statement's reads, writes and row locks, sent to the groups that hold the keys.
-import { DuplicateKey, RERUN, type DataAccess, type FragmentCall } from "../../exec/engine.js";
+import {
+  DuplicateKey,
+  RERUN,
+  type DataAccess,
+  type FragmentCall,
+  type ShardReader,
+} from "../../exec/engine.js";
 import type { LockWaitPolicy, RowLockMode } from "../../planner/plan/plan.js";
 import type { IndexLayout } from "../../sql/catalog/layout.js";
 import type { Row } from "../../sql/core/value.js";
@@ -126,6 +132,15 @@ export class Access implements DataAccess, CallOrigin {
       return lookup ? this.#lookUp(call) : this.#distribute(call);
     this.#enlistReader(link!, leader);
     return leader.local.run(this.view, this, call, ranges, undefined, undefined);
+  }
+
+  soleReader(): ShardReader | undefined {
+    const link = this.#transaction.gateway.soleGroup;
+    const leader = link?.leader;
+    if (!leader?.local) return undefined;
+    this.#noteRead(false);
+    this.#enlistReader(link!, leader);
+    return leader.local.readerFor(this.view);
   }
 
   write(index: IndexLayout, operation: WriteOperation, rows: Batch): Task {

@@ -23,12 +23,15 @@ import { materialize } from "../materialize.js";
 import { KeyRanges } from "../operators/key-ranges.js";
 import { nullRow } from "../pipeline/stages.js";
 import type { Operator, Run } from "../run.js";
-import { batchFragment } from "./batch-fragment.js";
+import { batchFragment, hasFewMatches } from "./batch-fragment.js";
 import { compileFinish } from "./finish.js";
-import { Matches } from "./matches.js";
-import { callerFor } from "./union.js";
+import { LocalJoin } from "./local-join.js";
+import { joined, Matches } from "./matches.js";
+import { callerFor, type Caller } from "./union.js";
 
 const MIN_HASHED_ROWS = 8;
+/** More are better sorted, so that each block is visited once. */
+const MAX_LOOKED_UP_ROWS = 2048;
 /** Each keeps its whole block in memory. */
 const MAX_GATHERED_BATCHES = 256;
 /** When few rows may be wanted, batches start this small and grow. */
@@ -49,15 +52,11 @@ export function distributedApplyOperator(
   const finish = map === union ? undefined : compileFinish(compiler, map, union);
   const testsExistence = !finish && (type === "semi" || type === "anti" || type === "mark");
   const width = 1 + (testsExistence ? 0 : outputColumns(union).length);
-  const [callForFew, callForMany] = [false, true].map((isLarge) => {
-    const fragment = batchFragment(
-      union,
-      shipped.map(([, column]) => column),
-      testsExistence,
-      isLarge,
-    );
-    return callerFor(union, fragment.plan, fragment.originals);
-  });
+  const calls: Caller[] = [];
+  const lookup =
+    testsExistence && !hasFewMatches(union)
+      ? undefined
+      : LocalJoin.of(compiler, union, inputColumns, testsExistence);
   const keyRanges = new KeyRanges(compiler, union.index, union.keyFilter);
   const padding = !finish && (type === "left" || type === "single") ? nullRow(width) : undefined;
   const finishedPadding = new Array<Value>(1 + outputColumns(map).length).fill(null);
@@ -68,15 +67,26 @@ export function distributedApplyOperator(
       run.outer[used[at][1].id] = valueAt(rows.columns[used[at][0]], index);
   }
 
-  function* findMatches(run: Run, rows: Batch): Task<Matches> {
+  function* rangesOfRows(run: Run, rows: Batch, seek: KeyRanges): Task<(readonly KeyRange[])[]> {
     const ranges: (readonly KeyRange[])[] = [];
+    for (let row = 0; row < rows.count; row++) {
+      bind(run, rows, row);
+      ranges.push(seek.immediately(run) ?? (yield* seek.evaluate(run)));
+    }
+    return ranges;
+  }
+
+  function callerOfBatch(isLarge: boolean): Caller {
+    const columns = shipped.map(([, column]) => column);
+    const fragment = batchFragment(union, columns, testsExistence, isLarge);
+    return callerFor(union, fragment.plan, fragment.originals);
+  }
+
+  function ship(run: Run, rows: Batch, ranges: (readonly KeyRange[])[]): Stream {
     const all: KeyRange[] = [];
     const numbers = new Int32Array(rows.count);
     for (let row = 0; row < rows.count; row++) {
-      bind(run, rows, row);
-      const own = keyRanges.immediately(run) ?? (yield* keyRanges.evaluate(run));
-      ranges.push(own);
-      for (let at = 0; at < own.length; at++) all.push(own[at]);
+      for (let at = 0; at < ranges[row].length; at++) all.push(ranges[row][at]);
       numbers[row] = row;
     }
     const values = compactBatch({ ...rows, columns: shipped.map(([position]) => rows.columns[position]) });
@@ -84,23 +94,27 @@ export function distributedApplyOperator(
       [{ kind: "numbers", data: numbers, base: 0, nulls: null }, ...values.columns],
       rows.count,
     );
-    const call = rows.count < MIN_HASHED_ROWS ? callForFew : callForMany;
-    const tagged = yield* materialize(
-      call(run, unionRanges(all), { rows: numbered, ranges }),
-      width,
-      padding,
-    );
-    const count = tagged.count - (padding ? 1 : 0);
-    if (run.profile) run.profile.open(union).rows += count;
-    return new Matches(tagged, count, rows.count);
+    const isLarge = rows.count >= MIN_HASHED_ROWS;
+    const call = (calls[Number(isLarge)] ??= callerOfBatch(isLarge));
+    return call(run, unionRanges(all), { rows: numbered, ranges });
   }
 
   function* joinBatch(run: Run, rows: Batch): Task<Batch> {
-    const matches = yield* findMatches(run, rows);
-    if (!finish) return matches.joinTo(rows, type);
+    const reader = lookup && rows.count <= MAX_LOOKED_UP_ROWS ? run.caller.soleReader?.() : undefined;
+    const ranges = yield* rangesOfRows(run, rows, reader ? lookup!.keyRanges : keyRanges);
+    const found = reader ? lookup!.matches(run, reader, rows, ranges) : ship(run, rows, ranges);
+    const tagged = yield* materialize(found, width, padding);
+    const count = tagged.count - (padding ? 1 : 0);
+    if (run.profile) run.profile.open(union).rows += count;
+    if (!finish) return joined(rows, tagged, count, type);
+    const matches = new Matches(tagged, count, rows.count);
     const finished = yield* finish(run, matches, (row) => bind(run, rows, row));
-    const tagged = batchFromRows([...finished, finishedPadding], finishedPadding.length);
-    return new Matches(tagged, finished.length, rows.count).joinTo(rows, type);
+    return joined(
+      rows,
+      batchFromRows([...finished, finishedPadding], finishedPadding.length),
+      finished.length,
+      type,
+    );
   }
 
   return function* (run): Stream {
@@ -111,8 +125,8 @@ export function distributedApplyOperator(
         continue;
       }
       for (let start = 0; start < item.count; start += step, step = Math.min(step * 4, BATCH_ROWS * 2)) {
-        const joined = yield* joinBatch(run, sliceBatch(item, start, Math.min(step, item.count - start)));
-        if (joined.count > 0) yield joined;
+        const output = yield* joinBatch(run, sliceBatch(item, start, Math.min(step, item.count - start)));
+        if (output.count > 0) yield output;
       }
     }
   };

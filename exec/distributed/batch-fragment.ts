@@ -32,6 +32,8 @@ class FragmentBuilder {
     readonly map: DistributedUnion,
     readonly fed: readonly Column[],
     readonly isLarge: boolean,
+    /** Stands for the map's scan, applied to every row fed. */
+    readonly scanned?: Plan,
   ) {
     this.#feed = { kind: "Feed", columns: fed };
   }
@@ -57,6 +59,7 @@ class FragmentBuilder {
         return this.#copyOf(plan, { ...plan, input: this.applyToAll(plan.input) });
       default:
         return (
+          this.scanned ??
           (plan.kind === "Scan" && this.isLarge ? this.#joinTo(plan) : undefined) ??
           this.applyToEach(plan, "inner")
         );
@@ -99,6 +102,14 @@ function mostRows(plan: Plan): number {
   return Math.max(plan.estimatedRows ?? 0, "input" in plan ? mostRows(plan.input) : 0);
 }
 
+/** Whether a test of existence may as well read all of a row's matches. */
+export const hasFewMatches = (map: DistributedUnion): boolean => mostRows(map.input) <= MAX_NEEDLESS_MATCHES;
+
+/** The map, over rows of its scan that have the `fed` columns beside them. Only a scan may be under its other operators. */
+export function overAllRows(map: DistributedUnion, fed: readonly Column[], scanned: Plan): Plan {
+  return new FragmentBuilder(map, fed, false, scanned).applyToAll(map.input);
+}
+
 /** `isLarge` says that the batch has enough rows to pay for a hash table. */
 export function batchFragment(
   map: DistributedUnion,
@@ -107,7 +118,7 @@ export function batchFragment(
   isLarge: boolean,
 ): BatchFragment {
   const builder = new FragmentBuilder(map, [ROW_NUMBER, ...fed], isLarge);
-  const stopsAtFirst = testsExistence && !(isLarge && mostRows(map.input) <= MAX_NEEDLESS_MATCHES);
+  const stopsAtFirst = testsExistence && !(isLarge && hasFewMatches(map));
   const matches = stopsAtFirst ? builder.applyToEach(map.input, "semi") : builder.applyToAll(map.input);
   const results = [ROW_NUMBER, ...(testsExistence ? [] : outputColumns(map))];
   return { plan: project(matches, results.map(passThrough)), originals: builder.originals };

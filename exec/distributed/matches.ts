@@ -2,7 +2,7 @@
 import type { DistributedApply } from "../../planner/plan/plan.js";
 import { batchOf, pickRows, type Batch } from "../../sql/data/batch.js";
 import { compactBatch } from "../../sql/data/compact.js";
-import { valueAt, valueVector } from "../../sql/data/vector.js";
+import { valueAt, valueVector, type Vector } from "../../sql/data/vector.js";
 import { tooManyRows } from "../operators/subquery.js";
 
 export class Matches {
@@ -66,4 +66,17 @@ export class Matches {
       leftRows.length,
     );
   }
+}
+
+function matchesEachOnce(tags: Vector, count: number): boolean {
+  for (let match = 0; match < count; match++) if (valueAt(tags, match) !== match) return false;
+  return true;
+}
+
+/** `tagged` and `count` are as for Matches. Looking up a parent, or a row from its index entry, needs none of that work. */
+export function joined(rows: Batch, tagged: Batch, count: number, type: DistributedApply["type"]): Batch {
+  const addsColumns = type !== "mark" && type !== "semi" && type !== "anti";
+  if (addsColumns && count === rows.count && matchesEachOnce(tagged.columns[0], count))
+    return batchOf(compactBatch(rows).columns.concat(tagged.columns.slice(1)), count);
+  return new Matches(tagged, count, rows.count).joinTo(rows, type);
 }

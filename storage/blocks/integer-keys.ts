@@ -7,6 +7,9 @@ const NOT_NULL_CODE = NOT_NULL.charCodeAt(0);
 /** A timestamp takes seven, which are not always exact in a double. */
 const MAX_PARSED_BYTES = 7;
 
+const MIN_GUESSED_ROWS = 32;
+const MAX_STEP_FROM_GUESS = 8;
+
 /** The search key's numbers. It is filled anew by each search. */
 const sought: number[] = [];
 
@@ -48,12 +51,29 @@ export class IntegerKeys {
     const threshold = this.#isAfter ? 1 : 0;
     let low = from;
     let high = to;
+    if (to - from >= MIN_GUESSED_ROWS && this.#parts > 0) {
+      // Keys are mostly spread evenly, so a few steps from a guess, each twice the last, usually enclose the row.
+      let probe = this.#guess(from, to);
+      for (let step = 1; step <= MAX_STEP_FROM_GUESS && probe >= low && probe < high; step *= 2) {
+        const isBelow = this.#compare(probe) < threshold;
+        if (isBelow) low = probe + 1;
+        else high = probe;
+        probe += isBelow ? step : -step;
+      }
+    }
     while (low < high) {
       const middle = (low + high) >>> 1;
       if (this.#compare(middle) < threshold) low = middle + 1;
       else high = middle;
     }
     return low;
+  }
+
+  /** Where the search key's first part would be if that column's values were spread evenly. */
+  #guess(from: number, to: number): number {
+    const { base, data } = this.#columns[0];
+    const share = (sought[0] - base - data[from]) / (data[to - 1] - data[from]);
+    return share > 0 ? from + Math.round(Math.min(share, 1) * (to - 1 - from)) : from;
   }
 
   /** Whether the row has exactly the key of the `seek` just before. */

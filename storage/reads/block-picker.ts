@@ -1,6 +1,6 @@
 // Collects the rows of many small, ascending ranges from one block as a single selection, with no window or merge for each.
 // It takes a range only if that block is all there is to it, which is the usual case in a join's lookups.
-import type { KeyRange } from "../../sql/data/key.js";
+import type { Key, KeyRange } from "../../sql/data/key.js";
 import type { Block } from "../blocks/block.js";
 import type { Segment } from "../indexes/segment.js";
 import type { Selection } from "./live-rows.js";
@@ -8,6 +8,12 @@ import type { View } from "./window.js";
 
 /** A larger range is better read as a view with no selection. */
 const MAX_RANGE_ROWS = 63;
+
+/** Whether the segment's patch or the reader's own writes may have rows in the range. */
+export function hasNewerRows({ pending }: View, { patch }: Segment, start: Key, end: Key): boolean {
+  if (patch.hasKeyIn(start, end)) return true;
+  return pending !== undefined && (pending.runs.length > 0 || pending.memory?.hasKeyIn(start, end) === true);
+}
 
 export class BlockPicker {
   readonly #view: View;
@@ -38,9 +44,7 @@ export class BlockPicker {
       segment = this.#enter(this.#view.index.segmentAt(start));
     }
     const block = this.#block;
-    if (!block || end > segment.end || segment.patch.hasKeyIn(start, end)) return false;
-    const { pending } = this.#view;
-    if (pending && (pending.runs.length > 0 || pending.memory?.hasKeyIn(start, end))) return false;
+    if (!block || end > segment.end || hasNewerRows(this.#view, segment, start, end)) return false;
     const { count } = block.traits;
     const from = block.seek(start, this.#nextRow, count);
     const to = block.seek(end, from, Math.min(count, from + MAX_RANGE_ROWS + 1));
