@@ -34,6 +34,7 @@ import { Counter } from "./system/counter.js";
 import { Decisions } from "./system/decisions.js";
 import { SequenceCounters } from "./system/sequences.js";
 import { SystemLog, type SystemLogOptions } from "./system/system-log.js";
+import { ActiveTransactions } from "./transactions/active.js";
 import { Coordinator } from "./transactions/commit.js";
 import { GatewayTransaction } from "./transactions/transaction.js";
 
@@ -64,8 +65,7 @@ export class Gateway implements Engine, Router {
   readonly resharder: Resharder;
   readonly balancer: Balancer;
   readonly groups: Supervisor[] = [];
-  /** The transactions that have started and not ended, or that still have a cursor open. */
-  readonly active = new Map<number, GatewayTransaction>();
+  readonly active = new ActiveTransactions();
   shardMap: ShardMap;
   statistics: ClusterStatistics = new GatheredStatistics(this.groups);
   /** Set if there is only one group, so that nothing need be routed. */
@@ -255,7 +255,7 @@ export class Gateway implements Engine, Router {
     const request = {
       horizon: this.clock.advanceHorizon(oldestInUse),
       lastTransaction: this.#lastTransaction,
-      active: [...this.active.keys()],
+      active: this.active.values().map(({ id }) => id),
     };
     const leaders = this.groups.flatMap((group) => group.leader ?? []);
     yield* inParallel(leaders.map(({ service }) => unlessUnavailable(service.collectGarbage(request))));
@@ -271,7 +271,7 @@ export class Gateway implements Engine, Router {
 
   #transactionOwning(owner: number): GatewayTransaction | undefined {
     if (owner >= 0) return this.active.get(owner);
-    const running = [...this.active.values()].filter(({ state }) => state === "running");
+    const running = this.active.values().filter(({ state }) => state === "running");
     return running.findLast(({ processId }) => processId === processIdOfSessionOwner(owner));
   }
 }

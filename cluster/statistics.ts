@@ -1,7 +1,7 @@
 // The planner's statistics, put together from the summaries that the groups' stores keep.
 import type { IndexLayout } from "../sql/catalog/layout.js";
 import type { IndexStatistics, Statistics } from "../sql/catalog/statistics.js";
-import type { Task } from "../sql/tasks/task.js";
+import { FINISHED, type Task } from "../sql/tasks/task.js";
 import { combineSummaries } from "../storage/statistics/summary.js";
 import type { IndexSummary, WriteOperation } from "../storage/store.js";
 import type { GroupLink } from "./calls/router.js";
@@ -46,7 +46,9 @@ export class LocalStatistics implements ClusterStatistics {
 
   noteCommitted(): void {}
 
-  *refresh(): Task {}
+  refresh(): Task {
+    return FINISHED;
+  }
 }
 
 export class GatheredStatistics implements ClusterStatistics {
@@ -71,9 +73,10 @@ export class GatheredStatistics implements ClusterStatistics {
   }
 
   /** With a group down it leaves them as they are: a statement may not need that group. */
-  *refresh(): Task {
-    if ((this.#hasGatheredAll && this.#stale.size === 0) || this.links.some((link) => !link.leader)) return;
-    yield* unlessUnavailable(this.#gather(this.#hasGatheredAll ? [...this.#stale] : undefined));
+  refresh(): Task {
+    if ((this.#hasGatheredAll && this.#stale.size === 0) || this.links.some((link) => !link.leader))
+      return FINISHED;
+    return unlessUnavailable(this.#gather(this.#hasGatheredAll ? [...this.#stale] : undefined));
   }
 
   *#gather(indexIds: readonly number[] | undefined): Task {

@@ -3,6 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Socket } from "node:net";
 import { fileURLToPath } from "node:url";
+import { withDirectReads } from "../transport/direct-sockets.js";
 import { RemoteGroup } from "../transport/remote-group.js";
 import { SocketChannel } from "../transport/sockets.js";
 import type { Launcher } from "./launcher.js";
@@ -29,7 +30,7 @@ export function childProcessLauncher({
     });
     await once(child, "spawn");
     const exited = new Promise((resolve) => child.once("exit", resolve));
-    const channel = new SocketChannel(child.stdio[3] as Socket);
+    const channel = new SocketChannel(withDirectReads(child.stdio[3] as Socket));
     const leader = new RemoteGroup(id, channel, onLongWait);
     return {
       pid: child.pid!,

@@ -9,6 +9,7 @@ import "../../exec/system/index.js";
 import type { Disk } from "../../storage/disk/disk.js";
 import { openLevelDisk } from "../../storage/disk/level-disk.js";
 import { systemRuntime } from "../runtime.js";
+import { withDirectReads } from "../transport/direct-sockets.js";
 import { SocketChannel, socketsInWorkingDirectory } from "../transport/sockets.js";
 import { serveNode } from "./serve-node.js";
 
@@ -41,7 +42,7 @@ setProcessWorkspace(workspaceIn(directory, 2 * Number(memoryBytes)));
 await serveNode({
   id: Number(id),
   runtime: systemRuntime,
-  gateway: new SocketChannel(new Socket({ fd: 3 })),
+  gateway: new SocketChannel(withDirectReads(new Socket({ fd: 3 }))),
   peers: socketsInWorkingDirectory(Number(id)),
   openDisk: () => openWhenFree(directory),
   memoryBytes: Number(memoryBytes),

@@ -102,7 +102,7 @@ export class Fence {
   /** Tells the shards that a transaction has been in for so long that it would probably outstay a move. */
   longOccupied(): (shard: Shard) => boolean {
     const longAgo = this.gateway.runtime.nowMicros() - (GRACE_POLLS * POLL_MS * 1000) / 2;
-    const footprints = [...this.gateway.active.values()].flatMap(({ footprint }) => footprint ?? []);
+    const footprints = this.gateway.active.values().flatMap(({ footprint }) => footprint ?? []);
     const old = footprints.filter(({ since }) => since < longAgo);
     return (shard) => old.some((footprint) => footprint.touches(shard, false));
   }
@@ -112,6 +112,6 @@ export class Fence {
   }
 
   #occupants(shard: Shard, byLocking: boolean): GatewayTransaction[] {
-    return [...this.gateway.active.values()].filter(({ footprint }) => footprint?.touches(shard, byLocking));
+    return this.gateway.active.values().filter(({ footprint }) => footprint?.touches(shard, byLocking));
   }
 }

@@ -12,7 +12,7 @@ import {
   type TransactionOptions,
 } from "../../exec/engine.js";
 import type { Catalog, CatalogChange } from "../../sql/catalog/catalog.js";
-import { wait, type Task } from "../../sql/tasks/task.js";
+import { FINISHED, finished, wait, type Task } from "../../sql/tasks/task.js";
 import { uninterruptibly, unlessUnavailable } from "../concurrency.js";
 import {
   concurrentUpdate,
@@ -49,6 +49,8 @@ export class GatewayTransaction implements Transaction {
   /** What its next locks and writes are tagged with. */
   command = 0;
   state: "running" | "committing" | "ended" = "running";
+  /** Its place among the active ones, or -1. */
+  activeAt = -1;
   exemptions = NO_EXEMPTIONS;
   /** The shards that it has used, if there are groups to move them to. */
   footprint: Footprint | undefined = undefined;
@@ -103,23 +105,11 @@ export class GatewayTransaction implements Transaction {
     return readLockMode === "pessimistic" ? "locked" : "recorded";
   }
 
-  *startStatement(): Task<DataAccess> {
-    const { clock, catalogs } = this.gateway;
-    const { staleness, isolation } = this.options;
+  startStatement(): Task<DataAccess> {
     const command = ++this.command;
-    this.gateway.active.set(this.id, this);
-    const isStrong = staleness.kind === "strong";
-    if (this.readTimestamp === undefined || (isStrong && isolation === "read committed")) {
-      const timestamp = isStrong
-        ? Math.max(clock.snapshot, this.readTimestamp ?? 0)
-        : yield* clock.timestampFor(staleness);
-      if (catalogs.obstacleAt(timestamp)) yield* this.#moveAfterCatalogCommits(timestamp);
-      else this.#moveTo(timestamp);
-    } else if (this.#isCatchUpDue) yield* this.#refresh(command);
-    this.#isCatchUpDue = false;
-    this.#openStatements++;
-    this.#statement = new Statement(command, this.readTimestamp!);
-    return new Access(this, this.#statement, command, undefined);
+    this.gateway.active.add(this);
+    const moving = this.#moveForStatement(command);
+    return moving ? this.#openStatementAfter(moving, command) : finished(this.#openStatement(command));
   }
 
   /**
@@ -135,7 +125,7 @@ export class GatewayTransaction implements Transaction {
   }
 
   closeStatement(): void {
-    if (--this.#openStatements === 0 && this.state === "ended") this.gateway.active.delete(this.id);
+    if (--this.#openStatements === 0 && this.state === "ended") this.gateway.active.remove(this);
   }
 
   *undoStatement(): Task {
@@ -161,16 +151,13 @@ export class GatewayTransaction implements Transaction {
     return this.#undo(savepoint, undefined);
   }
 
-  *lockObject(oid: number, mode: TableLockMode, noWait = false): Task {
+  lockObject(oid: number, mode: TableLockMode, noWait = false): Task {
     // Only an online change can have replaced an object that it holds, and that waits for this transaction.
-    if (this.#holds(oid, mode)) return;
+    if (this.#holds(oid, mode)) return FINISHED;
     const seen = this.#base ?? this.gateway.catalog;
     const request = this.#requestLock(oid, mode);
     if (request && noWait) throw lockNotAvailable(`relation "${this.catalog.get(oid)?.name ?? oid}"`);
-    if (request) yield* this.gateway.lockWaits.waitFor(request, this.options.lockTimeoutMs);
-    const latest = this.gateway.catalog;
-    if (seen !== latest && seen.get(oid) !== latest.get(oid)) yield* this.#rerunWithLatestCatalog();
-    if (request) yield* this.catchUpAfterWait(true);
+    return request || seen !== this.gateway.catalog ? this.#finishLocking(oid, seen, request) : FINISHED;
   }
 
   lockersOf(oids: readonly number[], mode: TableLockMode): Locker[] {
@@ -192,7 +179,20 @@ export class GatewayTransaction implements Transaction {
     yield* uninterruptibly(this.#refresh(this.#statement!.firstCommand));
   }
 
-  *commit(): Task {
+  commit(): Task {
+    if (
+      this.hasWritten ||
+      this.members.all.length > 0 ||
+      this.members.doom ||
+      this.stamps ||
+      this.#hasRefreshed
+    )
+      return this.#commit();
+    this.#end();
+    return FINISHED;
+  }
+
+  *#commit(): Task {
     const { members, gateway } = this;
     this.state = "committing";
     try {
@@ -286,6 +286,43 @@ export class GatewayTransaction implements Transaction {
     }
   }
 
+  /** Takes a new timestamp if one is due. Gives a task if that cannot be done at once. */
+  #moveForStatement(command: number): Task<unknown> | undefined {
+    const { clock, catalogs } = this.gateway;
+    const { staleness, isolation } = this.options;
+    const isStrong = staleness.kind === "strong";
+    if (this.readTimestamp !== undefined && !(isStrong && isolation === "read committed"))
+      return this.#isCatchUpDue ? this.#refresh(command) : undefined;
+    if (!isStrong) return this.#moveToThePast();
+    const timestamp = Math.max(clock.snapshot, this.readTimestamp ?? 0);
+    if (catalogs.obstacleAt(timestamp)) return this.#moveAfterCatalogCommits(timestamp);
+    this.#moveTo(timestamp);
+    return undefined;
+  }
+
+  *#moveToThePast(): Task {
+    yield* this.#moveAfterCatalogCommits(yield* this.gateway.clock.timestampFor(this.options.staleness));
+  }
+
+  *#openStatementAfter(moving: Task<unknown>, command: number): Task<DataAccess> {
+    yield* moving;
+    return this.#openStatement(command);
+  }
+
+  #openStatement(command: number): DataAccess {
+    this.#isCatchUpDue = false;
+    this.#openStatements++;
+    this.#statement = new Statement(command, this.readTimestamp!);
+    return new Access(this, this.#statement, command, undefined);
+  }
+
+  /** `seen` is the catalog from before the lock was asked for. */
+  *#finishLocking(oid: number, seen: Catalog, request: Lock | undefined): Task {
+    if (request) yield* this.gateway.lockWaits.waitFor(request, this.options.lockTimeoutMs);
+    if (seen.get(oid) !== this.gateway.catalog.get(oid)) yield* this.#rerunWithLatestCatalog();
+    if (request) yield* this.catchUpAfterWait(true);
+  }
+
   *#lockChanged(changes: readonly CatalogChange[], mode: TableLockMode): Task {
     for (const { oid, object } of changes) {
       yield* this.lockObject(oid, mode);
@@ -307,7 +344,7 @@ export class GatewayTransaction implements Transaction {
     const { objectLocks } = this.gateway;
     const mode = TABLE_MODES[modeName];
     if (this.#holds(name, modeName)) return undefined;
-    if (!this.#statement) this.gateway.active.set(this.id, this);
+    if (!this.#statement) this.gateway.active.add(this);
     const request = new Lock(
       objectLocks,
       (this.#objectOwner ??= new LockOwner(this.id)),
@@ -394,10 +431,10 @@ export class GatewayTransaction implements Transaction {
       const request = leader.service.finish({ transaction: this.id, timestamp: undefined });
       this.gateway.background.start(unlessUnavailable(request));
     }
-    this.members.all.length = 0;
+    if (this.members.all.length > 0) this.members.all.length = 0;
     this.#objectOwner?.release();
     this.#advisoryOwner?.release();
     this.footprint = undefined;
-    if (this.#openStatements === 0) this.gateway.active.delete(this.id);
+    if (this.#openStatements === 0) this.gateway.active.remove(this);
   }
 }

@@ -3,6 +3,7 @@
 import { rmSync } from "node:fs";
 import { connect, createServer, type Socket } from "node:net";
 import type { Channel, ChannelListener, PeerNetwork } from "./channel.js";
+import { writeDirectly } from "./direct-sockets.js";
 
 const HEADER_BYTES = 4;
 /** Larger messages are written as they are, not copied in with their neighbours. */
@@ -48,6 +49,7 @@ export class SocketChannel implements Channel {
     this.socket.on("data", (piece: Buffer) => deframer.add(piece));
     this.socket.on("end", () => this.socket.destroy());
     this.socket.on("close", () => listener.closed());
+    this.socket.resume();
   }
 
   send(message: Uint8Array, mayWait = false): void {
@@ -83,7 +85,8 @@ export class SocketChannel implements Channel {
         offset += message.length;
       }
     }
-    if (offset > written) this.socket.write(frames.subarray(written, offset));
+    if (written === 0) writeDirectly(this.socket, frames, offset);
+    else if (offset > written) this.socket.write(frames.subarray(written, offset));
   }
 }
 

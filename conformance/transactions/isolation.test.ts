@@ -298,7 +298,7 @@ describe.each([0, 2])("with %i nodes", (nodes) => {
         return batches.reduce((rows, batch) => rows + batch.count, 0);
       }
       expect(runTask(count())).toBe(3);
-      expect(cluster.gateway.active.size).toBe(0);
+      expect(cluster.gateway.active.values()).toEqual([]);
     });
   }
 });

@@ -50,11 +50,12 @@ export class Evaluator {
   }
 
   #lookUp(run: Run): Value[] {
-    const values: Value[] = [];
-    for (const expr of this.#exprs) {
-      if (expr.kind === "Constant") values.push(expr.value);
-      else if (expr.kind === "Parameter") values.push(run.parameters[expr.index]);
-      else values.push(expr.kind === "Column" ? run.outer[expr.id] : null);
+    const values = new Array<Value>(this.#exprs.length);
+    for (let position = 0; position < values.length; position++) {
+      const expr = this.#exprs[position];
+      if (expr.kind === "Constant") values[position] = expr.value;
+      else if (expr.kind === "Parameter") values[position] = run.parameters[expr.index];
+      else values[position] = expr.kind === "Column" ? run.outer[expr.id] : null;
     }
     return values;
   }

@@ -4,7 +4,7 @@ import type { Expr } from "../../planner/plan/expr.js";
 import { BATCH_ROWS, batchOf, type Batch } from "../../sql/data/batch.js";
 import { gatherVector } from "../../sql/data/compact.js";
 import { allocateSelection, trimSelection } from "../../sql/data/selection.js";
-import type { Vector } from "../../sql/data/vector.js";
+import { valueAt, valueVector, type Vector } from "../../sql/data/vector.js";
 import { commaList, js, type Code } from "../codegen/code.js";
 import { emitValue } from "../codegen/expression.js";
 import { withoutRelabels } from "../codegen/traits.js";
@@ -22,6 +22,7 @@ function doubled(indexes: Int32Array): Int32Array {
 
 function gather(vector: Vector, indexes: Int32Array, count: number): Vector {
   trimSelection(indexes, count);
+  if (count === 1) return valueVector([valueAt(vector, indexes[0])]);
   return gatherVector(vector, indexes.subarray(0, count));
 }
 

@@ -2,6 +2,7 @@
 // clients that come before the server is ready wait for it.
 import { once } from "node:events";
 import { createServer, type AddressInfo, type Server, type Socket } from "node:net";
+import { withDirectReads } from "../../cluster/transport/direct-sockets.js";
 import { SqlState } from "../../sql/core/errors.js";
 import { FatalError, StartError } from "../errors.js";
 import { MAX_CONNECTIONS } from "../limits.js";
@@ -28,7 +29,7 @@ export async function listen(server: Server, host: string, port: number, flag: s
 export class Listener {
   port = 0;
   readonly #exposure: Exposure;
-  readonly #server = createServer(SOCKET_OPTIONS, (socket) => this.#accept(socket));
+  readonly #server = createServer(SOCKET_OPTIONS, (socket) => this.#accept(withDirectReads(socket)));
   readonly #sockets = new Set<Socket>();
   /** Those that have not signed in, the oldest first. */
   readonly #strangers = new Set<Socket>();

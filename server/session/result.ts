@@ -5,7 +5,7 @@ import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { Field, SqlType } from "../../sql/core/type.js";
 import type { Row } from "../../sql/core/value.js";
 import { batchFromRows, sliceBatch, type Batch, type Stream } from "../../sql/data/batch.js";
-import { Wait, type Task } from "../../sql/tasks/task.js";
+import { finished, Wait, type Task } from "../../sql/tasks/task.js";
 
 export interface ResultField extends Field {
   readonly origin?: ResultColumn["origin"];
@@ -40,27 +40,49 @@ export class StreamRows implements Rows {
     readonly fields: readonly ResultField[],
     readonly types: readonly SqlType[],
     stream: Stream<unknown>,
-    first?: Batch,
+
     access?: DataAccess,
   ) {
     this.#stream = stream;
-    this.#pending = first;
+
     this.#access = access;
   }
 
-  *next(limit: number): Task<Batch | undefined> {
-    let batch = this.#pending;
-    this.#pending = undefined;
+  /** Computes the next rows, unless it gives something to wait for before it is called again. */
+  prefetch(): Wait | undefined {
+    while (!this.#pending?.count) {
+      const step = this.#stream.next();
+      if (step.done) break;
+      if (step.value instanceof Wait) return step.value;
+      this.#pending = step.value;
+    }
+    return undefined;
+  }
+
+  next(limit: number): Task<Batch | undefined> {
+    const item = this.#advance(limit);
+    return item instanceof Wait ? this.#nextAfter(item, limit) : finished(item);
+  }
+
+  *#nextAfter(first: Wait, limit: number): Task<Batch | undefined> {
+    let item: Batch | Wait | undefined = first;
+    while (item instanceof Wait) {
+      yield item;
+      item = this.#advance(limit);
+    }
+    return item;
+  }
+
+  #advance(limit: number): Batch | Wait | undefined {
     try {
-      while (!batch || batch.count === 0) {
-        const step = this.#stream.next();
-        if (step.done) return undefined;
-        if (step.value instanceof Wait) yield step.value;
-        else batch = step.value;
-      }
+      const waiting = this.prefetch();
+      if (waiting) return waiting;
     } catch (error) {
       throw error instanceof RerunStatement ? tooLateToRerun() : error;
     }
+    const batch = this.#pending;
+    this.#pending = undefined;
+    if (!batch?.count) return undefined;
     if (batch.count <= limit) return batch;
     this.#pending = sliceBatch(batch, limit, batch.count - limit);
     return sliceBatch(batch, 0, limit);

@@ -5,7 +5,7 @@
 import { runOnCommitActions } from "../../exec/ddl/temporary.js";
 import type { DataAccess, Transaction, TransactionOptions } from "../../exec/engine.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
-import type { Task } from "../../sql/tasks/task.js";
+import { FINISHED, type Task } from "../../sql/tasks/task.js";
 import { FatalError } from "../errors.js";
 import type { TransactionModes } from "../settings/values.js";
 import { DeferredChecks } from "./deferred.js";
@@ -269,23 +269,46 @@ export class TransactionBlock {
   }
 
   /** If it throws, the caller must call `fail`, which then ends the transaction. */
-  *commit(): Task {
+  commit(): Task {
     const session = this.#session;
     this.status = "implicit";
+    const hasWorkLeft = this.#deferred !== undefined || session.portals.hasNamed || this.#hasCommitActions;
+    return hasWorkLeft ? this.#finishWorkAndCommit() : this.#commitInEngine();
+  }
+
+  get #hasCommitActions(): boolean {
+    return this.#options?.readOnly === false && this.#session.hasTemporarySchema;
+  }
+
+  *#finishWorkAndCommit(): Task {
+    const session = this.#session;
     const deferred = this.#deferred;
     if (deferred) yield* runStatement(session, (context) => deferred.run(context));
     session.portals.close("");
     if (session.portals.hasNamed) yield* session.portals.keepOnlyHeld();
-    if (this.#options?.readOnly === false && session.hasTemporarySchema)
-      yield* runStatement(session, runOnCommitActions);
-    session.checkInterrupts();
+    if (this.#hasCommitActions) yield* runStatement(session, runOnCommitActions);
+    yield* this.#commitInEngine();
+  }
+
+  #commitInEngine(): Task {
+    this.#session.portals.close("");
+    this.#session.checkInterrupts();
     const transaction = this.#leaveEngine();
-    if (transaction) {
-      yield* transaction.commit();
-      this.lastCommitTimestamp = transaction.commitTimestamp ?? this.lastCommitTimestamp;
-    }
+    const committing = transaction?.commit() ?? FINISHED;
+    if (committing !== FINISHED) return this.#endAfter(committing, transaction!);
+    this.#endCommitted();
+    return FINISHED;
+  }
+
+  *#endAfter(committing: Task, transaction: Transaction): Task {
+    yield* committing;
+    this.lastCommitTimestamp = transaction.commitTimestamp ?? this.lastCommitTimestamp;
+    this.#endCommitted();
+  }
+
+  #endCommitted(): void {
     for (const action of this.#afterCommit) action();
-    session.settings.endLocalValues();
+    this.#session.settings.endLocalValues();
     this.#end();
   }
 

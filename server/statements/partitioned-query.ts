@@ -172,7 +172,7 @@ function* runPartition(session: Session, descriptor: string): Task<Result> {
   return {
     tag: "SELECT",
     count: 0,
-    rows: new StreamRows(plan.fields!, compiled.types, stream, undefined, access),
+    rows: new StreamRows(plan.fields!, compiled.types, stream, access),
   };
 }
 

@@ -5,8 +5,8 @@
 import type { StatementContext } from "../../exec/session.js";
 import type { Query } from "../../planner/plan/query.js";
 import type { Value } from "../../sql/core/value.js";
-import type { Batch, Stream } from "../../sql/data/batch.js";
-import { Wait, type Task } from "../../sql/tasks/task.js";
+import type { Stream } from "../../sql/data/batch.js";
+import { finished, FINISHED, Wait, type Task } from "../../sql/tasks/task.js";
 import {
   compile,
   currentProgram,
@@ -14,7 +14,7 @@ import {
   type CachedPlan,
   type Compiled,
 } from "../session/plan-cache.js";
-import { StreamRows, type Result } from "../session/result.js";
+import { StreamRows, type Result, type Rows } from "../session/result.js";
 import { runStatement } from "../session/run-statement.js";
 import type { Session } from "../session/session.js";
 import type { Spool } from "../../exec/spill/spool.js";
@@ -47,7 +47,7 @@ export function* drain<Outcome>(stream: Stream<Outcome>, spool?: Spool): Task<Ou
 }
 
 /** A `lazy` query that only reads does not even compute its first rows yet, as a cursor must not. */
-export function* runCompiled(
+export function runCompiled(
   session: Session,
   { fields, resolved }: CachedPlan,
   { program, types, onlyReads }: Compiled,
@@ -58,22 +58,35 @@ export function* runCompiled(
   if (onlyReads) session.block.willOnlyRead();
   const tag = TAGS[program.query.command];
   if (isToBePartitioned(session, resolved, context))
-    return { tag, count: yield* runPartitionedDml(session, resolved, program, parameters) };
+    return counted(tag, runPartitionedDml(session, resolved, program, parameters));
   const stream = program.run(context, parameters);
-  if (!fields) return { tag, count: (yield* drain(stream)) ?? 0 };
-  if (program.query.command !== "SELECT" || program.query.writtenTables.length > 0) {
-    const spool = session.newSpool();
-    yield* drain(stream, spool);
-    return { tag, count: 0, rows: new SpooledRows(fields, types, spool) };
-  }
-  let first: Batch | undefined;
-  while (!lazy && !first?.count) {
-    const step = stream.next();
-    if (step.done) break;
-    if (step.value instanceof Wait) yield step.value;
-    else first = step.value;
-  }
-  return { tag, count: 0, rows: new StreamRows(fields, types, stream, first, context.access) };
+  if (!fields) return counted(tag, drain(stream));
+  if (program.query.command !== "SELECT" || program.query.writtenTables.length > 0)
+    return spooled(tag, stream, fields, types, session.newSpool());
+  const rows = new StreamRows(fields, types, stream, context.access);
+  const result = { tag, count: 0, rows };
+  const waiting = lazy ? undefined : rows.prefetch();
+  return waiting ? prefetched(result, waiting) : finished(result);
+}
+
+function* counted(tag: string, task: Task<number | undefined>): Task<Result> {
+  return { tag, count: (yield* task) ?? 0 };
+}
+
+function* spooled(
+  tag: string,
+  stream: Stream<unknown>,
+  fields: Rows["fields"],
+  types: Rows["types"],
+  spool: Spool,
+): Task<Result> {
+  yield* drain(stream, spool);
+  return { tag, count: 0, rows: new SpooledRows(fields, types, spool) };
+}
+
+function* prefetched(result: Result & { rows: StreamRows }, first: Wait): Task<Result> {
+  for (let waiting: Wait | undefined = first; waiting; waiting = result.rows.prefetch()) yield waiting;
+  return result;
 }
 
 const keepsAccess = ({ rows }: Result): boolean => rows !== undefined && !(rows instanceof SpooledRows);
@@ -87,20 +100,35 @@ export function runAttempts(
 
 function* planAndRun(
   session: Session,
+  plan: CachedPlan,
+  parameters: readonly Value[],
+  context: StatementContext,
+  lazy: boolean,
+): Task<Result> {
+  yield* session.engine.refreshStatistics();
+  const compiled =
+    currentProgram(plan, session.engine.statistics, parameters) ??
+    (yield* compile(plan, context, parameters));
+  return yield* runCompiled(session, plan, compiled, parameters, context, lazy);
+}
+
+function runPlanned(
+  session: Session,
   invocation: Invocation,
   context: StatementContext,
   lazy: boolean,
 ): Task<Result> {
+  const { engine } = session;
   const plan = resolveCached(session, invocation.statement, invocation.parameterTypes);
-  yield* session.engine.refreshStatistics();
   const compiled =
-    currentProgram(plan, session.engine.statistics, invocation.parameters) ??
-    (yield* compile(plan, context, invocation.parameters));
-  return yield* runCompiled(session, plan, compiled, invocation.parameters, context, lazy);
+    engine.refreshStatistics() === FINISHED && currentProgram(plan, engine.statistics, invocation.parameters);
+  return compiled
+    ? runCompiled(session, plan, compiled, invocation.parameters, context, lazy)
+    : planAndRun(session, plan, invocation.parameters, context, lazy);
 }
 
 export function runQuery(session: Session, invocation: Invocation, lazy = false): Task<Result> {
-  return runAttempts(session, (context) => planAndRun(session, invocation, context, lazy));
+  return runAttempts(session, (context) => runPlanned(session, invocation, context, lazy));
 }
 
 export const query: Handler = { describe: resolveCached, run: runQuery };

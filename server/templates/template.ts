@@ -13,7 +13,7 @@ import { SqlError } from "../../sql/core/errors.js";
 import type { SqlType } from "../../sql/core/type.js";
 import type { Value } from "../../sql/core/value.js";
 import { interval } from "../../sql/datetime/types.js";
-import type { Task } from "../../sql/tasks/task.js";
+import { FINISHED, type Task } from "../../sql/tasks/task.js";
 import { int4, int8 } from "../../sql/types/integer.js";
 import { numeric } from "../../sql/types/numeric.js";
 import {
@@ -65,6 +65,11 @@ function unlessRefused<Outcome>(work: () => Outcome): Outcome | undefined {
   }
 }
 
+interface SharedPlan {
+  readonly plan: CachedPlan;
+  readonly parameters: readonly Value[];
+}
+
 export class Template {
   readonly #shared: Statement;
   /** Among the statements of a text. */
@@ -94,31 +99,52 @@ export class Template {
     return new Statement(this.#shared.parsed, handler);
   }
 
-  *#attempt(
+  #attempt(
     session: Session,
     text: string,
     literals: readonly Literal[],
     context: StatementContext,
   ): Task<Result> {
-    yield* session.engine.refreshStatistics();
     const plan = unlessRefused(() => resolveCached(session, this.#shared, this.#declared));
     const parameters = plan && unlessRefused(() => this.#parameters(plan, literals, context.environment));
-    const compiled = parameters && currentProgram(plan, session.engine.statistics, parameters);
-    if (compiled && this.#approved.has(compiled)) {
-      return yield* runCompiled(session, plan, compiled, parameters, context);
-    }
+    const shared = parameters && { plan, parameters };
+    const approved =
+      shared && session.engine.refreshStatistics() === FINISHED && this.#approvedFor(session, shared);
+    return approved
+      ? runCompiled(session, shared.plan, approved, shared.parameters, context)
+      : this.#planAndRun(session, text, shared, context);
+  }
+
+  #approvedFor({ engine }: Session, { plan, parameters }: SharedPlan): Compiled | undefined {
+    const compiled = currentProgram(plan, engine.statistics, parameters);
+    return compiled && this.#approved.has(compiled) ? compiled : undefined;
+  }
+
+  *#planAndRun(
+    session: Session,
+    text: string,
+    shared: SharedPlan | undefined,
+    context: StatementContext,
+  ): Task<Result> {
+    yield* session.engine.refreshStatistics();
+    const approved = shared && this.#approvedFor(session, shared);
+    if (approved) return yield* runCompiled(session, shared.plan, approved, shared.parameters, context);
     const statement = session.instance.statements.of(this.dialect).parse(text)[this.#position];
     const ownPlan = resolveCached(session, statement, null);
     const own =
       currentProgram(ownPlan, session.engine.statistics, []) ?? (yield* compile(ownPlan, context, []));
     if (
-      parameters &&
-      plan.parameterTypes.every(readsLikeLiteral) &&
-      sameFields(plan.fields, ownPlan.fields) &&
+      shared &&
+      shared.plan.parameterTypes.every(readsLikeLiteral) &&
+      sameFields(shared.plan.fields, ownPlan.fields) &&
       isCheap(own.program.query.plan, session)
     ) {
-      const shared = compiled ?? (yield* compile(plan, context, parameters));
-      if (shapeOf(shared.program.query.plan) === shapeOf(own.program.query.plan)) this.#approved.add(shared);
+      const { plan, parameters } = shared;
+      const compiled =
+        currentProgram(plan, session.engine.statistics, parameters) ??
+        (yield* compile(plan, context, parameters));
+      if (shapeOf(compiled.program.query.plan) === shapeOf(own.program.query.plan))
+        this.#approved.add(compiled);
     }
     return yield* runCompiled(session, ownPlan, own, [], context);
   }

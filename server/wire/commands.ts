@@ -1,7 +1,7 @@
 // What a signed-in client's messages do, and what happens when one fails.
 import { SqlState, unsupported } from "../../sql/core/errors.js";
 import type { Value } from "../../sql/core/value.js";
-import type { Task } from "../../sql/tasks/task.js";
+import { FINISHED, type Task } from "../../sql/tasks/task.js";
 import { FatalError, toSqlError } from "../errors.js";
 import type { Result } from "../session/result.js";
 import type { Session } from "../session/session.js";
@@ -37,22 +37,35 @@ export class Commands {
   }
 
   /** Throws only what ends the connection. */
-  *handle(message: Message): Task {
+  handle(message: Message): Task {
     const { type } = message;
     // What is left of a COPY that has failed.
     if (type === MessageType.copyData || type === MessageType.copyDone || type === MessageType.copyFail)
-      return;
+      return FINISHED;
     this.isReady = false;
-    if (this.#isSkipping && type !== MessageType.sync) return;
+    if (this.#isSkipping && type !== MessageType.sync) return FINISHED;
     this.#isSkipping = false;
+    let task: Task | void;
     try {
-      const task = this.#dispatch(message, 0, this.#input.nextType);
-      if (task) yield* task;
+      task = this.#dispatch(message, 0, this.#input.nextType);
+    } catch (error) {
+      task = failed(error);
+    }
+    return task ? this.#complete(task, message) : this.#conclude(message);
+  }
+
+  *#complete(task: Task, message: Message): Task {
+    try {
+      yield* task;
     } catch (error) {
       yield* this.#recover(error, message);
     }
+    yield* this.#conclude(message);
+  }
+
+  #conclude({ type }: Message): Task {
     if (endsExchange(type)) this.ready();
-    if (this.#output.isFull) yield* this.#output.drain();
+    return this.#output.isFull ? this.#output.drain() : FINISHED;
   }
 
   #dispatch(message: Message, firstStatement: number, nextType: number | undefined): Task | void {
@@ -193,6 +206,10 @@ export class Commands {
     }
     this.#output.release();
   }
+}
+
+function* failed(error: unknown): Task {
+  throw error;
 }
 
 function endsExchange(type: number): boolean {

@@ -3,6 +3,7 @@
 // Invariant: bytes reach the socket only once they are released. Until then they can be taken back,
 // which is what lets the server retry a transaction without the client seeing the failed attempt.
 import type { Socket } from "node:net";
+import { writeDirectly } from "../../cluster/transport/direct-sockets.js";
 import { ByteWriter } from "../../exec/copy/byte-writer.js";
 import { wait, type Task } from "../../sql/tasks/task.js";
 
@@ -71,7 +72,7 @@ export class Output extends ByteWriter {
     const count = this.#releasedBytes;
     if (count === 0) return;
     const written = this.bytes;
-    if (this.#socket.writable) this.#socket.write(written.subarray(0, count));
+    if (this.#socket.writable) writeDirectly(this.#socket, written, count);
     const kept = this.length - count;
     // The socket keeps the buffer unless the kernel took all of it at once.
     if (this.#socket.writableLength > 0 || written.length > MAX_IDLE_BYTES) {
