@@ -32,8 +32,8 @@ export class ReferenceEngine {
     const { write, select } = portableText(trial);
     return this.#database.rolledBack(() =>
       attempt(() => {
-        const written = write ? this.#database.execute(write) : undefined;
-        const result = this.#database.execute(select);
+        const written = write ? this.#database.execute(write, trial.dialect) : undefined;
+        const result = this.#database.execute(select, trial.dialect);
         const ambiguity =
           written?.ambiguity ?? (written?.isImprecise ? "an imprecise write" : result.ambiguity);
         return { ...result, ambiguity };

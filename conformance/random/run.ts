@@ -17,7 +17,7 @@ import { randomTrial, type Trial } from "./trial.js";
 const QUERIES_PER_SEED = { small: 250, large: 100 };
 /** One fault tends to fail many of a database's queries, so only so many are shrunk and shown. */
 const MAX_FINDINGS_PER_SEED = 2;
-const GOOGLESQL_SHARE = 0;
+const GOOGLESQL_SHARE = 0.25;
 
 export interface RandomOptions {
   readonly isLarge: boolean;

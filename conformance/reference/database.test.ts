@@ -32,6 +32,7 @@ test.each([
   ["SELECT sum(k) OVER (ORDER BY a RANGE 1 PRECEDING EXCLUDE TIES) FROM t ORDER BY k", "1 2 6 4"],
   ["SELECT a FROM t EXCEPT ALL SELECT 1 ORDER BY 1", "1 2 null"],
   ["WITH RECURSIVE r (n) AS (SELECT 1 UNION SELECT n % 3 + 1 FROM r) SELECT * FROM r ORDER BY n", "1 2 3"],
+  ["SELECT a, unnest('{7,7}'::int[]) FROM t ORDER BY a DESC FETCH FIRST ROW WITH TIES", "null,7 null,7"],
   ["SELECT a FROM t ORDER BY a FETCH FIRST ROW WITH TIES", "1 1"],
 ])("%s", (sql, expected) => expect(textOf(sql)).toBe(expected));
 

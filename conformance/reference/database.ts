@@ -4,7 +4,7 @@
 // after them: no rewrite rule, no generated code, no storage.
 import type { CreateStmt } from "@pgsql/types";
 import { listOf } from "../../planner/parser/nodes.js";
-import { parseStatements } from "../../planner/parser/parse.js";
+import { parseInDialect, type Dialect } from "../../planner/parser/dialects.js";
 import type { Query } from "../../planner/plan/query.js";
 import type { ResolveContext } from "../../planner/resolve-context.js";
 import { resolveStatement, resolveTypeName } from "../../planner/resolver/index.js";
@@ -64,8 +64,8 @@ export class ReferenceDatabase {
   }
 
   /** Runs CREATE TABLE, a query or a write. Keys, indexes and partitions change no answer, and are left out. */
-  execute(sql: string): ReferenceResult {
-    const [{ node }] = parseStatements(sql);
+  execute(sql: string, dialect: Dialect = "postgresql"): ReferenceResult {
+    const [{ node }] = parseInDialect(sql, dialect);
     if ("CreateStmt" in node) this.#createTable(node.CreateStmt);
     else if (!("IndexStmt" in node)) return this.#run(resolveStatement(node, this.#context, null));
     return { typeOids: [], rows: [], isImprecise: false };

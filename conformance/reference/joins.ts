@@ -40,10 +40,15 @@ export function applied(plan: Apply, input: Relation, outer: Bindings, evaluatio
   if (plan.type !== "inner" && plan.type !== "left")
     throw new Error(`the resolver gives no ${plan.type} Apply`);
   const mapped = outputColumns(plan.map);
-  const rows = input.rows.flatMap((row) => {
+  const expansions = input.rows.map((row) => {
     const matches = relationOf(plan.map, outer.with(input.columns, row), evaluation).rows;
     if (matches.length === 0 && plan.type === "left") return [[...row, ...nullsFor(mapped)]];
     return matches.map((match) => [...row, ...match]);
   });
-  return { columns: [...input.columns, ...mapped], rows };
+  // A function in the select list is expanded after its query's ORDER BY.
+  const isAfterSort = plan.input.kind === "Sort" && plan.map.kind === "FunctionScan";
+  const ranks = isAfterSort
+    ? expansions.flatMap((rows, index) => rows.map(() => input.ranks![index]))
+    : undefined;
+  return { columns: [...input.columns, ...mapped], rows: expansions.flat(), ranks };
 }

@@ -13,6 +13,7 @@ import {
   areAllIdentical,
   groupEqual,
   idsOf,
+  isSameRow,
   sorted,
   typesOf,
   valuesOf,
@@ -145,7 +146,10 @@ function limited(
   if (end === start) return { columns, rows: [] };
 
   const cutsTie = (cut: number): boolean => cut > 0 && cut < rows.length && ranks?.[cut - 1] === ranks?.[cut];
-  while (plan.ties && cutsTie(end)) end++;
+  if (plan.ties) {
+    const keys = valuesOf(input, idsOf(plan.ties));
+    while (end < rows.length && isSameRow(typesOf(plan.ties), keys[end - 1], keys[end])) end++;
+  }
   for (const cut of [start, end].filter(cutsTie)) {
     const tied = rows.filter((_, index) => ranks?.[index] === ranks?.[cut]);
     if (!areAllIdentical(tied)) evaluation.noteAmbiguity("LIMIT without enough ORDER BY");
