@@ -1,13 +1,15 @@
-// Times the everyday operations through node-postgres, one at a time on one connection.
+// Times the everyday operations one at a time, through node-postgres on one connection or through psql.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { PROJECT_ROOT } from "../../conformance/harness/server.js";
 import { firstDifference } from "../answers.js";
 import { geometricMean, messageOf, printComparison, progress } from "../report.js";
+import { postgresProgram } from "../systems/postgres.js";
 import { withSystem, type SystemOptions } from "../systems/start.js";
 import type { System, SystemName, TextRow } from "../systems/system.js";
 import { connectClient } from "../systems/wire.js";
-import { OPERATIONS, type Attempt, type Operation } from "./operations.js";
+import type { Attempt, Operation } from "./operation.js";
+import { OPERATIONS } from "./operations.js";
 
 export interface EverydayOptions extends SystemOptions {
   readonly systems: readonly SystemName[];
@@ -74,10 +76,22 @@ async function measure(system: System, cases: readonly Case[]): Promise<Timings>
   return { name: system.name, title: system.title, timings };
 }
 
+function canRun({ name, program }: Operation): boolean {
+  try {
+    if (program) postgresProgram(program);
+    return true;
+  } catch (error) {
+    console.log(`Skipping "${name}": ${messageOf(error)}.`);
+    return false;
+  }
+}
+
 /** Gives whether every operation ran everywhere, with the same answers. */
 export async function runEveryday(options: EverydayOptions): Promise<boolean> {
-  console.log("\nEveryday operations through node-postgres; mean milliseconds\n");
-  const cases = OPERATIONS.filter(({ name }) => options.operations.test(name)).flatMap((operation) =>
+  console.log("\nEveryday operations; mean milliseconds\n");
+  const cases = OPERATIONS.filter(
+    (operation) => options.operations.test(operation.name) && canRun(operation),
+  ).flatMap((operation) =>
     operation.sizes.map((size) => ({ label: `${operation.name} (${size})`, operation, size })),
   );
   const results: Timings[] = [];

@@ -65,3 +65,25 @@ BEGIN
   RETURN NEW;
 END $$;
 CREATE TRIGGER stamp BEFORE INSERT ON notes FOR EACH ROW EXECUTE FUNCTION stamp();
+
+CREATE TABLE refunds (id int PRIMARY KEY, total numeric(12, 2) NOT NULL);
+INSERT INTO refunds SELECT id, total FROM orders WHERE id <= 1000;
+
+CREATE TABLE articles (id int PRIMARY KEY, words tsvector NOT NULL);
+INSERT INTO articles
+SELECT n, to_tsvector('simple', 'an article rare' || n % 2000 || ' common' || n % 20) FROM generate_series(1, 20000) AS n;
+CREATE INDEX ON articles USING gin (words);
+
+CREATE TABLE stock (id int PRIMARY KEY, quantity int NOT NULL);
+CREATE TABLE carts (id int PRIMARY KEY);
+CREATE TABLE cart_items (cart_id int REFERENCES carts ON DELETE CASCADE, line int, PRIMARY KEY (cart_id, line));
+
+CREATE TABLE balances (id int PRIMARY KEY, amount bigint NOT NULL);
+INSERT INTO balances SELECT n, 0 FROM generate_series(1, 20000) AS n;
+CREATE TABLE audit (id bigserial PRIMARY KEY, operation text, before jsonb, after jsonb);
+CREATE FUNCTION record_change() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  INSERT INTO audit (operation, before, after) VALUES (TG_OP, to_jsonb(OLD), to_jsonb(NEW));
+  RETURN NULL;
+END $$;
+CREATE TRIGGER record_change AFTER UPDATE ON balances FOR EACH ROW EXECUTE FUNCTION record_change();
