@@ -47,7 +47,7 @@ const commandLine = yargs(process.argv.slice(2))
   )
   .command(
     "url",
-    "Print the connection URL, with its password",
+    "Print the connection URL, with the first password unless that was changed",
     (command) => withFlags(command, ["data"]),
     async (flags) => {
       const { readUrl } = await import("../server/data-directory.js");

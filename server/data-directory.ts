@@ -91,17 +91,16 @@ async function lock(path: string): Promise<() => Promise<void>> {
   };
 }
 
-export function connectionUrl(address: string, password: string): string {
-  return `postgres://postgres:${encodeURIComponent(password)}@${address}/postgres`;
+export function connectionUrl(address: string, password: string | undefined): string {
+  return `postgres://postgres${password ? `:${encodeURIComponent(password)}` : ""}@${address}/postgres`;
 }
 
-/** For the server that runs on the folder, or that last did. */
+/** For the server that runs on the folder, or that last did. It has the password only until SQL changes that. */
 export function readUrl(directory: string): string {
   const path = resolve(directory);
   try {
     const address = checkFormat(path) ? readIfPresent(join(path, ADDRESS_FILE)) : undefined;
-    const password = address && readIfPresent(join(path, PASSWORD_FILE));
-    if (address && password) return connectionUrl(address, password);
+    if (address) return connectionUrl(address, readIfPresent(join(path, PASSWORD_FILE)));
     throw new StartError(`no server has been started on ${path}; name its data directory with --data`);
   } catch (error) {
     throw explain(path, error);
@@ -131,7 +130,7 @@ export class DataDirectory {
     return join(this.path, "tmp");
   }
 
-  /** Undefined before the first start, and if the owner has removed the file. */
+  /** Undefined before the first start, and once the password has been changed or the owner has removed the file. */
   readPassword(): string | undefined {
     return readIfPresent(join(this.path, PASSWORD_FILE));
   }
@@ -140,6 +139,10 @@ export class DataDirectory {
   keepPassword(password = randomBytes(18).toString("base64url")): string {
     writeDurably(this.path, PASSWORD_FILE, password);
     return password;
+  }
+
+  forgetPassword(): void {
+    fs.rmSync(join(this.path, PASSWORD_FILE), { force: true });
   }
 
   keepAddress(address: string): void {

@@ -2,7 +2,7 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { makeVerifier } from "../exec/access/roles/verifier.js";
+import { makeVerifier, matchesVerifier } from "../exec/access/roles/verifier.js";
 import "../sql/library.js";
 import "../exec/system/index.js";
 import { openCluster, type Cluster } from "../cluster/cluster.js";
@@ -21,6 +21,7 @@ import { configure, type Configuration, type StartOptions } from "./options.js";
 import "./session/activity.js";
 import { Instance } from "./session/instance.js";
 import { resumeSchemaChanges } from "./session/resumed-changes.js";
+import "./session/connection-functions.js";
 import "./session/transaction-ids.js";
 import "./session/views.js";
 
@@ -53,6 +54,13 @@ async function undo(steps: Cleanup[]): Promise<void> {
   }
 }
 
+/** A password that its user chose in SQL is never written down. */
+function forgetChangedPassword(directory: DataDirectory, { catalog }: Cluster): void {
+  const kept = directory.readPassword();
+  if (kept !== undefined && !matchesVerifier(kept, catalog.find("role", 0, "postgres")?.passwordVerifier))
+    directory.forgetPassword();
+}
+
 /** The password is settled at the first start. It is on disk before the catalog has it, so a crash cannot lose it. */
 async function prepareCatalog(
   directory: DataDirectory,
@@ -65,6 +73,7 @@ async function prepareCatalog(
     return first;
   }
   await runTaskAsync(bootstrapCatalog(cluster, undefined));
+  forgetChangedPassword(directory, cluster);
   const kept = directory.readPassword();
   if (kept !== undefined && password !== undefined && password !== kept) {
     log("the password that was given is ignored: this data directory keeps the one from its first start");
@@ -108,6 +117,7 @@ async function open(configuration: Configuration, cleanups: Cleanup[]): Promise<
   directory.keepAddress(listener.address);
 
   const instance = new Instance(cluster, settings, workspaceIn(directory.temporaryPath, memoryBytes), log);
+  instance.onRoleChanged = () => forgetChangedPassword(directory, cluster);
   cleanups.push(resumeSchemaChanges(instance));
 
   // From here on sessions use the cluster, so they must end before it closes.

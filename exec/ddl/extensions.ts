@@ -1,13 +1,18 @@
 // CREATE EXTENSION. An extension is the library's functions that name it as their schema; installing it lets SQL see them.
 import type { CreateExtensionStmt } from "@pgsql/types";
-import { BUILT_IN_SCHEMAS } from "../../sql/catalog/definitions.js";
+import { BUILT_IN_SCHEMAS, type ExtensionDefinition } from "../../sql/catalog/definitions.js";
+import { objectsInDatabase } from "../../sql/catalog/dependencies.js";
+import { describeObject } from "../../sql/catalog/visibility.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { allFunctions } from "../../sql/core/function.js";
 import type { Task } from "../../sql/tasks/task.js";
 import type { Ddl } from "./context.js";
+import { announceOrRefuse, describePart } from "./drop/cascade.js";
+import { dropColumn } from "./drop/column.js";
 import { requireSchema } from "./lookup.js";
 import { placeObject } from "./naming.js";
 import { optionsByName, optionText } from "./options.js";
+import { typesWithin } from "./tables/columns.js";
 
 export const EXTENSION_VERSION = "1.0";
 
@@ -49,4 +54,25 @@ export function* createExtension(
   const version = options.has("new_version") ? optionText(options.get("new_version")!) : EXTENSION_VERSION;
   ddl.put({ kind: "extension", oid: yield* ddl.newId(), name, parent, owner: ddl.userOid, schema, version });
   return "CREATE EXTENSION";
+}
+
+/** A type names its extension and not that one's OID, so the columns that hold it are not among its dependents. */
+export function* dropColumnsOfExtension(ddl: Ddl, extension: ExtensionDefinition, cascade: boolean): Task {
+  const holders = objectsInDatabase(ddl.catalog, ddl.databaseOid).flatMap((table) =>
+    table.kind === "table" && !table.materialized
+      ? table.columns
+          .filter(({ type }) => typesWithin(type).some((part) => part.extension === extension.name))
+          .map(({ id }) => ({ table, id }))
+      : [],
+  );
+  const dropped = describeObject(ddl.scope, extension);
+  const needs = holders.map(
+    ({ table, id }) => [describePart(ddl, table, { kind: "column", columnId: id }), dropped] as const,
+  );
+  announceOrRefuse(ddl, dropped, new Map(needs), cascade);
+  for (const { table, id } of holders) {
+    yield* ddl.lock(table.oid);
+    if (ddl.table(table.oid).columns.some((column) => column.id === id))
+      yield* dropColumn(ddl, table.oid, id, "quietly");
+  }
 }

@@ -74,9 +74,7 @@ export class CheckedIndex {
 
   *check(context: StatementContext, keys: readonly Row[]): Task {
     if (keys.length === 0) return;
-    const locks = [...new Set(keys.map((key) => this.#lockFor(key)))].sort();
-    yield* context.access.lockLatest(this.#table.layout, locks, "update");
-    const latest = yield* withLatestData(context);
+    const latest = yield* this.#locked(context, keys);
     const { conflicts, exists } = (this.#programs ??= yield* this.#plan(latest));
     for (const key of keys) {
       const found: Row[] = [];
@@ -86,6 +84,21 @@ export class CheckedIndex {
       if (found.length > 0 && !isOnlyItself && (yield* hasRows(exists.run(latest, key))))
         throw this.#violation(context, key);
     }
+  }
+
+  /** For ON CONFLICT: whether a row that is not yet written would conflict with one that is. */
+  *wouldConflict(context: StatementContext, row: Batch): Task<boolean> {
+    const keys = yield* this.keysOf(context, row);
+    if (keys.length === 0) return false;
+    const latest = yield* this.#locked(context, keys);
+    const { conflicts } = (this.#programs ??= yield* this.#plan(latest));
+    return yield* hasRows(conflicts.run(latest, keys[0]));
+  }
+
+  *#locked(context: StatementContext, keys: readonly Row[]): Task<StatementContext> {
+    const locks = [...new Set(keys.map((key) => this.#lockFor(key)))].sort();
+    yield* context.access.lockLatest(this.#table.layout, locks, "update");
+    return yield* withLatestData(context);
   }
 
   /** Conflicting keys agree wherever the operator is `=`. No row's key starts with a zero byte. */

@@ -3,7 +3,7 @@ import type { Modify } from "../../planner/plan/modify.js";
 
 import { keyColumnIds, secondaryIndexesOf } from "../../sql/catalog/tables.js";
 import type { Row } from "../../sql/core/value.js";
-import { batchFromRows, batchOf, sliceBatch, type Batch, type Stream } from "../../sql/data/batch.js";
+import { type Batch, batchFromRows, batchOf, rowAt, sliceBatch, type Stream } from "../../sql/data/batch.js";
 import { compactBatch } from "../../sql/data/compact.js";
 import { encodeKeyPrefix, type Key } from "../../sql/data/key.js";
 import type { Task } from "../../sql/tasks/task.js";
@@ -34,7 +34,11 @@ export function* findConflicts(
   const rows = writer.withNewHiddenKeys(context, proposed);
   yield* writer.check(context, rows);
   const arbiters: Arbiter[] = [];
+  const exclusions = writer.checkedIndexes.filter(
+    ({ index }) => index.exclusionOperators && plan.arbiters!.includes(index.oid),
+  );
   for (const oid of plan.arbiters!) {
+    if (exclusions.some(({ index }) => index.oid === oid)) continue;
     const index = writer.indexes.find((candidate) => candidate.oid === oid);
     arbiters.push({
       index,
@@ -44,7 +48,7 @@ export function* findConflicts(
   const width = plan.found!.length;
   const nothing: Row = new Array<null>(width).fill(null);
   for (let start = 0; start < rows.count;) {
-    const end = endOfDistinctKeys(arbiters, start, rows.count);
+    const end = exclusions.length > 0 ? start + 1 : endOfDistinctKeys(arbiters, start, rows.count);
     const found = new Array<Row>(end - start).fill(nothing);
     for (const { index, keys } of arbiters) {
       const open = [...found.keys()].filter(
@@ -54,6 +58,10 @@ export function* findConflicts(
       const existing = yield* rowsWithKeys(context, writer, index, wanted);
       open.forEach((row, position) => (found[row] = existing[position] ?? nothing));
     }
+    // These serve only DO NOTHING, which asks no more than whether there is a row, so the proposed one stands in.
+    for (const exclusion of exclusions)
+      if (found[0] === nothing && (yield* exclusion.wouldConflict(context, sliceBatch(rows, start, 1))))
+        found[0] = rowAt(rows, start);
     const kept = compactBatch(sliceBatch(passed, start, end - start));
     yield batchOf([...kept.columns, ...batchFromRows(found, width).columns], end - start);
     start = end;

@@ -88,7 +88,7 @@ function arbitersIn(
 ): number[] {
   if (plan.anyConflict)
     return indexesOf(catalog, leaf).flatMap((index) =>
-      index.unique && takesEntries(index) ? index.oid : [],
+      (index.unique || index.exclusionOperators) && takesEntries(index) ? index.oid : [],
     );
   return plan.arbiters!.map((oid) => {
     const index = partOfIndex(catalog, leaf, oid);

@@ -78,7 +78,7 @@ export class TableWriter {
   readonly #checkNames: readonly (string | undefined)[];
   readonly #checks: RowFunction | undefined;
   readonly #keyPositions: readonly number[];
-  readonly #checkedIndexes: readonly CheckedIndex[];
+  readonly checkedIndexes: readonly CheckedIndex[];
   readonly #outgoing: readonly Reference[];
   readonly #incoming: readonly Reference[];
 
@@ -92,7 +92,7 @@ export class TableWriter {
     this.#checkNames = checks.map(({ name }) => name);
     this.#checks = checks.length > 0 ? new RowFunction(columns, tests) : undefined;
     this.#keyPositions = table.layout.key.map(({ position }) => position);
-    this.#checkedIndexes = indexesOf(context.session.catalog, table)
+    this.checkedIndexes = indexesOf(context.session.catalog, table)
       .filter(isCheckedIndex)
       .map((index) => new CheckedIndex(context, index));
     this.router = table.partitioning && new PartitionRouter(table, context);
@@ -120,7 +120,7 @@ export class TableWriter {
     yield* this.check(context, rows);
     yield* context.access.write(this.table.layout, "insert", rows);
     for (const index of this.indexes) yield* index.write(context, "insert", rows);
-    for (const index of this.#checkedIndexes) yield* aftermathOf(run).keysWritten(context, index, rows);
+    for (const index of this.checkedIndexes) yield* aftermathOf(run).keysWritten(context, index, rows);
     for (const reference of enforced(context, this.table, this.#outgoing))
       yield* aftermathOf(run).references.childrenWritten(context, reference, rows);
   }
@@ -159,7 +159,7 @@ export class TableWriter {
       yield* index.write(context, "delete", subset(before, changed));
       yield* index.write(context, "insert", subset(after, changed));
     }
-    for (const index of this.#checkedIndexes) {
+    for (const index of this.checkedIndexes) {
       const changed = changedAt(index.positions);
       if (changed.length > 0) yield* aftermathOf(run).keysWritten(context, index, subset(after, changed));
     }

@@ -1,8 +1,9 @@
 // The stages that keep no state: filters, projections and Apply.
 import { isRepeatable, isVolatile } from "../../planner/expressions/facts.js";
-import type { ColumnId, Expr } from "../../planner/plan/expr.js";
+import { cannotFail } from "../../planner/expressions/failure.js";
+import { type ColumnId, type Expr } from "../../planner/plan/expr.js";
 import type { Apply, Assignment, FunctionScan, Plan } from "../../planner/plan/plan.js";
-import { outerReferences, outputColumns } from "../../planner/plan/walk.js";
+import { freeColumns, outerReferences, outputColumns } from "../../planner/plan/walk.js";
 import { batchFromRows, vectorIndex, type Batch, type Stream } from "../../sql/data/batch.js";
 import { valueAt } from "../../sql/data/vector.js";
 import { Wait } from "../../sql/tasks/task.js";
@@ -39,9 +40,12 @@ export function projectStage(assignments: readonly Assignment[]): Stage {
     const expr = withoutRelabels(value);
     if (expr.kind === "Column") renames.set(column.id, expr.id);
   }
+  const isRowwise = !assignments.some(({ value }) => isVolatile(value));
+  // Beside a function with effects, what is wrong for every row must fail first.
+  const mayWait = (expr: Expr): boolean => isRowwise || freeColumns(expr).size > 0 || cannotFail(expr);
   return {
     recipe: { kind: "project", assignments },
-    isRowwise: !assignments.some(({ value }) => isVolatile(value)),
+    isRowwise,
     renames,
     onlyRenames: renames.size === assignments.length,
     emit(loop, _state, emitRest) {
@@ -51,7 +55,7 @@ export function projectStage(assignments: readonly Assignment[]): Stage {
         if (expr.kind === "Column" && expr.id === column.id) continue;
         const binding = expr.kind === "Column" ? loop.bindingOf(expr.id) : undefined;
         if (binding) loop.bind(column.id, binding);
-        else if (isRepeatable(expr) && isUnconditional(expr))
+        else if (isRepeatable(expr) && isUnconditional(expr) && mayWait(expr))
           loop.bind(column.id, { load: () => emitValue(loop, expr) });
         else loop.bindOperand(column.id, emitValue(loop, expr));
       }

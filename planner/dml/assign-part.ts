@@ -9,7 +9,9 @@ import {
 } from "../../sql/arrays/syntax.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { Field } from "../../sql/core/type.js";
+import { assignHstoreValue } from "../../sql/extensions/hstore/functions.js";
 import { int4 } from "../../sql/types/integer.js";
+import { text } from "../../sql/types/text.js";
 import { fieldsOf } from "../parser/nodes.js";
 import type { Expr } from "../plan/expr.js";
 import { relabel, sharingAll } from "../resolver/build.js";
@@ -19,9 +21,10 @@ import {
   coerceToColumn,
   constant,
   fieldValue,
+  resolveExpression,
   resolveSubscripts,
-  sharing,
   type Scope,
+  sharing,
 } from "../resolver/index.js";
 import { assignJsonbSubscripts } from "../resolver/sql-json/index.js";
 import { baseOf } from "../resolver/typing/kinds.js";
@@ -80,6 +83,18 @@ function withElements(
   const { type, typmod } = array;
   if (type.name === "jsonb" && rest.length === 0)
     return assignJsonbSubscripts(array, name, subscripts, value, scope);
+  if (
+    type.extension === "hstore" &&
+    rest.length === 0 &&
+    subscripts.length === 1 &&
+    !subscripts[0].is_slice
+  ) {
+    const parts = [resolveExpression(subscripts[0].uidx!, scope), value];
+    return call(assignHstoreValue, [
+      array,
+      ...parts.map((part) => coerceToColumn(part, { name, type: text, typmod: -1 }, scope)),
+    ]);
+  }
   if (!type.element)
     throw datatypeMismatch(
       `cannot subscript type ${type.displayName} because it does not support subscripting`,

@@ -2,7 +2,7 @@
 import type { InferClause, OnConflictClause } from "@pgsql/types";
 import type { IndexDefinition, TableDefinition } from "../../sql/catalog/definitions.js";
 import { indexesOf, takesEntries } from "../../sql/catalog/tables.js";
-import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
+import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { bool } from "../../sql/types/boolean.js";
 import { conjunctsOf } from "../expressions/build.js";
 import { implies } from "../expressions/implication.js";
@@ -63,7 +63,7 @@ export function insertOnConflict(
     input: checkedProposal({ plan, row }, target, scope),
     newRow: row,
     arbiters: chooseArbiters(clause.infer, table, rowRange(table, existing), scope.seeing([range])).map(
-      arbiterOid,
+      (index) => arbiterOid(index, updates),
     ),
     found,
     columns: [...new Set(row), ...found],
@@ -139,8 +139,9 @@ function chooseArbiters(
   );
 }
 
-function arbiterOid({ oid, deferral, exclusionOperators }: IndexDefinition): number {
-  if (exclusionOperators) throw unsupported("ON CONFLICT with an exclusion constraint as arbiter");
+function arbiterOid({ oid, deferral, exclusionOperators }: IndexDefinition, updates: boolean): number {
+  if (exclusionOperators && updates)
+    throw wrongObjectType("ON CONFLICT DO UPDATE not supported with exclusion constraints");
   if (!deferral?.deferrable) return oid;
   throw new SqlError(
     SqlState.objectNotInPrerequisiteState,

@@ -14,6 +14,8 @@ export class Instance {
   readonly statements = new StatementCaches();
   readonly channels = new Channels();
   readonly monitor = new Monitor();
+  /** Called once a change to a role has committed. */
+  onRoleChanged: (() => void) | undefined;
   #lastProcessId = 0;
 
   constructor(

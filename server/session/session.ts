@@ -44,6 +44,7 @@ const MAX_HELD_NOTICES = 1000;
 export interface Client {
   readonly interrupter: Interrupter;
   readonly address: { readonly host?: string; readonly port?: number };
+  readonly serverAddress?: Client["address"];
   /** Undefined without TLS. */
   readonly cipher: CipherNameAndProtocol | undefined;
   notice(notice: Notice): void;

@@ -4,7 +4,14 @@ import { booleanSetting, enumSetting, MAX_INTEGER, numberSetting, type Setting }
 const description = "A tuning hint for PostgreSQL. It has no effect.";
 
 const PLAN_KINDS = [
+  "async_append",
   "bitmapscan",
+  "distinct_reordering",
+  "group_by_reordering",
+  "partitionwise_aggregate",
+  "partitionwise_join",
+  "presorted_aggregate",
+  "self_join_elimination",
   "gathermerge",
   "hashagg",
   "hashjoin",
@@ -31,6 +38,8 @@ const COSTS = {
   cursor_tuple_fraction: 0.1,
   hash_mem_multiplier: 2,
   jit_above_cost: 100000,
+  jit_inline_above_cost: 500000,
+  jit_optimize_above_cost: 500000,
   parallel_setup_cost: 1000,
   parallel_tuple_cost: 0.1,
   random_page_cost: 4,
@@ -41,14 +50,18 @@ const COUNTS = {
   default_statistics_target: 100,
   effective_io_concurrency: 16,
   from_collapse_limit: 8,
+  geqo_threshold: 12,
   join_collapse_limit: 8,
+  maintenance_io_concurrency: 16,
   max_parallel_maintenance_workers: 2,
   max_parallel_workers: 8,
   max_parallel_workers_per_gather: 2,
+  vacuum_cost_limit: 200,
 };
 
 const SIZES = {
   effective_cache_size: "4GB",
+  gin_pending_list_limit: "4MB",
   maintenance_work_mem: "64MB",
   min_parallel_index_scan_size: "512kB",
   min_parallel_table_scan_size: "8MB",
@@ -70,6 +83,13 @@ export const TUNING_HINTS: readonly Setting[] = [
     numberSetting({ name, description, default: value, range, unit: "kB" }),
   ),
   numberSetting({ name: "deadlock_timeout", description, default: "1s", range, unit: "ms" }),
+  numberSetting({ name: "vacuum_cost_delay", description, default: "0", range, unit: "ms" }),
+  enumSetting({
+    name: "constraint_exclusion",
+    description,
+    default: "partition",
+    choices: ["partition", "on", "off"],
+  }),
   enumSetting({ name: "default_toast_compression", description, default: "pglz", choices: ["pglz", "lz4"] }),
   enumSetting({
     name: "plan_cache_mode",

@@ -41,6 +41,7 @@ export const ddl: Handler = {
       ? { types: parameterTypes as readonly SqlType[], values: parameters }
       : undefined;
     const tag = yield* runStatement(session, (context) => executeDdl(parsed, context, bound));
+    if (tag === "ALTER ROLE") session.block.onCommit(() => session.instance.onRoleChanged?.());
     // PostgreSQL runs an EXECUTE even WITH NO DATA, and so counts its rows.
     return { tag: execute && createAs?.into?.skipData ? "SELECT 0" : tag };
   },

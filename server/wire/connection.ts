@@ -33,6 +33,7 @@ const COPY_CHUNK_BYTES = 16_384;
 export class Connection implements Client {
   readonly interrupter = new Interrupter();
   readonly address: Client["address"];
+  readonly serverAddress: Client["address"];
   /** Resolves when the session has been cleaned up. */
   readonly closed: Promise<void>;
   readonly #socket: Socket;
@@ -54,6 +55,7 @@ export class Connection implements Client {
     this.#input = new Input(socket);
     this.#output = new Output(socket);
     this.address = { host: socket.remoteAddress, port: socket.remotePort };
+    this.serverAddress = { host: socket.localAddress, port: socket.localPort };
     this.closed = new Promise((resolve) => (this.#onClosed = resolve));
     socket.on("data", (chunk: Buffer) => this.#onData(chunk));
     socket.on("end", () => this.#onEnd());

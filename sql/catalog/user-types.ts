@@ -167,9 +167,10 @@ export function userTypeNamed(catalog: Catalog, schema: number, name: string): S
 }
 
 /** `_mood`, unless a type of the user's has that name, or the array of `_mood` and that of `mood` would share one. */
-export function arrayTypeName(catalog: Catalog, { parent, name }: TypeOwner): string {
+export function arrayTypeName(catalog: Catalog, { oid, parent, name }: TypeOwner): string {
   const isTaken = (candidate: string): boolean => typeOwnerNamed(catalog, parent, candidate) !== undefined;
-  const base = isTaken(`_${name}`) ? `__${name}` : `_${name}`;
+  const wasDisplaced = (typeOwnerNamed(catalog, parent, `_${name}`)?.oid ?? 0) > oid;
+  const base = wasDisplaced ? `__${name}` : `_${name}`;
   let number = name.startsWith("_") && isTaken(name.slice(1)) ? 1 : 0;
   const numbered = (): string => (number === 0 ? base : `${base}_${number}`);
   while (isTaken(numbered())) number++;

@@ -76,7 +76,8 @@ const ownerOf = (object: CatalogObject | undefined): number | undefined =>
 
 function checkChange(ddl: Ddl, object: CatalogObject, old: CatalogObject | undefined): void {
   const isRebuild = object.kind === "index" && object.transition?.replaces !== undefined;
-  if (object.parent !== old?.parent && !isRebuild) checkPlace(ddl.authority, object);
+  if (object.parent !== old?.parent && !isRebuild && object.kind !== "cast")
+    checkPlace(ddl.authority, object);
   const mayNameOwner =
     old !== undefined ||
     object.kind === "database" ||

@@ -3,7 +3,7 @@ import type { DropOwnedStmt, DropRoleStmt, Node, ReassignOwnedStmt } from "@pgsq
 import { listOf } from "../../../planner/parser/nodes.js";
 import { isSecurable, withoutOrphans } from "../../../sql/access/acl.js";
 import { denied } from "../../../sql/access/authority.js";
-import type { Acl } from "../../../sql/access/definitions.js";
+import { type Acl, FIRST_SUPERUSER } from "../../../sql/access/definitions.js";
 import { FIRST_USER_OID, type CatalogObject, type RoleDefinition } from "../../../sql/catalog/definitions.js";
 import { objectsInDatabase } from "../../../sql/catalog/dependencies.js";
 import { isTemporarySchemaName } from "../../../sql/catalog/schemas.js";
@@ -34,6 +34,8 @@ const isOwnedBy = (object: CatalogObject, role: number): boolean =>
 function dependentsOf(ddl: Ddl, role: number): string[] {
   return [...ddl.catalog.objects()].flatMap((object): string | string[] => {
     if (isOwnedBy(object, role)) return `owner of ${describeObject(ddl.scope, object)}`;
+    if (object.kind === "database" && object.builtInAcls?.some(([, acl]) => mentions(acl, role)))
+      return `privileges for built-in objects in database ${object.name}`;
     if (mentions(object.acl, role)) return `privileges for ${describeObject(ddl.scope, object)}`;
     if (object.kind === "table" && policiesOf(object).some(({ roles }) => roles.includes(role)))
       return `target of a policy on ${describeObject(ddl.scope, object)}`;
@@ -121,6 +123,14 @@ function revokeEverything(ddl: Ddl, role: number): void {
   for (const object of reachableObjects(ddl))
     if (isSecurable(object) && object.owner !== role && mentions(object.acl, role))
       ddl.put({ ...object, acl: withoutOrphans(without(object.acl!), object.owner) });
+  const current = ddl.catalog.expect("database", ddl.databaseOid);
+  if (current.builtInAcls?.some(([, acl]) => mentions(acl, role)))
+    ddl.put({
+      ...current,
+      builtInAcls: current.builtInAcls.map(
+        ([key, acl]) => [key, withoutOrphans(without(acl), FIRST_SUPERUSER)] as const,
+      ),
+    });
   for (const { oid } of ddl.catalog.list("role", 0)) {
     const all = membershipsIn(ddl, oid);
     if (all.some(({ grantor }) => grantor === role))

@@ -19,8 +19,7 @@ function normalize(password: string): string {
   }
 }
 
-export function makeVerifier(password: string): string {
-  const salt = randomBytes(SALT_BYTES);
+export function makeVerifier(password: string, salt: Buffer = randomBytes(SALT_BYTES)): string {
   const salted = pbkdf2Sync(normalize(password), salt, ITERATIONS, KEY_BYTES, "sha256");
   const storedKey = sha256(hmac(salted, "Client Key")).toString("base64");
   const serverKey = hmac(salted, "Server Key").toString("base64");
@@ -30,3 +29,10 @@ export function makeVerifier(password: string): string {
 /** Clients such as psql's \password send one in place of the password. */
 export const isVerifier = (text: string): boolean =>
   /^SCRAM-SHA-256\$\d{1,9}:[\w+/]+=*\$[\w+/]{43}=:[\w+/]{43}=$/.test(text);
+
+export function matchesVerifier(password: string, verifier: string | undefined): boolean {
+  return (
+    verifier !== undefined &&
+    makeVerifier(password, Buffer.from(verifier.split(/[$:]/)[2], "base64")) === verifier
+  );
+}

@@ -10,6 +10,7 @@ import type { Task } from "../../../sql/tasks/task.js";
 import { replacePolicy, requirePolicyNamed } from "../../access/policies.js";
 import type { Ddl } from "../context.js";
 import { refuseInTransactionBlock } from "../databases.js";
+import { dropColumnsOfExtension } from "../extensions.js";
 import { ifExists, objectTypeName, requireObject } from "../lookup.js";
 import { dropIndexOnline } from "../online/statements.js";
 import { isIdentitySequence } from "../sequences.js";
@@ -73,6 +74,10 @@ export function* drop(
   }
   const [first] = found;
   if (concurrent && first?.kind === "index") yield* dropConcurrently(ddl, first);
-  else yield* dropObjects(ddl, found, behavior === "DROP_CASCADE");
+  else
+    for (const object of found)
+      if (object.kind === "extension")
+        yield* dropColumnsOfExtension(ddl, object, behavior === "DROP_CASCADE");
+  yield* dropObjects(ddl, found, behavior === "DROP_CASCADE");
   return `DROP ${noun.toUpperCase()}`;
 }

@@ -17,7 +17,8 @@ import type { Ddl, Scoped } from "../context.js";
 import { objectsUsed, resolveSql, storeExpression } from "../expressions.js";
 import { requireColumn } from "../lookup.js";
 import { checkColumnType } from "../tables/columns.js";
-import { checkIndexable, plainColumnName } from "../tables/indexes.js";
+import { checkIndexable } from "../tables/indexable.js";
+import { plainColumnName } from "../tables/indexes.js";
 import { columnsNamedIn } from "../text/stored-names.js";
 
 const MAX_KEY_COLUMNS = 32;

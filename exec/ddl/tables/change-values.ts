@@ -38,7 +38,8 @@ import {
 } from "./columns.js";
 import { validateCheck } from "./constraints.js";
 import { checkKeyTypes, validateForeignKey } from "./foreign-keys.js";
-import { checkIndexable, columnIdsInExpressions } from "./indexes.js";
+import { checkIndexable } from "./indexable.js";
+import { columnIdsInExpressions } from "./indexes.js";
 import { refuseKeyChangeIfInterleaved } from "./interleave.js";
 import { columnIdOf, keysOf, withColumns } from "./layouts.js";
 import { recheckNotNull } from "./not-null.js";

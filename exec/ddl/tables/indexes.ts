@@ -11,21 +11,19 @@ import type {
 } from "../../../sql/catalog/definitions.js";
 import { INDEX_METHODS } from "../../../sql/catalog/index-methods.js";
 import { columnWithId, primaryKeyOf } from "../../../sql/catalog/tables.js";
-import { formatType } from "../../../sql/catalog/visibility.js";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
-import type { SqlType } from "../../../sql/core/type.js";
-import { hasSearchTerms } from "../../../sql/functions/search-terms.js";
 import type { Task } from "../../../sql/tasks/task.js";
 import { checkCollation } from "../collations.js";
 import type { Ddl } from "../context.js";
 import { refuseInTransactionBlock } from "../databases.js";
-import { nameOfSql, storedTypeOfSql, storeExpression } from "../expressions.js";
+import { nameOfSql, storeExpression } from "../expressions.js";
 import { requireColumn, requireRelation } from "../lookup.js";
 import { chooseRelationName, claimRelationName } from "../naming.js";
 import { createIndexOnline } from "../online/statements.js";
 import { checkStorage, withParameters } from "../options.js";
 import { bequeathChanges, checkUniqueAcrossPartitions } from "../partitions/inherit.js";
 import { columnsNamedIn } from "../text/stored-names.js";
+import { checkIndexable, holdsRows } from "./indexable.js";
 import { interleaveIndex, refuseKeyChangeIfInterleaved } from "./interleave.js";
 import { spellingOf } from "./layouts.js";
 import { setNotNull } from "./not-null.js";
@@ -60,23 +58,6 @@ export function columnIdsInExpressions(table: TableDefinition, index: IndexDefin
 /** The ids of all the table's columns that decide what an index holds. */
 export function columnIdsUsedBy(table: TableDefinition, index: IndexDefinition): number[] {
   return [...keyColumnIdsOf(index), ...index.includedColumnIds, ...columnIdsInExpressions(table, index)];
-}
-
-export function checkIndexable(
-  ddl: Ddl,
-  table: TableDefinition,
-  { keys, method }: Pick<IndexDefinition, "keys" | "method">,
-): void {
-  for (const { source, operatorClass } of keys) {
-    const type: SqlType =
-      "sql" in source ? storedTypeOfSql(ddl, table, source.sql) : columnWithId(table, source.columnId).type;
-    const isIndexable =
-      method === "gin" ? hasSearchTerms(type) : !INDEX_METHODS.get(method)!.holdsRows || type.ordering;
-    if (isIndexable) continue;
-    if (method === "gin" && operatorClass) throw unsupported(`operator class "${operatorClass}"`);
-    const message = `data type ${formatType(ddl.scope, type)} has no default operator class for access method "${method}"`;
-    throw new SqlError(SqlState.undefinedObject, message);
-  }
 }
 
 /** As pg_attribute has them. A name that repeats gets a number. */
@@ -130,7 +111,7 @@ export function* addIndex(ddl: Ddl, tableOid: number, declaration: IndexDeclarat
   };
   if (index.constraint === "primaryKey") return yield* addPrimaryKey(ddl, table, index);
   claimRelationName(ddl, place);
-  if (INDEX_METHODS.get(index.method)!.holdsRows)
+  if (holdsRows(ddl, table, index))
     return yield* ddl.isOnline ? createIndexOnline(ddl, index) : buildIndex(ddl, index);
   if (!index.constraint)
     ddl.notice(

@@ -67,7 +67,7 @@ const UNLIMITED_OCTETS = 2 ** 30;
 const MAX_CHARACTER_BYTES = 4;
 const MICROSECOND_DIGITS = 6;
 
-function sizeFields({ type: { name, representation }, typmod }: Typed): Fields {
+export function sizeFields({ type: { name, representation }, typmod }: Typed): Fields {
   if (BINARY_PRECISIONS.has(name))
     return {
       numeric_precision: BINARY_PRECISIONS.get(name),

@@ -50,12 +50,14 @@ objectView(
   (database) =>
     tablesAndViews(database).map((relation) => {
       const { definition, letter } = relation;
+      const rowType = definition?.kind === "table" ? database.catalog.get(definition.ofType ?? 0) : undefined;
       const isTemporary = definition && "persistence" in definition && definition.persistence === "temporary";
       return {
         ...named(database, "table", relation),
         table_type: isTemporary ? "LOCAL TEMPORARY" : letter === "v" ? "VIEW" : "BASE TABLE",
         is_insertable_into: yesOrNo(canWrite(database.scope, definition, { event: "insert" })),
-        is_typed: "NO",
+        is_typed: yesOrNo(rowType),
+        ...(rowType && named(database, "user_defined_type", rowType)),
       };
     }),
 );

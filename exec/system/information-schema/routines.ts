@@ -16,7 +16,7 @@ import {
   yesOrNo,
 } from "./define.js";
 
-const TYPE_COLUMNS = `data_type varchar, ${LENGTH_COLUMNS}, ${CHARACTER_COLUMNS}, ${PRECISION_COLUMNS}`;
+export const TYPE_COLUMNS = `data_type varchar, ${LENGTH_COLUMNS}, ${CHARACTER_COLUMNS}, ${PRECISION_COLUMNS}`;
 
 objectView(
   "domains",
@@ -35,7 +35,7 @@ objectView(
     }),
 );
 
-const specificName = (database: Database, { name, oid, parent }: FunctionDefinition): Fields =>
+export const specificName = (database: Database, { name, oid, parent }: FunctionDefinition): Fields =>
   named(database, "specific", { name: `${name}_${oid}`, parent });
 
 /** A function's types have no lengths or precisions. */

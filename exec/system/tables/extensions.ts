@@ -44,6 +44,19 @@ catalogTable(
     })),
 );
 
+catalogTable(
+  12082,
+  "pg_available_extension_versions",
+  "name, version text, installed bool, superuser bool, trusted bool, relocatable bool, schema, requires _name, comment text",
+  (database) =>
+    availableExtensions().map((name) => ({
+      name,
+      version: EXTENSION_VERSION,
+      installed: installedExtensions(database).some((extension) => extension.name === name),
+      trusted: true,
+    })),
+);
+
 tableFunction({
   name: "pg_available_extensions",
   args: [],

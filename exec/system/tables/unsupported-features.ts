@@ -63,6 +63,18 @@ const EMPTY_CATALOGS: readonly (readonly [oid: number, name: string, columns: st
     `oid, prpubid oid, prrelid oid, prqual pg_node_tree, prattrs
     int2vector`,
   ],
+  [12091, "pg_publication_tables", `pubname, schemaname, tablename, attnames _name, rowfilter text`],
+  [
+    12092,
+    "pg_replication_slots",
+    `slot_name, plugin, slot_type text, datoid oid, database, temporary bool, active bool, active_pid int4, xmin xid, catalog_xmin xid, restart_lsn text, confirmed_flush_lsn text, wal_status text`,
+  ],
+  [
+    12093,
+    "pg_stat_replication",
+    `pid int4, usesysid oid, usename, application_name text, client_addr inet, client_hostname text, client_port int4, backend_start timestamptz, backend_xmin xid, state text, sent_lsn text, write_lsn text, flush_lsn text, replay_lsn text, write_lag interval, flush_lag interval, replay_lag interval, sync_priority int4, sync_state text, reply_time timestamptz`,
+  ],
+  [12094, "pg_user_mappings", `umid oid, srvid oid, srvname, umuser oid, usename, umoptions _text`],
   [12023, "pg_rules", `schemaname, tablename, rulename, definition text`],
   [3596, "pg_seclabel", `objoid oid, classoid oid, objsubid int4, provider text, label text`],
   [

@@ -4,7 +4,7 @@ import { printView } from "../functions/definitions.js";
 import { printIndex } from "../printing/definitions.js";
 import { objectTable, liveTable, type Database, type Fields } from "./define.js";
 
-const inSchema = (database: Database, { parent }: CatalogObject): Fields => ({
+export const inSchema = (database: Database, { parent }: CatalogObject): Fields => ({
   schemaname: database.nameOf(parent),
 });
 
@@ -90,39 +90,5 @@ liveTable(
       });
     }
     return rows;
-  },
-);
-
-// Scans and changes are not counted for each table or index, so those columns of the statistics views are NULL.
-objectTable(
-  12196,
-  "pg_stat_user_indexes",
-  "relid oid, indexrelid oid, schemaname, relname, indexrelname, idx_scan int8, last_idx_scan timestamptz, idx_tup_read int8, idx_tup_fetch int8",
-  (database) =>
-    database.all("index").map((index) => ({
-      ...inSchema(database, index),
-      relid: index.table,
-      indexrelid: index.oid,
-      relname: database.nameOf(index.table),
-      indexrelname: index.name,
-    })),
-);
-
-liveTable(
-  12165,
-  "pg_stat_user_tables",
-  `relid oid, schemaname, relname, seq_scan int8, last_seq_scan timestamptz, seq_tup_read int8, idx_scan int8,
-  last_idx_scan timestamptz, idx_tup_fetch int8, n_tup_ins int8, n_tup_upd int8, n_tup_del int8, n_tup_hot_upd int8,
-  n_tup_newpage_upd int8, n_live_tup int8, n_dead_tup int8, n_mod_since_analyze int8, n_ins_since_vacuum int8,
-  last_vacuum timestamptz, last_autovacuum timestamptz, last_analyze timestamptz, last_autoanalyze timestamptz,
-  vacuum_count int8, autovacuum_count int8, analyze_count int8, autoanalyze_count int8, total_vacuum_time float8,
-  total_autovacuum_time float8, total_analyze_time float8, total_autoanalyze_time float8`,
-  function* (database, { engine }) {
-    return database.all("table").map((table) => ({
-      ...inSchema(database, table),
-      relid: table.oid,
-      relname: table.name,
-      n_live_tup: Math.round(engine.statistics.ofIndex(table.layout.id)?.rows ?? 0),
-    }));
   },
 );

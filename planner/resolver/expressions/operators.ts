@@ -9,7 +9,7 @@ import { record } from "../../../sql/types/record.js";
 import type { Call, Expr } from "../../plan/expr.js";
 import { BOOLEAN, call } from "../build.js";
 import { datatypeMismatch, locating, wrongObjectType } from "../errors.js";
-import { librarySchema, schemasToSearch } from "../names/schemas.js";
+import { librarySchema, schemasToSearch, useLibraryFunction } from "../names/schemas.js";
 import type { Scope } from "../scope.js";
 import { coerceImplicitly, settle } from "../typing/coerce.js";
 import { findCommonType } from "../typing/common-type.js";
@@ -46,7 +46,7 @@ function findOperator(
   if (matches.length !== 1) throw noSuchOperator(name, actual, matches.length > 1, location);
 
   const [{ fn }] = matches;
-  scope.state.requirements.callBuiltIn(fn);
+  useLibraryFunction(fn, scope);
   const bindings = bindPolymorphic(fn.args, actual)!;
   const types = fn.args.map((type) => concreteType(type, bindings));
   const comparesRows = fn.comparison && types[0] === record;

@@ -27,7 +27,7 @@ import { arrayTypeOf } from "../typing/kinds.js";
 import { bestMatches, exactMatch, type Candidate } from "../typing/overloads.js";
 import type { UserCasts } from "../typing/pathways.js";
 import { bindPolymorphic, concreteType } from "../typing/polymorphic.js";
-import { librarySchema, schemasToSearch } from "./schemas.js";
+import { librarySchema, schemasToSearch, useLibraryFunction } from "./schemas.js";
 
 export interface WrittenCall {
   readonly name: readonly string[];
@@ -148,7 +148,7 @@ export function bindCall(
 ): BoundCall {
   const definition = userFunctionOf(fn);
   if (definition) scope.state.requirements.call(definition.oid);
-  else scope.state.requirements.callBuiltIn(fn);
+  else useLibraryFunction(fn, scope);
   const given = written.args.map((value, index) => ({
     value,
     type: types[index],

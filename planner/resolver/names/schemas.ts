@@ -2,8 +2,10 @@
 import { BUILT_IN_SCHEMAS } from "../../../sql/catalog/definitions.js";
 import { schemaNamed } from "../../../sql/catalog/schemas.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
+import type { AnyFunction } from "../../../sql/core/function.js";
 import { GOOGLESQL_SCHEMA } from "../../../sql/googlesql/declare.js";
 import type { ResolveContext } from "../../resolve-context.js";
+import type { Scope } from "../scope.js";
 
 /** Stands for the schema of GoogleSQL's functions, which is in no catalog and on no search path. */
 const GOOGLESQL_SCHEMA_OID = -1;
@@ -52,4 +54,12 @@ export function librarySchema(name: string, { catalog, databaseOid }: ResolveCon
   if (name === GOOGLESQL_SCHEMA) return GOOGLESQL_SCHEMA_OID;
   if (Object.hasOwn(BUILT_IN_SCHEMAS, name)) return BUILT_IN_SCHEMAS[name as keyof typeof BUILT_IN_SCHEMAS];
   return catalog.find("extension", databaseOid, name)?.schema;
+}
+
+/** Call it for each use of one of the library's functions or operators. */
+export function useLibraryFunction(fn: AnyFunction, { context, state }: Scope): void {
+  state.requirements.callBuiltIn(fn);
+  const extension =
+    fn.schema !== "pg_catalog" && context.catalog.find("extension", context.databaseOid, fn.schema);
+  if (extension) state.dependencies.add(extension.oid);
 }

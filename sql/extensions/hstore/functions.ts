@@ -194,3 +194,12 @@ for (const type of [json, jsonb]) {
     if (write === encodeString) defineCast({ from: hstore, to: type, context: "explicit", run });
   }
 }
+
+export const assignHstoreValue = scalar({
+  schema: "internal",
+  name: "hstore_assign",
+  args: [hstore, text, text],
+  returns: hstore,
+  strict: false,
+  run: (whole, key, value) => hstoreOf([[checkedKey(key), value], ...pairsOf(whole ?? "")]),
+});
