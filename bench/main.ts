@@ -57,6 +57,7 @@ const options = yargs(hideBin(process.argv))
     },
     systems: someOf("systems", SYSTEM_NAMES, `Some of ${SYSTEM_NAMES.join(",")}`),
     nodes: atLeast("nodes", 0, 0, "Spandrel's --nodes"),
+    memory: { type: "string", describe: "Spandrel's --memory, such as 2GB" },
     scale: atLeast("scale", 0.001, 1, "TPC-H's scale factor"),
     queries: someOf("queries", QUERY_NUMBERS, "TPC-H's queries, such as 1,6"),
     repeats: atLeast("repeats", 1, 3, "Timed runs of each query"),

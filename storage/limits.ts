@@ -31,6 +31,9 @@ const MB = 2 ** 20;
 /** Bulk work leaves about this much with LevelDB, the allocator and the garbage collector, whatever the budget. */
 const RESERVED_BYTES = 320 * MB;
 
+/** That, and the most that patches usually take. */
+const MAX_UNCACHED_BYTES = RESERVED_BYTES + 96 * MB;
+
 const clamp = (value: number, min: number, max: number): number => Math.max(min, Math.min(max, value));
 
 export function limitsFor(memoryBytes: number): Limits {
@@ -38,7 +41,12 @@ export function limitsFor(memoryBytes: number): Limits {
     blockRows: 8192,
     blockBytes: MB / 2,
     largeValueBytes: 4096,
-    cacheBytes: Math.max((memoryBytes - RESERVED_BYTES) / 2, memoryBytes / 8, 24 * MB),
+    cacheBytes: Math.max(
+      memoryBytes - MAX_UNCACHED_BYTES,
+      (memoryBytes - RESERVED_BYTES) / 2,
+      memoryBytes / 8,
+      24 * MB,
+    ),
     foldVersions: 4096,
     foldScanCost: 8192,
     patchBytes: clamp(memoryBytes / 8, 8 * MB, 128 * MB),

@@ -24,10 +24,11 @@ function sizeOf(directory: string): number {
   );
 }
 
-export async function startSpandrel(nodes: number): Promise<System> {
+export async function startSpandrel(nodes: number, memory: string | undefined): Promise<System> {
   const directory = mkdtempSync(join(tmpdir(), "spandrel-bench-"));
   const password = randomUUID();
-  const command = new Command(["start", "--data", directory, "--port", "0", "--nodes", String(nodes)], {
+  const flags = ["--nodes", String(nodes), ...(memory === undefined ? [] : ["--memory", memory])];
+  const command = new Command(["start", "--data", directory, "--port", "0", ...flags], {
     SPANDREL_PASSWORD: password,
   });
   async function stop(): Promise<void> {

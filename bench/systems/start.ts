@@ -7,10 +7,11 @@ import { NotInstalled, type System, type SystemName } from "./system.js";
 
 export interface SystemOptions {
   readonly nodes: number;
+  readonly memory?: string;
 }
 
 const STARTERS: Readonly<Record<SystemName, (options: SystemOptions) => Promise<System>>> = {
-  spandrel: ({ nodes }) => startSpandrel(nodes),
+  spandrel: ({ nodes, memory }) => startSpandrel(nodes, memory),
   postgres: startPostgres,
   duckdb: startDuckDb,
 };

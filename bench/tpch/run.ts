@@ -128,6 +128,10 @@ function printMeasurements(results: readonly Measurements[], queries: readonly n
       (number) => [`Q${number}, ms`, ({ timings }: Measurements) => timings.get(number)?.ms] as const,
     ),
     [`Geometric mean of ${answered.length}, ms`, ({ timings }) => mean(timings)],
+    [
+      `Sum of ${answered.length}, ms`,
+      ({ timings }) => answered.reduce((sum, number) => sum + timings.get(number)!.ms, 0),
+    ],
     ...(results[0].mixed ? mixedRows : []),
     ["Load, s", ({ loadSeconds }) => loadSeconds],
     ["On disk, MB", ({ diskBytes }) => megabytes(diskBytes)],

@@ -74,6 +74,8 @@ export class LockSpace {
   readonly waiters: Waiter[] = [];
   readonly #byName = new Map<LockName, Lock>();
   readonly #ranges = new Map<LockOwner, Lock[]>();
+  /** Set while every lock on a name is this owner's, which spares its bulk writes a search of them. */
+  #soleOwner: LockOwner | undefined = undefined;
 
   get isUnused(): boolean {
     return this.#byName.size === 0 && this.#ranges.size === 0 && this.waiters.length === 0;
@@ -91,6 +93,7 @@ export class LockSpace {
       this.waiters.length === 0 &&
       !this.#byName.has(request.name);
     if (isUncontended) {
+      this.#noteOwner(request.owner);
       this.#byName.set(request.name, request);
       request.owner.locks.push(request);
       return true;
@@ -110,6 +113,7 @@ export class LockSpace {
   /** The names in the request's range on which others have locks that its mode excludes. */
   namesLockedAgainst(request: Lock): Set<LockName> {
     const names = new Set<LockName>();
+    if (request.owner === this.#soleOwner) return names;
     for (const lock of this.granted())
       if (modesConflict(lock, request) && overlap(lock, request)) names.add(lock.name);
     return names;
@@ -165,6 +169,10 @@ export class LockSpace {
     else this.#byName.delete(lock.name);
   }
 
+  #noteOwner(owner: LockOwner): void {
+    if (owner !== this.#soleOwner) this.#soleOwner = this.#byName.size === 0 ? owner : undefined;
+  }
+
   #grant(request: Lock): void {
     if (request.range) {
       if (request.isEscalated) request.leftOut = this.namesLockedAgainst(request);
@@ -173,6 +181,7 @@ export class LockSpace {
       else this.#ranges.set(request.owner, [request]);
     } else {
       if (this.holds(request.owner, request.name, request.mode)) return;
+      this.#noteOwner(request.owner);
       request.next = this.#byName.get(request.name);
       this.#byName.set(request.name, request);
     }

@@ -17,6 +17,7 @@ import { precisionOfTypmod } from "../../sql/types/numeric.js";
 import { bpchar, text, TYPMOD_OFFSET, varchar } from "../../sql/types/text.js";
 import { invalidBinary } from "../../sql/types/value-errors.js";
 import { ByteWriter } from "./byte-writer.js";
+import { FieldDictionary, NO_CODE } from "./field-dictionary.js";
 import { DEFAULT_FIELD, NULL_FIELD, type RecordReader } from "./records.js";
 
 /** The records as one batch of work, and where its faults go. */
@@ -32,6 +33,8 @@ const ZERO = 0x30;
 const MINUS = 0x2d;
 const POINT = 0x2e;
 const SPACE = 0x20;
+const MIN_DICTIONARY_ROWS = 256;
+const MAX_LOOPED_BYTES = 256;
 const MAX_EXACT = 1e15 - 1;
 const LIMITS = new Map<SqlType, number>([
   [int2, INT2_MAX],
@@ -87,6 +90,7 @@ export class ColumnConverter {
   readonly #limit: number;
   /** The text of the column's default, for each DEFAULT marker in the records, last first. */
   #defaults: (string | null)[] = [];
+  #dictionary: FieldDictionary | null | undefined = undefined;
 
   constructor(column: number, declared: Typed) {
     let { type, typmod } = declared;
@@ -112,7 +116,8 @@ export class ColumnConverter {
     this.#defaults = defaults.toReversed();
     const type = this.#type;
     const isPlain = conversion.content === "ascii" || conversion.content === "utf8";
-    if (isPlain && (type === text || type === varchar || type === bpchar)) return this.#texts(conversion);
+    if (isPlain && (type === text || type === varchar || type === bpchar))
+      return this.#codes(conversion) ?? this.#texts(conversion);
     if (isPlain && this.#limit >= 0) return this.#numbers(conversion) ?? this.#values(conversion, defaults);
     return this.#values(conversion, defaults);
   }
@@ -182,6 +187,31 @@ export class ColumnConverter {
     return { kind: "numbers", data, base: 0, nulls };
   }
 
+  /** Undefined, for good, once the column has shown too many values, or a field that is a default or is rejected. */
+  #codes(conversion: Conversion): Vector | undefined {
+    const { bytes, starts, ends, width, count } = conversion.records;
+    if (count < MIN_DICTIONARY_ROWS || this.#dictionary === null) return undefined;
+    const dictionary = this.#dictionary ?? new FieldDictionary();
+    const { entries } = dictionary;
+    const input = viewOf(bytes);
+    const codes = new Uint8Array(count);
+    this.#dictionary = null;
+    for (let row = 0, field = this.#column; row < count; row++, field += width) {
+      const start = starts[field];
+      if (start === NULL_FIELD) continue;
+      const code = start < 0 ? NO_CODE : dictionary.codeOf(input, start, ends[field] - start);
+      if (code === NO_CODE) return undefined;
+      if (code === entries.length) {
+        const value = this.#value(conversion, row);
+        if (value === null) return undefined;
+        entries.push(value);
+      }
+      codes[row] = code;
+    }
+    this.#dictionary = dictionary;
+    return { kind: "dictionary", codes, entries: entries.slice() };
+  }
+
   #texts(conversion: Conversion): Vector {
     const { bytes, starts, ends, width, count } = conversion.records;
     const maxLength = this.#typmod < 0 ? Infinity : this.#typmod - TYPMOD_OFFSET;
@@ -189,15 +219,27 @@ export class ColumnConverter {
     // Padding counts characters, which are bytes only in ASCII.
     const copiesUpTo = pads && conversion.content !== "ascii" ? -1 : maxLength;
     const output = new ByteWriter(
-      pads ? count * Math.min(maxLength, 256) : this.#totalBytes(conversion.records),
+      pads ? count * Math.min(maxLength, 256) : this.#totalBytes(conversion.records) + 4,
     );
+    const input = viewOf(bytes);
+    const target = viewOf(output.bytes);
     const offsets = new Uint32Array(count + 1);
     let nulls: Uint8Array | null = null;
     for (let row = 0, field = this.#column; row < count; row++, field += width) {
       const start = starts[field];
       const length = ends[field] - start;
       if (start >= 0 && length <= copiesUpTo) {
-        output.append(bytes, start, start + length);
+        // A word at a time runs up to three bytes past the field, on both sides.
+        const isShort = length <= MAX_LOOPED_BYTES && start + length + 4 <= bytes.length;
+        if (
+          isShort &&
+          output.length + length + 4 <= target.byteLength &&
+          output.bytes.length === target.byteLength
+        ) {
+          for (let at = 0; at < length; at += 4)
+            target.setInt32(output.length + at, input.getInt32(start + at, true), true);
+          output.length += length;
+        } else output.append(bytes, start, start + length);
         if (pads) output.repeat(SPACE, maxLength - length);
       } else {
         const value = this.#value(conversion, row);
@@ -218,6 +260,8 @@ export class ColumnConverter {
     return total;
   }
 }
+
+const viewOf = ({ buffer, byteOffset, length }: Buffer): DataView => new DataView(buffer, byteOffset, length);
 
 function fieldText({ records, content }: Conversion, start: number, end: number): string {
   if (content === "unchecked") return decodeUtf8(records.bytes.subarray(start, end));

@@ -71,6 +71,40 @@ export abstract class LineReader extends RecordReader {
   }
 
   protected readRecord(): boolean {
+    const isSettled = this.terminator === LINE_FEED && !this.#awaitsHeader && this.width > 0;
+    return (isSettled && this.#readPlainLines()) || this.#readLine();
+  }
+
+  /** Takes lines for as long as they are whole, have the right number of fields, and have no special byte. False if none is. */
+  #readPlainLines(): boolean {
+    const { bytes, delimiter, width, starts, ends, lines, capacity } = this;
+    const stops = this.#stops;
+    const { length } = bytes;
+    const nullLength = this.#nullBytes.length;
+    const defaultLength = this.#defaultBytes?.length ?? -1;
+    const firstCount = this.count;
+    while (this.count < capacity) {
+      let at = this.position;
+      for (let column = 0, field = this.count * width; column < width; column++, field++, at++) {
+        const start = at;
+        while (at < length && stops[bytes[at]] === 0) at++;
+        if (at >= length) return this.count > firstCount;
+        const mayBeMarker = at - start === nullLength || at - start === defaultLength;
+        starts[field] = mayBeMarker ? this.markerAt(column, start, at) : start;
+        ends[field] = at;
+        const isLast = column === width - 1;
+        if (isLast && bytes[at] === CARRIAGE_RETURN && at + 1 < length) at++;
+        if (bytes[at] !== (isLast ? LINE_FEED : delimiter)) return this.count > firstCount;
+      }
+      // It may be the end marker.
+      if (bytes[this.position] === BACKSLASH) break;
+      this.position = at;
+      lines[this.count++] = ++this.line;
+    }
+    return this.count > firstCount;
+  }
+
+  #readLine(): boolean {
     const { bytes, position: start } = this;
     if (start >= bytes.length) return false;
     let terminatorAt = this.findTerminator(start);

@@ -88,6 +88,6 @@ export abstract class RecordReader {
 
   protected onNewBytes(): void {}
 
-  /** Moves `position` past one record or header, and counts it if it is a record. False if it is not whole yet. */
+  /** Moves `position` past a header or some records, and counts the records. False if the next is not whole yet. */
   protected abstract readRecord(): boolean;
 }

@@ -8,7 +8,7 @@ import { sliceIsOver } from "../../sql/tasks/scheduler.js";
 import { pause } from "../../sql/tasks/task.js";
 import { batchFromBytes, bytesOfBatch } from "./batch-bytes.js";
 import { TemporaryFile } from "./temporary-file.js";
-import { workspaceIn, type Workspace } from "./workspace.js";
+import type { Workspace } from "./workspace.js";
 
 /** What a batch's objects take, however few rows it has. */
 const ENTRY_BYTES = 256;
@@ -38,9 +38,9 @@ export class Spool {
   #gatheredBytes = 0;
   #lastRead: { readonly entry: Entry; readonly batch: Batch } | undefined;
 
-  constructor(workspace: Workspace | string, maxMemoryBytes: number) {
+  constructor(workspace: Workspace, maxMemoryBytes: number) {
     this.#maxMemoryBytes = maxMemoryBytes;
-    this.#file = new TemporaryFile(typeof workspace === "string" ? workspaceIn(workspace, 0) : workspace);
+    this.#file = new TemporaryFile(workspace);
   }
 
   get isMemoryFull(): boolean {

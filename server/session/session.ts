@@ -107,7 +107,9 @@ export class Session implements ExecutionSession, PeerSession {
     { role, database, settings }: Login,
   ) {
     this.engine = instance.engine;
-    this.workspace = instance.workspace;
+    this.workspace = instance.workspace.withFileLimit(() =>
+      this.settings.current.byteLimit("temp_file_limit"),
+    );
     this.processId = instance.nextProcessId();
     this.databaseOid = database.oid;
     this.identity = new Identity(this, role);
@@ -249,7 +251,7 @@ export class Session implements ExecutionSession, PeerSession {
   }
 
   newSpool(): Spool {
-    return new Spool(this.workspace.directory, SPOOL_MEMORY_BYTES);
+    return new Spool(this.workspace, SPOOL_MEMORY_BYTES);
   }
 
   notice(notice: Notice): void {

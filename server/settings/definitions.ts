@@ -1,6 +1,7 @@
 // Every setting. One either has its effect, is limited to the values that describe what we do, or is a tuning hint.
 import type { IsolationLevel } from "../../exec/engine.js";
 import { DIALECTS } from "../../planner/parser/dialects.js";
+import { DEFAULT_TEMPORARY_GIGABYTES } from "../../exec/spill/workspace.js";
 import { DEFAULT_ENVIRONMENT } from "../../sql/core/environment.js";
 import { timestamptz } from "../../sql/datetime/types.js";
 import { canonicalZoneName } from "../../sql/datetime/zones.js";
@@ -147,6 +148,14 @@ const CONNECTION: readonly Setting[] = [
     read: ({ identity, settings }) =>
       settings.current.role ? identity.nameOf(settings.current.role) : "none",
     write: ({ identity }, value, local) => identity.setRole(value, local),
+  }),
+  numberSetting({
+    name: "temp_file_limit",
+    description: "How much disk a session's temporary files may take at once. -1 lifts the limit.",
+    default: `${DEFAULT_TEMPORARY_GIGABYTES}GB`,
+    unit: "kB",
+    range: [-1, MAX_INTEGER],
+    needsSuperuser: true,
   }),
   timeout("statement_timeout", "Cancels a statement that runs longer. 0 turns it off."),
   timeout("lock_timeout", "Cancels a statement that waits longer for a lock. 0 turns it off."),

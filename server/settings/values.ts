@@ -84,6 +84,12 @@ export class SettingValues {
     return parseQuantity(this.get(key)!, "ms");
   }
 
+  /** Infinity for -1. */
+  byteLimit(key: string): number {
+    const kilobytes = parseQuantity(this.get(key)!, "kB");
+    return kilobytes < 0 ? Infinity : kilobytes * 1024;
+  }
+
   /** `value` has been through `check`. */
   with(key: string, value: string): SettingValues {
     return this.#values.get(key) === value ? this : new SettingValues(new Map(this.#values).set(key, value));

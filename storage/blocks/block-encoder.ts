@@ -4,7 +4,7 @@ import { LargeValue } from "../format/cell.js";
 import { unionFormat, type Column } from "../format/row-format.js";
 import { countRows, type Span } from "../versions/merge.js";
 import { Operation } from "../versions/source.js";
-import { writeNumbers, writeText } from "./column-codec.js";
+import { blankNumbers, writeNumbers, writeText } from "./column-codec.js";
 import { ColumnEncoder, type LargeValueSink } from "./column-encoder.js";
 import { makeDescriptor, type Descriptor } from "./descriptor.js";
 
@@ -73,7 +73,7 @@ function writeStamps(
   spans: readonly Span[],
   count: number,
 ): { minStamp: number; maxStamp: number } {
-  const stamps = new Float64Array(count);
+  const stamps = blankNumbers(count);
   let at = 0;
   let min = Infinity;
   let max = -Infinity;
@@ -94,7 +94,7 @@ function writeOperations(
   spans: readonly Span[],
   count: number,
 ): { inserts: number; deletes: number } {
-  const operations = new Float64Array(count);
+  const operations = blankNumbers(count);
   const counts = [0, 0, 0];
   let at = 0;
   for (const span of spans) {

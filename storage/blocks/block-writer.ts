@@ -16,6 +16,9 @@ export function fillOf(rows: number, bytes: number, limits: Limits): number {
   return Math.max(rows / limits.blockRows, bytes / limits.blockBytes);
 }
 
+/** Rows that come in bulk are mostly scanned, so wide ones get larger blocks, which a fold cuts down if they change. */
+const RUN_BYTES_WEIGHT = 1 / 3;
+
 const estimatedBytesOf = ({ part, from, to }: Span): number => (to - from) * part.source.traits.rowBytes;
 
 export class BlockWriter {
@@ -65,7 +68,12 @@ export class BlockWriter {
   }
 
   get #fill(): number {
-    return fillOf(this.#rows, this.#estimatedBytes * this.#shrinkage, this.#blobs.limits);
+    return this.#fillOf(this.#rows, this.#estimatedBytes);
+  }
+
+  #fillOf(rows: number, estimatedBytes: number): number {
+    const weight = this.#purpose === "run" ? RUN_BYTES_WEIGHT : 1;
+    return fillOf(rows, estimatedBytes * this.#shrinkage * weight, this.#blobs.limits);
   }
 
   #account(span: Span, sign: 1 | -1): void {
@@ -88,7 +96,7 @@ export class BlockWriter {
     let isFull = false;
     while (!isFull && this.#next < this.#spans.length) {
       let span = this.#spans[this.#next];
-      const fill = fillOf(1, span.part.source.traits.rowBytes * this.#shrinkage, this.#blobs.limits);
+      const fill = this.#fillOf(1, span.part.source.traits.rowBytes);
       const cut = span.from + Math.max(1, Math.round(room / fill));
       if (cut < span.to) {
         this.#spans[this.#next] = span.slice(cut, span.to);

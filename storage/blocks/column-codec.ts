@@ -45,6 +45,14 @@ function widthFor(min: number, max: number): number {
   return max === min ? 0 : widthOfSpread(max - min);
 }
 
+let numberScratch = new Float64Array(0);
+
+/** Zeros to fill and hand to `writeNumbers`. They last until the next call. */
+export function blankNumbers(count: number): Float64Array {
+  if (numberScratch.length < count) numberScratch = new Float64Array(count * 2);
+  return numberScratch.subarray(0, count).fill(0);
+}
+
 /** `bounds` are those of integers, and are left out for floats. `values` is overwritten. */
 export function writeNumbers(
   writer: ByteWriter,

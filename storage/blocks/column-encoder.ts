@@ -7,7 +7,7 @@ import { encodingOf, type Column } from "../format/row-format.js";
 import { addBytes, addNumber, newSketch } from "../statistics/sketch.js";
 import type { ColumnSummary } from "../store.js";
 import type { Span } from "../versions/merge.js";
-import { writeCells, writeDictionary, writeNumbers, writeText } from "./column-codec.js";
+import { blankNumbers, writeCells, writeDictionary, writeNumbers, writeText } from "./column-codec.js";
 import { DictionaryBuilder } from "./dictionary-builder.js";
 
 export interface LargeValueSink {
@@ -15,6 +15,8 @@ export interface LargeValueSink {
   /** Stores a string apart, or notes that the block refers to one that already is. */
   keep(cell: string | LargeValue, column: Column): LargeValue;
 }
+
+const textScratch = new ByteWriter();
 
 export class ColumnEncoder implements ColumnSummary {
   readonly id: number;
@@ -76,7 +78,7 @@ export class ColumnEncoder implements ColumnSummary {
   }
 
   #tryNumbers(writer: ByteWriter): boolean {
-    const values = new Float64Array(this.#count);
+    const values = blankNumbers(this.#count);
     if (!this.#gather((vector, from, to, at) => this.#copyNumbers(values, vector, from, to, at)))
       return false;
     this.#summarizeNumbers(values);
@@ -138,7 +140,8 @@ export class ColumnEncoder implements ColumnSummary {
   }
 
   #tryText(writer: ByteWriter): boolean {
-    const text = new ByteWriter(this.#count * 32);
+    const text = textScratch;
+    text.clear();
     const offsets = new Uint32Array(this.#count + 1);
     if (!this.#gather((vector, from, to, at) => this.#copyText(text, offsets, vector, from, to, at)))
       return false;

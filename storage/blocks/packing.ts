@@ -58,6 +58,25 @@ function sampleOf(values: Elements): { sample: Float64Array; changes: number; de
   return { sample, changes, deltaSpread: greatest - least };
 }
 
+let narrowScratch = new ArrayBuffer(0);
+
+/** Lasts until the next call. A loop for each width is several times faster than the array's own conversion. */
+function narrowed<T extends Elements>(values: Float64Array, type: ElementType<T>): T {
+  const { length } = values;
+  if (narrowScratch.byteLength < length * 4) narrowScratch = new ArrayBuffer(length * 8);
+  if (type.BYTES_PER_ELEMENT === 1) {
+    const bytes = new Uint8Array(narrowScratch);
+    for (let at = 0; at < length; at++) bytes[at] = values[at];
+  } else if (type.BYTES_PER_ELEMENT === 2) {
+    const halves = new Uint16Array(narrowScratch);
+    for (let at = 0; at < length; at++) halves[at] = values[at];
+  } else {
+    const words = new Int32Array(narrowScratch);
+    for (let at = 0; at < length; at++) words[at] = values[at];
+  }
+  return new type(narrowScratch, 0, length);
+}
+
 function writePlain(writer: ByteWriter, values: Elements): void {
   writer.byte(Scheme.plain);
   writer.array(values);
@@ -82,7 +101,7 @@ export function writeElements(
   greatest: number | undefined,
 ): void {
   const width = type.BYTES_PER_ELEMENT;
-  if (width === 1) return writeSmallNumbers(writer, new Uint8Array(values), greatest!);
+  if (width === 1) return writeSmallNumbers(writer, narrowed(values, Uint8Array), greatest!);
   if (values.length >= MIN_PACKED_COUNT) {
     const { sample, changes, deltaSpread } = sampleOf(values);
     if (suggestsRuns(changes) && tryRuns(writer, values, type)) return;
@@ -90,7 +109,7 @@ export function writeElements(
       return;
     if (new Set(sample).size <= MAX_SAMPLED_ENTRIES && tryDictionary(writer, values, type)) return;
   }
-  writePlain(writer, width === 8 ? values : new type(values));
+  writePlain(writer, width === 8 ? values : narrowed(values, type));
 }
 
 const suggestsRuns = (changes: number): boolean =>
