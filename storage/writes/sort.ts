@@ -4,92 +4,56 @@ import { sliceIsOver } from "../../sql/tasks/scheduler.js";
 import { pause, type Task } from "../../sql/tasks/task.js";
 import { Span, wholePart } from "../versions/merge.js";
 import type { BatchSource } from "./batch-source.js";
+import { orderOfKeys, orderOfRanks } from "./key-order.js";
 
-/** How many rows are merged between looks at the clock. */
-const ROWS_PER_STEP = 16384;
+const SPANS_PER_STEP = 4096;
 
-/** The keys of all the rows, numbered through the batches. */
+/** The keys of all the rows, numbered through the batches: as bytes, unless all have ranks. */
 class Keys {
-  readonly count: number;
-  readonly #ranks: readonly Float64Array[] = [];
-  readonly #bytes: readonly Key[] | undefined;
+  constructor(
+    readonly count: number,
+    private readonly ranks: readonly Float64Array[] | undefined,
+    private readonly bytes: readonly Key[],
+  ) {}
 
-  constructor(sources: readonly BatchSource[]) {
-    this.count = sources.reduce((sum, source) => sum + source.traits.count, 0);
-    if (sources.some(({ ranks }) => !ranks))
-      this.#bytes = sources.length === 1 ? sources[0].keys : sources.flatMap(({ keys }) => keys);
-    else
-      this.#ranks = sources[0].ranks!.map((ranks, part) =>
-        sources.length === 1 ? ranks : this.#join(sources, part),
-      );
+  static *of(sources: readonly BatchSource[]): Task<Keys> {
+    const count = sources.reduce((sum, source) => sum + source.traits.count, 0);
+    const hasRanks = sources.every(({ ranks }) => ranks);
+    const ranks = hasRanks ? sources[0].ranks!.map(() => new Float64Array(count)) : undefined;
+    const bytes: Key[] = [];
+    let at = 0;
+    for (const source of sources) {
+      if (ranks) for (const [part, joined] of ranks.entries()) joined.set(source.ranks![part], at);
+      else for (const key of source.keys) bytes.push(key);
+      at += source.traits.count;
+      if (sliceIsOver()) yield* pause();
+    }
+    return new Keys(count, ranks, bytes);
+  }
+
+  order(): Task<Int32Array> {
+    return this.ranks ? orderOfRanks(this.ranks) : orderOfKeys(this.bytes);
   }
 
   isBelow(left: number, right: number): boolean {
-    if (this.#bytes) return this.#bytes[left] < this.#bytes[right];
-    for (let part = 0; part < this.#ranks.length; part++) {
-      const ranks = this.#ranks[part];
+    if (!this.ranks) return this.bytes[left] < this.bytes[right];
+    for (let part = 0; part < this.ranks.length; part++) {
+      const ranks = this.ranks[part];
       if (ranks[left] !== ranks[right]) return ranks[left] < ranks[right];
     }
     return false;
   }
-
-  #join(sources: readonly BatchSource[], part: number): Float64Array {
-    const joined = new Float64Array(this.count);
-    let at = 0;
-    for (const { ranks, traits } of sources) {
-      joined.set(ranks![part], at);
-      at += traits.count;
-    }
-    return joined;
-  }
 }
 
 export function isStrictlyAscending(source: BatchSource): boolean {
-  const keys = new Keys([source]);
+  const keys = new Keys(source.traits.count, source.ranks, source.ranks ? [] : source.keys);
   for (let row = 1; row < keys.count; row++) if (!keys.isBelow(row - 1, row)) return false;
   return true;
 }
 
-function mergePairs(
-  keys: Keys,
-  from: Int32Array,
-  into: Int32Array,
-  width: number,
-  start: number,
-  stop: number,
-): void {
-  for (let first = start; first < stop; first += 2 * width) {
-    const middle = Math.min(first + width, stop);
-    const end = Math.min(middle + width, stop);
-    let left = first;
-    let right = middle;
-    let at = first;
-    if (middle < end && keys.isBelow(from[middle], from[middle - 1])) {
-      while (left < middle && right < end)
-        into[at++] = keys.isBelow(from[right], from[left]) ? from[right++] : from[left++];
-    }
-    while (left < middle) into[at++] = from[left++];
-    while (right < end) into[at++] = from[right++];
-  }
-}
-
-function* sortedOrder(keys: Keys): Task<Int32Array> {
-  let order = new Int32Array(keys.count).map((_, row) => row);
-  let spare = new Int32Array(keys.count);
-  for (let width = 1; width < keys.count; width *= 2) {
-    const step = Math.max(ROWS_PER_STEP, 2 * width);
-    for (let start = 0; start < keys.count; start += step) {
-      mergePairs(keys, order, spare, width, start, Math.min(start + step, keys.count));
-      if (sliceIsOver()) yield* pause();
-    }
-    [order, spare] = [spare, order];
-  }
-  return order;
-}
-
 /** Gives `take` the rows in order, some whole keys at a time. */
 export function* sortRows(sources: readonly BatchSource[], take: (spans: readonly Span[]) => Task): Task {
-  const keys = new Keys(sources);
+  const keys = yield* Keys.of(sources);
   const parts = sources.map(wholePart);
   const firstRows: number[] = [];
   const partOf = new Int32Array(keys.count);
@@ -98,7 +62,7 @@ export function* sortRows(sources: readonly BatchSource[], take: (spans: readonl
     firstRows.push(rows);
     partOf.fill(position, rows, (rows += to));
   }
-  const order = yield* sortedOrder(keys);
+  const order = yield* keys.order();
   const isSuperseded = (at: number): boolean =>
     at + 1 < keys.count && !keys.isBelow(order[at], order[at + 1]);
   let spans: Span[] = [];
@@ -119,7 +83,7 @@ export function* sortRows(sources: readonly BatchSource[], take: (spans: readonl
     spans.push(new Span(parts[partOf[first]], from, from + length, superseded));
     followsOlder = superseded;
     at += length;
-    if (at < keys.count && (superseded || spans.length < ROWS_PER_STEP / 4)) continue;
+    if (at < keys.count && (superseded || spans.length < SPANS_PER_STEP)) continue;
     yield* take(spans);
     spans = [];
   }

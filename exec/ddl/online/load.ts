@@ -2,8 +2,9 @@
 // This leaves few rows for the backfill, which must go row by row.
 //
 // Invariant: after each round, the index has exactly the entries of its table at that round's snapshot.
+import { setTimeout as delay } from "node:timers/promises";
 import { ALL_KEYS, type KeyRange } from "../../../sql/data/key.js";
-import type { Task } from "../../../sql/tasks/task.js";
+import { wait, type Task } from "../../../sql/tasks/task.js";
 import type { DataAccess } from "../../engine.js";
 import type { Entries } from "./entries.js";
 
@@ -11,6 +12,9 @@ import type { Entries } from "./entries.js";
 const FEW_ROWS = 1024;
 /** Writers may be faster than the rounds. */
 const MAX_ROUNDS = 4;
+
+/** After each batch that met writers of the table, which then have every process to themselves. */
+const REST_MS = 2;
 
 /** Gives the number of entries. */
 function* copy(
@@ -20,11 +24,13 @@ function* copy(
   operation: "insert" | "delete",
   writer: DataAccess,
 ): Task<number> {
+  const { ddl, progress } = entries;
   let count = 0;
-  yield* entries.forEachBatch(view, ranges, (batch) => {
+  yield* entries.forEachBatch(view, ranges, function* (batch) {
     count += batch.count;
-    if (operation === "insert") entries.progress.rowsDone += batch.count;
-    return writer.write(entries.layout, operation, batch);
+    if (operation === "insert") progress.rowsDone += batch.count;
+    yield* writer.write(entries.layout, operation, batch);
+    if (ddl.session.transaction.lockersOf([progress.table], "share").length > 0) yield* wait(delay(REST_MS));
   });
   yield* writer.flushWrites();
   return count;
