@@ -1,7 +1,7 @@
 // Skips work that another row has done: for an expression of no column, of one dictionary column, or of
 // key columns that have not changed since the row before.
 // Results are filled in on first need, so an entry that no row reaches cannot raise an error.
-import { factsOf, isRepeatable } from "../../planner/expressions/facts.js";
+import { factsOf, isRepeatable, isVolatile } from "../../planner/expressions/facts.js";
 import type { ColumnId, Expr } from "../../planner/plan/expr.js";
 import { js, type Code } from "./code.js";
 import { anyValue, type Emitter, type Operand } from "./emitter.js";
@@ -31,9 +31,10 @@ function placeWhileUnchanged(emitter: Emitter, expr: Expr, columns: readonly Col
 
 /** Where the current row's result is remembered, if it can be. */
 function placeFor(emitter: Emitter, expr: Expr, keeper: Code): Code | undefined {
-  if (!emitter.memoizes || !isRepeatable(expr)) return undefined;
+  if (!emitter.memoizes || isVolatile(expr)) return undefined;
   const columns = varyingColumns(emitter, expr);
   if (columns.length === 0) return emitter.hoistedVariable(js`undefined`);
+  if (!isRepeatable(expr)) return undefined;
   const dictionary = columns.length === 1 ? emitter.bindingOf(columns[0])?.reader?.dictionary() : undefined;
   if (!dictionary)
     return columns.every((id) => emitter.repeatingColumns.has(id))

@@ -3,6 +3,7 @@ import type { Column, Expr } from "../../planner/plan/expr.js";
 import type { Aggregate, Assignment } from "../../planner/plan/plan.js";
 import type { Environment } from "../../sql/core/environment.js";
 import type { Value } from "../../sql/core/value.js";
+import type { Batch } from "../../sql/data/batch.js";
 import type { Probe } from "../join/probe.js";
 import type { JoinFilter } from "../sieve/filter.js";
 import type { KeySet } from "../sieve/key-set.js";
@@ -85,7 +86,14 @@ export type Request =
 
 /** The sieve's work on the batches that a worker took: for each, its number, its count and then those rows. */
 export type Sifted = Readonly<{ kind: "sifted"; rows: Int32Array }>;
-/** Packed: for each batch that a worker took, its number and what the sink gave. */
+export interface LoopOutputs {
+  /** All that the sink gave. */
+  readonly rows: Batch | undefined;
+  /** For each batch that a worker took: its number, and how many of the rows came of it. */
+  readonly counts: [number, number][];
+}
+
+/** Packed `LoopOutputs` for a round, and batches of groups for the last job. */
 export type Looped = Readonly<{ kind: "looped"; packed: Uint8Array }>;
 export type Failure = Readonly<{
   kind: "failure";

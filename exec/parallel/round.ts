@@ -1,12 +1,12 @@
 // Some consecutive batches of a pass. Every thread, the main one too, takes the next that no other has, so a worker
 // that is slow or busy holds up only the one batch that it is on.
 import { unpack } from "../../sql/core/portable.js";
-import type { Batch } from "../../sql/data/batch.js";
+import { sliceBatch, type Batch } from "../../sql/data/batch.js";
 import { FEW_ROWS, indexesOf } from "../../sql/data/compact.js";
 import { passedRows } from "../sieve/shortcuts.js";
 import { copyBytes, type Arena, type Pin } from "./arena.js";
 import type { JobResult, WorkerThread } from "./pool.js";
-import { ALL_PASSED, SELECTED, UNREAD, type Reach } from "./protocol.js";
+import { ALL_PASSED, SELECTED, UNREAD, type LoopOutputs, type Reach } from "./protocol.js";
 
 const MAX_BATCHES = 256;
 const MAX_BYTES = 2 ** 23;
@@ -106,11 +106,16 @@ export class Round implements Pin {
   #receive(result: JobResult): void {
     if ("error" in result) this.#failure ??= result;
     else if (result.kind === "sifted") this.#receiveSifted(result.rows);
-    else {
-      for (const [number, batches] of unpack<[number, Batch[]][]>(Buffer.from(result.packed.buffer)))
-        this.outputs[this.#offered[number]] = batches;
-    }
+    else this.#receiveLooped(unpack<LoopOutputs>(Buffer.from(result.packed.buffer)));
     this.#wake?.();
+  }
+
+  #receiveLooped({ rows, counts }: LoopOutputs): void {
+    let start = 0;
+    for (const [number, count] of counts) {
+      this.outputs[this.#offered[number]] = count > 0 ? [sliceBatch(rows!, start, count)] : [];
+      start += count;
+    }
   }
 
   #receiveSifted(rows: Int32Array): void {

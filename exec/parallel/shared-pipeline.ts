@@ -6,6 +6,7 @@ import type { Frame } from "../codegen/frame.js";
 import { mayWait } from "../codegen/traits.js";
 import { JoinTable } from "../join/join-table.js";
 import type { Pipeline, Sink } from "../pipeline/pipeline.js";
+import { MIN_SCATTERED_GAP } from "../sieve/kernels.js";
 import type { Test } from "../sieve/test.js";
 import type { LoopRecipe, Reach, SieveRecipe, SinkRecipe, StageRecipe } from "./protocol.js";
 import { tableBytes } from "./shared-table.js";
@@ -14,6 +15,7 @@ import { tableBytes } from "./shared-table.js";
 const MIN_SIEVE_WORK = 200_000;
 const MIN_LOOP_WORK = 600_000;
 const WORK_PER_LOOP_ROW = 20;
+const WORK_PER_SCATTERED_READ = 15;
 const WORK_PER_TABLE_BYTE = 0.5;
 /** These keep a worker's batch, which cannot be interrupted, short. */
 const MAX_FAN_OUT = 32;
@@ -48,9 +50,9 @@ function mayGiveLargeValues(steps: readonly (StageRecipe | SinkRecipe)[]): boole
     .some((expr) => expr!.kind !== "Column" && expr!.type.length < 0 && expr!.type.category !== "N");
 }
 
-function loopRecipeOf(pipeline: Pipeline, { recipe: sink, shortcut }: Sink): LoopRecipe | undefined {
+function loopRecipeOf(pipeline: Pipeline, { recipe: sink }: Sink): LoopRecipe | undefined {
   const stages = pipeline.stages.flatMap(({ recipe }) => recipe ?? []);
-  if (!sink || shortcut || stages.length < pipeline.stages.length) return undefined;
+  if (!sink || stages.length < pipeline.stages.length) return undefined;
   const steps = [...stages, sink];
   if (!steps.flatMap(expressionsOf).every(suitsWorkers)) return undefined;
   return sink.kind === "output" && mayGiveLargeValues(steps) ? undefined : { stages, sink };
@@ -106,7 +108,11 @@ export class SharedPipeline {
     if (overruns * MIN_ROWS_PER_SLICE > rowsRead) return undefined;
     const scale = sieve ? rowsRead / sieve.rowsSeen : 1;
     const sieveWork = scale * (sieve?.work ?? 0);
-    const loopWork = scale * (sieve?.rowsKept ?? rowsRead) * WORK_PER_LOOP_ROW;
+    const isScattered = sieve !== undefined && sieve.rowsKept * MIN_SCATTERED_GAP < sieve.rowsSeen;
+    const reading = isScattered ? this.isRead.loop.length * WORK_PER_SCATTERED_READ : 0;
+    // A selection is all that such a sink gives, and only one of scattered rows is worth copying.
+    const perRow = this.sink.shortcut ? reading : reading + WORK_PER_LOOP_ROW;
+    const loopWork = scale * (sieve?.rowsKept ?? rowsRead) * perRow;
     const isLoopLarge = loopWork > MIN_LOOP_WORK && loopWork * workers > sieveWork / 2;
     if (isLoopLarge && this.#loop && fanOutOf(frame) <= MAX_FAN_OUT && loopWork > this.#setUpWork(frame))
       return "loop";

@@ -2,7 +2,7 @@
 import type { Aggregate } from "../../planner/plan/plan.js";
 import { unpack } from "../../sql/core/portable.js";
 import type { Batch, Stream } from "../../sql/data/batch.js";
-import { compactBatch } from "../../sql/data/compact.js";
+
 import { trimSelection } from "../../sql/data/selection.js";
 import type { Task } from "../../sql/tasks/task.js";
 import { Aggregation, type Groups } from "../aggregate/aggregation.js";
@@ -108,7 +108,7 @@ export class WorkerPass {
     const passed = this.sift(batch);
     const outputs = collect(this.#loop!.drive(frame.run, this.#groups, [passed], frame, true));
     if (passed !== batch) trimSelection(passed.selection!, 0);
-    if (!this.#groups) return outputs.map(compactBatch);
+    if (!this.#groups) return outputs;
     return outputs.length > 0 ? this.takeGroups() : [];
   }
 

@@ -4,6 +4,7 @@ import { LRUCache } from "lru-cache";
 import { SqlError } from "../../sql/core/errors.js";
 import { pack, unpack } from "../../sql/core/portable.js";
 import type { Batch } from "../../sql/data/batch.js";
+import { BatchBuilder } from "../../sql/data/builder.js";
 import { trimSelection } from "../../sql/data/selection.js";
 import { valueVector } from "../../sql/data/vector.js";
 import "../../sql/library.js";
@@ -13,7 +14,7 @@ import {
   ALL_PASSED,
   SELECTED,
   UNREAD,
-  type PassArguments,
+  type LoopOutputs, type PassArguments,
   type Reply,
   type Request,
   type RoundRequest,
@@ -79,11 +80,14 @@ function sift(pass: WorkerPass, request: RoundRequest): Reply {
 const looped = (value: unknown): Reply => ({ kind: "looped", packed: new Uint8Array(pack(value)) });
 
 function loop(pass: WorkerPass, request: RoundRequest): Reply {
-  const outputs: [number, Batch[]][] = [];
-  takeTurns(request, pass.pipeline.recipe.columns.length, (batch, number) =>
-    outputs.push([number, pass.run(batch)]),
-  );
-  return looped(outputs);
+  let builder: BatchBuilder | undefined;
+  const counts: LoopOutputs["counts"] = [];
+  takeTurns(request, pass.pipeline.recipe.columns.length, (batch, number) => {
+    const before = builder?.count ?? 0;
+    for (const output of pass.run(batch)) (builder ??= new BatchBuilder(output.columns.length)).add(output);
+    counts.push([number, (builder?.count ?? 0) - before]);
+  });
+  return looped({ rows: builder?.finish(), counts } satisfies LoopOutputs);
 }
 
 function answer(work: () => Reply): void {

@@ -2,7 +2,7 @@
 // rows survive, and they are then selected, or gathered in their own form.
 import type { Expr } from "../../planner/plan/expr.js";
 import { BATCH_ROWS, batchOf, type Batch } from "../../sql/data/batch.js";
-import { gatherVector } from "../../sql/data/compact.js";
+import { FEW_ROWS, gatherCodes, gatherVector } from "../../sql/data/compact.js";
 import { allocateSelection, trimSelection } from "../../sql/data/selection.js";
 import { valueAt, valueVector, type Vector } from "../../sql/data/vector.js";
 import { commaList, js, type Code } from "../codegen/code.js";
@@ -23,7 +23,8 @@ function doubled(indexes: Int32Array): Int32Array {
 function gather(vector: Vector, indexes: Int32Array, count: number): Vector {
   trimSelection(indexes, count);
   if (count === 1) return valueVector([valueAt(vector, indexes[0])]);
-  return gatherVector(vector, indexes.subarray(0, count));
+  const rows = indexes.subarray(0, count);
+  return vector.kind === "dictionary" && count > FEW_ROWS ? gatherCodes(vector, rows) : gatherVector(vector, rows);
 }
 
 function select(columns: readonly Vector[], selection: Int32Array, count: number): Batch {

@@ -117,7 +117,7 @@ export function selectMembers(
 }
 
 /** Rows that lie further apart than this, on average, each wait for memory. */
-const MIN_PREFETCHED_GAP = 8;
+export const MIN_SCATTERED_GAP = 8;
 
 const touchKernel = kernels(js``, js`count = count ^ element;`);
 
@@ -127,7 +127,7 @@ const touchKernel = kernels(js``, js`count = count ^ element;`);
  */
 export function prefetch(rows: Batch, positions: readonly number[]): void {
   const { columns, selection, offset, count } = rows;
-  if (!selection || selection[offset + count - 1] - selection[offset] < count * MIN_PREFETCHED_GAP) return;
+  if (!selection || selection[offset + count - 1] - selection[offset] < count * MIN_SCATTERED_GAP) return;
   for (const position of positions) {
     const vector = columns[position];
     const data =

@@ -2,14 +2,14 @@
 // Rows are copied as they arrive, so that a few selected rows never keep whole blocks in memory.
 import type { Value } from "../core/value.js";
 import { batchOf, type Batch } from "./batch.js";
-import { BYTES_PER_BATCH, FEW_ROWS, gatherVector, indexesOf, vectorBytes } from "./compact.js";
+import { BYTES_PER_BATCH, FEW_ROWS, gatherCodes, gatherVector, indexesOf, vectorBytes } from "./compact.js";
 import { NumberColumn } from "./number-column.js";
 import {
   valueAt,
   valueVector,
   type DictionaryVector,
   type NullFlags,
-  type TextVector,
+  type TextVector, type ValueVector,
   type Vector,
 } from "./vector.js";
 
@@ -21,16 +21,23 @@ class ColumnBuilder {
   #parts: Vector[] = [];
   #numbers: NumberColumn | undefined;
   #mayBeNumbers = true;
+/** A dictionary that comes again is a hash table's, and is worth keeping whole. */
+#lastEntries: readonly Value[] | undefined;
 
   /** Gives roughly how many bytes the copy takes. `total` counts all rows so far, these too. */
   add(vector: Vector, rows: Batch, total: number): number {
     if (this.#mayBeNumbers && total > FEW_ROWS) {
       const numbers = this.#numbers ?? this.#startNumbers();
       if (numbers?.append(vector, rows)) return rows.count * Float64Array.BYTES_PER_ELEMENT;
-      if (numbers && total > rows.count) this.#parts = [asPlainValues(numbers.finish())];
+      if (numbers && total > rows.count) this.#parts = [concatenateValues([numbers.finish()])];
       this.#numbers = undefined;
       this.#mayBeNumbers = false;
     }
+    if (vector.kind === "dictionary" && vector.entries === this.#lastEntries) {
+      this.#parts.push(gatherCodes(vector, indexesOf(rows)));
+      return rows.count * vector.codes.BYTES_PER_ELEMENT;
+    }
+    this.#lastEntries = vector.kind === "dictionary" ? vector.entries : undefined;
     const part = gatherVector(vector, indexesOf(rows));
     this.#parts.push(part);
     return vectorBytes(part);
@@ -73,7 +80,7 @@ export class BatchBuilder {
   }
 }
 
-const asPlainValues = (vector: Vector): Vector => concatenateValues([vector]);
+
 
 function lengthOf(vector: Vector): number {
   switch (vector.kind) {
@@ -103,7 +110,7 @@ function concatenate(parts: readonly Vector[], count: number): Vector {
   return merged ?? concatenateValues(parts);
 }
 
-function concatenateValues(parts: readonly Vector[]): Vector {
+function concatenateValues(parts: readonly Vector[]): ValueVector {
   const values: Value[] = [];
   for (const part of parts) {
     for (let index = 0, length = lengthOf(part); index < length; index++) values.push(valueAt(part, index));
@@ -147,18 +154,24 @@ function mergeDictionaries(parts: readonly Vector[], count: number): DictionaryV
   const codeOf = new Map<Value, number>();
   const codes = new Uint16Array(count);
   let start = 0;
-  for (const part of parts) {
-    const values =
-      part.kind === "dictionary"
-        ? part.entries
-        : (concatenateValues([part]) as { values: readonly Value[] }).values;
+  let recoded: readonly number[] = [];
+  let lastEntries: readonly Value[] | undefined;
+  function recode(values: readonly Value[]): readonly number[] | undefined {
     if (values.some((value) => typeof value === "number")) return undefined;
-    const recoded = values.map((value) => codeOf.get(value) ?? codeOf.set(value, codeOf.size).size - 1);
-    if (codeOf.size > MAX_DICTIONARY_ENTRIES) return undefined;
-    if (part.kind !== "dictionary") codes.set(recoded, start);
-    else
-      for (let index = 0; index < part.codes.length; index++)
-        codes[start + index] = recoded[part.codes[index]];
+    const newCodes = values.map((value) => codeOf.get(value) ?? codeOf.set(value, codeOf.size).size - 1);
+    return codeOf.size > MAX_DICTIONARY_ENTRIES ? undefined : newCodes;
+  }
+  for (const part of parts) {
+    if (part.kind !== "dictionary") {
+      const newCodes = recode(concatenateValues([part]).values);
+      if (!newCodes) return undefined;
+      codes.set(newCodes, start);
+    } else {
+      const newCodes = part.entries === lastEntries ? recoded : recode(part.entries);
+      if (!newCodes) return undefined;
+      [recoded, lastEntries] = [newCodes, part.entries];
+      for (let index = 0; index < part.codes.length; index++) codes[start + index] = newCodes[part.codes[index]];
+    }
     start += lengthOf(part);
   }
   return { kind: "dictionary", codes, entries: [...codeOf.keys()] };

@@ -2,7 +2,7 @@
 import type { Value } from "../core/value.js";
 import { batchOf, vectorIndex, type Batch } from "./batch.js";
 import { allocateArray, type ArrayType } from "./pool.js";
-import { valueAt, valueVector, type NullFlags, type TextVector, type Vector } from "./vector.js";
+import { valueAt, valueVector, type DictionaryVector, type NullFlags, type TextVector, type Vector } from "./vector.js";
 
 /** Up to this many rows, plain values cost less than setting up typed arrays. */
 export const FEW_ROWS = 16;
@@ -53,13 +53,17 @@ export function gatherVector(vector: Vector, indexes: Int32Array): Vector {
         nulls: gatherNulls(vector.nulls, indexes),
       };
     case "dictionary":
-      if (vector.entries.length > indexes.length) return valueVector(gatherValues(vector, indexes));
-      return { kind: "dictionary", codes: gatherArray(vector.codes, indexes), entries: vector.entries };
+      return vector.entries.length > indexes.length ? valueVector(gatherValues(vector, indexes)) : gatherCodes(vector, indexes);
     case "text":
       return gatherText(vector, indexes);
     case "values":
       return valueVector(gatherValues(vector, indexes));
   }
+}
+
+/** The result keeps all of the dictionary's entries in memory. */
+export function gatherCodes({ codes, entries }: DictionaryVector, indexes: Int32Array): DictionaryVector {
+  return { kind: "dictionary", codes: gatherArray(codes, indexes), entries };
 }
 
 export function gatherValues(vector: Vector, indexes: Int32Array): Value[] {
