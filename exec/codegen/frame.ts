@@ -6,6 +6,8 @@ import { Keeper } from "./keeper.js";
 
 /** What generated code keeps from batch to batch, during one pass over its input. */
 export class Frame extends Keeper {
+  static #count = 0;
+  readonly serial = ++Frame.#count;
   /** Each stage's state, in order, and then the sink's. */
   readonly states: unknown[] = [];
   /** Where in the batch the loop starts, and afterwards where it stopped. */

@@ -110,7 +110,19 @@ export type Driver = (
 
 export function compilePipeline(compiler: Compiler, pipeline: Pipeline, sink: Sink): Driver {
   const variants = new Variants(compiler, pipeline, sink);
-  const { stages, sieved = [], joinFilters = [] } = pipeline;
+  // One function drives all pipelines. It reads none of their objects, whose many shapes would have V8 compile it again and again.
+  const { stages, source: read, readsBlocks = false, sieved = [], joinFilters = [] } = pipeline;
+  const { shortcut } = sink;
+  const opens = stages.some((stage) => "open" in stage);
+  function* openStages(frame: Frame): Task<Detour | "blocked" | undefined> {
+    for (const stage of stages) {
+      const state = stage.open ? yield* stage.open(frame.run) : undefined;
+      if (state instanceof Detour) return state;
+      if (stage.blocksAll?.(state)) return "blocked";
+      frame.states.push(state);
+    }
+    return undefined;
+  }
   const hasSieve = sieved.length + joinFilters.length > 0;
   let tests: readonly Test[] | undefined;
   let shared: SharedPipeline | undefined;
@@ -122,17 +134,14 @@ export function compilePipeline(compiler: Compiler, pipeline: Pipeline, sink: Si
   return function* drive(run, sinkState, input, opened, isSieved = false): Stream {
     const frame = opened ?? new Frame(run);
     if (!opened) {
-      for (const stage of pipeline.stages) {
-        const state = stage.open ? yield* stage.open(run) : undefined;
-        if (state instanceof Detour)
-          return yield* takeDetour(compiler, pipeline, sink, state, frame, sinkState, input);
-        if (stage.blocksAll?.(state)) return;
-        frame.states.push(state);
-      }
+      const obstacle = opens ? yield* openStages(frame) : undefined;
+      if (obstacle === "blocked") return;
+      if (obstacle) return yield* takeDetour(compiler, pipeline, sink, obstacle, frame, sinkState, input);
+      while (frame.states.length < stages.length) frame.states.push(undefined);
       frame.states.push(sinkState);
     }
 
-    const source = input ?? pipeline.source(run);
+    const source = input ?? read(run);
     let rowsRead = 0;
     for (const item of source) {
       if (item instanceof Wait) {
@@ -142,9 +151,9 @@ export function compilePipeline(compiler: Compiler, pipeline: Pipeline, sink: Si
       const sifts = !isSieved && hasSieve && item.count > FEW_ROWS;
       const batch = sifts ? yield* (frame.sieve ??= yield* openSieve(frame)).sift(item) : item;
       frame.isSieved = isSieved || sifts;
-      if (batch.count > 0 && frame.isSieved && sink.shortcut) yield sink.shortcut(batch);
+      if (batch.count > 0 && frame.isSieved && shortcut) yield shortcut(batch);
       else if (batch.count > 0) {
-        const loop = variants.select(batch, frame.states, frame.isSieved);
+        const loop = variants.select(batch, frame);
         if (frame.isSieved) prefetch(batch, loop.specialized[0]);
         frame.position = batch.offset;
         while (frame.position < batch.offset + batch.count) {
@@ -159,7 +168,7 @@ export function compilePipeline(compiler: Compiler, pipeline: Pipeline, sink: Si
         if (batch !== item) trimSelection(batch.selection!, 0);
       }
       rowsRead += item.count;
-      if (rowsRead < MIN_SHARED_ROWS || input || !pipeline.readsBlocks) continue;
+      if (rowsRead < MIN_SHARED_ROWS || input || !readsBlocks) continue;
       shared ??= new SharedPipeline(pipeline, sink, compiledTests());
       const pass = SharedPass.begin(shared, frame, drive, rowsRead);
       if (pass) return yield* pass.run(source);

@@ -65,6 +65,8 @@ export class Sieve {
   ) {
     this.frame = new Frame(run);
     this.frame.states.push(this.#selected);
+    // So that the few rows which one test leaves to the next still get a specialized loop.
+    this.frame.isSieved = true;
   }
 
   static *open(
@@ -170,6 +172,6 @@ export class Sieve {
   }
 
   #advance({ loops }: Test, rows: Batch): void {
-    loops.select(rows, this.frame.states).run(rows, this.frame);
+    loops.select(rows, this.frame).run(rows, this.frame);
   }
 }

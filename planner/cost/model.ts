@@ -18,6 +18,8 @@ export const COST = {
   scanRow: 3,
   /** Evaluating a conjunct or passing a row on. */
   row: 2,
+  /** Asking whether a hash table may have a key. */
+  testKey: 1,
   buildRow: 50,
   groupRow: 20,
   compare: 15,

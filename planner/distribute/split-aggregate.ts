@@ -7,8 +7,8 @@ import type { Aggregate, AggregateCall, Assignment, Plan } from "../plan/plan.js
 import { extend, outputIds, partition, withoutRepeatedColumns } from "../properties/columns.js";
 import type { RuleContext } from "../rules/rule.js";
 
-/** A local phase that leaves most rows as they are only doubles the hashing. */
-const MIN_REDUCTION = { inProcess: 8, remote: 2 };
+/** A local phase that leaves most rows as they are only doubles the hashing. So does any, where nothing is shipped. */
+const MIN_REDUCTION = { inProcess: Infinity, remote: 2 };
 const FEW_GROUPS = 20_000;
 
 export function reducesRows(

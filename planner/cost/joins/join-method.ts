@@ -48,6 +48,8 @@ interface Condition {
 const MIN_LOOKUP_GAIN = 4;
 const CHEAP_LOOKUP = 10 * COST.seek;
 const MIN_UNMATCHED = 0.1;
+/** A guess, for joins whose own estimate counts no row twice. */
+const MATCHES_PER_HASHED_ROW = 4;
 
 const memberIn = ({ members }: EquivalenceClass, set: RelationSet): Member =>
   members.find(({ relation }) => relation & set)!;
@@ -226,7 +228,13 @@ export class JoinMethods {
       return { ...join, type: "right", left: join.right, right: join.left, keys };
     };
     // Remembering which rows matched takes a pass of its own.
-    return { cost: hashCost(right, left, condition) + left.rows * COST.groupRow + COST.start, build };
+    return {
+      cost:
+        hashCost(right, left, { ...condition, rows: left.rows * MATCHES_PER_HASHED_ROW }, true) +
+        left.rows * COST.groupRow +
+        COST.start,
+      build,
+    };
   }
 
   #apply(left: Subplan, { relation }: Subplan, condition: Condition): Method | undefined {
@@ -272,7 +280,14 @@ export class JoinMethods {
   }
 }
 
-function hashCost(probe: Subplan, table: Subplan, { hasKeys }: Condition): number {
-  const perProbe = hasKeys ? probeCost(table.rows) : table.rows * COST.compare;
+function hashCost(
+  probe: Subplan,
+  table: Subplan,
+  { hasKeys, type, rows }: Condition,
+  dropsUnmatched = type === "inner" || type === "semi",
+): number {
+  // The table's keys go to the scan, which rejects the rows without a match for much less than a probe.
+  const probed = dropsUnmatched ? Math.min(1, rows / probe.rows) : 1;
+  const perProbe = hasKeys ? COST.testKey + probed * probeCost(table.rows) : table.rows * COST.compare;
   return probe.cost + table.cost + COST.startHashTable + table.rows * COST.buildRow + probe.rows * perProbe;
 }
