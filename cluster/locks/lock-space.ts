@@ -113,16 +113,9 @@ export class LockSpace {
   /** The names in the request's range on which others have locks that its mode excludes. */
   namesLockedAgainst(request: Lock): Set<LockName> {
     const names = new Set<LockName>();
-<<<<<<< Updated upstream
     if (request.owner === this.#soleOwner) return names;
     for (const lock of this.granted())
       if (modesConflict(lock, request) && overlap(lock, request)) names.add(lock.name);
-=======
-    for (const first of this.#byName.values()) {
-      for (let lock: Lock | undefined = first; lock; lock = lock.next)
-        if (modesConflict(lock, request) && overlap(lock, request)) names.add(lock.name);
-    }
->>>>>>> Stashed changes
     return names;
   }
 
