@@ -2,13 +2,18 @@
 // Generated code does the lookups (see `emitGroupLookup`); the table only grows.
 import type { Expr } from "../../planner/plan/expr.js";
 import { joinCode, js, type Code } from "../codegen/code.js";
-import { anyValue, type Emitter } from "../codegen/emitter.js";
+import { anyValue, numberOrNaN, type Emitter } from "../codegen/emitter.js";
 import { emitSame, emitValue } from "../codegen/expression.js";
 import { emitHash, emitWord, Words } from "../codegen/key-word.js";
 import { withoutRelabels } from "../codegen/traits.js";
 import { HeldMemory } from "../heap.js";
+import { extentOf } from "../sieve/key-set.js";
 
 const FIRST_CAPACITY = 2;
+const NO_GROUPS: Int32Array = new Int32Array(0);
+const FIRST_REVIEW = 8;
+const MAX_DIRECT_SLOTS_PER_GROUP = 24;
+const MAX_DIRECT_SLOTS = 2 ** 24;
 const MAX_RESERVED_GROUPS = 16_384;
 /** A guess at what a group keeps on the heap, besides its cells. */
 const HEAP_BYTES_PER_GROUP = 64;
@@ -22,6 +27,10 @@ export class GroupTable {
   heads = new Int32Array(FIRST_CAPACITY * 2);
   next = new Int32Array(FIRST_CAPACITY);
   hashes = new Int32Array(FIRST_CAPACITY);
+  /** For one integer key whose values lie close: by distance from `leastDirect`, a group's number plus one, or 0 if it must be searched for. */
+  direct = NO_GROUPS;
+  leastDirect = 0;
+  #nextReview = FIRST_REVIEW;
   readonly #memory = new HeldMemory();
 
   constructor(readonly width: number) {
@@ -45,6 +54,25 @@ export class GroupTable {
    */
   reserve(more: number): this {
     if (this.count + more > this.next.length) this.#grow(this.count + more);
+    return this;
+  }
+
+  /** For a table of one integer key. Each time that the groups have doubled, fits `direct` to their range. */
+  reviewRange(): this {
+    const { count, width } = this;
+    if (count < this.#nextReview) return this;
+    this.#nextReview = count * 2;
+    const cells = this.cells.subarray(0, count * width);
+    const { least, span } = extentOf(cells, 0, width);
+    const isCovered = least >= this.leastDirect && least + span <= this.leastDirect + this.direct.length;
+    if (isCovered || !(span <= Math.min(count * MAX_DIRECT_SLOTS_PER_GROUP, MAX_DIRECT_SLOTS))) return this;
+    const margin = span >> 3;
+    this.leastDirect = Math.floor(least) - margin;
+    this.direct = new Int32Array(Math.ceil(span) + 2 * margin + 1);
+    for (let group = 0; group < count; group++) {
+      const distance = cells[group * width] - this.leastDirect;
+      if (distance === (distance | 0)) this.direct[distance] = group + 1;
+    }
     return this;
   }
 
@@ -132,14 +160,14 @@ export function emitGroupLookup(
     });
   }
 
-  const combination = emitCodeCombination(emitter, keys);
+  const combination = emitCodeCombination(emitter, keys) ?? emitDistance(emitter, table, keys);
   if (!combination) emitSearch();
   else {
     const { index, groups } = combination;
-    emitter.line(js`if (${index} < ${groups}.length) ${group} = ${groups}[${index}] - 1;`);
+    emitter.line(js`if (${index} >>> 0 < ${groups}.length) ${group} = ${groups}[${index}] - 1;`);
     emitter.block(js`if (${group} < 0)`, () => {
       emitSearch();
-      emitter.line(js`if (${index} < ${groups}.length) ${groups}[${index}] = ${group} + 1;`);
+      emitter.line(js`if (${index} >>> 0 < ${groups}.length) ${groups}[${index}] = ${group} + 1;`);
     });
   }
   return { group, cells };
@@ -192,4 +220,18 @@ function emitCodeCombination(
   if (keys.length === 0) return undefined;
   const groups = emitter.hoisted(js`new Int32Array(${size} <= ${MAX_CODE_COMBINATIONS} ? ${size} : 0)`);
   return { index: emitter.local(index), groups };
+}
+
+/** One integer key indexes the table's `direct`. The index is negative for a value that cannot be there. */
+function emitDistance(
+  emitter: Emitter,
+  table: Code,
+  keys: readonly Expr[],
+): { index: Code; groups: Code } | undefined {
+  if (!emitter.memoizes || keys.length !== 1 || !isOwnWord(keys[0])) return undefined;
+  const groups = emitter.hoisted(js`${table}.reviewRange().direct`);
+  const key = emitValue(emitter, keys[0]);
+  const value = key.nullable ? js`(${key.code} === null ? NaN : ${numberOrNaN(key)})` : numberOrNaN(key);
+  const exact = emitter.local(js`${value} - ${emitter.hoisted(js`${table}.leastDirect`)}`);
+  return { index: emitter.local(js`(${exact} | 0) === ${exact} ? ${exact} | 0 : -1`), groups };
 }

@@ -8,7 +8,7 @@ import type { TextVector } from "../../sql/data/vector.js";
 /** Bounds the time of a search, which is at most bytes × piece. */
 const MAX_PIECE_BYTES = 64;
 const SAMPLE_BYTES = 4;
-const TABLE_BITS = 12;
+const TABLE_BITS = 14;
 /** With fewer of its rows selected, they are searched one by one. */
 const MIN_SELECTED_SHARE = 1 / 4;
 
@@ -29,6 +29,28 @@ function search(bytes: Uint8Array, from: number, to: number, piece: Uint8Array):
   return -1;
 }
 
+/** The place of the first sample that is in the table, or else of one near the last. */
+function nextHit(
+  view: DataView,
+  first: number,
+  last: number,
+  stride: number,
+  mask: number,
+  table: Uint8Array,
+): number {
+  const hitAt = (place: number): number => table[slotOf(view.getInt32(place | 0, true) & mask)];
+  let place = first;
+  for (const stop = last - 4 * stride; place <= stop; place = (place + 4 * stride) | 0) {
+    const hits =
+      hitAt(place) |
+      (hitAt(place + stride) << 1) |
+      (hitAt(place + 2 * stride) << 2) |
+      (hitAt(place + 3 * stride) << 3);
+    if (hits !== 0) return place + (31 - Math.clz32(hits & -hits)) * stride;
+  }
+  return place;
+}
+
 class Sampler {
   readonly #table = new Uint8Array(2 ** TABLE_BITS);
   readonly #mask: number;
@@ -45,11 +67,11 @@ class Sampler {
   /** As `search`. `view` is of `bytes`. */
   search(bytes: Uint8Array, view: DataView, from: number, to: number): number {
     const { piece } = this;
-    const [table, mask, stride] = [this.#table, this.#mask | 0, this.#stride];
+    const stride = this.#stride;
     const lastSample = to - SAMPLE_BYTES;
     let start = from;
     for (; start + stride - 1 <= lastSample; start += stride) {
-      if (table[slotOf(view.getInt32(start + stride - 1, true) & mask)] === 0) continue;
+      start = nextHit(view, start + stride - 1, lastSample, stride, this.#mask, this.#table) - stride + 1;
       const found = search(bytes, start, Math.min(to, start + stride - 1 + piece.length), piece);
       if (found >= 0) return found;
     }

@@ -3,7 +3,7 @@
 
 const MAX_BITS = 2 ** 27;
 const MAX_BITS_PER_KEY = 4096;
-const MIN_BITS = 65_536;
+const MIN_BITS = 2 ** 18;
 
 /** Plain data. A key's bit is number `(key - least) * scale | 0`. */
 export interface KeySet {
@@ -67,4 +67,13 @@ export function keySetOf(
     if (distance >= 0) bits[distance >> 5] |= 1 << distance;
   }
   return set;
+}
+
+/** False only if it has no key from `low` to `high`. */
+export function mayHaveKeyBetween({ least, span, scale, bits }: KeySet, low: number, high: number): boolean {
+  if (high < least || low - least >= span) return false;
+  const last = (Math.min(high - least, span - 1) * scale) >> 5;
+  for (let index = (Math.max(low - least, 0) * scale) >> 5; index <= last; index++)
+    if (bits[index] !== 0) return true;
+  return false;
 }

@@ -13,7 +13,7 @@ import { literalPieces } from "../../sql/functions/strings/like.js";
 import { withoutRelabels } from "../codegen/traits.js";
 import { BytePattern } from "./byte-pattern.js";
 import { int32Shift, selectMembers, selectRange } from "./kernels.js";
-import { keySetOf, type KeySet } from "./key-set.js";
+import { keySetOf, mayHaveKeyBetween, type KeySet } from "./key-set.js";
 import { ascends, keysWithin, mergeKeys, ROWS_PER_SOUGHT_KEY } from "./ordered-keys.js";
 
 /** Below this share of rows passing, a branch is cheaper than writing each row down. */
@@ -55,8 +55,11 @@ export class MemberShortcut implements Shortcut {
     if (vector.kind !== "numbers") return undefined;
     const { data, base, nulls } = vector;
     const shift = int32Shift(data, base, this.set);
+    const isOrdered = !(data instanceof Float64Array) && ascends(vector);
+    this.cost = 0;
+    if (isOrdered && !mayHaveKeyBetween(this.set, base + data[0], base + data[data.length - 1])) return 0;
     this.cost = 1;
-    if (shift !== undefined && ascends(vector)) {
+    if (isOrdered && shift !== undefined) {
       this.cost = Math.min(1, (keysWithin(vector, this.set) * ROWS_PER_SOUGHT_KEY) / data.length);
       if (this.cost < 1 && !rows.selection && rows.count * 2 > data.length)
         return withoutNulls(nulls, rows, passed, mergeKeys(vector, rows, passed, this.set, shift));
