@@ -8,6 +8,7 @@ const PROGRAMS = {
   "dist/server/index.js": "dist/server/index.js",
   "dist/cluster/nodes/node-main.js": "dist/server/node-main.js",
   "dist/exec/parallel/worker.js": "dist/server/worker.js",
+  "dist/server/large/parser-thread.js": "dist/server/parser-thread.js",
 };
 
 const PAGE = "server/console/page";

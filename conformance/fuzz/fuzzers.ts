@@ -14,6 +14,7 @@ export const FUZZERS: ReadonlyMap<string, Fuzzer> = new Map(
     types,
     patterns,
     postgresql: statementFuzzer("postgresql"),
+    googlesql: statementFuzzer("googlesql"),
     storage,
     tokens,
   }),

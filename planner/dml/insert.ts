@@ -1,5 +1,6 @@
 // INSERT, and COPY FROM, which is an INSERT of rows that the caller feeds in.
 import type { InsertStmt, Node, SelectStmt } from "@pgsql/types";
+import type { SqlError } from "../../sql/core/errors.js";
 
 import { fieldsOf, itemsOf, startOf } from "../parser/nodes.js";
 import { columnRef, type Expr } from "../plan/expr.js";
@@ -78,7 +79,7 @@ function resolveSource(statement: InsertStmt, target: Target, scope: Scope): Sou
 }
 
 /** Only then is each value cast straight to its column's type, and only then may it be DEFAULT. */
-function isBareValues({
+export function isBareValues({
   valuesLists,
   sortClause,
   limitCount,
@@ -90,6 +91,9 @@ function isBareValues({
     valuesLists !== undefined && !(sortClause ?? limitCount ?? limitOffset ?? lockingClause ?? withClause)
   );
 }
+
+export const unevenValues = (list: Node): SqlError =>
+  syntaxError("VALUES lists must all be the same length", startOf(list));
 
 function resolveValueLists(
   lists: readonly Node[],
@@ -103,8 +107,7 @@ function resolveValueLists(
   const destinations = insertDestinations(cols, first.length, target);
   const rows = lists.map((list, index) => {
     const items = index === 0 ? first : resolveItems(itemsOf(list), scope);
-    if (items.length !== first.length)
-      throw syntaxError("VALUES lists must all be the same length", startOf(list));
+    if (items.length !== first.length) throw unevenValues(list);
     return insertedValues(table, destinations, items, override, scope);
   });
   if (rows.length === 1) return { plan: expandSetCalls(ONE_ROW, scope), values: rows[0] };

@@ -157,9 +157,19 @@ export function unionOfMap(map: Plan): DistributedUnion | undefined {
   return "input" in map && map.kind !== "With" ? unionOfMap(map.input) : undefined;
 }
 
-function joinColumns(type: JoinType, left: Plan, right: Plan, mark: Column | undefined): readonly Column[] {
+/** Each join of a long chain would otherwise list the columns of all those below it again. */
+const columnsOfJoins = new WeakMap<Plan, readonly Column[]>();
+
+function joinColumns(
+  join: Plan & { readonly type: JoinType; readonly mark?: Column },
+  left: Plan,
+  right: Plan,
+): readonly Column[] {
+  const { type, mark } = join;
   if (type === "semi" || type === "anti") return outputColumns(left);
-  return [...outputColumns(left), ...(type === "mark" ? [mark!] : outputColumns(right))];
+  if (!columnsOfJoins.has(join))
+    columnsOfJoins.set(join, outputColumns(left).concat(type === "mark" ? mark! : outputColumns(right)));
+  return columnsOfJoins.get(join)!;
 }
 
 export function outputColumns(plan: Plan): readonly Column[] {
@@ -171,10 +181,10 @@ export function outputColumns(plan: Plan): readonly Column[] {
     case "Project":
       return plan.assignments.map(({ column }) => column);
     case "Join":
-      return joinColumns(plan.type, plan.left, plan.right, plan.mark);
+      return joinColumns(plan, plan.left, plan.right);
     case "Apply":
     case "DistributedApply":
-      return joinColumns(plan.type, plan.input, plan.map, plan.mark);
+      return joinColumns(plan, plan.input, plan.map);
     case "Aggregate":
       return [...plan.groupBy, ...plan.aggregates.map(({ column }) => column)];
     case "Window":

@@ -9,8 +9,7 @@ import { hideLiterals } from "./hide-literals.js";
 export const MAX_STATEMENTS = 5000;
 const EVICTED_AT_ONCE = MAX_STATEMENTS / 10;
 
-export const usesGoogleSql = (session: Session): boolean =>
-  session.getSetting("spandrel.dialect") === "googlesql";
+export const usesGoogleSql = (session: Session): boolean => session.settings.current.dialect !== "postgresql";
 
 export class StatementEntry {
   readonly since = currentTimestamp();
@@ -82,7 +81,7 @@ export class StatementStatistics {
   }
 
   #find(session: Session, parsed: ParsedStatement, latest: StatementEntry | undefined): StatementEntry {
-    const query = latest?.query ?? hideLiterals(parsed.text, usesGoogleSql(session));
+    const query = latest?.query ?? hideLiterals(parsed.text, parsed.isGoogleSql);
     const entry =
       this.#byQuery.get(query)?.find((other) => isFor(other, session)) ?? this.#add(session, query);
     this.#latest.set(parsed, entry);

@@ -1,8 +1,10 @@
 // What a signed-in client's messages do, and what happens when one fails.
 import { SqlState, unsupported } from "../../sql/core/errors.js";
 import type { Value } from "../../sql/core/value.js";
-import { FINISHED, type Task } from "../../sql/tasks/task.js";
+import { sliceIsOver } from "../../sql/tasks/scheduler.js";
+import { FINISHED, pause, type Task } from "../../sql/tasks/task.js";
 import { FatalError, toSqlError } from "../errors.js";
+import { LARGE_TEXT_LENGTH, parseLarge } from "../large/large-text.js";
 import type { Result } from "../session/result.js";
 import type { Session } from "../session/session.js";
 import { REPORTED_SETTINGS } from "../settings/definitions.js";
@@ -112,7 +114,10 @@ export class Commands {
     session.receive(text);
     session.prepared.remove("");
     session.portals.close("");
-    const statements = session.instance.statements.of(session.settings.current.dialect).parseToRun(text);
+    const statements =
+      text.length > LARGE_TEXT_LENGTH
+        ? yield* parseLarge(session, text)
+        : session.instance.statements.of(session.settings.current.dialect).parseToRun(text);
     if (statements.length === 0) {
       if (block.status === "implicit") yield* this.#sync();
       return this.#output.append(replies.EMPTY_QUERY);
@@ -122,6 +127,7 @@ export class Commands {
       block.isShared ||= statements.length > 1;
       const isLast = (block.isEnding = index === statements.length - 1);
       session.activate();
+      if (index > firstStatement && sliceIsOver()) yield* pause();
       const result = yield* session.run({
         statement: statements[index],
         parameterTypes: null,

@@ -4,6 +4,7 @@ import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { SqlType } from "../../sql/core/type.js";
 import type { Task } from "../../sql/tasks/task.js";
 import { unknown } from "../../sql/types/pseudo.js";
+import { LARGE_TEXT_LENGTH, parseLarge } from "../large/large-text.js";
 import { cannotRun, Portal } from "../session/portals.js";
 import { expectSameFields, type Prepared } from "../session/prepared.js";
 import type { Session } from "../session/session.js";
@@ -43,14 +44,34 @@ function describe(
   return { parameterTypes: declared.map((type) => type ?? unknown), fields: description?.fields };
 }
 
-export function parse(session: Session, output: Output, message: Message): void {
+interface ParseRequest {
+  readonly name: string;
+  readonly text: string;
+  readonly declared: readonly (SqlType | undefined)[];
+}
+
+export function parse(session: Session, output: Output, message: Message): Task | void {
   const name = message.string();
   const text = message.string();
   session.receive(text);
   if (name === "") session.prepared.remove(name);
   const declared = readTypes(session, message);
   message.expectEnd();
+  if (text.length > LARGE_TEXT_LENGTH) return prepareLarge(session, output, { name, text, declared });
   const statements = session.instance.statements.of(session.settings.current.dialect).parse(text);
+  prepare(session, output, { name, text, declared }, statements);
+}
+
+function* prepareLarge(session: Session, output: Output, request: ParseRequest): Task {
+  prepare(session, output, request, yield* parseLarge(session, request.text));
+}
+
+function prepare(
+  session: Session,
+  output: Output,
+  { name, text, declared }: ParseRequest,
+  statements: readonly Statement[],
+): void {
   if (statements.length > 1) {
     throw new SqlError(SqlState.syntaxError, "cannot insert multiple commands into a prepared statement");
   }
