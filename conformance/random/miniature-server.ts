@@ -29,19 +29,20 @@ export interface Sizes {
   readonly tuning: Tuning;
 }
 
-export function randomSizes(random: Random): Sizes {
+/** `scale` is for tables of about so many dozens of rows. */
+export function randomSizes(random: Random, scale: number): Sizes {
   return {
     nodes: random.pick([0, 0, 0, 2, 3]),
-    operatorBytes: random.pick([2 ** 24, 2 ** 24, 2 ** 24, 2 ** 24, 1024]),
+    operatorBytes: random.pick([2 ** 24, 2 ** 24, 2 ** 24, 1024 * scale]),
     tuning: {
-      firstChunkRows: random.pick([1, 2, 64]),
+      firstChunkRows: random.pick([1, 2, 64]) * scale,
       storeLimits: {
-        blockRows: random.pick([3, 8, 8192]),
-        foldVersions: random.pick([2, 6, 1024]),
-        foldScanCost: random.pick([200, 2 ** 30]),
-        largeValueBytes: random.pick([16, 4096]),
+        blockRows: random.pick([3 * scale, 8 * scale, 8192]),
+        foldVersions: random.pick([2 * scale, 6 * scale, 1024]),
+        foldScanCost: random.pick([200 * scale, 2 ** 30]),
+        largeValueBytes: random.pick([scale === 1 ? 16 : 4096, 4096]),
         appendRows: random.pick([2, 1024]),
-        logBytes: random.pick([2048, 2 ** 24]),
+        logBytes: random.pick([2048 * scale, 2 ** 24]),
       },
     },
   };

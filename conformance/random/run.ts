@@ -14,13 +14,20 @@ import { shrinkQuery, shrinkSetup, type Finding } from "./shrink.js";
 import { TestBed, type Arrangement, type Comparison } from "./test-bed.js";
 import { randomTrial, type Trial } from "./trial.js";
 
-const QUERIES_PER_SEED = { small: 250, large: 100 };
+const SUITES = {
+  random: { queriesPerSeed: 250, sizeScale: 1, generate: smallDatabase },
+  medium: { queriesPerSeed: 200, sizeScale: 50, generate: (random: Random) => largeDatabase(random, 0.03) },
+  large: { queriesPerSeed: 100, sizeScale: 1000, generate: largeDatabase },
+};
+
+export type RandomSuite = keyof typeof SUITES;
+
 /** One fault tends to fail many of a database's queries, so only so many are shrunk and shown. */
 const MAX_FINDINGS_PER_SEED = 2;
 const GOOGLESQL_SHARE = 0.25;
 
 export interface RandomOptions {
-  readonly isLarge: boolean;
+  readonly suite: RandomSuite;
   readonly queries: number;
   readonly firstSeed: number;
   readonly seconds?: number;
@@ -47,12 +54,11 @@ export function* randomTrials(
 }
 
 export async function checkRandomQueries(options: RandomOptions, report: Report): Promise<void> {
-  const { isLarge, queries, firstSeed, seconds = Infinity, server, oracle } = options;
-  if (isLarge && !oracle && server?.target === "postgres")
-    throw new Error("--large on PostgreSQL needs --oracle");
+  const { suite, queries, firstSeed, seconds = Infinity, server, oracle } = options;
+  if (suite !== "random" && !oracle && server?.target === "postgres")
+    throw new Error(`--${suite} on PostgreSQL needs --oracle`);
   await loadParser();
-  const suite = isLarge ? "large" : "random";
-  const perSeed = QUERIES_PER_SEED[isLarge ? "large" : "small"];
+  const perSeed = SUITES[suite].queriesPerSeed;
   const deadlineMs = performance.now() + 1000 * seconds;
   for (
     let done = 0, seed = firstSeed;
@@ -97,11 +103,13 @@ async function checkSeed(
   options: RandomOptions,
   report: Report,
 ): Promise<string[]> {
-  const { isLarge, server, oracle, shrinks, shownReason } = options;
+  const { suite, server, oracle, shrinks, shownReason } = options;
   const random = new Random(seed);
-  const database = isLarge ? largeDatabase(random) : smallDatabase(random);
-  const arrangement: Arrangement = { server, oracle, isLarge, sizes: randomSizes(random) };
-  const restartAt = random.int(0, 2 * QUERIES_PER_SEED.small);
+  const { queriesPerSeed, sizeScale, generate } = SUITES[suite];
+  const database = generate(random);
+  const { isLarge } = database;
+  const arrangement: Arrangement = { server, oracle, isLarge, sizes: randomSizes(random, sizeScale) };
+  const restartAt = random.int(0, 2 * queriesPerSeed);
   const trials = randomTrials(random, database, !isLarge && server?.target !== "postgres");
   const findings = new Map<number, Finding>();
   await TestBed.with(arrangement, database.setup, async (bed) => {
@@ -110,7 +118,7 @@ async function checkSeed(
       if (number === restartAt) await bed.restart();
       const trial = trials.next().value;
       const comparisons = await bed.compare(trial);
-      countOutcomes(report, isLarge ? "large" : "random", trial, comparisons);
+      countOutcomes(report, suite, trial, comparisons);
       if (shownReason && comparisons.some(({ reason }) => reason?.startsWith(shownReason)))
         console.log(`-- Seed ${seed}, query ${number}\n${statementsFor(trial).join(";\n")};`);
       const comparison = comparisons.find(({ outcome }) => outcome === "failed");

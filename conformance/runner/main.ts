@@ -12,13 +12,14 @@ import { Report } from "./report.js";
 import { checkScripts, filesIn, scriptNames } from "./scripts.js";
 
 const DEFAULT_QUERIES = 5000;
-const SUITES = ["scripts", "sqllogictest", "random", "large"] as const;
-const COUNTS = ["random", "large", "seed", "seconds", "nodes"] as const;
+const RANDOM_SUITES = ["random", "medium", "large"] as const;
+const SUITES = ["scripts", "sqllogictest", ...RANDOM_SUITES] as const;
+const COUNTS = [...RANDOM_SUITES, "seed", "seconds", "nodes"] as const;
 
 const options = yargs(hideBin(process.argv))
   .scriptName("npm run conformance --")
   .usage(
-    `$0 [options]\n\nWithout any of the first four options: all scripts, and ${DEFAULT_QUERIES} random queries.`,
+    `$0 [options]\n\nWithout any of the first five options: all scripts, and ${DEFAULT_QUERIES} random queries.`,
   )
   .options({
     scripts: { type: "string", describe: "Run the project's scripts, or those whose path begins so" },
@@ -29,6 +30,7 @@ const options = yargs(hideBin(process.argv))
       describe: "Run these files, or folders of *.test and *.slt files",
     },
     random: { type: "number", describe: "Run so many random queries over small tables" },
+    medium: { type: "number", describe: "Run so many random queries over tables of thousands of rows" },
     large: { type: "number", describe: "Run so many random queries over large tables" },
     seed: { type: "number", default: 1, describe: "The first random database's seed" },
     seconds: { type: "number", describe: "Start no more random databases after this long" },
@@ -91,9 +93,10 @@ function logicTestsAt(given: string): { folder: string; names: string[] } {
 }
 
 async function runSuites(report: Report): Promise<void> {
-  const { scripts, random, large } = SUITES.some((suite) => suite in options)
+  const chosen: Partial<typeof options> = SUITES.some((suite) => suite in options)
     ? options
-    : { scripts: "", random: DEFAULT_QUERIES, large: 0 };
+    : { scripts: "", random: DEFAULT_QUERIES };
+  const { scripts } = chosen;
   const logicTests = (options.sqllogictest ?? []).map(logicTestsAt);
   const oracle = options.oracle ? await DatabaseServer.at(options.oracle) : undefined;
   if (oracle && oracle.target !== "postgres") throw new Error("--oracle must be a PostgreSQL server");
@@ -110,15 +113,13 @@ async function runSuites(report: Report): Promise<void> {
     shrinks: options.shrink,
     shownReason: options.show,
   };
-  if (random) {
-    const isChosen = options.url !== undefined || options.nodes !== undefined;
-    await checkRandomQueries(
-      { ...common, isLarge: false, queries: random, server: isChosen ? await server() : undefined },
-      report,
-    );
+  const isChosen = [options.url, options.nodes, options.memory].some((option) => option !== undefined);
+  for (const suite of RANDOM_SUITES) {
+    const queries = chosen[suite];
+    if (!queries) continue;
+    const subject = isChosen || suite === "large" ? await server() : undefined;
+    await checkRandomQueries({ ...common, suite, queries, server: subject }, report);
   }
-  if (large)
-    await checkRandomQueries({ ...common, isLarge: true, queries: large, server: await server() }, report);
 }
 
 const interruption = new AbortController();

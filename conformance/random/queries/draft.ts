@@ -37,7 +37,11 @@ export interface Select {
 }
 
 const SMALL_BUDGET = { rows: 200, pairs: 2500 };
-const LARGE_BUDGET = { rows: 300_000, pairs: 1_000_000 };
+
+function budgetFor({ isLarge, tables }: Database): Draft["budget"] {
+  const largest = Math.max(...tables.map(({ rows }) => rows));
+  return isLarge ? { rows: 3 * largest, pairs: 10 * largest } : SMALL_BUDGET;
+}
 
 export class Draft {
   /** For the table of results. */
@@ -57,7 +61,7 @@ export class Draft {
     readonly database: Database,
     readonly dialect: Dialect,
   ) {
-    this.budget = database.isLarge ? LARGE_BUDGET : SMALL_BUDGET;
+    this.budget = budgetFor(database);
     if (database.hasExtremes) for (const code of dialect.overflowErrors) this.possibleErrors.add(code);
   }
 

@@ -27,7 +27,7 @@ export function withLimit(draft: Draft, select: Select): Select {
   const { random, database } = draft;
   const count = random.pick(database.isLarge ? [1, 10, 100, 2000] : [0, 1, 1, 1, 2, 2, 3, 3, 4, 5, 5, 8]);
   const offset = random.chance(0.25)
-    ? ` OFFSET ${random.pick(database.isLarge ? [1, 50, 9000] : [0, 1, 2])}`
+    ? ` OFFSET ${random.pick(database.isLarge ? [1, 50, Math.floor(select.rows / 10)] : [0, 1, 2])}`
     : "";
   const hasTies = draft.isPostgres && random.chance(0.1);
   const limit = hasTies ? `${offset} FETCH FIRST ${count} ROWS WITH TIES` : ` LIMIT ${count}${offset}`;

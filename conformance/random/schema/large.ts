@@ -118,13 +118,10 @@ function filled(name: string, domain: Domain, span: number, number: string): Fil
   };
 }
 
-export function largeDatabase(random: Random): Database {
-  const sizes = [
-    random.int(3, 40),
-    random.int(150, 2500),
-    random.int(9000, 40_000),
-    random.int(70_000, 150_000),
-  ];
+/** `scale` shrinks the larger tables. */
+export function largeDatabase(random: Random, scale = 1): Database {
+  const larger = [random.int(1000, 2500), random.int(9000, 40_000), random.int(70_000, 150_000)];
+  const sizes = [random.int(3, 40), ...larger.map((rows) => Math.ceil(rows * scale))];
   const tables: FilledTable[] = [];
   for (const rows of sizes) tables.push(largeTable(random, rows, tables));
   return {
