@@ -10,6 +10,7 @@ import type { Batch, Stream } from "../sql/data/batch.js";
 import type { Key, KeyRange } from "../sql/data/key.js";
 import type { Task } from "../sql/tasks/task.js";
 import type { Lookups } from "../storage/store.js";
+import type { Threshold } from "../storage/store.js";
 
 export interface Engine {
   /** The latest committed version. */
@@ -260,6 +261,7 @@ export interface ScanRequest {
   readonly ranges: readonly KeyRange[];
   readonly order: KeyOrder;
   readonly bounds: readonly ColumnBounds[];
+  readonly threshold?: Threshold;
   /** With these, rows come input by input, and the batches have the input's number as an extra first column. */
   readonly lookups?: Lookups;
   /** For read validation: whether any of these rows, given as the scan gives them, may pass the scan's filter. */

@@ -5,6 +5,7 @@ import type { Value } from "../sql/core/value.js";
 import type { Batch, Stream } from "../sql/data/batch.js";
 import { sliceIsOver } from "../sql/tasks/scheduler.js";
 import { Wait, type Task } from "../sql/tasks/task.js";
+import type { Threshold } from "../storage/store.js";
 import type { Aftermath } from "./dml/aftermath.js";
 import type { FragmentCaller, FragmentRun } from "./engine.js";
 import { checkHeap } from "./heap.js";
@@ -27,6 +28,8 @@ export class Run {
   feed: Iterable<Batch | Wait> | undefined;
   /** On a shard, the rows of each Broadcast. */
   broadcast: ReadonlyMap<Plan, Batch> | undefined;
+  /** By Scan: what the Top above it still wants. */
+  thresholds: Map<Plan, Threshold> | undefined;
   profile: Profile | undefined;
   /** Made by the first write that leaves something to do. */
   aftermath: Aftermath | undefined;

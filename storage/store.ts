@@ -33,6 +33,7 @@ export interface ScanRequest extends ReadRequest {
   readonly order: "any" | "forward" | "backward";
   /** Inclusive bounds on `integer` columns. Rows outside them may be left out. */
   readonly bounds: readonly { readonly position: number; readonly min: Integer; readonly max: Integer }[];
+  readonly threshold?: Threshold;
   /** Takes `seeks` and `rows read`. */
   readonly counters?: Record<string, number>;
 }
@@ -97,6 +98,15 @@ export interface Effects {
 export interface PreparedTransaction {
   /** Whatever the caller wants to know of it after reopening. */
   readonly note: Uint8Array;
+}
+
+/** Tells a scan that only the first rows in the order of an `integer` column are wanted. Rows after `last` may be left out. */
+export interface Threshold {
+  readonly position: number;
+  readonly descending: boolean;
+  readonly nullsFirst: boolean;
+  /** The reader sets and tightens it while the scan runs. */
+  last: number | undefined;
 }
 
 export interface ColumnSummary {

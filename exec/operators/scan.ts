@@ -47,6 +47,7 @@ export function scanPipeline(compiler: Compiler, plan: Scan): Pipeline {
       ranges: intersectRanges(ranges, held),
       order: plan.skipLength && plan.order === "any" ? "forward" : plan.order,
       bounds: isProbe ? [] : boundsOf(limits, values),
+      threshold: plan.skipLength ? undefined : run.thresholds?.get(plan),
       mayPass:
         plan.filter &&
         ((rows) =>

@@ -1,5 +1,6 @@
 // The Top operator. Whenever enough rows have piled up it sorts them and keeps the best. The last of those is
-// a threshold, which most later rows fail in one comparison.
+// a threshold, which most later rows fail in one comparison, and by which the scan below skips whole blocks.
+import type { ColumnId } from "../../planner/plan/expr.js";
 import type { Plan } from "../../planner/plan/plan.js";
 import { outputColumns } from "../../planner/plan/walk.js";
 import type { Value } from "../../sql/core/value.js";
@@ -8,6 +9,7 @@ import { BatchBuilder } from "../../sql/data/builder.js";
 import { allocateSelection, trimSelection } from "../../sql/data/selection.js";
 import { valueAt, type NumberVector } from "../../sql/data/vector.js";
 import { Wait, type Task } from "../../sql/tasks/task.js";
+import type { Threshold } from "../../storage/store.js";
 import { Evaluator } from "../codegen/evaluator.js";
 import type { Compiler } from "../compiler.js";
 import { rowLimit } from "../pipeline/limit.js";
@@ -28,11 +30,20 @@ export function topOperator(compiler: Compiler, plan: Extract<Plan, { kind: "Top
   const source = compiler.operator(plan.input);
   const counts = new Evaluator(compiler, [plan.count]);
   const comparators = keys.map(valueComparator);
+  const scanned =
+    keys[0]?.type.representation === "integer"
+      ? originOf(plan.input, columns[keys[0].position].id)
+      : undefined;
 
   return function* (run): Stream {
     const count = rowLimit((yield* counts.evaluate(run))[0]);
     if (count === 0) return;
     const best = new BestRows(run, columns.length, keys, comparators, count);
+    if (scanned) {
+      const { descending, nullsFirst } = keys[0];
+      best.scanThreshold = { position: scanned.position, descending, nullsFirst, last: undefined };
+      (run.thresholds ??= new Map()).set(scanned.scan, best.scanThreshold);
+    }
     const input = new PartedStream(source(run));
     try {
       for (const item of input.part(() => best.bytes < workspaceOf(run).operatorBytes)) {
@@ -46,6 +57,28 @@ export function topOperator(compiler: Compiler, plan: Extract<Plan, { kind: "Top
       input.close();
     }
   };
+}
+
+/** The scan that a column comes from, if leaving out some of its rows only leaves out rows with their values. */
+function originOf(plan: Plan, id: ColumnId): { scan: Plan; position: number } | undefined {
+  switch (plan.kind) {
+    case "Scan": {
+      const found = plan.columns.find(({ column }) => column.id === id);
+      return found && { scan: plan, position: found.position };
+    }
+    case "Filter":
+      return originOf(plan.input, id);
+    case "Project": {
+      const value = plan.assignments.find(({ column }) => column.id === id)?.value;
+      return value?.kind === "Column" ? originOf(plan.input, value.id) : undefined;
+    }
+    case "Join":
+      return plan.type === "right" || plan.type === "full" || plan.build
+        ? undefined
+        : originOf(plan.left, id);
+    default:
+      return undefined;
+  }
 }
 
 function* firstRows(rows: Stream, count: number): Stream {
@@ -63,6 +96,7 @@ class BestRows {
   bytes = 0;
   /** The keys of the last row that is still wanted. */
   threshold: Value[] | undefined;
+  scanThreshold: Threshold | undefined;
   #builder: BatchBuilder;
 
   constructor(
@@ -91,6 +125,8 @@ class BestRows {
     const kept = yield* this.sorted();
     const last = vectorIndex(kept, this.count - 1);
     this.threshold = this.keys.map(({ position }) => valueAt(kept.columns[position], last));
+    if (this.scanThreshold && typeof this.threshold[0] === "number")
+      this.scanThreshold.last = this.threshold[0];
     this.bytes = this.#builder.add(kept);
   }
 

@@ -2,7 +2,7 @@
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { Batch, Stream } from "../../sql/data/batch.js";
 import { FEW_ROWS } from "../../sql/data/compact.js";
-import { intersectRanges, type Key, type KeyRange } from "../../sql/data/key.js";
+import { intersectRanges, MAX_KEY, type Key, type KeyRange } from "../../sql/data/key.js";
 import { sliceIsOver } from "../../sql/tasks/scheduler.js";
 import { pause } from "../../sql/tasks/task.js";
 import type { Block } from "../blocks/block.js";
@@ -15,6 +15,7 @@ import { maskedRows, mergedRows, selectionOf, type LiveRows, type Selection } fr
 import { findVersion, isLive, prefixOfRange } from "./lookup.js";
 import { canBeMasked } from "./masked-block.js";
 import { RowGatherer } from "./row-gatherer.js";
+import { isBestAtEnd, isBeyondThreshold, summaryAt } from "./threshold.js";
 import { Window, type PendingLayers, type View } from "./window.js";
 
 /** An ordered scan's first window. Each is four times the one before. */
@@ -65,9 +66,13 @@ export class Scan {
     this.#view = view;
     this.#request = request;
     this.#writes = writes;
-    this.#progress = progress;
+
     this.#gatherer = new RowGatherer(view.blobs, request);
-    this.#backward = request.order === "backward";
+    const isReversed = isBestAtEnd(view.index, request);
+    this.#backward = isReversed || request.order === "backward";
+    // Its reader takes an unordered scan to go forward, and must assume that all of this one was read.
+    if (isReversed && progress) progress.reached = MAX_KEY;
+    this.#progress = isReversed ? undefined : progress;
     this.#removalsSeen = view.index.removals.length;
     this.#windowRows = request.order === "any" ? WHOLE_WINDOW_ROWS : FIRST_WINDOW_ROWS;
   }
@@ -166,18 +171,18 @@ export class Scan {
 
   /** A block of nothing but inserts hides no live row, so it can be left out even under a patch. */
   #skipByBounds(window: Window): void {
-    if (this.#request.bounds.length === 0 || window.inactive.length > 0) return;
+    const { bounds, threshold } = this.#request;
+    if ((bounds.length === 0 && !threshold) || window.inactive.length > 0) return;
     window.layers = window.layers.filter(
       ({ handle: { descriptor } }) =>
         descriptor.inserts < descriptor.count || !this.#isOutOfBounds(descriptor),
     );
   }
 
-  #isOutOfBounds({ columns }: Descriptor): boolean {
+  #isOutOfBounds(descriptor: Descriptor): boolean {
+    if (isBeyondThreshold(descriptor, this.#request)) return true;
     return this.#request.bounds.some(({ position, min, max }) => {
-      const { id } = this.#gatherer.columns[position];
-      const summary =
-        columns[position]?.id === id ? columns[position] : columns.find((column) => column.id === id);
+      const summary = summaryAt(descriptor, this.#request, position);
       return summary !== undefined && (summary.max < min || summary.min > max);
     });
   }

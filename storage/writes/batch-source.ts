@@ -13,9 +13,19 @@ import { isKeptOnDeletion } from "../versions/version.js";
 /** What a value in a JavaScript array costs beyond its stored bytes. */
 const HEAP_BYTES_PER_VALUE = 16;
 
-function lengthAt(vector: Vector, row: number): number {
-  if (vector.kind === "text") return vector.offsets[row + 1] - vector.offsets[row];
-  return (valueAt(vector, row) as string | null)?.length ?? 0;
+const lengthOf = (cell: unknown): number => (cell as string | null)?.length ?? 0;
+
+function lengthsOf(vector: Vector, count: number): Int32Array {
+  const lengths = new Int32Array(count);
+  if (vector.kind === "text") {
+    const { offsets } = vector;
+    for (let row = 0; row < count; row++) lengths[row] = offsets[row + 1] - offsets[row];
+  } else if (vector.kind === "dictionary") {
+    const { codes } = vector;
+    const entryLengths = vector.entries.map(lengthOf);
+    for (let row = 0; row < count; row++) lengths[row] = entryLengths[codes[row]];
+  } else for (let row = 0; row < count; row++) lengths[row] = lengthOf(valueAt(vector, row));
+  return lengths;
 }
 
 function cellsOf(
@@ -45,11 +55,14 @@ function measure(
     const { representation } = columns[position];
     const isText = representation === "text" || representation === "object";
     memoryBytes += count * (isText ? 2 : 1) * HEAP_BYTES_PER_VALUE;
-    if (!isText) storedBytes += count * NUMBER_BYTES;
-    for (let row = 0; isText && row < count; row++) {
-      const length = lengthAt(vector, row);
-      storedBytes += textBytes(length, largeValueBytes);
-      memoryBytes += length;
+    if (!isText) {
+      storedBytes += count * NUMBER_BYTES;
+      continue;
+    }
+    const lengths = lengthsOf(vector, count);
+    for (let row = 0; row < count; row++) {
+      storedBytes += textBytes(lengths[row], largeValueBytes);
+      memoryBytes += lengths[row];
     }
   }
   return { storedBytes, memoryBytes };
@@ -116,7 +129,9 @@ export class BatchSource extends Source {
     for (const { column, descending } of this.format.integerKey) {
       const vector = this.cells(column);
       const numbers = new Float64Array(this.traits.count);
-      for (let row = 0; row < numbers.length; row++) {
+      const isAsItIs = vector.kind === "numbers" && vector.base === 0 && !vector.nulls && !descending;
+      if (isAsItIs) numbers.set(vector.data.subarray(0, numbers.length));
+      for (let row = 0; !isAsItIs && row < numbers.length; row++) {
         const value = valueAt(vector, row);
         if (typeof value !== "number") return undefined;
         numbers[row] = descending ? -value : value;
