@@ -21,6 +21,7 @@ import { configure, type Configuration, type StartOptions } from "./options.js";
 import "./session/activity.js";
 import { Instance } from "./session/instance.js";
 import { resumeSchemaChanges } from "./session/resumed-changes.js";
+import { deleteExpiredRows } from "./session/row-deletion.js";
 import "./session/connection-functions.js";
 import "./session/transaction-ids.js";
 import "./session/views.js";
@@ -118,7 +119,7 @@ async function open(configuration: Configuration, cleanups: Cleanup[]): Promise<
 
   const instance = new Instance(cluster, settings, workspaceIn(directory.temporaryPath, memoryBytes), log);
   instance.onRoleChanged = () => forgetChangedPassword(directory, cluster);
-  cleanups.push(resumeSchemaChanges(instance));
+  cleanups.push(resumeSchemaChanges(instance), deleteExpiredRows(instance));
 
   // From here on sessions use the cluster, so they must end before it closes.
   cleanups.push(cleanups.shift()!);

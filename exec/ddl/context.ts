@@ -17,6 +17,7 @@ import type { Task } from "../../sql/tasks/task.js";
 import { admit, followersOf, rolesNamedBy } from "../access/ddl/objects.js";
 import { RerunStatement, type DataAccess, type TableLockMode } from "../engine.js";
 import type { ExecutionSession, StatementContext } from "../session.js";
+import { Respelling } from "./text/respelling.js";
 import { SourceText } from "./text/source-text.js";
 
 /** For `$1` in CREATE TABLE AS. */
@@ -45,6 +46,8 @@ export class Ddl {
   #catalog: Catalog;
   readonly #pending = new Map<number, CatalogChange>();
   readonly #parsed: ParsedStatement | undefined;
+  /** For a statement in GoogleSQL, in place of `source`. */
+  readonly respelling: Respelling | undefined;
   #source: SourceText | undefined;
 
   constructor(
@@ -57,6 +60,7 @@ export class Ddl {
     this.databaseOid = statement.session.databaseOid;
     this.#catalog = statement.session.catalog;
     this.#parsed = parsed;
+    this.respelling = parsed?.isGoogleSql ? new Respelling() : undefined;
   }
 
   get catalog(): Catalog {
@@ -100,6 +104,7 @@ export class Ddl {
       databaseOid,
       searchPath,
       viewer: this.session,
+      respell: this.respelling?.note,
       environment: { ...this.statement.environment, session },
     };
   }

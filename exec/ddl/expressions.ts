@@ -144,9 +144,11 @@ export function storeExpression(
   const written = resolveExpression(node, scope);
   const dependencies = objectsUsed(ddl, scope.state.dependencies);
   findings.readLiterals(typed(written, clause, target, scope));
-  if (subject && "layout" in subject && clause !== "transform") refuseWholeRow(node, subject, clause);
+  const respelled = ddl.respelling?.expression(node);
+  if (subject && "layout" in subject && clause !== "transform")
+    refuseWholeRow(respelled ? parseExpression(respelled) : node, subject, clause);
   const form = subject && "triggered" in subject ? "condition" : "expression";
-  const sql = withFixedNames(ddl, ddl.source.expression(node), form, dependencies, findings);
+  const sql = withFixedNames(ddl, respelled ?? ddl.source.expression(node), form, dependencies, findings);
   const complaint = MUST_BE_IMMUTABLE[clause];
   if (complaint && !isImmutable(ddl, sql, subject))
     throw new SqlError(SqlState.invalidObjectDefinition, complaint, { location: startOf(node) });

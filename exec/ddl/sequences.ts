@@ -20,7 +20,7 @@ import { optionBoolean, optionsByName, optionText } from "./options.js";
 type Options = ReadonlyMap<string, DefElem>;
 type Parameters = Pick<
   SequenceDefinition,
-  "type" | "start" | "increment" | "min" | "max" | "cycle" | "cache"
+  "type" | "start" | "increment" | "min" | "max" | "cycle" | "cache" | "bitReversed"
 >;
 
 const largestOf = (type: SqlType): bigint => 2n ** BigInt(8 * type.length - 1) - 1n;
@@ -80,7 +80,28 @@ function parametersOf(ddl: Ddl, options: Options, defaultType: SqlType, old?: Pa
     start,
     cycle,
     cache: given("cache") ?? old?.cache ?? 1n,
+    bitReversed: bitReversalOf(ddl, options, old?.bitReversed),
   });
+}
+
+function bitReversalOf(
+  ddl: Ddl,
+  options: Options,
+  old: Parameters["bitReversed"],
+): Parameters["bitReversed"] {
+  const names = ["skip_range_min", "skip_range_max"];
+  if (!old && !options.has("bit_reversed")) {
+    if (names.some((name) => options.has(name)))
+      throw invalidParameter("only a bit-reversed sequence has a skip range");
+    return undefined;
+  }
+  const [min, max] = names.map((name, end) =>
+    options.has(name) ? numberOption(ddl, options, name) : old?.skipped?.[end],
+  );
+  if (min === undefined && max === undefined) return {};
+  if (min === undefined || max === undefined || min > max)
+    throw invalidParameter("a skip range needs a start, and an end that is not below it");
+  return { skipped: [min, max] };
 }
 
 function restartValue(ddl: Ddl, options: Options, parameters: Parameters): bigint {

@@ -67,7 +67,10 @@ export function storeQuery(
   location: number,
   wrap?: (sql: string) => string,
 ): { stored: StoredQuery; query: Query } {
-  return storeParsed(ddl, node, () => ddl.source.query(node, location, wrap));
+  if (!ddl.respelling) return storeParsed(ddl, node, () => ddl.source.query(node, location, wrap));
+  resolveStatement(node, forDefinitions(ddl.scope), null);
+  const sql = ddl.respelling.query(node);
+  return storeParsed(ddl, parseQuery(sql), () => sql);
 }
 
 /** For a query that the statement does not spell out as it is. */

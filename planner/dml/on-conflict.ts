@@ -1,12 +1,13 @@
 // INSERT … ON CONFLICT: a search for each row's conflict, and then a write that depends on what it found.
-import type { InferClause, OnConflictClause } from "@pgsql/types";
+import type { Node, OnConflictClause } from "@pgsql/types";
 import type { IndexDefinition, TableDefinition } from "../../sql/catalog/definitions.js";
-import { indexesOf, takesEntries } from "../../sql/catalog/tables.js";
+import { columnWithId, indexesOf, keyColumnIds, takesEntries } from "../../sql/catalog/tables.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { bool } from "../../sql/types/boolean.js";
 import { conjunctsOf } from "../expressions/build.js";
 import { implies } from "../expressions/implication.js";
-import { listOf, nameNode } from "../parser/nodes.js";
+import type { GoogleSqlInferClause } from "../parser/googlesql/nodes.js";
+import { fieldsOf, listOf, nameNode } from "../parser/nodes.js";
 import { columnRef, type Expr } from "../plan/expr.js";
 import type { Modify } from "../plan/modify.js";
 import { invalidColumnReference, syntaxError, wrongObjectType } from "../resolver/errors.js";
@@ -75,7 +76,7 @@ export function insertOnConflict(
 
   const proposed = row.map(columnRef);
   const inSight = scope.seeing([range, targetRange(target, proposed, "excluded")]);
-  const setList = resolveSetList(clause.targetList, target, existing, inSight);
+  const setList = resolveSetList(assignmentsOf(clause, table), target, existing, inSight);
   const when = clause.whereClause
     ? resolveCondition(clause.whereClause, "WHERE", inSight.in("where"))
     : constant(bool, true);
@@ -88,7 +89,7 @@ export function insertOnConflict(
 
 /** `range` is the table's own row, and `scope` sees it as the statement does. */
 function chooseArbiters(
-  infer: InferClause | undefined,
+  infer: GoogleSqlInferClause | undefined,
   table: TableDefinition,
   range: Range,
   scope: Scope,
@@ -99,8 +100,10 @@ function chooseArbiters(
       (infer ? !index.transition : takesEntries(index)),
   );
   if (!infer) return unique;
-  if (infer.conname !== undefined) {
-    const index = constraintIndex(infer.conname, table, unique);
+  const name = infer.isPrimaryKey ? primaryKeyName(table, unique) : infer.conname;
+  if (name !== undefined) {
+    const named = infer.isAnyIndex ? unique.find((each) => each.name === name) : undefined;
+    const index = named ?? constraintIndex(name, table, unique);
     for (const { source } of index.keys)
       if ("columnId" in source) scope.state.requirements.add(table.oid, "select", source.columnId);
     return [index];
@@ -137,6 +140,20 @@ function chooseArbiters(
   throw invalidColumnReference(
     "there is no unique or exclusion constraint matching the ON CONFLICT specification",
   );
+}
+
+function primaryKeyName(table: TableDefinition, unique: readonly IndexDefinition[]): string {
+  const key = unique.find(({ constraint }) => constraint === "primaryKey");
+  if (!key) throw invalidColumnReference(`table "${table.name}" has no primary key to look for conflicts on`);
+  return key.name;
+}
+
+/** INSERT OR UPDATE sets all that it inserts. The key already has those values, so it is left alone if it can be. */
+function assignmentsOf({ infer, targetList }: OnConflictClause, table: TableDefinition): Node[] | undefined {
+  if (!(infer as GoogleSqlInferClause | undefined)?.isPrimaryKey) return targetList;
+  const key = keyColumnIds(table).map((id) => columnWithId(table, id).name);
+  const others = targetList!.filter((target) => !key.includes(fieldsOf(target, "ResTarget")!.name!));
+  return others.length > 0 ? others : targetList;
 }
 
 function arbiterOid({ oid, deferral, exclusionOperators }: IndexDefinition, updates: boolean): number {

@@ -4,8 +4,8 @@
 // every session. So it does a statement about `pg_catalog`, which is how tools and drivers look at the schema.
 import type { Node } from "@pgsql/types";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
-import { readDdl } from "./googlesql/ddl/statements.js";
-import { Lexer } from "./googlesql/lexer.js";
+import { inPostgresSpelling, readDdl } from "./googlesql/ddl/statements.js";
+import { Lexer, type Token } from "./googlesql/lexer.js";
 import { Reader } from "./googlesql/reader.js";
 import { atQueryOrDml, readQueryOrDml } from "./googlesql/statements.js";
 import { checkText } from "./limits.js";
@@ -33,7 +33,7 @@ function parseWithoutHint(text: string, initial: Dialect): ParsedStatement[] {
   const lexer = new Lexer(text);
   const statements: ParsedStatement[] = [];
   for (let [start, dialect] = [0, initial]; start < text.length;) {
-    const read = (dialect !== "postgresql" && readGoogleSql(lexer, start)) || readPostgres(lexer, start);
+    const read = (dialect === "postgresql" ? readPostgres : readGoogleSql)(lexer, start);
     for (const statement of read.statements) {
       statements.push(statement);
       dialect = dialectSetBy(statement.node) ?? dialect;
@@ -109,35 +109,67 @@ function isAboutCatalog(reader: Reader): boolean {
   return false;
 }
 
-/** Passes over the head of an EXPLAIN, a PREPARE or a DECLARE, if a query or DML follows it. */
+/** Passes over the start of a statement of PostgreSQL's that holds a query, such as EXPLAIN, if it is one. */
 function skipHead(reader: Reader): boolean {
-  const command = reader.acceptOneOf("explain", "prepare", "declare");
-  if (!command) return false;
-  const skipPast = (word: string): void => {
+  function skipPast(word: string): void {
     while (!reader.atStatementEnd && reader.take().key !== word);
-  };
-  if (command !== "explain") skipPast(command === "prepare" ? "as" : "for");
+  }
+  if (reader.accept("prepare")) skipPast("as");
+  else if (reader.accept("declare")) skipPast("for");
+  else if (reader.accept("create", "materialized", "view") || atCreateTableAs(reader)) {
+    skipPast("as");
+    reader.foldsAliases = true;
+  } else if (!reader.accept("explain")) return reader.accept("copy", "(");
   else if (reader.at("(") && !["select", "with", "("].includes(reader.peek(1)!)) skipPast(")");
   else while (reader.acceptOneOf("analyze", "analyse", "verbose"));
   return true;
 }
 
-/** Undefined if the statement is for PostgreSQL's grammar. */
-function readGoogleSql(lexer: Lexer, from: number): Read | undefined {
+function atCreateTableAs(reader: Reader): boolean {
+  if (!reader.at("create")) return false;
+  const words = Array.from({ length: 10 }, (_, offset) => reader.peek(offset)).join(" ");
+  return /^create (temp |temporary )?table (if not exists )?\S+ (\. \S+ )?as /.test(words);
+}
+
+/** The statement around `query`, which stands in the text from `queryStart` up to the reader. */
+function readAround(reader: Reader, first: Token, queryStart: Token, query: Node): Node {
+  const { text } = reader.lexer;
+  const { start, location } = reader.token();
+  while (!reader.atStatementEnd) reader.position++;
+  const placeholder = "SELECT".padEnd(location - queryStart.location);
+  const outer =
+    text.slice(first.start, queryStart.start) + placeholder + text.slice(start, reader.token().start);
+  const [{ node }] = parsePart(outer, first.location);
+  Object.assign(Object.values(node)[0], { query });
+  return node;
+}
+
+function readAsGoogleSql(reader: Reader, first: Token): Node | undefined {
+  const hasHead = skipHead(reader);
+  if (!atQueryOrDml(reader)) return hasHead ? undefined : readDdl(reader);
+  if (isAboutCatalog(reader)) return undefined;
+  const queryStart = reader.token();
+  const query = readQueryOrDml(reader);
+  const mayGoOn = hasHead && (reader.at(")") || reader.at("with"));
+  if (!mayGoOn && !reader.atStatementEnd) throw reader.syntaxError();
+  return hasHead ? readAround(reader, first, queryStart, query) : query;
+}
+
+function readGoogleSql(lexer: Lexer, from: number): Read {
   lexer.moveTo(from);
   const reader = new Reader(lexer);
-  const { start, location } = reader.token();
+  const first = reader.token();
+  const { start, location } = first;
   if (reader.atStatementEnd) return { statements: [], end: start };
-  const hasHead = skipHead(reader);
-  const bodyStart = reader.token().start;
-  const isQuery = atQueryOrDml(reader);
-  if (isQuery ? isAboutCatalog(reader) : hasHead) return undefined;
-  const body = isQuery ? readQueryOrDml(reader) : readDdl(reader);
-  if (!body) return undefined;
+  const node = readAsGoogleSql(reader, first);
+  if (!node) {
+    reader.position = 0;
+    const respelled = inPostgresSpelling(reader);
+    if (respelled === undefined) return readPostgres(lexer, start);
+    return { statements: parsePart(respelled, location), end: reader.token().start };
+  }
   if (!reader.atStatementEnd) throw reader.syntaxError();
   const end = reader.token().start;
-  const node = hasHead ? parsePart(`${lexer.text.slice(start, bodyStart)} SELECT`, location)[0].node : body;
-  if (hasHead) Object.assign(Object.values(node)[0], { query: body });
   return { statements: [{ node, text: lexer.text.slice(start, end), location, isGoogleSql: true }], end };
 }
 

@@ -2,7 +2,13 @@
 import type { Node, RangeVar } from "@pgsql/types";
 import { unsupported } from "../../sql/core/errors.js";
 import { nameNode } from "./nodes.js";
-import type { Interleave, RowDeletionPolicy, SpannerConstraint } from "./spanner-nodes.js";
+import type {
+  Interleave,
+  RowDeletionPolicy,
+  SpannerAlteration,
+  SpannerAlterTableCmd,
+  SpannerConstraint,
+} from "./spanner-nodes.js";
 import type { TokenCursor } from "./token-cursor.js";
 
 export function readRelationName(tokens: TokenCursor): RangeVar {
@@ -63,6 +69,29 @@ export function readRowDeletionPolicy(tokens: TokenCursor): RowDeletionPolicy | 
   const policy = { column, days: days(/^(\d{1,7})$/) };
   tokens.expect("day", ")", ")");
   return policy;
+}
+
+/** An action of ALTER TABLE, if one that only Spanner has is next. */
+export function readSpannerAlteration(tokens: TokenCursor): SpannerAlterTableCmd | undefined {
+  const command = (alteration: SpannerAlteration): SpannerAlterTableCmd => ({
+    subtype: "AT_GenericOptions",
+    alteration,
+  });
+  if (tokens.accept("drop", "row", "deletion", "policy")) return command({ kind: "drop" });
+  const verb = tokens.peek();
+  const subject = `${tokens.peek(1)} ${tokens.peek(2)}`;
+  const isPolicy =
+    subject === "row deletion" || (subject === "ttl interval" && tokens.peek(3)?.startsWith("'"));
+  const isPlacement = verb === "set" && (subject === "on delete" || subject === "interleave in");
+  if (!isPlacement && !(isPolicy && (verb === "add" || verb === "replace" || verb === "alter")))
+    return undefined;
+  tokens.position++;
+  if (isPolicy)
+    return command({ kind: verb === "add" ? verb : "replace", policy: readRowDeletionPolicy(tokens) });
+  return command({
+    kind: "interleave",
+    ...(readInterleave(tokens, "table") ?? { onDelete: readOnDelete(tokens) }),
+  });
 }
 
 /** `name = value, …` up to a brace or the end. Gives the index that FORCE_INDEX names; all else only tunes. */

@@ -1,5 +1,13 @@
 // What Spanner's spellings add to PostgreSQL's nodes.
-import type { Constraint, CreateStmt, IndexStmt, Node, RangeVar } from "@pgsql/types";
+import type {
+  AlterTableCmd,
+  ColumnDef,
+  Constraint,
+  CreateStmt,
+  IndexStmt,
+  Node,
+  RangeVar,
+} from "@pgsql/types";
 
 export interface Interleave {
   readonly parent: RangeVar;
@@ -15,6 +23,24 @@ export interface RowDeletionPolicy {
 /** A PRIMARY KEY written after the column list becomes the last of `tableElts`. */
 export interface SpannerCreateStmt extends CreateStmt {
   interleave?: Interleave;
+  rowDeletionPolicy?: RowDeletionPolicy;
+}
+
+export interface SpannerColumnDef extends ColumnDef {
+  /** Its name as GoogleSQL wrote it, if that has capitals. */
+  spelling?: string;
+  /** As for ALTER COLUMN … SET (…). */
+  options?: Node[];
+}
+
+export type SpannerAlteration =
+  /** Of the row deletion policy. */
+  | Readonly<{ kind: "add" | "replace" | "drop"; policy?: RowDeletionPolicy }>
+  | Readonly<{ kind: "interleave" } & Partial<Interleave>>;
+
+export interface SpannerAlterTableCmd extends AlterTableCmd {
+  /** With it, `subtype` means nothing. */
+  alteration?: SpannerAlteration;
 }
 
 export interface SpannerConstraint extends Constraint {

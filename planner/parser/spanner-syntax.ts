@@ -11,6 +11,7 @@ import {
   readInterleave,
   readPrimaryKey,
   readRowDeletionPolicy,
+  readSpannerAlteration,
 } from "./spanner-clauses.js";
 import type {
   SpannerConstraint,
@@ -54,6 +55,7 @@ export function translateSpannerSyntax(text: string): Translation {
 }
 
 function translateStatement(tokens: Tokens, amendments: Amendment[]): void {
+  if (tokens.accept("alter", "table")) translateAlteration(tokens, amendments);
   const created = createdObject(tokens, amendments);
   let depth = 0;
   while (!tokens.atStatementEnd) {
@@ -67,6 +69,18 @@ function translateStatement(tokens: Tokens, amendments: Amendment[]): void {
     tokens.position++;
   }
   tokens.position++;
+}
+
+function translateAlteration(tokens: Tokens, amendments: Amendment[]): void {
+  tokens.position += tokens.peek(1) === "." ? 3 : 1;
+  const { position, location } = tokens;
+  const command = readSpannerAlteration(tokens);
+  if (!command) return;
+  tokens.overwriteSince(position, "NOT OF"); // Any action that is short enough will do.
+  amendments.push({
+    location,
+    apply: (statement) => (fieldsOf(statement, "AlterTableStmt")!.cmds![0] = { AlterTableCmd: command }),
+  });
 }
 
 function createdObject(tokens: Tokens, amendments: Amendment[]): "table" | "index" | undefined {
@@ -166,6 +180,7 @@ function translateTail(tokens: Tokens, created: "table" | "index", amendments: A
     amendments.push({ location, apply: (statement) => (owner(statement).interleave = interleave) });
   }
   const policy = created === "table" ? readRowDeletionPolicy(tokens) : undefined;
-  if (policy) throw unsupported("a row deletion policy", { location });
+  if (policy)
+    amendments.push({ location, apply: (statement) => (createdTable(statement).rowDeletionPolicy = policy) });
   if (tokens.position > position) tokens.overwriteSince(position);
 }

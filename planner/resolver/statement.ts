@@ -8,7 +8,7 @@ import { kindOf } from "../parser/nodes.js";
 import { tooDeeplyNested } from "../parser/limits.js";
 import type { Query } from "../plan/query.js";
 import type { ResolveContext } from "../resolve-context.js";
-import { withTrimmedNumbers } from "./googlesql/results.js";
+import { asGoogleSqlShows } from "./googlesql/results.js";
 import { resolveQuery, type ResolvedQuery } from "./query/query.js";
 import { resolveProcedureCall } from "./routines/procedures.js";
 import { Scope } from "./scope.js";
@@ -45,7 +45,7 @@ export function resolveWholeStatement(node: Node, scope: Scope): Query {
   if ("CallStmt" in node) return finishCallStatement(resolveProcedureCall(node.CallStmt, scope), scope);
   const query = resolveQuery(node, scope);
   const [{ isGoogleSql }] = Object.values(node) as GoogleSqlStatement[];
-  return finishQuery(commandOf(node)!, isGoogleSql ? withTrimmedNumbers(query, scope) : query, scope);
+  return finishQuery(commandOf(node)!, isGoogleSql ? asGoogleSqlShows(query, node, scope) : query, scope);
 }
 
 /** A procedure without output parameters has no result set. */

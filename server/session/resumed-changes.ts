@@ -1,45 +1,14 @@
 // Finishes the online schema changes that a crash cut short. Each has a session of its own, which has no client.
 import { resumeTransition, unfinishedIndexes } from "../../exec/ddl/online/statements.js";
 import type { IndexDefinition } from "../../sql/catalog/definitions.js";
-import { unsupported } from "../../sql/core/errors.js";
 import { Interrupter, runTaskAsync } from "../../sql/tasks/scheduler.js";
 import type { Task } from "../../sql/tasks/task.js";
 import type { Instance } from "./instance.js";
+import { ownersSession, Suspended } from "./owners-session.js";
 import { runStatement } from "./run-statement.js";
-import { Session, type Client } from "./session.js";
-
-/** The server is stopping, and its next run will go on. */
-class Suspended extends Error {}
-
-function refuseCopy(): never {
-  throw unsupported("COPY without a client");
-}
-
-function absentClient(interrupter: Interrupter): Client {
-  return {
-    interrupter,
-    address: {},
-    cipher: undefined,
-    notice() {},
-    wake() {},
-    close: (reason) => interrupter.interrupt(reason),
-    startCopyIn: refuseCopy,
-    receiveCopyData: refuseCopy,
-    copyOut: refuseCopy,
-  };
-}
 
 function* resume(instance: Instance, index: IndexDefinition, interrupter: Interrupter): Task {
-  const { catalog } = instance.engine;
-  const session = new Session(instance, absentClient(interrupter), {
-    role: catalog.expect("role", catalog.expect("table", index.table).owner),
-    database: catalog.expect("database", catalog.expect("schema", index.parent).parent),
-    settings: [
-      ["lock_timeout", "0"],
-      ["transaction_timeout", "0"],
-      ["spandrel.read_staleness", "strong"],
-    ],
-  });
+  const session = ownersSession(instance, instance.engine.catalog.expect("table", index.table), interrupter);
   try {
     session.receive(`finishing the change of index "${index.name}"`);
     session.isActive = true;

@@ -68,6 +68,10 @@ export interface ColumnDefinition extends Typed {
   /** The OIDs of the objects that `defaultSql` or `generatedSql` uses. */
   readonly dependencies?: readonly number[];
   readonly collation?: string;
+  /** See `column-options.ts`. */
+  readonly options?: NamedValues;
+  /** How GoogleSQL declared `name`, if with capitals. A rename makes it void. */
+  readonly spelling?: string;
   readonly comment?: string;
 }
 
@@ -227,6 +231,8 @@ export interface SequenceDefinition extends Named, Typed {
   readonly cycle: boolean;
   /** Only a tuning hint. */
   readonly cache: bigint;
+  /** Spanner's kind, which gives its counter with the bits reversed, and never a value within `skipped`. */
+  readonly bitReversed?: { readonly skipped?: readonly [min: bigint, max: bigint] };
   readonly persistence?: "temporary" | "unlogged";
   readonly ownedBy?: { readonly table: number; readonly columnId: number };
 }

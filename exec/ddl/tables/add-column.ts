@@ -1,5 +1,6 @@
 // ADD COLUMN. It takes constant time unless each row needs a value of its own.
-import type { ColumnDef, Constraint } from "@pgsql/types";
+import type { Constraint } from "@pgsql/types";
+import type { SpannerColumnDef } from "../../../planner/parser/spanner-nodes.js";
 import { isVolatile } from "../../../planner/resolver/index.js";
 import type { ColumnDefinition } from "../../../sql/catalog/definitions.js";
 import { columnWithId } from "../../../sql/catalog/tables.js";
@@ -10,6 +11,7 @@ import { resolveSql } from "../expressions.js";
 import { evaluate } from "../rows.js";
 import { changingRowType } from "../types/propagate.js";
 import { columnClauses } from "./column-clauses.js";
+import { changeColumnOptions } from "./column-options.js";
 import {
   appendColumns,
   checkGenerationOrder,
@@ -45,13 +47,14 @@ export function* fillColumn(ddl: Ddl, tableOid: number, column: ColumnDefinition
 }
 
 /** Gives the column's constraints, which are for the caller to add once all new columns are there. */
-export function* addColumn(ddl: Ddl, tableOid: number, node: ColumnDef): Task<readonly Constraint[]> {
+export function* addColumn(ddl: Ddl, tableOid: number, node: SpannerColumnDef): Task<readonly Constraint[]> {
   const table = ddl.table(tableOid);
   const clauses = columnClauses(node, table.name);
   claimColumnName(table, clauses.name);
   const declared = declaredColumn(ddl, node, clauses.typeName);
   yield* changingRowType(ddl, tableOid, () => appendColumns(ddl, tableOid, [declared]));
   const id = ddl.table(tableOid).lastColumnId;
+  changeColumnOptions(ddl, tableOid, id, node.options);
   yield* declareValue(ddl, tableOid, id, clauses);
   checkGenerationOrder(ddl.table(tableOid));
   yield* fillColumn(ddl, tableOid, columnWithId(ddl.table(tableOid), id));

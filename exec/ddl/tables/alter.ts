@@ -7,6 +7,7 @@ import type {
   Constraint,
 } from "@pgsql/types";
 import { fieldsOf, forEachNode, itemsOf, listOf } from "../../../planner/parser/nodes.js";
+import type { SpannerAlterTableCmd } from "../../../planner/parser/spanner-nodes.js";
 import { constraintsOf } from "../../../sql/catalog/constraints.js";
 import type { Relation, TableDefinition, ViewDefinition } from "../../../sql/catalog/definitions.js";
 import { foreignKeysTo } from "../../../sql/catalog/tables.js";
@@ -34,6 +35,7 @@ import { alterComposite } from "../types/composites.js";
 import { withViewOptions } from "../views.js";
 import { addColumn } from "./add-column.js";
 import { changeColumnTypes, changeExpression, dropExpression } from "./change-values.js";
+import { alterAsSpanner, changeColumnOptions } from "./column-options.js";
 import { setDefault } from "./columns.js";
 import { addConstraint, dropConstraint, requireConstraint, validateConstraint } from "./constraints.js";
 import { inOrderOfCreation } from "./create.js";
@@ -68,13 +70,7 @@ function isNeededByUsing({ subtype, name }: AlterTableCmd, commands: readonly Al
 }
 
 /** These tune how PostgreSQL stores or samples a column or a table, and change no result. */
-const COLUMN_HINTS = new Set<AlterTableType>([
-  "AT_SetStatistics",
-  "AT_SetOptions",
-  "AT_ResetOptions",
-  "AT_SetStorage",
-  "AT_SetCompression",
-]);
+const COLUMN_HINTS = new Set<AlterTableType>(["AT_SetStatistics", "AT_SetStorage", "AT_SetCompression"]);
 
 const FEATURES: readonly (readonly [RegExp, string])[] = [
   [/Inherit/, "table inheritance"],
@@ -234,9 +230,18 @@ function* alterTableItself(
   }
 }
 
-function* runCommand(ddl: Ddl, relation: Relation, command: AlterTableCmd, later: Constraint[]): Task {
-  const { subtype, name } = command;
-  if (subtype === "AT_ChangeOwner") {
+function* runCommand(ddl: Ddl, relation: Relation, command: SpannerAlterTableCmd, later: Constraint[]): Task {
+  const { subtype, name, alteration } = command;
+  if (relation.kind === "table" && alteration) alterAsSpanner(ddl, relation, alteration);
+  else if (relation.kind === "table" && (subtype === "AT_SetOptions" || subtype === "AT_ResetOptions"))
+    changeColumnOptions(
+      ddl,
+      relation.oid,
+      requireColumn(relation, name!).id,
+      itemsOf(command.def),
+      subtype === "AT_ResetOptions",
+    );
+  else if (subtype === "AT_ChangeOwner") {
     const owner = requireRole(ddl, command.newowner!);
     if (relation.kind !== "index") ddl.put({ ...relation, owner });
   } else if (subtype === "AT_SetRelOptions" || subtype === "AT_ResetRelOptions")

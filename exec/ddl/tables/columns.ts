@@ -1,6 +1,7 @@
 // Declares columns: their types, and the default, identity or expression that gives them values.
-import type { ColumnDef, Constraint, Node, TypeName } from "@pgsql/types";
+import type { Constraint, Node, TypeName } from "@pgsql/types";
 import { fieldsOf } from "../../../planner/parser/nodes.js";
+import type { SpannerColumnDef } from "../../../planner/parser/spanner-nodes.js";
 import { isSystemColumnName } from "../../../planner/resolver/names/system-columns.js";
 import type {
   ColumnDefinition,
@@ -22,7 +23,7 @@ import { withColumns } from "./layouts.js";
 
 const MAX_COLUMNS = 1600;
 
-export type NewColumn = Field & Pick<ColumnDefinition, "collation">;
+export type NewColumn = Field & Pick<ColumnDefinition, "collation" | "spelling">;
 
 /** What a type is made of, itself included. */
 export function typesWithin(type: SqlType): SqlType[] {
@@ -48,12 +49,22 @@ export function checkColumnType(ddl: Ddl, { name, type }: Field, ownerTypeOid?: 
   }
 }
 
-export function declaredColumn(ddl: Ddl, node: ColumnDef, typeName: TypeName = node.typeName!): NewColumn {
+export function declaredColumn(
+  ddl: Ddl,
+  node: SpannerColumnDef,
+  typeName: TypeName = node.typeName!,
+): NewColumn {
   const name = node.colname!;
   if (typeName.setof)
     throw new SqlError(SqlState.invalidTableDefinition, `column "${name}" cannot be declared SETOF`);
   const { type, typmod } = resolveType(ddl, typeName);
-  return { name, type, typmod, collation: checkCollation(node.collClause?.collname, type) };
+  return {
+    name,
+    type,
+    typmod,
+    spelling: node.spelling,
+    collation: checkCollation(node.collClause?.collname, type),
+  };
 }
 
 /** Dropped columns count, since their numbers are never used again. */
@@ -88,10 +99,10 @@ export function appendColumns(ddl: Ddl, tableOid: number, added: readonly NewCol
   const table = ddl.table(tableOid);
   checkColumnNames([...table.columns, ...added].map(({ name }) => name));
   if (table.lastColumnId + added.length > MAX_COLUMNS) throw tooManyColumns();
-  const columns = added.map(({ name, type, typmod, collation }, position): ColumnDefinition => {
+  const columns = added.map(({ name, type, typmod, collation, spelling }, position): ColumnDefinition => {
     refuseSystemColumnName(name);
     checkColumnType(ddl, { name, type, typmod }, table.rowTypeOid);
-    return { id: table.lastColumnId + 1 + position, name, type, typmod, collation, notNull: false };
+    return { id: table.lastColumnId + 1 + position, name, type, typmod, collation, spelling, notNull: false };
   });
   const lastColumnId = table.lastColumnId + columns.length;
   ddl.put({ ...table, ...withColumns(table, [...table.columns, ...columns]), lastColumnId });

@@ -1,7 +1,7 @@
 // CREATE TABLE. It makes a table without columns, and then takes the same steps as ALTER TABLE would.
 import type { Constraint, IntoClause, RangeVar } from "@pgsql/types";
 import { fieldsOf, listOf, sameSyntax } from "../../../planner/parser/nodes.js";
-import type { SpannerCreateStmt } from "../../../planner/parser/spanner-nodes.js";
+import type { SpannerColumnDef, SpannerCreateStmt } from "../../../planner/parser/spanner-nodes.js";
 import type { TableDefinition } from "../../../sql/catalog/definitions.js";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import type { Task } from "../../../sql/tasks/task.js";
@@ -11,6 +11,7 @@ import { checkStorage, withParameters } from "../options.js";
 import { adopt, inheritedColumnId, startPartition } from "../partitions/attach.js";
 import { declarePartitioning } from "../partitions/keys.js";
 import { columnClauses, type ColumnClauses } from "./column-clauses.js";
+import { addRowDeletionPolicy, changeColumnOptions } from "./column-options.js";
 import {
   appendColumns,
   checkColumnNames,
@@ -123,6 +124,7 @@ function* fillTable(ddl: Ddl, { oid, name }: TableDefinition, statement: Spanner
     } else if ("ColumnDef" in element) {
       const clauses = columnClauses(element.ColumnDef, name);
       const [column] = appendColumns(ddl, oid, [declaredColumn(ddl, element.ColumnDef, clauses.typeName)]);
+      changeColumnOptions(ddl, oid, column.id, (element.ColumnDef as SpannerColumnDef).options);
       declared.set(column.id, clauses);
       constraints.push(...clauses.constraints);
     } else if ("TableLikeClause" in element) likenesses.push(copyColumns(ddl, oid, element.TableLikeClause));
@@ -141,6 +143,7 @@ function* fillTable(ddl: Ddl, { oid, name }: TableDefinition, statement: Spanner
   checkGenerationOrder(ddl.table(oid));
   if (statement.interleave) yield* interleaveTable(ddl, oid, statement.interleave);
   for (const constraint of foreignKeys) yield* addConstraint(ddl, oid, constraint);
+  if (statement.rowDeletionPolicy) addRowDeletionPolicy(ddl, oid, statement.rowDeletionPolicy);
   if (parent) yield* adopt(ddl, parent.oid, oid, statement.partbound!);
 }
 

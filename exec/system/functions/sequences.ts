@@ -3,6 +3,9 @@ import type { SequenceDefinition } from "../../../sql/catalog/definitions.js";
 import { qualifiedName } from "../../../sql/catalog/visibility.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import { scalar, waitingScalar, waitingTableFunction } from "../../../sql/core/function.js";
+import type { Integer } from "../../../sql/core/value.js";
+import { reverseBits } from "../../../sql/googlesql/numbers.js";
+import type { Task } from "../../../sql/tasks/task.js";
 import { bool } from "../../../sql/types/boolean.js";
 import { int8 } from "../../../sql/types/integer.js";
 import { record } from "../../../sql/types/record.js";
@@ -62,6 +65,22 @@ function exhausted({ name, increment, min, max }: SequenceDefinition): SqlError 
   );
 }
 
+/** A skip range that rejects so many values in a row covers nearly all of them. */
+const MAX_SKIPPED_VALUES = 10_000;
+
+function* nextReversed(
+  { engine }: ExecutionSession,
+  sequence: SequenceDefinition,
+): Task<Integer | undefined> {
+  const { skipped } = sequence.bitReversed!;
+  for (let attempt = 0; attempt < MAX_SKIPPED_VALUES; attempt++) {
+    const counter = yield* engine.sequences.next(sequence);
+    const value = counter === undefined ? undefined : reverseBits(counter, true);
+    if (value === undefined || !skipped || value < skipped[0] || value > skipped[1]) return value;
+  }
+  return undefined;
+}
+
 waitingScalar({
   ...TRAITS,
   name: "nextval",
@@ -71,7 +90,9 @@ waitingScalar({
     const sequence = writableSequence(session, oid, "nextval");
     if (!session.authority.superuser && !fillsWritableIdentity(session, sequence))
       session.authority.require(sequence, "usage", "update");
-    const value = yield* session.engine.sequences.next(sequence);
+    const value = yield* sequence.bitReversed
+      ? nextReversed(session, sequence)
+      : session.engine.sequences.next(sequence);
     if (value === undefined) throw exhausted(sequence);
     session.lastSequenceValues.set(oid, value).set(LATEST, oid);
     return value;

@@ -7,6 +7,7 @@ import { newScope } from "../../../planner/resolver/index.js";
 import { quoteIdentifier, quoteQualified } from "../../../sql/catalog/identifiers.js";
 import { schemaNamed } from "../../../sql/catalog/schemas.js";
 import type { SqlType } from "../../../sql/core/type.js";
+import { GOOGLESQL_SCHEMA } from "../../../sql/googlesql/declare.js";
 import { atom, type Printed } from "./printed.js";
 import type { Printer } from "./printer.js";
 
@@ -58,13 +59,17 @@ function keywordForm(
     : undefined;
 }
 
+const sortOperator = (names: readonly string[]): string =>
+  names[0] === GOOGLESQL_SCHEMA ? `OPERATOR(${names.join(".")})` : names.at(-1)!;
+
 export function printSortKeys(
   printer: Printer,
   nodes: readonly Node[],
   printKey = (key: Node): string => printer.text(key),
 ): string {
   const keys = listOf(nodes, "SortBy").map(({ node, sortby_dir: direction, sortby_nulls: nulls, useOp }) => {
-    const order = direction === "SORTBY_DESC" ? " DESC" : useOp ? ` USING ${namesOf(useOp).at(-1)}` : "";
+    const order =
+      direction === "SORTBY_DESC" ? " DESC" : useOp ? ` USING ${sortOperator(namesOf(useOp))}` : "";
     const natural =
       direction === "SORTBY_DESC" ? "SORTBY_NULLS_FIRST" : useOp ? undefined : "SORTBY_NULLS_LAST";
     const isUsual = nulls === "SORTBY_NULLS_DEFAULT" || nulls === natural;

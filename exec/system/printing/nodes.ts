@@ -1,5 +1,6 @@
 // The normalised form of each kind of expression, apart from operators and calls.
 import type { A_Indirection, BoolExpr, CaseExpr, ColumnRef, Node, SubLink, TypeCast } from "@pgsql/types";
+import { googleName } from "../../../planner/parser/googlesql/nodes.js";
 import { fieldsOf, listOf, namesOf } from "../../../planner/parser/nodes.js";
 import { keywordName } from "../../../planner/resolver/expressions/keywords.js";
 import { resolveTypeName } from "../../../planner/resolver/index.js";
@@ -30,7 +31,8 @@ function normalForm(printer: Printer, node: Node, type: SqlType | undefined): Pr
     return resolved?.kind === "Constant" ? printer.constant(resolved.value, resolved.type) : undefined;
   if ("ColumnRef" in node) return atom(printColumnRef(printer, node.ColumnRef));
   if ("A_Expr" in node) return printOperation(printer, node.A_Expr, resolved);
-  if ("FuncCall" in node) return printCall(printer, node.FuncCall, resolved);
+  if ("FuncCall" in node)
+    return googleName(node.FuncCall) ? undefined : printCall(printer, node.FuncCall, resolved);
   // IS NOT JSON is a NOT around a node that has no text of its own.
   if ("BoolExpr" in node)
     return node.BoolExpr.boolop === "NOT_EXPR" && "JsonIsPredicate" in node.BoolExpr.args![0]

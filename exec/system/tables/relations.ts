@@ -136,6 +136,7 @@ function attributeRow({ catalog }: Database, relation: ListedRelation, column: C
     attislocal: !parentOidOf(relation.definition),
     attinhcount: Number(parentOidOf(relation.definition) !== undefined),
     attcollation: collationOf(column),
+    attoptions: optionList(column.options),
     attacl: aclColumn(catalog, relation.definition, column.id),
   };
 }

@@ -53,7 +53,7 @@ export class Reader extends TokenCursor {
 
   token(offset = 0): Token {
     while (this.#tokens.length <= this.position + offset) this.#tokens.push(this.lexer.next());
-    return this.#tokens[this.position + offset];
+    return this.#tokens[Math.max(0, this.position + offset)];
   }
 
   take(kind?: Token["kind"]): Token {

@@ -32,6 +32,6 @@ export function readQueryOrDml(reader: Reader): Node {
         ? readDelete
         : undefined;
   const node = read ? read(reader) : withTypedResults(readQuery(reader));
-  (Object.values(node)[0] as GoogleSqlStatement).isGoogleSql = true;
+  (Object.values(node)[0] as GoogleSqlStatement).isGoogleSql = !reader.foldsAliases;
   return node;
 }

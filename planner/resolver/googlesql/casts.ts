@@ -1,6 +1,8 @@
 // CAST, typed literals, and what may be assigned to a column.
+import { columnOption } from "../../../sql/catalog/column-options.js";
+import type { ColumnDefinition } from "../../../sql/catalog/definitions.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
-import { baseType, type Field, type SqlType } from "../../../sql/core/type.js";
+import { baseType, type SqlType } from "../../../sql/core/type.js";
 import { googleCast } from "../../../sql/googlesql/casts.js";
 import { isFloat } from "../../../sql/googlesql/comparisons.js";
 import { fittedNumeric } from "../../../sql/googlesql/numbers.js";
@@ -92,7 +94,18 @@ function loses(from: SqlType, to: SqlType): boolean {
 }
 
 /** PostgreSQL would round a float into an integer column, and print anything into a string. */
-export function assignable(given: Expr, column: Field, scope: Scope): Expr {
+export function assignable(given: Expr, column: ColumnDefinition, scope: Scope): Expr {
+  const isStamp = given.kind === "Call" && given.fn.name === "pending_commit_timestamp";
+  if (isStamp && !columnOption(column, "allow_commit_timestamp")) {
+    throw new SqlError(
+      SqlState.objectNotInPrerequisiteState,
+      `column "${column.name}" does not allow commit timestamps`,
+      {
+        hint: "Give it OPTIONS (allow_commit_timestamp = true).",
+        location: scope.state.locationOf(given),
+      },
+    );
+  }
   const type = baseType(column.type);
   const value = type === numeric ? exactValueOf(given) : given;
   const isLiteralList = value.kind === "Constant" && type.element === numeric;

@@ -4,6 +4,7 @@ import { bool } from "../../../sql/types/boolean.js";
 import { bytea } from "../../../sql/types/bytea.js";
 import { unknown } from "../../../sql/types/pseudo.js";
 import { text } from "../../../sql/types/text.js";
+import { nameNode } from "../../parser/nodes.js";
 import type { Expr } from "../../plan/expr.js";
 import { choose, constant, sharing } from "../build.js";
 import { applyOperator } from "../expressions/operators.js";
@@ -78,6 +79,15 @@ const overValues: Form = (site) => {
   return invoke(site, name, args);
 };
 
+function renamed(schema: string, name: string): Form {
+  return (site) => {
+    respell(site.scope, site.syntax, {
+      FuncCall: { ...site.syntax, funcname: [schema, name].map(nameNode) },
+    });
+    return invoke(site, name, site.args, schema);
+  };
+}
+
 const refused: Form = ({ name, syntax }) => {
   throw unsupported(`the function ${name.toUpperCase()}`, { location: syntax.location });
 };
@@ -104,8 +114,9 @@ export const functionForms: Readonly<Record<string, Form>> = {
       "abs",
       argumentsOf(site, 1).map((arg) => widened(withDefaultType(arg, site.scope), site.scope)),
     ),
-  new_uuid: (site) => invoke(site, "gen_random_uuid", argumentsOf(site, 0)),
-  get_next_sequence_value: (site) => invoke(site, "nextval", argumentsOf(site, 1)),
+  new_uuid: renamed("pg_catalog", "gen_random_uuid"),
+  get_next_sequence_value: renamed("pg_catalog", "nextval"),
+  pending_commit_timestamp: renamed("spandrel", "pending_commit_timestamp"),
   /** It has no value, and so may stand for one of any type. */
   error: (site) => ({
     ...invoke(site, "$raise", [...argumentsOf(site, 1), constant(text, null)]),
