@@ -186,12 +186,13 @@ function convertExactly(
   }
 }
 
-function interleaving(catalog: Catalog, child: TableDefinition): Reference[] {
+/** The foreign key that INTERLEAVE IN PARENT amounts to. */
+export function tieToParent(catalog: Catalog, child: TableDefinition): ForeignKey | undefined {
   const { interleave } = child;
-  if (!interleave?.onDelete) return [];
+  if (!interleave?.onDelete) return undefined;
   const parent = catalog.expect("table", interleave.parentTable);
   const parentColumnIds = keyColumnIds(parent);
-  const key: ForeignKey = {
+  return {
     oid: child.oid,
     name: `${child.name}_interleave`,
     columnIds: keyColumnIds(child).slice(0, parentColumnIds.length),
@@ -204,7 +205,11 @@ function interleaving(catalog: Catalog, child: TableDefinition): Reference[] {
     deferrable: false,
     initiallyDeferred: false,
   };
-  return [new Reference(catalog, child, key)];
+}
+
+function interleaving(catalog: Catalog, child: TableDefinition): Reference[] {
+  const key = tieToParent(catalog, child);
+  return key ? [new Reference(catalog, child, key)] : [];
 }
 
 export function referencesFrom(catalog: Catalog, table: TableDefinition): Reference[] {

@@ -142,8 +142,17 @@ function typeDependencies({ shape }: TypeDefinition): Dependency[] {
   }
 }
 
-/** Everything in a database's schemas, and its schemas, extensions and casts. */
-export function objectsInDatabase(catalog: Catalog, databaseOid: number): CatalogObject[] {
+/** Each system table that a query reads asks again. */
+let lastListed: { catalog: Catalog; databaseOid: number; objects: readonly CatalogObject[] } | undefined;
+
+/** Everything in a database's schemas, and its schemas and extensions themselves, in order of OID. */
+export function objectsInDatabase(catalog: Catalog, databaseOid: number): readonly CatalogObject[] {
+  if (lastListed?.catalog !== catalog || lastListed.databaseOid !== databaseOid)
+    lastListed = { catalog, databaseOid, objects: listObjects(catalog, databaseOid) };
+  return lastListed.objects;
+}
+
+function listObjects(catalog: Catalog, databaseOid: number): CatalogObject[] {
   const schemas = catalog.list("schema", databaseOid);
   const members = schemas.flatMap(({ oid }): CatalogObject[] => [
     ...catalog.list("relation", oid),

@@ -95,3 +95,54 @@ CREATE TABLE d8 (shop INT64, n INT64) PRIMARY KEY (shop, n), INTERLEAVE IN PAREN
 ----
 ERROR 42P16: cannot interleave table "d8" in table "d7"
 DETAIL: Tables can be interleaved at most 7 deep.
+
+-- What pg_dump makes of interleaving and directions: parameters of a key that is added after the rows.
+exec
+CREATE TABLE "Depot" (n int);
+CREATE TABLE bin (n int, "Day" date, note text);
+CREATE INDEX ON bin (note);
+INSERT INTO "Depot" VALUES (1), (2);
+INSERT INTO bin VALUES (1, '2020-01-01', 'a'), (1, '2020-01-02', 'b'), (3, '2020-01-01', 'c');
+ALTER TABLE "Depot" ADD PRIMARY KEY (n)
+----
+
+exec
+ALTER TABLE bin ADD PRIMARY KEY (n, "Day") WITH (interleave_in = '"Depot"', interleave_on_delete = 'cascade')
+----
+ERROR 23503: insert or update on table "bin" violates foreign key constraint "bin_interleave"
+
+exec
+ALTER TABLE bin ADD PRIMARY KEY (n, "Day") WITH (descending = 'note')
+----
+ERROR 22023: invalid value for parameter "descending": note
+
+exec
+DELETE FROM bin WHERE n = 3;
+ALTER TABLE bin ADD PRIMARY KEY (n, "Day")
+  WITH (fillfactor = 90, descending = '"Day"', interleave_in = '"Depot"', interleave_on_delete = 'cascade')
+----
+
+query
+SELECT unnest(reloptions) AS option FROM pg_class WHERE relname IN ('bin_pkey', 'Depot_pkey')
+----
+option
+fillfactor=90
+descending="Day"
+interleave_in=public."Depot"
+interleave_on_delete=cascade
+
+query
+SELECT count(*) FROM bin WHERE note > 'a'
+----
+count
+1
+
+exec
+DELETE FROM "Depot" WHERE n = 1
+----
+
+query
+SELECT count(*) FROM bin
+----
+count
+0

@@ -75,3 +75,19 @@ SELECT pg_get_serial_sequence('crate', 'id'), 'box_twice_idx'::regclass
 ----
 pg_get_serial_sequence | regclass
 public.ids | box_twice_idx
+
+-- A join by name keeps the names that it was defined with, through aliases.
+exec
+CREATE TABLE lefts (k int, a int);
+CREATE TABLE rights (k int, b int);
+CREATE VIEW by_name AS SELECT k, a, r.b FROM lefts JOIN rights r USING (k);
+ALTER TABLE lefts RENAME k TO key;
+ALTER TABLE rights ADD a int;
+DO $$ BEGIN EXECUTE 'CREATE VIEW by_name_again AS ' || pg_get_viewdef('by_name'); END $$
+----
+
+query
+SELECT regexp_replace(pg_get_viewdef('by_name'), '\s+', ' ', 'g') AS definition
+----
+definition
+ SELECT k, a, r.b FROM (lefts lefts(k, a) JOIN rights r(k, b, a_1) USING (k));

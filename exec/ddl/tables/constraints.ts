@@ -14,6 +14,7 @@ import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import type { Task } from "../../../sql/tasks/task.js";
 import { bool } from "../../../sql/types/boolean.js";
 import { tableFields } from "../../dml/violations.js";
+import { tieToParent } from "../../dml/reference.js";
 import type { Ddl } from "../context.js";
 import { dropObjects } from "../drop/cascade.js";
 import { resolveSql, storeExpression } from "../expressions.js";
@@ -27,6 +28,8 @@ import { columnsNamedIn } from "../text/stored-names.js";
 import { updateColumn } from "./columns.js";
 import { addForeignKey, validateForeignKey } from "./foreign-keys.js";
 import { addIndex, indexColumnId, indexDeclaration, type IndexDeclaration } from "./indexes.js";
+import { interleaveTable } from "./interleave.js";
+import { readKeyOptions } from "./key-options.js";
 import { spellingOf } from "./layouts.js";
 import { dropNotNull, setNotNull } from "./not-null.js";
 import { reviewReference } from "./references.js";
@@ -151,11 +154,16 @@ function* addKey(ddl: Ddl, table: TableDefinition, node: SpannerConstraint): Tas
   if (node.indexname !== undefined) return yield* adoptIndex(ddl, table, node, constraint);
   const isIndexName = node.conname !== undefined && ddl.catalog.find("relation", table.parent, node.conname);
   if (node.conname !== undefined && !isIndexName) claimConstraintName(ddl, table, node.conname);
+  const { key, interleave } = readKeyOptions(node);
   yield* addIndex(ddl, table.oid, {
-    ...keyDeclaration(table, node),
+    ...keyDeclaration(table, key),
     constraint,
     deferral: deferralFrom(node),
   });
+  if (!interleave) return;
+  yield* interleaveTable(ddl, table.oid, interleave);
+  const tie = tieToParent(ddl.catalog, ddl.table(table.oid));
+  if (tie) yield* validateForeignKey(ddl, ddl.table(table.oid), tie);
 }
 
 const deferralFrom = ({ deferrable, initdeferred = false }: ConstraintNode): Deferral | undefined =>

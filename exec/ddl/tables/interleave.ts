@@ -15,6 +15,7 @@ import type { Ddl } from "../context.js";
 import { requireTable } from "../lookup.js";
 import { columnIdOf, keysOf } from "./layouts.js";
 import { addReference } from "./references.js";
+import { rewriteTable } from "./rewrite.js";
 
 /** How many tables a chain may have, its root included. */
 const MAX_DEPTH = 7;
@@ -57,7 +58,7 @@ function checkKeyPrefix(
   }
 }
 
-/** For a table that this statement created, once it has its primary key. */
+/** For a table that has just been given its primary key. The caller checks that its rows have parents. */
 export function* interleaveTable(
   ddl: Ddl,
   tableOid: number,
@@ -66,6 +67,8 @@ export function* interleaveTable(
   const table = ddl.table(tableOid);
   const parent = requireTable(ddl, parentName);
   const what = `table "${table.name}"`;
+  if (table.partitioning ?? table.partitionOf) throw unsupported("interleaving with partitioning");
+  if (table.interleave) throw cannotInterleave(what, parent, "It is interleaved already.");
   if (parent.oid === table.oid) throw cannotInterleave(what, parent, "A table cannot be its own parent.");
   if ((table.persistence === "temporary") !== (parent.persistence === "temporary"))
     throw cannotInterleave(what, parent, "One is temporary and the other is not.");
@@ -74,8 +77,11 @@ export function* interleaveTable(
   checkKeyPrefix(what, table, keysOf(table), parent);
   yield* ddl.lock(parent.oid);
   const { keyspace, shardingKeyLength } = parent.layout;
-  const layout = { ...table.layout, keyspace, shardingKeyLength };
-  ddl.put({ ...table, layout, interleave: { parentTable: parent.oid, onDelete } });
+  if (!ddl.newTables.has(tableOid)) yield* rewriteTable(ddl, tableOid, { sharding: parent.layout });
+  ddl.updateTable(tableOid, ({ layout }) => ({
+    layout: { ...layout, keyspace, shardingKeyLength },
+    interleave: { parentTable: parent.oid, onDelete },
+  }));
   addReference(ddl, parent.oid, table.oid);
 }
 

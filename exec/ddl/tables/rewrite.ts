@@ -11,7 +11,7 @@ import { DuplicateKey } from "../../engine.js";
 import type { Ddl } from "../context.js";
 import { storedTypeOfSql } from "../expressions.js";
 import { allColumnsOf, copyRows, onLatestRows, planRows, type Output } from "../rows.js";
-import { invertedLayout, keysOf, secondaryLayout, tableLayout } from "./layouts.js";
+import { invertedLayout, keysOf, secondaryLayout, tableLayout, type Sharding } from "./layouts.js";
 
 export function explainDuplicate(ddl: Ddl, error: unknown, index: IndexDefinition | undefined): unknown {
   if (!(error instanceof DuplicateKey) || !index) return error;
@@ -77,6 +77,8 @@ export interface Rewrite {
   readonly values?: ReadonlyMap<number, string>;
   /** Another primary key, or `null` for none. Its shards start anew. */
   readonly keys?: readonly IndexKey[] | null;
+  /** Other shards, for the same key. */
+  readonly sharding?: Sharding;
   /** Changes the catalog together with the layout, after the old rows' scan has been planned. */
   readonly alongside?: () => void;
 }
@@ -93,7 +95,7 @@ export function* rewriteTable(ddl: Ddl, tableOid: number, rewrite: Rewrite): Tas
   const shape = { name: before.name, columns };
   const layout =
     keys === undefined
-      ? tableLayout(id, shape, keysOf(before), before.layout)
+      ? tableLayout(id, shape, keysOf(before), rewrite.sharding ?? before.layout)
       : tableLayout(id, shape, keys ?? undefined);
   ddl.put({ ...before, columns, layout });
   rewrite.alongside?.();

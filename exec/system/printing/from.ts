@@ -27,12 +27,23 @@ export function boundRelation(
   return binding && scope.catalog.get(binding.oid);
 }
 
+/** The alias as it was written, and with the names for the columns that it leaves out, if they need any. */
+function aliasOf(printer: Printer, target: RangeVar): Alias | undefined {
+  const { alias } = target;
+  const relation = boundRelation(printer, target);
+  const names = relation && printer.columnAliases.get(relation.oid);
+  if (!names) return alias;
+  const written = alias?.colnames ?? [];
+  const colnames = [...written, ...names.slice(written.length).map((sval) => ({ String: { sval } }))];
+  return { aliasname: alias?.aliasname ?? relation.name, colnames };
+}
+
 function printRelation(printer: Printer, target: RangeVar): string {
   const { schemaname, relname, alias } = target;
   const relation = boundRelation(printer, target);
   if (alias?.colnames) printer.aliasesWithColumns.add(alias.aliasname!);
   const written = schemaname ? quoteQualified(schemaname, relname!) : quoteIdentifier(relname!);
-  return (relation ? relationName(printer.scope, relation) : written) + printAlias(alias);
+  return (relation ? relationName(printer.scope, relation) : written) + printAlias(aliasOf(printer, target));
 }
 
 function printColumnDefinitions(printer: Printer, nodes: readonly Node[]): string {

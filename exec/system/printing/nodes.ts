@@ -70,6 +70,7 @@ function normalForm(printer: Printer, node: Node, type: SqlType | undefined): Pr
 /** A table's column may have been renamed since the query was defined. */
 export function currentName(printer: Printer, { range, column }: FoundColumn): string {
   const relation = range.relation && printer.scope.catalog.get(range.relation.oid);
+  if (relation && printer.columnAliases.has(relation.oid)) return column.name;
   const now =
     relation && "columns" in relation
       ? relation.columns.find(({ id }) => id === column.origin?.columnId)

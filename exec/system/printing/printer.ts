@@ -38,6 +38,8 @@ export class Printer {
   readonly aliasesWithColumns = new Set<string>();
   /** What a stored query's names of relations mean. */
   bindings: readonly RelationBinding[] = [];
+  /** By OID, the relations whose columns are printed under the names that the query knows. */
+  columnAliases: ReadonlyMap<number, readonly string[]> = new Map();
   readonly #resolved = new Map<Node, Expr>();
   readonly #columns = new Map<ColumnRef, FoundColumn[]>();
 

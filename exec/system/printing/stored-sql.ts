@@ -9,6 +9,7 @@ import { scopeOver, type Subject } from "../../ddl/expressions.js";
 import { forDefinitions } from "../../ddl/stored-queries.js";
 import { parseQuery, SourceText } from "../../ddl/text/source-text.js";
 import { queryAsWritten } from "./as-written.js";
+import { columnAliasesFor, joinsByName } from "./column-aliases.js";
 import { finished } from "./printed.js";
 import { Printer } from "./printer.js";
 import { printSelect, Unprintable } from "./select.js";
@@ -43,6 +44,7 @@ export function printQuery(
   const printer = new Printer(forDefinitions(context), new SourceText(stored.sql), pretty);
   const root = newScope(printer.observing(stored.searchPath));
   printer.bindings = stored.bindings;
+  if (joinsByName(node)) printer.columnAliases = columnAliasesFor(context.catalog, stored.bindings);
   root.state.surroundings = { bindings: stored.bindings };
   try {
     resolveQuery(node, root.nested());

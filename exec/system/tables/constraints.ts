@@ -8,6 +8,7 @@ import type {
 } from "../../../sql/catalog/definitions.js";
 import { dependenciesOf, type Dependency } from "../../../sql/catalog/dependencies.js";
 import { originalOf } from "../../../sql/catalog/partitions.js";
+import { primaryKeyOf } from "../../../sql/catalog/tables.js";
 import { isTypeOwner } from "../../../sql/catalog/user-types.js";
 import { builtInTypes } from "../../../sql/types/lookup.js";
 import { isIdentitySequence } from "../../ddl/sequences.js";
@@ -195,6 +196,15 @@ function partEdges({ catalog }: Database, object: CatalogObject): Fields[] {
   ];
 }
 
+/** A dump adds primary keys last, and with them interleaving, which needs the parent's key. */
+function interleavingEdges({ catalog }: Database, object: CatalogObject): Fields[] {
+  if (object.kind !== "table" || !object.interleave) return [];
+  const [own, parent] = [object, catalog.expect("table", object.interleave.parentTable)].map(
+    (table): Address => [CLASS.pg_constraint, primaryKeyOf(catalog, table)!.constraintOid!],
+  );
+  return [edge(own, parent, "n")];
+}
+
 function extensionEdges(database: Database): Fields[] {
   return database.all("extension").flatMap(({ oid, name }) => [
     ...builtInFunctions()
@@ -214,6 +224,7 @@ objectTable(
     ...database.objects.flatMap((object) => [
       ...dependencyEdges(database, object),
       ...partEdges(database, object),
+      ...interleavingEdges(database, object),
     ]),
     ...extensionEdges(database),
   ],

@@ -31,17 +31,21 @@ export const LISTED_BUILT_IN_SCHEMAS = ["pg_catalog", "information_schema"] as c
 /** A database, or the part of it whose rows are wanted. */
 export class Database {
   readonly catalog: Catalog;
-  readonly authority: Authority;
-  readonly name: string;
 
   constructor(
     readonly scope: ResolveContext,
     readonly objects: readonly CatalogObject[] = objectsInDatabase(scope.catalog, scope.databaseOid),
     readonly hasBuiltIns = true,
   ) {
-    this.authority = sessionOf(scope.environment).authority;
     this.catalog = scope.catalog;
-    this.name = this.nameOf(scope.databaseOid);
+  }
+
+  get authority(): Authority {
+    return sessionOf(this.scope.environment).authority;
+  }
+
+  get name(): string {
+    return this.nameOf(this.scope.databaseOid);
   }
 
   all<Kind extends CatalogObject["kind"]>(kind: Kind): Extract<CatalogObject, { kind: Kind }>[] {
@@ -51,7 +55,9 @@ export class Database {
   }
 
   relations(): ListedRelation[] {
-    const own = this.objects.flatMap((object) => listedRelation(this.catalog, object) ?? []);
+    const own = this.objects
+      .map((object) => listedRelation(this.catalog, object))
+      .filter((each) => each !== undefined);
     if (!this.hasBuiltIns) return own;
     return [
       ...[...systemTables()].filter(({ schema }) => schema !== "spandrel").map(listedSystemTable),
@@ -89,14 +95,25 @@ function parseColumns(declaration: string): Column[] {
   });
 }
 
-function toRows(columns: readonly Column[], rows: readonly Fields[]): Row[] {
-  return rows.map((fields) =>
-    columns.map(({ name, absent }) => {
-      const value = fields[name];
-      if (typeof value === "bigint") return canonicalInteger(value);
-      return Array.isArray(value) ? makeArray(value) : value === undefined ? absent : value;
-    }),
-  );
+function valueOf(field: Value): Value {
+  if (typeof field === "bigint") return canonicalInteger(field);
+  return Array.isArray(field) ? makeArray(field) : field;
+}
+
+/** Goes by the fields that a row has, since looking up those that it lacks is slow. */
+function rowMaker(columns: readonly Column[]): (rows: readonly Fields[]) => Row[] {
+  const blank = columns.map(({ absent }) => absent);
+  const positions = new Map(columns.map(({ name }, position) => [name, position]));
+  function toRow(fields: Fields): Row {
+    const row = blank.slice();
+    for (const name in fields) {
+      const field = fields[name];
+      const position = field === undefined ? undefined : positions.get(name);
+      if (position !== undefined) row[position] = valueOf(field!);
+    }
+    return row;
+  }
+  return (rows) => rows.map(toRow);
 }
 
 const TRAITS = {
@@ -143,13 +160,14 @@ export type Listing = (database: Database) => readonly Fields[];
  */
 export function catalogTable(oid: number, name: string, declaration: string, list: Listing = () => []): void {
   const columns = parseColumns(declaration);
+  const toRows = rowMaker(columns);
   const keptFor = keeper<{ catalog?: Catalog; rows: readonly Row[] }>(() => ({ rows: [] }));
   define(oid, name, columns, (environment) => {
     const scope = scopeOf(environment);
     const kept = keptFor(environment);
     if (kept.catalog !== scope.catalog)
       Object.assign(kept, {
-        rows: Object.freeze(toRows(columns, list(new Database(scope)))),
+        rows: Object.freeze(toRows(list(new Database(scope)))),
         catalog: scope.catalog,
       });
     return kept.rows;
@@ -172,12 +190,13 @@ export function objectTable(
   ) => readonly Row[],
 ): void {
   const columns = parseColumns(declaration);
+  const toRows = rowMaker(columns);
   const keptFor = keeper(() => new KeptRows());
   const positionOf = (column: string): number => columns.findIndex((candidate) => candidate.name === column);
   define(oid, name, columns, (environment) => {
     const scope = scopeOf(environment);
     const rows = keptFor(environment).rowsAt(scope, (object) =>
-      toRows(columns, list(new Database(scope, object ? [object] : [], !object))),
+      toRows(list(new Database(scope, object ? [object] : [], !object))),
     );
     return update ? update(rows, sessionOf(environment), positionOf) : rows;
   });
@@ -191,13 +210,14 @@ export function liveTable(
   list: (database: Database, session: ExecutionSession) => Task<readonly Fields[]>,
 ): void {
   const columns = parseColumns(declaration);
+  const toRows = rowMaker(columns);
   const kept = new WeakMap<Environment, { catalog: Catalog; rows: Row[] }>();
   function* run(this: Environment): Task<Row[]> {
     const session = sessionOf(this);
     const { catalog } = session;
     let entry = kept.get(this);
     if (entry?.catalog !== catalog) {
-      entry = { catalog, rows: toRows(columns, yield* list(new Database(scopeOf(this)), session)) };
+      entry = { catalog, rows: toRows(yield* list(new Database(scopeOf(this)), session)) };
       kept.set(this, entry);
     }
     return entry.rows;

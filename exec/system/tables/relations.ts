@@ -8,11 +8,11 @@ import type {
   TableDefinition,
 } from "../../../sql/catalog/definitions.js";
 import { INDEX_METHODS } from "../../../sql/catalog/index-methods.js";
-import { takesEntries } from "../../../sql/catalog/tables.js";
 import { isComplete } from "../../../sql/catalog/partitions.js";
 import type { IndexStatistics } from "../../../sql/catalog/statistics.js";
-import { layoutOf } from "../../../sql/catalog/tables.js";
+import { layoutOf, takesEntries } from "../../../sql/catalog/tables.js";
 import type { Row } from "../../../sql/core/value.js";
+import { withKeyOptions } from "../../ddl/tables/key-options.js";
 import { columnIdOf } from "../../ddl/tables/layouts.js";
 import { storedQueryOf } from "../../ddl/stored-queries.js";
 import type { ExecutionSession } from "../../session.js";
@@ -94,7 +94,13 @@ function classRow({ catalog, scope }: Database, relation: ListedRelation): Field
     relreplident: table ? (table.replicaIdentity?.letter ?? "d") : "n",
     reloftype: table?.ofType,
     relacl: aclColumn(catalog, definition),
-    reloptions: definition && "options" in definition ? optionList(definition.options) : undefined,
+    reloptions: optionList(
+      definition?.kind === "index"
+        ? withKeyOptions(catalog, definition)
+        : definition && "options" in definition
+          ? definition.options
+          : undefined,
+    ),
   };
 }
 
