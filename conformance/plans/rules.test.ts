@@ -42,13 +42,13 @@ test.each(seeds(4))(
     for (let count = 0; count < 50; count++) {
       const table = random.pick(database.tables);
       const draft = new Draft(random, { ...database, hasExtremes: false }, POSTGRES);
-      const scope = { columns: tableAs(table, "r").columns, outer: [], repeats: 1, depth: 0 };
+      const scope = { columns: tableAs(draft, table).columns, outer: [], repeats: 1, depth: 0 };
       const where = render(condition(draft, scope, 3));
       const index = random.pick(["_base_table", ...table.indexes]);
-      const sql = `SELECT * FROM ${table.name} /*@ FORCE_INDEX = ${index} */ r WHERE ${where}`;
+      const sql = `SELECT * FROM ${table.name} /*@ FORCE_INDEX = ${index} */ r0 WHERE ${where}`;
       // Whether an error is reached depends on which rows are read.
       if (draft.possibleErrors.size > 0) continue;
-      const rows = await rowsWithout("ExtractRanges", `SELECT * FROM ${table.name} r WHERE ${where}`);
+      const rows = await rowsWithout("ExtractRanges", `SELECT * FROM ${table.name} r0 WHERE ${where}`);
       expect({ sql, rows: await rowsWithout("", sql) }).toEqual({ sql, rows });
       expect(rows).toBeInstanceOf(Array);
     }

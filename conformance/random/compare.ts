@@ -5,7 +5,7 @@ import type { Annotation } from "../reference/database.js";
 import { tiedRuns } from "../reference/relation.js";
 import type { Outcome } from "../runner/report.js";
 
-const { NUMERIC, FLOAT4, FLOAT8, BPCHAR } = pg.types.builtins;
+const { NUMERIC, FLOAT4, FLOAT8, BPCHAR, INTERVAL } = pg.types.builtins;
 const TOLERANCES = new Map<number, number>([
   [FLOAT4, 1e-5],
   [FLOAT8, 1e-7],
@@ -66,7 +66,15 @@ function canonical(text: string | null, typeOid: number): string | null {
   if (text === null) return null;
   if (typeOid === Number(NUMERIC)) return text.includes(".") ? text.replace(/\.?0*$/, "") : text;
   if (typeOid === Number(BPCHAR)) return text.trimEnd();
+  if (typeOid === Number(INTERVAL)) return String(secondsIn(text));
   return TOLERANCES.has(typeOid) && text === "-0" ? "0" : text;
+}
+
+/** The generator's intervals have no months. */
+function secondsIn(interval: string): number {
+  const days = Number(/(-?\d+) day/.exec(interval)?.[1] ?? 0);
+  const [, sign, hours = 0, minutes = 0, seconds = 0] = /(-?)(\d+):(\d+):([\d.]+)/.exec(interval) ?? [];
+  return 86_400 * days + (sign ? -1 : 1) * (3600 * Number(hours) + 60 * Number(minutes) + Number(seconds));
 }
 
 /** A quotient's last digits follow its operands' spelling, so numerics with many digits have a tolerance too. */

@@ -2,25 +2,19 @@
 //
 // Invariant: it shares the parser, the resolver and the function library with the server, and nothing that comes
 // after them: no rewrite rule, no generated code, no storage.
-import type { CreateStmt } from "@pgsql/types";
-import { listOf } from "../../planner/parser/nodes.js";
+import type { AlterTableStmt, CreateStmt } from "@pgsql/types";
+import { fieldsOf, listOf } from "../../planner/parser/nodes.js";
 import { parseInDialect, type Dialect } from "../../planner/parser/dialects.js";
 import type { Query } from "../../planner/plan/query.js";
 import type { ResolveContext } from "../../planner/resolve-context.js";
-import { resolveStatement, resolveTypeName } from "../../planner/resolver/index.js";
+import { requireRelation, resolveStatement } from "../../planner/resolver/index.js";
 import { Catalog } from "../../sql/catalog/catalog.js";
-import {
-  BUILT_IN_SCHEMAS,
-  FIRST_USER_OID,
-  HIDDEN_KEY_ID,
-  type SchemaDefinition,
-  type TableDefinition,
-} from "../../sql/catalog/definitions.js";
+import { BUILT_IN_SCHEMAS, FIRST_USER_OID, type TableDefinition } from "../../sql/catalog/definitions.js";
 import { DEFAULT_ENVIRONMENT } from "../../sql/core/environment.js";
 import type { Row } from "../../sql/core/value.js";
 import { storedType } from "../../sql/types/fixed.js";
-import { int8 } from "../../sql/types/integer.js";
 import type { Rows } from "../harness/answer.js";
+import { columnFrom, DATABASE_OID, OIDS_PER_TABLE, SCHEMA, tableDefinition } from "./definitions.js";
 import { Evaluation } from "./evaluation.js";
 import { relationOf } from "./operators.js";
 import { Bindings, idsOf, valuesOf } from "./relation.js";
@@ -36,16 +30,6 @@ export interface Annotation {
 }
 
 export type ReferenceResult = Rows & Annotation;
-
-const DATABASE_OID = 1;
-const OWNER_OID = 10;
-const SCHEMA: SchemaDefinition = {
-  kind: "schema",
-  oid: 2200,
-  name: "public",
-  parent: DATABASE_OID,
-  owner: OWNER_OID,
-};
 
 /** `loadParser` must have finished. */
 export class ReferenceDatabase {
@@ -63,10 +47,11 @@ export class ReferenceDatabase {
     };
   }
 
-  /** Runs CREATE TABLE, a query or a write. Keys, indexes and partitions change no answer, and are left out. */
+  /** Runs CREATE TABLE, ADD COLUMN, a query or a write. Keys, indexes and partitions change no answer, and are left out. */
   execute(sql: string, dialect: Dialect = "postgresql"): ReferenceResult {
     const [{ node }] = parseInDialect(sql, dialect);
     if ("CreateStmt" in node) this.#createTable(node.CreateStmt);
+    else if ("AlterTableStmt" in node) this.#alterTable(node.AlterTableStmt);
     else if (!("IndexStmt" in node)) return this.#run(resolveStatement(node, this.#context, null));
     return { typeOids: [], rows: [], isImprecise: false };
   }
@@ -101,43 +86,32 @@ export class ReferenceDatabase {
     };
   }
 
-  #createTable({ relation, tableElts }: CreateStmt): void {
-    const oid = (this.#lastOid += 3);
-    const name = relation!.relname!;
-    const columns = listOf(
-      tableElts?.filter((element) => "ColumnDef" in element),
-      "ColumnDef",
-    ).map(({ colname, typeName }, position) => ({
-      id: position + 1,
-      name: colname!,
-      notNull: false,
-      ...resolveTypeName(typeName!, this.#context),
-    }));
-    const stored = columns.map((column) => ({ id: column.id, type: storedType(column), missing: null }));
-    const table: TableDefinition = {
-      kind: "table",
-      oid,
-      name,
-      parent: SCHEMA.oid,
-      owner: OWNER_OID,
-      rowTypeOid: oid + 1,
-      rowArrayTypeOid: oid + 2,
-      lastColumnId: columns.length,
-      columns,
-      layout: {
-        id: oid,
-        keyspace: oid,
-        name,
-        columns: [...stored, { id: HIDDEN_KEY_ID, type: int8, missing: null }],
-        key: [{ position: columns.length, descending: false, nullsFirst: false }],
-        shardingKeyLength: 1,
-      },
-      indexes: [],
-      checks: [],
-      foreignKeys: [],
-      referencedBy: [],
-    };
-    this.#catalog = this.#catalog.apply([{ oid, object: table }]);
-    this.#tables.set(oid, []);
+  #createTable({ relation, tableElts = [] }: CreateStmt): void {
+    const definitions = tableElts.flatMap((element) => fieldsOf(element, "ColumnDef") ?? []);
+    const columns = definitions.map((definition, position) =>
+      columnFrom(definition, position, this.#context),
+    );
+    this.#put(tableDefinition((this.#lastOid += OIDS_PER_TABLE), relation!.relname!, columns), []);
+  }
+
+  /** Only ADD COLUMN with a quoted default. */
+  #alterTable({ relation, cmds }: AlterTableStmt): void {
+    const { oid, name, columns } = requireRelation(relation!, this.#context) as TableDefinition;
+    const definition = fieldsOf(listOf(cmds, "AlterTableCmd")[0].def, "ColumnDef")!;
+    const column = columnFrom(definition, columns.length, this.#context);
+    const { raw_expr } = listOf(definition.constraints, "Constraint").find(
+      ({ contype }) => contype === "CONSTR_DEFAULT",
+    )!;
+    const type = storedType(column);
+    const parsed = type.parse(fieldsOf(raw_expr, "A_Const")!.sval!.sval ?? "", DEFAULT_ENVIRONMENT);
+    const value =
+      type.modifier && column.typmod >= 0 ? type.modifier.apply(parsed, column.typmod, false) : parsed;
+    const rows = this.#tables.get(oid)!.map((row) => row.toSpliced(columns.length, 0, value));
+    this.#put(tableDefinition(oid, name, [...columns, column]), rows);
+  }
+
+  #put(table: TableDefinition, rows: readonly Row[]): void {
+    this.#catalog = this.#catalog.apply([{ oid: table.oid, object: table }]);
+    this.#tables.set(table.oid, rows);
   }
 }

@@ -9,7 +9,8 @@ export type Forms = Readonly<Record<Kind | "any", readonly string[]>>;
 
 export interface Dialect {
   readonly name: "postgresql" | "googlesql";
-  readonly types: Readonly<Record<Kind, string>>;
+  /** Columns of the kinds that it lacks are left alone. */
+  readonly types: Readonly<Partial<Record<Kind, string>>>;
   literal(kind: Kind, text: string): string;
   readonly forms: Forms;
   /** Aggregates with one answer whatever the order of their rows. */
@@ -83,6 +84,8 @@ const SHARED_FORMS: Forms = {
   ],
   date: ["{greatest|least}({date}, {date})"],
   timestamp: ["{greatest|least}({timestamp}, {timestamp})"],
+  interval: [],
+  json: [],
   array: [],
 };
 
@@ -95,6 +98,8 @@ const SHARED_AGGREGATES: Forms = {
   bool: [],
   date: ["{min|max}({date})"],
   timestamp: ["{min|max}({timestamp})"],
+  interval: [],
+  json: [],
   array: [],
 };
 
@@ -118,6 +123,8 @@ const POSTGRES_TYPES = {
   date: "date",
   timestamp: "timestamp",
   array: "int8[]",
+  interval: "interval",
+  json: "jsonb",
 };
 
 export const POSTGRES: Dialect = {
@@ -159,12 +166,16 @@ export const POSTGRES: Dialect = {
       "{left|right}({text}, {1|2|-1})",
       "concat({text}, {int})",
       "({date})::text",
+      "({json} ->> {'a'|'b'})",
     ],
     bool: [
       `({date} ${COMPARED} {timestamp})`,
       `({numeric} ${COMPARED} {float})`,
       `({int} ${COMPARED} {ANY|ALL} (({array})::int8[]))`,
       "({array} {@>|<@|&&} {array})",
+      "({json} {@>|<@} {json})",
+      "({json} ? {'a'|'b'})",
+      "(ROW({U}, {int}) IS {|NOT }NULL)",
       `(({U}, {int}) ${COMPARED} ({U}, {int}))`,
       `({text} ILIKE ${PATTERN})`,
       "({text} ~ {'^a'|'b$'|'[0-4]5'})",
@@ -172,11 +183,24 @@ export const POSTGRES: Dialect = {
     date: ["({date} {+|-} {1|2|30})", "({timestamp})::date"],
     timestamp: [
       "({date})::timestamp",
+      "({timestamp} + {interval})",
       "({timestamp} {+|-} interval {'1 day'|'1 month'|'90 minutes'})",
       "({date} + interval {'1 day'|'1 year'})",
       "date_trunc({'day'|'month'}, {timestamp})",
     ],
     array: ["ARRAY[{int}, {int}]::int8[]", "({array} || {array})", "({array})[1:2]"],
+    interval: [
+      "({interval} {+|-} {interval})",
+      "({interval} * {2|0})",
+      "(- {interval})",
+      "nullif({interval}, {interval})",
+    ],
+    json: [
+      "({json} -> {'a'|'b'|0})",
+      "({json} || {json})",
+      "to_jsonb({int})",
+      "jsonb_build_object('a', {int})",
+    ],
   }),
   aggregates: extended(SHARED_AGGREGATES, {
     int: [
@@ -189,6 +213,8 @@ export const POSTGRES: Dialect = {
     numeric: ["avg({||DISTINCT }{int})", "sum({int})::numeric", "var_pop({int})"],
     text: ["string_agg({|DISTINCT }{V}, ',' ORDER BY {V}{| DESC})"],
     bool: ["bool_{and|or}({bool})"],
+    interval: ["{min|max|sum}({interval})"],
+    json: ["jsonb_agg({V} ORDER BY {V})"],
     array: ["array_agg({|DISTINCT }{V} ORDER BY {V}{| DESC})::int8[]"],
   }),
   impreciseAggregates: ["sum(({float})::float8)", "avg({float})", "var_samp({float})"],
@@ -222,6 +248,9 @@ export const GOOGLESQL: Dialect = {
         return `ARRAY<INT64>[${text.slice(1, -1)}]`;
       case "numeric":
         return `NUMERIC "${isPlainNumber(text) ? text : "7"}"`;
+      case "interval":
+      case "json":
+        throw new Error(`GoogleSQL's queries use no ${kind}`);
       case "date":
         return `DATE "${text.endsWith("infinity") ? "9999-12-31" : text}"`;
       case "timestamp":

@@ -3,7 +3,7 @@
 // Invariant: a query's estimated work stays within the budget, so that no engine is handed a runaway.
 import type { Random } from "../../simulation/random.js";
 import type { Sql } from "../fragment.js";
-import type { Database, Kind, Table, Values } from "../schema/model.js";
+import type { Database, Kind, Table, TableColumn, Values } from "../schema/model.js";
 import type { Dialect } from "./dialects.js";
 
 export interface Column extends Values {
@@ -81,6 +81,10 @@ export class Draft {
   /** Whether a subquery in that place can afford a table. */
   allowsQueryIn(place: Place): boolean {
     return place.depth > 0 && this.database.tables.some(({ rows }) => rows <= this.allowance(place));
+  }
+
+  columnsOf(table: Table): TableColumn[] {
+    return table.columns.filter(({ kind }) => kind in this.dialect.types);
   }
 
   /** Whether values of the kind can be compared, sorted and grouped. */

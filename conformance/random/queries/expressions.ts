@@ -1,7 +1,8 @@
 // Random values and conditions over the columns in sight.
-import { list, optional, render, sql, type Fragment, type Sql } from "../fragment.js";
+import { list, optional, sql, type Fragment, type Sql } from "../fragment.js";
 import { NEAR_MISSES, ordinaryValues } from "../schema/column-types.js";
 import { quoted, type Kind, type Values } from "../schema/model.js";
+import { POSTGRES } from "./dialects.js";
 import type { Column, Draft, Scope } from "./draft.js";
 import { scalarSubquery, subqueryCondition } from "./subqueries.js";
 
@@ -41,7 +42,7 @@ export function literal(draft: Draft, values: Values, isUntyped = false): Fragme
 /** The type that the literal has, so that a parameter in its place changes no result's type. */
 function parameterType(kind: Kind, text: string): string | undefined {
   if (kind === "int") return Math.abs(Number(text)) < 2 ** 31 - 1 ? "int4" : undefined;
-  return kind === "array" ? "int8[]" : kind === "float" ? "float8" : kind;
+  return POSTGRES.types[kind];
 }
 
 function ofKind(draft: Draft, kind: Kind, body: Sql): Fragment {
@@ -104,10 +105,9 @@ export function filledIn(draft: Draft, scope: Scope, kind: Kind, form: string, s
   return { parts: text.split(/\{(.*?)\}/).map((piece, index) => (index % 2 === 0 ? piece : fill(piece))) };
 }
 
-/** As text, so that a parameter or another literal in one of its places does not make it another expression. */
 function repeatedValue(draft: Draft, scope: Scope, formKind: Kind): Sql {
   const kind = formKind === "array" ? "int" : formKind;
-  return `CAST(${render(value(draft, scope, kind, 0).sql)} AS ${draft.dialect.types[kind]})`;
+  return sql`CAST(${value(draft, scope, kind, 0).sql} AS ${draft.dialect.types[kind]!})`;
 }
 
 export function condition(draft: Draft, scope: Scope, size: number): Fragment {

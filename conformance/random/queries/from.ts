@@ -1,8 +1,8 @@
 // FROM clauses: tables, subqueries, lists, and joins of them.
 import { list, optional, physical, sql, type Sql } from "../fragment.js";
-import type { Table, Values } from "../schema/model.js";
-import { outputName, type Column, type Draft, type Place, type Select } from "./draft.js";
-import { anyValuesOf, condition, link, literal, value } from "./expressions.js";
+import { keyOf, type Table, type Values } from "../schema/model.js";
+import { outputName, type Column, type Draft, type Place, type Scope, type Select } from "./draft.js";
+import { anyValuesOf, condition, link, literal, someKind, value } from "./expressions.js";
 import { query } from "./select.js";
 
 const MAX_USING_ROWS = 30;
@@ -23,11 +23,12 @@ export function where(conjuncts: readonly Sql[], needed: readonly Sql[] = []): S
   return needed.length > 0 ? clause : optional(clause);
 }
 
-export function tableAs(table: Table, alias: string, hint: Sql = ""): Relation {
-  const columns = table.columns.map((column, position) => ({
+export function tableAs(draft: Draft, table: Table, hint: Sql = ""): Relation {
+  const alias = draft.newName("r");
+  const columns = draft.columnsOf(table).map((column) => ({
     ...column,
     sql: `${alias}.${column.name}`,
-    isLeadingKey: position === 0 && table.keyLength > 0,
+    isLeadingKey: column === keyOf(table).at(0),
   }));
   const identity = table.keyLength > 0 ? columns.slice(0, table.keyLength) : columns;
   return { sql: sql`${table.name}${hint} AS ${alias}`, columns, identity, rows: Math.max(table.rows, 1) };
@@ -41,10 +42,10 @@ export function storedTable(draft: Draft, place: Place): Relation {
     ? affordable.filter((each) => each === draft.written)
     : affordable.slice(database.isLarge ? -2 : 0);
   const table = random.pick(favoured.length > 0 && random.chance(0.65) ? favoured : affordable);
-  if (table.indexes.length === 0 || random.chance(0.8)) return tableAs(table, draft.newName("r"));
+  if (table.indexes.length === 0 || random.chance(0.8)) return tableAs(draft, table);
   const index = `FORCE_INDEX = ${random.pick(table.indexes)}`;
   draft.features.add("forced indexes");
-  return tableAs(table, draft.newName("r"), physical(draft.isPostgres ? ` /*@ ${index} */` : `@{${index}}`));
+  return tableAs(draft, table, physical(draft.isPostgres ? ` /*@ ${index} */` : `@{${index}}`));
 }
 
 function named(
@@ -134,6 +135,15 @@ function joinUsing(draft: Draft, place: Place): Relation {
   };
 }
 
+/** A SELECT without FROM, whose values may come from the enclosing queries. */
+function oneRow(draft: Draft, place: Place): Relation {
+  const { random } = draft;
+  const scope: Scope = { ...place, columns: place.outer, depth: place.depth - 1 };
+  const outputs = random.times(1, 2, () => value(draft, scope, someKind(draft, scope), 1));
+  const targets = list(outputs.map((output, at) => sql`${output.sql} AS ${outputName(at)}`));
+  return named(draft, { outputs, rows: 1 }, (alias) => sql`(SELECT ${targets}) AS ${alias}`);
+}
+
 function item(draft: Draft, place: Place): Relation {
   const { random } = draft;
   const commonTables = draft.commonTables.filter(({ rows }) => rows <= draft.allowance(place));
@@ -146,6 +156,7 @@ function item(draft: Draft, place: Place): Relation {
     [draft.allowsQueryIn(place) ? 2.5 : 0, () => derivedTable(draft, place)],
     [commonTables.length > 0 ? 15 : 0, commonTable],
     [draft.isPostgres ? 0.3 : 0, () => valuesList(draft)],
+    [place.outer.length > 0 ? 0.6 : 0.1, () => oneRow(draft, place)],
     [!draft.database.isLarge && place.repeats < 5 ? 0.4 : 0, () => joinUsing(draft, place)],
   ]);
 }

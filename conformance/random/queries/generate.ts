@@ -55,6 +55,8 @@ const FINGERPRINTS: Readonly<Record<Kind, (name: string) => string>> = {
   date: (name) => `${name} - date '2000-01-01'`,
   timestamp: (name) => `${name}::date - date '2000-01-01'`,
   array: (name) => `cardinality(${name})`,
+  interval: (name) => `extract(epoch FROM ${name})`,
+  json: (name) => `length(${name}::text)`,
 };
 
 /** One row that stands for many. The products notice values that are right, but in the wrong rows. */

@@ -52,9 +52,8 @@ function groupingKey(draft: Draft, scope: Scope): Column[] {
   if (!draft.isOrdered(column.kind)) return [];
   if (random.chance(0.85)) return [column];
   const form = random.pick(draft.dialect.forms[column.kind]);
-  // As text, so that a parameter or another literal in one of its places does not make it another expression.
-  const expression = render(filledIn(draft, argumentScope(scope), column.kind, form, 0));
-  const usesColumn = /\br\d+\./.test(expression);
+  const expression = filledIn(draft, argumentScope(scope), column.kind, form, 0);
+  const usesColumn = /\br\d+\./.test(render(expression));
   return [usesColumn ? { ...anyValuesOf(column.kind, 2), isComputed: true, sql: expression } : column];
 }
 
@@ -79,7 +78,13 @@ export function grouped(draft: Draft, scope: Scope, rows: number, wanted: readon
     columns,
     repeats: (scope.repeats / rows) * (draft.database.isLarge && keys.length > 0 ? rows : groups),
   };
-  const by = hasSets ? sql`${random.pick(["ROLLUP", "CUBE", "GROUPING SETS"])} (${keyList})` : keyList;
+  const sets = [
+    sql`ROLLUP (${keyList})`,
+    sql`CUBE (${keyList})`,
+    sql`GROUPING SETS (${keyList})`,
+    sql`GROUPING SETS ((${keyList}), (), ())`,
+  ];
+  const by = hasSets ? random.pick(sets) : keyList;
   const groupBy = keys.length > 0 ? optional(sql` GROUP BY ${by}`) : "";
   const having =
     random.chance(0.25) && (keys.length > 0 || draft.isPostgres)
@@ -128,7 +133,7 @@ export function windowCall(draft: Draft, scope: Scope, identity: readonly Column
     ["int", sql`count(${random.pick([argument, "*"])})`],
     ["int", sql`sum(${summed})`, draft.isPostgres ? "::int8" : ""],
     ["int", sql`max(${summed})`],
-    kind === "bool" || kind === "array"
+    kind === "bool" || kind === "array" || kind === "json"
       ? ["int", "count(*)"]
       : [kind, sql`${random.pick(["min", "max"])}(${argument})`],
     ["numeric", sql`${random.pick(["sum", "avg"])}(${value(draft, argumentScope(scope), "numeric", 0).sql})`],

@@ -17,6 +17,16 @@ export function orderedBy(draft: Draft, outputs: readonly Values[]): Sql {
   return sql`ORDER BY ${list(database.isLarge ? keys : keys.map(optional))}`;
 }
 
+/** A count that changes with the enclosing query's row. */
+export function withVaryingLimit(draft: Draft, select: Select, count: Sql): Select {
+  const clause = draft.random.pick(["LIMIT", "LIMIT", "OFFSET"]);
+  draft.features.add("limits");
+  return {
+    ...select,
+    sql: sql`${withOrder(draft, select, false).sql}${optional(sql` ${clause} abs(${count} % 3)`)}`,
+  };
+}
+
 export function withOrder(draft: Draft, select: Select, isLimited: boolean): Select {
   const ordered = { ...select, sql: sql`${select.sql} ${orderedBy(draft, select.outputs)}` };
   draft.features.add("sorting");

@@ -5,7 +5,7 @@ import { outputName, type Column, type Draft, type Place, type Scope, type Selec
 import { anyValuesOf, condition, link, value } from "./expressions.js";
 import { fromClause, storedTable, where } from "./from.js";
 import { grouped, impreciseAggregate, windowCall } from "./grouping.js";
-import { direction, withLimit, withOrder } from "./ordering.js";
+import { direction, withLimit, withOrder, withVaryingLimit } from "./ordering.js";
 import { joinLikeCondition } from "./subqueries.js";
 
 interface Source {
@@ -59,6 +59,14 @@ export function simpleSelect(
     const grouping = grouped(draft, from.scope, from.rows, kinds ?? []);
     const outputs =
       kinds || random.chance(0.4) ? targets(draft, grouping.scope, kinds) : grouping.scope.columns;
+    if (!kinds && random.chance(0.1)) {
+      const all = [...outputs, windowCall(draft, grouping.scope, grouping.scope.columns, grouping.rows)];
+      return {
+        sql: sql`SELECT ${targetList(all)} ${from.sql}${grouping.sql}`,
+        outputs: all,
+        rows: from.rows,
+      };
+    }
     const imprecise =
       isOutermost && random.chance(0.15)
         ? optional(sql`, ${impreciseAggregate(draft, from.scope)} AS imprecise`)
@@ -195,5 +203,8 @@ export function query(draft: Draft, place: Place, kinds?: readonly Kind[]): Sele
   if (draft.isPostgres && draft.random.chance(0.04)) return distinctOn(draft, place, kinds);
   if (draft.random.chance(0.06)) return firstRows(draft, place, kinds);
   const body = queryBody(draft, place, kinds);
+  const counts = place.outer.filter(({ kind }) => kind === "int");
+  if (draft.isPostgres && counts.length > 0 && draft.random.chance(0.05))
+    return withVaryingLimit(draft, body, draft.random.pick(counts).sql);
   return draft.random.chance(0.15) ? withOrder(draft, body, draft.random.chance(0.85)) : body;
 }

@@ -19,7 +19,7 @@ export function scalarSubquery(draft: Draft, scope: Scope, kind: Kind): Sql {
   draft.features.add("subqueries");
   if (kind === "array") {
     const inner = simpleSelect(draft, place, ["int"]);
-    return sql`CAST(ARRAY(${inner.sql} ORDER BY c0) AS ${draft.dialect.types.array})`;
+    return sql`CAST(ARRAY(${inner.sql} ORDER BY c0) AS ${draft.dialect.types.array!})`;
   }
   function aggregated(): Sql {
     const from = source(draft, place);

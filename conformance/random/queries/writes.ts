@@ -10,16 +10,16 @@ const ASSIGNMENT_ERRORS = ["22003", "22001"];
 
 export function write(draft: Draft, table: Table): Sql {
   const { random, database } = draft;
-  const target = tableAs(table, draft.newName("r"));
+  const target = tableAs(draft, table);
   const scope: Scope = { columns: target.columns, outer: [], repeats: target.rows, depth: 1 };
   const other =
     draft.isPostgres && !database.isLarge && random.chance(0.25) ? storedTable(draft, scope) : undefined;
   const joined = other ? sql`${link(draft, target.columns, other.columns).sql} AND ` : "";
   const where = sql`WHERE ${joined}${condition(draft, scope, 2)}`;
-  const nullable = table.columns.filter(({ notNull }) => !notNull);
+  const nullable = draft.columnsOf(table).filter(({ notNull }) => !notNull);
   draft.features.add("writes");
   draft.written = table;
-  if (table.keyLength === 0 && random.chance(0.4))
+  if (table.keyLength === 0 && target.columns.length === table.columns.length && random.chance(0.4))
     return insertCopies(table, target, condition(draft, scope, 1));
   if (nullable.length === 0 || random.chance(0.35))
     return sql`DELETE FROM ${target.sql} ${other ? sql`USING ${other.sql} ` : ""}${where}`;

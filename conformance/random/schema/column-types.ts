@@ -4,6 +4,7 @@ import type { Kind } from "./model.js";
 export interface ColumnType {
   readonly kind: Kind;
   readonly type: string;
+  readonly collation?: string;
   /** No two of these and `extremes` are equal, so they can be keys. */
   readonly values: readonly string[];
   readonly extremes: readonly string[];
@@ -100,6 +101,26 @@ export const COLUMN_TYPES: readonly ColumnType[] = [
     values: ["{}", "{1}", "{1,2}", "{2,1,2}", "{3,NULL}", "{0,4,5}"],
     extremes: ["{NULL}"],
   },
+  {
+    kind: "interval",
+    type: "interval",
+    values: ["1 day", "00:00:00", "2 days", "01:30:00", "-1 days"],
+    extremes: ["100000 days"],
+    twins: ["24:00:00"],
+  },
+  {
+    kind: "json",
+    type: "jsonb",
+    values: ["{}", '{"a": 1}', '{"a": 1, "b": "ab"}', '{"a": [1, 2], "b": null}', '["a", 2]', "1"],
+    extremes: ["null", '{"b": {"a": 1}}'],
+  },
+  {
+    kind: "text",
+    type: "text",
+    collation: "en-x-icu",
+    values: ["", "a", "A", "ab", "b", "B", "é"],
+    extremes: ["f"],
+  },
 ];
 
 /** Literals that fall between the stored values, or that some of a kind's types cannot hold. */
@@ -112,6 +133,8 @@ export const NEAR_MISSES: Readonly<Record<Kind, readonly string[]>> = {
   date: ["2020-01-03", "2021-01-01"],
   timestamp: ["2020-01-01 00:00:00.000001", "2020-01-04 00:00:00"],
   array: ["{2}", "{1,2,3}"],
+  interval: ["48:00:00", "00:00:01"],
+  json: ['{"a": 2}', '"a"'],
 };
 
 export const ordinaryValues = (kind: Kind): readonly string[] =>

@@ -3,7 +3,8 @@ import type { Random } from "../../simulation/random.js";
 import type { Sql } from "../fragment.js";
 
 /** Values of one kind can be compared and mixed. `array` is an array of int8. */
-export type Kind = "int" | "numeric" | "float" | "text" | "bool" | "date" | "timestamp" | "array";
+export type Kind =
+  "int" | "numeric" | "float" | "text" | "bool" | "date" | "timestamp" | "array" | "interval" | "json";
 
 /** What is known of the values in a column, stored or computed. */
 export interface Values {
@@ -20,6 +21,7 @@ export interface TableColumn extends Values {
   readonly name: string;
   readonly type: string;
   readonly notNull: boolean;
+  readonly collation?: string;
 }
 
 export interface Table {
@@ -30,6 +32,8 @@ export interface Table {
   readonly descending: readonly boolean[];
   readonly parent?: Table;
   readonly isPartitioned?: boolean;
+  /** Its last column is added once it has rows. */
+  readonly gainsColumn?: boolean;
   readonly rows: number;
   /** The indexes that a hint can force. */
   readonly indexes: string[];

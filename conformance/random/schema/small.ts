@@ -6,7 +6,7 @@ import { keyOf, quoted, type Database, type Table, type TableColumn } from "./mo
 import { assemble, type Writes } from "./statements.js";
 
 const TABLE_SIZES = [4, 6, 8, 8, 10, 12, 12, 16, 20, 30];
-const KEY_TYPES = COLUMN_TYPES.filter(({ kind }) => kind !== "array" && kind !== "bool");
+const KEY_TYPES = COLUMN_TYPES.filter(({ kind }) => kind !== "bool");
 const INTEGER_TYPES = COLUMN_TYPES.filter(({ kind }) => kind === "int");
 
 export function smallDatabase(random: Random): Database {
@@ -33,6 +33,7 @@ function smallColumn(
     name,
     kind,
     type: type.type,
+    collation: type.collation,
     notNull: role.notNull,
     distinct: values.length,
     sample: (random) => random.pick(pool),
@@ -72,6 +73,7 @@ function smallTable(random: Random, earlier: readonly Table[], hasExtremes: bool
     descending,
     parent,
     isPartitioned,
+    gainsColumn: random.chance(0.15),
     rows,
     indexes: [],
   };

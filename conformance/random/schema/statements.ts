@@ -5,11 +5,23 @@ import { keyOf, quoted, type Table, type TableColumn } from "./model.js";
 
 const PARTITIONS = 3;
 
-export function createTable(random: Random, table: Table): Sql[] {
+function definitionOf({ name, type, collation, notNull }: TableColumn): string {
+  return `${name} ${type}${collation ? ` COLLATE "${collation}"` : ""}${notNull ? " NOT NULL" : ""}`;
+}
+
+/** The rows that are there keep the default without being rewritten, and a few then get another value. */
+function addLastColumn(random: Random, { name, columns }: Table): Sql[] {
+  const [tested, added] = [columns[0], columns.at(-1)!];
+  const [before, after, chosen] = [added, added, tested].map((column) => quoted(column.sample(random)));
+  return [
+    optional(`ALTER TABLE ${name} ADD COLUMN ${definitionOf(added)} DEFAULT ${before}`),
+    optional(`UPDATE ${name} SET ${added.name} = ${after} WHERE ${tested.name} >= ${chosen}`),
+  ];
+}
+
+function createTable(random: Random, table: Table): Sql[] {
   const { name, columns, parent } = table;
-  const definitions = columns.map((column) =>
-    optional(`${column.name} ${column.type}${column.notNull ? " NOT NULL" : ""}`),
-  );
+  const definitions = columns.map((column) => optional(definitionOf(column)));
   const key = keyOf(table).map(
     (column, at) => sql`${column.name}${table.descending[at] ? physical(" DESC") : ""}`,
   );
@@ -39,12 +51,12 @@ const INDEXED_EXPRESSIONS: Partial<Record<TableColumn["kind"], (name: string) =>
 };
 
 /** Adds it to `table.indexes` if it holds every row. */
-export function createIndex(random: Random, table: Table, name: string): Sql {
+function createIndex(random: Random, table: Table, name: string): Sql {
   const isInterleaved = table.parent !== undefined && random.chance(0.3);
   const prefix = isInterleaved ? keyOf(table.parent!) : [];
   const others = table.columns.slice(prefix.length);
   const chosen = random.some(others, random.int(1, 3));
-  if (chosen[0].kind === "array" && !isInterleaved && random.chance(0.7))
+  if (["array", "json"].includes(chosen[0].kind) && !isInterleaved && random.chance(0.7))
     return optional(`CREATE INDEX ${name} ON ${table.name} USING gin (${chosen[0].name})`);
 
   // Whatever has the whole primary key is unique, and stays so under any write.
@@ -77,7 +89,7 @@ export function createIndex(random: Random, table: Table, name: string): Sql {
   return optional(list(clauses, " "));
 }
 
-export function splitTable(random: Random, table: Table): Sql[] {
+function splitTable(random: Random, table: Table): Sql[] {
   if (table.keyLength === 0 || table.parent || table.isPartitioned) return [];
   return random.times(0, 3, () => {
     const values = keyOf(table)
@@ -87,7 +99,7 @@ export function splitTable(random: Random, table: Table): Sql[] {
   });
 }
 
-export function scatterShards(random: Random): Sql {
+function scatterShards(random: Random): Sql {
   const group = `1 + (shard_id * ${random.int(1, 5)} + ${random.int(0, 5)}) % (SELECT count(*) FROM spandrel.groups WHERE group_id > 0)`;
   return physical(`SELECT spandrel.move(shard_id, (${group})::int) FROM spandrel.shards`);
 }
@@ -99,7 +111,8 @@ export function assemble(
   maxIndexes: number,
   writes: (table: Table) => Writes,
 ): Sql[] {
-  const statements = tables.flatMap((table) => {
+  const statements = tables.flatMap((whole) => {
+    const table = whole.gainsColumn ? { ...whole, columns: whole.columns.slice(0, -1) } : whole;
     const { load, patches } = writes(table);
     const indexes = random.times(0, maxIndexes, (at) =>
       createIndex(random, table, `${table.name}_index${at}`),
@@ -107,7 +120,11 @@ export function assemble(
     const steps = [...load, ...patches];
     for (const step of [...indexes, ...splitTable(random, table)])
       steps.splice(random.int(0, steps.length), 0, step);
-    return [...createTable(random, table).map(optional), ...steps];
+    return [
+      ...createTable(random, table).map(optional),
+      ...steps,
+      ...(whole.gainsColumn ? addLastColumn(random, whole) : []),
+    ];
   });
   return [...statements, scatterShards(random)];
 }
