@@ -1,5 +1,7 @@
 // The views of schema spandrel. They show the present, not the transaction's snapshot.
 import { sessionOf } from "../../exec/session.js";
+import { Authority } from "../../sql/access/authority.js";
+import { isBoundByPolicies } from "../../sql/access/policies.js";
 import type { Catalog } from "../../sql/catalog/catalog.js";
 import { defineSystemTable } from "../../sql/catalog/system-table.js";
 import type { Environment } from "../../sql/core/environment.js";
@@ -47,6 +49,17 @@ defineView(1, "groups", { group_id: int4, leader_node_id: int4, epoch: int4 }, f
   return gatewayOf(this).groups.map(({ id, restarts }) => [id, id, restarts + 1]);
 });
 
+/** A shard's bounds are values from its table's rows, perhaps from those that a policy hides. */
+function maySeeKeys(authority: Authority, { owner }: Keyspace): boolean {
+  const table = authority.catalog.get(owner.kind === "index" ? owner.table : owner.oid);
+  if (table?.kind !== "table") return authority.superuser;
+  return (
+    authority.mayUseSchema(table.parent) &&
+    authority.has(table, "select") &&
+    !isBoundByPolicies(authority, table)
+  );
+}
+
 function schemaOf(catalog: Catalog, { owner }: Keyspace): { readonly name: string; readonly parent: number } {
   return catalog.expect("schema", owner.parent);
 }
@@ -67,10 +80,10 @@ defineView(
   },
   function* () {
     const gateway = gatewayOf(this);
-    const { catalog, databaseOid } = sessionOf(this);
+    const { catalog, databaseOid, authority } = sessionOf(this);
     const keyspaces = keyspacesOf(catalog);
     const ours = [...keyspaces.values()].filter(
-      (keyspace) => schemaOf(catalog, keyspace).parent === databaseOid,
+      (keyspace) => schemaOf(catalog, keyspace).parent === databaseOid && maySeeKeys(authority, keyspace),
     );
     const shardLists = ours.map(({ root }) => gateway.shardMap.shardsOf(root.keyspace));
     const sizes = yield* measureShards(gateway.groups, shardLists.flat(), keyspaces);

@@ -1,16 +1,18 @@
 // Checks a query's requirements against the role that runs it.
+import { isDeepStrictEqual } from "node:util";
 import type { Query } from "../../planner/plan/query.js";
 import { isSecurable } from "../../sql/access/acl.js";
-import { denied, deniedOn, type Authority } from "../../sql/access/authority.js";
+import { type Authority, authorityOf, denied, deniedOn } from "../../sql/access/authority.js";
 import type { Requirement } from "../../sql/access/definitions.js";
-import { isBoundByPolicies, type Viewer } from "../../sql/access/policies.js";
+import { isBoundByPolicies, policiesFor, type Viewer } from "../../sql/access/policies.js";
+import type { CatalogObject } from "../../sql/catalog/definitions.js";
 import { schemaNamed } from "../../sql/catalog/schemas.js";
 import { systemTables } from "../../sql/catalog/system-table.js";
+import { kindName } from "../../sql/catalog/visibility.js";
 import { SqlError } from "../../sql/core/errors.js";
 import type { ExecutionSession } from "../session.js";
 
-/** `spandrel.shards` shows keys of every table. */
-const SUPERUSER_TABLES = new Set(["pg_authid", "pg_shadow", "pg_statistic", "shards"]);
+const SUPERUSER_TABLES = new Set(["pg_authid", "pg_shadow", "pg_statistic"]);
 
 export function mayReadSystemTable(authority: Authority, oid: number): boolean {
   return (
@@ -32,6 +34,30 @@ function check({ oid, role, isNamed, privilege, columnIds }: Requirement, sessio
   if (isNamed) authority.requireSchema(object.parent);
   const columns = columnIds.length > 0 ? columnIds : (["any"] as const);
   if (!columns.every((column) => authority.has(object, privilege, column))) throw deniedOn(object);
+  if (authority.superuser || authority.catalog === session.catalog) return;
+
+  // What was deleted, dropped or put under a policy before the role got its privilege was never meant for it.
+  const earlier = session.catalog.get(oid);
+  if (!isSecurable(earlier)) return;
+  const then = authorityOf(session.catalog, authority.databaseOid, authority.oid);
+  if (!columns.every((column) => then.has(earlier, privilege, column)))
+    throw denied(`permission denied for ${kindName(earlier)} ${earlier.name} as of the read timestamp`);
+  requireSamePolicies(authority, earlier, authority);
+}
+
+/** A plan has the policies that bound `planner` on the table as it was. It may not serve a role that others bind today. */
+export function requireSamePolicies(
+  planner: Authority,
+  earlier: CatalogObject | undefined,
+  today: Authority,
+): void {
+  const table = earlier && today.catalog.get(earlier.oid);
+  if (earlier?.kind !== "table" || table?.kind !== "table" || !isBoundByPolicies(today, table)) return;
+  const applied = isBoundByPolicies(planner, earlier) && policiesFor(planner, earlier, "select");
+  if (!isDeepStrictEqual(applied, policiesFor(today, table, "select")))
+    throw denied(
+      `the row-level security policies of table "${table.name}" have changed since the read timestamp`,
+    );
 }
 
 /** An Authority is immutable, so what it has passed once it always passes. */

@@ -12,6 +12,7 @@ import type { DatabaseDefinition, NamedValues } from "../../sql/catalog/definiti
 import { objectsInDatabase } from "../../sql/catalog/dependencies.js";
 import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
 import { wait, type Task } from "../../sql/tasks/task.js";
+import { invalidParameter } from "../../sql/types/value-errors.js";
 import type { PeerSession } from "../session.js";
 import { publicSchema } from "./bootstrap.js";
 import type { Ddl } from "./context.js";
@@ -36,17 +37,29 @@ const FIXED_OPTIONS = new Map([
   ["builtin_locale", CODE_POINT_LOCALE],
   ["locale_provider", /^(libc|builtin)$/i],
   ["strategy", /^(wal_log|file_copy)$/i],
-  ["connection_limit", /^-1$/],
-  ["allow_connections", /^(true|on|1)$/i],
 ]);
 
 function checkOption(option: DefElem): void {
   const name = option.defname!;
-  if (!option.arg || /^(owner|template|is_template)$/.test(name)) return;
+  if (!option.arg || /^(owner|template|is_template|connection_limit|allow_connections)$/.test(name)) return;
   const value = optionText(option);
   if (name === "tablespace") return checkStorage(value);
   if (!FIXED_OPTIONS.get(name)?.test(value))
     throw unsupported(`a database with ${name.toUpperCase()} ${value}`, { location: option.location });
+}
+
+type Admission = Pick<DatabaseDefinition, "connectionLimit" | "refusesConnections">;
+
+/** Only what the options name. */
+function admissionFrom(options: ReadonlyMap<string, DefElem>): Admission {
+  const [limited, allowed] = [options.get("connection_limit"), options.get("allow_connections")];
+  const limit = limited?.arg ? Number(optionText(limited)) : -1;
+  if (!Number.isInteger(limit) || limit < -1)
+    throw invalidParameter(`invalid connection limit: ${optionText(limited!)}`);
+  return {
+    ...(limited && { connectionLimit: limit < 0 ? undefined : limit }),
+    ...(allowed && { refusesConnections: !optionBoolean(allowed) }),
+  };
 }
 
 export function claimDatabaseName(ddl: Ddl, name: string): void {
@@ -80,6 +93,7 @@ export function* createDatabase(ddl: Ddl, statement: CreatedbStmt): Task<string>
     owner,
     settings: [],
     isTemplate,
+    ...admissionFrom(options),
     builtInAcls: template?.builtInAcls,
   });
   if (template) {
@@ -131,10 +145,15 @@ export function* dropDatabase(ddl: Ddl, statement: DropdbStmt): Task<string> {
 
 export function* alterDatabase(ddl: Ddl, { dbname, options: nodes }: AlterDatabaseStmt): Task<string> {
   const database = requireDatabase(ddl, dbname!);
-  for (const [name, option] of optionsByName(nodes)) {
-    if (name === "is_template") ddl.put({ ...database, isTemplate: optionBoolean(option) });
-    else checkOption(option);
-  }
+  const options = optionsByName(nodes);
+  for (const option of options.values()) checkOption(option);
+  const admission = admissionFrom(options);
+  if (admission.refusesConnections && database.oid === ddl.session.databaseOid)
+    throw invalidParameter("cannot disallow connections for current database");
+  const isTemplate = options.has("is_template")
+    ? optionBoolean(options.get("is_template")!)
+    : database.isTemplate;
+  ddl.put({ ...database, ...admission, isTemplate });
   return "ALTER DATABASE";
 }
 

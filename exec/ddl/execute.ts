@@ -18,7 +18,7 @@ import { comment } from "./comments.js";
 import { Ddl, type BoundParameters } from "./context.js";
 import { alterDatabase, alterDatabaseSet, createDatabase, dropDatabase } from "./databases.js";
 import { drop } from "./drop/statement.js";
-import { createExtension } from "./extensions.js";
+import { createExtension, updateExtension } from "./extensions.js";
 import { alterFunction, createFunction } from "./functions.js";
 import { lockTables, reindex, vacuum } from "./maintenance.js";
 import { changeOwner, changeSchema, rename } from "./rename.js";
@@ -28,7 +28,7 @@ import { alterTable } from "./tables/alter.js";
 import { createTableAs, intoClauseOf, refreshMaterializedView, selectInto } from "./tables/create-as.js";
 import { createTable } from "./tables/create.js";
 import { createIndex } from "./tables/indexes.js";
-import { cluster } from "./tables/marks.js";
+import { cluster, createStatistics } from "./tables/marks.js";
 import { truncate } from "./tables/truncate.js";
 import { createTrigger } from "./triggers.js";
 import { createCast } from "./types/casts.js";
@@ -47,6 +47,7 @@ const HANDLERS: { readonly [Kind in NodeKind]?: Handler<NodeFields<Kind>> } = {
   AlterDefaultPrivilegesStmt: alterDefaultPrivileges,
   AlterDomainStmt: alterDomain,
   AlterEnumStmt: alterEnum,
+  AlterExtensionStmt: updateExtension,
   AlterFunctionStmt: alterFunction,
   AlterObjectSchemaStmt: changeSchema,
   AlterOwnerStmt: changeOwner,
@@ -69,6 +70,7 @@ const HANDLERS: { readonly [Kind in NodeKind]?: Handler<NodeFields<Kind>> } = {
   CreateRoleStmt: createRole,
   CreateSchemaStmt: createSchema,
   CreateSeqStmt: createSequence,
+  CreateStatsStmt: createStatistics,
   CreateStmt: createTable,
   CreateTableAsStmt: createTableAs,
   CreateTrigStmt: createTrigger,

@@ -1,18 +1,23 @@
 // CREATE EXTENSION. An extension is the library's functions that name it as their schema; installing it lets SQL see them.
-import type { CreateExtensionStmt } from "@pgsql/types";
+import type { AlterExtensionStmt, CreateExtensionStmt } from "@pgsql/types";
+import { nameNode } from "../../planner/parser/nodes.js";
+import { objectsNeeding } from "../../sql/catalog/cross-references.js";
 import { BUILT_IN_SCHEMAS, type ExtensionDefinition } from "../../sql/catalog/definitions.js";
 import { objectsInDatabase } from "../../sql/catalog/dependencies.js";
+import { isBuiltInSchema, schemaNameOf } from "../../sql/catalog/schemas.js";
 import { describeObject } from "../../sql/catalog/visibility.js";
-import { SqlError, SqlState } from "../../sql/core/errors.js";
-import { allFunctions } from "../../sql/core/function.js";
+import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
+import { allFunctions, functionsNamed } from "../../sql/core/function.js";
 import type { Task } from "../../sql/tasks/task.js";
+import { builtInTypeNamed } from "../../sql/types/lookup.js";
 import type { Ddl } from "./context.js";
 import { announceOrRefuse, describePart } from "./drop/cascade.js";
 import { dropColumn } from "./drop/column.js";
-import { requireSchema } from "./lookup.js";
+import { requireObject, requireSchema } from "./lookup.js";
 import { placeObject } from "./naming.js";
 import { optionsByName, optionText } from "./options.js";
 import { typesWithin } from "./tables/columns.js";
+import { followMove } from "./text/stored-names.js";
 
 export const EXTENSION_VERSION = "1.0";
 
@@ -75,4 +80,29 @@ export function* dropColumnsOfExtension(ddl: Ddl, extension: ExtensionDefinition
     if (ddl.table(table.oid).columns.some((column) => column.id === id))
       yield* dropColumn(ddl, table.oid, id, "quietly");
   }
+}
+
+/** ALTER EXTENSION … UPDATE. There is one implementation of each, whatever its version is called. */
+export function* updateExtension(ddl: Ddl, { extname = "", options }: AlterExtensionStmt): Task<string> {
+  if (BUILT_IN_EXTENSIONS.has(extname)) return "ALTER EXTENSION";
+  const extension = requireObject(ddl, "OBJECT_EXTENSION", nameNode(extname)) as ExtensionDefinition;
+  ddl.authority.requireOwnership(extension);
+  const version = optionsByName(options).get("new_version");
+  if (version) ddl.put({ ...extension, version: optionText(version) });
+  return "ALTER EXTENSION";
+}
+
+/** Stored SQL names an extension's functions and types with their schema. */
+export function moveExtension(ddl: Ddl, extension: ExtensionDefinition, schema: number): void {
+  const [from, to] = [extension.schema, schema].map((oid) => schemaNameOf(ddl.catalog, oid)!);
+  const isMember = (name: string): boolean =>
+    builtInTypeNamed(name)?.extension === extension.name ||
+    functionsNamed(name).some((fn) => fn.schema === extension.name);
+  if (from === to) return;
+  if (!isBuiltInSchema(schema)) ddl.authority.require(ddl.catalog.expect("schema", schema), "create");
+  const user = objectsNeeding(ddl.catalog, extension.oid).at(0);
+  // Its operators are named without their schema, and found by the search path.
+  if (user) throw unsupported(`moving an extension that ${describeObject(ddl.scope, user)} uses`);
+  ddl.put({ ...extension, schema });
+  followMove(ddl, from, to, isMember);
 }

@@ -28,6 +28,7 @@ import type { SqlType } from "../../sql/core/type.js";
 import type { Task } from "../../sql/tasks/task.js";
 import { voidType } from "../../sql/types/pseudo.js";
 import { record } from "../../sql/types/record.js";
+import { invalidParameter } from "../../sql/types/value-errors.js";
 import type { Ddl } from "./context.js";
 import { changedSettings } from "./databases.js";
 import { resolveType, storeExpression } from "./expressions.js";
@@ -115,10 +116,23 @@ function returnType(
 
 type Traits = Pick<
   FunctionDefinition,
-  "volatility" | "strict" | "parallel" | "securityDefiner" | "isProcedure"
+  | "volatility"
+  | "strict"
+  | "parallel"
+  | "securityDefiner"
+  | "isProcedure"
+  | "returnsSet"
+  | "cost"
+  | "rows"
+  | "leakproof"
 >;
 
-/** COST, ROWS and LEAKPROOF only guide PostgreSQL's planner. */
+function estimate(options: ReadonlyMap<string, DefElem>, name: "cost" | "rows"): number | undefined {
+  const value = options.get(name) && Math.fround(Number(optionText(options.get(name)!)));
+  if (value !== undefined && !(value > 0)) throw invalidParameter(`${name.toUpperCase()} must be positive`);
+  return value;
+}
+
 function withTraits(ddl: Ddl, traits: Traits, options: ReadonlyMap<string, DefElem>): Traits {
   for (const name of ["support", "window", "transform"]) {
     if (options.has(name)) throw unsupported(`${name.toUpperCase()} in a function's definition`);
@@ -133,8 +147,19 @@ function withTraits(ddl: Ddl, traits: Traits, options: ReadonlyMap<string, DefEl
   const flag = (name: string): boolean | undefined => options.get(name) && optionBoolean(options.get(name)!);
   if (flag("leakproof") && !ddl.authority.superuser)
     throw new SqlError(SqlState.insufficientPrivilege, "only superuser can define a leakproof function");
+  if (options.has("rows") && !traits.returnsSet)
+    throw invalidParameter("ROWS is not applicable when function does not return a set");
   const securityDefiner = flag("security") ?? traits.securityDefiner;
-  return { ...traits, volatility, parallel, strict: flag("strict") ?? traits.strict, securityDefiner };
+  return {
+    ...traits,
+    volatility,
+    parallel,
+    strict: flag("strict") ?? traits.strict,
+    securityDefiner,
+    leakproof: flag("leakproof") ?? traits.leakproof,
+    cost: estimate(options, "cost") ?? traits.cost,
+    rows: estimate(options, "rows") ?? traits.rows,
+  };
 }
 
 function languageOf({ sql_body }: CreateFunctionStmt, options: ReadonlyMap<string, DefElem>): string {
@@ -234,14 +259,19 @@ export function* createFunction(ddl: Ddl, statement: CreateFunctionStmt): Task<s
     ...(yield* identityOf(ddl, old)),
     parameters,
     returns: returnType(ddl, statement, parameters),
-    returnsSet: statement.returnType?.setof ?? false,
     language,
     ...bodyOf(ddl, statement, options.get("as")),
     dependencies,
     settings: withSetClauses(ddl, [], statement.options),
     ...withTraits(
       ddl,
-      { volatility: "volatile", strict: false, parallel: "unsafe", isProcedure: statement.is_procedure },
+      {
+        volatility: "volatile",
+        strict: false,
+        parallel: "unsafe",
+        isProcedure: statement.is_procedure,
+        returnsSet: statement.returnType?.setof ?? false,
+      },
       options,
     ),
   };

@@ -25,6 +25,7 @@ import { claimPolicyName, replacePolicy, requirePolicy } from "../access/policie
 import { renameRole } from "../access/roles/define.js";
 import type { Ddl } from "./context.js";
 import { awaitDisconnection, claimDatabaseName } from "./databases.js";
+import { moveExtension } from "./extensions.js";
 import { claimFunctionSignature } from "./functions.js";
 import {
   ifExists,
@@ -214,10 +215,9 @@ function checkMovable(ddl: Ddl, object: CatalogObject, schemaName: string): void
     throw refuse(`cannot change schema of index "${object.name}"`, SqlState.wrongObjectType);
   if (object.kind === "sequence" && object.ownedBy)
     throw refuse("cannot move an owned sequence into another schema");
-  if (object.kind === "extension") throw unsupported("ALTER EXTENSION SET SCHEMA");
   if (
     schemaName === "pg_temp" ||
-    isTemporarySchema(ddl, object.parent) ||
+    (object.kind !== "extension" && isTemporarySchema(ddl, object.parent)) ||
     isTemporarySchema(ddl, requireSchema(ddl, schemaName))
   )
     throw refuse("cannot move objects into or out of temporary schemas");
@@ -232,7 +232,8 @@ export function* changeSchema(ddl: Ddl, statement: AlterObjectSchemaStmt): Task<
   if (object) {
     checkMovable(ddl, object, statement.newschema!);
     const parent = requireSchema(ddl, statement.newschema!);
-    if (parent !== object.parent) yield* renameObject(ddl, object, { parent });
+    if (object.kind === "extension") moveExtension(ddl, object, parent);
+    else if (parent !== object.parent) yield* renameObject(ddl, object, { parent });
   }
   return alterTag(statement.objectType!);
 }

@@ -3,6 +3,7 @@
 import type { FunctionDefinition, FunctionParameter } from "../../sql/catalog/definitions.js";
 import { allFunctions, type AnyFunction } from "../../sql/core/function.js";
 import { definedTypes, type SqlType } from "../../sql/core/type.js";
+import { routineOfType } from "../../sql/functions/binary-output.js";
 import { GOOGLESQL_SCHEMA } from "../../sql/googlesql/declare.js";
 import { internal } from "../../sql/types/pseudo.js";
 
@@ -15,8 +16,6 @@ export interface BuiltInFunction {
 }
 
 const FIRST_OID = 6500;
-const UNDERSCORED =
-  /^(date|time|interval|uuid|json|numeric|inet|cidr|bit|varbit|void|record|any|pg_|cstring|trigger|internal)/;
 
 export type Routine = "in" | "out" | "recv" | "send";
 const ROUTINES: readonly Routine[] = ["in", "out", "recv", "send"];
@@ -28,7 +27,7 @@ export function routineName(type: SqlType, routine: Routine): string {
       : routineName(type.base.type, routine);
   if (type.element?.arrayOid === type.oid) return `array_${routine}`;
   const family = type.fields ? "record" : type.subtype ? "range" : type.category === "E" ? "enum" : undefined;
-  return family ? `${family}_${routine}` : `${type.name}${UNDERSCORED.test(type.name) ? "_" : ""}${routine}`;
+  return family ? `${family}_${routine}` : routineOfType(type.name, routine);
 }
 
 interface Numbering {

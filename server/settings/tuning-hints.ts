@@ -53,6 +53,7 @@ const COUNTS = {
   geqo_threshold: 12,
   join_collapse_limit: 8,
   maintenance_io_concurrency: 16,
+  max_locks_per_transaction: 64,
   max_parallel_maintenance_workers: 2,
   max_parallel_workers: 8,
   max_parallel_workers_per_gather: 2,

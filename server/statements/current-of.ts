@@ -54,16 +54,15 @@ function passingOn(plan: Plan, columns: readonly Column[]): Plan {
   return { ...rewritten, assignments: [...rewritten.assignments, ...dropped.map(passThrough)] };
 }
 
-/** In the `origin` of an added column, beside its table. A cursor that locks rows carries them whole too. */
+/** In the `origin` of an added column, beside its table. With `wholeRows`, all its columns follow its key. */
 export const KEY_PART = 0;
 export const ROW_PART = -1;
 
 /** For a cursor's query. */
-export function withRowKeys(resolved: Query): Query {
-  const locksRows = resolved.writtenTables.length > 0;
+export function withRowKeys(resolved: Query, wholeRows = false): Query {
   const keys = updatableScans(resolved.plan).flatMap((scan) => [
     ...keyOf(scan).map((column) => ({ table: scan.table, column, columnId: KEY_PART })),
-    ...(locksRows ? scan.columns : []).map(({ column }) => ({
+    ...(wholeRows ? scan.columns : []).map(({ column }) => ({
       table: scan.table,
       column,
       columnId: ROW_PART,

@@ -31,7 +31,9 @@ const invalidDefinition = (message: string): SqlError =>
 function cursorQuery(statement: Statement): Statement {
   const node = statement.body("DeclareCursorStmt").query!;
   if (isDdl(node)) throw new SqlError(SqlState.syntaxError, "SELECT ... INTO is not allowed here");
-  return (statement.inner ??= new Statement({ ...statement.parsed, node }, query, withRowKeys));
+  return (statement.inner ??= new Statement({ ...statement.parsed, node }, query, (resolved) =>
+    withRowKeys(resolved, resolved.writtenTables.length > 0),
+  ));
 }
 
 function checkOptions(options: number, locksRows: boolean): void {

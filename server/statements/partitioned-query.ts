@@ -5,10 +5,12 @@
 // those of one run. A descriptor only names them; the server keeps them, for the role that asked.
 import { randomUUID } from "node:crypto";
 import { LRUCache } from "lru-cache";
+import { requireSamePolicies, servesViewer } from "../../exec/access/statements.js";
 import { narrowed, rootUnionOf, withinRanges } from "../../exec/partitions/root-union.js";
 import { statementOf, type StatementContext } from "../../exec/session.js";
 import type { ParsedStatement } from "../../planner/parser/parse.js";
 import type { DistributedUnion } from "../../planner/plan/plan.js";
+import { Authority } from "../../sql/access/authority.js";
 import type { Environment } from "../../sql/core/environment.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { waitingTableFunction } from "../../sql/core/function.js";
@@ -30,7 +32,7 @@ const MAX_KEPT_QUERIES = 1000;
 const RUN_PARTITION = /^\s*run\s+partition\s+'([^']*)'\s*;?\s*$/i;
 
 interface PartitionedQuery {
-  readonly role: number;
+  readonly authority: Authority;
   readonly plan: CachedPlan;
   readonly compiled: Compiled;
   readonly union: DistributedUnion;
@@ -108,7 +110,7 @@ function* partitionQuery(
   const { timestamp } = context.access;
   const id = randomUUID();
   queriesOf(session).set(id, {
-    role: session.authority.oid,
+    authority: session.authority,
     plan,
     compiled,
     union,
@@ -147,8 +149,16 @@ function find(session: Session, descriptor: string): PartitionedQuery & { readon
       hint: `The server keeps those of the last ${MAX_KEPT_QUERIES} calls of spandrel.partition_query, until it stops.`,
     });
   }
-  if (found.role !== session.authority.oid)
+  if (found.authority.oid !== session.authority.oid)
     throw new SqlError(SqlState.insufficientPrivilege, "partition descriptor belongs to another role");
+  const { authority, plan } = found;
+  for (const { oid, role = authority.oid } of plan.resolved.requirements)
+    requireSamePolicies(authority.as(role), authority.catalog.get(oid), session.authority.as(role));
+  if (!servesViewer(plan.resolved, session))
+    throw new SqlError(
+      SqlState.insufficientPrivilege,
+      "partition descriptor was made under another setting of row_security",
+    );
   return { ...found, range };
 }
 

@@ -7,6 +7,7 @@ import { text } from "../../sql/types/text.js";
 import { invalidParameter } from "../../sql/types/value-errors.js";
 import { listedRows, type ResultField } from "../session/result.js";
 import type { Session } from "../session/session.js";
+import { importSnapshot } from "../session/shared-snapshots.js";
 import type { Handler, Statement } from "../session/statement.js";
 import { ALL_SETTINGS, settingWithKey } from "../settings/definitions.js";
 import { unknownSetting } from "../settings/values.js";
@@ -41,11 +42,7 @@ export function warnOutsideBlock(session: Session, command: string): void {
 }
 
 function setModes(session: Session, { name, args }: VariableSetStmt): void {
-  if (name === "TRANSACTION SNAPSHOT") {
-    throw unsupported("SET TRANSACTION SNAPSHOT", {
-      hint: "Set spandrel.read_staleness to a READ_TIMESTAMP.",
-    });
-  }
+  if (name === "TRANSACTION SNAPSHOT") return importSnapshot(session, constantText(args![0]));
   if (name === "TRANSACTION") warnOutsideBlock(session, "SET TRANSACTION");
   applyModes(session, args, name === "TRANSACTION" ? "" : "default_");
 }

@@ -11,7 +11,15 @@ export function checkAdmission(instance: Instance, role: RoleDefinition, databas
       SqlState.invalidAuthorizationSpecification,
       `role "${role.name}" is not permitted to log in`,
     );
+  if (database.refusesConnections)
+    throw new FatalError(
+      SqlState.objectNotInPrerequisiteState,
+      `database "${database.name}" is not currently accepting connections`,
+    );
   if (role.superuser) return;
+  const present = [...instance.sessions.values()].filter(({ databaseOid }) => databaseOid === database.oid);
+  if (present.length >= (database.connectionLimit ?? Infinity))
+    throw new FatalError(SqlState.tooManyConnections, `too many connections for database "${database.name}"`);
   const connected = [...instance.sessions.values()].filter(({ identity }) => identity.login.oid === role.oid);
   if (connected.length >= (role.connectionLimit ?? Infinity))
     throw new FatalError(SqlState.tooManyConnections, `too many connections for role "${role.name}"`);

@@ -37,6 +37,9 @@ export interface DatabaseDefinition extends Named {
   readonly settings: NamedValues;
   /** Keeps it from being dropped. Any database can be copied. */
   readonly isTemplate?: boolean;
+  readonly refusesConnections?: boolean;
+  /** Superusers are not held to it. */
+  readonly connectionLimit?: number;
   /** The ACLs of the languages and built-in functions on which something was granted or revoked. */
   readonly builtInAcls?: readonly (readonly [object: string, acl: Acl])[];
 }
@@ -269,7 +272,11 @@ export type TypeShape =
       checks: readonly CheckConstraint[];
     }>
   | Readonly<{ kind: "range"; subtype: SqlType }>
-  | Readonly<{ kind: "composite"; relationOid: number; fields: readonly Field[] }>;
+  | Readonly<{
+      kind: "composite";
+      relationOid: number;
+      fields: readonly (Field & { readonly comment?: string })[];
+    }>;
 
 export interface TypeDefinition extends Named {
   readonly kind: "type";
@@ -315,6 +322,10 @@ export interface FunctionDefinition extends Named {
   /** Makes it an aggregate, which has no body. */
   readonly aggregate?: AggregateParts;
   readonly securityDefiner?: boolean;
+  /** Only recorded: they guide PostgreSQL's planner. */
+  readonly cost?: number;
+  readonly rows?: number;
+  readonly leakproof?: boolean;
   /** From SET clauses. They hold while it runs. */
   readonly settings?: NamedValues;
   readonly language: string;

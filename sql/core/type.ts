@@ -52,7 +52,8 @@ export interface TypeDeclaration<T> {
   /** The extension that brings it, in whose schema it then is. */
   readonly extension?: string;
   /** pg_type.typcategory, which type resolution uses with `preferred`. */
-  readonly category: "A" | "B" | "C" | "D" | "E" | "I" | "N" | "P" | "R" | "S" | "T" | "U" | "V" | "X" | "Z";
+  readonly category:
+    "A" | "B" | "C" | "D" | "E" | "G" | "I" | "N" | "P" | "R" | "S" | "T" | "U" | "V" | "X" | "Z";
   readonly preferred?: boolean;
   /** pg_type.typlen. Defaults to -1. */
   readonly length?: number;

@@ -22,5 +22,3 @@ import "./strings/slicing.js";
 import "./strings/unicode.js";
 import "./support.js";
 import "./uuids.js";
-import "../types/row-address.js";
-import "../types/transaction-ids.js";

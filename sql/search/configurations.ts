@@ -1,76 +1,39 @@
-// Text search configurations, which turn tokens into lexemes: `simple` lowers their case, and `english`
+// Text search configurations, which turn tokens into lexemes: `simple` lowers their case, and a language's
 // also drops stop words and stems the rest.
-import { createRequire } from "node:module";
-import type { Stemmer } from "snowball-stemmers";
 import { defineCast } from "../core/cast.js";
 import { SqlError, SqlState, unsupported } from "../core/errors.js";
 import { defineType, type SqlType } from "../core/type.js";
 import { oid } from "../types/integer.js";
 import { MAX_LEXEME_BYTES } from "./lexeme-reader.js";
+import { stemmingDictionary, type Dictionary } from "./stemming.js";
+import { STOP_WORDS } from "./stop-words.js";
 import { tokenize, type Token } from "./tokens.js";
 
-/** The Snowball project's list. */
-const ENGLISH_STOP_WORDS = new Set(
-  `a about above after again against all am an and any are as at be because been before being below between both
-  but by can did do does doing don down during each few for from further had has have having he her here hers
-  herself him himself his how i if in into is it its itself just me more most my myself no nor not now of off on
-  once only or other our ours ourselves out over own s same she should so some such t than that the their theirs
-  them themselves then there these they this those through to too under until up very was we were what when where
-  which while who whom why will with you your yours yourself yourselves`.split(/\s+/),
-);
-
-/** The library predates Snowball's rule that keeps `added` from becoming `ad`. */
-const SHORT_DOUBLE = /^([aeo]([bdfgmnprt])\2)(?:ed|ing)(?:ly|s)?$/;
-
-let stemmer: Stemmer | undefined;
-
-/** The library is large, and most servers never stem a word. */
-function stem(word: string): string {
-  stemmer ??= (
-    createRequire(import.meta.url)("snowball-stemmers") as typeof import("snowball-stemmers")
-  ).newStemmer("english");
-  return SHORT_DOUBLE.exec(word)?.[1] ?? stemmer.stem(word);
-}
-
-const MAX_KNOWN_WORDS = 50_000;
-/** Emptied when it is full, since keeping words in order of use would cost more than looking one up. */
-const englishLexemes = new Map<string, string>();
-
-/** Gives a word's lexeme, or the empty string for a stop word. */
-export type Dictionary = (word: string) => string;
+export type { Dictionary };
 
 const simple: Dictionary = (word) => word.toLowerCase();
 
-function english(word: string): string {
-  const known = englishLexemes.get(word);
-  if (known !== undefined) return known;
-  // A copy, since a slice would keep its whole document in memory.
-  const kept = structuredClone(word);
-  const lexeme = ENGLISH_STOP_WORDS.has(simple(kept)) ? "" : stem(simple(kept));
-  if (englishLexemes.size === MAX_KNOWN_WORDS) englishLexemes.clear();
-  englishLexemes.set(kept, lexeme);
-  return lexeme;
-}
-
 export const DEFAULT_CONFIGURATION = 13_283;
 
-const LANGUAGES = [
+/** English comes first, for the default's OID. */
+const STEMMED = [...new Set(["english", ...Object.keys(STOP_WORDS)])];
+
+export const LANGUAGES = [
   {
     configuration: { oid: 3748, name: "simple" },
     dictionary: { oid: 3765, name: "simple" },
     normalize: simple,
   },
-  {
-    configuration: { oid: DEFAULT_CONFIGURATION, name: "english" },
-    dictionary: { oid: 13_282, name: "english_stem" },
-    normalize: english,
-  },
+  ...STEMMED.map((name, position) => ({
+    configuration: { oid: DEFAULT_CONFIGURATION + 2 * position, name },
+    dictionary: { oid: DEFAULT_CONFIGURATION + 2 * position - 1, name: `${name}_stem` },
+    normalize: stemmingDictionary(name),
+  })),
 ];
 
 const OTHER_LANGUAGES =
-  `arabic armenian basque catalan danish dutch estonian finnish french german greek hindi hungarian indonesian irish
-  italian lithuanian nepali norwegian portuguese romanian russian serbian spanish swedish tamil turkish yiddish`.split(
-    /\s+/,
+  "arabic armenian basque catalan estonian greek hindi indonesian irish lithuanian nepali romanian serbian tamil yiddish".split(
+    " ",
   );
 
 type ObjectKind = "configuration" | "dictionary";

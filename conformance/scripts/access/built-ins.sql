@@ -12,31 +12,32 @@ REVOKE EXECUTE ON FUNCTION md5(text) FROM PUBLIC;
 REVOKE USAGE ON LANGUAGE sql FROM PUBLIC;
 SET ROLE built_ins_user
 ----
-ERROR 0A000: changing the privileges of this built-in object is not supported
 
 query
 EXECUTE digest
 ----
-md5
-0cc175b9c0f1b6a831c399e269772661
+ERROR 42501: permission denied for function md5
 
 exec
 DO $$ DECLARE hash text := md5(now()::text); BEGIN END $$
 ----
+ERROR 42501: permission denied for function md5
 
 exec
 CREATE FUNCTION one() RETURNS int RETURN 1
 ----
+ERROR 42501: permission denied for language sql
 
 query
 SELECT has_function_privilege('md5(text)', 'execute'), has_language_privilege('sql', 'usage'), has_language_privilege('plpgsql', 'usage')
 ----
 has_function_privilege | has_language_privilege | has_language_privilege
-t | t | t
+f | f | t
 
 exec
 GRANT EXECUTE ON FUNCTION md5(text) TO built_ins_user
 ----
+ERROR 42501: permission denied for function md5
 
 exec
 RESET ROLE;

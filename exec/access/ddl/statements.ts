@@ -112,6 +112,7 @@ const CHECKS: { readonly [Kind in NodeKind]?: (ddl: Ddl, statement: NodeFields<K
   AlterDefaultPrivilegesStmt: checksItself,
   AlterDomainStmt: (ddl, { typeName }) => mustOwn(ddl, () => requireUserType(ddl, typeName, "domain")),
   AlterEnumStmt: (ddl, { typeName }) => mustOwn(ddl, () => requireUserType(ddl, typeName, "enum")),
+  AlterExtensionStmt: checksItself,
   AlterFunctionStmt: (ddl, { func }) => mustOwn(ddl, () => requireFunction(ddl, func!)),
   AlterObjectSchemaStmt: (ddl, statement) => mustOwnTarget(ddl, statement.objectType!, statement),
   AlterOwnerStmt: (ddl, statement) => mustOwnTarget(ddl, statement.objectType!, statement),
@@ -141,6 +142,7 @@ const CHECKS: { readonly [Kind in NodeKind]?: (ddl: Ddl, statement: NodeFields<K
   CreateRoleStmt: checksItself,
   CreateSchemaStmt: onlyCreates,
   CreateSeqStmt: (ddl, { options }) => mustOwnSequenceTarget(ddl, options),
+  CreateStatsStmt: (ddl, { relations }) => mustOwnRelation(ddl, fieldsOf(relations![0], "RangeVar")),
   CreateStmt(ddl, { inhRelations, tableElts = [] }) {
     for (const parent of listOf(inhRelations, "RangeVar")) mustOwnRelation(ddl, parent);
     for (const like of tableElts.flatMap((element) => fieldsOf(element, "TableLikeClause") ?? []))
@@ -158,6 +160,7 @@ const CHECKS: { readonly [Kind in NodeKind]?: (ddl: Ddl, statement: NodeFields<K
   DropOwnedStmt: checksItself,
   DropRoleStmt: checksItself,
   DropStmt(ddl, { objects = [], removeType }) {
+    if (removeType === "OBJECT_STATISTIC_EXT") return;
     for (const name of objects) {
       const object = ifFound(() => objectNamed(ddl, removeType!, name));
       const schema = object && !PARTS_OF_TABLES.has(removeType!) ? ddl.catalog.get(object.parent) : undefined;

@@ -1,7 +1,7 @@
 // Finds the objects that GRANT or REVOKE names.
 import type { GrantStmt, Node, ObjectType, ObjectWithArgs } from "@pgsql/types";
 import { fieldsOf, itemsOf, listOf, namesOf } from "../../../planner/parser/nodes.js";
-import { librarySchema } from "../../../planner/resolver/names/schemas.js";
+import { librarySchema, schemasToSearch } from "../../../planner/resolver/names/schemas.js";
 import { aclKindOf, isSecurable, type Securable } from "../../../sql/access/acl.js";
 import {
   builtInCast,
@@ -81,7 +81,10 @@ function libraryFunction(
 ): Target | undefined {
   const name = namesOf(objname).at(-1)!;
   const types = listOf(objargs, "TypeName").map((type) => resolveType(ddl, type).type);
-  const named = functionsNamed(name).filter(({ schema }) => librarySchema(schema, ddl.scope) !== undefined);
+  const schemas = schemasToSearch(namesOf(objname), ddl.scope);
+  const named = functionsNamed(name).filter(({ schema }) =>
+    schemas.includes(librarySchema(schema, ddl.scope) ?? 0),
+  );
   const matches = named.filter(
     ({ args }) =>
       args_unspecified ||

@@ -45,6 +45,8 @@ export function* drop(
   if (concurrent) refuseInTransactionBlock(ddl, "DROP INDEX CONCURRENTLY");
   if (concurrent && objects.length > 1) throw unsupported("DROP INDEX CONCURRENTLY of several indexes");
   if (concurrent && behavior === "DROP_CASCADE") throw unsupported("DROP INDEX CONCURRENTLY with CASCADE");
+  // CREATE STATISTICS keeps nothing.
+  if (removeType === "OBJECT_STATISTIC_EXT") return "DROP STATISTICS";
   if (removeType === "OBJECT_TRIGGER") {
     const found = ifExists(ddl, missing_ok, () => requireTriggerNamed(ddl, namesOf(itemsOf(objects[0]))));
     if (found?.trigger.partitionOf)

@@ -21,6 +21,7 @@ function isBuiltIn(method: string, type: SqlType): boolean {
     return (
       type.subtype !== undefined ||
       type.category === "I" ||
+      type.category === "G" ||
       type.name === "tsvector" ||
       type.name === "tsquery"
     );

@@ -1,14 +1,16 @@
-// CLUSTER and REPLICA IDENTITY. They tune PostgreSQL's heap and its logical log, and change no result, so here they
-// are checked and recorded for the catalogs.
+// CLUSTER, REPLICA IDENTITY and CREATE STATISTICS. They tune PostgreSQL's heap, logical log and planner, and change no
+// result, so here they are checked, and the first two recorded for the catalogs.
 
-import type { ClusterStmt, ReplicaIdentityStmt } from "@pgsql/types";
+import type { ClusterStmt, CreateStatsStmt, ReplicaIdentityStmt } from "@pgsql/types";
+import { fieldsOf, listOf } from "../../../planner/parser/nodes.js";
 import { keyColumnIdsOf } from "../../../sql/catalog/constraints.js";
 import type { IndexDefinition, TableDefinition } from "../../../sql/catalog/definitions.js";
 import { columnWithId, indexesOf } from "../../../sql/catalog/tables.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import type { Task } from "../../../sql/tasks/task.js";
 import type { Ddl } from "../context.js";
-import { requireRelation, wrongKind } from "../lookup.js";
+import { storeExpression } from "../expressions.js";
+import { requireColumn, requireRelation, wrongKind } from "../lookup.js";
 
 function requireIndexOf(ddl: Ddl, table: TableDefinition, name: string): IndexDefinition {
   const index = indexesOf(ddl.catalog, table).find((candidate) => candidate.name === name);
@@ -58,4 +60,21 @@ export function setReplicaIdentity(
   const index = name === undefined ? undefined : requireIndexOf(ddl, table, name);
   if (index) checkIdentifiesRows(table, index);
   ddl.put({ ...table, replicaIdentity: { letter: identity_type!, index: index?.oid } });
+}
+
+export function* createStatistics(ddl: Ddl, { relations = [], exprs }: CreateStatsStmt): Task<string> {
+  const target = relations.length === 1 ? fieldsOf(relations[0], "RangeVar") : undefined;
+  if (!target)
+    throw new SqlError(
+      SqlState.featureNotSupported,
+      "only a single relation is allowed in CREATE STATISTICS",
+    );
+  const table = requireRelation(ddl, target);
+  if (table.kind !== "table") throw wrongKind(table.name, "table or materialized view");
+  for (const { name, expr } of listOf(exprs, "StatsElem")) {
+    if (expr) storeExpression(ddl, expr, "indexExpression", table);
+    else requireColumn(table, name!);
+  }
+  ddl.notice("extended statistics are not kept, and change no plan");
+  return "CREATE STATISTICS";
 }

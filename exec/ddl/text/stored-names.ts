@@ -212,3 +212,12 @@ export function followRename(ddl: Ddl, before: Catalog, old: CatalogObject): voi
     editSql(sql, form, (tree) => respelling(tree, respell)),
   );
 }
+
+/** After some of a schema's types and functions have moved to another. */
+export function followMove(ddl: Ddl, from: string, to: string, hasMoved: (name: string) => boolean): void {
+  const respell = ({ kind, names }: Mention): string[] | undefined =>
+    kind !== "column" && names.at(-2) === from && hasMoved(names.at(-1)!) ? [to, names.at(-1)!] : undefined;
+  rewriteStoredSql(ddl, objectsInDatabase(ddl.catalog, ddl.databaseOid), (_object, sql, form) =>
+    editSql(sql, form, (tree) => respelling(tree, respell)),
+  );
+}

@@ -107,6 +107,20 @@ export function* renameAttribute(
   for (const table of tables) yield* renameColumn(ddl, ddl.table(table.oid), from, name);
 }
 
+export function commentOnAttribute(
+  ddl: Ddl,
+  type: TypeDefinition,
+  name: string,
+  comment: string | undefined,
+): void {
+  const shape = type.shape as ShapeOf<"composite">;
+  const position = positionOf(type, name);
+  ddl.put({
+    ...type,
+    shape: { ...shape, fields: shape.fields.with(position, { ...shape.fields[position], comment }) },
+  });
+}
+
 /** For CASCADE: a composite's attribute, or a domain's check. */
 export function* dropTypePart(ddl: Ddl, type: TypeDefinition, part: Part): Task {
   if ("columnId" in part)

@@ -65,7 +65,13 @@ property("system_user", text, () => {
 property("pg_backend_pid", int4, ({ processId }) => processId);
 property("pg_my_temp_schema", oid, (session) => ownTemporarySchema(session) ?? 0);
 property("pg_postmaster_start_time", timestamptz, () => PROCESS_START);
+property("pg_conf_load_time", timestamptz, () => PROCESS_START);
 property("pg_is_in_recovery", bool, () => false);
+property("pg_last_xact_replay_timestamp", timestamptz, () => null);
+// Notifications are handed to their listeners at commit, and statistics are read afresh by each statement.
+property("pg_notification_queue_usage", float8, () => 0);
+for (const action of ["clear_snapshot", "force_next_flush"])
+  property(`pg_stat_${action}`, voidType, () => "");
 property("pg_client_encoding", name, (session) => session.getSetting("client_encoding")!);
 property("getdatabaseencoding", name, (session) => session.getSetting("server_encoding")!);
 

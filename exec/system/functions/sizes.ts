@@ -3,7 +3,7 @@ import type { CatalogObject } from "../../../sql/catalog/definitions.js";
 import { objectsInDatabase } from "../../../sql/catalog/dependencies.js";
 import { indexesOf, layoutOf } from "../../../sql/catalog/tables.js";
 import type { Catalog } from "../../../sql/catalog/catalog.js";
-import { DEFAULT_ENVIRONMENT } from "../../../sql/core/environment.js";
+import { DEFAULT_ENVIRONMENT, type Environment } from "../../../sql/core/environment.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import { scalar, waitingScalar } from "../../../sql/core/function.js";
 import { baseType, type SqlType } from "../../../sql/core/type.js";
@@ -14,6 +14,7 @@ import { jsonb } from "../../../sql/json/types.js";
 import { decimal, type Decimal, unscaledAt } from "../../../sql/numeric/decimal.js";
 import { parseDecimal } from "../../../sql/numeric/formats.js";
 import { storedNumericBytes } from "../../../sql/numeric/stored-size.js";
+import type { Task } from "../../../sql/tasks/task.js";
 import { checkInt8, int4, int8, oid } from "../../../sql/types/integer.js";
 import { numeric } from "../../../sql/types/numeric.js";
 import { any, unknown } from "../../../sql/types/pseudo.js";
@@ -21,6 +22,18 @@ import { name, text } from "../../../sql/types/text.js";
 import { invalidParameter } from "../../../sql/types/value-errors.js";
 import { sessionOf } from "../../session.js";
 import { regclass } from "../types/object-identifiers.js";
+
+function* bytesOf(
+  environment: Environment,
+  parts: (catalog: Catalog) => readonly (CatalogObject | undefined)[],
+): Task<number> {
+  const { catalog, engine } = sessionOf(environment);
+  yield* engine.refreshStatistics();
+  const layouts = parts(catalog).flatMap((part) => layoutOf(part) ?? []);
+  return Math.round(
+    layouts.reduce((bytes, { id }) => bytes + (engine.statistics.ofIndex(id)?.bytes ?? 0), 0),
+  );
+}
 
 function sizeFunction<Key>(
   functionName: string,
@@ -33,13 +46,8 @@ function sizeFunction<Key>(
     returns: int8,
     volatility: "volatile",
     needsSession: true,
-    *run(key) {
-      const { catalog, engine } = sessionOf(this);
-      yield* engine.refreshStatistics();
-      const layouts = parts(catalog, key as Key).flatMap((part) => layoutOf(part) ?? []);
-      return Math.round(
-        layouts.reduce((bytes, { id }) => bytes + (engine.statistics.ofIndex(id)?.bytes ?? 0), 0),
-      );
+    run(key) {
+      return bytesOf(this, (catalog) => parts(catalog, key as Key));
     },
   });
 }
@@ -61,6 +69,19 @@ sizeFunction("pg_database_size", name, (catalog, databaseName) => {
   const database = catalog.find("database", 0, databaseName);
   if (!database) throw new SqlError(SqlState.invalidCatalogName, `database "${databaseName}" does not exist`);
   return objectsInDatabase(catalog, database.oid);
+});
+
+// A relation has only what PostgreSQL calls its main fork.
+waitingScalar({
+  name: "pg_relation_size",
+  args: [regclass, text],
+  returns: int8,
+  volatility: "volatile",
+  needsSession: true,
+  *run(relation, fork) {
+    if (!["main", "fsm", "vm", "init"].includes(fork)) throw invalidParameter("invalid fork name");
+    return fork === "main" ? yield* bytesOf(this, (catalog) => [catalog.get(relation)]) : 0;
+  },
 });
 
 const UNITS = ["bytes", "kB", "MB", "GB", "TB", "PB"];

@@ -18,6 +18,7 @@ import type { Deferral } from "../../../sql/catalog/triggers.js";
 import { formatType, kindName, qualifiedName, relationName } from "../../../sql/catalog/visibility.js";
 import { parseExpression } from "../../../planner/parser/parse.js";
 import { kindOf } from "../../../planner/parser/nodes.js";
+import { float4 } from "../../../sql/types/float.js";
 import type { Subject } from "../../ddl/expressions.js";
 import type { Signature } from "../built-in-functions.js";
 import { present } from "./printed.js";
@@ -215,6 +216,9 @@ export function printFunction(scope: ResolveContext, fn: FunctionDefinition): st
     fn.parallel !== "unsafe" && `PARALLEL ${fn.parallel.toUpperCase()}`,
     fn.strict && "STRICT",
     fn.securityDefiner && "SECURITY DEFINER",
+    fn.leakproof && "LEAKPROOF",
+    (fn.cost ?? 100) !== 100 && `COST ${float4.format(fn.cost!, scope.environment)}`,
+    (fn.rows ?? 1000) !== 1000 && `ROWS ${float4.format(fn.rows!, scope.environment)}`,
   );
   const lines = [
     `CREATE OR REPLACE ${kindName(fn).toUpperCase()} ${qualifiedName(scope.catalog, fn)}(${printParameters(scope, fn, true)})`,

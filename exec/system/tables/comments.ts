@@ -12,6 +12,7 @@ type Description = { objoid: number; classoid: number; objsubid: number; descrip
 function descriptionsOf(catalog: Catalog, object: CatalogObject): Description[] {
   const own = { objoid: object.oid, classoid: classOf(object), objsubid: 0, description: object.comment };
   const columns = "columns" in object ? object.columns : [];
+  const composite = object.kind === "type" && object.shape.kind === "composite" ? object.shape : undefined;
   const domainChecks = object.kind === "type" && object.shape.kind === "domain" ? object.shape.checks : [];
   const constraints = object.kind === "table" ? constraintsOf(catalog, object) : domainChecks;
   return [
@@ -20,6 +21,12 @@ function descriptionsOf(catalog: Catalog, object: CatalogObject): Description[] 
       objoid: oid,
       classoid: CLASS.pg_trigger,
       objsubid: 0,
+      description: comment,
+    })),
+    ...(composite?.fields ?? []).map(({ comment }, position) => ({
+      objoid: composite!.relationOid,
+      classoid: CLASS.pg_class,
+      objsubid: position + 1,
       description: comment,
     })),
     ...columns.map(({ id, comment }) => ({ ...own, objsubid: id, description: comment })),
@@ -36,12 +43,14 @@ function descriptionsOf(catalog: Catalog, object: CatalogObject): Description[] 
 export function commentOn({ catalog }: ResolveContext, oid: number, columnId: number): string | undefined {
   const holder = holderOf(catalog, oid);
   if (holder?.oid === oid && columnId === 0) return holder.comment;
-  if (columnId !== 0)
-    return holder?.oid === oid && "columns" in holder
-      ? holder.columns.find(({ id }) => id === columnId)?.comment
-      : undefined;
+  if (holder?.oid === oid && "columns" in holder)
+    return holder.columns.find(({ id }) => id === columnId)?.comment;
   const object = holder?.kind === "index" ? catalog.get(holder.table) : holder;
-  return object && descriptionsOf(catalog, object).find(({ objoid }) => objoid === oid)?.description;
+  return (
+    object &&
+    descriptionsOf(catalog, object).find(({ objoid, objsubid }) => objoid === oid && objsubid === columnId)
+      ?.description
+  );
 }
 
 catalogTable(

@@ -34,20 +34,23 @@ catalogTable(
   dathasloginevt bool, datconnlimit int4, datfrozenxid xid, datminmxid xid, dattablespace oid, datcollate text,
   datctype text, datlocale text, daticurules text, datcollversion text, datacl _aclitem, daticulocale text`,
   ({ catalog }) =>
-    catalog.list("database", 0).map(({ oid, name, owner }) => ({
-      oid,
-      datname: name,
-      datdba: owner,
-      datacl: aclColumn(catalog, catalog.get(oid)),
-      datallowconn: true,
-      datconnlimit: -1,
-      dattablespace: DEFAULT_TABLESPACE,
-      encoding: UTF8,
-      datlocprovider: "b",
-      datcollate: "C",
-      datctype: "C",
-      datlocale: "C.UTF-8",
-    })),
+    catalog
+      .list("database", 0)
+      .map(({ oid, name, owner, isTemplate, refusesConnections, connectionLimit = -1 }) => ({
+        oid,
+        datname: name,
+        datdba: owner,
+        datacl: aclColumn(catalog, catalog.get(oid)),
+        datistemplate: isTemplate,
+        datallowconn: !refusesConnections,
+        datconnlimit: connectionLimit,
+        dattablespace: DEFAULT_TABLESPACE,
+        encoding: UTF8,
+        datlocprovider: "b",
+        datcollate: "C",
+        datctype: "C",
+        datlocale: "C.UTF-8",
+      })),
 );
 
 catalogTable(1213, "pg_tablespace", "oid, spcname, spcowner oid, spcacl _aclitem, spcoptions _text", () => [

@@ -7,6 +7,7 @@ import { schemaOfType } from "../../../sql/catalog/visibility.js";
 import { allCasts } from "../../../sql/core/cast.js";
 import type { SqlType } from "../../../sql/core/type.js";
 import { BUILT_IN_RANGES } from "../../../sql/ranges/types.js";
+import { LANGUAGES } from "../../../sql/search/configurations.js";
 import { arrayOf } from "../../../sql/types/array.js";
 import { builtInTypes } from "../../../sql/types/lookup.js";
 import { truncateName } from "../../../sql/types/text.js";
@@ -157,16 +158,14 @@ catalogTable(
       castcontext: context[0],
       castmethod: fn ? "f" : "b",
     })),
-    ...database
-      .all("cast")
-      .map((cast) => ({
-        oid: cast.oid,
-        castsource: cast.source,
-        casttarget: cast.target,
-        castfunc: cast.function,
-        castcontext: cast.context[0],
-        castmethod: cast.function ? "f" : "i",
-      })),
+    ...database.all("cast").map((cast) => ({
+      oid: cast.oid,
+      castsource: cast.source,
+      casttarget: cast.target,
+      castfunc: cast.function,
+      castcontext: cast.context[0],
+      castmethod: cast.function ? "f" : "i",
+    })),
   ],
 );
 
@@ -192,4 +191,13 @@ catalogTable(
       collisdeterministic: true,
       collencoding: -1,
     })),
+);
+
+catalogTable(3602, "pg_ts_config", "oid, cfgname, cfgnamespace oid, cfgowner oid, cfgparser oid", () =>
+  LANGUAGES.map(({ configuration: { oid, name } }) => ({
+    oid,
+    cfgname: name,
+    cfgnamespace: BUILT_IN_SCHEMAS.pg_catalog,
+    cfgowner: SUPERUSER_OID,
+  })),
 );

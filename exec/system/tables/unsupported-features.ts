@@ -106,7 +106,6 @@ const EMPTY_CATALOGS: readonly (readonly [oid: number, name: string, columns: st
   ],
   [6102, "pg_subscription_rel", `srsubid oid, srrelid oid, srsubstate char, srsublsn text`],
   [3576, "pg_transform", `oid, trftype oid, trflang oid, trffromsql regproc, trftosql regproc`],
-  [3602, "pg_ts_config", `oid, cfgname, cfgnamespace oid, cfgowner oid, cfgparser oid`],
   [3603, "pg_ts_config_map", `mapcfg oid, maptokentype int4, mapseqno int4, mapdict oid`],
   [
     3600,

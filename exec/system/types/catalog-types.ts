@@ -3,7 +3,7 @@ import { defineCast } from "../../../sql/core/cast.js";
 import { defineComparisons } from "../../../sql/core/comparison.js";
 import { unsupported } from "../../../sql/core/errors.js";
 import { defineType, type SqlType } from "../../../sql/core/type.js";
-import { operator } from "../../../sql/functions/declare.js";
+import { operator, pure } from "../../../sql/functions/declare.js";
 import { arrayOf, makeArray, type SqlArray } from "../../../sql/types/array.js";
 import { bool } from "../../../sql/types/boolean.js";
 import { int2, int4, oid } from "../../../sql/types/integer.js";
@@ -56,6 +56,8 @@ export const LIKE_OID = {
 
 export const xid = defineType<number>({ ...LIKE_OID, oid: 28, arrayOid: 1011, name: "xid", category: "U" });
 defineComparisons("xid", bool, xid);
+// No row ever needs freezing.
+pure("age", [xid], int4, () => 0);
 operator("=", "xideqint4", [xid, int4], bool, (id, number) => id === number >>> 0);
 operator("<>", "xidneqint4", [xid, int4], bool, (id, number) => id !== number >>> 0);
 defineCast({ from: xid8, to: xid, context: "explicit", run: (id) => Number(BigInt.asUintN(32, BigInt(id))) });

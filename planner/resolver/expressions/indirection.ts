@@ -11,6 +11,7 @@ import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import { baseType } from "../../../sql/core/type.js";
 import { hstoreValue } from "../../../sql/extensions/hstore/functions.js";
 import { int4 } from "../../../sql/types/integer.js";
+import { point, pointCoordinate } from "../../../sql/types/point.js";
 import { record } from "../../../sql/types/record.js";
 import { text } from "../../../sql/types/text.js";
 import { fieldsOf, startOf } from "../../parser/nodes.js";
@@ -112,9 +113,9 @@ function subscripted(
       container,
       coerceArgument(resolveExpression(subscripts[0].uidx!, scope), text, "a subscript", scope),
     ]);
-  if (type.name === "name" && subscripts.length === 1 && !subscripts[0].is_slice) {
+  if ((type.name === "name" || type === point) && subscripts.length === 1 && !subscripts[0].is_slice) {
     const index = coerceArgument(resolveExpression(subscripts[0].uidx!, scope), int4, "a subscript", scope);
-    return call(nameByte, [container, index]);
+    return call(type === point ? pointCoordinate : nameByte, [container, index]);
   }
   if (!type.element) {
     throw datatypeMismatch(

@@ -13,6 +13,7 @@ import {
   anyelement,
   unknown,
 } from "../../../sql/types/pseudo.js";
+import { record } from "../../../sql/types/record.js";
 import type { Expr } from "../../plan/expr.js";
 import type { ResolveContext } from "../../resolve-context.js";
 import { constant, plain } from "../build.js";
@@ -190,7 +191,8 @@ export function bindCall(
     fn.kind === "table"
       ? fn.columns?.map((column) => ({ ...column, type: concrete(column.type) }))
       : undefined;
-  return { fn, args, returns: concrete(fn.returns), columns };
+  const givesItsRow = fn.kind === "aggregate" && fn.returns === record && fn.args[0] === record;
+  return { fn, args, returns: givesItsRow ? args[0].type : concrete(fn.returns), columns };
 }
 
 export function signatureOf({ name, args, argNames = [] }: WrittenCall): string {

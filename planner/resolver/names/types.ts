@@ -22,13 +22,9 @@ const SPANNER_TYPES = new Map([
   ["bytes", "bytea"],
 ]);
 
-/** PostgreSQL's types that a build may lack. Naming one is not the user's mistake. */
+/** PostgreSQL's types that are missing here. Naming one is not the user's mistake. */
 const POSTGRES_TYPES = new Set(
-  `point line lseg box path polygon circle xml money macaddr macaddr8 inet cidr bit varbit tsvector tsquery
-   jsonpath int4range int8range numrange daterange tsrange tstzrange int4multirange int8multirange nummultirange
-   datemultirange tsmultirange tstzmultirange pg_lsn pg_snapshot txid_snapshot tid xid xid8 cid refcursor aclitem`.split(
-    /\s+/,
-  ),
+  "line lseg box path polygon circle xml pg_lsn cid regoper regoperator regcollation".split(" "),
 );
 
 export function findType(
