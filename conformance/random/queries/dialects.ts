@@ -210,8 +210,16 @@ export const POSTGRES: Dialect = {
       "percentile_disc(0.5) WITHIN GROUP (ORDER BY {int})",
       "mode() WITHIN GROUP (ORDER BY {int})",
     ],
-    numeric: ["avg({||DISTINCT }{int})", "sum({int})::numeric", "var_pop({int})"],
-    text: ["string_agg({|DISTINCT }{V}, ',' ORDER BY {V}{| DESC})"],
+    numeric: [
+      "avg({||DISTINCT }{int})",
+      "sum({int})::numeric",
+      "var_pop({int})",
+      "mode() WITHIN GROUP (ORDER BY {numeric})",
+    ],
+    text: [
+      "percentile_disc({0.3|0.9}) WITHIN GROUP (ORDER BY {text}{| DESC})",
+      "string_agg({|DISTINCT }{V}, ',' ORDER BY {V}{| DESC})",
+    ],
     bool: ["bool_{and|or}({bool})"],
     interval: ["{min|max|sum}({interval})"],
     json: ["jsonb_agg({V} ORDER BY {V})"],

@@ -125,6 +125,12 @@ function plainInputs(syntax: FuncCall, { fn, args: given }: AggregateCall, scope
   throw invalidColumnReference(message, scope.state.locationOf(stray.value));
 }
 
+/** The executor sorts a DISTINCT call's rows by their arguments, and knows no collation unless it is told. */
+function collatedOrder(args: readonly Expr[], scope: Scope): Order[] {
+  if (args.every((arg) => sortable(arg, scope) === arg)) return [];
+  return args.map((value) => ({ value, descending: false, nullsFirst: false }));
+}
+
 function orderedSetInputs(syntax: FuncCall, { fn, args: all }: AggregateCall, scope: Scope): Inputs {
   const { location } = syntax;
   if (!syntax.agg_within_group)

@@ -102,6 +102,8 @@ export const decorrelateApply = rule({
   name: "DecorrelateApply",
   on: ["Apply"],
   apply(apply) {
+    // A function in a select list expands each row in its place, after ORDER BY. A join could change its sides.
+    if (apply.map.kind === "FunctionScan") return undefined;
     const pulled = pullCorrelation(apply.map, outputIds(apply.input));
     if (!pulled || (pulled.conjuncts.length > 0 && !isHarmless(pulled.plan))) return undefined;
     return pulled.conjuncts.some(isVolatile)

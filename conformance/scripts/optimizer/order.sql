@@ -1,0 +1,28 @@
+-- An order that a query asks for survives the rewrites above it.
+
+exec
+CREATE TABLE items (id int PRIMARY KEY, kind int);
+INSERT INTO items VALUES (1, 1), (2, 1), (3, 2)
+----
+
+-- The function has more rows than the table, and does not depend on it.
+query
+SELECT id, generate_series(1, 3) AS n FROM items WHERE id < 3 ORDER BY id DESC LIMIT 4
+----
+id | n
+2 | 1
+2 | 2
+2 | 3
+1 | 1
+
+exec
+CREATE TABLE words (word text COLLATE "en-x-icu");
+INSERT INTO words VALUES ('b'), ('A'), ('B'), ('a'), ('a')
+----
+
+-- An aggregate that sorts its own input does so under the collation.
+query
+SELECT percentile_disc(0) WITHIN GROUP (ORDER BY word) AS first, array_agg(DISTINCT word) AS each FROM words
+----
+first | each
+a | {a,A,b,B}
