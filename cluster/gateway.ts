@@ -66,6 +66,8 @@ export class Gateway implements Engine, Router {
   readonly balancer: Balancer;
   readonly groups: Supervisor[] = [];
   readonly active = new ActiveTransactions();
+  /** How many running transactions have read under range locks. */
+  pessimisticReaders = 0;
   shardMap: ShardMap;
   statistics: ClusterStatistics = new GatheredStatistics(this.groups);
   /** Set if there is only one group, so that nothing need be routed. */

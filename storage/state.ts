@@ -61,6 +61,7 @@ export class StoreState {
   collectGarbage(horizon: number): void {
     this.horizon = Math.max(this.horizon, horizon);
     for (const index of this.indexes.values()) index.collectGarbage(this.horizon);
+    this.blobs.evictInactive();
   }
 
   /** Those that something refers to. */

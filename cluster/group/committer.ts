@@ -62,6 +62,7 @@ export class Committer {
       if (!isToBeValidated(read, request)) continue;
       const { index, ranges } = read;
       if (retiredIndexIds.includes(index.id)) return false;
+      if (read.isLocked && !participant.lostShards) continue;
       for (let write; (write = this.visibility.preparedWrite(read, timestamp, participant));)
         yield* wait(write);
       if (hasLeftGroup(read, participant)) return false;
@@ -81,6 +82,7 @@ export class Committer {
   *vote(participant: Participant, request: ValidateRequest): Task<Vote> {
     if (participant.writes && !participant.isLogged) yield* participant.writes.seal();
     if (hasLostReadLocks(participant)) return "shardMoved";
+    if (participant.lacksLock) return "readsChanged";
     if (!participant.hasReserved && !this.#admit(participant, request.timestamp)) return "tooLate";
     participant.hasReserved = false;
     return (yield* this.validate(participant, request)) ? "yes" : "readsChanged";

@@ -7,7 +7,7 @@ import { runFragment } from "../../exec/fragment.js";
 import type { Row } from "../../sql/core/value.js";
 import type { Batch, Stream } from "../../sql/data/batch.js";
 import { prefixRange, type Key, type KeyRange } from "../../sql/data/key.js";
-import { wait, waitUninterruptibly, type Task } from "../../sql/tasks/task.js";
+import { FINISHED, wait, waitUninterruptibly, type Task } from "../../sql/tasks/task.js";
 import type { Duplicate, IndexSummary, Store, StoreCounters } from "../../storage/store.js";
 import type { GroupLink, Router } from "../calls/router.js";
 import { commitWriteFailed, transactionLost, Unavailable } from "../errors.js";
@@ -174,14 +174,9 @@ export class Group implements GroupService, Router {
     return readAndLockRow(this, this.#enlist(request.view.transaction), request);
   }
 
-  *writeLocked({ transaction, command, index, operation, key, row }: protocol.LockedWriteRequest): Task {
-    (this.#enlist(transaction).writes ??= this.store.beginWrites()).write(
-      index,
-      operation,
-      key,
-      row,
-      command,
-    );
+  writeUnanswered(request: protocol.UnansweredWriteRequest): Task {
+    this.#writer.writeAtOnce(this.#enlist(request.transaction), request);
+    return FINISHED;
   }
 
   *confirm(): Task {}
@@ -201,8 +196,9 @@ export class Group implements GroupService, Router {
   *undo({ transaction, command, rerunThrough }: Request<"undo">): Task {
     const participant = this.#participants.get(transaction);
     participant?.writes?.rollbackTo(command);
-    if (rerunThrough === undefined) participant?.release(command);
-    else participant?.reads.forget(command, rerunThrough);
+    if (rerunThrough !== undefined) return participant?.reads.forget(command, rerunThrough);
+    participant?.release(command);
+    participant?.reads.noteLocksReleased();
   }
 
   validate(request: protocol.ValidateRequest): Task<boolean> {

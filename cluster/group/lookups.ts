@@ -43,6 +43,7 @@ export function* readAndLockRow(
   const lock = new Lock(space, participant, ROW_MODES[mode], command, key);
   const waits = !space.tryLock(lock);
   if (waits) yield* locks.waitFor(lock, participant, view);
+  if (read) read.isLocked = true;
   if (store.lastChange(fragment.index.id, key, view.timestamp) === 0)
     return { row, lock: waits ? "waited" : "none" };
 

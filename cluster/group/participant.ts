@@ -25,6 +25,8 @@ export class Participant extends LockOwner {
   lostShards: Shard[] | undefined = undefined;
   /** The ranges that it has read under shared locks. */
   lockedReads: Pick<ScanRequest, "index" | "ranges">[] | undefined = undefined;
+  /** It has written a row whose lock it could not wait for, and must not commit. */
+  lacksLock = false;
   hasEnded = false;
 
   mayHaveWritten(indexId: number, ranges: readonly KeyRange[]): boolean {

@@ -75,8 +75,8 @@ export interface LockingLookupReply {
   readonly lock: "notTaken" | Contention | "newerAndFailed";
 }
 
-/** For a row that the transaction has locked, and has seen as it is now. */
-export interface LockedWriteRequest {
+/** An update or a delete of a row that the transaction has locked and seen as it is now, or an insert with a new hidden key. */
+export interface UnansweredWriteRequest {
   readonly transaction: number;
   readonly command: number;
   readonly index: IndexLayout;
@@ -192,7 +192,7 @@ export interface GroupService extends WaitSite {
 
   write(request: WriteRequest): Task<WriteReply>;
   /** Returns at once, and takes effect before the caller's next request does. If it cannot, the leader ends. */
-  writeLocked(request: LockedWriteRequest): Task;
+  writeUnanswered(request: UnansweredWriteRequest): Task;
   /** Returns once the transaction's earlier requests have taken effect. */
   confirm(request: { readonly transaction: number }): Task;
   flush(request: { readonly transaction: number }): Task<Duplicate | undefined>;

@@ -15,6 +15,8 @@ export interface Read extends Pick<ScanRequest, "index" | "positions" | "mayPass
   ranges: readonly KeyRange[];
   /** It is known to hold up to here. */
   timestamp: number;
+  /** It is of one row, which the transaction has kept locked since. */
+  isLocked: boolean;
   /** They differ in a read that was merged from many. */
   readonly command: number;
   readonly lastCommand: number;
@@ -41,6 +43,7 @@ function merge(reads: readonly Read[]): Read {
     index: reads[0].index,
     positions: [...new Set(reads.flatMap((read) => read.positions))],
     mayPass: undefined,
+    isLocked: false,
     ranges: coarsen(unionRanges(reads.flatMap((read) => read.ranges))),
     timestamp: reads.reduce((least, read) => Math.min(least, read.timestamp), Infinity),
     command: reads.reduce((least, read) => Math.min(least, read.command), Infinity),
@@ -75,13 +78,26 @@ export class ReadSet {
 
   add({ index, positions, ranges, mayPass }: ScanRequest, timestamp: number, command: number): Read {
     if (this.#reads.length >= MAX_READS) this.#mergeByIndex();
-    const read = { index, positions, mayPass, ranges, timestamp, command, lastCommand: command };
+    const read = {
+      index,
+      positions,
+      mayPass,
+      ranges,
+      timestamp,
+      isLocked: false,
+      command,
+      lastCommand: command,
+    };
     this.#reads.push(read);
     return read;
   }
 
   lastFrom(index: Read["index"], start: Key): Read | undefined {
     return this.#reads.findLast((read) => read.index.id === index.id && read.ranges[0]?.start === start);
+  }
+
+  noteLocksReleased(): void {
+    for (const read of this.#reads) read.isLocked = false;
   }
 
   forget(fromCommand: number, throughCommand: number): void {

@@ -12,7 +12,14 @@ import { Lock } from "../locks/lock-space.js";
 import { ROW_MODES, type LockMode } from "../locks/modes.js";
 import { exactSpanOfRows, spanOfKeys, spanOfRows } from "./batch-keys.js";
 import type { Participant } from "./participant.js";
-import type { LockReply, LockRequest, View, WriteReply, WriteRequest } from "./protocol.js";
+import type {
+  LockReply,
+  LockRequest,
+  UnansweredWriteRequest,
+  View,
+  WriteReply,
+  WriteRequest,
+} from "./protocol.js";
 import type { RowLocks } from "./row-locks.js";
 
 const WRITTEN: WriteReply = { contention: "none", duplicate: undefined };
@@ -38,6 +45,20 @@ export class RowWriter {
     if (rows.count < MIN_RANGE_ROWS && !isAppending && !this.locks.hasManyLocks(participant))
       return this.#writeRows(participant, request);
     return this.#writeMany(participant, request, isAppending);
+  }
+
+  writeAtOnce(
+    participant: Participant,
+    { command, index, operation, key, row }: UnansweredWriteRequest,
+  ): void {
+    if (operation === "insert") {
+      participant.hasLocked = true;
+      const space = this.locks.spaceOf(index);
+      // The gateway knew of no pessimistic reader, but one may have come here first by way of another group.
+      if (!space.tryLock(new Lock(space, participant, ROW_MODES.update, command, key)))
+        participant.lacksLock = true;
+    }
+    (participant.writes ??= this.store.beginWrites()).write(index, operation, key, row, command);
   }
 
   *flush(participant: Participant): Task<Duplicate | undefined> {

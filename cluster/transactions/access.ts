@@ -9,30 +9,21 @@ import {
 import type { LockWaitPolicy, RowLockMode } from "../../planner/plan/plan.js";
 import type { IndexLayout } from "../../sql/catalog/layout.js";
 import type { Row } from "../../sql/core/value.js";
-import { batchFromRows, pickRows, rowAt, type Batch, type Stream } from "../../sql/data/batch.js";
-import { encodeKey, type Key, type KeyRange } from "../../sql/data/key.js";
+import { pickRows, type Batch, type Stream } from "../../sql/data/batch.js";
+import type { Key, KeyRange } from "../../sql/data/key.js";
 import { FINISHED, type Task } from "../../sql/tasks/task.js";
 import type { WriteOperation } from "../../storage/store.js";
 import { DistributedCall, type CallOrigin } from "../calls/distributed-call.js";
 import { callsOtherShards } from "../calls/fragment-shape.js";
 import type { GroupLink, Leader } from "../calls/router.js";
 import { inParallel } from "../concurrency.js";
-import { Unavailable } from "../errors.js";
-import type {
-  Contention,
-  LockingLookupReply,
-  LockReply,
-  LookupRequest,
-  ReadMode,
-  View,
-  WriteReply,
-} from "../group/protocol.js";
-import { shardHolding } from "../shards/shard-map.js";
+import type { Contention, LockReply, ReadMode, View, WriteReply } from "../group/protocol.js";
 import { changedRanges } from "../shards/surveys.js";
 import { WriteTally } from "../statistics.js";
-import { LockedRows } from "./locked-rows.js";
+import type { LockedRow } from "./locked-rows.js";
 import { ask, type Member } from "./members.js";
 import { routeKeys, routeRows, type Destination } from "./row-routing.js";
+import { lookUp, lookUpAndLock, lookUpWritten, writeUnanswered } from "./single-rows.js";
 import { exemptFromValidation } from "./skip-locked.js";
 import type { GatewayTransaction } from "./transaction.js";
 import { WritePipeline } from "./write-pipeline.js";
@@ -59,8 +50,8 @@ function worstOf(replies: readonly { readonly contention: Contention }[]): Conte
 }
 
 export class Access implements DataAccess, CallOrigin {
-  readonly #transaction: GatewayTransaction;
-  readonly #statement: Statement;
+  readonly transaction: GatewayTransaction;
+  readonly statement: Statement;
   readonly #command: number;
   /** Set in a view of all that has been committed. What it reads is kept from changing by locks, and is not recorded. */
   readonly #latest: number | undefined;
@@ -76,8 +67,8 @@ export class Access implements DataAccess, CallOrigin {
     latest: number | undefined,
     advancedTo = 0,
   ) {
-    this.#transaction = transaction;
-    this.#statement = statement;
+    this.transaction = transaction;
+    this.statement = statement;
     this.#command = command;
     this.#latest = latest;
     this.#advancedTo = advancedTo;
@@ -86,11 +77,11 @@ export class Access implements DataAccess, CallOrigin {
   }
 
   get timestamp(): number {
-    return Math.max(this.#statement.timestamp, this.#latest ?? 0, this.#advancedTo);
+    return Math.max(this.statement.timestamp, this.#latest ?? 0, this.#advancedTo);
   }
 
   get view(): View {
-    const transaction = this.#transaction;
+    const transaction = this.transaction;
     return {
       transaction: transaction.id,
       timestamp: this.timestamp,
@@ -101,57 +92,78 @@ export class Access implements DataAccess, CallOrigin {
   }
 
   get mapVersion(): number {
-    return this.#transaction.gateway.shardMap.version;
+    return this.transaction.gateway.shardMap.version;
   }
 
   get #readMode(): ReadMode {
-    return this.#latest === undefined ? this.#transaction.readMode : "snapshot";
+    return this.#latest === undefined ? this.transaction.readMode : "snapshot";
   }
 
   enlist(link: GroupLink, leader: Leader): void {
     const readMode = this.#readMode;
-    if (readMode === "snapshot") this.#transaction.members.checkIntact();
-    else this.#transaction.members.enlist(link, leader, readMode === "locked");
+    if (readMode === "snapshot") this.transaction.members.checkIntact();
+    else this.transaction.members.enlist(link, leader, readMode === "locked");
   }
 
   accept(link: GroupLink, leader: Leader): void {
-    this.#transaction.members.checkIntact();
-    if (this.#readMode === "recorded") this.#transaction.members.noteRead(link, leader);
+    this.transaction.members.checkIntact();
+    if (this.#readMode === "recorded") this.transaction.members.noteRead(link, leader);
+  }
+
+  noteRead(isLocked: boolean): void {
+    this.statement.hasRead = true;
+    if (this.#latest === undefined) this.transaction.noteRead(this.#readMode, isLocked);
   }
 
   call(call: FragmentCall): Stream {
-    const transaction = this.#transaction;
     const { lookup, fragment, ranges } = call;
-    if (lookup?.lock && this.#mayLockWhileReading) return this.#lookUpAndLock(call, lookup.lock);
-    this.#noteRead(
-      lookup !== undefined && this.#holderOf(fragment.index, ranges[0].start, "share") !== undefined,
-    );
-    const link = transaction.gateway.soleGroup;
+    if (lookup?.lock && this.#mayLockWhileReading) return lookUpAndLock(this, call, lookup.lock);
+    const locked = lookup && this.#lockedRow(fragment.index, ranges[0].start, "share");
+    this.noteRead(locked !== undefined);
+    const link = this.transaction.gateway.soleGroup;
     const leader = link?.leader;
-    if (!leader?.local || call.profile || call.feed || call.hashPartitions || ranges.length === 0)
-      return lookup ? this.#lookUp(call) : this.#distribute(call);
-    this.#enlistReader(link!, leader);
-    return leader.local.run(this.view, this, call, ranges, undefined, undefined);
+    if (leader?.local && !call.profile && !call.feed && !call.hashPartitions && ranges.length > 0) {
+      this.#enlistReader(link!, leader);
+      return leader.local.run(this.view, this, call, ranges, undefined, undefined);
+    }
+    const update = locked?.update;
+    if (update?.index === fragment.index && update.command < this.#command)
+      return lookUpWritten(this, call, update.row);
+    return lookup ? lookUp(this, call) : this.distribute(call);
+  }
+
+  *distribute(call: FragmentCall): Stream {
+    const { id, gateway, members } = this.transaction;
+    if (callsOtherShards(call.fragment)) yield* members.confirmWrites(id);
+    if (!gateway.soleGroup && this.#readMode !== "snapshot") {
+      yield* gateway.fence.enterRanges(this.transaction, call.fragment.index.keyspace, call.ranges);
+      if (callsOtherShards(call.fragment)) {
+        gateway.fence.enterAnywhere(this.transaction);
+        for (const link of gateway.groups) this.#enlistReader(link, link.leader ?? (yield* link.reach()));
+      }
+    }
+    yield* new DistributedCall(gateway, this, call).run();
   }
 
   soleReader(): ShardReader | undefined {
-    const link = this.#transaction.gateway.soleGroup;
+    const link = this.transaction.gateway.soleGroup;
     const leader = link?.leader;
     if (!leader?.local) return undefined;
-    this.#noteRead(false);
+    this.noteRead(false);
     this.#enlistReader(link!, leader);
     return leader.local.readerFor(this.view);
   }
 
   write(index: IndexLayout, operation: WriteOperation, rows: Batch): Task {
     if (rows.count === 0) return FINISHED;
-    const transaction = this.#transaction;
+    const transaction = this.transaction;
     transaction.noteWrite();
     transaction.stamps?.noteWrite(index, operation, rows);
     (transaction.tally ??= new WriteTally()).add(index, operation, rows.count);
-    const locked =
-      operation !== "insert" && rows.count === 1 && this.#writeLocked(index, operation, rowAt(rows, 0));
-    if (locked) return locked;
+    const sent =
+      rows.count === 1 && !this.#hasWritesUnderWay && writeUnanswered(this, index, operation, rows);
+    if (sent) return sent;
+    transaction.lockedRows?.forgetUpdates(index.id);
     const sole = this.#soleMember();
     return sole ? this.#writeInProcess(sole, index, operation, rows) : this.#send(index, operation, rows);
   }
@@ -161,10 +173,10 @@ export class Access implements DataAccess, CallOrigin {
   }
 
   *#flush(): Task {
-    if (this.#transaction.pipeline) yield* this.#drain();
-    if (!this.#statement.unflushed) return;
-    this.#statement.unflushed = undefined;
-    const { id, members } = this.#transaction;
+    if (this.transaction.pipeline) yield* this.#drain();
+    if (!this.statement.unflushed) return;
+    this.statement.unflushed = undefined;
+    const { id, members } = this.transaction;
     const unflushed = members.all.filter((member) => member.needsFlush);
     for (const member of unflushed) member.needsFlush = false;
     const duplicates = yield* members.askEach((service) => service.flush({ transaction: id }), unflushed);
@@ -178,9 +190,9 @@ export class Access implements DataAccess, CallOrigin {
     mode: RowLockMode,
     waitPolicy: LockWaitPolicy,
   ): Task<readonly boolean[]> {
-    if (keys.length === 1 && waitPolicy === "wait" && this.#holderOf(index, keys[0], mode)) return [true];
+    if (keys.length === 1 && waitPolicy === "wait" && this.#lockedRow(index, keys[0], mode)) return [true];
     if (waitPolicy === "skipLocked")
-      exemptFromValidation(this.#transaction, this.#statement.firstCommand, index);
+      exemptFromValidation(this.transaction, this.statement.firstCommand, index);
     const { contention, locked } = yield* this.#lock(index, keys, mode, waitPolicy, false);
     if (contention === "newer") throw RERUN;
     return locked;
@@ -191,30 +203,30 @@ export class Access implements DataAccess, CallOrigin {
     keys: readonly Key[],
     mode: RowLockMode,
   ): Task<readonly (Row | undefined)[]> {
-    if (this.#transaction.pipeline) yield* this.#drain();
-    if (this.#statement.unflushed?.has(index.id)) yield* this.flushWrites();
+    if (this.transaction.pipeline) yield* this.#drain();
+    if (this.statement.unflushed?.has(index.id)) yield* this.flushWrites();
     return (yield* this.#lock(index, keys, mode, "wait", true)).rows;
   }
 
   *nextCommand(latest: boolean): Task<DataAccess> {
-    const transaction = this.#transaction;
+    const transaction = this.transaction;
     if (this.#hasWritesUnderWay) yield* this.#flush();
     const timestamp = latest ? transaction.gateway.clock.next() : this.#latest;
     const advancedTo = Math.max(this.#advancedTo, transaction.nestedTimestamp());
-    return new Access(transaction, this.#statement, ++transaction.command, timestamp, advancedTo);
+    return new Access(transaction, this.statement, ++transaction.command, timestamp, advancedTo);
   }
 
   changedSince(earlier: DataAccess, index: IndexLayout): Task<KeyRange[]> {
-    return changedRanges(this.#transaction.gateway, index, earlier.timestamp, this.timestamp);
+    return changedRanges(this.transaction.gateway, index, earlier.timestamp, this.timestamp);
   }
 
   close(): void {
-    if (this.#isOpen) this.#transaction.closeStatement();
+    if (this.#isOpen) this.transaction.closeStatement();
     this.#isOpen = false;
   }
 
   get #hasWritesUnderWay(): boolean {
-    return this.#statement.unflushed !== undefined || this.#transaction.pipeline?.isEmpty === false;
+    return this.statement.unflushed !== undefined || this.transaction.pipeline?.isEmpty === false;
   }
 
   /** Only the running statement's view can move forward, and a pessimistic read takes a lock of its own. */
@@ -222,109 +234,13 @@ export class Access implements DataAccess, CallOrigin {
     return (
       this.#latest === undefined &&
       this.#readMode !== "locked" &&
-      this.#transaction.isRunning(this.#statement) &&
+      this.transaction.isRunning(this.statement) &&
       !this.#hasWritesUnderWay
     );
   }
 
-  #holderOf(index: IndexLayout, key: Key, mode: RowLockMode): Member | undefined {
-    return this.#transaction.lockedRows?.holderOf(index, key, mode, this.timestamp);
-  }
-
-  #noteRead(isLocked: boolean): void {
-    this.#statement.hasRead = true;
-    if (this.#latest === undefined) this.#transaction.noteRead(this.#readMode, isLocked);
-  }
-
-  #lookupRequest({ fragment, arguments: given, ranges }: FragmentCall): LookupRequest {
-    return { view: this.view, mapVersion: this.mapVersion, fragment, arguments: given, key: ranges[0].start };
-  }
-
-  /** One request, with the whole machinery of a call to fall back on. */
-  *#lookUp(call: FragmentCall): Stream {
-    const { gateway } = this.#transaction;
-    const shard = shardHolding(gateway.shardMap.shardsOf(call.fragment.index.keyspace), call.ranges[0].start);
-    const link = gateway.linkTo(shard.group);
-    const { leader } = link;
-    const isFenced =
-      !gateway.soleGroup &&
-      this.#readMode !== "snapshot" &&
-      gateway.fence.tryEnter(this.#transaction, [shard], false);
-    if (!leader || isFenced) return yield* this.#distribute(call);
-    this.enlist(link, leader);
-    let row: Row | undefined;
-    try {
-      row = yield* leader.service.lookUp(this.#lookupRequest(call));
-    } catch (error) {
-      if (error instanceof Unavailable) return yield* this.#distribute(call);
-      throw error;
-    }
-    this.accept(link, leader);
-    if (row) yield batchFromRows([row], row.length);
-  }
-
-  *#lookUpAndLock(call: FragmentCall, mode: RowLockMode): Stream {
-    const transaction = this.#transaction;
-    const { index } = call.fragment;
-    const key = call.ranges[0].start;
-    const member = this.#soleMember() ?? (yield* this.#memberFor(index, key));
-    let reply: LockingLookupReply;
-    let isLocked = false;
-    try {
-      const { view, mapVersion } = this;
-      const { fragment, arguments: given } = call;
-      const request = {
-        view,
-        mapVersion,
-        fragment,
-        arguments: given,
-        key,
-        command: transaction.command,
-        mode,
-      };
-      reply = yield* ask(member, member.leader.service.lookUpAndLock(request));
-      this.accept(member.link, member.leader);
-      if (reply.lock !== "notTaken") {
-        if (reply.lock !== "none") yield* this.#catchUp(reply.lock);
-        (transaction.lockedRows ??= new LockedRows()).add({
-          indexId: index.id,
-          key,
-          mode,
-          since: this.timestamp,
-          member,
-        });
-        isLocked = true;
-      }
-    } finally {
-      this.#noteRead(isLocked);
-    }
-    if (reply.row) yield batchFromRows([reply.row], reply.row.length);
-  }
-
-  /** The statement goes on from the later timestamp only if nothing that it has done so far would differ there. */
-  *#catchUp(lock: "waited" | "newer" | "newerAndFailed"): Task {
-    const transaction = this.#transaction;
-    const { catalog } = transaction;
-    yield* transaction.resolveContention(lock === "waited" ? lock : "newer");
-    if (lock === "newerAndFailed" || transaction.catalog !== catalog) throw RERUN;
-  }
-
-  *#memberFor(index: IndexLayout, key: Key): Task<Member> {
-    const [{ link }] = yield* routeKeys(this.#transaction, index, [key]);
-    return this.#transaction.members.enlist(link, link.leader ?? (yield* link.reach()), true);
-  }
-
-  /** Undefined unless the write needs no answer. */
-  #writeLocked(index: IndexLayout, operation: "update" | "delete", row: Row): Task | undefined {
-    const { id, command, lockedRows, members } = this.#transaction;
-    if (!lockedRows || this.#hasWritesUnderWay) return undefined;
-    const key = encodeKey(index, (position) => row[position]);
-    const member = this.#holderOf(index, key, operation === "update" ? "noKeyUpdate" : "update");
-    if (!member) return undefined;
-    members.checkIntact();
-    member.hasUnconfirmedWrites = true;
-    this.#statement.writesSent++;
-    return member.leader.service.writeLocked({ transaction: id, command, index, operation, key, row });
+  #lockedRow(index: IndexLayout, key: Key, mode: RowLockMode): LockedRow | undefined {
+    return this.transaction.lockedRows?.find(index, key, mode, this.timestamp);
   }
 
   *#writeInProcess(member: Member, index: IndexLayout, operation: WriteOperation, rows: Batch): Task {
@@ -338,30 +254,17 @@ export class Access implements DataAccess, CallOrigin {
     this.accept(link, leader);
   }
 
-  *#distribute(call: FragmentCall): Stream {
-    const { id, gateway, members } = this.#transaction;
-    if (callsOtherShards(call.fragment)) yield* members.confirmWrites(id);
-    if (!gateway.soleGroup && this.#readMode !== "snapshot") {
-      yield* gateway.fence.enterRanges(this.#transaction, call.fragment.index.keyspace, call.ranges);
-      if (callsOtherShards(call.fragment)) {
-        gateway.fence.enterAnywhere(this.#transaction);
-        for (const link of gateway.groups) this.#enlistReader(link, link.leader ?? (yield* link.reach()));
-      }
-    }
-    yield* new DistributedCall(gateway, this, call).run();
-  }
-
   /** With one group in this process there is nothing to route, to wait for, or to lose on the way. */
   #soleMember(): Member | undefined {
-    const link = this.#transaction.gateway.soleGroup;
-    return link?.leader?.local && this.#transaction.members.enlist(link, link.leader, true);
+    const link = this.transaction.gateway.soleGroup;
+    return link?.leader?.local && this.transaction.members.enlist(link, link.leader, true);
   }
 
   *#requestsTo<T>(
     destinations: readonly Destination[],
     request: (member: Member, at: Destination) => Task<T>,
   ): Task<Task<T>[]> {
-    const { members } = this.#transaction;
+    const { members } = this.transaction;
     const requests: Task<T>[] = [];
     for (const destination of destinations) {
       members.checkIntact();
@@ -373,18 +276,18 @@ export class Access implements DataAccess, CallOrigin {
   }
 
   *#writeAt(member: Member, index: IndexLayout, operation: WriteOperation, rows: Batch): Task<WriteReply> {
-    const { command } = this.#transaction;
+    const { command } = this.transaction;
     const reply = yield* member.leader.service.write({ view: this.view, command, index, operation, rows });
-    if (reply.contention === "newer" && operation !== "insert") this.#statement.writesRefused++;
+    if (reply.contention === "newer" && operation !== "insert") this.statement.writesRefused++;
     if (reply.needsFlush) {
       member.needsFlush = true;
-      (this.#statement.unflushed ??= new Set()).add(index.id);
+      (this.statement.unflushed ??= new Set()).add(index.id);
     }
     return reply;
   }
 
   *#send(index: IndexLayout, operation: WriteOperation, rows: Batch): Task {
-    const transaction = this.#transaction;
+    const transaction = this.transaction;
     const pipeline = (transaction.pipeline ??= new WritePipeline());
     const destinations = yield* routeRows(transaction, index, rows);
     const link = destinations.length === 1 ? destinations[0].link : undefined;
@@ -393,12 +296,12 @@ export class Access implements DataAccess, CallOrigin {
     const requests = yield* this.#requestsTo(destinations, (member, { positions }) =>
       this.#writeAt(member, index, operation, positions ? pickRows(rows, positions) : rows),
     );
-    this.#statement.writesSent += requests.length;
+    this.statement.writesSent += requests.length;
     pipeline.send(shape, inParallel(requests));
   }
 
   *#drain(): Task {
-    const pipeline = this.#transaction.pipeline!;
+    const pipeline = this.transaction.pipeline!;
     while (!pipeline.isEmpty) yield* pipeline.settleOldest((replies) => this.#settle(replies));
   }
 
@@ -407,7 +310,7 @@ export class Access implements DataAccess, CallOrigin {
     const duplicate = replies.find((reply) => reply.duplicate)?.duplicate;
     // A duplicate is one at every level, but SERIALIZABLE may not report it to a transaction that read its absence.
     if (contention !== "none" && (!duplicate || this.#readMode === "recorded"))
-      yield* this.#transaction.resolveContention(contention);
+      yield* this.transaction.resolveContention(contention);
     if (duplicate) throw new DuplicateKey(duplicate.index, duplicate.row);
     if (contention === "newer") throw RERUN;
   }
@@ -419,12 +322,12 @@ export class Access implements DataAccess, CallOrigin {
     waitPolicy: LockWaitPolicy,
     wantsRows: boolean,
   ): Task<LockReply> {
-    const { command } = this.#transaction;
+    const { command } = this.transaction;
     const lockAt = ({ leader }: Member, some: readonly Key[]): Task<LockReply> =>
       leader.service.lock({ view: this.view, command, index, keys: some, mode, waitPolicy, wantsRows });
     const sole = this.#soleMember();
     const reply = yield* sole ? lockAt(sole, keys) : this.#lockAcrossGroups(index, keys, lockAt);
-    if (reply.contention !== "none") yield* this.#transaction.resolveContention(reply.contention);
+    if (reply.contention !== "none") yield* this.transaction.resolveContention(reply.contention);
     return reply;
   }
 
@@ -433,8 +336,8 @@ export class Access implements DataAccess, CallOrigin {
     keys: readonly Key[],
     lockAt: (member: Member, keys: readonly Key[]) => Task<LockReply>,
   ): Task<LockReply> {
-    if (this.#transaction.pipeline) yield* this.#drain();
-    const destinations = yield* routeKeys(this.#transaction, index, keys);
+    if (this.transaction.pipeline) yield* this.#drain();
+    const destinations = yield* routeKeys(this.transaction, index, keys);
     const requests = yield* this.#requestsTo(destinations, (member, { positions }) =>
       lockAt(member, positions?.map((position) => keys[position]) ?? keys),
     );

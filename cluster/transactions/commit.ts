@@ -85,13 +85,12 @@ export class Coordinator {
     const slot = decisions.takeSlot();
     decisions.open(id);
     try {
-      const request = yield* this.#prepare(transaction, undefined, decider, slot);
-      if (decider.link.leader !== decider.leader) throw groupRestarted(decider.link.id);
-      decisions.delegate(id, decider.link.id);
-      yield* uninterruptibly(this.#commitAt(decider, request));
-      decisions.settle(id, request.timestamp);
+      const timestamp = yield* transaction.isSecuredByLocks && !transaction.stamps
+        ? this.#prepareOthersAndDecide(transaction, decider, slot)
+        : this.#prepareAllAndDecide(transaction, decider, slot);
+      decisions.settle(id, timestamp);
       background.start(this.#announce(id, members.takeAllBut(decider), slot));
-      return request.timestamp;
+      return timestamp;
     } catch (error) {
       if (isOutcomeUnknown(error)) background.start(this.#announce(id, members.takeAllBut(decider), slot));
       else {
@@ -102,12 +101,41 @@ export class Coordinator {
     }
   }
 
+  /** The decider is prepared too, or it would by then have served later reads than the timestamp that all have validated. */
+  *#prepareAllAndDecide(transaction: GatewayTransaction, decider: Member, slot: number): Task<number> {
+    const request = yield* this.#prepare(transaction, transaction.members.all, undefined, decider, slot);
+    this.#delegate(transaction, decider);
+    yield* uninterruptibly(this.#commitAt(decider, request));
+    return request.timestamp;
+  }
+
+  /** The others accept any timestamp above the one that they prepared at, for as long as they have its locks. */
+  *#prepareOthersAndDecide(transaction: GatewayTransaction, decider: Member, slot: number): Task<number> {
+    const { members } = transaction;
+    yield* this.#prepare(
+      transaction,
+      members.all.filter((member) => member !== decider),
+      undefined,
+    );
+    for (;;) {
+      for (const { link, leader } of members.all) if (link.leader !== leader) throw groupRestarted(link.id);
+      this.#delegate(transaction, decider);
+      const request = transaction.validationAt(this.gateway.clock.next(), Infinity, undefined, slot);
+      if (yield* uninterruptibly(this.#commitAt(decider, request))) return request.timestamp;
+    }
+  }
+
+  #delegate(transaction: GatewayTransaction, { link, leader }: Member): void {
+    if (link.leader !== leader) throw groupRestarted(link.id);
+    this.gateway.decisions.delegate(transaction.id, link.id);
+  }
+
   *#commitSchemaChange(transaction: GatewayTransaction, delta: CatalogDelta): Task<number> {
     const { decisions, background } = this.gateway;
     const { id, members } = transaction;
     decisions.open(id);
     try {
-      const { timestamp } = yield* this.#prepare(transaction, delta);
+      const { timestamp } = yield* this.#prepare(transaction, members.all, delta);
       yield* decisions.commitInSystemLog(id, timestamp, [["version", timestamp, delta]]);
       background.start(this.#announce(id, members.all.splice(0)));
       return timestamp;
@@ -121,6 +149,7 @@ export class Coordinator {
   /** Gives the request that they have all accepted, as the decider got it. */
   *#prepare(
     transaction: GatewayTransaction,
+    members: readonly Member[],
     delta: CatalogDelta | undefined,
     decider?: Member,
     outcomeSlot?: number,
@@ -130,7 +159,7 @@ export class Coordinator {
       const request = transaction.validationAt(timestamp, Infinity, delta, undefined);
       const decisive = { ...request, outcomeSlot };
       const votes = yield* inParallel(
-        transaction.members.all.map((member) =>
+        members.map((member) =>
           ask(member, member.leader.service.prepare(member === decider ? decisive : request)),
         ),
       );

@@ -58,6 +58,7 @@ export class GatewayTransaction implements Transaction {
   pipeline: WritePipeline | undefined = undefined;
   stamps: CommitStamps | undefined = undefined;
   lockedRows: LockedRows | undefined = undefined;
+  unansweredInserts = 0;
 
   #base: Catalog | undefined;
   #edits: CatalogEdits | undefined;
@@ -71,6 +72,7 @@ export class GatewayTransaction implements Transaction {
   /** Of something that others are free to change. */
   #firstUnlockedRead = Infinity;
   #firstWrite = Infinity;
+  #hasReadPessimistically = false;
   #isCatchUpDue = false;
   #hasRefreshed = false;
 
@@ -96,6 +98,11 @@ export class GatewayTransaction implements Transaction {
 
   get hasWritten(): boolean {
     return this.#firstWrite !== Infinity || this.hasChangedCatalog;
+  }
+
+  /** Whether it may commit at any timestamp while it holds its locks, with no read left to validate up to that one. */
+  get isSecuredByLocks(): boolean {
+    return this.options.isolation !== "serializable" || this.#firstUnlockedRead === Infinity;
   }
 
   get readMode(): ReadMode {
@@ -221,6 +228,10 @@ export class GatewayTransaction implements Transaction {
   }
 
   noteRead(readMode: ReadMode, isLocked: boolean): void {
+    if (readMode === "locked" && !this.#hasReadPessimistically) {
+      this.#hasReadPessimistically = true;
+      this.gateway.pessimisticReaders++;
+    }
     if (!isLocked) this.#firstUnlockedRead = Math.min(this.#firstUnlockedRead, this.command);
     this.#firstRead = Math.min(this.#firstRead, this.command);
     if (readMode === "snapshot")
@@ -398,6 +409,7 @@ export class GatewayTransaction implements Transaction {
 
   #undo(command: number, rerunThrough: number | undefined): Task {
     this.pipeline?.abandon(command);
+    this.lockedRows?.forgetUpdates();
     this.#edits?.undo(command, this.#base!);
     if (this.stamps && this.stamps.firstCommand >= command) this.stamps = undefined;
     this.stamps?.undo(command);
@@ -425,6 +437,7 @@ export class GatewayTransaction implements Transaction {
   #end(): void {
     if (this.state === "ended") return;
     this.state = "ended";
+    if (this.#hasReadPessimistically) this.gateway.pessimisticReaders--;
     this.pipeline?.abandon(0);
     for (const { link, leader } of this.members.all) {
       if (link.leader !== leader || leader.local?.dropUnprepared(this.id)) continue;

@@ -33,7 +33,7 @@ const METHODS: Record<Method, true> = {
   runChunk: true,
   lookUp: true,
   lookUpAndLock: true,
-  writeLocked: true,
+  writeUnanswered: true,
   confirm: true,
   write: true,
   flush: true,
@@ -90,7 +90,7 @@ export class RemoteGroup implements Leader {
   ) {
     const methods = (Object.keys(METHODS) as Method[]).map((method) => [
       method,
-      method === "writeLocked"
+      method === "writeUnanswered"
         ? (fields: Fields) => this.#tell(method, fields)
         : (fields?: Fields) => this.#request(method, fields),
     ]);

@@ -37,6 +37,12 @@ export function batchFromRows(rows: readonly Row[], width: number): Batch {
   return batchOf(columns, rows.length);
 }
 
+export const batchOfRow = (row: Row): Batch =>
+  batchOf(
+    row.map((value) => valueVector([value])),
+    1,
+  );
+
 export function vectorIndex(batch: Batch, row: number): number {
   return batch.selection ? batch.selection[batch.offset + row] : batch.offset + row;
 }

@@ -30,8 +30,8 @@ const DELETIONS_PER_BATCH = 128;
 /** A column that takes more of a full block is stored apart. */
 const MAX_HEAD_COLUMN_SHARE = 1 / 256;
 
-/** Current blocks are cached as they are written, since they replace blocks in use. */
-export type BlockPurpose = "current" | "inactive" | "run";
+/** Blocks that replace some in use are cached as they are written. */
+export type BlockPurpose = "inUse" | "unread" | "inactive" | "run";
 
 /** A block's handle, or another blob's size. */
 type Blob = BlockHandle | number;
@@ -50,6 +50,7 @@ export class BlobStore {
   readonly cache: BlockCache;
   readonly #blobs = new Map<number, Blob>();
   readonly #scratch = new ByteWriter();
+  readonly #loadedInactive: BlockHandle[] = [];
   #unreclaimedBytes = 0;
 
   constructor(
@@ -88,8 +89,14 @@ export class BlobStore {
       return handle.block;
     }
     this.counters.blocksLoaded++;
+    if (handle.descriptor.columns.length === 0) this.#loadedInactive.push(handle);
     const description = `block ${handle.id} of ${typeof owner === "string" ? `"${owner}"` : `index ${owner}`}`;
     return this.#cacheBlock(handle, this.read(handle.id, description), description);
+  }
+
+  /** Most are read only by the transactions that were running during their fold, and would slowly fill the cache. */
+  evictInactive(): void {
+    for (const handle of this.#loadedInactive.splice(0)) this.cache.evict(handle);
   }
 
   read(id: number, description: string): Buffer {
@@ -124,7 +131,7 @@ export class BlobStore {
     const handle = new BlockHandle(id, descriptor);
     const head = this.#add(id, handle, this.#scratch.written);
     parts.forEach((part, number) => this.disk.put(partKey(id, number), part));
-    if (purpose === "current") this.#cacheWritten(handle, head.subarray(0, this.#scratch.length), parts);
+    if (purpose === "inUse") this.#cacheWritten(handle, head.subarray(0, this.#scratch.length), parts);
     return handle;
   }
 

@@ -99,6 +99,8 @@ export function* fold(blobs: BlobStore, index: StoredIndex, segment: Segment): T
   const end = segments[segments.length - 1].end;
   const before = segments.map(({ layers, unsaved }) => ({ layers, versions: unsaved.length }));
   const foldedThrough = Math.max(...segments.map(({ lastStamp }) => lastStamp));
+  // Rows that are only ever added, as to a journal, must not fill the cache.
+  const isInUse = segment.layers.some(({ handle }) => handle.block !== undefined);
   const spans = segments.flatMap((each) => mergeParts(partsOf(blobs, index, each), true));
   yield* blobs.pace();
 
@@ -106,7 +108,7 @@ export function* fold(blobs: BlobStore, index: StoredIndex, segment: Segment): T
   const layers = new Map(before.flatMap((each) => each.layers).map((layer) => [layer.handle, layer]));
   const { whole, rest } = sortOutDead([...layers.values()], deadSpans(spans));
   for (const span of live) span.operation = Operation.insert;
-  const current = yield* writeBlocks(blobs, live, "current");
+  const current = yield* writeBlocks(blobs, live, isInUse ? "inUse" : "unread");
   const inactive = yield* writeBlocks(blobs, rest, "inactive");
 
   if (segments.some((each, position) => each.isRetired || each.layers !== before[position].layers)) return;

@@ -15,9 +15,12 @@ import { windowsOf, type View, type Window } from "./window.js";
 
 export function mayHaveChanged(index: StoredIndex, ranges: readonly KeyRange[], after: number): boolean {
   if (index.lastStamp <= after) return false;
-  return ranges.some(({ start, end }) =>
-    index.segmentsIn(start, end).some(({ lastStamp }) => lastStamp > after),
-  );
+  const { segments } = index;
+  for (const { start, end } of ranges) {
+    for (let at = index.positionOf(start); at < segments.length && segments[at].start < end; at++)
+      if (segments[at].lastStamp > after) return true;
+  }
+  return false;
 }
 
 /** The changes are the view's commits above `after`. */
