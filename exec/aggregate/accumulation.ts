@@ -4,6 +4,7 @@ import { isSame } from "../../planner/expressions/match.js";
 import { columnRef, type Expr } from "../../planner/plan/expr.js";
 import type { AggregateCall } from "../../planner/plan/plan.js";
 import { anyValue } from "../../sql/aggregates/general.js";
+import { floatSum } from "../../sql/aggregates/sums.js";
 import type { Environment } from "../../sql/core/environment.js";
 import type { Accumulator } from "../../sql/core/function.js";
 import type { Value } from "../../sql/core/value.js";
@@ -26,6 +27,8 @@ export interface Accumulation {
   readonly inputs: readonly Expr[];
   /** What its cell starts as. Without this it has no cell, and `start` gives its entry in the store. */
   readonly initialCell?: number;
+  /** Whether a cell is the whole state, and an integer, while the store is empty. */
+  readonly isInteger?: boolean;
   /** Whether a cell that has not changed stands for NULL. */
   readonly startsAsNull?: boolean;
   start?(): unknown;
@@ -40,6 +43,7 @@ export function accumulationFor(call: AggregateCall, merges: boolean): Accumulat
   const inputs = merges ? [columnRef(call.column)] : call.args;
   if (call.fn.intrinsic === "count") return counting(accumulator, inputs, merges);
   if (call.fn.intrinsic === "exactSum") return summing(accumulator, inputs);
+  if (call.fn === floatSum && !sortsItsInput(call)) return summingFloats(accumulator, inputs);
   const isExtreme = call.fn.intrinsic === "min" || call.fn.intrinsic === "max" || call.fn === anyValue;
   if (isExtreme && call.args[0].type.representation === "integer" && !sortsItsInput(call))
     return choosing(accumulator, inputs, call.fn.intrinsic);
@@ -72,6 +76,7 @@ function counting(accumulator: Accumulator, inputs: readonly Expr[], merges: boo
     accumulator,
     inputs,
     initialCell: 0,
+    isInteger: true,
     emitStep: (emitter, { cell }, [count]) => emitter.line(js`${cell} += ${merges ? count.code : 1};`),
     stateOf: (cell) => cell,
   };
@@ -90,6 +95,7 @@ function summing(accumulator: Accumulator, inputs: readonly Expr[]): Accumulatio
     accumulator,
     inputs,
     initialCell: -0,
+    isInteger: true,
     startsAsNull: true,
     emitStep(emitter, { cell, store, group }, [addend]) {
       const { code, nullable } = addend;
@@ -145,6 +151,31 @@ function sortingValues(
   };
 }
 
+/** The cell is NaN until it has had a value. Once the sum is not finite, the store has it. */
+function summingFloats(accumulator: Accumulator, inputs: readonly Expr[]): Accumulation {
+  function stateOf(cell: number, stored: unknown, environment: Environment): unknown {
+    return accumulator.merge!.call(environment, stored ?? null, Number.isNaN(cell) ? null : cell);
+  }
+  function carry(cell: number, stored: unknown, environment: Environment, value: Value): unknown {
+    return accumulator.merge!.call(environment, stateOf(cell, stored, environment), value);
+  }
+  return {
+    accumulator,
+    inputs,
+    initialCell: NaN,
+    emitStep(emitter, { cell, store, group }, [{ code, nullable }]) {
+      emitter.block(nullable ? js`if (${code} !== null)` : js``, () => {
+        const sum = emitter.local(js`${cell} === ${cell} ? ${cell} + ${code} : +${code}`);
+        emitter.line(js`if (Math.abs(${sum}) < Infinity) ${cell} = ${sum};`);
+        emitter.line(
+          js`else { ${store}[${group}] = ${emitter.constant(carry)}(${cell}, ${store}[${group}], environment, ${code}); ${cell} = NaN; }`,
+        );
+      });
+    },
+    stateOf,
+  };
+}
+
 /** min, max or any_value of integers. The cell is NaN until it has had a number, and bigints compete in the store. */
 function choosing(
   accumulator: Accumulator,
@@ -158,6 +189,7 @@ function choosing(
     accumulator,
     inputs,
     initialCell: NaN,
+    isInteger: true,
     startsAsNull: true,
     emitStep(emitter, { cell, store, group }, [value]) {
       emitter.block(value.nullable ? js`if (${value.code} !== null)` : js``, () => {

@@ -96,9 +96,17 @@ export class Aggregation {
     const stores = this.#calls.map((_, index) => loop.hoisted(js`${groups}.stores[${index}]`));
     const { group, cells } = this.#emitGroup(loop, groups, stores);
     const firstCell = loop.local(js`${group} * ${this.#width}`);
+    const endings: Code[] = [];
     loop.bindOperand(-1, { code: group, nullable: false, isNumber: true });
     this.#calls.forEach((call, index) => {
-      const places = { cell: js`${cells}[${firstCell} + ${call.cellOffset}]`, store: stores[index], group };
+      let cell = js`${cells}[${firstCell} + ${call.cellOffset}]`;
+      // With one group, a variable spares each row the wait for the last one's write.
+      if (this.plan.groupBy.length === 0 && call.initialCell !== undefined) {
+        const home = js`${cells}[${call.cellOffset}]`;
+        cell = loop.hoistedVariable(home);
+        endings.push(js`${home} = ${cell};`);
+      }
+      const places = { cell, store: stores[index], group };
       const { filter, distinct, fn, args } = call.declared;
       const emitInputs = (): ReturnType<typeof emitValue>[] =>
         call.inputs.map((input) => emitValue(loop, input));
@@ -119,10 +127,11 @@ export class Aggregation {
         call.emitStep(loop, places, inputs);
       });
     });
-    return () =>
-      loop.line(
-        js`if (${groups}.table.count > ${groups}.limit) ${loop.suspends ? js`yield` : js`return`} ${loop.constant(batchOf([], 0))};`,
-      );
+    return () => {
+      const signal = js`${loop.suspends ? js`yield` : js`return`} ${loop.constant(batchOf([], 0))}`;
+      for (const ending of endings) loop.line(ending);
+      loop.line(js`if (${groups}.table.count > ${groups}.limit) ${signal};`);
+    };
   }
 
   #emitGroup(loop: Loop, groups: Code, stores: readonly Code[]): GroupLookup {
@@ -173,8 +182,7 @@ export class Aggregation {
           : valueVector(groups.keys[part].slice(start, end)),
       );
       for (const [index, call] of this.#calls.entries()) {
-        const isInCells =
-          call.initialCell !== undefined && groups.stores[index].length === 0 && end - start > FEW_ROWS;
+        const isInCells = call.isInteger && groups.stores[index].length === 0 && end - start > FEW_ROWS;
         const isResult = asStates || call.declared.column.type.representation === "integer";
         if (isInCells && isResult) columns.push(cellVector(groups.table, call, start, end));
         else

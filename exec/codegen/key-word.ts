@@ -10,6 +10,8 @@ import type { Emitter, Operand } from "./emitter.js";
 import { emitValue } from "./expression.js";
 import { Keeper } from "./keeper.js";
 import { emitMemoized } from "./memoize.js";
+import { withoutRelabels } from "./traits.js";
+import { WordCache } from "./word-cache.js";
 
 const UNKNOWN_WORD = -0.5;
 
@@ -54,7 +56,23 @@ export function emitWord(emitter: Emitter, key: Expr, words: Code, adds: boolean
   });
   const memoized =
     key.type.representation === "integer" ? undefined : emitMemoized(emitter, key, emit, words);
-  return (memoized ?? emit()).code;
+  return memoized?.code ?? emitCachedWord(emitter, key, words, emit) ?? emit().code;
+}
+
+const newWordCache = (): WordCache => new WordCache();
+
+function emitCachedWord(emitter: Emitter, key: Expr, words: Code, emit: () => Operand): Code | undefined {
+  const column = withoutRelabels(key);
+  const reader = column.kind === "Column" ? emitter.bindingOf(column.id)?.reader : undefined;
+  if (!reader?.isBytes) return undefined;
+  const cache = emitter.hoisted(
+    js`frame.derive(${emitter.constant({})}, ${words}, ${emitter.constant(newWordCache)}).use(${reader.vector})`,
+  );
+  const word = emitter.variable(js`${cache}.find(${reader.source.index})`);
+  emitter.block(js`if (${word} !== ${word})`, () =>
+    emitter.line(js`${word} = ${cache}.remember(${emit().code});`),
+  );
+  return word;
 }
 
 function wordCode(emitter: Emitter, key: Expr, lookUp: Code): Code {

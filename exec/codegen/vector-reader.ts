@@ -103,6 +103,18 @@ export class VectorReader implements Binding {
     };
   }
 
+  /** Whether it is numbers without NULLs, of so narrow a range that each is likely to come many times. */
+  get isNarrow(): boolean {
+    const sample = this.#sample();
+    return sample?.kind === "numbers" && !sample.nulls && sample.data.BYTES_PER_ELEMENT <= 2;
+  }
+
+  /** Whether it is text as bytes, without NULLs. */
+  get isBytes(): boolean {
+    const sample = this.#sample();
+    return sample?.kind === "text" && !sample.nulls;
+  }
+
   load(): Operand {
     const { emitter, vector } = this;
     const { index } = this.source;

@@ -14,6 +14,27 @@ const MIN_SELECTED_SHARE = 1 / 4;
 
 let scratch = new Uint8Array(0);
 
+export const isDense = ({ offsets }: TextVector, { count }: Batch): boolean =>
+  count >= offsets.length * MIN_SELECTED_SHARE;
+
+let lowered = Buffer.alloc(0);
+let loweredWords = new Int32Array(0);
+
+/** For an ASCII vector. It holds until the next call. */
+export function inLowerCase(vector: TextVector): TextVector {
+  const wordCount = (vector.bytes.length + 3) >> 2;
+  if (loweredWords.length < wordCount)
+    lowered = Buffer.from((loweredWords = new Int32Array(wordCount)).buffer);
+  lowered.set(vector.bytes);
+  const words = loweredWords;
+  for (let index = 0; index < wordCount; index++) {
+    // The top bit of each byte tells first whether it is at least A, and then whether it is past Z.
+    const isCapital = (words[index] + 0x3f3f3f3f) & ~(words[index] + 0x25252525) & 0x80808080;
+    words[index] |= isCapital >>> 2;
+  }
+  return { ...vector, bytes: lowered };
+}
+
 const slotOf = (sample: number): number => Math.imul(sample, 0x9e3779b1) >>> (32 - TABLE_BITS);
 
 function isAt(bytes: Uint8Array, start: number, piece: Uint8Array): boolean {
@@ -108,8 +129,8 @@ export class BytePattern {
   select(vector: TextVector, rows: Batch, passed: Int32Array, wanted: boolean): number {
     const { bytes, offsets } = vector;
     const { selection, offset, count: total } = rows;
-    const isDense = total >= offsets.length * MIN_SELECTED_SHARE;
-    const matches = this.#sampler && isDense ? this.#matchAll(vector, this.#sampler) : undefined;
+    const matches =
+      this.#sampler && isDense(vector, rows) ? this.#matchAll(vector, this.#sampler) : undefined;
     const unwanted = wanted ? 0 : 1;
     let count = 0;
     for (let position = offset; position < offset + total; position++) {

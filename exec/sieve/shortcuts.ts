@@ -5,13 +5,14 @@ import type { Column, Expr } from "../../planner/plan/expr.js";
 import { idsOf } from "../../planner/properties/columns.js";
 
 import type { SqlArray } from "../../sql/types/array.js";
-import type { Comparison } from "../../sql/core/function.js";
+import type { Comparison, ScalarFunction } from "../../sql/core/function.js";
 import type { Value } from "../../sql/core/value.js";
 import type { Batch } from "../../sql/data/batch.js";
 import type { NullFlags, Vector } from "../../sql/data/vector.js";
+import { lowerCase } from "../../sql/functions/strings/letter-case.js";
 import { literalPieces } from "../../sql/functions/strings/like.js";
 import { withoutRelabels } from "../codegen/traits.js";
-import { BytePattern } from "./byte-pattern.js";
+import { BytePattern, inLowerCase, isDense } from "./byte-pattern.js";
 import { int32Shift, selectMembers, selectRange } from "./kernels.js";
 import { keySetOf, mayHaveKeyBetween, type KeySet } from "./key-set.js";
 import { ascends, keysWithin, mergeKeys, ROWS_PER_SOUGHT_KEY } from "./ordered-keys.js";
@@ -94,15 +95,20 @@ function listShortcut(array: SqlArray | null): Shortcut | undefined {
   return set?.scale === 1 ? new MemberShortcut(set) : undefined;
 }
 
-function likeShortcut(pattern: string | null, wanted: boolean): Shortcut | undefined {
-  const pieces = pattern === null ? undefined : literalPieces(pattern);
+function likeShortcut(
+  pattern: string | null,
+  { wanted, ignoresCase }: NonNullable<ScalarFunction["like"]>,
+): Shortcut | undefined {
+  const pieces = pattern === null ? undefined : literalPieces(ignoresCase ? lowerCase(pattern) : pattern);
   const bytePattern = pieces && BytePattern.of(pieces);
   if (!bytePattern) return undefined;
   return {
     cost: bytePattern.searches ? SEARCHING_BYTES_COST : COMPARING_BYTES_COST,
     select(vector, rows, passed) {
       if (vector.kind !== "text") return undefined;
-      return withoutNulls(vector.nulls, rows, passed, bytePattern.select(vector, rows, passed, wanted));
+      if (ignoresCase && !(vector.ascii && isDense(vector, rows))) return undefined;
+      const count = bytePattern.select(ignoresCase ? inLowerCase(vector) : vector, rows, passed, wanted);
+      return withoutNulls(vector.nulls, rows, passed, count);
     },
   };
 }
@@ -117,8 +123,8 @@ export function planShortcut(tests: readonly Expr[], column: Column): ShortcutPl
   const isFixed = (expr: Expr): boolean => isRepeatable(expr) && !usesAny(expr, ids);
   const [test] = tests;
   if (test.kind === "Call" && test.fn.like !== undefined && isColumn(test.args[0]) && isFixed(test.args[1])) {
-    const wanted = test.fn.like;
-    return { operands: [test.args[1]], open: ([pattern]) => likeShortcut(pattern as string | null, wanted) };
+    const { like } = test.fn;
+    return { operands: [test.args[1]], open: ([pattern]) => likeShortcut(pattern as string | null, like) };
   }
   if (column.type.representation !== "integer") return undefined;
   if (test.kind === "Quantified") {

@@ -28,7 +28,7 @@ aggregate({
 });
 aggregate({ name: "sum", args: [numeric], returns: numeric, ...folding(add) });
 aggregate({ name: "sum", args: [float4], returns: float4, ...folding(addReals) });
-aggregate({ name: "sum", args: [float8], returns: float8, ...folding(addDoubles) });
+export const floatSum = aggregate({ name: "sum", args: [float8], returns: float8, ...folding(addDoubles) });
 
 function averaging<T, Result>(
   zero: T,

@@ -53,8 +53,8 @@ interface ScalarTraits {
   readonly operator?: string;
   /** It is exactly this test on `args[0].ordering`, which both arguments share. Enables hash joins and key ranges. */
   readonly comparison?: Comparison;
-  /** It is LIKE on text as it is stored, or with false NOT LIKE. */
-  readonly like?: boolean;
+  /** It is LIKE on text as it is stored. With `wanted` false it is NOT LIKE, and with `ignoresCase` ILIKE. */
+  readonly like?: { readonly wanted: boolean; readonly ignoresCase: boolean };
   /**
    * When both arguments are `number`s and JavaScript's own operator gives a result within `limit` of zero,
    * that is the answer. Generated code does that inline, and calls `run` for all else.
@@ -128,7 +128,7 @@ export class ScalarFunction extends SqlFunction<{ run: Run<Value[], Value> }> im
   readonly kind = "scalar";
   declare readonly operator?: string;
   declare readonly comparison?: Comparison;
-  declare readonly like?: boolean;
+  declare readonly like?: ScalarTraits["like"];
   declare readonly arithmetic?: ScalarTraits["arithmetic"];
   /** `run` returns a `Task` for the value. */
   declare readonly waits?: boolean;

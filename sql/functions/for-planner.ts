@@ -14,14 +14,16 @@ import {
   unscaledAt,
   type Decimal,
 } from "../numeric/decimal.js";
-import { addExact } from "../numeric/exact.js";
+import { addExact, DOUBLE_POWERS } from "../numeric/exact.js";
 import { arrayOf } from "../types/array.js";
 import { bool } from "../types/boolean.js";
-import { fixedNumeric } from "../types/fixed.js";
+import { decimalOfFixed, fixedNumeric } from "../types/fixed.js";
+import { float8 } from "../types/float.js";
 import { int4 } from "../types/integer.js";
 import { numeric } from "../types/numeric.js";
 import { any } from "../types/pseudo.js";
 import { text } from "../types/text.js";
+import { floatOfDecimal } from "./casts.js";
 
 function orderingComparison(comparison: Comparison): ScalarFunction {
   const { suffix, holds } = COMPARISONS[comparison];
@@ -97,6 +99,23 @@ export const fixedExactArray = scalar({
     const scale = returnType.element!.scale ?? 0;
     const convert = (element: Value): Value => element && roundToFixed(element as Decimal, scale, "exact");
     return { run: (array: SqlArray) => ({ ...array, elements: array.elements.map(convert) }) };
+  },
+});
+
+/** The cast of `fixedToNumeric`'s result. */
+export const fixedToFloat = scalar({
+  schema: "internal",
+  name: "float8",
+  args: [fixedNumeric(0)],
+  returns: float8,
+  bind({ argTypes: [{ scale = 0 }] }) {
+    const divisor = DOUBLE_POWERS.at(scale);
+    return {
+      run: (value) =>
+        divisor && typeof value === "number" && value !== Infinity
+          ? value / divisor
+          : floatOfDecimal(decimalOfFixed(value, scale), float8),
+    };
   },
 });
 

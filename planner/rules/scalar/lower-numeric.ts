@@ -5,6 +5,7 @@ import { findCast } from "../../../sql/core/cast.js";
 import {
   fixedBounds,
   fixedExactArray,
+  fixedToFloat,
   orderingComparisons,
   ROUNDING_FOR,
 } from "../../../sql/functions/for-planner.js";
@@ -20,6 +21,7 @@ import {
   fixedToNumeric,
   numericToFixed,
 } from "../../../sql/types/fixed.js";
+import { float8 } from "../../../sql/types/float.js";
 import { numeric } from "../../../sql/types/numeric.js";
 import { call, compare, constant, isConstant, relabel } from "../../expressions/build.js";
 import { factsOf } from "../../expressions/facts.js";
@@ -136,6 +138,10 @@ function lowerCall(expr: Call): Expr | undefined {
     return fixed && scaleOf(fixed) <= scaleOf(expr)
       ? relabel(rescale(fixed, scaleOf(expr)), expr.type)
       : undefined;
+  }
+  if (expr.fn === findCast(numeric, float8)?.fn) {
+    const fixed = asFixed(expr.args[0]);
+    return fixed && call(fixedToFloat, [fixed]);
   }
   const parts = asComparison(expr);
   return parts ? (lowerComparison(parts) ?? lowerComparison(mirror(parts))) : lowerArithmetic(expr);

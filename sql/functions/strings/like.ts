@@ -124,7 +124,7 @@ for (const kind of LIKE_OPERATORS) {
     scalar({
       name: type.name + suffix,
       operator,
-      like: kind.compile === compileLike ? kind.wanted : undefined,
+      like: { wanted: kind.wanted, ignoresCase: kind.compile !== compileLike },
       args: [type, text],
       returns: bool,
       bind: () => bindLike(kind),
