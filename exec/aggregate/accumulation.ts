@@ -123,8 +123,8 @@ function sortingValues(
   if (args.length !== 1 || orderBy.length > 1) return undefined;
   const isOrderedSet = fn.directArgCount !== undefined;
   if (key && !isOrderedSet && !isSame(args[0], columnRef(key.column))) return undefined;
-  // The key may be the argument under a collation, which is the same string, or a numeric's stored form, which is not the same value.
-  const { type } = key?.column.type.representation === "text" ? key.column : args[0];
+  // Text under a collation is the same string in another order.
+  const { type } = key?.column.type.category === "S" ? key.column : args[0];
   const descending = key?.descending ?? false;
   const compare = valueComparator({ type, descending, nullsFirst: key?.nullsFirst ?? false });
   const sortsAsNumbers = type.representation === "integer" || type.representation === "float";

@@ -120,7 +120,8 @@ function plainInputs(syntax: FuncCall, { fn, args: given }: AggregateCall, scope
   // An implicit cast has no syntax of its own.
   const written = args.map((arg) => (scope.state.sources.has(arg) ? arg : (operandsOf(arg).at(0) ?? arg)));
   const stray = orderBy.find(({ value }) => !written.some((arg) => sameExpression(arg, value)));
-  if (!stray) return { args, orderBy: withNanKeys(orderBy) };
+  if (!stray)
+    return { args, orderBy: [...withNanKeys(orderBy), ...(fn.intrinsic ? [] : collatedOrder(args, scope))] };
   const message = "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list";
   throw invalidColumnReference(message, scope.state.locationOf(stray.value));
 }
