@@ -37,3 +37,15 @@ export function rowComparator(columns: readonly OrderedColumn[]): Comparator<Row
     return 0;
   };
 }
+
+/** How many of the first numbers pass a test that, once it has failed, fails for all later ones. */
+export function partitionPoint(count: number, passes: (index: number) => boolean): number {
+  let low = 0;
+  let high = count;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (passes(middle)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}

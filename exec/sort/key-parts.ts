@@ -4,7 +4,7 @@ import { orderingOf } from "../../sql/core/comparison.js";
 import type { SqlType } from "../../sql/core/type.js";
 import type { Value } from "../../sql/core/value.js";
 import { valueAt, type NullFlags, type TextVector, type Vector } from "../../sql/data/vector.js";
-import { text } from "../../sql/types/text.js";
+import { bpchar, text } from "../../sql/types/text.js";
 import { valueComparator, type Comparator, type OrderedColumn } from "./comparator.js";
 
 export interface WordPart {
@@ -43,18 +43,19 @@ class Bytes implements WordPart {
   constructor(
     readonly bytes: Uint8Array,
     readonly offsets: Uint32Array,
+    readonly ends: Uint32Array,
     descending: boolean,
   ) {
     this.#mask = descending ? -1 : 0;
   }
 
   fill(words: Uint32Array, order: Int32Array, from: number, to: number, depth: number): boolean {
-    const { bytes, offsets } = this;
+    const { bytes, offsets, ends } = this;
     const mask = this.#mask;
     let hasBytes = false;
     for (let at = from; at < to; at++) {
       const start = offsets[order[at]] + depth * 4;
-      const length = offsets[order[at] + 1] - start;
+      const length = ends[order[at]] - start;
       let word = 0;
       if (length >= 4)
         word = (bytes[start] << 24) | (bytes[start + 1] << 16) | (bytes[start + 2] << 8) | bytes[start + 3];
@@ -155,6 +156,15 @@ function encodedKeys(
   return { bytes: Buffer.from(keys.join(""), "latin1"), offsets, nulls };
 }
 
+const SPACE = 0x20;
+
+function endsBeforePadding({ bytes, offsets }: TextVector, count: number): Uint32Array {
+  const ends = offsets.slice(1, count + 1);
+  for (let row = 0; row < count; row++)
+    while (ends[row] > offsets[row] && bytes[ends[row] - 1] === SPACE) ends[row]--;
+  return ends;
+}
+
 /** A locale's order has no key, and a container might hold text in one. */
 const hasKeys = ({ category, representation, element, fields, base }: SqlType): boolean =>
   !(category === "S" && representation === "object") && !element && !fields && !base;
@@ -178,7 +188,8 @@ export function keyParts(vector: Vector, count: number, key: OrderedColumn): Key
   const numeric = isNumeric ? numberParts(vector, count, key) : undefined;
   if (numeric) return numeric;
   if (!hasKeys(type)) return [comparingPart(vector, count, key)];
-  const isBytewise = vector.kind === "text" && type.ordering === text.ordering;
+  const isBytewise = vector.kind === "text" && (type.ordering === text.ordering || type === bpchar);
   const { bytes, offsets, nulls } = isBytewise ? vector : encodedKeys(vector, count, type);
-  return [...nullParts(nulls, key), new Bytes(bytes, offsets, key.descending)];
+  const ends = isBytewise && type === bpchar ? endsBeforePadding(vector, count) : offsets.subarray(1);
+  return [...nullParts(nulls, key), new Bytes(bytes, offsets, ends, key.descending)];
 }

@@ -56,7 +56,7 @@ test("rows come in the order that comparing them gives, and ties in their own", 
     .chain((count) => fc.array(keyOf(count), { minLength: 1, maxLength: 3 }));
   const property = fc.property(tables, (columns) => {
     const vectors = columns.map(({ type, values, isBytes }) =>
-      isBytes && type === text ? asBytes(values) : valueVector(values),
+      isBytes && (type === text || type === bpchar) ? asBytes(values) : valueVector(values),
     );
     const rows = batchOf(vectors, columns[0].values.length);
     const keys = columns.map((column, position) => ({ ...column, position }));

@@ -1,8 +1,7 @@
 // Recuts a window's sorted chunks between partitions.
 import { rowAt, sliceBatch, type Batch } from "../../sql/data/batch.js";
 import { BatchBuilder } from "../../sql/data/builder.js";
-import { rowComparator } from "../sort/comparator.js";
-import { partitionPoint } from "../sort/external-sort.js";
+import { partitionPoint, rowComparator } from "../sort/comparator.js";
 import type { Workspace } from "../spill/workspace.js";
 import { HeldRows, SpilledPartition, type SortedRows, type WindowKeys } from "./sorted-rows.js";
 

@@ -3,8 +3,7 @@ import type { Frame, FrameBound } from "../../planner/plan/plan.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { WindowRow } from "../../sql/core/function.js";
 import type { Value } from "../../sql/core/value.js";
-import type { Comparator } from "../sort/comparator.js";
-import { partitionPoint } from "../sort/external-sort.js";
+import { partitionPoint, type Comparator } from "../sort/comparator.js";
 import type { Sequence, SortedRows } from "./sorted-rows.js";
 
 /** One call's inputs for all rows of the window, in sorted order. */

@@ -3,7 +3,14 @@
 import type { Value } from "../../sql/core/value.js";
 import { BATCH_ROWS, batchOf, rowAt, sliceBatch, withColumns, type Batch } from "../../sql/data/batch.js";
 import { compactBatch, gatherValues, indexesOf } from "../../sql/data/compact.js";
-import { valueVector, type Vector } from "../../sql/data/vector.js";
+import {
+  valueAt,
+  valueVector,
+  type NumberVector,
+  type TextVector,
+  type Vector,
+} from "../../sql/data/vector.js";
+import { text } from "../../sql/types/text.js";
 import { rowComparator, valueComparator, type OrderedColumn } from "../sort/comparator.js";
 import { slicesOf } from "../sort/external-sort.js";
 import { Spool } from "../spill/spool.js";
@@ -45,10 +52,48 @@ function markChanges(
       if (data[order[row]] !== data[order[row - 1]]) marks[row] = mark;
     return;
   }
-  const values = gatherValues(vector, order);
   const compare = valueComparator(key);
-  for (let row = 1; row < order.length; row++)
-    if (compare(values[row - 1], values[row]) !== 0) marks[row] = mark;
+  const isBytewise = key.type.ordering === text.ordering;
+  for (let row = 1; row < order.length; row++) {
+    const previous = order[row - 1];
+    if (vector.kind === "text" && !vector.nulls) {
+      if (hasSameBytes(vector, previous, order[row])) continue;
+      if (isBytewise) {
+        marks[row] = mark;
+        continue;
+      }
+    }
+    if (compare(valueAt(vector, previous), valueAt(vector, order[row])) !== 0) marks[row] = mark;
+  }
+}
+
+function hasSameBytes({ bytes, offsets }: TextVector, left: number, right: number): boolean {
+  const [start, otherStart] = [offsets[left], offsets[right]];
+  let remaining = offsets[left + 1] - start;
+  if (remaining !== offsets[right + 1] - otherStart) return false;
+  while (remaining > 0 && bytes[start + remaining - 1] === bytes[otherStart + remaining - 1]) remaining--;
+  return remaining === 0;
+}
+
+/** Unlike an array of any values, it does not box each double. */
+class Numbers implements Sequence<Value> {
+  readonly #values: Float64Array;
+
+  constructor({ data, base }: NumberVector, order: Int32Array) {
+    const values = (this.#values = new Float64Array(order.length));
+    for (let row = 0; row < order.length; row++)
+      values[row] = base === 0 ? data[order[row]] : base + data[order[row]];
+  }
+
+  at(index: number): number {
+    return this.#values[index];
+  }
+}
+
+function sequenceOf(vector: Vector, order: Int32Array): Sequence<Value> {
+  return vector.kind === "numbers" && !vector.nulls
+    ? new Numbers(vector, order)
+    : gatherValues(vector, order);
 }
 
 function changesIn(rows: Batch, { partitionKeys, orderKeys }: WindowKeys): Uint8Array {
@@ -64,7 +109,7 @@ export class HeldRows implements SortedRows {
   readonly count: number;
   readonly peerStarts = [0];
   readonly partitionStarts = [0];
-  readonly #columns: Value[][] = [];
+  readonly #columns: Sequence<Value>[] = [];
 
   constructor(
     readonly rows: Batch,
@@ -80,7 +125,7 @@ export class HeldRows implements SortedRows {
   }
 
   column(position: number): Sequence<Value> {
-    return (this.#columns[position] ??= gatherValues(this.rows.columns[position], indexesOf(this.rows)));
+    return (this.#columns[position] ??= sequenceOf(this.rows.columns[position], indexesOf(this.rows)));
   }
 
   batchAt(start: number, width: number): Batch {

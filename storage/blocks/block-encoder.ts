@@ -2,6 +2,7 @@
 import { ByteWriter } from "../format/bytes.js";
 import { LargeValue } from "../format/cell.js";
 import { unionFormat, type Column } from "../format/row-format.js";
+import { newSketches } from "../statistics/sketch.js";
 import { countRows, type Span } from "../versions/merge.js";
 import { Operation } from "../versions/source.js";
 import { blankNumbers, writeNumbers, writeText } from "./column-codec.js";
@@ -138,7 +139,10 @@ export function encodeBlock(
   const largeValues = new LargeValueList(options);
   const placer = new ColumnPlacer(writer, options);
 
-  const encoders = format.columns.map((column) => new ColumnEncoder(column, spans, count, largeValues));
+  const sketches = newSketches(format.columns.length);
+  const encoders = format.columns.map(
+    (column, position) => new ColumnEncoder(column, spans, count, largeValues, sketches[position]),
+  );
   for (const encoder of encoders) placer.place((into) => encoder.write(into));
   const stampBounds = placer.place((into) => writeStamps(into, spans, count));
   const operationCounts = placer.place((into) => writeOperations(into, spans, count));

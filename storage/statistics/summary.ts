@@ -45,7 +45,7 @@ function summarizePatch({ patch, size }: Segment): ColumnSummary[] {
   const list = new VersionList(versions);
   const spans = [new Span(wholePart(list), 0, versions.length, false)];
   return list.format.columns.map((column) => {
-    const encoder = new ColumnEncoder(column, spans, versions.length, KEEP_INLINE);
+    const encoder = new ColumnEncoder(column, spans, versions.length, KEEP_INLINE, newSketch());
     encoder.write(new ByteWriter());
     return encoder.summary;
   });
