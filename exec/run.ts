@@ -1,6 +1,7 @@
 // What the operators of one running plan share. A compiled plan is read-only; all that changes is here.
 import type { Plan } from "../planner/plan/plan.js";
 import type { Environment } from "../sql/core/environment.js";
+import { checkHeap } from "../sql/core/heap.js";
 import type { Value } from "../sql/core/value.js";
 import type { Batch, Stream } from "../sql/data/batch.js";
 import { sliceIsOver } from "../sql/tasks/scheduler.js";
@@ -8,7 +9,6 @@ import { Wait, type Task } from "../sql/tasks/task.js";
 import type { Threshold } from "../storage/store.js";
 import type { Aftermath } from "./dml/aftermath.js";
 import type { FragmentCaller, FragmentRun } from "./engine.js";
-import { checkHeap } from "./heap.js";
 import type { Profile } from "./profile.js";
 import type { StatementContext } from "./session.js";
 

@@ -3,6 +3,8 @@
 const MB = 2 ** 20;
 
 export const MAX_CONNECTIONS = 1000;
+/** For superusers, so that one can always get in to end other sessions. */
+export const RESERVED_CONNECTIONS = 3;
 /** For every message before the client has signed in. */
 export const MAX_STARTUP_MESSAGE_BYTES = 10_000;
 export const MAX_MESSAGE_BYTES = 256 * MB;

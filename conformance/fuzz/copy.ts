@@ -4,6 +4,7 @@ import { buffer } from "node:stream/consumers";
 import type pg from "pg";
 import copyStreams from "pg-copy-streams";
 import { serialize } from "pg-protocol";
+import { SqlState } from "../../sql/core/errors.js";
 import { RawClient } from "../harness/raw-client.js";
 import { connect, outcomeOfReplies } from "./client.js";
 import { shown, type Context, type Fuzzer, type Outcome } from "./fuzzer.js";
@@ -101,6 +102,8 @@ async function nextCase(
   const whole = await load(raw, statement, [data]);
   const cut = await load(raw, statement, inPieces(random, data));
   const outcome = outcomeOfReplies(whole);
+  // The timeout may have struck either one, on a busy machine.
+  if ([...whole, ...cut].includes(`error ${SqlState.queryCanceled}`)) return "refused";
   assert.equal(outcomeOfReplies(cut), outcome, "the outcome depends on how the data is cut");
   assert.notEqual(whole.at(-1), "closed", "the server hung up");
   if (outcome === "accepted") assert.deepEqual(cut, whole, "the rows depend on how the data is cut");

@@ -19,6 +19,13 @@ export function checkText(text: string): number {
   return size;
 }
 
+export function tooManyParts(detail = "The parser has run out of memory."): SqlError {
+  return new SqlError(SqlState.outOfMemory, "statement has too many parts to fit in memory", {
+    detail,
+    hint: "Split it, or use COPY or an array parameter for its values.",
+  });
+}
+
 export function tooDeeplyNested(): SqlError {
   return new SqlError(SqlState.statementTooComplex, "statement is nested too deeply", {
     hint: "Split it, or use a list such as IN or VALUES in place of a long chain of operators.",

@@ -2,7 +2,7 @@
 import type { Node, RawStmt, SelectStmt } from "@pgsql/types";
 import { hasSqlDetails, loadModule, parseSync, scanSync } from "libpg-query";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
-import { checkText, tooDeeplyNested } from "./limits.js";
+import { checkText, tooDeeplyNested, tooManyParts } from "./limits.js";
 import { fieldsOf } from "./nodes.js";
 import { HINT_COMMENT, translateSpannerSyntax, type Translation } from "./spanner-syntax.js";
 
@@ -85,6 +85,7 @@ function parsePostgres(text: string): RawStmt[] {
   try {
     return parseSync(text).stmts ?? [];
   } catch (error) {
+    if ((error as Error).message.includes("ran out of WASM memory")) throw tooManyParts();
     if (!hasSqlDetails(error)) throw error;
     const { message, cursorPosition, fileName } = error.sqlDetails!;
     if (/^(memory exhausted|stack depth limit)/.test(message)) throw tooDeeplyNested();

@@ -1,10 +1,11 @@
 // Parsing a large text without keeping other connections waiting: a thread does it, and this one puts the tree
 // together in slices. The thread ends when it has been idle for a while, which also frees the parser's heap.
 import { Worker } from "node:worker_threads";
-import { checkHeap, MAX_HELD_BYTES } from "../../exec/heap.js";
-import { checkText } from "../../planner/parser/limits.js";
+import { MAX_HELD_BYTES } from "../../exec/heap.js";
+import { checkText, tooManyParts } from "../../planner/parser/limits.js";
 import type { ParsedStatement } from "../../planner/parser/parse.js";
-import { SqlError, SqlState } from "../../sql/core/errors.js";
+import { SqlError } from "../../sql/core/errors.js";
+import { checkHeap } from "../../sql/core/heap.js";
 import { sliceIsOver } from "../../sql/tasks/scheduler.js";
 import { pause, wait, type Task } from "../../sql/tasks/task.js";
 import type { Session } from "../session/session.js";
@@ -21,12 +22,6 @@ const IDLE_MS = 10_000;
 const BYTES_PER_OBJECT = 160;
 const MAX_OBJECTS = Math.floor(MAX_HELD_BYTES / BYTES_PER_OBJECT);
 
-const tooLarge = (detail?: string): SqlError =>
-  new SqlError(SqlState.outOfMemory, "statement has too many parts to fit in memory", {
-    detail,
-    hint: "Split it, use COPY or an array parameter for its values, or raise Node's --max-old-space-size.",
-  });
-
 class ParserThread {
   static #running: ParserThread | undefined;
   readonly #worker = new Worker(new URL("./parser-thread.js", import.meta.url), { execArgv: [] });
@@ -42,7 +37,7 @@ class ParserThread {
     this.#worker.on("error", (error: NodeJS.ErrnoException) => {
       this.#end();
       for (const { reject } of this.#waiting.splice(0))
-        reject(error.code === "ERR_WORKER_OUT_OF_MEMORY" ? tooLarge() : error);
+        reject(error.code === "ERR_WORKER_OUT_OF_MEMORY" ? tooManyParts() : error);
     });
     this.#worker.unref();
   }
@@ -63,7 +58,7 @@ class ParserThread {
 function* assemble(pieces: readonly Piece[]): Task<ParsedStatement[]> {
   const objects = pieces.reduce((sum, piece) => sum + piece.objects, 0);
   if (objects > MAX_OBJECTS)
-    throw tooLarge(`Its syntax tree has ${objects} nodes, and the limit is ${MAX_OBJECTS}.`);
+    throw tooManyParts(`Its syntax tree has ${objects} nodes, and the limit is ${MAX_OBJECTS}.`);
   const statements: ParsedStatement[] = [];
   for (const piece of pieces) {
     addPiece(statements, piece);

@@ -3,6 +3,7 @@ import { authorityOf } from "../../sql/access/authority.js";
 import type { DatabaseDefinition, NamedValues, RoleDefinition } from "../../sql/catalog/definitions.js";
 import { SqlState } from "../../sql/core/errors.js";
 import { FatalError } from "../errors.js";
+import { MAX_CONNECTIONS, RESERVED_CONNECTIONS } from "../limits.js";
 import type { Instance } from "../session/instance.js";
 
 export function checkAdmission(instance: Instance, role: RoleDefinition, database: DatabaseDefinition): void {
@@ -15,6 +16,11 @@ export function checkAdmission(instance: Instance, role: RoleDefinition, databas
     throw new FatalError(
       SqlState.objectNotInPrerequisiteState,
       `database "${database.name}" is not currently accepting connections`,
+    );
+  if (instance.sessions.size >= MAX_CONNECTIONS + (role.superuser ? RESERVED_CONNECTIONS : 0))
+    throw new FatalError(
+      SqlState.tooManyConnections,
+      `too many clients already: the limit is ${MAX_CONNECTIONS}`,
     );
   if (role.superuser) return;
   const present = [...instance.sessions.values()].filter(({ databaseOid }) => databaseOid === database.oid);

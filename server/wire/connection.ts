@@ -11,7 +11,7 @@ import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { Interrupter, runTask, runTaskAsync } from "../../sql/tasks/scheduler.js";
 import type { Task } from "../../sql/tasks/task.js";
 import { FatalError, toSqlError } from "../errors.js";
-import { MAX_CONNECTIONS, MAX_MESSAGE_BYTES, MAX_UNREAD_BYTES } from "../limits.js";
+import { MAX_MESSAGE_BYTES, MAX_UNREAD_BYTES } from "../limits.js";
 import { logRefusal, logSessionEnd, logSessionStart } from "../monitoring/connections.js";
 import type { Instance } from "../session/instance.js";
 import type { Rows } from "../session/result.js";
@@ -72,12 +72,6 @@ export class Connection implements Client {
   *#signIn(arrival: Arrival): Task {
     const login = yield* handshake(this.#input, this.#output, this.#instance, arrival);
     if (!login) throw connectionLost();
-    if (this.#instance.sessions.size >= MAX_CONNECTIONS) {
-      throw new FatalError(
-        SqlState.tooManyConnections,
-        `too many clients already: the limit is ${MAX_CONNECTIONS}`,
-      );
-    }
     const session = (this.#session = new Session(this.#instance, this, login));
     this.#input.maxMessageBytes = MAX_MESSAGE_BYTES;
     arrival.onSignedIn();

@@ -3,6 +3,7 @@
 import { checkedElementCount, MAX_ELEMENTS } from "../arrays/value.js";
 import { SqlError, SqlState } from "../core/errors.js";
 import { aggregate } from "../core/function.js";
+import { pushPiece } from "../core/heap.js";
 import type { Value } from "../core/value.js";
 import { concatenate } from "../functions/strings/building.js";
 import { makeArray, stackArrays, type SqlArray } from "../types/array.js";
@@ -13,7 +14,8 @@ import { checkValueLength } from "../types/value-errors.js";
 
 /** Adds to a list that may be as long as an array. */
 export function collect<T>(values: T[], value: T): T[] {
-  if (values.push(value) > MAX_ELEMENTS) checkedElementCount([values.length], [1]);
+  pushPiece(values, value);
+  if (values.length > MAX_ELEMENTS) checkedElementCount([values.length], [1]);
   return values;
 }
 

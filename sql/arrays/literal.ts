@@ -1,5 +1,6 @@
 // The text form of arrays: optional bounds, then nested braces, as in `[0:1][1:1]={{a},{"b c"}}`.
 import { SqlError, SqlState } from "../core/errors.js";
+import { pushPiece } from "../core/heap.js";
 import type { Value } from "../core/value.js";
 import { isSpace } from "../types/characters.js";
 import { checkDimensionCount, formatBounds, shapedArray, type SqlArray } from "./value.js";
@@ -32,10 +33,12 @@ class ArrayReader {
     if (extents.length > 0 && extents.join() !== this.#dimensions.join()) {
       throw this.#malformed("Specified array dimensions do not match array contents.");
     }
+    const elements: Value[] = [];
+    for (const item of this.#items) pushPiece(elements, item === null ? null : parseElement(item));
     return shapedArray(
       this.#dimensions,
       extents.length > 0 ? lowerBounds : this.#dimensions.map(() => 1),
-      this.#items.map((item) => (item === null ? null : parseElement(item))),
+      elements,
     );
   }
 
@@ -81,7 +84,7 @@ class ArrayReader {
       return;
     }
     if ((this.#elementDepth ??= depth) !== depth || this.#dimensions.length > depth + 1) throw this.#ragged();
-    this.#items.push(this.#accept('"') ? this.#readQuoted() : this.#readUnquoted());
+    pushPiece(this.#items, this.#accept('"') ? this.#readQuoted() : this.#readUnquoted());
   }
 
   #readQuoted(): string {

@@ -1,5 +1,6 @@
 // The one JSON parser. It checks the grammar and hands each piece, still as written, to a builder.
 import { SqlError, SqlState } from "../core/errors.js";
+import { pushPiece } from "../core/heap.js";
 import { isDigit } from "../types/characters.js";
 
 export const MAX_JSON_DEPTH = 2000;
@@ -122,7 +123,7 @@ class Parser<T> {
     this.#offset++;
     const items: T[] = [];
     if (this.#take(Char.closeBracket)) return this.builder.array(items);
-    do items.push(this.#value(depth));
+    do pushPiece(items, this.#value(depth));
     while (this.#take(Char.comma));
     if (!this.#take(Char.closeBracket)) throw this.#unexpected('"," or "]"');
     return this.builder.array(items);
@@ -138,7 +139,7 @@ class Parser<T> {
       if (this.#peek() !== Char.quote) throw this.#unexpected(keys.length === 0 ? 'string or "}"' : "string");
       keys.push(this.#string());
       if (!this.#take(Char.colon)) throw this.#unexpected('":"');
-      values.push(this.#value(depth));
+      pushPiece(values, this.#value(depth));
     } while (this.#take(Char.comma));
     if (!this.#take(Char.closeBrace)) throw this.#unexpected('"," or "}"');
     return this.builder.object(keys, values);

@@ -3,6 +3,7 @@ import { END_OF_MEMBERS, MemberReader, MemberWriter, type MemberOrdering } from 
 import { orderingOf } from "../core/comparison.js";
 import type { Environment } from "../core/environment.js";
 import { SqlError, SqlState } from "../core/errors.js";
+import { pushPiece } from "../core/heap.js";
 import {
   defineType,
   defineTypeConstructor,
@@ -177,7 +178,7 @@ function parseMultirange(range: SqlType<Cuts>, text: string, environment: Enviro
   const ranges: Cuts[] = [];
   for (let position = text.indexOf("{") + 1; ; position = AFTER_RANGE.lastIndex) {
     const { cuts, end } = readRange(range, text, position, environment, complain);
-    ranges.push(cuts);
+    pushPiece(ranges, cuts);
     AFTER_RANGE.lastIndex = end;
     const after = AFTER_RANGE.exec(text);
     if (!after) throw complain("Expected comma or end of multirange.");
@@ -209,7 +210,7 @@ function declareMultirange(
       const ranges: Cuts[] = [];
       const count = reader.int32();
       if (count < 0) throw invalidBinary(`invalid number of ranges: ${count}`);
-      while (ranges.length < count) ranges.push(range.receive(reader.take(reader.int32())));
+      while (ranges.length < count) pushPiece(ranges, range.receive(reader.take(reader.int32())));
       reader.finish();
       return unionOfAll(orderingOf(range.subtype!), ranges);
     },

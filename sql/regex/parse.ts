@@ -1,4 +1,5 @@
 // Parses PostgreSQL's regular expressions: the advanced syntax, and POSIX's extended and basic ones.
+import { pushPiece } from "../core/heap.js";
 import { withLetters, type RegexOptions } from "./options.js";
 import { PatternReader } from "./pattern-reader.js";
 import {
@@ -79,13 +80,13 @@ class Parser {
 
   #literal(): RegexNode {
     const items: RegexNode[] = [];
-    while (!this.#reader.atEnd) items.push(this.#reader.character());
+    while (!this.#reader.atEnd) pushPiece(items, this.#reader.character());
     return sequence(items);
   }
 
   #alternatives(): RegexNode {
     const branches = [this.#branch()];
-    while (!this.#basic && this.#reader.take("|")) branches.push(this.#branch());
+    while (!this.#basic && this.#reader.take("|")) pushPiece(branches, this.#branch());
     if (branches.length === 1) return branches[0];
     const captures = branches.some((branch) => branch.captures);
     return { kind: "Alternatives", branches, preference: "longest", captures };
@@ -111,7 +112,7 @@ class Parser {
     const items: RegexNode[] = [];
     while (!this.#atBranchEnd()) {
       const first = items.length === 0 || (items.length === 1 && items[0].kind === "Assertion");
-      items.push(this.#assertion(items.length === 0) ?? this.#quantified(this.#atom(first)));
+      pushPiece(items, this.#assertion(items.length === 0) ?? this.#quantified(this.#atom(first)));
     }
     return sequence(items);
   }

@@ -2,6 +2,7 @@
 // also drops stop words and stems the rest.
 import { defineCast } from "../core/cast.js";
 import { SqlError, SqlState, unsupported } from "../core/errors.js";
+import { pushPiece } from "../core/heap.js";
 import { defineType, type SqlType } from "../core/type.js";
 import { oid } from "../types/integer.js";
 import { MAX_LEXEME_BYTES } from "./lexeme-reader.js";
@@ -105,9 +106,9 @@ export function analyze(document: string, dictionary: Dictionary, keepsGaps = fa
   for (const token of tokenize(document, keepsGaps)) {
     const { kind, text } = token;
     if (kind === "tag" || kind === "other" || isTooLong(text))
-      analyzed.push({ token, position: 0, lexeme: "" });
+      pushPiece(analyzed, { token, position: 0, lexeme: "" });
     else
-      analyzed.push({
+      pushPiece(analyzed, {
         token,
         position: ++position,
         lexeme: kind === "word" ? dictionary(text) : simple(text),

@@ -1,6 +1,7 @@
 // tsquery: lexemes joined by AND, OR, NOT and FOLLOWED BY.
 import { MemberReader, MemberWriter } from "../arrays/members.js";
 import { SqlError, SqlState } from "../core/errors.js";
+import { pushPiece } from "../core/heap.js";
 import { defineType } from "../core/type.js";
 import { invalidBinary, invalidParameter } from "../types/value-errors.js";
 import { LexemeReader, quoteLexeme, receiveLexeme, WEIGHT_LETTERS } from "./lexeme-reader.js";
@@ -50,7 +51,7 @@ export function join(kind: Junction["kind"], left: QueryNode, right: QueryNode, 
 
 export function nodesOf(node: QueryNode | null, nodes: QueryNode[] = []): QueryNode[] {
   if (!node) return nodes;
-  nodes.push(node);
+  pushPiece(nodes, node);
   if (node.kind === "term") return nodes;
   return node.kind === "not" ? nodesOf(node.operand, nodes) : nodesOf(node.left, nodesOf(node.right, nodes));
 }

@@ -1,5 +1,6 @@
 // Cuts a document into tokens, as PostgreSQL's default parser does. The tokens' texts, leaving out the
 // `whole` ones, add up to the document: a hyphenated word or a URL comes first whole, and then in its parts.
+import { pushPiece } from "../core/heap.js";
 import { isDigit } from "../types/characters.js";
 
 export interface Token {
@@ -114,11 +115,12 @@ export function tokenize(document: string, keepsGaps: boolean): Token[] {
       continue;
     }
     if (keepsGaps && gapStart < position)
-      tokens.push({ kind: "other", text: document.slice(gapStart, position) });
-    if (plain) tokens.push(plain);
-    else for (const token of found!) tokens.push(token);
+      pushPiece(tokens, { kind: "other", text: document.slice(gapStart, position) });
+    if (plain) pushPiece(tokens, plain);
+    else for (const token of found!) pushPiece(tokens, token);
     gapStart = position += (plain ?? found![0]).text.length;
   }
-  if (keepsGaps && gapStart < document.length) tokens.push({ kind: "other", text: document.slice(gapStart) });
+  if (keepsGaps && gapStart < document.length)
+    pushPiece(tokens, { kind: "other", text: document.slice(gapStart) });
   return tokens;
 }

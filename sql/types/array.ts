@@ -16,6 +16,7 @@ import {
   withElements,
   type SqlArray,
 } from "../arrays/value.js";
+import { pushPiece } from "../core/heap.js";
 import { defineTypeConstructor, type Modifier, type Ordering, type SqlType } from "../core/type.js";
 import type { Value } from "../core/value.js";
 import { encodeIntegerKey } from "../data/key.js";
@@ -76,7 +77,7 @@ function receiveArray(element: SqlType, bytes: Buffer): SqlArray {
   }
   const elements: Value[] = [];
   const count = checkedElementCount(dimensions, lowerBounds);
-  while (elements.length < count) elements.push(reader.member(element));
+  while (elements.length < count) pushPiece(elements, reader.member(element));
   reader.finish();
   return shapedArray(dimensions, lowerBounds, elements);
 }

@@ -1,5 +1,6 @@
 // Splits a path into tokens.
 import { SqlError, SqlState } from "../../core/errors.js";
+import { pushPiece } from "../../core/heap.js";
 import { checkRepresentable } from "../parse.js";
 import { pathSyntaxError } from "./tree.js";
 
@@ -68,7 +69,7 @@ export function tokenize(path: string): Token[] {
     offset += matchAt(SPACE, path, offset)![0].length;
     if (offset === path.length) return [...tokens, { kind: "end", text: "" }];
     const token = tokenAt(path, offset);
-    tokens.push(token);
+    pushPiece(tokens, token);
     offset = token.end;
   }
 }

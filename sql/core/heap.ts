@@ -1,0 +1,48 @@
+// Keeps a statement from exhausting the process: it fails instead. Every statement that runs long looks at the heap
+// between its time slices, and so does whatever takes a value apart into many pieces without a pause.
+import { getHeapStatistics, setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+import { SqlError, SqlState } from "./errors.js";
+
+const HEAP_LIMIT_BYTES = getHeapStatistics().heap_size_limit;
+/** The rest is for other statements, and for garbage not yet collected. */
+export const MAX_HEAP_BYTES = 0.7 * HEAP_LIMIT_BYTES;
+/** Lower, so that a heap which stays nearly full is not collected again at every slice. */
+const MAX_LIVE_BYTES = 0.85 * MAX_HEAP_BYTES;
+/** Leaves room for what is then made of each piece. V8 ends the process if one list grows much longer than 2^26. */
+const MAX_PIECES = Math.min(Math.floor(HEAP_LIMIT_BYTES / 256), 2 ** 26);
+const PIECES_PER_CHECK = 2 ** 15;
+
+export function outOfMemory(detail = "The server's heap is nearly full."): SqlError {
+  return new SqlError(SqlState.outOfMemory, "out of memory", {
+    detail,
+    hint: "Make the statement hold fewer rows or smaller values, or raise Node's --max-old-space-size.",
+  });
+}
+
+const heapBytes = (): number => getHeapStatistics().used_heap_size;
+
+function collectGarbage(): void {
+  setFlagsFromString("--expose-gc");
+  (runInNewContext("gc") as () => void)();
+}
+
+/** Garbage, such as what a failed statement has left, must not fail another. */
+export function checkHeap(): void {
+  if (heapBytes() < MAX_HEAP_BYTES) return;
+  collectGarbage();
+  if (heapBytes() > MAX_LIVE_BYTES) throw outOfMemory();
+}
+
+let piecesUntilCheck = PIECES_PER_CHECK;
+
+function checkPieces(count: number): void {
+  piecesUntilCheck = PIECES_PER_CHECK;
+  if (count > MAX_PIECES) throw outOfMemory(`A value can be taken apart into at most ${MAX_PIECES} pieces.`);
+  checkHeap();
+}
+
+/** As `push`, for a list whose length the user's data decides. */
+export function pushPiece<Piece>(pieces: Piece[], piece: Piece): void {
+  if (pieces.push(piece) > MAX_PIECES || --piecesUntilCheck === 0) checkPieces(pieces.length);
+}
