@@ -40,6 +40,8 @@ export class Emitter {
   hasSideEffects = false;
   /** Set once it calls, for every row, a function whose cost is unknown. */
   callsOut = false;
+  /** Whether the code may see more than one row, however few. */
+  loops = false;
   /** Columns whose values come in runs, and are the same value exactly when `===`. */
   repeatingColumns: ReadonlySet<ColumnId> = new Set();
 

@@ -6,7 +6,7 @@ import type { Compiler } from "../compiler.js";
 import type { Run } from "../run.js";
 import { js } from "./code.js";
 import { Emitter } from "./emitter.js";
-import { emitValue } from "./expression.js";
+import { callSite, emitValue } from "./expression.js";
 import { Frame } from "./frame.js";
 import { withoutRelabels } from "./traits.js";
 
@@ -15,16 +15,37 @@ type Generated = (frame: Frame, values: Value[]) => Task | undefined;
 /** Keeps each generated function within what V8 compiles quickly. */
 const EXPRESSIONS_PER_FUNCTION = 200;
 
+type Direct = (run: Run) => Value;
+
+/**
+ * For constants, parameters and outer references, and calls of nothing else whose order cannot matter. Generating
+ * code would cost far more than the one run that most of these get, as the cells of a long VALUES do.
+ */
+function directFormOf(given: Expr): Direct | undefined {
+  const expr = withoutRelabels(given);
+  if (expr.kind === "Constant") return () => expr.value;
+  if (expr.kind === "Parameter") return (run) => run.parameters[expr.index];
+  if (expr.kind === "Column") return (run) => run.outer[expr.id];
+  if (expr.kind !== "Call" || expr.fn.waits || expr.fn.needsSession || expr.fn.volatility === "volatile")
+    return undefined;
+  const args = expr.args.map(directFormOf);
+  if (!args.every((arg) => arg !== undefined)) return undefined;
+  const { strict } = expr.fn;
+  const { run: call } = expr.fn.bind(callSite(expr.args, expr.type));
+  return (run) => {
+    const values = args.map((arg) => arg(run));
+    return strict && values.includes(null) ? null : call.apply(run.environment, values);
+  };
+}
+
 export class Evaluator {
-  readonly #exprs: readonly Expr[];
-  /** For the expressions that are more than a constant, a parameter or an outer reference. */
+  readonly #direct: readonly (Direct | undefined)[];
+  /** For the other expressions. */
   readonly #functions: Generated[] = [];
 
   constructor(compiler: Compiler, exprs: readonly Expr[]) {
-    this.#exprs = exprs.map(withoutRelabels);
-    const computed = [...this.#exprs.entries()].filter(
-      ([, { kind }]) => kind !== "Constant" && kind !== "Parameter" && kind !== "Column",
-    );
+    this.#direct = exprs.map(directFormOf);
+    const computed = [...exprs.entries()].filter(([position]) => !this.#direct[position]);
     for (let start = 0; start < computed.length; start += EXPRESSIONS_PER_FUNCTION) {
       const emitter = new Emitter(compiler, false);
       for (const [position, expr] of computed.slice(start, start + EXPRESSIONS_PER_FUNCTION)) {
@@ -36,11 +57,11 @@ export class Evaluator {
 
   /** Undefined if it takes `evaluate`. Hot paths try this first, to save setting up a generator. */
   immediately(run: Run): Value[] | undefined {
-    return this.#functions.length === 0 ? this.#lookUp(run) : undefined;
+    return this.#functions.length === 0 ? this.#directValues(run) : undefined;
   }
 
   *evaluate(run: Run): Task<Value[]> {
-    const values = this.#lookUp(run);
+    const values = this.#directValues(run);
     const frame = new Frame(run);
     for (const generated of this.#functions) {
       const task = generated(frame, values);
@@ -49,14 +70,9 @@ export class Evaluator {
     return values;
   }
 
-  #lookUp(run: Run): Value[] {
-    const values = new Array<Value>(this.#exprs.length);
-    for (let position = 0; position < values.length; position++) {
-      const expr = this.#exprs[position];
-      if (expr.kind === "Constant") values[position] = expr.value;
-      else if (expr.kind === "Parameter") values[position] = run.parameters[expr.index];
-      else values[position] = expr.kind === "Column" ? run.outer[expr.id] : null;
-    }
+  #directValues(run: Run): Value[] {
+    const values: Value[] = [];
+    for (const direct of this.#direct) values.push(direct ? direct(run) : null);
     return values;
   }
 }

@@ -20,6 +20,8 @@ import { cellAt } from "./rows.js";
 /** A large statement looks for parents as it goes, and keeps only the keys that it did not find. */
 const KEYS_PER_LOOKUP = 8192;
 const BYTES_PER_CHANGE = 200;
+/** From so many on, one statement serves all the parents, which matters most where the child has no index. */
+const MIN_LISTED_PARENTS = 8;
 
 interface ParentChange {
   readonly reference: Reference;
@@ -57,6 +59,14 @@ class Suspects {
   *check(reference: Reference, context: StatementContext): Task {
     for (const values of this.missing.splice(0)) this.add(reference, values, context);
     yield* this.lookUp(reference, context);
+    const areParents =
+      this.missing.length >= MIN_LISTED_PARENTS && this.missing.every(({ side }) => side === "parent");
+    if (
+      areParents &&
+      reference.takesLists &&
+      !(yield* hasRows(reference.runForAll(context, "find", this.missing)))
+    )
+      return;
     for (const values of this.missing) {
       if (yield* hasChildren(reference, values, context)) throw reference.violation(context, values);
     }
@@ -96,8 +106,16 @@ export class PendingReferences {
   *settle(context: StatementContext, aftermath?: Aftermath): Task {
     // An action's own changes join the queue, so a long chain of cascades does not deepen the stack.
     while (this.#changes.length > 0) {
-      for (const change of this.#changes.splice(0)) {
-        yield* this.#act(change, context, aftermath);
+      const changes = this.#changes.splice(0);
+      for (let position = 0; position < changes.length;) {
+        const parents = cascadingDeletes(changes, position);
+        if (parents.length < MIN_LISTED_PARENTS) yield* this.#act(changes[position++], context, aftermath);
+        else {
+          const { reference } = changes[position];
+          const latest = yield* withLatestData(context);
+          yield* consume(reference.runForAll(latest, "delete", parents, { aftermath }), () => {});
+          position += parents.length;
+        }
         if (sliceIsOver()) yield* pause();
       }
     }
@@ -138,6 +156,21 @@ export class PendingReferences {
     if (!suspects) this.#suspects.set(reference, (suspects = new Suspects()));
     return suspects;
   }
+}
+
+/** The parents from `start` on whose children may all be deleted at once. A trigger could tell that from one by one. */
+function cascadingDeletes(changes: readonly ParentChange[], start: number): ReferenceValues[] {
+  const { reference } = changes[start];
+  const { child, key } = reference;
+  if (key.onDelete !== "cascade" || child.triggers?.length || child.partitioning || !reference.takesLists)
+    return [];
+  const parents: ReferenceValues[] = [];
+  for (let position = start; position < changes.length && parents.length < KEYS_PER_LOOKUP; position++) {
+    const change = changes[position];
+    if (change.reference !== reference || change.after) break;
+    parents.push(change.before);
+  }
+  return parents;
 }
 
 function valuesAt(rows: Batch, row: number, positions: readonly number[]): Row {

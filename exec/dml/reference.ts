@@ -1,4 +1,5 @@
 // A foreign key as writes use it. An interleaved table's tie to its parent row is one too.
+import { makeArray } from "../../sql/arrays/value.js";
 import type { Catalog } from "../../sql/catalog/catalog.js";
 import type { ForeignKey, TableDefinition } from "../../sql/catalog/definitions.js";
 import { quoteIdentifier, quoteQualified } from "../../sql/catalog/identifiers.js";
@@ -17,10 +18,12 @@ import type { Environment } from "../../sql/core/environment.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { SqlType } from "../../sql/core/type.js";
 import type { Row, Value } from "../../sql/core/value.js";
+import type { Stream } from "../../sql/data/batch.js";
 import { encodeKeyPrefix, type Key } from "../../sql/data/key.js";
 import type { Task } from "../../sql/tasks/task.js";
+import { arrayOf } from "../../sql/types/array.js";
 import { numeric } from "../../sql/types/numeric.js";
-import { planText, type Program } from "../program.js";
+import { planText, type Program, type RunOptions } from "../program.js";
 import type { StatementContext } from "../session.js";
 import { describeKey, tableFields } from "./violations.js";
 
@@ -96,10 +99,10 @@ export class Reference {
     side: ReferenceValues["side"],
     onDelete = false,
   ): Task<Program> {
-    const sql = this.#sql(context.session.catalog, statement, onDelete);
-    const name = `${side} ${sql}`;
+    const name = `${side} ${statement} ${onDelete}`;
     if (!this.#programs.has(name)) {
       const types = this.#storedColumns(side).map(({ type }) => declaredType(type));
+      const sql = this.#sql(context.session.catalog, statement, onDelete, false);
       this.#programs.set(
         name,
         yield* planText(context, sql, statement === "cascade" ? [...types, ...types] : types),
@@ -108,17 +111,44 @@ export class Reference {
     return this.#programs.get(name)!;
   }
 
+  /** Whether `runForAll` can be used: the key is one column, of a type that has arrays. */
+  get takesLists(): boolean {
+    const columns = this.#storedColumns("parent");
+    return columns.length === 1 && declaredType(columns[0].type).arrayOid !== 0;
+  }
+
+  /** One statement for the children of all these parents. */
+  *runForAll(
+    context: StatementContext,
+    statement: "find" | "delete",
+    parents: readonly ReferenceValues[],
+    options?: RunOptions,
+  ): Stream<unknown> {
+    const name = `all ${statement}`;
+    if (!this.#programs.has(name)) {
+      const type = arrayOf(declaredType(this.#storedColumns("parent")[0].type));
+      this.#programs.set(
+        name,
+        yield* planText(context, this.#sql(context.session.catalog, statement, true, true), [type]),
+      );
+    }
+    const keys = makeArray(parents.map((parent) => this.parametersFor(parent, context.environment)[0]));
+    return yield* this.#programs.get(name)!.run(context, [keys], options);
+  }
+
   parametersFor({ side, values }: ReferenceValues, environment: Environment): Value[] {
     return this.#storedColumns(side).map(({ type }, part) =>
       convertExactly(values[part], type, declaredType(type), environment)!,
     );
   }
 
-  #sql(catalog: Catalog, statement: ChildStatement, onDelete: boolean): string {
+  #sql(catalog: Catalog, statement: ChildStatement, onDelete: boolean, takesList: boolean): string {
     const { child, key } = this;
     const table = quoteQualified(schemaNameOf(catalog, child.parent)!, child.name);
     const nameOf = (id: number): string => quoteIdentifier(columnWithId(child, id).name);
-    const where = key.columnIds.map((id, part) => `${nameOf(id)} = $${part + 1}`).join(" AND ");
+    const where = key.columnIds
+      .map((id, part) => `${nameOf(id)} = ${takesList ? "ANY ($1)" : `$${part + 1}`}`)
+      .join(" AND ");
     if (statement === "find") return `SELECT FROM ${table} WHERE ${where} LIMIT 1`;
     if (statement === "delete") return `DELETE FROM ${table} WHERE ${where}`;
     const assignments = ((onDelete && key.onDeleteColumnIds) || key.columnIds).map((id, part) => {

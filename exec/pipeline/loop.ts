@@ -54,6 +54,7 @@ export class Loop extends Emitter {
     readonly sample: LoopSample,
   ) {
     super(compiler, sample.batch !== undefined);
+    this.loops = true;
     this.input = {
       vectors: js`batch.columns`,
       index: js`row`,
@@ -89,8 +90,9 @@ export class Loop extends Emitter {
     );
   }
 
-  /** For a value that the sink keeps. */
+  /** For a value that the sink keeps. Reading a character makes V8 join the pieces that a string was built of, which frees them. */
   emitWorkFor(type: SqlType, value: Code): void {
+    if (type.representation === "text") this.line(js`if (${value}) work += ${value}.charCodeAt(0) >> 16;`);
     if (type.representation === "text" || type === bytea)
       this.line(js`if (${value} !== null) work += ${value}.length >> ${CHARACTERS_PER_WORK_SHIFT};`);
   }

@@ -2,6 +2,7 @@
 import { SqlError, SqlState } from "../core/errors.js";
 import type { Ordering, SqlType, TypeDeclaration } from "../core/type.js";
 import type { Value } from "../core/value.js";
+import { decodeUtf8 } from "../types/characters.js";
 import { invalidBinary } from "../types/value-errors.js";
 
 export type MemberOrdering = Ordering<NonNullable<Value>>;
@@ -37,8 +38,21 @@ export class MemberReader {
     return this.bytes.subarray(this.#offset - length, this.#offset);
   }
 
-  rest(): Buffer {
-    return this.bytes.subarray(this.#offset);
+  uint16(): number {
+    if (this.#offset + 2 > this.bytes.length) throw invalidBinary("insufficient data left in message");
+    return (this.bytes[this.#offset++] << 8) | this.bytes[this.#offset++];
+  }
+
+  /** Text up to a zero byte, which it also takes. Undefined if there is none within `maxBytes`. */
+  terminatedText(maxBytes: number): string | undefined {
+    const { bytes } = this;
+    const start = this.#offset;
+    let bits = 0;
+    let end = start;
+    for (; end < bytes.length && bytes[end] !== 0; end++) bits |= bytes[end];
+    if (end === bytes.length || end - start > maxBytes) return undefined;
+    this.#offset = end + 1;
+    return bits < 0x80 ? bytes.toString("latin1", start, end) : decodeUtf8(bytes.subarray(start, end));
   }
 
   int32(): number {

@@ -11,7 +11,15 @@ import { int4 } from "../types/integer.js";
 import { text } from "../types/text.js";
 import { invalidParameter } from "../types/value-errors.js";
 import { CANONICAL, canonicalString, writeArray, writeObject } from "./canonical.js";
-import { elementsOf, indexOfStep, isScalar, kindOf, membersOf, partsOf } from "./navigate.js";
+import {
+  elementsOf,
+  indexOfStep,
+  isScalar,
+  kindOf,
+  membersOf,
+  partsOf,
+  withMemberChanged,
+} from "./navigate.js";
 import { checkJsonDepth, encodeString, parseJson, type JsonBuilder } from "./parse.js";
 import { json, JSON_TYPES, jsonb } from "./types.js";
 
@@ -33,6 +41,8 @@ export function checkDimensions(array: SqlArray, max: number): readonly Value[] 
 
 function withoutKeys(document: string, keys: readonly Value[]): string {
   if (isScalar(document)) throw invalidParameter("cannot delete from scalar");
+  if (keys.length === 1 && keys[0] !== null && kindOf(document) === "object")
+    return withMemberChanged(document, encodeString(keys[0] as string), () => undefined) ?? document;
   const removed = new Set(keys.flatMap((key) => (key === null ? [] : encodeString(key as string))));
   if (kindOf(document) === "array")
     return writeArray(elementsOf(document).filter((element) => !removed.has(element)));
@@ -79,21 +89,20 @@ function created(path: readonly Value[], level: number, edit: Edit): string | un
 
 function editObject(object: string, path: readonly Value[], level: number, edit: Edit): string {
   const key = encodeString(path[level] as string);
+  const changed = withMemberChanged(object, key, (old) => {
+    if (level < path.length - 1) return editPath(old, path, level + 1, edit);
+    if (edit.action === "insertBefore" || edit.action === "insertAfter") {
+      throw invalidParameter("cannot replace existing key", {
+        hint: "Try using the function jsonb_set to replace key value.",
+      });
+    }
+    return edit.action === "delete" ? undefined : edit.value;
+  });
+  if (changed !== undefined) return changed;
+  const value = created(path, level, edit);
+  if (value === undefined) return object;
   const { keys, values } = partsOf(object);
-  const position = keys.indexOf(key);
-  if (position < 0) {
-    const value = created(path, level, edit);
-    return value === undefined ? object : writeObject([...keys, key], [...values, value]);
-  }
-  if (level < path.length - 1) values[position] = editPath(values[position], path, level + 1, edit);
-  else if (edit.action === "delete")
-    return writeObject(keys.toSpliced(position, 1), values.toSpliced(position, 1));
-  else if (edit.action === "insertBefore" || edit.action === "insertAfter") {
-    throw invalidParameter("cannot replace existing key", {
-      hint: "Try using the function jsonb_set to replace key value.",
-    });
-  } else values[position] = edit.value;
-  return writeObject(keys, values);
+  return writeObject([...keys, key], [...values, value]);
 }
 
 function editArray(array: string, path: readonly Value[], level: number, edit: Edit): string {

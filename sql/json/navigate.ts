@@ -87,17 +87,36 @@ export function lastMember(json: string, key: string): string | null {
   return position < 0 ? null : values[position];
 }
 
-/** In jsonb each key occurs once and has one spelling, which `writtenKey` is. */
-export function canonicalMember(jsonb: string, writtenKey: string): string | null {
-  if (jsonb.charCodeAt(0) !== Char.openBrace) return null;
+/** In jsonb each key occurs once and has one spelling, which `writtenKey` is. Gives where its value starts, or -1. */
+function startOfMember(jsonb: string, writtenKey: string): number {
+  if (jsonb.charCodeAt(0) !== Char.openBrace) return -1;
   for (let start = 1; start < jsonb.length - 1;) {
     const keyEnd = endOfString(jsonb, start);
-    const end = endOfValue(jsonb, keyEnd + 2);
-    if (keyEnd - start === writtenKey.length && jsonb.startsWith(writtenKey, start))
-      return jsonb.slice(keyEnd + 2, end);
-    start = end + 2;
+    if (keyEnd - start === writtenKey.length && jsonb.startsWith(writtenKey, start)) return keyEnd + 2;
+    start = endOfValue(jsonb, keyEnd + 2) + 2;
   }
-  return null;
+  return -1;
+}
+
+export function canonicalMember(jsonb: string, writtenKey: string): string | null {
+  const start = startOfMember(jsonb, writtenKey);
+  return start < 0 ? null : jsonb.slice(start, endOfValue(jsonb, start));
+}
+
+/** The object with a member's value changed, or without it if `change` gives undefined. Undefined if it has no such member. */
+export function withMemberChanged(
+  jsonb: string,
+  writtenKey: string,
+  change: (value: string) => string | undefined,
+): string | undefined {
+  const start = startOfMember(jsonb, writtenKey);
+  if (start < 0) return undefined;
+  const end = endOfValue(jsonb, start);
+  const value = change(jsonb.slice(start, end));
+  if (value !== undefined) return jsonb.slice(0, start) + value + jsonb.slice(end);
+  const keyStart = start - writtenKey.length - 2;
+  if (keyStart > 1) return jsonb.slice(0, keyStart - 2) + jsonb.slice(end);
+  return end === jsonb.length - 1 ? "{}" : `{${jsonb.slice(end + 2)}`;
 }
 
 /** A closing quote is followed by one of these, so a key that begins with another can only be found at an opening one. */

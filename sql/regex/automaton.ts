@@ -193,20 +193,22 @@ export class Scan {
     let { position } = this;
     let state = this.#state;
     let fuel = subject.fuel - 16;
-    const isPlainForward = !contexts && !automaton.backward;
+    const step = automaton.backward ? -1 : 1;
+    const behind = automaton.backward ? 1 : 0;
     for (; fuel > 0; fuel--) {
-      if (isPlainForward && position > 0) {
+      if (!contexts && position > 0 && position < text.length) {
         // Most characters are ASCII, lead to a state that has been met, and decide nothing.
         const start = position;
-        for (const stop = Math.min(limit, position + fuel - 1); position < stop; position++) {
+        const stop = position + step * Math.max(0, Math.min((limit - position) * step, fuel - 1));
+        for (; position !== stop; position += step) {
           const { plain } = state;
           if (plain === undefined || plain.decides) break;
-          const code = text.charCodeAt(position);
+          const code = text.charCodeAt(position - behind);
           const next = code < 128 ? plain.afterAscii[code] : undefined;
           if (next === undefined) break;
           state = next;
         }
-        fuel -= position - start;
+        fuel -= (position - start) * step;
       }
       const context = contexts ? contexts[position] : edgeContext(text, position);
       const closure = (context === 0 && state.plain) || automaton.close(state, context);

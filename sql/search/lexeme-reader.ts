@@ -1,7 +1,6 @@
 // Lexemes as tsvector and tsquery write them: bare or in single quotes, with backslash escapes.
 import type { MemberReader } from "../arrays/members.js";
 import { SqlError, SqlState } from "../core/errors.js";
-import { decodeUtf8 } from "../types/characters.js";
 import { invalidBinary } from "../types/value-errors.js";
 
 export const MAX_LEXEME_BYTES = 2046;
@@ -54,7 +53,7 @@ export class LexemeReader {
 
 /** In the binary formats a lexeme ends with a zero byte. */
 export function receiveLexeme(reader: MemberReader): string {
-  const length = reader.rest().indexOf(0);
-  if (length <= 0 || length > MAX_LEXEME_BYTES) throw invalidBinary("invalid lexeme");
-  return decodeUtf8(reader.take(length + 1).subarray(0, length));
+  const lexeme = reader.terminatedText(MAX_LEXEME_BYTES);
+  if (!lexeme) throw invalidBinary("invalid lexeme");
+  return lexeme;
 }

@@ -1,6 +1,13 @@
 // Whether a document satisfies a query, and which stretches of it do.
 import { termsOf, type Junction, type QueryNode, type Term, type TextQuery } from "./query.js";
-import { findEntries, positionOf, weightOf, type Occurrence, type TextVector } from "./vector.js";
+import {
+  findEntries,
+  firstEntryFrom,
+  positionOf,
+  weightOf,
+  type Occurrence,
+  type TextVector,
+} from "./vector.js";
 
 /** Where a term occurs: undefined if nowhere, and empty if the document has it without positions. */
 type Lookup = (term: Term) => readonly number[] | undefined;
@@ -46,16 +53,21 @@ function matchesOf(node: QueryNode, lookup: Lookup): Matches | undefined {
   return left && right && combineMatches(node, left, right);
 }
 
-function satisfies(node: QueryNode, lookup: Lookup): boolean {
+/** `occurs` tells whether `lookup` would find a term, perhaps at less cost. */
+function satisfies(
+  node: QueryNode,
+  lookup: Lookup,
+  occurs = (term: Term): boolean => lookup(term) !== undefined,
+): boolean {
   switch (node.kind) {
     case "term":
-      return lookup(node) !== undefined;
+      return occurs(node);
     case "not":
-      return !satisfies(node.operand, lookup);
+      return !satisfies(node.operand, lookup, occurs);
     case "and":
-      return satisfies(node.left, lookup) && satisfies(node.right, lookup);
+      return satisfies(node.left, lookup, occurs) && satisfies(node.right, lookup, occurs);
     case "or":
-      return satisfies(node.left, lookup) || satisfies(node.right, lookup);
+      return satisfies(node.left, lookup, occurs) || satisfies(node.right, lookup, occurs);
     case "phrase": {
       const matches = matchesOf(node, lookup);
       return matches !== undefined && (matches.isNegated || matches.ends.size > 0);
@@ -77,7 +89,11 @@ export function matches(vector: TextVector, { root }: TextQuery): boolean {
     const positions = occurrencesOf(entries, term).map(positionOf);
     return positions.length > 0 ? positions : undefined;
   }
-  return root !== null && satisfies(root, lookup);
+  const occurs = (term: Term): boolean =>
+    term.weights === 0 && !term.isPrefix
+      ? vector[firstEntryFrom(vector, term.lexeme)]?.lexeme === term.lexeme
+      : lookup(term) !== undefined;
+  return root !== null && satisfies(root, lookup, occurs);
 }
 
 /** A place in a document that matches some of a query's terms. */

@@ -1,7 +1,7 @@
 // tsvector: a document as its distinct lexemes, each with the places where it occurs.
 //
 // Invariant: entries ascend by code point, and each one's occurrences by position.
-import { MemberReader, MemberWriter } from "../arrays/members.js";
+import { MemberReader } from "../arrays/members.js";
 import { defineType, type Ordering } from "../core/type.js";
 import { compareKeys, encodeBytesKey } from "../data/key.js";
 import { compareText } from "../types/text.js";
@@ -44,13 +44,19 @@ export function makeVector(entries: Iterable<Entry>): TextVector {
   });
 }
 
-export function findEntries(vector: TextVector, lexeme: string, isPrefix: boolean): TextVector {
+/** The position of the first entry that is not below the lexeme. */
+export function firstEntryFrom(vector: TextVector, lexeme: string): number {
   let first = 0;
   for (let high = vector.length; first < high;) {
     const middle = (first + high) >>> 1;
     if (compareText(vector[middle].lexeme, lexeme) < 0) first = middle + 1;
     else high = middle;
   }
+  return first;
+}
+
+export function findEntries(vector: TextVector, lexeme: string, isPrefix: boolean): TextVector {
+  const first = firstEntryFrom(vector, lexeme);
   const matches = (found: string): boolean => (isPrefix ? found.startsWith(lexeme) : found === lexeme);
   let end = first;
   while (end < vector.length && matches(vector[end].lexeme)) end++;
@@ -96,9 +102,8 @@ function receiveVector(bytes: Buffer): TextVector {
   const entries: Entry[] = [];
   for (const count = reader.int32(); entries.length < count;) {
     const lexeme = receiveLexeme(reader);
-    const packed = reader.take(2 * reader.take(2).readUInt16BE());
     const occurrences: Occurrence[] = [];
-    for (let offset = 0; offset < packed.length; offset += 2) occurrences.push(packed.readUInt16BE(offset));
+    for (let left = reader.uint16(); left > 0; left--) occurrences.push(reader.uint16());
     if (!occurrences.every(positionOf)) throw invalidBinary("invalid tsvector position");
     entries.push({ lexeme, occurrences });
   }
@@ -112,15 +117,17 @@ function receiveVector(bytes: Buffer): TextVector {
 }
 
 function sendVector(vector: TextVector): Buffer {
-  const writer = new MemberWriter();
-  writer.int32(vector.length);
+  let room = 4;
+  for (const { lexeme, occurrences } of vector) room += 3 * lexeme.length + 3 + 2 * occurrences.length;
+  const bytes = Buffer.allocUnsafe(room);
+  let offset = bytes.writeInt32BE(vector.length);
   for (const { lexeme, occurrences } of vector) {
-    writer.bytes(Buffer.from(`${lexeme}\0`));
-    writer.bytes(
-      Buffer.from([occurrences.length, ...occurrences].flatMap((number) => [number >> 8, number & 255])),
-    );
+    offset += bytes.write(lexeme, offset);
+    bytes[offset++] = 0;
+    offset = bytes.writeUInt16BE(occurrences.length, offset);
+    for (const occurrence of occurrences) offset = bytes.writeUInt16BE(occurrence, offset);
   }
-  return writer.finish();
+  return bytes.subarray(0, offset);
 }
 
 /** These types have an order only so that they can be grouped and indexed. */

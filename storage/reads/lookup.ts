@@ -10,7 +10,7 @@ import { firstWhere } from "../search.js";
 import { Operation, type StoredRow } from "../versions/source.js";
 import { justAfter, type PendingLayers, type View } from "./window.js";
 
-class BlockRow implements StoredRow {
+export class BlockRow implements StoredRow {
   constructor(
     readonly block: Block,
     readonly row: number,

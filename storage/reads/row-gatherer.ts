@@ -2,12 +2,13 @@
 import type { IndexLayout } from "../../sql/catalog/layout.js";
 import type { Value } from "../../sql/core/value.js";
 import { batchOf, type Batch } from "../../sql/data/batch.js";
-import { valueVector } from "../../sql/data/vector.js";
+import { valueAt, valueVector } from "../../sql/data/vector.js";
 import type { BlobStore } from "../blocks/blob-store.js";
 import { valueFromCell, type Cell } from "../format/cell.js";
 import { formatOf, type Column } from "../format/row-format.js";
 import type { ReadRequest } from "../store.js";
 import type { Source, StoredRow } from "../versions/source.js";
+import { BlockRow } from "./lookup.js";
 
 /** The values of the index's columns, given their cells. */
 export function wholeRow(blobs: BlobStore, index: IndexLayout, cellOf: (column: Column) => Cell): Value[] {
@@ -31,6 +32,7 @@ export class RowGatherer {
   }
 
   add(row: StoredRow): void {
+    if (row instanceof BlockRow) return this.addFrom(row.block, row.row);
     const { positions } = this.#request;
     for (let slot = 0; slot < positions.length; slot++)
       this.#put(slot, row.cell(this.columns[positions[slot]]));
@@ -38,9 +40,16 @@ export class RowGatherer {
   }
 
   addFrom(source: Source, row: number): void {
-    const { positions } = this.#request;
-    for (let slot = 0; slot < positions.length; slot++)
-      this.#put(slot, source.cellAt(row, this.columns[positions[slot]]));
+    const { index, positions } = this.#request;
+    for (let slot = 0; slot < positions.length; slot++) {
+      const column = this.columns[positions[slot]];
+      const objects =
+        column.representation === "object"
+          ? source.objectsIfWorthwhile(column, index.columns[positions[slot]].type)
+          : undefined;
+      if (objects) this.#putValue(slot, valueAt(objects, row));
+      else this.#put(slot, source.cellAt(row, column));
+    }
     this.count++;
   }
 
@@ -57,6 +66,10 @@ export class RowGatherer {
     const value = isPlain
       ? cell
       : valueFromCell(this.#blobs.inline(cell), index.columns[positions[slot]].type);
+    this.#putValue(slot, value);
+  }
+
+  #putValue(slot: number, value: Value): void {
     if (this.count === 0) this.#values.push([value]);
     else this.#values[slot].push(value);
   }

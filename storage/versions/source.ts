@@ -39,6 +39,7 @@ export abstract class Source {
   /** What each cached vector gives to rows that lack its column. After a rolled-back ADD COLUMN, the id comes again with another. */
   readonly #missing: (Cell | undefined)[] = [];
   #objects: Map<number, { readonly type: SqlType; readonly vector: Vector }> | undefined;
+  #objectsDecodedSingly = 0;
 
   constructor(
     readonly format: RowFormat,
@@ -101,6 +102,14 @@ export abstract class Source {
     const vector = this.decodeObjects(column, type);
     (this.#objects ??= new Map()).set(column.id, { type, vector });
     return vector;
+  }
+
+  /** For a reader of single rows: all of a column's objects, once decoding them one by one has cost a good part of that. */
+  objectsIfWorthwhile(column: Column, type: SqlType): Vector | undefined {
+    const isDue = this.#objects?.has(column.id) || ++this.#objectsDecodedSingly > this.traits.count / 2;
+    if (!isDue || this.hasLargeValues(column)) return undefined;
+    if (!this.#objects?.has(column.id)) this.#objectsDecodedSingly = 0;
+    return this.values(column, type);
   }
 
   hasLargeValues(_column: Column): boolean {

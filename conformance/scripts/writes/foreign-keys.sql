@@ -165,3 +165,25 @@ exec
 INSERT INTO swapped VALUES (9, 9)
 ----
 ERROR 23503: insert or update on table "swapped" violates foreign key constraint "swapped_x_y_fkey"
+
+-- Many deleted parents are dealt with by one statement for each key.
+exec
+CREATE TABLE crates (code numeric(4, 1) PRIMARY KEY);
+CREATE TABLE bottles (id int PRIMARY KEY, crate numeric REFERENCES crates ON DELETE CASCADE);
+CREATE TABLE labels (bottle bigint REFERENCES bottles);
+INSERT INTO crates SELECT n / 2.0 FROM generate_series(1, 40) AS n;
+INSERT INTO bottles SELECT n, (n % 40 + 1) / 2.0 FROM generate_series(1, 120) AS n;
+INSERT INTO labels VALUES (39);
+DELETE FROM crates WHERE code <= 10
+----
+
+query
+SELECT count(*), min(crate)::float8 FROM bottles
+----
+count | min
+60 | 10.5
+
+exec
+DELETE FROM crates
+----
+ERROR 23503: update or delete on table "bottles" violates foreign key constraint "labels_bottle_fkey" on table "labels"
