@@ -3,7 +3,7 @@
 // GoogleSQL has queries, DML and Spanner's DDL. What it lacks, such as SET, BEGIN and COPY, PostgreSQL's grammar reads in
 // every session. So it does a statement about `pg_catalog`, which is how tools and drivers look at the schema.
 import type { Node } from "@pgsql/types";
-import { SqlError, SqlState } from "../../sql/core/errors.js";
+import { SqlError } from "../../sql/core/errors.js";
 import { inPostgresSpelling, readDdl } from "./googlesql/ddl/statements.js";
 import { Lexer, type Token } from "./googlesql/lexer.js";
 import { Reader } from "./googlesql/reader.js";
@@ -16,17 +16,7 @@ export const DIALECTS = ["postgresql", "googlesql"] as const;
 export type Dialect = (typeof DIALECTS)[number];
 
 /** A pure function, whose result is plain data. A SET of the dialect holds for the rest of the text. */
-export function parseInDialect(text: string, dialect: Dialect): ParsedStatement[] {
-  try {
-    return parseWithoutHint(text, dialect);
-  } catch (error) {
-    if (error instanceof SqlError && error.code === SqlState.syntaxError)
-      addDialectHint(error, text, dialect);
-    throw error;
-  }
-}
-
-function parseWithoutHint(text: string, initial: Dialect): ParsedStatement[] {
+export function parseInDialect(text: string, initial: Dialect): ParsedStatement[] {
   if (initial === "postgresql" && !/\bspandrel"?\."?dialect\b[^;]*;\s*\S/i.test(text))
     return parseStatements(text);
   checkText(text);
@@ -171,27 +161,4 @@ function readGoogleSql(lexer: Lexer, from: number): Read {
   if (!reader.atStatementEnd) throw reader.syntaxError();
   const end = reader.token().start;
   return { statements: [{ node, text: lexer.text.slice(start, end), location, isGoogleSql: true }], end };
-}
-
-const MAX_HINTED_CHARACTERS = 65_536;
-const ADVICE: Readonly<Record<"postgresql" | "googlesql", string>> = {
-  postgresql: "This looks like PostgreSQL's dialect. To use that, SET spandrel.dialect = 'postgresql'.",
-  googlesql: "This looks like GoogleSQL. To use that dialect, SET spandrel.dialect = 'googlesql'.",
-};
-
-function parses(text: string, dialect: Dialect): boolean {
-  try {
-    parseWithoutHint(text, dialect);
-    return true;
-  } catch (error) {
-    if (error instanceof SqlError) return error.code !== SqlState.syntaxError;
-    throw error;
-  }
-}
-
-/** For a text that its own grammar refused. */
-function addDialectHint(error: SqlError, text: string, dialect: Dialect): void {
-  const other = dialect === "postgresql" ? "googlesql" : "postgresql";
-  if (text.length > MAX_HINTED_CHARACTERS || !parses(text, other)) return;
-  error.fields.hint = [error.fields.hint, ADVICE[other]].filter(Boolean).join(" ");
 }

@@ -1,4 +1,5 @@
 // What a signed-in client's messages do, and what happens when one fails.
+import { addDialectHint } from "../../planner/parser/dialect-hints.js";
 import { SqlState, unsupported } from "../../sql/core/errors.js";
 import type { Value } from "../../sql/core/value.js";
 import { sliceIsOver } from "../../sql/tasks/scheduler.js";
@@ -165,6 +166,7 @@ export class Commands {
     }
     if (error instanceof FatalError) throw error;
     const failure = toSqlError(error, session.instance.log);
+    addDialectHint(failure, session.queryText, session.settings.current.dialect);
     session.failed(failure);
     this.#retry.forget();
     yield* session.block.fail();

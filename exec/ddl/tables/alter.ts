@@ -42,6 +42,7 @@ import { inOrderOfCreation } from "./create.js";
 import { changeIdentity, dropIdentity, makeIdentity } from "./identity.js";
 import { markClustered, setReplicaIdentity } from "./marks.js";
 import { dropNotNull, setNotNull } from "./not-null.js";
+import { withoutRestatements } from "./redefinition.js";
 import { reviewReference } from "./references.js";
 import { bindToType, refuseIfTyped, unbindFromType } from "./typed.js";
 
@@ -335,7 +336,7 @@ export function* alterTable(
       yield* alterRelation(
         ddl,
         objtype === "OBJECT_TABLE" ? relation : requireKind(relation, objtype!),
-        commands,
+        ddl.respelling && relation.kind === "table" ? withoutRestatements(ddl, relation, commands) : commands,
         target!.inh ?? false,
       );
   }

@@ -21,7 +21,7 @@ import { tableFields } from "../../dml/violations.js";
 import type { Ddl } from "../context.js";
 import { requireColumn, requireRelation } from "../lookup.js";
 import { firstRowText } from "../rows.js";
-import { isLeftUnchecked, nameConstraint } from "./constraints.js";
+import { addConstraint, isLeftUnchecked, nameConstraint } from "./constraints.js";
 import { isNullSql } from "./not-null.js";
 import { addReference } from "./references.js";
 
@@ -62,6 +62,29 @@ function immediate(index: IndexDefinition): IndexDefinition {
   );
 }
 
+function uniqueIndexesOn(ddl: Ddl, table: TableDefinition, ids: readonly number[]): IndexDefinition[] {
+  return indexesOf(ddl.catalog, table).filter((candidate) => {
+    const keyIds = keyColumnIdsOf(candidate);
+    const isOnThem = candidate.keys.length === ids.length && ids.every((id) => keyIds.includes(id));
+    return candidate.unique && !candidate.transition && candidate.predicateSql === undefined && isOnThem;
+  });
+}
+
+/** In GoogleSQL a foreign key may name any columns, and makes them unique if they are not. */
+function* addBackingKey(ddl: Ddl, parent: TableDefinition, keys: Node[]): Task {
+  if (
+    uniqueIndexesOn(
+      ddl,
+      parent,
+      columnsNamed(parent, keys).map(({ id }) => id),
+    ).length > 0
+  )
+    return;
+  if (!ddl.authority.owns(parent)) return;
+  yield* ddl.lock(parent.oid);
+  yield* addConstraint(ddl, parent.oid, { contype: "CONSTR_UNIQUE", keys });
+}
+
 function referencedKey(
   ddl: Ddl,
   parent: TableDefinition,
@@ -78,11 +101,7 @@ function referencedKey(
   const ids = columnsNamed(parent, names).map(({ id }) => id);
   if (new Set(ids).size < ids.length)
     throw invalidForeignKey("foreign key referenced-columns list must not contain duplicates");
-  const candidates = indexesOf(ddl.catalog, parent).filter((candidate) => {
-    const keyIds = keyColumnIdsOf(candidate);
-    const isOnThem = candidate.keys.length === ids.length && ids.every((id) => keyIds.includes(id));
-    return candidate.unique && !candidate.transition && candidate.predicateSql === undefined && isOnThem;
-  });
+  const candidates = uniqueIndexesOn(ddl, parent, ids);
   if (candidates.length > 0)
     return [immediate(candidates.find(({ deferral }) => !deferral) ?? candidates[0]), ids];
   throw invalidForeignKey(
@@ -146,6 +165,8 @@ export function checkKeyTypes(ddl: Ddl, child: TableDefinition, foreignKey: Fore
 
 export function* addForeignKey(ddl: Ddl, tableOid: number, node: ConstraintNode): Task {
   if (node.fk_with_period || node.pk_with_period) throw unsupported("a foreign key with PERIOD");
+  if (ddl.respelling && node.pk_attrs)
+    yield* addBackingKey(ddl, requireParent(ddl, ddl.table(tableOid), node), node.pk_attrs);
   const child = ddl.table(tableOid);
   const parent = requireParent(ddl, child, node);
   yield* ddl.lock(parent.oid);

@@ -76,12 +76,15 @@ export function asOneColumn({ select, rowsAre }: WrittenQuery): SelectStmt {
   return { ...everythingOf(select), targetList: [targetNode(row)] };
 }
 
-function readOrderBy(reader: Reader, aliases: Reader["aliases"]): Node[] {
+function readOrderBy(reader: Reader, aliases: Reader["aliases"]): Node[] | undefined {
   readHint(reader);
   reader.expect("by");
   const keys = reader.withAliases(aliases, () => readSortKeys(reader));
   const values = new Set([...(aliases?.values() ?? [])].map(({ value }) => value));
-  return listOf(keys, "SortBy").map((key) => ({ SortBy: { ...key, node: asKey(key.node!, values) } }));
+  const varying = listOf(keys, "SortBy").filter(({ node }) => !("A_Const" in node! && values.has(node)));
+  return varying.length > 0
+    ? varying.map((key) => ({ SortBy: { ...key, node: asKey(key.node!, values) } }))
+    : undefined;
 }
 
 function readLimit(reader: Reader): SelectStmt {

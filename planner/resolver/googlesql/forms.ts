@@ -1,7 +1,7 @@
 // Calls in GoogleSQL's reserved schema. Most name a function of the library. A form is one that cannot, because its
 // meaning depends on its arguments' types, or it binds names, or the planner knows a function that does its work.
 import type { FuncCall, Node } from "@pgsql/types";
-import { SqlError, SqlState } from "../../../sql/core/errors.js";
+import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import { functionsNamed } from "../../../sql/core/function.js";
 import { GOOGLESQL_SCHEMA } from "../../../sql/googlesql/declare.js";
 import { bareNumber } from "../../parser/googlesql/nodes.js";
@@ -19,7 +19,7 @@ import {
 } from "../names/functions.js";
 import type { Scope } from "../scope.js";
 import { adoptLiterals, narrowed } from "./literals.js";
-import { displayName, typeNameOf } from "./types.js";
+import { displayName, typeNameOf, widened } from "./types.js";
 
 export interface FormCall {
   /** After the schema. */
@@ -67,11 +67,11 @@ export function findFunction(
 ): BoundCall | undefined {
   const { scope, syntax } = call;
   const qualified = [schema ?? (isInLibrary(name) ? GOOGLESQL_SCHEMA : "pg_catalog"), name];
-  const argNames = given === call.args ? call.argNames : [];
-  return bindIfUnique(
-    { name: qualified, args: adoptLiterals(given), argNames, location: syntax.location },
-    scope,
+  const args = adoptLiterals(given).map((arg) =>
+    qualified[0] === GOOGLESQL_SCHEMA ? widened(arg, scope) : arg,
   );
+  const argNames = given === call.args ? call.argNames : [];
+  return bindIfUnique({ name: qualified, args, argNames, location: syntax.location }, scope);
 }
 
 /** A scalar function's call, as a part of what a form stands for. */
@@ -103,6 +103,8 @@ export function callFunction(call: FormCall): Expr {
   const written = { name: [name], args, argNames, location: syntax.location };
   const asWritten = bindIfUnique(written, scope);
   const bound = asWritten ?? bindIfUnique({ ...written, args: args.map(narrowed) }, scope);
+  if (!bound && name.startsWith("net."))
+    throw unsupported(`the function ${name.toUpperCase()}`, { location: syntax.location });
   if (!bound) throw candidatesFor(written, scope).length > 0 ? noSignature(call) : noSuchFunction(written);
   respell(scope, syntax, plainCall(syntax, name, asWritten ? syntax.args : syntax.args?.map(bareNumber)));
   return finish(bound);

@@ -5,7 +5,7 @@ import { readRelationName, readSpannerAlteration } from "../../spanner-clauses.j
 import { googleCall, listNode, pathNode } from "../nodes.js";
 import type { Reader } from "../reader.js";
 import { sampleOf } from "../types.js";
-import { COLUMN_OPTIONS, holdsBytes, lengthCheckName, readColumn, readValueExpression } from "./columns.js";
+import { COLUMN_OPTIONS, lengthCheckName, readColumn, readValueExpression } from "./columns.js";
 import { optionNode, readOptions, readSequenceClauses, type Options } from "./options.js";
 import { readConstraint, readExisting } from "./tables.js";
 
@@ -37,9 +37,7 @@ function readRedefinition(reader: Reader): AlterTableCmd[] {
     ? undefined
     : googleCall("$cast", [pathNode([name], location), sampleOf(type)], location);
   return [
-    ...(holdsBytes(type)
-      ? [command("AT_DropConstraint", { name: lengthCheckName(name), missing_ok: true })]
-      : []),
+    command("AT_DropConstraint", { name: lengthCheckName(name) }),
     command("AT_AlterColumnType", {
       name,
       def: { ColumnDef: { typeName, raw_default: conversion, location } },

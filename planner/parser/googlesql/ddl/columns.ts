@@ -39,10 +39,6 @@ function columnType(type: WrittenType, location: number): TypeName {
 }
 
 export const lengthCheckName = (column: string): string => truncateName(`length_of_${column}`);
-export const holdsBytes = (type: WrittenType): boolean =>
-  type.kind === "array"
-    ? holdsBytes(type.element)
-    : type.kind === "scalar" && namesOf(type.name.names).at(-1) === "bytea";
 
 const lengthIs = (symbol: string, measure: string, of: string, length: number): Node => ({
   A_Expr: {
@@ -63,7 +59,12 @@ function readLengthTest(reader: Reader, column: string, type: WrittenType): Node
     return lengthIs("=", "cardinality", column, length);
   }
   const scalar = type.kind === "array" ? type.element : type;
-  if (scalar.kind !== "scalar" || scalar.length === undefined || !holdsBytes(scalar)) return undefined;
+  if (
+    scalar.kind !== "scalar" ||
+    scalar.length === undefined ||
+    namesOf(scalar.name.names).at(-1) !== "bytea"
+  )
+    return undefined;
   if (scalar === type) return lengthIs("<=", "octet_length", column, scalar.length);
   const isTooLong = googleCall("$lambda", [
     lengthIs(">", "octet_length", "$element", scalar.length),
