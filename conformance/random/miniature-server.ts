@@ -21,6 +21,7 @@ import type { Random } from "../simulation/random.js";
 
 /** Shortens the pauses before a node is started again. */
 const TIMER_SPEED = 20;
+const LOGGED_CHARACTERS = 1200;
 
 export interface Sizes {
   readonly nodes: number;
@@ -48,6 +49,15 @@ export function randomSizes(random: Random, scale: number): Sizes {
   };
 }
 
+const logged = new Set<string>();
+
+/** Shrinking meets the same internal error hundreds of times. */
+function logOnce(line: string): void {
+  const gist = line.replace(/[\d:]+/g, "").slice(0, LOGGED_CHARACTERS / 4);
+  if (!logged.has(gist)) console.error(line.slice(0, LOGGED_CHARACTERS));
+  logged.add(gist);
+}
+
 export class MiniatureServer {
   readonly #cluster: MemoryCluster;
   readonly #directory = mkdtempSync(join(tmpdir(), "spandrel-miniature-"));
@@ -64,7 +74,7 @@ export class MiniatureServer {
     await (this.#listener ? this.#cluster.crashAndReopen() : this.#cluster.open());
     const { gateway } = this.#cluster;
     await runTaskAsync(bootstrapCatalog(gateway, undefined));
-    const { settings, exposure, log } = configure({ trust: true });
+    const { settings, exposure, log } = configure({ trust: true, log: logOnce });
     const workspace = workspaceIn(this.#directory, this.sizes.operatorBytes / OPERATOR_SHARE);
     this.#listener = await Listener.open(await Exposure.check(exposure), 0);
     this.#listener.serve(new Instance(gateway, settings, workspace, log));

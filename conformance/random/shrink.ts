@@ -86,7 +86,8 @@ export async function shrinkQuery(
 }
 
 /** Each attempt loads the database anew. */
-export async function shrinkSetup(arrangement: Arrangement, finding: Finding): Promise<Finding> {
+export async function shrinkSetup(whole: Arrangement, finding: Finding): Promise<Finding> {
+  const arrangement = finding.comparison.against === "PostgreSQL" ? whole : { ...whole, oracle: undefined };
   async function tryOut(setup: readonly Sql[]): Promise<boolean> {
     try {
       const comparison = await TestBed.with(arrangement, setup, (bed) =>
