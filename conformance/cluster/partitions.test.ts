@@ -67,6 +67,21 @@ describe("a partitioned query", () => {
     for (const wrong of [descriptor.replace("/0", "/1"), ""])
       expect(await errorCodeOf(other.query(`RUN PARTITION '${wrong}'`))).toBe("42704");
   });
+
+  test("serves only the role that asked, and only while its privileges and policies last", async () => {
+    await main.query(
+      "CREATE ROLE reader; CREATE TABLE notes (id int PRIMARY KEY); GRANT SELECT ON notes TO reader; SET ROLE reader",
+    );
+    const [descriptor] = await descriptorsOf("SELECT * FROM notes", 1);
+    const run = `RUN PARTITION '${descriptor}'`;
+    expect(await rowsOf(main, run)).toEqual([]);
+    expect(await errorCodeOf(other.query(run))).toBe("42501");
+    await other.query("REVOKE SELECT ON notes FROM reader");
+    expect(await errorCodeOf(main.query(run))).toBe("42501");
+    await other.query("GRANT SELECT ON notes TO reader; ALTER TABLE notes ENABLE ROW LEVEL SECURITY");
+    expect(await errorCodeOf(main.query(run))).toBe("42501");
+    await main.query("RESET ROLE");
+  });
 });
 
 describe("partitioned DML", () => {

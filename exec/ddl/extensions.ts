@@ -101,7 +101,7 @@ export function moveExtension(ddl: Ddl, extension: ExtensionDefinition, schema: 
   if (from === to) return;
   if (!isBuiltInSchema(schema)) ddl.authority.require(ddl.catalog.expect("schema", schema), "create");
   const user = objectsNeeding(ddl.catalog, extension.oid).at(0);
-  // Its operators are named without their schema, and found by the search path.
+  // It may name one of the extension's operators with its schema, which is not followed.
   if (user) throw unsupported(`moving an extension that ${describeObject(ddl.scope, user)} uses`);
   ddl.put({ ...extension, schema });
   followMove(ddl, from, to, isMember);

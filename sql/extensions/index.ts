@@ -2,6 +2,7 @@
 import "./citext.js";
 import "./fuzzystrmatch.js";
 import "./hstore/functions.js";
+import "./ltree/functions.js";
 import "./pg-trgm.js";
 import "./pgcrypto/functions.js";
 import "./unaccent.js";

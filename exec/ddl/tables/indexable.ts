@@ -31,7 +31,7 @@ function isBuiltIn(method: string, type: SqlType): boolean {
 /** The one that would let a GiST or GIN index take the key. */
 function extensionFor(method: string, type: SqlType, operatorClass: string | undefined): string | undefined {
   if (operatorClass === `${method}_trgm_ops`) return type.category === "S" ? "pg_trgm" : undefined;
-  if (type.extension === "hstore") return type.extension;
+  if (type.extension === "hstore" || (type.extension === "ltree" && method === "gist")) return type.extension;
   return type.ordering && !type.element && !type.fields ? `btree_${method}` : undefined;
 }
 

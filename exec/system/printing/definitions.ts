@@ -50,9 +50,19 @@ export function printIndexColumn(
   return CALL_LIKE.test(kindOf(parseExpression(source.sql))) && !text.startsWith("(") ? text : `(${text})`;
 }
 
-function keyOptions({ descending, nullsFirst, operatorClass }: IndexKey): string {
+/** Those of pg_trgm are in its schema. */
+function operatorClassName({ catalog, databaseOid, searchPath }: ResolveContext, name: string): string {
+  const schema = name.endsWith("_trgm_ops")
+    ? catalog.find("extension", databaseOid, "pg_trgm")?.schema
+    : undefined;
+  return schema === undefined || searchPath.includes(schema)
+    ? name
+    : qualifiedName(catalog, { name, parent: schema });
+}
+
+function keyOptions(scope: ResolveContext, { descending, nullsFirst, operatorClass }: IndexKey): string {
   return present(
-    operatorClass,
+    operatorClass && operatorClassName(scope, operatorClass),
     descending && "DESC",
     nullsFirst !== descending && (nullsFirst ? "NULLS FIRST" : "NULLS LAST"),
   );
@@ -62,7 +72,7 @@ export function printIndex(scope: ResolveContext, index: IndexDefinition, pretty
   const { catalog } = scope;
   const table = catalog.expect("table", index.table);
   const keys = index.keys.map((key, part) =>
-    present(printIndexColumn(scope, index, part + 1, pretty), keyOptions(key)),
+    present(printIndexColumn(scope, index, part + 1, pretty), keyOptions(scope, key)),
   );
   return present(
     `CREATE${index.unique ? " UNIQUE" : ""} INDEX ${quoteIdentifier(index.name)}`,
@@ -92,7 +102,7 @@ function printExclusion(
   const elements = index.keys.map((key, part) =>
     present(
       printIndexColumn(scope, index, part + 1, pretty),
-      keyOptions(key),
+      keyOptions(scope, key),
       "WITH",
       index.exclusionOperators![part],
     ),

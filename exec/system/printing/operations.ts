@@ -1,8 +1,11 @@
 // Operators, and the predicates that PostgreSQL turns into operators: IN, BETWEEN, LIKE.
 import type { A_Expr, Node } from "@pgsql/types";
 import { itemsOf, namesOf } from "../../../planner/parser/nodes.js";
-import type { Expr } from "../../../planner/plan/expr.js";
+import { type Call, type Expr } from "../../../planner/plan/expr.js";
+import { extensionOfOperator } from "../../../planner/resolver/expressions/operators.js";
 import { applyOperator, newScope } from "../../../planner/resolver/index.js";
+import { quoteIdentifier } from "../../../sql/catalog/identifiers.js";
+import { schemaNameOf } from "../../../sql/catalog/schemas.js";
 import { SqlError } from "../../../sql/core/errors.js";
 import type { SqlType } from "../../../sql/core/type.js";
 import { arrayOf } from "../../../sql/types/array.js";
@@ -12,21 +15,40 @@ import { joined, printArray } from "./nodes.js";
 import { atom, bindingOfOperator, type Printed } from "./printed.js";
 import type { Printer } from "./printer.js";
 
-/** The types that the operator takes its operands in. Empty where rows are compared field by field. */
+/** Undefined where rows are compared field by field. */
+function applied(
+  printer: Printer,
+  symbol: string,
+  left: Expr | undefined,
+  right: Expr | undefined,
+): Call | undefined {
+  if (!right || right.type.fields || left?.type.fields) return undefined;
+  try {
+    return applyOperator([symbol], left, right, newScope(printer.scope));
+  } catch (error) {
+    if (error instanceof SqlError) return undefined;
+    throw error;
+  }
+}
+
+/** The types that the operator takes its operands in. */
 function operandTypes(
   printer: Printer,
   symbol: string,
   left: Expr | undefined,
   right: Expr | undefined,
 ): (SqlType | undefined)[] {
-  if (!right || right.type.fields || left?.type.fields) return [];
-  try {
-    const types = applyOperator([symbol], left, right, newScope(printer.scope)).args.map(({ type }) => type);
-    return left ? types : [undefined, types[0]];
-  } catch (error) {
-    if (error instanceof SqlError) return [];
-    throw error;
-  }
+  const types = applied(printer, symbol, left, right)?.args.map(({ type }) => type) ?? [];
+  return left ? types : [undefined, types[0]];
+}
+
+/** PostgreSQL finds an extension's operator only on the search path, which a dump leaves empty. */
+function withSchema(printer: Printer, symbol: string, left: Node | undefined, right: Node): string {
+  const { catalog, databaseOid, searchPath } = printer.scope;
+  const fn = applied(printer, symbol, printer.resolved(left), printer.resolved(right))?.fn;
+  const extension = fn && catalog.find("extension", databaseOid, extensionOfOperator(fn) ?? "");
+  if (!extension || searchPath.includes(extension.schema)) return symbol;
+  return `OPERATOR(${quoteIdentifier(schemaNameOf(catalog, extension.schema)!)}.${symbol})`;
 }
 
 function binary(
@@ -45,7 +67,7 @@ function binary(
   const binding = left && spelling === symbol ? bindingOfOperator(symbol) : "test";
   const before = left ? `${printer.operand(printer.print(left, leftType), binding, true)} ` : "";
   return {
-    text: `${before}${spelling} ${printer.operand(printer.print(right, rightType), binding)}`,
+    text: `${before}${spelling === symbol ? withSchema(printer, symbol, left, right) : spelling} ${printer.operand(printer.print(right, rightType), binding)}`,
     binding,
   };
 }

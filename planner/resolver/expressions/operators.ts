@@ -3,6 +3,7 @@ import { orderingOf } from "../../../sql/core/comparison.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import { operatorsNamed, type ScalarFunction } from "../../../sql/core/function.js";
 import { baseType, type SqlType } from "../../../sql/core/type.js";
+import { GOOGLESQL_SCHEMA } from "../../../sql/googlesql/declare.js";
 import { bool } from "../../../sql/types/boolean.js";
 import { unknown } from "../../../sql/types/pseudo.js";
 import { record } from "../../../sql/types/record.js";
@@ -27,6 +28,11 @@ interface Operator {
   readonly returns: SqlType;
 }
 
+/** An extension's comparisons are declared in pg_catalog, where the planner looks for every type's. */
+export function extensionOfOperator({ schema, args }: ScalarFunction): string | undefined {
+  return schema === "pg_catalog" ? args[0].extension : schema === GOOGLESQL_SCHEMA ? undefined : schema;
+}
+
 function findOperator(
   name: OperatorName,
   actual: readonly SqlType[],
@@ -35,8 +41,17 @@ function findOperator(
 ): Operator {
   const { context } = scope;
   const schemas = schemasToSearch(name, context, location);
+  // Stored SQL names operators without their schemas, so an installed extension's are found under any search path.
+  function isInSight(fn: ScalarFunction): boolean {
+    const extension = extensionOfOperator(fn);
+    const schema = librarySchema(extension ?? fn.schema, context);
+    if (schema === undefined) return false;
+    return (
+      schemas.includes(schema) || (extension !== undefined && (name.length === 1 || fn.schema === name[0]))
+    );
+  }
   const candidates = operatorsNamed(name.at(-1)!)
-    .filter((fn) => fn.args.length === actual.length && schemas.includes(librarySchema(fn.schema, context)!))
+    .filter((fn) => fn.args.length === actual.length && isInSight(fn))
     .map((fn) => ({ fn, types: fn.args }));
 
   const typed = actual.find((type) => type !== unknown) ?? unknown;
