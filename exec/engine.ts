@@ -10,7 +10,7 @@ import type { Batch, Stream } from "../sql/data/batch.js";
 import type { Key, KeyRange } from "../sql/data/key.js";
 import type { Task } from "../sql/tasks/task.js";
 import type { Lookups } from "../storage/store.js";
-import type { Threshold } from "../storage/store.js";
+import type { Threshold, WantedValues } from "../storage/store.js";
 
 export interface Engine {
   /** The latest committed version. */
@@ -196,6 +196,8 @@ export interface FragmentArguments {
   readonly outerValues: readonly Value[];
   /** Compact batches for the fragment's Broadcasts. A node is sent them once, and gives every chunk the same objects. */
   readonly broadcast?: readonly Batch[];
+  /** For a fragment that is only a scan, in the caller's own process. */
+  readonly wanted?: readonly WantedValues[];
   readonly environment: Environment;
   /** Under EXPLAIN ANALYZE. */
   readonly profiled: boolean;
@@ -262,6 +264,7 @@ export interface ScanRequest {
   readonly order: KeyOrder;
   readonly bounds: readonly ColumnBounds[];
   readonly threshold?: Threshold;
+  readonly wanted?: readonly WantedValues[];
   /** With these, rows come input by input, and the batches have the input's number as an extra first column. */
   readonly lookups?: Lookups;
   /** For read validation: whether any of these rows, given as the scan gives them, may pass the scan's filter. */

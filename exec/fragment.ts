@@ -4,7 +4,7 @@ import { outerReferences } from "../planner/plan/walk.js";
 import type { Stream } from "../sql/data/batch.js";
 import { Compiler } from "./compiler.js";
 import { broadcastsIn } from "./distributed/broadcast.js";
-import type { Counters, Fragment, FragmentRun } from "./engine.js";
+import type { Counters, Fragment, FragmentRun, ScanRequest, ShardReader } from "./engine.js";
 import { Profile } from "./profile.js";
 import { Run, type Operator } from "./run.js";
 
@@ -25,12 +25,16 @@ function cachedFragment(fragment: Fragment): CompiledFragment {
   return found;
 }
 
+function wanting(reader: ShardReader, wanted: ScanRequest["wanted"]): ShardReader {
+  return { scan: (request) => reader.scan({ ...request, wanted }) };
+}
+
 export function runFragment(request: FragmentRun): Stream {
   const { fragment, profile: report } = request;
-  const { parameters, environment, outerValues, broadcast } = request.arguments;
+  const { parameters, environment, outerValues, broadcast, wanted } = request.arguments;
   const { operator, outerIds } = report ? compileFragment(fragment, true) : cachedFragment(fragment);
   const run = new Run(parameters, environment, request.caller);
-  run.shard = request;
+  run.shard = wanted ? { ranges: request.ranges, reader: wanting(request.reader, wanted) } : request;
   if (request.feed) run.feed = [request.feed];
   if (broadcast)
     run.broadcast = new Map(broadcastsIn(fragment.plan).map((plan, at) => [plan, broadcast[at]]));

@@ -34,6 +34,7 @@ export interface ScanRequest extends ReadRequest {
   /** Inclusive bounds on `integer` columns. Rows outside them may be left out. */
   readonly bounds: readonly { readonly position: number; readonly min: Integer; readonly max: Integer }[];
   readonly threshold?: Threshold;
+  readonly wanted?: readonly WantedValues[];
   /** Takes `seeks` and `rows read`. */
   readonly counters?: Record<string, number>;
 }
@@ -107,6 +108,13 @@ export interface Threshold {
   readonly nullsFirst: boolean;
   /** The reader sets and tightens it while the scan runs. */
   last: number | undefined;
+}
+
+/** Some values of an `integer` column, such as a join's keys. Rows with any other may be left out. */
+export interface WantedValues {
+  /** Among the scan's `positions`. */
+  readonly column: number;
+  mayBeBetween(min: number, max: number): boolean;
 }
 
 export interface ColumnSummary {

@@ -10,6 +10,7 @@ import type { Compiler } from "../compiler.js";
 import { compilePipeline, type Driver, type Sink } from "../pipeline/pipeline.js";
 import type { Operator, Run } from "../run.js";
 import { sortedBatches } from "../sort/external-sort.js";
+import { Ration } from "../spill/ration.js";
 import { workspaceOf } from "../spill/workspace.js";
 import { accumulationFor } from "./accumulation.js";
 import { Aggregation, streams, type Groups } from "./aggregation.js";
@@ -30,13 +31,23 @@ export function aggregateOperator(compiler: Compiler, plan: Aggregate): Operator
   const drive = compilePipeline(compiler, compiler.pipeline(plan.input, false), sink);
   if (streams(plan)) return (run) => streamGroups(run, aggregation, drive);
   return function* (run): Stream {
-    const groups = aggregation.open(merges ? workspaceOf(run).operatorBytes : Infinity);
+    const share = merges ? workspaceOf(run).operatorBytes : Infinity;
+    const groups = aggregation.open(share);
+    const groupsPerShare = groups.limit;
     const rest = drive(run, groups);
-    for (const item of rest) {
-      if (item instanceof Wait) yield item;
-      else return yield* spill(compiler, run, aggregation, groups, rest);
+    let ration: Ration | undefined;
+    try {
+      for (const item of rest) {
+        if (item instanceof Wait) yield item;
+        else if (groups.table.count <= groups.limit) continue;
+        else if (ration?.take(share) ?? (ration = new Ration(run)).take(2 * share))
+          groups.limit += groupsPerShare;
+        else return yield* spill(compiler, run, aggregation, groups, rest);
+      }
+      yield* aggregation.results(run, groups);
+    } finally {
+      ration?.release();
     }
-    yield* aggregation.results(run, groups);
   };
 }
 

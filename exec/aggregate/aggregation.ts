@@ -34,7 +34,7 @@ interface Call extends Accumulation {
 
 export interface Groups {
   /** Past so many groups, the loop gives an empty batch to tell its operator to take some away. */
-  readonly limit: number;
+  limit: number;
   readonly table: GroupTable;
   /** By key column, then group. Empty for a key that is its own word. */
   readonly keys: Value[][];

@@ -9,9 +9,9 @@ import type { Compiler } from "../compiler.js";
 import type { Fragment, FragmentCall } from "../engine.js";
 import { KeyRanges } from "../operators/key-ranges.js";
 import { filteredScan } from "../operators/scan.js";
-import { sourcePipeline, type Pipeline } from "../pipeline/pipeline.js";
+import { sourcePipeline, type Pipeline, type ScanSource } from "../pipeline/pipeline.js";
 import { operatorsIn } from "../profile.js";
-import type { Operator, Run } from "../run.js";
+import type { Run } from "../run.js";
 import { broadcastCollector } from "./broadcast.js";
 import { Lookup } from "./lookup.js";
 
@@ -23,6 +23,7 @@ export type Caller = (
   feed?: FragmentCall["feed"],
   broadcast?: readonly Batch[],
   lookup?: FragmentCall["lookup"],
+  wanted?: FragmentCall["arguments"]["wanted"],
 ) => Stream;
 
 /** For a fragment of which the caller has taken over a part, the whole that the planner made. */
@@ -45,7 +46,7 @@ export function callerFor(union: DistributedUnion, plan: Plan, originals?: Reado
   );
   const fragment: Fragment = { plan, index: union.index, blocking };
   const outerIds = [...outerReferences(plan)];
-  return (run, ranges, feed, broadcast, lookup) => {
+  return (run, ranges, feed, broadcast, lookup, wanted) => {
     const { parameters, environment, profile } = run;
     return run.caller.call({
       fragment,
@@ -55,6 +56,7 @@ export function callerFor(union: DistributedUnion, plan: Plan, originals?: Reado
         environment,
         profiled: profile !== undefined,
         broadcast,
+        wanted,
       },
       ranges,
       lookup,
@@ -75,12 +77,13 @@ export function callerFor(union: DistributedUnion, plan: Plan, originals?: Reado
  */
 export function unionPipeline(compiler: Compiler, plan: DistributedUnion, lazy: boolean): Pipeline {
   const { input, inProcess } = plan;
-  if (!inProcess || compiler.profiled || pinnedShardingKey(plan) || !isRowwise(input))
-    return sourcePipeline(plan, unionOperator(compiler, plan));
+  if (!inProcess || compiler.profiled || pinnedShardingKey(plan) || !isRowwise(input)) {
+    const read = unionSource(compiler, plan);
+    return sourcePipeline(plan, (run) => read(run, undefined));
+  }
   if (input.kind !== "Scan")
     return compiler.pipeline({ ...input, input: withInput(plan, input.input) }, lazy);
-  const unfiltered = unionOperator(compiler, withInput(plan, { ...input, leavesFilter: true }));
-  return filteredScan(input, unfiltered);
+  return filteredScan(input, unionSource(compiler, withInput(plan, { ...input, leavesFilter: true })));
 }
 
 function isRowwise(plan: Plan): plan is Extract<Plan, { kind: "Scan" | "Filter" | "Project" }> {
@@ -89,7 +92,7 @@ function isRowwise(plan: Plan): plan is Extract<Plan, { kind: "Scan" | "Filter" 
   );
 }
 
-function unionOperator(compiler: Compiler, plan: DistributedUnion): Operator {
+function unionSource(compiler: Compiler, plan: DistributedUnion): ScanSource {
   const call = callerFor(plan, plan.input);
   const keyRanges = new KeyRanges(compiler, plan.index, plan.keyFilter);
   const collect = broadcastCollector(compiler, plan.input);
@@ -99,10 +102,10 @@ function unionOperator(compiler: Compiler, plan: DistributedUnion): Operator {
   }
   if (collect) return evaluateAndCall;
   const lookup = Lookup.of(compiler, plan);
-  return (run) => {
+  return (run, wanted) => {
     const onlyKey = lookup?.rangesFor(run);
     if (onlyKey) return call(run, onlyKey, undefined, undefined, lookup!.optionsFor(run));
     const ranges = keyRanges.immediately(run);
-    return ranges ? call(run, ranges) : evaluateAndCall(run);
+    return ranges ? call(run, ranges, undefined, undefined, undefined, wanted) : evaluateAndCall(run);
   };
 }

@@ -9,13 +9,20 @@ import type { Comparison } from "../../sql/core/function.js";
 import type { Integer, Value } from "../../sql/core/value.js";
 import type { Batch, Stream } from "../../sql/data/batch.js";
 import { intersectRanges, type KeyRange } from "../../sql/data/key.js";
+import type { WantedValues } from "../../storage/store.js";
 import { Evaluator } from "../codegen/evaluator.js";
 import { withoutRelabels } from "../codegen/traits.js";
 import type { Compiler } from "../compiler.js";
 import type { ColumnBounds } from "../engine.js";
 import { outputSink } from "../pipeline/output.js";
-import { compilePipeline, sourcePipeline, type Driver, type Pipeline } from "../pipeline/pipeline.js";
-import { Run, type Operator } from "../run.js";
+import {
+  compilePipeline,
+  sourcePipeline,
+  type Driver,
+  type Pipeline,
+  type ScanSource,
+} from "../pipeline/pipeline.js";
+import { Run } from "../run.js";
 import { withSievedFilter } from "../sieve/filter.js";
 import { KeyRanges } from "./key-ranges.js";
 import { skipOverPrefixes } from "./skip-scan.js";
@@ -38,7 +45,13 @@ export function scanPipeline(compiler: Compiler, plan: Scan): Pipeline {
   const isCorrelated = outerReferences(plan).size > 0;
   let recheck: Driver | undefined;
 
-  function read(run: Run, ranges: readonly KeyRange[], values: readonly Value[], isProbe = false): Stream {
+  function read(
+    run: Run,
+    ranges: readonly KeyRange[],
+    values: readonly Value[],
+    wanted?: readonly WantedValues[],
+    isProbe = false,
+  ): Stream {
     const { reader, ranges: held } = run.shard!;
     const outer = isCorrelated && plan.filter ? run.outer.slice() : run.outer;
     return reader.scan({
@@ -48,6 +61,7 @@ export function scanPipeline(compiler: Compiler, plan: Scan): Pipeline {
       order: plan.skipLength && plan.order === "any" ? "forward" : plan.order,
       bounds: isProbe ? [] : boundsOf(limits, values),
       threshold: plan.skipLength ? undefined : run.thresholds?.get(plan),
+      wanted,
       mayPass:
         plan.filter &&
         ((rows) =>
@@ -61,33 +75,36 @@ export function scanPipeline(compiler: Compiler, plan: Scan): Pipeline {
     });
   }
 
-  function* evaluateAndRead(run: Run): Stream {
+  function* evaluateAndRead(run: Run, wanted: readonly WantedValues[] | undefined): Stream {
     yield* read(
       run,
       keyRanges.immediately(run) ?? (yield* keyRanges.evaluate(run)),
       yield* limitValues.evaluate(run),
+      wanted,
     );
   }
 
   function* skipScan(run: Run): Stream {
     const operands = yield* keyRanges.operands.evaluate(run);
     const values = yield* limitValues.evaluate(run);
-    yield* skipOverPrefixes(plan, operands, (ranges, isProbe) => read(run, ranges, values, isProbe));
+    yield* skipOverPrefixes(plan, operands, (ranges, isProbe) =>
+      read(run, ranges, values, undefined, isProbe),
+    );
   }
 
-  const unfiltered: Operator = (run) => {
+  const unfiltered: ScanSource = (run, wanted) => {
     if (plan.skipLength) return skipScan(run);
     const values = limitValues.immediately(run);
     const ranges = values && keyRanges.immediately(run);
-    return ranges ? read(run, ranges, values) : evaluateAndRead(run);
+    return ranges ? read(run, ranges, values, wanted) : evaluateAndRead(run, wanted);
   };
   const pipeline = filteredScan(plan, unfiltered);
-  return plan.leavesFilter ? sourcePipeline(plan, unfiltered) : pipeline;
+  return plan.leavesFilter ? sourcePipeline(plan, (run) => unfiltered(run, undefined)) : pipeline;
 }
 
 /** `unfiltered` gives the rows of the scan's key ranges. */
-export function filteredScan(plan: Scan, unfiltered: Operator): Pipeline {
-  const pipeline = sourcePipeline(plan, unfiltered);
+export function filteredScan(plan: Scan, unfiltered: ScanSource): Pipeline {
+  const pipeline = { ...sourcePipeline(plan, (run) => unfiltered(run, undefined)), scan: unfiltered };
   if (!plan.filter) return pipeline;
   return withSievedFilter(
     { ...pipeline, repeatingColumns: leadingKeyColumns(plan) },

@@ -5,7 +5,7 @@ import type { Environment } from "../../sql/core/environment.js";
 import type { Value } from "../../sql/core/value.js";
 import type { Batch } from "../../sql/data/batch.js";
 import type { Probe } from "../join/probe.js";
-import type { JoinFilter } from "../sieve/filter.js";
+import type { JoinFilter } from "../sieve/join-filter.js";
 import type { KeySet } from "../sieve/key-set.js";
 import type { SharedTable } from "./shared-table.js";
 

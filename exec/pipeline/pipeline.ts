@@ -8,6 +8,7 @@ import { FEW_ROWS } from "../../sql/data/compact.js";
 import { trimSelection } from "../../sql/data/selection.js";
 import type { Vector } from "../../sql/data/vector.js";
 import { pause, Wait, type Task } from "../../sql/tasks/task.js";
+import type { WantedValues } from "../../storage/store.js";
 import type { Code } from "../codegen/code.js";
 import { Frame } from "../codegen/frame.js";
 import { withoutRelabels } from "../codegen/traits.js";
@@ -16,8 +17,9 @@ import type { SinkRecipe, StageRecipe } from "../parallel/protocol.js";
 import { SharedPass } from "../parallel/shared-pass.js";
 import { SharedPipeline } from "../parallel/shared-pipeline.js";
 import type { Operator, Run } from "../run.js";
-import type { JoinFilter } from "../sieve/filter.js";
+
 import { prefetch } from "../sieve/kernels.js";
+import { wantedKeys, type JoinFilter } from "../sieve/join-filter.js";
 import type { KeySet } from "../sieve/key-set.js";
 import { Sieve } from "../sieve/sieve.js";
 import { compileTests, type Test } from "../sieve/test.js";
@@ -28,6 +30,7 @@ import { Variants } from "./variants.js";
 
 /** A shorter pipeline does not so much as ask whether worker threads would pay. */
 const MIN_SHARED_ROWS = 16_384;
+const MAX_ROWS_NOT_WORTH_KEY_SETS = 256;
 
 export interface Stage<State = unknown> {
   /** The columns that it passes on under new ids, from the new id to the old. */
@@ -68,8 +71,12 @@ export interface Sink {
   emit(loop: Loop, state: Code): (() => void) | undefined;
 }
 
+export type ScanSource = (run: Run, wanted: readonly WantedValues[] | undefined) => Stream;
+
 export interface Pipeline {
   readonly source: Operator;
+  /** The source, if it is a scan, which can skip blocks. */
+  readonly scan?: ScanSource;
   /** Those of the source's batches. */
   readonly columns: readonly Column[];
   readonly stages: readonly Stage[];
@@ -111,7 +118,7 @@ export type Driver = (
 export function compilePipeline(compiler: Compiler, pipeline: Pipeline, sink: Sink): Driver {
   const variants = new Variants(compiler, pipeline, sink);
   // One function drives all pipelines. It reads none of their objects, whose many shapes would have V8 compile it again and again.
-  const { stages, source: read, readsBlocks = false, sieved = [], joinFilters = [] } = pipeline;
+  const { stages, source: read, scan, readsBlocks = false, sieved = [], joinFilters = [] } = pipeline;
   const { shortcut } = sink;
   const opens = stages.some((stage) => "open" in stage);
   function* openStages(frame: Frame): Task<Detour | "blocked" | undefined> {
@@ -123,13 +130,23 @@ export function compilePipeline(compiler: Compiler, pipeline: Pipeline, sink: Si
     }
     return undefined;
   }
-  const hasSieve = sieved.length + joinFilters.length > 0;
+  const maxUnsievedRows =
+    sieved.length > 0 ? FEW_ROWS : joinFilters.length > 0 ? MAX_ROWS_NOT_WORTH_KEY_SETS : Infinity;
   let tests: readonly Test[] | undefined;
   let shared: SharedPipeline | undefined;
   const compiledTests = (): readonly Test[] => (tests ??= compileTests(compiler, pipeline, sieved));
-  function openSieve({ run, states }: Frame): Task<Sieve> {
-    const keySets = joinFilters.map(({ stage, part }) => stages[stage].keySet!(states[stage], part));
-    return Sieve.open(run, compiledTests(), joinFilters, keySets);
+  const keySetFor = ({ stage, part }: JoinFilter, { states }: Frame): KeySet | undefined =>
+    stages[stage].keySet!(states[stage], part);
+  function openSieve(frame: Frame): Task<Sieve> {
+    const keySets = joinFilters.map((filter) => keySetFor(filter, frame));
+    return Sieve.open(frame.run, compiledTests(), joinFilters, keySets);
+  }
+  function openSource(frame: Frame): Stream {
+    if (!scan || joinFilters.length === 0) return read(frame.run);
+    return scan(
+      frame.run,
+      joinFilters.map((filter) => wantedKeys(filter, () => keySetFor(filter, frame))),
+    );
   }
   return function* drive(run, sinkState, input, opened, isSieved = false): Stream {
     const frame = opened ?? new Frame(run);
@@ -141,14 +158,14 @@ export function compilePipeline(compiler: Compiler, pipeline: Pipeline, sink: Si
       frame.states.push(sinkState);
     }
 
-    const source = input ?? read(run);
+    const source = input ?? openSource(frame);
     let rowsRead = 0;
     for (const item of source) {
       if (item instanceof Wait) {
         yield item;
         continue;
       }
-      const sifts = !isSieved && hasSieve && item.count > FEW_ROWS;
+      const sifts = !isSieved && item.count > maxUnsievedRows;
       const batch = sifts ? yield* (frame.sieve ??= yield* openSieve(frame)).sift(item) : item;
       frame.isSieved = isSieved || sifts;
       if (batch.count > 0 && frame.isSieved && shortcut) yield shortcut(batch);

@@ -6,13 +6,6 @@ import { emitRequirement } from "../codegen/expression.js";
 import { mayWait } from "../codegen/traits.js";
 import { sourcePosition, type Pipeline, type Stage } from "../pipeline/pipeline.js";
 
-/** A row is of no use unless the column at `position` has a value that key `part` has in the table of `stage`. */
-export interface JoinFilter {
-  readonly position: number;
-  readonly stage: number;
-  readonly part: number;
-}
-
 /** Adds a filter to a pipeline that has no stage yet. The row loop tests small batches, and what may suspend. */
 export function withSievedFilter(pipeline: Pipeline, conjuncts: readonly Expr[]): Pipeline {
   const firstLeft = conjuncts.findIndex((conjunct) => !isRepeatable(conjunct) || mayWait(conjunct));

@@ -10,7 +10,7 @@ import { valueVector, type DictionaryVector } from "../../sql/data/vector.js";
 import { pause, type Task } from "../../sql/tasks/task.js";
 import { Frame } from "../codegen/frame.js";
 import type { Run } from "../run.js";
-import type { JoinFilter } from "./filter.js";
+import type { JoinFilter } from "./join-filter.js";
 import { selectMembers, selectRange } from "./kernels.js";
 import type { KeySet } from "./key-set.js";
 import { MemberShortcut, passedRows, type Shortcut } from "./shortcuts.js";

@@ -1,7 +1,8 @@
 // Tells an operator when it holds enough, and lets it stop reading its input there.
 import type { Typed } from "../../sql/core/type.js";
-import { pickRows, type Batch, type Stream } from "../../sql/data/batch.js";
-import { approximateBytes, compactBatch, FEW_ROWS } from "../../sql/data/compact.js";
+import { vectorIndex, type Batch, type Stream } from "../../sql/data/batch.js";
+import { approximateBytes, compactBatch, FEW_ROWS, vectorBytes } from "../../sql/data/compact.js";
+import { valueAt, valueVector, type Vector } from "../../sql/data/vector.js";
 import { Wait, type Task } from "../../sql/tasks/task.js";
 import { consume, type Run } from "../run.js";
 import { workspaceOf } from "./workspace.js";
@@ -38,9 +39,21 @@ export function tableBytesPerRow(keys: readonly Typed[]): number {
 /** What a copy of a batch's rows would take, judged by a few of them. */
 export function estimatedBytes(batch: Batch): number {
   const sampled = Math.min(batch.count, FEW_ROWS);
-  const rows: number[] = [];
-  for (let step = 0; step < sampled; step++) rows.push(Math.floor((step * batch.count) / sampled));
-  return (approximateBytes(compactBatch(pickRows(batch, rows))) * batch.count) / Math.max(1, sampled);
+  const indexes: number[] = [];
+  for (let step = 0; step < sampled; step++)
+    indexes.push(vectorIndex(batch, Math.floor((step * batch.count) / sampled)));
+  const bytes = batch.columns.reduce((sum, vector) => sum + bytesAt(vector, indexes), 0);
+  return (bytes * batch.count) / Math.max(1, sampled);
+}
+
+function bytesAt(vector: Vector, indexes: readonly number[]): number {
+  if (vector.kind === "numbers") return indexes.length * Float64Array.BYTES_PER_ELEMENT;
+  if (vector.kind !== "text") return vectorBytes(valueVector(indexes.map((index) => valueAt(vector, index))));
+  const { offsets } = vector;
+  return indexes.reduce(
+    (sum, index) => sum + offsets[index + 1] - offsets[index] + offsets.BYTES_PER_ELEMENT,
+    0,
+  );
 }
 
 /** A stream that is read in parts. Whoever stops with `hasMore` set must `close` it. */

@@ -171,8 +171,8 @@ export class Scan {
 
   /** A block of nothing but inserts hides no live row, so it can be left out even under a patch. */
   #skipByBounds(window: Window): void {
-    const { bounds, threshold } = this.#request;
-    if ((bounds.length === 0 && !threshold) || window.inactive.length > 0) return;
+    const { bounds, threshold, wanted } = this.#request;
+    if ((bounds.length === 0 && !threshold && !wanted) || window.inactive.length > 0) return;
     window.layers = window.layers.filter(
       ({ handle: { descriptor } }) =>
         descriptor.inserts < descriptor.count || !this.#isOutOfBounds(descriptor),
@@ -180,11 +180,17 @@ export class Scan {
   }
 
   #isOutOfBounds(descriptor: Descriptor): boolean {
-    if (isBeyondThreshold(descriptor, this.#request)) return true;
-    return this.#request.bounds.some(({ position, min, max }) => {
-      const summary = summaryAt(descriptor, this.#request, position);
-      return summary !== undefined && (summary.max < min || summary.min > max);
-    });
+    const request = this.#request;
+    if (isBeyondThreshold(descriptor, request)) return true;
+    for (const { position, min, max } of request.bounds) {
+      const summary = summaryAt(descriptor, request, position);
+      if (summary && (summary.max < min || summary.min > max)) return true;
+    }
+    for (const values of request.wanted ?? []) {
+      const summary = summaryAt(descriptor, request, request.positions[values.column]);
+      if (summary && !values.mayBeBetween(summary.min, summary.max)) return true;
+    }
+    return false;
   }
 
   #batchesIn(window: Window): Batch[] {
