@@ -79,15 +79,15 @@ function placeWhileUnchanged(emitter: Emitter, columns: readonly ColumnId[]): Co
   return result;
 }
 
-const isCostlyCall = (expr: Expr): boolean => expr.kind === "Call" && !expr.fn.comparison && !expr.fn.arithmetic && !expr.fn.waits;
+const isCostlyCall = (expr: Expr): boolean =>
+  expr.kind === "Call" && !expr.fn.comparison && !expr.fn.arithmetic && !expr.fn.waits;
 
 /** Where the current row's result is remembered, if it can be. */
 function placeFor(emitter: Emitter, expr: Expr, keeper: Code): Code | undefined {
   if (!(emitter.memoizes || (emitter.loops && isCostlyCall(expr))) || isVolatile(expr)) return undefined;
   const columns = varyingColumns(emitter, expr);
   if (columns.length === 0) return emitter.hoistedVariable(js`undefined`);
-<<<<<<< Updated upstream
-  if (!isRepeatable(expr)) return undefined;
+  if (!emitter.memoizes || !isRepeatable(expr)) return undefined;
   const reader = columns.length === 1 ? emitter.bindingOf(columns[0])?.reader : undefined;
   const dictionary = reader?.dictionary();
   if (!dictionary) {
@@ -95,14 +95,6 @@ function placeFor(emitter: Emitter, expr: Expr, keeper: Code): Code | undefined 
     if (columns.every((id) => emitter.repeatingColumns.has(id))) return placeWhileUnchanged(emitter, columns);
     return reader?.isNarrow ? placeByValue(emitter, columns[0], keeper) : undefined;
   }
-=======
-  if (!emitter.memoizes || !isRepeatable(expr)) return undefined;
-  const dictionary = columns.length === 1 ? emitter.bindingOf(columns[0])?.reader?.dictionary() : undefined;
-  if (!dictionary)
-    return columns.every((id) => emitter.repeatingColumns.has(id))
-      ? placeWhileUnchanged(emitter, expr, columns)
-      : undefined;
->>>>>>> Stashed changes
   const results = emitter.hoisted(
     js`${keeper}.derive(${emitter.constant({})}, ${dictionary.entries}, ${emitter.constant(emptyResults)})`,
   );
