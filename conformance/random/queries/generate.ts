@@ -47,13 +47,13 @@ function outermost(draft: Draft, place: Place): Pick<RandomQuery, "select" | "is
 }
 
 const FINGERPRINTS: Readonly<Record<Kind, (name: string) => string>> = {
-  int: (name) => `${name} % 1009`,
+  int: (name) => `${name}::int8 % 1009`,
   numeric: (name) => `trunc(${name} * 100) % 1009`,
   float: (name) => `(${name} > 3)::int + (${name} > 300)::int`,
   text: (name) => `length(${name}) + ascii(right(${name}, 1))`,
   bool: (name) => `${name}::int`,
-  date: (name) => `${name} - date '2000-01-01'`,
-  timestamp: (name) => `${name}::date - date '2000-01-01'`,
+  date: (name) => `extract(doy FROM ${name})`,
+  timestamp: (name) => `extract(doy FROM ${name}) + extract(minute FROM ${name})`,
   array: (name) => `cardinality(${name})`,
   interval: (name) => `extract(epoch FROM ${name})`,
   json: (name) => `length(${name}::text)`,

@@ -90,6 +90,26 @@ const DOMAINS: readonly Domain[] = [
   },
 ];
 
+/** By the start of a type's name. One of these changes the encoding of its block, and the range of its keys. */
+const OUTLIERS: readonly (readonly [type: string, values: readonly string[]])[] = [
+  ["int4", ["2147483647", "-2147483647"]],
+  ["int8", ["9007199254740993", "-9223372036854775807"]],
+  ["numeric", ["'NaN'", "-9999999999.99"]],
+  ["float8", ["'NaN'::float8", "'-Infinity'::float8", "'-0'::float8"]],
+  ["text", ["''", "'\u{10ffff}'", "repeat('long ', 1000)"]],
+  ["date", ["'infinity'", "'-infinity'"]],
+  ["timestamp", ["'infinity'", "'0001-01-01'"]],
+];
+
+function withOutliers(random: Random, column: FilledColumn): FilledColumn {
+  const values = OUTLIERS.find(([type]) => column.type.startsWith(type))?.[1];
+  if (!values || random.chance(0.8)) return column;
+  return {
+    ...column,
+    sql: `CASE WHEN g % 20011 = ${random.int(0, 3000)} THEN ${random.pick(values)} ELSE ${column.sql} END`,
+  };
+}
+
 interface FilledColumn extends TableColumn {
   readonly domain: Domain;
   /** How many of the domain's first values it is drawn from. */
@@ -184,7 +204,7 @@ function valueColumn(random: Random, name: string, domain: Domain, span: number,
     `${scattered} % (1 + g * g / ${rows} * ${span} / ${rows})`,
     skewed,
   ]);
-  const column = filled(name, domain, span, number);
+  const column = withOutliers(random, filled(name, domain, span, number));
   const distinct =
     number === skewed
       ? Math.min(span, 2)
