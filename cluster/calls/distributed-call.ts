@@ -173,6 +173,8 @@ export class DistributedCall {
   #restart(part: Part, error: unknown): void {
     if (!(error instanceof Unavailable)) throw error;
     if (part.failures >= MAX_FAILURES_IN_A_ROW) {
+      // The peer may only be slow to come back. The root then asks for this node's chunk again.
+      if (part.link.isPeer) throw error;
       throw new SqlError(
         SqlState.systemError,
         `group ${part.link.id} failed ${part.failures} times in a row while reading "${this.call.fragment.index.name}"`,

@@ -18,6 +18,8 @@ export interface GroupLink {
   readonly id: number;
   /** Undefined while the group is down. */
   readonly leader: Leader | undefined;
+  /** Set on a node, which does not learn when another is down, and so cannot wait for it. */
+  readonly isPeer?: true;
   /** Waits until the group is up. */
   reach(): Task<Leader>;
 }

@@ -22,6 +22,7 @@ export interface NodeOptions {
 
 /** Connects on demand. If the peer is down the request fails, and its caller tries again. */
 class PeerLink implements GroupLink {
+  readonly isPeer = true;
   #remote: RemoteGroup | undefined;
 
   constructor(

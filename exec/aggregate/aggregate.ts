@@ -34,19 +34,21 @@ export function aggregateOperator(compiler: Compiler, plan: Aggregate): Operator
     const share = merges ? workspaceOf(run).operatorBytes : Infinity;
     const groups = aggregation.open(share);
     const groupsPerShare = groups.limit;
+    const ration = new Ration(run);
+    if (share < Infinity) ration.take(share);
+    function findsRoom(): boolean {
+      while (groups.table.count > groups.limit && ration.take(share)) groups.limit += groupsPerShare;
+      return groups.table.count <= groups.limit;
+    }
     const rest = drive(run, groups);
-    let ration: Ration | undefined;
     try {
       for (const item of rest) {
         if (item instanceof Wait) yield item;
-        else if (groups.table.count <= groups.limit) continue;
-        else if (ration?.take(share) ?? (ration = new Ration(run)).take(2 * share))
-          groups.limit += groupsPerShare;
-        else return yield* spill(compiler, run, aggregation, groups, rest);
+        else if (!findsRoom()) return yield* spill(compiler, run, aggregation, groups, rest);
       }
       yield* aggregation.results(run, groups);
     } finally {
-      ration?.release();
+      ration.release();
     }
   };
 }
