@@ -77,7 +77,8 @@ export function* lookUp(access: Access, call: FragmentCall): Stream {
 }
 
 /** For a row that the transaction has just updated. The update's own read of it is on record, and covers this one. */
-export function lookUpWritten(access: Access, { fragment, ranges, ...call }: FragmentCall, row: Row): Stream {
+export function lookUpWritten(access: Access, call: FragmentCall, row: Row): Stream {
+  const { fragment, ranges } = call;
   access.transaction.members.checkIntact();
   const reader: ShardReader = {
     *scan(request) {

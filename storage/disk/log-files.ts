@@ -5,8 +5,8 @@
 // A file is filled with zeros and synced before its first entry, so syncing an entry changes nothing in the file
 // system's own journal and never waits for it.
 //
-// Invariant: a file is written only by the process that made it, so whatever a crash tore is at the end of one.
-import { readdirSync, writeSync } from "node:fs";
+// Invariant: only zeros follow a file's last entry while it is written, so what a crash has torn cannot come to life later.
+import { constants, readdirSync, writeSync } from "node:fs";
 import { open, readFile, rm, type FileHandle } from "node:fs/promises";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
@@ -25,11 +25,14 @@ const ZEROS_PER_WRITE = 64 * 1024;
 
 export const isLogFile = (name: string): boolean => /^wal-[0-9a-f]{12}$/.test(name);
 
-interface OpenFile {
+interface LogFile {
   readonly number: number;
-  readonly handle: FileHandle;
   readonly size: number;
   used: number;
+}
+
+interface OpenFile extends LogFile {
+  readonly handle: FileHandle;
 }
 
 /** The whole entries that a file begins with, headers included. */
@@ -73,7 +76,8 @@ export class LogFiles implements LogDevice {
   readonly #syncer = new Syncer();
   /** By number, the last position in each file that is no longer written. */
   readonly #finished = new Map<number, number>();
-  #lastNumber = 0;
+  /** The last one that was there, which is written on. */
+  #found: LogFile | undefined;
   #current: OpenFile | undefined;
   /** The next file, which is made while there is still room in this one. Undefined inside if that failed. */
   #spare: Promise<OpenFile | undefined> | undefined;
@@ -90,11 +94,14 @@ export class LogFiles implements LogDevice {
       const bytes = await readFile(path);
       const frames = framesIn(bytes);
       const frame = frames.at(-1);
-      this.#lastNumber = Number.parseInt(name.slice(PREFIX.length), 16);
-      this.#finished.set(this.#lastNumber, frame?.readDoubleLE(POSITION_AT) ?? 0);
-      if (frame) last = { path, frame, offset: frame.byteOffset - bytes.byteOffset };
+      const number = Number.parseInt(name.slice(PREFIX.length), 16);
+      const used = frames.reduce((sum, { length }) => sum + length, 0);
+      this.#found = { number, size: Math.max(bytes.length, FIRST_FILE_BYTES), used };
+      this.#finished.set(number, frame?.readDoubleLE(POSITION_AT) ?? 0);
+      if (frame) last = { path, frame, offset: used - frame.length };
       yield frames.map((each) => [each.readDoubleLE(POSITION_AT), each.subarray(HEADER_BYTES)]);
     }
+    if (this.#found) this.#finished.delete(this.#found.number);
     if (!last) return;
     // It may be only in the system's cache. After a failed sync it would stay there, unless it is written again.
     const { path, frame, offset } = last;
@@ -106,7 +113,7 @@ export class LogFiles implements LogDevice {
     const file = this.#current;
     return file && file.used + frame.length <= file.size
       ? this.#write(file, frame)
-      : this.#startNextFile(position).then((next) => this.#write(next, frame));
+      : this.#fileWithRoom(position, frame.length).then((next) => this.#write(next, frame));
   }
 
   async trim(position: number): Promise<void> {
@@ -125,37 +132,49 @@ export class LogFiles implements LogDevice {
   #write(file: OpenFile, frame: Buffer): Promise<void> {
     writeAll(file.handle.fd, frame, file.used);
     file.used += frame.length;
-    if (file.used > file.size / 2) this.#spare ??= this.#createFile().catch(() => undefined);
+    if (file.used > file.size / 2) this.#spare ??= this.#createFileAfter(file).catch(() => undefined);
     return this.#syncer.sync(file.handle.fd);
   }
 
-  async #startNextFile(position: number): Promise<OpenFile> {
-    const previous = this.#current;
-    const next = (await this.#spare) ?? (await this.#createFile());
+  /** An entry that is larger than a whole file makes a new one grow. */
+  async #fileWithRoom(position: number, bytes: number): Promise<OpenFile> {
+    const previous = (this.#current ??= await this.#open(
+      this.#found ?? { number: 1, size: FIRST_FILE_BYTES, used: 0 },
+    ));
+    if (previous.used + bytes <= previous.size) return previous;
+    const next = (await this.#spare) ?? (await this.#createFileAfter(previous));
     this.#spare = undefined;
     this.#current = next;
-    if (previous) {
-      this.#finished.set(previous.number, position - 1);
-      await previous.handle.close();
-    }
+    this.#finished.set(previous.number, position - 1);
+    await previous.handle.close();
     return next;
   }
 
-  async #createFile(): Promise<OpenFile> {
-    const number = (this.#current?.number ?? this.#lastNumber) + 1;
-    const size = this.#current ? Math.min(this.#current.size * GROWTH, MAX_FILE_BYTES) : FIRST_FILE_BYTES;
-    const handle = await open(this.#pathOf(number), "w", 0o600);
+  async #createFileAfter({ number, size }: LogFile): Promise<OpenFile> {
+    try {
+      return await this.#open({ number: number + 1, size: Math.min(size * GROWTH, MAX_FILE_BYTES), used: 0 });
+    } catch (error) {
+      // It may hold the last of the disk's space, without which the store could not be opened again.
+      await rm(this.#pathOf(number + 1), { force: true });
+      throw error;
+    }
+  }
+
+  /** Makes the rest of it zeros, durably. */
+  async #open(file: LogFile): Promise<OpenFile> {
+    const handle = await open(this.#pathOf(file.number), constants.O_RDWR | constants.O_CREAT, 0o600);
     try {
       // The system may cache a file in units as large as the writes that made it, and each sync would go through one.
       const zeros = Buffer.alloc(ZEROS_PER_WRITE);
-      for (let filled = 0; filled < size;) filled += (await handle.write(zeros)).bytesWritten;
+      for (let at = file.used; at < file.size;)
+        at += (await handle.write(zeros, 0, Math.min(zeros.length, file.size - at), at)).bytesWritten;
       await handle.sync();
       await syncAfter(this.#directory, "r");
     } catch (error) {
       await handle.close();
       throw error;
     }
-    return { number, handle, size, used: 0 };
+    return { ...file, handle };
   }
 
   #pathOf(number: number): string {
