@@ -2,7 +2,7 @@
 //
 // Invariant: a type's own input function decides what a field means. The loops here that work on bytes take only
 // the plainest spellings, for which they give the same value, and leave all else to that function.
-import { isAscii } from "node:buffer";
+import { isAscii, isUtf8 } from "node:buffer";
 import type { Environment } from "../../sql/core/environment.js";
 import { SqlError } from "../../sql/core/errors.js";
 import type { SqlType, Typed } from "../../sql/core/type.js";
@@ -27,6 +27,11 @@ export interface Conversion {
   readonly content: "ascii" | "utf8" | "unchecked" | "binary";
   readonly environment: Environment;
   reject(row: number, column: number, error: SqlError): void;
+}
+
+export function contentOf({ span }: RecordReader): Conversion["content"] {
+  if (span.includes(0)) return "unchecked";
+  return isAscii(span) ? "ascii" : isUtf8(span) ? "utf8" : "unchecked";
 }
 
 const ZERO = 0x30;

@@ -70,9 +70,12 @@ export abstract class LineReader extends RecordReader {
       this.terminator = CARRIAGE_RETURN;
   }
 
+  protected override get isSettled(): boolean {
+    return this.terminator === LINE_FEED && !this.#awaitsHeader && this.width > 0 && this.line > 0;
+  }
+
   protected readRecord(): boolean {
-    const isSettled = this.terminator === LINE_FEED && !this.#awaitsHeader && this.width > 0;
-    return (isSettled && this.#readPlainLines()) || this.#readLine();
+    return (this.isSettled && this.#readPlainLines()) || this.#readLine();
   }
 
   /** Takes lines for as long as they are whole, have the right number of fields, and have no special byte. False if none is. */

@@ -1,6 +1,5 @@
-// COPY FROM's input as a stream of batches. It asks for a chunk only when the batches before have been taken,
+// COPY FROM's input as a stream of batches. It reads only a few megabytes beyond the batches that have been taken,
 // which is the backpressure on the client.
-import { isAscii, isUtf8 } from "node:buffer";
 import type { ColumnDefinition, TableDefinition, ViewDefinition } from "../../sql/catalog/definitions.js";
 import type { Environment } from "../../sql/core/environment.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
@@ -8,13 +7,14 @@ import { batchOf, pickRows, type Batch, type Stream } from "../../sql/data/batch
 import { sliceIsOver } from "../../sql/tasks/scheduler.js";
 import { pause, type Task } from "../../sql/tasks/task.js";
 import { BinaryReader } from "./binary-reader.js";
-import { ColumnConverter, type Conversion } from "./columns.js";
-import { CsvReader } from "./csv-reader.js";
+import { ColumnConverter, contentOf, type Conversion } from "./columns.js";
 import { transcoderFrom } from "./encoding.js";
 import { hintForEncoding, hintForValue } from "./hints.js";
 import type { CopyOptions } from "./options.js";
+import { readPiece, type PieceRecipe } from "./plain-piece.js";
+import { ReadAhead } from "./read-ahead.js";
+import { lineReaderFor } from "./readers.js";
 import type { RecordReader } from "./records.js";
-import { TextReader } from "./text-reader.js";
 import { placeOfViolation, type ConvertedRecords } from "./violations.js";
 
 /** A view takes rows through its INSTEAD OF trigger. */
@@ -35,15 +35,7 @@ interface Fault {
 
 const MAX_SHOWN_CHARACTERS = 100;
 
-function readerFor(table: CopyTarget, names: readonly string[], options: CopyOptions): RecordReader {
-  if (options.format === "binary") return new BinaryReader(names.length);
-  if (options.format === "text") return new TextReader(names, options);
-  return new CsvReader(
-    names,
-    options,
-    table.columns.map(({ name }) => name),
-  );
-}
+const namesOf = (columns: readonly ColumnDefinition[]): string[] => columns.map(({ name }) => name);
 
 export class CopyLoader {
   /** How many rows it has given so far. */
@@ -68,33 +60,31 @@ export class CopyLoader {
     this.#columns = columns;
     this.#options = options;
     this.#source = source;
-    this.#records = readerFor(
-      table,
-      columns.map(({ name }) => name),
-      options,
-    );
+    this.#records =
+      options.format === "binary"
+        ? new BinaryReader(columns.length)
+        : lineReaderFor(namesOf(columns), namesOf(table.columns), options);
     this.#converters = columns.map((column, position) => new ColumnConverter(position, column));
     this.#transcode = transcoderFrom(options.format === "binary" ? "UTF8" : options.encoding);
   }
 
   /** Columns have their stored types, with typmods applied. */
   *batches(): Stream {
-    const records = this.#records;
-    for (let isLast = false; !isLast;) {
-      const chunk = yield* this.#source.nextChunk();
-      isLast = chunk === undefined;
-      if (!records.push(this.#transcode(chunk), isLast)) continue;
-      while (records.read()) {
-        if (records.warning)
-          this.#notify("the header does not match the columns", "WARNING", records.warning);
-        records.warning = undefined;
-        const batch = yield* this.#convert();
-        if (records.failure) throw this.#placed(records.failure, `line ${records.line}`);
-        this.rowCount += batch.count;
-        if (batch.count > 0) yield batch;
-        if (sliceIsOver()) yield* pause();
+    const input = new ReadAhead(
+      () => this.#nextChunk(),
+      this.#suitsWorkers ? () => this.#recipe() : undefined,
+    );
+    try {
+      for (let piece; (piece = yield* input.next());) {
+        const converted = this.#records.isBetweenLines ? yield* piece.converted() : undefined;
+        if (converted) yield* this.#take(converted);
+        else if (this.#records.push(piece.bytes, false)) yield* this.#read();
       }
+    } finally {
+      input.close();
     }
+    this.#records.push(this.#transcode(), true);
+    yield* this.#read();
     const count = this.#skippedCount;
     if (count > 0 && this.#options.logVerbosity !== "silent") {
       this.#notify(
@@ -110,6 +100,53 @@ export class CopyLoader {
     if (place) this.#placed(error, place);
   }
 
+  *#nextChunk(): Task<Buffer | undefined> {
+    const chunk = yield* this.#source.nextChunk();
+    return chunk && this.#transcode(chunk);
+  }
+
+  get #suitsWorkers(): boolean {
+    const { format, defaultText } = this.#options;
+    const needsSession = this.#columns.some(({ type }) => type.textIo === "needsSession");
+    return format !== "binary" && defaultText === undefined && !needsSession;
+  }
+
+  #recipe(): PieceRecipe {
+    const { settings, transactionStart, statementStart } = this.#source.environment;
+    return {
+      columns: this.#columns.map(({ name, type, typmod }) => ({ name, type, typmod })),
+      tableNames: namesOf(this.#table.columns),
+      options: this.#options,
+      environment: { settings, transactionStart, statementStart },
+    };
+  }
+
+  *#take(converted: Uint8Array): Stream {
+    const { parts, lastLine } = readPiece(converted, this.#records.line);
+    this.#records.line = lastLine;
+    for (const part of parts) {
+      this.#latest = part;
+      yield* this.#give(part.batch);
+    }
+  }
+
+  *#read(): Stream {
+    const records = this.#records;
+    while (records.read()) {
+      if (records.warning) this.#notify("the header does not match the columns", "WARNING", records.warning);
+      records.warning = undefined;
+      const batch = yield* this.#convert();
+      if (records.failure) throw this.#placed(records.failure, `line ${records.line}`);
+      yield* this.#give(batch);
+    }
+  }
+
+  *#give(batch: Batch): Stream {
+    this.rowCount += batch.count;
+    if (batch.count > 0) yield batch;
+    if (sliceIsOver()) yield* pause();
+  }
+
   #placed(error: SqlError, place: string): SqlError {
     error.fields.where ??= `COPY ${this.#table.name}, ${place}`;
     return error;
@@ -120,19 +157,12 @@ export class CopyLoader {
     this.#source.environment.session?.notice({ severity, code, message, hint });
   }
 
-  #content(): Conversion["content"] {
-    const { span } = this.#records;
-    if (this.#options.format === "binary") return "binary";
-    if (span.includes(0)) return "unchecked";
-    return isAscii(span) ? "ascii" : isUtf8(span) ? "utf8" : "unchecked";
-  }
-
   *#convert(): Task<Batch> {
     const records = this.#records;
     const faults = new Map<number, Fault>();
     const conversion: Conversion = {
       records,
-      content: this.#content(),
+      content: this.#options.format === "binary" ? "binary" : contentOf(records),
       environment: this.#source.environment,
       reject: (row, column, error) => {
         if (faults.has(row) && error.code !== SqlState.characterNotInRepertoire) return;

@@ -10,7 +10,7 @@ import { MAX_VALUE_LENGTH } from "../../sql/types/value-errors.js";
 export const NULL_FIELD = -1;
 export const DEFAULT_FIELD = -2;
 
-const GATHER_BYTES = 1 << 20;
+export const GATHER_BYTES = 1 << 20;
 const MAX_FIELDS_PER_BATCH = 1 << 17;
 
 export function badFormat(message: string, fields?: ErrorFields): SqlError {
@@ -47,6 +47,18 @@ export abstract class RecordReader {
     this.starts = new Int32Array(this.capacity * width);
     this.ends = new Int32Array(this.capacity * width);
     this.lines = new Float64Array(this.capacity);
+  }
+
+  /** Whether it has read all that it was given, and the next byte would begin an ordinary line. */
+  get isBetweenLines(): boolean {
+    return (
+      !this.isFinished && this.#chunkBytes === 0 && this.position === this.bytes.length && this.isSettled
+    );
+  }
+
+  /** Whether it is past all that is special about the start, and lines end with a line feed. */
+  protected get isSettled(): boolean {
+    return false;
   }
 
   /** Gives whether it is time to call `read`. The chunk is not changed. */

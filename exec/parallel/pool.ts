@@ -3,6 +3,7 @@
 import { availableParallelism } from "node:os";
 import { MessageChannel, receiveMessageOnPort, Worker, type MessagePort } from "node:worker_threads";
 import { unpack } from "../../sql/core/portable.js";
+import type { PieceRequest } from "../copy/plain-piece.js";
 import { Arena } from "./arena.js";
 import { Lender } from "./loans.js";
 import type { Looped, Reply, Request, Sifted } from "./protocol.js";
@@ -66,7 +67,7 @@ export class WorkerThread {
   }
 
   /** `onResult` is for a request that is a job. */
-  send(request: Request, onResult?: (result: JobResult) => void): void {
+  send(request: Request | PieceRequest, onResult?: (result: JobResult) => void): void {
     if (onResult) this.#jobs.push(onResult);
     if (this.state === "ended") this.#onExit();
     else this.#port.postMessage(request);

@@ -8,13 +8,15 @@ import { BatchBuilder } from "../../sql/data/builder.js";
 import { trimSelection } from "../../sql/data/selection.js";
 import { valueVector } from "../../sql/data/vector.js";
 import "../../sql/library.js";
+import { convertPiece, type PieceRequest } from "../copy/plain-piece.js";
 import "../system/index.js";
 import { ArenaReader } from "./arena.js";
 import {
   ALL_PASSED,
   SELECTED,
   UNREAD,
-  type LoopOutputs, type PassArguments,
+  type LoopOutputs,
+  type PassArguments,
   type Reply,
   type Request,
   type RoundRequest,
@@ -99,7 +101,8 @@ function answer(work: () => Reply): void {
   }
 }
 
-port.on("message", (request: Request) => {
+port.on("message", (request: Request | PieceRequest) => {
+  if (request.kind === "piece") return answer(() => ({ kind: "looped", packed: convertPiece(request) }));
   const pass = passes.get(request.pass)!;
   if (request.kind === "open") open(request);
   else if (request.kind === "openLoop") pass.openLoop(request);

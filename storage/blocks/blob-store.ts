@@ -50,6 +50,7 @@ export class BlobStore {
   readonly cache: BlockCache;
   readonly #blobs = new Map<number, Blob>();
   readonly #scratch = new ByteWriter();
+  readonly #partScratch = new ByteWriter();
   readonly #loadedInactive: BlockHandle[] = [];
   #unreclaimedBytes = 0;
 
@@ -120,17 +121,20 @@ export class BlobStore {
   writeBlock(spans: readonly Span[], purpose: BlockPurpose): BlockHandle {
     this.#scratch.clear();
     const id = this.nextId++;
-    const parts: Buffer[] = [];
+    const partWriter = this.#partScratch;
+    partWriter.clear();
     const descriptor = encodeBlock(this.#scratch, spans, {
       largeValueBytes: this.limits.largeValueBytes,
       partBytes: this.limits.blockBytes * MAX_HEAD_COLUMN_SHARE,
       withSummaries: purpose !== "inactive",
       storeLargeValue: (value, column) => this.#writeLargeValue(value, column),
-      storePart: (bytes) => parts.push(Buffer.from(bytes)),
+      storePart: (bytes) => partWriter.bytes(bytes),
     });
     const handle = new BlockHandle(id, descriptor);
     const head = this.#add(id, handle, this.#scratch.written);
-    parts.forEach((part, number) => this.disk.put(partKey(id, number), part));
+    const parts: Buffer[] = [];
+    for (const reader = new ByteReader(partWriter.written); !reader.isAtEnd;)
+      parts.push(this.disk.put(partKey(id, parts.length), reader.bytes()));
     if (purpose === "inUse") this.#cacheWritten(handle, head.subarray(0, this.#scratch.length), parts);
     return handle;
   }
