@@ -17,6 +17,8 @@ export interface ServerOptions {
   readonly nodes?: number;
   /** More flags for `spandrel start`, such as `["--shard-size", "16kB"]`. */
   readonly flags?: readonly string[];
+  /** More of its environment. */
+  readonly variables?: Readonly<Record<string, string>>;
 }
 
 /** A run of the `spandrel` command, with all that it has printed. The caller's `SPANDREL_` variables do not reach it. */
@@ -104,9 +106,9 @@ export class TestServer {
   }
 
   async start(): Promise<void> {
-    const { nodes = 0, flags = [] } = this.options;
+    const { nodes = 0, flags = [], variables } = this.options;
     const args = ["start", "--data", this.dataDirectory, "--port", "0", "--nodes", String(nodes), ...flags];
-    this.#command = new Command(args, { SPANDREL_PASSWORD: PASSWORD });
+    this.#command = new Command(args, { SPANDREL_PASSWORD: PASSWORD, ...variables });
     this.port = await this.#command.ready();
   }
 

@@ -1,4 +1,5 @@
 // The console's server. `console.slow.test.ts` has its page, in a browser.
+import { once } from "node:events";
 import fs from "node:fs";
 import { request } from "node:https";
 import { tmpdir } from "node:os";
@@ -24,15 +25,10 @@ afterAll(async () => {
   fs.rmSync(root, { recursive: true });
 });
 
-function send(path, { body, ...options } = {}) {
+async function send(path, { body, ...options } = {}) {
   const settings = { ca: certificate.ca, servername: CERTIFIED_NAME, agent: false, ...options };
-  return new Promise((resolve, reject) => {
-    const onResponse = async (response) =>
-      resolve({ status: response.statusCode, headers: response.headers, body: await text(response) });
-    request(server.consoleUrl + path, settings, onResponse)
-      .on("error", reject)
-      .end(body);
-  });
+  const [response] = await once(request(server.consoleUrl + path, settings).end(body), "response");
+  return { status: response.statusCode, headers: response.headers, body: await text(response) };
 }
 
 async function call(name, fields, token, headers = {}) {

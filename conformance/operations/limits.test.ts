@@ -26,12 +26,32 @@ test("a refusal names its limit", async () => {
   expect(await failureOf(db.query(`SELECT ${"(".repeat(100_000)}1`))).toMatch(
     /^54001 statement is nested too deeply/,
   );
+  expect(await failureOf(db.query(`SELECT 1${" + 1".repeat(700)}`))).toMatch(/^54001 .*600 levels/);
   expect(await errorCodeOf(db.query(`SELECT 1${" + 1".repeat(40_000)}`))).toBe("54001");
   const raw = await RawClient.signedIn(server);
   expect(await raw.send(Buffer.from("Q"), int32(2 ** 28 + 1)).until("closed")).toEqual([
     "error 08P01",
     "closed",
   ]);
+});
+
+test("a value with too many pieces for the heap is refused, and the server goes on", async () => {
+  const small = await startServer({ variables: { NODE_OPTIONS: "--max-old-space-size=128" } });
+  try {
+    const client = await small.connect();
+    for (const expression of [
+      `('{' || repeat('1.5,', 5000000) || '1}')::numeric[]`,
+      `('[' || repeat('[1],', 5000000) || '1]')::jsonb`,
+      `to_tsvector(repeat('ab cd ', 5000000))`,
+      `regexp_split_to_array(repeat('a,', 20000000), ',')`,
+    ])
+      expect(await failureOf(client.query(`SELECT ${expression}`))).toMatch(/^53200 .*at most \d+ pieces/);
+    expect(await failureOf(client.query(`SELECT ARRAY[${"1,".repeat(300_000)}1]`))).toMatch(
+      /^53200 .*too many parts/,
+    );
+  } finally {
+    await small.stop();
+  }
 });
 
 describe("a large text", () => {

@@ -26,8 +26,9 @@ export function tooManyParts(detail = "The parser has run out of memory."): SqlE
   });
 }
 
-export function tooDeeplyNested(): SqlError {
+export function tooDeeplyNested(maxLevels?: number): SqlError {
   return new SqlError(SqlState.statementTooComplex, "statement is nested too deeply", {
+    detail: maxLevels ? `The limit is ${maxLevels} levels.` : "It is deeper than the stack allows.",
     hint: "Split it, or use a list such as IN or VALUES in place of a long chain of operators.",
   });
 }

@@ -82,7 +82,7 @@ export class StatementState {
   /** Each must be matched by `ascend`, unless the statement fails. */
   descend(levels = 1): void {
     this.#depth += levels;
-    if (this.#depth > MAX_DEPTH) throw tooDeeplyNested();
+    if (this.#depth > MAX_DEPTH) throw tooDeeplyNested(MAX_DEPTH);
   }
 
   ascend(levels = 1): void {

@@ -1,4 +1,5 @@
 // Finds the parts of JSON text that is known to be valid, without parsing the rest. Each part is again JSON text.
+import { pushPiece } from "../core/heap.js";
 import { Char, decodeString, skipSpace } from "./parse.js";
 
 export type JsonKind = "object" | "array" | "string" | "number" | "boolean" | "null";
@@ -53,7 +54,7 @@ export function elementsOf(array: string, limit = Infinity): string[] {
   let start = afterPunctuation(array, 0);
   while (start < array.length && array.charCodeAt(start) !== Char.closeBracket && elements.length < limit) {
     const end = endOfValue(array, start);
-    elements.push(array.slice(start, end));
+    pushPiece(elements, array.slice(start, end));
     start = afterPunctuation(array, end);
   }
   return elements;
@@ -68,7 +69,7 @@ export function partsOf(object: string): { keys: string[]; values: string[] } {
     const valueStart = afterPunctuation(object, keyEnd);
     const end = endOfValue(object, valueStart);
     keys.push(object.slice(start, keyEnd));
-    values.push(object.slice(valueStart, end));
+    pushPiece(values, object.slice(valueStart, end));
     start = afterPunctuation(object, end);
   }
   return { keys, values };

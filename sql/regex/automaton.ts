@@ -2,6 +2,7 @@
 //
 // It is a nondeterministic automaton whose sets of states become deterministic states as they are met. A
 // back-reference counts as anything that its group could match, so the matcher must check those itself.
+import { pushPiece } from "../core/heap.js";
 import { isHighSurrogate, isLowSurrogate } from "../types/characters.js";
 import { Anchor, tooComplex, type Bounds, type CharacterTest, type RegexNode } from "./tree.js";
 
@@ -212,7 +213,10 @@ export class Scan {
       }
       const context = contexts ? contexts[position] : edgeContext(text, position);
       const closure = (context === 0 && state.plain) || automaton.close(state, context);
-      if (closure.accepts) accepted[wanted === "all" ? accepted.length : 0] = position;
+      if (closure.accepts) {
+        if (wanted === "all") pushPiece(accepted, position);
+        else accepted[0] = position;
+      }
       if (position === limit || closure.consumers.length === 0 || (closure.accepts && wanted === "first"))
         break;
       let code = text.charCodeAt(automaton.backward ? --position : position++);

@@ -2,6 +2,7 @@
 //
 // Invariant: entries ascend by code point, and each one's occurrences by position.
 import { MemberReader } from "../arrays/members.js";
+import { pushPiece } from "../core/heap.js";
 import { defineType, type Ordering } from "../core/type.js";
 import { compareKeys, encodeBytesKey } from "../data/key.js";
 import { compareText } from "../types/text.js";
@@ -82,7 +83,7 @@ function parseVector(text: string): TextVector {
   const reader = new LexemeReader(text, "tsvector");
   const entries: Entry[] = [];
   while (!reader.atEnd())
-    entries.push({ lexeme: reader.lexeme(BARE_PART), occurrences: readOccurrences(reader) });
+    pushPiece(entries, { lexeme: reader.lexeme(BARE_PART), occurrences: readOccurrences(reader) });
   return makeVector(entries);
 }
 
@@ -105,7 +106,7 @@ function receiveVector(bytes: Buffer): TextVector {
     const occurrences: Occurrence[] = [];
     for (let left = reader.uint16(); left > 0; left--) occurrences.push(reader.uint16());
     if (!occurrences.every(positionOf)) throw invalidBinary("invalid tsvector position");
-    entries.push({ lexeme, occurrences });
+    pushPiece(entries, { lexeme, occurrences });
   }
   reader.finish();
   const isInOrder = entries.every(

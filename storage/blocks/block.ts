@@ -82,14 +82,15 @@ export class Block extends Source {
   }
 
   stampAt(row: number): number {
-    const stamps = (this.#stamps ??= this.#readWithHead(this.format.columns.length) as NumberVector);
+    const stamps = (this.#stamps ??= this.#expect("numbers", this.#readWithHead(this.format.columns.length)));
     return stamps.base + stamps.data[row];
   }
 
   operationAt(row: number): Operation {
-    const operations = (this.#operations ??= this.#readWithHead(
-      this.format.columns.length + 1,
-    ) as NumberVector);
+    const operations = (this.#operations ??= this.#expect(
+      "numbers",
+      this.#readWithHead(this.format.columns.length + 1),
+    ));
     return (operations.base + operations.data[row]) as Operation;
   }
 
@@ -182,14 +183,21 @@ export class Block extends Source {
     if (this.#integerKeys ?? this.#storedKeys) return this.#integerKeys;
     const { columns, integerKey } = this.format;
     if (this.#places.length > columns.length + 2)
-      this.#storedKeys = this.#readWithHead(columns.length + 2) as TextVector;
+      this.#storedKeys = this.#expect("text", this.#readWithHead(columns.length + 2));
     else {
       this.#integerKeys = new IntegerKeys(
-        integerKey.map(({ column }) => this.#keepWithHead(column) as NumberVector),
+        integerKey.map(({ column }) => this.#expect("numbers", this.#keepWithHead(column))),
         integerKey.map(({ descending }) => descending),
       );
     }
     return this.#integerKeys;
+  }
+
+  #expect<Kind extends Vector["kind"]>(kind: Kind, vector: Vector): Extract<Vector, { kind: Kind }> {
+    return this.#host.decode(() => {
+      if (vector.kind !== kind) throw new Error(`a column of ${kind} is stored as ${vector.kind}`);
+      return vector as Extract<Vector, { kind: Kind }>;
+    });
   }
 
   #keepWithHead(column: Column): Vector {

@@ -87,6 +87,13 @@ export function writeVersions(writer: ByteWriter, versions: readonly Version[]):
   }
 }
 
+function readCellOf(reader: ByteReader, { representation }: Column): Cell {
+  const cell = readCell(reader);
+  const isString = representation === "text" || representation === "object";
+  if (cell === null || (typeof cell !== "object" && isString === (typeof cell === "string"))) return cell;
+  throw new Error(`a cell is not of the kind ${representation}`);
+}
+
 export function readVersions(reader: ByteReader): Version[] {
   let format: RowFormat;
   let stamp = 0;
@@ -95,7 +102,7 @@ export function readVersions(reader: ByteReader): Version[] {
     if (flags & NEW_FORMAT) format = formatFrom(reader.text("latin1"));
     if (flags & NEW_STAMP) stamp = reader.double();
     const key = reader.text("latin1");
-    const cells = format.columns.map(() => readCell(reader));
+    const cells = format.columns.map((column) => readCellOf(reader, column));
     return new Version(key, stamp, (flags & OPERATION_BITS) as Operation, format, cells);
   });
 }

@@ -43,7 +43,7 @@ export class Reader extends Tokens {
   /** What `read` declares is gone afterwards. */
   within<Result>(label: string | undefined, isLoop: boolean, read: () => Result): Result {
     const outer = this.scope;
-    if (++this.#depth > MAX_NESTING) throw tooDeeplyNested();
+    if (++this.#depth > MAX_NESTING) throw tooDeeplyNested(MAX_NESTING);
     this.scope = outer.nested(label, isLoop);
     const result = read();
     this.scope = outer;
