@@ -356,6 +356,8 @@ export class Group implements GroupService, Router {
   #end(participant: Participant): void {
     participant.hasEnded = true;
     this.#participants.delete(participant.id);
+    // A Map's discarded tables keep their entries from being collected while young, with all that they refer to.
+    participant.reads.clear();
     if (!participant.isLogged) participant.writes?.discard();
     participant.writes = undefined;
     if (participant.preparedAt !== undefined) this.visibility.setPrepared(participant, undefined);

@@ -3,6 +3,7 @@ import type { ScanRequest } from "../../exec/engine.js";
 import type { KeyRange } from "../../sql/data/key.js";
 import type { WriteSet } from "../../storage/store.js";
 import { LockOwner } from "../locks/lock-space.js";
+import type { Signal } from "../runtime.js";
 import type { Shard } from "../shards/shard-map.js";
 import { ReadSet } from "./read-set.js";
 
@@ -15,6 +16,8 @@ export class Participant extends LockOwner {
   hasLocked = false;
   /** Set while it is committing: the least timestamp that it may commit at. */
   preparedAt: number | undefined = undefined;
+  /** Made by the first reader who waits for that. */
+  preparedAtChanged: Signal | undefined = undefined;
   /** It is prepared, and has not written everything yet. */
   hasReserved = false;
   /** The timestamp that it has been validated at and accepted for. */

@@ -96,6 +96,10 @@ export class ReadSet {
     return this.#reads.findLast((read) => read.index.id === index.id && read.ranges[0]?.start === start);
   }
 
+  clear(): void {
+    this.#reads = [];
+  }
+
   noteLocksReleased(): void {
     for (const read of this.#reads) read.isLocked = false;
   }

@@ -16,7 +16,7 @@ interface Sync {
 export class Visibility {
   /** Nothing more may be prepared at or below it. */
   floor = 0;
-  readonly #prepared = new Map<Participant, Signal | undefined>();
+  readonly #prepared: Participant[] = [];
   readonly #syncs: Sync[] = [];
 
   raiseFloor(timestamp: number): void {
@@ -25,10 +25,15 @@ export class Visibility {
 
   /** Sets, raises or (with undefined) clears the timestamp at which a transaction is prepared. */
   setPrepared(participant: Participant, timestamp: number | undefined): void {
-    this.#prepared.get(participant)?.resolve();
+    const prepared = this.#prepared;
+    if (participant.preparedAt !== undefined) {
+      prepared[prepared.indexOf(participant)] = prepared[prepared.length - 1];
+      prepared.pop();
+    }
+    if (timestamp !== undefined) prepared.push(participant);
     participant.preparedAt = timestamp;
-    if (timestamp === undefined) this.#prepared.delete(participant);
-    else this.#prepared.set(participant, undefined);
+    participant.preparedAtChanged?.resolve();
+    participant.preparedAtChanged = undefined;
   }
 
   /** Notes a commit that is in memory, and on disk once `durable` resolves. */
@@ -64,17 +69,14 @@ export class Visibility {
     timestamp: number,
     reader: Participant | undefined,
   ): Promise<void> | undefined {
-    if (this.#prepared.size === 0) return undefined;
-    for (const [writer, existing] of this.#prepared) {
+    for (const writer of this.#prepared) {
       if (
         writer === reader ||
         writer.preparedAt! > timestamp ||
         !writer.mayHaveWritten(read.index.id, read.ranges)
       )
         continue;
-      const changed = existing ?? new Signal();
-      this.#prepared.set(writer, changed);
-      return changed.promise;
+      return (writer.preparedAtChanged ??= new Signal()).promise;
     }
     return undefined;
   }

@@ -62,9 +62,13 @@ const METHODS: Record<Method, true> = {
 
 const hashes = new WeakMap<object, string>();
 
-interface PendingRequest {
-  resolve(value: unknown): void;
-  reject(error: Error): void;
+class PendingRequest {
+  resolve!: (value: unknown) => void;
+  reject!: (error: Error) => void;
+  readonly answer = new Promise((resolve, reject) => {
+    this.resolve = resolve;
+    this.reject = reject;
+  });
 }
 
 export class RemoteGroup implements Leader {
@@ -73,13 +77,15 @@ export class RemoteGroup implements Leader {
   /** Resolves when the channel has closed, with the node's own reason if it gave one. */
   readonly closed = new Signal<Error | undefined>();
 
-  readonly #pending = new Map<number, PendingRequest>();
+  /** By id. One is used again once its answer has come, which it does even after a cancel. */
+  readonly #pending: (PendingRequest | undefined)[] = [undefined];
+  readonly #freeIds: number[] = [];
   /** By hash, the names of what the other side has been given and not told to forget. */
   readonly #shared = new LRUCache<string, number>({
     maxSize: MAX_SHARED_BYTES,
     dispose: (name) => this.#send(["forget", name]),
   });
-  #lastId = 0;
+  #lastName = 0;
   #isOpen = true;
   #failure: Error | undefined;
 
@@ -111,12 +117,13 @@ export class RemoteGroup implements Leader {
 
   *#request(method: Method, fields: Fields | undefined): Task<unknown> {
     if (!this.#isOpen) throw this.#unavailable();
-    const id = ++this.#lastId;
+    const id = this.#freeIds.pop() ?? this.#pending.length;
     this.#send(["request", id, method, fields && this.#forShipping(fields)]);
+    const request = (this.#pending[id] = new PendingRequest());
     try {
-      return yield* wait(new Promise((resolve, reject) => this.#pending.set(id, { resolve, reject })));
+      return yield* wait(request.answer);
     } finally {
-      if (this.#pending.delete(id)) this.#send(["cancel", id]);
+      if (this.#pending[id] === request) this.#send(["cancel", id]);
     }
   }
 
@@ -163,7 +170,7 @@ export class RemoteGroup implements Leader {
   }
 
   #define(hash: string, packed: Uint8Array): number {
-    const name = ++this.#lastId;
+    const name = ++this.#lastName;
     this.#send(["define", name, packed]);
     // The cap keeps one field of a request from pushing out another, and the floor bounds the count.
     this.#shared.set(hash, name, { size: Math.min(Math.max(packed.length, 8192), MAX_SHARED_BYTES / 4) });
@@ -178,8 +185,9 @@ export class RemoteGroup implements Leader {
     if (message[0] === "longWait") this.onLongWait?.();
     else if (message[0] === "failed") this.#failure = unpackError(message[1]);
     else {
-      const request = this.#pending.get(message[1]);
-      this.#pending.delete(message[1]);
+      const request = this.#pending[message[1]];
+      this.#pending[message[1]] = undefined;
+      this.#freeIds.push(message[1]);
       if (message[0] === "reply") request?.resolve(message[2]);
       else request?.reject(unpackError(message[2]));
     }
@@ -189,8 +197,7 @@ export class RemoteGroup implements Leader {
     this.#isOpen = false;
     // First, so that whoever supervises the node has marked it down before a request's caller asks for it again.
     this.closed.resolve(this.#failure);
-    for (const request of this.#pending.values()) request.reject(this.#unavailable());
-    this.#pending.clear();
+    for (const request of this.#pending.splice(0)) request?.reject(this.#unavailable());
   }
 
   #unavailable(): Unavailable {

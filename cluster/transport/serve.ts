@@ -78,7 +78,7 @@ export class ChannelServer {
     if (id !== ONE_WAY) this.#running.set(id, interrupter);
     if (transaction !== undefined) this.#lanes.set(transaction, ended);
     void ended.then(() => {
-      this.#running.delete(id);
+      if (this.#running.get(id) === interrupter) this.#running.delete(id);
       if (transaction !== undefined && this.#lanes.get(transaction) === ended)
         this.#lanes.delete(transaction);
     });
