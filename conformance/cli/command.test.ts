@@ -123,6 +123,8 @@ test("a data directory is private, locked while in use, and keeps its data and i
   expect(nextUrl.password).toBe(password);
   expect(await rowsOf(await connect(nextUrl.href), "SELECT * FROM notes")).toEqual([["committed"]]);
   expect(await errorCodeOf(connect(Object.assign(nextUrl, { password: "another" }).href))).toBe("28P01");
+  await (await connect(await urlOf(data))).query("ALTER ROLE postgres PASSWORD 'changed'");
+  expect(new URL(await urlOf(data)).password).toBe("");
   expect(await second.stop("SIGTERM")).toBe(0);
   expect(second.stderr).toContain("the password that was given is ignored");
 });

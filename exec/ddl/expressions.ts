@@ -29,7 +29,7 @@ import { bool } from "../../sql/types/boolean.js";
 import { storedType } from "../../sql/types/fixed.js";
 import type { Ddl, Scoped } from "./context.js";
 import { Findings } from "./text/findings.js";
-import { wholeRowsIn, withFixedNames } from "./text/stored-names.js";
+import { renameWholeRows, wholeRowsIn, withFixedNames } from "./text/stored-names.js";
 import type { SqlForm } from "./text/stored-sql.js";
 
 /** What an expression's names refer to: a table's columns, a domain's `value`, or a trigger's `old` and `new`. */
@@ -148,7 +148,8 @@ export function storeExpression(
   if (subject && "layout" in subject && clause !== "transform")
     refuseWholeRow(respelled ? parseExpression(respelled) : node, subject, clause);
   const form = subject && "triggered" in subject ? "condition" : "expression";
-  const sql = withFixedNames(ddl, respelled ?? ddl.source.expression(node), form, dependencies, findings);
+  const named = withFixedNames(ddl, respelled ?? ddl.source.expression(node), form, dependencies, findings);
+  const sql = clause === "check" && subject && "layout" in subject ? renameWholeRows(named, subject) : named;
   const complaint = MUST_BE_IMMUTABLE[clause];
   if (complaint && !isImmutable(ddl, sql, subject))
     throw new SqlError(SqlState.invalidObjectDefinition, complaint, { location: startOf(node) });

@@ -11,7 +11,7 @@ import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { Field } from "../../sql/core/type.js";
 import { assignHstoreValue } from "../../sql/extensions/hstore/functions.js";
 import { int4 } from "../../sql/types/integer.js";
-import { text } from "../../sql/types/text.js";
+import { assignCoordinate } from "../../sql/types/point.js";
 import { fieldsOf } from "../parser/nodes.js";
 import type { Expr } from "../plan/expr.js";
 import { relabel, sharingAll } from "../resolver/build.js";
@@ -83,17 +83,12 @@ function withElements(
   const { type, typmod } = array;
   if (type.name === "jsonb" && rest.length === 0)
     return assignJsonbSubscripts(array, name, subscripts, value, scope);
-  if (
-    type.extension === "hstore" &&
-    rest.length === 0 &&
-    subscripts.length === 1 &&
-    !subscripts[0].is_slice
-  ) {
-    const parts = [resolveExpression(subscripts[0].uidx!, scope), value];
-    return call(assignHstoreValue, [
-      array,
-      ...parts.map((part) => coerceToColumn(part, { name, type: text, typmod: -1 }, scope)),
-    ]);
+  const assign = [assignHstoreValue, assignCoordinate].find(({ returns }) => returns === type);
+  if (assign && rest.length === 0 && subscripts.length === 1 && !subscripts[0].is_slice) {
+    const parts = [resolveExpression(subscripts[0].uidx!, scope), value].map((part, position) =>
+      coerceToColumn(part, { name, type: assign.args[position + 1], typmod: -1 }, scope),
+    );
+    return call(assign, [array, ...parts]);
   }
   if (!type.element)
     throw datatypeMismatch(

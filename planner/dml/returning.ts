@@ -52,7 +52,12 @@ export function finishWrite(
   const ranges = [
     ...(write.rangesBefore ?? []),
     {
-      ...targetRange(target, write.row),
+      ...targetRange(
+        target,
+        modify.operation === "update"
+          ? [...write.row, ...write.old!.values.slice(write.row.length)]
+          : write.row,
+      ),
       conflict: (modify.onRepeat === "ON CONFLICT DO UPDATE" && write.old?.witness) || constant(bool, null),
     },
     ...(write.rangesAfter ?? []),

@@ -1,4 +1,5 @@
 // Turns a SQL value of any type into JSON.
+import { findCast } from "../core/cast.js";
 import type { Environment } from "../core/environment.js";
 import { baseType, type SqlType } from "../core/type.js";
 import type { Row, Value } from "../core/value.js";
@@ -86,6 +87,11 @@ function presentWriter(
       type.fields.map((field, position) => ({ ...field, position })),
       { ...TIGHT, comma },
     );
+  const cast = type.extension === undefined ? undefined : findCast(type, target)?.fn;
+  if (cast) {
+    const { run } = cast.bind({ argTypes: [type], returnType: target, constants: [] });
+    return (value, environment) => run.call(environment, value) as string;
+  }
   return (value, environment) => encodeString(type.format(value, environment));
 }
 

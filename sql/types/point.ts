@@ -80,3 +80,16 @@ export const pointCoordinate = scalar({
   returns: float8,
   run: ({ x, y }, axis) => [x, y][axis] ?? null,
 });
+
+export const assignCoordinate = scalar({
+  schema: "internal",
+  name: "point_assign",
+  args: [point, int4, float8],
+  returns: point,
+  strict: false,
+  run(whole, axis, value) {
+    if (axis !== 0 && axis !== 1)
+      throw new SqlError(SqlState.arraySubscriptError, "array subscript out of range");
+    return whole && value !== null ? { ...whole, [axis === 0 ? "x" : "y"]: value } : whole;
+  },
+});

@@ -254,6 +254,7 @@ function* runCommand(ddl: Ddl, relation: Relation, command: SpannerAlterTableCmd
   else if (subtype === "AT_SetTableSpace") checkStorage(name);
   else if (subtype === "AT_SetAccessMethod") checkStorage(undefined, name);
   else if (relation.kind === "view" && subtype === "AT_ColumnDefault") changeDefault(ddl, relation, command);
+  else if (relation.kind === "index" && subtype === "AT_SetStatistics") return;
   else if (relation.kind === "table" && COLUMN_HINTS.has(subtype!)) requireColumn(relation, name ?? "");
   else if (relation.kind !== "table" || relation.materialized) throw notApplicable(relation, command);
   else if (subtype === "AT_ColumnDefault") changeDefault(ddl, relation, command);

@@ -73,7 +73,7 @@ export function wholeRowsIn(tree: unknown, { columns }: Pick<TableDefinition, "c
   return references;
 }
 
-/** A whole row goes by its table's name. */
+/** A whole row goes by its table's name, and with a star, so that no later column can take that name from it. */
 export function renameWholeRows(sql: string, table: TableDefinition): string {
   return editSql(sql, "expression", (tree) =>
     wholeRowsIn(tree, table).map(({ fields, location }) => ({

@@ -24,6 +24,7 @@ export function systemColumn(
   const { relation, stored, conflict } = range;
   if (!relation || !SYSTEM_COLUMNS.has(name)) return undefined;
   const found = scope.context.catalog.get(relation.oid);
+  if (found?.kind === "view" && name !== "tableoid") return undefined;
   const table = found?.kind === "table" ? found : undefined;
   if (name === "tableoid") return table ? chosenLeaf(table, range, scope) : constant(oid, relation.oid);
   if (name === "xmax" && conflict) {
