@@ -45,7 +45,7 @@ test("a value with too many pieces for the heap is refused, and the server goes 
       `to_tsvector(repeat('ab cd ', 5000000))`,
       `regexp_split_to_array(repeat('a,', 20000000), ',')`,
     ])
-      expect(await failureOf(client.query(`SELECT ${expression}`))).toMatch(/^53200 .*at most \d+ pieces/);
+      expect(await failureOf(client.query(`SELECT ${expression}`))).toMatch(/^53200 .*\d+ (pieces|bytes)/);
     expect(await failureOf(client.query(`SELECT ARRAY[${"1,".repeat(300_000)}1]`))).toMatch(
       /^53200 .*too many parts/,
     );

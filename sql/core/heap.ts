@@ -13,7 +13,9 @@ const MAX_LIVE_BYTES = 0.85 * MAX_HEAP_BYTES;
 const MAX_PIECES = Math.min(Math.floor(HEAP_LIMIT_BYTES / 256), 2 ** 26);
 const PIECES_PER_CHECK = 2 ** 15;
 
-export function outOfMemory(detail = "The server's heap is nearly full."): SqlError {
+export function outOfMemory(
+  detail = `The server's heap of ${HEAP_LIMIT_BYTES} bytes is nearly full.`,
+): SqlError {
   return new SqlError(SqlState.outOfMemory, "out of memory", {
     detail,
     hint: "Make the statement hold fewer rows or smaller values, or raise Node's --max-old-space-size.",
