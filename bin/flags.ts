@@ -27,6 +27,18 @@ const FLAGS = {
   "tls-key": { type: "string", describe: "A PEM file with the certificate's private key" },
   "allow-plaintext": { type: "boolean", describe: "Let clients on other machines connect without TLS" },
   trust: { type: "boolean", describe: "Ask for no password; on loopback only" },
+  url: {
+    type: "string",
+    defaultDescription: "the server on --data",
+    describe: "The server's connection URL",
+  },
+  full: { type: "boolean", describe: "Take a full backup, whatever the folder holds" },
+  at: {
+    type: "string",
+    defaultDescription: "the newest backup's",
+    describe: "The moment to restore, in UTC unless it names a zone",
+  },
+  json: { type: "boolean", describe: "Print JSON" },
 } as const satisfies Record<string, Options>;
 
 type FlagName = keyof typeof FLAGS;

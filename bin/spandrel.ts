@@ -2,6 +2,7 @@
 // The `spandrel` command.
 import yargs from "yargs";
 import { StartError } from "../server/errors.js";
+import { withAdministrativeCommands } from "./admin/commands.js";
 import { optionalNumber, settingsOf, wholeNumber, withFlags } from "./flags.js";
 
 // Each command loads its own modules, so that `url` and `--help` do not wait for the engine's.
@@ -62,8 +63,10 @@ const commandLine = yargs(process.argv.slice(2))
       const { demo } = await import("./demo.js");
       await demo(optionalNumber(flags.console));
     },
-  )
-  .demandCommand(1, "name a command: start, url or demo")
+  );
+
+withAdministrativeCommands(commandLine)
+  .demandCommand(1, "name a command: start, url, demo, backup, restore, check or status")
   .strict()
   .epilogue(
     "Each flag is also a variable: SPANDREL_DATA, SPANDREL_SHARD_SIZE and so on.\nSPANDREL_PASSWORD sets the password at a data directory's first start.",

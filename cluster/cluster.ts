@@ -12,6 +12,8 @@ import type { Disk } from "../storage/disk/disk.js";
 import { openLevelDisk } from "../storage/disk/level-disk.js";
 import "./admin/functions.js";
 import "./admin/views.js";
+import "./backup/functions.js";
+import "./check/functions.js";
 import { Gateway } from "./gateway.js";
 import { childProcessLauncher } from "./nodes/child-process.js";
 import { inProcessLauncher } from "./nodes/in-process.js";

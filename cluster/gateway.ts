@@ -159,6 +159,13 @@ export class Gateway implements Engine, Router {
     return listLocks(this);
   }
 
+  /** For a cluster that is being restored: it repeats none of the other's timestamps, ids or hidden keys. */
+  *continueFrom(other: { timestamp: number; nextId: number; nextHiddenKey: number }): Task {
+    yield* this.clock.publish(other.timestamp);
+    yield* this.#ids.skipTo(other.nextId);
+    yield* this.#hiddenKeys.skipTo(other.nextHiddenKey);
+  }
+
   linkTo(group: number): Supervisor {
     return this.groups[group - FIRST_GROUP];
   }

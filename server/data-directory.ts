@@ -12,6 +12,7 @@ const FORMAT_VERSION = 1;
 const FORMAT_FILE = "spandrel-format";
 const PASSWORD_FILE = "password";
 const ADDRESS_FILE = "address";
+const UNFINISHED_FILE = "unfinished-restore";
 /** What a freshly mounted volume or a crash during the first start leaves in a folder that is still empty. */
 const HARMLESS_ENTRIES = new Set(["lost+found", ".DS_Store", `${FORMAT_FILE}.new`]);
 
@@ -32,6 +33,11 @@ function writeDurably(directory: string, name: string, content: string): void {
   const path = join(directory, name);
   fs.writeFileSync(`${path}.new`, content, { mode: 0o600, flush: true });
   fs.renameSync(`${path}.new`, path);
+  syncDirectory(directory);
+}
+
+/** Makes the names of its files durable. */
+export function syncDirectory(directory: string): void {
   if (process.platform === "win32") return;
   const descriptor = fs.openSync(directory, "r");
   try {
@@ -58,10 +64,12 @@ function checkFormat(path: string): boolean {
   );
 }
 
+const isEmpty = (path: string): boolean => fs.readdirSync(path).every((entry) => HARMLESS_ENTRIES.has(entry));
+
 function claim(path: string): void {
   fs.mkdirSync(path, { recursive: true, mode: 0o700 });
   const isOurs = checkFormat(path);
-  if (!isOurs && fs.readdirSync(path).some((entry) => !HARMLESS_ENTRIES.has(entry))) {
+  if (!isOurs && !isEmpty(path)) {
     throw new StartError(
       `${path} is not empty and is not a Spandrel data directory; choose a new or empty one`,
     );
@@ -116,6 +124,8 @@ export class DataDirectory {
   static async open(directory: string): Promise<DataDirectory> {
     const path = resolve(directory);
     try {
+      if (fs.existsSync(join(path, UNFINISHED_FILE)))
+        throw new StartError(`${path} holds a restore that has not finished; remove it and restore again`);
       claim(path);
       const opened = new DataDirectory(path, await lock(path));
       fs.rmSync(opened.temporaryPath, { recursive: true, force: true });
@@ -124,6 +134,27 @@ export class DataDirectory {
     } catch (error) {
       throw explain(path, error);
     }
+  }
+
+  /** Has `restore` fill a new or empty folder. If that fails, the folder is left empty. */
+  static async fill(directory: string, restore: (opened: DataDirectory) => Promise<void>): Promise<void> {
+    if (fs.existsSync(directory) && !isEmpty(directory))
+      throw new StartError(`${resolve(directory)} is not empty; restore into a new or empty directory`);
+    const opened = await DataDirectory.open(directory);
+    const { path } = opened;
+    const remove = (entry: string): void => fs.rmSync(join(path, entry), { recursive: true });
+    writeDurably(path, UNFINISHED_FILE, "");
+    try {
+      await restore(opened).finally(opened.unlock);
+    } catch (error) {
+      const made = fs
+        .readdirSync(path)
+        .filter((entry) => !HARMLESS_ENTRIES.has(entry) && entry !== UNFINISHED_FILE);
+      for (const entry of [...made, UNFINISHED_FILE]) remove(entry);
+      throw error;
+    }
+    remove(UNFINISHED_FILE);
+    syncDirectory(path);
   }
 
   get temporaryPath(): string {

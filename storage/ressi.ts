@@ -14,6 +14,7 @@ import { Maintenance } from "./maintenance.js";
 import { ChangeReader, mayHaveChanged } from "./reads/changes.js";
 import { exportVersions } from "./reads/export.js";
 import { findBoundary, sizeOf } from "./reads/extent.js";
+import { readHistory } from "./reads/history.js";
 import { findVersion, isLive } from "./reads/lookup.js";
 import { wholeRow } from "./reads/row-gatherer.js";
 import { RowLookup } from "./reads/row-lookup.js";
@@ -22,7 +23,9 @@ import { latestView, type View } from "./reads/window.js";
 import type { StoreState } from "./state.js";
 import { summaryOf } from "./statistics/summary.js";
 import type {
+  Damage,
   Effects,
+  History,
   IndexSummary,
   PreparedTransaction,
   ReadRequest,
@@ -33,6 +36,7 @@ import type {
   StoreCounters,
   WriteSet,
 } from "./store.js";
+import { verifyStore } from "./verify.js";
 import type { Version } from "./versions/version.js";
 import type { IndexWrites, WriteHost } from "./writes/index-writes.js";
 import { PendingWrites } from "./writes/pending-writes.js";
@@ -124,6 +128,14 @@ export class Ressi implements Store, WriteHost {
   changes(request: ReadRequest, after: number, through: number, everyUpdate = false): Stream {
     const { id, name } = request.index;
     return new ChangeReader(this.#view(id, name, after, through), request, everyUpdate).run(this.#state);
+  }
+
+  history(index: IndexLayout, range: KeyRange, after: number, through: number): Task<History> {
+    return readHistory(this.#state, this.#view(index.id, index.name, after, through), index, range);
+  }
+
+  verify(): Task<Damage[]> {
+    return verifyStore(this.#state);
   }
 
   beginWrites(): WriteSet {

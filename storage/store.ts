@@ -117,6 +117,21 @@ export interface WantedValues {
   mayBeBetween(min: number, max: number): boolean;
 }
 
+/** One commit to one key. The row is null for a deletion. */
+export type RowVersion = readonly [key: Key, timestamp: number, row: Row | null];
+
+/** The versions of a range's first keys, by key and then from old to new. The other keys are from `end` on. */
+export interface History {
+  readonly versions: readonly RowVersion[];
+  readonly end: Key;
+}
+
+export interface Damage {
+  /** Undefined if it is in the store's own directory. */
+  readonly indexId: number | undefined;
+  readonly message: string;
+}
+
 export interface ColumnSummary {
   readonly id: number;
   readonly nulls: number;
@@ -167,6 +182,10 @@ export interface Store {
    * Updates that left all the requested columns as they were are left out, unless `everyUpdate`.
    */
   changes(request: ReadRequest, after: number, through: number, everyUpdate?: boolean): Stream;
+  /** The commits above `after` and up to `through`, some thousands at a time. */
+  history(index: IndexLayout, range: KeyRange, after: number, through: number): Task<History>;
+  /** Reads every block, large value and delta from the disk, and the directory too. The log is checked on opening. */
+  verify(): Task<Damage[]>;
 
   /** Cheap. */
   beginWrites(): WriteSet;

@@ -15,6 +15,7 @@ import { invalidParameter } from "../../sql/types/value-errors.js";
 import type { Gateway } from "../gateway.js";
 import type { Resharder } from "../shards/resharder.js";
 import type { GatewayTransaction } from "../transactions/transaction.js";
+import { requireSuperuser } from "./declarations.js";
 
 const regclass = definedTypeNamed("regclass")!;
 const administrative = {
@@ -27,8 +28,7 @@ const administrative = {
 export const gatewayOf = (environment: Environment): Gateway => sessionOf(environment).engine as Gateway;
 
 function resharderFor(environment: Environment, action: string): Resharder {
-  if (!sessionOf(environment).authority.superuser)
-    throw new SqlError(SqlState.insufficientPrivilege, `must be superuser to ${action} a shard`);
+  requireSuperuser(environment, `${action} a shard`);
   return gatewayOf(environment).resharder;
 }
 

@@ -8,7 +8,7 @@ import type { Row } from "../../sql/core/value.js";
 import type { Batch, Stream } from "../../sql/data/batch.js";
 import { prefixRange, type Key, type KeyRange } from "../../sql/data/key.js";
 import { FINISHED, wait, waitUninterruptibly, type Task } from "../../sql/tasks/task.js";
-import type { Duplicate, IndexSummary, Store, StoreCounters } from "../../storage/store.js";
+import type { Damage, Duplicate, History, IndexSummary, Store, StoreCounters } from "../../storage/store.js";
 import type { GroupLink, Router } from "../calls/router.js";
 import { commitWriteFailed, transactionLost, Unavailable } from "../errors.js";
 import { LockWaits, type WaitEdge } from "../locks/lock-waits.js";
@@ -17,6 +17,7 @@ import { ShardMap, type ShardMapUpdate } from "../shards/shard-map.js";
 import { runChunk } from "./chunks.js";
 import { Committer, hasLostReadLocks } from "./committer.js";
 import { readAndLockRow, readRow } from "./lookups.js";
+import { exportRows, type ExportedRows } from "./exporter.js";
 import { checkMembership } from "./membership.js";
 import { Participant } from "./participant.js";
 import type * as protocol from "./protocol.js";
@@ -293,6 +294,20 @@ export class Group implements GroupService, Router {
   *changedRanges(request: protocol.ChangesRequest): Task<KeyRange[]> {
     yield* this.visibility.settle(request.index.id, request.ranges, request.through);
     return yield* changedRangesOf(this.store, request);
+  }
+
+  *exportRows(request: Request<"exportRows">): Task<ExportedRows> {
+    yield* this.visibility.settle(request.index.id, [request.range], request.through);
+    return yield* exportRows(this.store, request);
+  }
+
+  *exportHistory({ index, range, after, through }: Request<"exportHistory">): Task<History> {
+    yield* this.visibility.settle(index.id, [range], through);
+    return yield* this.store.history(index, range, after, through);
+  }
+
+  verify(): Task<Damage[]> {
+    return this.store.verify();
   }
 
   *beginImport(request: Request<"beginImport">): Task {

@@ -8,7 +8,9 @@ import type { Batch } from "../../sql/data/batch.js";
 import type { Key, KeyRange } from "../../sql/data/key.js";
 import type { Task } from "../../sql/tasks/task.js";
 import type {
+  Damage,
   Duplicate,
+  History,
   IndexSummary,
   ReadRequest,
   StoreCounters,
@@ -17,6 +19,7 @@ import type {
 import type { RestartToken } from "../calls/restart-token.js";
 import type { WaitSite } from "../locks/deadlock-detector.js";
 import type { ShardMapUpdate } from "../shards/shard-map.js";
+import type { ExportedRows, ExportRequest } from "./exporter.js";
 
 /**
  * - `snapshot`: leaves no trace.
@@ -233,6 +236,9 @@ export interface GroupService extends WaitSite {
     readonly pieceRows: number;
   }): Task<Key[]>;
   changedRanges(request: ChangesRequest): Task<KeyRange[]>;
+  exportRows(request: ExportRequest): Task<ExportedRows>;
+  exportHistory(request: ExportRequest & { readonly after: number }): Task<History>;
+  verify(): Task<Damage[]>;
 
   /** Empties the range, and from then on takes the chunks of this move only. */
   beginImport(request: IndexRange & { readonly move: number }): Task;

@@ -56,6 +56,11 @@ export class Resharder {
     return this.#mutex.run(this.#split(index, boundaries, requester));
   }
 
+  /** For a keyspace that has no rows yet. */
+  arrange(keyspace: number, shards: readonly Shard[]): Task {
+    return this.#mutex.run(this.#publish(keyspace, shards, []));
+  }
+
   merge(shardId: number): Task {
     return this.#mutex.run(this.#merge(shardId));
   }

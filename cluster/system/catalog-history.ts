@@ -68,6 +68,13 @@ export class CatalogHistory {
     return this.#versions.findLast((version) => version.timestamp <= timestamp)?.catalog ?? this.#oldest;
   }
 
+  /** What was committed above `after`, which must not be below the horizon, and up to `through`. */
+  changesBetween(after: number, through: number): Pick<Version, "timestamp" | "changes">[] {
+    return this.#versions
+      .filter(({ timestamp }) => timestamp > after && timestamp <= through)
+      .map(({ timestamp, changes }) => ({ timestamp, changes }));
+  }
+
   /** The ids of the indexes that others have retired above a timestamp, or may be retiring now. */
   retiredSince(timestamp: number, own?: CatalogDelta): number[] {
     if (timestamp >= this.#latestTimestamp && !this.#underWay) return [];

@@ -32,6 +32,12 @@ export class Counter {
     return first;
   }
 
+  /** Gives out no number below this one from now on. */
+  *skipTo(number: number): Task {
+    this.#next = Math.max(this.#next, number);
+    yield* this.reserve();
+  }
+
   #extend(): Promise<void> {
     this.#extension ??= this.#logLimit(this.#next + this.stride).finally(() => (this.#extension = undefined));
     return this.#extension;

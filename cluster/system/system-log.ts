@@ -9,7 +9,7 @@ import { runTaskAsync } from "../../sql/tasks/scheduler.js";
 import { waitUninterruptibly, type Task } from "../../sql/tasks/task.js";
 import type { Disk } from "../../storage/disk/disk.js";
 import { openStore } from "../../storage/open.js";
-import type { Store } from "../../storage/store.js";
+import type { Damage, Store } from "../../storage/store.js";
 import { outcomeUnknown } from "../errors.js";
 import { messageOf, Signal, sleep, type Log, type Runtime } from "../runtime.js";
 
@@ -98,6 +98,10 @@ export class SystemLog {
 
   *write(changes: readonly EntryChange[], timestamp?: number): Task {
     yield* waitUninterruptibly(this.append(changes, timestamp));
+  }
+
+  verify(): Task<Damage[]> {
+    return this.#store.verify();
   }
 
   async close(): Promise<void> {

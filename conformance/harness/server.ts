@@ -60,6 +60,15 @@ export class Command {
   }
 }
 
+/** For a command that ends by itself. */
+export async function runCommand(
+  args: readonly string[],
+): Promise<{ stdout: string; stderr: string; exitCode: number | null }> {
+  const command = new Command(args);
+  const exitCode = await command.exitCode;
+  return { stdout: command.stdout, stderr: command.stderr, exitCode };
+}
+
 export class TestServer {
   readonly dataDirectory = mkdtempSync(join(tmpdir(), "spandrel-test-"));
   /** Changes with each restart. */

@@ -150,14 +150,31 @@ export class BlobStore {
     else if (sliceIsOver()) yield* pause();
   }
 
-  /** The ids of all blobs but these and the large values that they refer to. */
-  allExcept(roots: Iterable<number>): number[] {
+  /** Throws if the blob is damaged on the disk. One that has been deleted is not. */
+  verify(id: number): void {
+    const blob = this.#blobs.get(id);
+    if (blob === undefined) return;
+    const isBlock = blob instanceof BlockHandle;
+    const description = `${isBlock ? "block" : "blob"} ${id}`;
+    this.#readKey(RECORDS + numberKey(id), `the descriptor of ${description}`);
+    this.read(id, description);
+    for (let number = 0; isBlock && number < blob.descriptor.partCount; number++)
+      this.#readKey(partKey(id, number), description);
+  }
+
+  withLargeValues(roots: Iterable<number>): Set<number> {
     const reached = new Set<number>();
     for (const id of roots) {
       reached.add(id);
       const blob = this.#blobs.get(id);
       if (blob instanceof BlockHandle) for (const large of blob.descriptor.largeValueIds) reached.add(large);
     }
+    return reached;
+  }
+
+  /** The ids of all blobs but these and the large values that they refer to. */
+  allExcept(roots: Iterable<number>): number[] {
+    const reached = this.withLargeValues(roots);
     const others: number[] = [];
     for (const id of this.#blobs.keys()) if (!reached.has(id)) others.push(id);
     return others;

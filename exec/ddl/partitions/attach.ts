@@ -139,7 +139,7 @@ function checkColumns(parent: TableDefinition, table: TableDefinition): void {
   }
 }
 
-function* validateRows(ddl: Ddl, table: TableDefinition, describe: (leaf: string) => string): Task {
+export function* validateRows(ddl: Ddl, table: TableDefinition, describe: (leaf: string) => string): Task {
   for (const leaf of leavesOf(ddl.catalog, table)) {
     if (!(yield* hasRowWhere(ddl, leaf, (range, scope) => not(partitionConstraint(leaf, range, scope)))))
       continue;
