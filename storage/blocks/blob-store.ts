@@ -47,6 +47,8 @@ export class BlobStore {
   /** Since the last checkpoint. What was written has usually replaced as much, so both tell how much the next may delete. */
   writtenBytes = 0;
   garbageBytes = 0;
+  /** How many values have been read from the disk. */
+  readCount = 0;
   readonly cache: BlockCache;
   readonly #blobs = new Map<number, Blob>();
   readonly #scratch = new ByteWriter();
@@ -95,6 +97,33 @@ export class BlobStore {
     return this.#cacheBlock(handle, this.read(handle.id, description), description);
   }
 
+  /** Fetches what reading these columns would read from the disk. Undefined if there is nothing to wait for. */
+  prefetch(
+    handles: readonly BlockHandle[],
+    columns: readonly Column[],
+    owner: string | number,
+  ): Promise<void> | undefined {
+    if (!this.disk.raw.getMany) return undefined;
+    const partKeys = (): string[] =>
+      handles.flatMap(
+        ({ id, block }) => block?.unloadedParts(columns).map((number) => partKey(id, number)) ?? [],
+      );
+    const unloaded = handles.filter(({ block }) => !block);
+    if (unloaded.length === 0) {
+      const keys = partKeys();
+      return keys.length > 0 ? this.disk.prefetch(keys) : undefined;
+    }
+    const fetchParts = (): Promise<void> => {
+      for (const handle of unloaded) if (this.#blobs.has(handle.id)) this.load(handle, owner);
+      return this.disk.prefetch(partKeys());
+    };
+    // A damaged head is for its reader to report.
+    return this.disk
+      .prefetch(unloaded.map(({ id }) => BYTES + numberKey(id)))
+      .then(fetchParts)
+      .catch(() => {});
+  }
+
   /** Most are read only by the transactions that were running during their fold, and would slowly fill the cache. */
   evictInactive(): void {
     for (const handle of this.#loadedInactive.splice(0)) this.cache.evict(handle);
@@ -105,6 +134,7 @@ export class BlobStore {
   }
 
   #readKey(key: string, description: string): Buffer {
+    this.readCount++;
     const bytes = this.disk.get(key, () => description);
     if (!bytes) throw this.disk.damaged(`${description} is missing`);
     return bytes;

@@ -133,6 +133,15 @@ export class Block extends Source {
     return this.descriptor.largeColumnIds.includes(column.id);
   }
 
+  /** The numbers of the parts that reading these columns would load. */
+  unloadedParts(columns: readonly Column[]): number[] {
+    return columns.flatMap(({ id }) => {
+      const position = this.format.positionOf(id);
+      const place = position === undefined ? 0 : this.#places[position];
+      return place % 2 === 0 || this.hasColumn(id) ? [] : [(place - 1) / 2];
+    });
+  }
+
   /** From here on it reads nothing more from the disk. */
   override loadWhole(): void {
     if (this.descriptor.partCount === 0 || this.#isWhole) return;

@@ -3,12 +3,14 @@
 // Invariants: every value ends with the CRC-32 of its key and bytes. Changes reach the disk in the order in which they
 // were made, one synced batch at a time, and those made without a pause between them share a batch. After a failure nothing does.
 import { crc32 } from "node:zlib";
+import { LRUCache } from "lru-cache";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { Completion } from "./completion.js";
 import { damaged, diskFailure } from "./disk-errors.js";
 import type { Disk, DiskChange, DiskEntry } from "./disk.js";
 
 const CHECKSUM_BYTES = 4;
+const MAX_PREFETCHED_BYTES = 16 * 2 ** 20;
 
 export const checksumOf = (key: string, value: Uint8Array): number => crc32(value, crc32(key));
 
@@ -27,6 +29,11 @@ export class CheckedDisk {
   #queued: WriteBatch | undefined;
   #inFlight: WriteBatch | undefined;
   #isClosed = false;
+  /** A scan that ends early leaves some behind. */
+  readonly #prefetched = new LRUCache<string, Buffer>({
+    maxSize: MAX_PREFETCHED_BYTES,
+    sizeCalculation: ({ length }) => length || 1,
+  });
 
   constructor(
     readonly raw: Disk,
@@ -49,11 +56,24 @@ export class CheckedDisk {
     if (this.#isClosed) throw this.failure!;
     const change = this.#queued?.find(key) ?? this.#inFlight?.find(key);
     try {
-      const stored = change ? change[1] : this.raw.get(key);
+      const stored = change ? change[1] : (this.#takePrefetched(key) ?? this.raw.get(key));
       return stored && this.#verify(key, stored, describe);
     } catch (error) {
       throw diskFailure(this.raw.name, `read ${describe?.() ?? key} from`, error);
     }
+  }
+
+  /** For keys whose values never change: makes the next `get` of each cheap. It never fails, since that `get` will. */
+  async prefetch(keys: string[]): Promise<void> {
+    if (this.#isClosed || keys.length === 0) return;
+    const values = await this.raw.getMany?.(keys).catch(() => undefined);
+    values?.forEach((value, position) => value && this.#prefetched.set(keys[position], value));
+  }
+
+  #takePrefetched(key: string): Buffer | undefined {
+    const value = this.#prefetched.peek(key);
+    if (value) this.#prefetched.delete(key);
+    return value;
   }
 
   /** Only what has been written. */

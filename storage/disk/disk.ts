@@ -21,6 +21,8 @@ export interface Disk {
   readonly name: string;
   readonly log: LogDevice;
   get(key: string): Buffer | undefined;
+  /** Reads off the main thread. A disk that would gain nothing by that leaves it out. */
+  getMany?(keys: string[]): Promise<(Buffer | undefined)[]>;
   /** The entries from `start` up to but not including `end`, in order, some at a time. */
   entries(start: string, end: string): AsyncIterable<readonly DiskEntry[]>;
   /**

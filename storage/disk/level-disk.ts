@@ -35,6 +35,10 @@ class LevelDisk implements Disk {
     return this.#database.getSync(key);
   }
 
+  getMany(keys: string[]): Promise<(Buffer | undefined)[]> {
+    return this.#database.getMany(keys);
+  }
+
   async *entries(start: string, end: string): AsyncIterable<readonly DiskEntry[]> {
     const iterator = this.#database.iterator({ gte: start, lt: end, highWaterMarkBytes: 4 * MB });
     try {

@@ -4,7 +4,7 @@ import type { Batch, Stream } from "../../sql/data/batch.js";
 import { FEW_ROWS } from "../../sql/data/compact.js";
 import { intersectRanges, MAX_KEY, type Key, type KeyRange } from "../../sql/data/key.js";
 import { sliceIsOver } from "../../sql/tasks/scheduler.js";
-import { pause } from "../../sql/tasks/task.js";
+import { pause, wait } from "../../sql/tasks/task.js";
 import type { Block } from "../blocks/block.js";
 import type { Descriptor } from "../blocks/descriptor.js";
 import type { Segment } from "../indexes/segment.js";
@@ -14,6 +14,7 @@ import { BlockPicker } from "./block-picker.js";
 import { maskedRows, mergedRows, selectionOf, type LiveRows, type Selection } from "./live-rows.js";
 import { findVersion, isLive, prefixOfRange } from "./lookup.js";
 import { canBeMasked } from "./masked-block.js";
+import { ReadAhead } from "./read-ahead.js";
 import { RowGatherer } from "./row-gatherer.js";
 import { isBestAtEnd, isBeyondThreshold, summaryAt } from "./threshold.js";
 import { Window, type PendingLayers, type View } from "./window.js";
@@ -151,12 +152,16 @@ export class Scan {
 
   *#readRange(range: KeyRange): Stream {
     let { start, end } = range;
+    const { blobs } = this.#view;
+    let ahead: ReadAhead | undefined;
     while (start < end) {
       this.#resume();
       const window = new Window(this.#view, start, end, this.#backward);
       this.#skipByBounds(window);
       if (this.#windowRows < WHOLE_WINDOW_ROWS) window.narrow(this.#windowRows, this.#backward);
+      const { readCount } = blobs;
       const batches = this.#batchesIn(window);
+      const hasMissed = blobs.readCount > readCount;
       if (this.#backward) this.#reached = end = window.start;
       else this.#reached = start = window.end;
       const hasMore = start < end;
@@ -164,9 +169,17 @@ export class Scan {
         this.#growWindow();
         if (this.#gatherer.count > 0) batches.push(this.#gatherer.take());
       }
+      if (hasMore && hasMissed && !this.#backward) ahead ??= this.#readAheadTo(end);
+      const arrival = hasMore ? ahead?.advance(start, hasMissed) : undefined;
       for (const batch of batches) yield this.#counted(batch);
+      if (arrival) yield* wait(arrival);
       if (batches.length === 0 && hasMore && sliceIsOver()) yield* pause();
     }
+  }
+
+  #readAheadTo(end: Key): ReadAhead {
+    const columns = this.#request.positions.map((position) => this.#gatherer.columns[position]);
+    return new ReadAhead(this.#view, columns, end, (descriptor) => this.#isOutOfBounds(descriptor));
   }
 
   /** A block of nothing but inserts hides no live row, so it can be left out even under a patch. */

@@ -75,6 +75,10 @@ export abstract class Source {
     return (this.#vectors[this.#slotFor(column)] ??= this.makeVector(column));
   }
 
+  protected hasColumn(id: number): boolean {
+    return this.#vectors[slotOf(id)] !== undefined;
+  }
+
   /** Lets go of a column's vectors, which will be made again if they are wanted. */
   forgetColumn(id: number): void {
     this.#vectors[slotOf(id)] = undefined;
