@@ -4,9 +4,13 @@ import type { Kind } from "../schema/model.js";
 import { outputName, type Column, type Draft, type Place, type Scope, type Select } from "./draft.js";
 import { anyValuesOf, condition, link, value } from "./expressions.js";
 import { fromClause, storedTable, where } from "./from.js";
-import { grouped, impreciseAggregate, windowCall } from "./grouping.js";
+import { grouped, impreciseAggregate } from "./grouping.js";
 import { direction, withLimit, withOrder, withVaryingLimit } from "./ordering.js";
 import { joinLikeCondition } from "./subqueries.js";
+import { windowCall } from "./windows.js";
+
+/** About how many rows a set-returning function gives. */
+const EXPANSION = 4;
 
 interface Source {
   /** FROM and WHERE. */
@@ -47,46 +51,34 @@ const isComparable = (draft: Draft, outputs: Select["outputs"]): boolean =>
   outputs.every(({ kind }) => draft.isOrdered(kind));
 
 /** With `isOutermost`, it may have a last column beyond `outputs`, which is imprecise. */
-export function simpleSelect(
+function groupedSelect(
   draft: Draft,
-  place: Place,
-  kinds?: readonly Kind[],
-  isOutermost = false,
+  from: Source,
+  kinds: readonly Kind[] | undefined,
+  isOutermost: boolean,
 ): Select {
   const { random } = draft;
-  const from = source(draft, place);
-  if (random.chance(draft.database.isLarge ? 0.5 : 0.3)) {
-    const grouping = grouped(draft, from.scope, from.rows, kinds ?? []);
-    const outputs =
-      kinds || random.chance(0.4) ? targets(draft, grouping.scope, kinds) : grouping.scope.columns;
-    if (!kinds && random.chance(0.1)) {
-      const all = [...outputs, windowCall(draft, grouping.scope, grouping.scope.columns, grouping.rows)];
-      return {
-        sql: sql`SELECT ${targetList(all)} ${from.sql}${grouping.sql}`,
-        outputs: all,
-        rows: from.rows,
-      };
-    }
-    const imprecise =
-      isOutermost && random.chance(0.15)
-        ? optional(sql`, ${impreciseAggregate(draft, from.scope)} AS imprecise`)
-        : "";
-    // Without GROUP BY, a select list that happens to have no aggregate gives a row for each of the input's.
-    const rows = outputs === grouping.scope.columns ? grouping.rows : Math.max(grouping.rows, from.rows);
-    return { sql: sql`SELECT ${targetList(outputs)}${imprecise} ${from.sql}${grouping.sql}`, outputs, rows };
-  }
+  const { scope, ...grouping } = grouped(draft, from.scope, from.rows, kinds ?? []);
+  const isComputed = kinds !== undefined || random.chance(0.4);
+  const outputs = isComputed ? targets(draft, scope, kinds) : [...scope.columns];
+  if (!kinds && random.chance(0.1)) outputs.push(windowCall(draft, scope, scope.columns, grouping.rows));
+  const imprecise =
+    isOutermost && random.chance(0.15)
+      ? optional(sql`, ${impreciseAggregate(draft, from.scope)} AS imprecise`)
+      : "";
+  // Without GROUP BY, a select list that happens to have no aggregate gives a row for each of the input's.
+  const rows = isComputed ? Math.max(grouping.rows, from.rows) : grouping.rows;
+  return { sql: sql`SELECT ${targetList(outputs)}${imprecise} ${from.sql}${grouping.sql}`, outputs, rows };
+}
+
+function ungroupedSelect(draft: Draft, from: Source, kinds: readonly Kind[] | undefined): Select {
+  const { random } = draft;
   let outputs = targets(draft, from.scope, kinds);
   if (random.chance(0.15)) {
     const calls = random.times(1, 2, () => windowCall(draft, from.scope, from.identity, from.rows));
     outputs = kinds
       ? outputs.map((output) => calls.find(({ kind }) => kind === output.kind) ?? output)
       : [...outputs, ...calls];
-  }
-  if (!kinds && draft.isPostgres && from.rows * 3 < draft.allowance(place) && random.chance(0.03)) {
-    const array = value(draft, { ...from.scope, depth: 0 }, "array", 1).sql;
-    draft.features.add("unnest");
-    const all = [...outputs, { ...anyValuesOf("int", 3), sql: sql`unnest(${array})` }];
-    return { sql: sql`SELECT ${targetList(all)} ${from.sql}`, outputs: all, rows: from.rows * 3 };
   }
   const isDistinct = isComparable(draft, outputs) && random.chance(0.15);
   if (isDistinct) draft.features.add("distinct");
@@ -95,6 +87,30 @@ export function simpleSelect(
     outputs,
     rows: from.rows,
   };
+}
+
+/** Has a set-returning function in its select list. */
+function expandingSelect(draft: Draft, from: Source): Select {
+  const array = value(draft, { ...from.scope, depth: 0 }, "array", 1).sql;
+  const call = draft.random.pick([sql`unnest(${array})`, `generate_series(1, ${EXPANSION})`]);
+  const outputs = [...targets(draft, from.scope, undefined), { ...anyValuesOf("int", EXPANSION), sql: call }];
+  draft.features.add("unnest");
+  return { sql: sql`SELECT ${targetList(outputs)} ${from.sql}`, outputs, rows: from.rows * EXPANSION };
+}
+
+export function simpleSelect(
+  draft: Draft,
+  place: Place,
+  kinds?: readonly Kind[],
+  isOutermost = false,
+): Select {
+  const from = source(draft, place);
+  const mayExpand = !kinds && draft.isPostgres && from.rows * EXPANSION < draft.allowance(place);
+  return draft.random.weighted([
+    [draft.database.isLarge ? 7 : 3, () => groupedSelect(draft, from, kinds, isOutermost)],
+    [7, () => ungroupedSelect(draft, from, kinds)],
+    [mayExpand ? 0.3 : 0, () => expandingSelect(draft, from)],
+  ]);
 }
 
 function distinctOn(draft: Draft, place: Place, kinds: readonly Kind[] | undefined): Select {

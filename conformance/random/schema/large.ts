@@ -123,7 +123,7 @@ type FilledTable = Table & { readonly columns: readonly FilledColumn[] };
 function filled(name: string, domain: Domain, span: number, number: string): FilledColumn {
   const sample = (random: Random): string =>
     domain.text(random.int(0, random.chance(0.3) ? Math.min(span - 1, 9) : span - 1));
-  const family = domain.text(1);
+  const family = `${domain.kind} ${domain.text(1)}`;
   return {
     name,
     domain,
