@@ -153,4 +153,34 @@ export const READS: readonly Operation[] = [
     text: "SELECT count(*), max(id) FROM articles WHERE words @@ to_tsquery('simple', $1)",
     values: [size === 10 ? `rare${key % 2000}` : `common${key % 20}`],
   })),
+  ofOrders(
+    "Moving average",
+    "id, lag(total) OVER w, avg(total) OVER (w ROWS 6 PRECEDING)",
+    "WINDOW w AS (ORDER BY id)",
+  ),
+  query("Filling gaps in a series", [7, 300], ({ size }) => ({
+    text: `SELECT day::date, count(o.id), coalesce(sum(o.total), 0)
+      FROM generate_series(timestamptz '2024-01-01 00:00Z', timestamptz '2024-01-01 00:00Z' + ($1 - 1) * interval '1 day', '1 day') AS day
+      LEFT JOIN orders o ON o.placed_at >= day AND o.placed_at < day + interval '1 hour' GROUP BY day`,
+    values: [size],
+  })),
+  ranged(
+    "EXCEPT",
+    MANY,
+    `SELECT count(*) FROM (SELECT id FROM customers WHERE id BETWEEN $1 AND $2
+       EXCEPT SELECT customer_id FROM orders WHERE id BETWEEN $1 AND $2) AS idle`,
+  ),
+  query("jsonb parameter as rows", [3, 1000], ({ key, size }) => ({
+    text: `SELECT sum(line.quantity * o.total) FROM jsonb_to_recordset($1) AS line (id int, quantity int, remark text)
+      JOIN orders o USING (id)`,
+    values: [
+      JSON.stringify(numbers(key, size).map((id) => ({ id, quantity: id % 5, remark: `Line ${id}` }))),
+    ],
+  })),
+  ofCustomers("Sort by text", "id, name", "ORDER BY lower(name) DESC, id"),
+  ofCustomers(
+    "jsonpath",
+    "count(*)",
+    `AND jsonb_path_exists(profile, '$.address ? (@.code > 100 && @.city starts with "City 1")')`,
+  ),
 ];

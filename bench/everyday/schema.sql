@@ -87,3 +87,14 @@ BEGIN
   RETURN NULL;
 END $$;
 CREATE TRIGGER record_change AFTER UPDATE ON balances FOR EACH ROW EXECUTE FUNCTION record_change();
+
+CREATE TABLE jobs (id bigserial PRIMARY KEY, payload text NOT NULL);
+
+CREATE PROCEDURE restock(first int, last int) LANGUAGE plpgsql AS $$
+DECLARE sold record;
+BEGIN
+  FOR sold IN SELECT customer_id FROM orders WHERE id BETWEEN first AND last LOOP
+    UPDATE stock SET quantity = quantity + 1 WHERE id = sold.customer_id;
+    IF NOT FOUND THEN INSERT INTO stock VALUES (sold.customer_id, 1); END IF;
+  END LOOP;
+END $$;

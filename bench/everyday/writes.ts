@@ -95,4 +95,29 @@ export const WRITES: readonly Operation[] = [
     "SELECT sum(total) FROM picked",
     "DROP TABLE picked",
   ]),
+  ranged(
+    "Job queue",
+    FEW,
+    `WITH added AS (INSERT INTO jobs (payload) SELECT 'job ' || n ${SERIES})
+     DELETE FROM jobs WHERE id IN (SELECT id FROM jobs ORDER BY id LIMIT $2 - $1 + 1 FOR UPDATE SKIP LOCKED) RETURNING payload`,
+  ),
+  query("UPDATE from VALUES", [1, 500], ({ key, size }) => ({
+    text: `UPDATE customers SET name = given.name FROM (VALUES ${numbers(0, size)
+      .map((row) => `($${2 * row + 1}::int, $${2 * row + 2})`)
+      .join(", ")}) AS given (id, name) WHERE customers.id = given.id`,
+    values: numbers(0, size).flatMap((row) => [((key + row * 37) % 20_000) + 1, `Renamed ${key}`]),
+  })),
+  statements("Savepoints", [1, 50], ({ key, size }) => [
+    "BEGIN",
+    ...numbers(key, size).flatMap((id) => [
+      "SAVEPOINT step",
+      `UPDATE refunds SET total = total + 1 WHERE id = ${(id % 1000) + 1}`,
+      id % 4 === 0 ? "ROLLBACK TO step" : "RELEASE step",
+    ]),
+    "COMMIT",
+  ]),
+  query("Procedure that writes", [1, 1000], ({ key, size }) => ({
+    text: "CALL restock($1, $2)",
+    values: [key, key + size - 1],
+  })),
 ];

@@ -31,7 +31,7 @@ import { callerFor, type Caller } from "./union.js";
 
 const MIN_HASHED_ROWS = 8;
 /** More are better sorted, so that each block is visited once. */
-const MAX_LOOKED_UP_ROWS = 2048;
+const MAX_LOOKED_UP_ROWS = 4096;
 /** Each keeps its whole block in memory. */
 const MAX_GATHERED_BATCHES = 256;
 /** When few rows may be wanted, batches start this small and grow. */

@@ -2,7 +2,8 @@
 import { SqlError, SqlState } from "../core/errors.js";
 import type { Ordering, SqlType, TypeDeclaration } from "../core/type.js";
 import type { Value } from "../core/value.js";
-import { decodeUtf8 } from "../types/characters.js";
+import { decodeUtf8, isAscii } from "../types/characters.js";
+import { plainText } from "../types/text.js";
 import { invalidBinary } from "../types/value-errors.js";
 
 export type MemberOrdering = Ordering<NonNullable<Value>>;
@@ -24,6 +25,8 @@ export function combinedTextIo(types: readonly SqlType[]): TypeDeclaration<unkno
   if (types.some((type) => type.textIo === "needsSession")) return "needsSession";
   return types.some((type) => type.textIo) ? "stable" : undefined;
 }
+
+const SHORT_TEXT_BYTES = 64;
 
 export class MemberReader {
   #offset = 0;
@@ -63,7 +66,21 @@ export class MemberReader {
 
   member(type: SqlType): Value {
     const length = this.int32();
-    return length === -1 ? null : type.receive(this.take(length));
+    if (length === -1) return null;
+    return (
+      (type.receive === plainText.receive ? this.#shortAscii(length) : undefined) ??
+      type.receive(this.take(length))
+    );
+  }
+
+  /** Spares the commonest member a Buffer of its own and three calls into the runtime. */
+  #shortAscii(length: number): string | undefined {
+    const { bytes } = this;
+    const end = this.#offset + length;
+    if (length < 0 || length > SHORT_TEXT_BYTES || end > bytes.length) return undefined;
+    for (let at = this.#offset; at < end; at++) if (bytes[at] === 0 || bytes[at] > 0x7f) return undefined;
+    this.#offset = end;
+    return bytes.toString("latin1", end - length, end);
   }
 
   finish(): void {
@@ -72,7 +89,7 @@ export class MemberReader {
 }
 
 export class MemberWriter {
-  readonly #parts: (number | Buffer)[] = [];
+  readonly #parts: (number | Buffer | string)[] = [];
   #length = 0;
 
   int32(value: number): void {
@@ -86,6 +103,16 @@ export class MemberWriter {
   }
 
   member(type: SqlType, value: Value): void {
+    if (
+      type.send === plainText.send &&
+      typeof value === "string" &&
+      value.length <= SHORT_TEXT_BYTES &&
+      isAscii(value)
+    ) {
+      this.#parts.push(value.length, value);
+      this.#length += 4 + value.length;
+      return;
+    }
     const bytes = value === null ? undefined : type.send(value);
     this.int32(bytes?.length ?? -1);
     if (bytes) this.bytes(bytes);
@@ -96,7 +123,12 @@ export class MemberWriter {
     let offset = 0;
     for (const part of this.#parts) {
       if (typeof part === "number") offset = result.writeInt32BE(part | 0, offset);
-      else offset += part.copy(result, offset);
+      else if (typeof part === "string")
+        for (let at = 0; at < part.length; at++) result[offset++] = part.charCodeAt(at);
+      else {
+        result.set(part, offset);
+        offset += part.length;
+      }
     }
     return result;
   }

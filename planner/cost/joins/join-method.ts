@@ -47,6 +47,8 @@ interface Condition {
 /** A lookup must be this much cheaper than reading its relation, or a wrong estimate could make the join quadratic. */
 const MIN_LOOKUP_GAIN = 4;
 const CHEAP_LOOKUP = 10 * COST.seek;
+/** Testing fewer rows costs less than a seek. */
+const MIN_ROWS_FOR_RANGE_SEEKS = COST.seek / COST.row;
 const MIN_UNMATCHED = 0.1;
 /** A guess, for joins whose own estimate counts no row twice. */
 const MATCHES_PER_HASHED_ROW = 4;
@@ -254,7 +256,8 @@ export class JoinMethods {
   #lookup(left: Subplan, relation: Relation, condition: Condition): Costed | undefined {
     const { best, plan, dependent } = relation;
     const hashing = best.cost + best.rows * COST.buildRow + COST.startHashTable;
-    if (left.rows * COST.seek > hashing || dependent?.nullAware || effectsOf(plan).volatile) return undefined;
+    const isHashingBetter = condition.hasKeys && left.rows * COST.seek > hashing;
+    if (isHashingBetter || dependent?.nullAware || effectsOf(plan).volatile) return undefined;
     const key = `${relation.set}/${condition.identity()}`;
     let lookup = this.#lookups.get(key);
     if (!lookup) {
@@ -263,6 +266,14 @@ export class JoinMethods {
         return undefined;
       this.#lookups.set(key, (lookup = this.#planLookup(relation, conjuncts)));
     }
+    // Without a key the other way tests every pair, so any seek is better, however many rows it is guessed to find.
+    if (
+      !condition.hasKeys &&
+      best.rows >= MIN_ROWS_FOR_RANGE_SEEKS &&
+      onlySeeks(lookup.plan) &&
+      !onlySeeks(best.plan)
+    )
+      return { ...lookup, cost: Math.min(lookup.cost, (best.rows * COST.row) / 2) };
     const isSafe =
       lookup.cost <= best.cost / MIN_LOOKUP_GAIN || (lookup.cost <= CHEAP_LOOKUP && onlySeeks(lookup.plan));
     return isSafe ? lookup : undefined;

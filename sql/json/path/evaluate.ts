@@ -18,9 +18,8 @@ import {
 import { formatDecimal, parseDecimal } from "../../numeric/formats.js";
 import type { Regex } from "../../regex/regex.js";
 import { INT4_MAX } from "../../types/integer.js";
-import { elementsOf, isScalar, partsOf } from "../navigate.js";
-import { decodeString } from "../parse.js";
-import { jsonbMember } from "../reading.js";
+import { elementsOf, isScalar, memberFinder, partsOf } from "../navigate.js";
+import { decodeString, encodeString } from "../parse.js";
 import { compareItems, isKind, kindOfItem, type Item, type ItemContext } from "./items.js";
 import { absorbable, METHODS, misapplied } from "./methods.js";
 import { PathError, type Path, type PathNode, type Predicate, type Step } from "./tree.js";
@@ -100,6 +99,27 @@ function itemsOf(node: PathNode, scope: Scope): Item[] {
   return items;
 }
 
+const finders = new WeakMap<Step, (object: string) => string | null>();
+
+function memberOf(object: string, step: Of<"Member", Step>): string | null {
+  let find = finders.get(step);
+  if (!find) finders.set(step, (find = memberFinder(encodeString(step.key))));
+  return find(object);
+}
+
+/** The one item of a literal, or of `@.a.b` where those members exist. Most operands are such, and need no visitors. */
+function plainOperand(node: PathNode, scope: Scope): Item | undefined {
+  if (node.kind === "Literal") return node.json;
+  if (node.kind === "Current") return scope.current;
+  if (node.kind !== "Access" || node.base.kind !== "Current") return undefined;
+  let item: Item | null = scope.current;
+  for (const step of node.steps) {
+    if (step.kind !== "Member" || typeof item !== "string") return undefined;
+    item = memberOf(item, step);
+  }
+  return item ?? undefined;
+}
+
 function operands(node: PathNode, scope: Scope): Item[] {
   const items: Item[] = [];
   evaluate(node, scope, (item) => visitUnwrapped(item, scope, collector(items)));
@@ -126,6 +146,8 @@ function looksInsideArrays(step: Step): boolean {
 function follow(item: Item, steps: readonly Step[], index: number, scope: Scope, visit: Visitor): boolean {
   if (index === steps.length) return visit(item);
   const step = steps[index];
+  const member = step.kind === "Member" && typeof item === "string" ? memberOf(item, step) : null;
+  if (member !== null) return follow(member, steps, index + 1, scope, visit);
   const nextScope = step.kind === "Descendants" ? { ...scope, skipsMisfits: true } : scope;
   const visitResult: Visitor = (result) => follow(result, steps, index + 1, nextScope, visit);
   if (step.kind === "Descendants") return visitDescendants(step, item, 0, visitResult);
@@ -148,7 +170,7 @@ function applyStep(step: Exclude<Step, { kind: "Descendants" }>, item: Item, sco
     case "Member": {
       if (!isKind(item, "object"))
         return misfit(scope, SqlState.sqlJsonMemberNotFound, "member", "an object");
-      const value = jsonbMember(item, step.key);
+      const value = memberOf(item, step);
       if (value !== null || scope.skipsMisfits) return value === null ? [] : [value];
       throw new PathError(SqlState.sqlJsonMemberNotFound, `JSON object does not contain key "${step.key}"`);
     }
@@ -162,8 +184,10 @@ function applyStep(step: Exclude<Step, { kind: "Descendants" }>, item: Item, sco
       const elements = isArray ? childrenOf(item) : [item];
       return step.kind === "Elements" ? subscripted(step, elements, scope) : elements;
     }
-    case "Filter":
-      return test(step.predicate, { ...scope, current: item }) ? [item] : [];
+    case "Filter": {
+      const { context, lax, skipsMisfits, lastIndex } = scope;
+      return test(step.predicate, { context, lax, skipsMisfits, current: item, lastIndex }) ? [item] : [];
+    }
     case "Method":
       if (step.name === "size" && !scope.lax && kindOfItem(item) !== "array") {
         if (scope.skipsMisfits) return [];
@@ -273,6 +297,9 @@ function test(predicate: Predicate, scope: Scope): boolean | null {
       return orNull(() => exists(predicate.operand, scope));
     case "Comparison": {
       const { operator, left, right } = predicate;
+      const [one, other] = [plainOperand(left, scope), plainOperand(right, scope)];
+      if (one !== undefined && other !== undefined && !isKind(one, "array") && !isKind(other, "array"))
+        return compare(operator, one, other, scope);
       const lefts = orNull(() => operands(left, scope));
       const rights =
         lefts && orNull(() => (operator === "starts with" ? itemsOf(right, scope) : operands(right, scope)));
