@@ -4,8 +4,9 @@ import { connectClient } from "../systems/wire.js";
 import { Random } from "./random.js";
 
 const PAUSE_MS = 5;
+const MIN_LOOP_MS = 10_000;
 
-/** The 99th percentile of a lookup by key, in milliseconds, while another connection runs the queries once over. */
+/** The 99th percentile of a lookup by key, in milliseconds, while another connection loops over the queries. */
 export async function pointLatencyDuring(system: System, queries: readonly string[]): Promise<number> {
   const client = await connectClient(system.url!);
   const random = new Random(0);
@@ -28,7 +29,8 @@ export async function pointLatencyDuring(system: System, queries: readonly strin
   }
   async function load(): Promise<void> {
     try {
-      for (const sql of queries) await system.query(sql);
+      const end = performance.now() + MIN_LOOP_MS;
+      while (performance.now() < end) for (const sql of queries) await system.query(sql);
     } finally {
       isLoaded = false;
     }

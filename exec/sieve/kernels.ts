@@ -21,27 +21,68 @@ type Kernel = (
 
 /** V8 does not unroll, and checks for interrupts on every round. */
 const ROWS_PER_ROUND = 4;
+const ROWS_PER_MASK_ROUND = 8;
 /** An element plus a shift below this cannot wrap round into a set's range. */
 const MAX_INT32_SHIFT = 2 ** 30;
 const MAX_INT32 = 2 ** 31 - 1;
 
-/** `step` adds `row` to `passed` if `element` passes. */
-function kernels(operands: Code, step: Code): (data: Elements, rows: Batch) => Kernel {
+/** Gives the code that goes from `position` to `end`. `rowAt` gives that for the row at a position. */
+type Traversal = (rowAt: (position: Code) => Code) => Code;
+
+const unrolled = (rows: number, step: (ahead: number) => Code): Code =>
+  joinCode(
+    Array.from({ length: rows }, (_, ahead) => js`{ ${step(ahead)} }`),
+    js`\n`,
+  );
+
+/** `step` sees `row` and `element`. The odd rows come first, and there is always one, so that V8 has seen all the code run. */
+function rowByRow(step: Code): Traversal {
+  return (rowAt) => {
+    const stepAt = (ahead: number): Code =>
+      js`const row = ${rowAt(js`position + ${ahead} | 0`)}, element = data[row]; ${step}`;
+    return js`for (const stop = position + (end - start - 1) % ${ROWS_PER_ROUND} + 1 | 0; position < stop; position++) { ${stepAt(0)} }
+for (; position < end; position = position + ${ROWS_PER_ROUND} | 0) { ${unrolled(ROWS_PER_ROUND, stepAt)} }`;
+  };
+}
+
+/** `test` sets the lowest bit of `mask` if `element` passes. Writing nothing for 32 rows lets the processor overlap their lookups. */
+function maskByMask(test: Code): Traversal {
+  return (rowAt) => {
+    const testAt = (ahead: number): Code =>
+      js`const element = data[${rowAt(js`position + ${ahead} | 0`)}]; mask <<= 1; ${test}`;
+    return js`for (const stop = position + (end - start - 1 & 31) + 1 | 0; position < stop; position++) {
+  let mask = 0;
+  ${testAt(0)}
+  passed[count] = ${rowAt(js`position`)};
+  count = count + mask | 0;
+}
+while (position < end) {
+const stop = position + 32 | 0;
+let mask = 0;
+for (; position < stop; position = position + ${ROWS_PER_MASK_ROUND} | 0) { ${unrolled(ROWS_PER_MASK_ROUND, testAt)} }
+while (mask !== 0) {
+  const zeros = Math.clz32(mask);
+  passed[count] = ${rowAt(js`stop - 32 + zeros | 0`)};
+  count = count + 1 | 0;
+  mask ^= 0x80000000 >>> zeros;
+}
+}`;
+  };
+}
+
+/** `prologue` tells V8 which operands are 32-bit integers, so that it unboxes them only once. */
+function kernels(
+  operands: Code,
+  traversal: Traversal,
+  prologue = js``,
+): (data: Elements, rows: Batch) => Kernel {
   const known: (Kernel | undefined)[] = [];
   function generate(shape: number, hasSelection: boolean): Kernel {
-    const stepAt = (ahead: number): Code => {
-      const position = js`position + ${ahead} | 0`;
-      return js`{ const row = ${hasSelection ? js`selection[${position}]` : position}, element = data[row]; ${step} }`;
-    };
-    const round = joinCode(
-      Array.from({ length: ROWS_PER_ROUND }, (_, ahead) => stepAt(ahead)),
-      js`\n`,
-    );
     return new Unit()
       .link(js`function kernel(data, selection, start, end, passed, ${operands}) { /* ${shape} */
 let count = 0, position = start | 0;
-for (const stop = position + (end - start - 1) % ${ROWS_PER_ROUND} + 1 | 0; position < stop; position++) ${stepAt(0)}
-for (; position < end; position = position + ${ROWS_PER_ROUND} | 0) { ${round} }
+end |= 0; ${prologue}
+${traversal((position) => (hasSelection ? js`selection[${position}]` : position))}
 return count;
 }`);
   }
@@ -51,27 +92,23 @@ return count;
   };
 }
 
-const keepIf = (bit: Code): Code => js`passed[count] = row; count = count + (${bit}) | 0;`;
-
-const rangeKernel = kernels(js`low, high`, keepIf(js`(element >= low) & (element <= high)`));
+const rangeKernel = kernels(
+  js`low, high`,
+  rowByRow(js`passed[count] = row; count = count + ((element >= low) & (element <= high)) | 0;`),
+);
 
 const exactSetKernel = kernels(
   js`bits, shift, span`,
-  js`const bit = element + shift | 0;
-if (bit >>> 0 < span >>> 0) { ${keepIf(js`bits[bit >> 5] >>> bit & 1`)} }`,
-);
-
-/** For a set that few rows are in, where a branch is nearly always guessed right and saves the writing. */
-const rareSetKernel = kernels(
-  js`bits, shift, span`,
-  js`const bit = element + shift | 0;
-if (bit >>> 0 < span >>> 0 && (bits[bit >> 5] >>> bit & 1) !== 0) { passed[count] = row; count = count + 1 | 0; }`,
+  maskByMask(
+    js`const bit = element + shift | 0; if (bit >>> 0 < span >>> 0) mask |= bits[bit >> 5] >>> bit & 1;`,
+  ),
+  js`shift |= 0; span |= 0;`,
 );
 
 const anySetKernel = kernels(
   js`bits, base, least, span, scale`,
-  js`const distance = base + element - least;
-if (distance >= 0 && distance < span) { const bit = distance * scale | 0; ${keepIf(js`bits[bit >> 5] >>> bit & 1`)} }`,
+  maskByMask(js`const distance = base + element - least, bit = distance * scale | 0;
+if (distance >= 0 && distance < span) mask |= bits[bit >> 5] >>> bit & 1;`),
 );
 
 /** Elements from `low` to `high`. The batch must have a row. */
@@ -104,7 +141,6 @@ export function selectMembers(
   rows: Batch,
   passed: Int32Array,
   set: KeySet,
-  isRare: boolean,
 ): number {
   const { selection, offset } = rows;
   const { bits, least, span, scale } = set;
@@ -112,14 +148,13 @@ export function selectMembers(
   const shift = int32Shift(data, base, set);
   if (shift === undefined)
     return anySetKernel(data, rows)(data, selection, offset, end, passed, bits, base, least, span, scale);
-  const kernel = (isRare ? rareSetKernel : exactSetKernel)(data, rows);
-  return kernel(data, selection, offset, end, passed, bits, shift, span | 0);
+  return exactSetKernel(data, rows)(data, selection, offset, end, passed, bits, shift, span | 0);
 }
 
 /** Rows that lie further apart than this, on average, each wait for memory. */
 export const MIN_SCATTERED_GAP = 8;
 
-const touchKernel = kernels(js``, js`count = count ^ element;`);
+const touchKernel = kernels(js``, rowByRow(js`count = count ^ element;`));
 
 /**
  * Reads these columns at scattered rows, for nothing but to have them in the processor's cache. A short loop waits

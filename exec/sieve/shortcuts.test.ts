@@ -69,21 +69,15 @@ test("a key set keeps every row that has one of its keys, and an exact one no ot
     minLength: 1,
     maxLength: 12,
   });
-  const property = fc.property(
-    numberVectors,
-    ways,
-    picks,
-    fc.constantFrom(0, 1),
-    (vector, way, near, share) => {
-      const { data, base } = vector;
-      const keys = near.map(([row, step]) => base + data[row % data.length] + step);
-      const set = keySetOf(Float64Array.from(keys));
-      const rows = rowsOf(vector, data.length, way);
-      const kept = selected(rows, (passed) => new MemberShortcut(set).select(vector, rows, passed, share));
-      const isMember = (row) => keys.includes(valueAt(vector, row));
-      expect(set.scale === 1 ? kept : kept.filter(isMember)).toEqual([...indexesOf(rows)].filter(isMember));
-    },
-  );
+  const property = fc.property(numberVectors, ways, picks, (vector, way, near) => {
+    const { data, base } = vector;
+    const keys = near.map(([row, step]) => base + data[row % data.length] + step);
+    const set = keySetOf(Float64Array.from(keys));
+    const rows = rowsOf(vector, data.length, way);
+    const kept = selected(rows, (passed) => new MemberShortcut(set).select(vector, rows, passed));
+    const isMember = (row) => keys.includes(valueAt(vector, row));
+    expect(set.scale === 1 ? kept : kept.filter(isMember)).toEqual([...indexesOf(rows)].filter(isMember));
+  });
   fc.assert(property, SETTINGS);
 });
 

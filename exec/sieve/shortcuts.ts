@@ -17,16 +17,14 @@ import { int32Shift, selectMembers, selectRange } from "./kernels.js";
 import { keySetOf, mayHaveKeyBetween, type KeySet } from "./key-set.js";
 import { ascends, keysWithin, mergeKeys, ROWS_PER_SOUGHT_KEY } from "./ordered-keys.js";
 
-/** Below this share of rows passing, a branch is cheaper than writing each row down. */
-const RARE_SHARE = 0.015;
 const COMPARING_BYTES_COST = 5;
 const SEARCHING_BYTES_COST = 15;
 
 export interface Shortcut {
   /** For each row of the batch that it last saw, in tests of a range. */
   cost: number;
-  /** As a kernel does. Undefined if the vector does not suit. `share` is how many of the rows usually pass. */
-  select(vector: Vector, rows: Batch, passed: Int32Array, share: number): number | undefined;
+  /** As a kernel does. Undefined if the vector does not suit. */
+  select(vector: Vector, rows: Batch, passed: Int32Array): number | undefined;
 }
 
 /** A shortcut before the values of `operands`, which are the same for all rows, are known. */
@@ -52,7 +50,7 @@ export class MemberShortcut implements Shortcut {
 
   constructor(readonly set: KeySet) {}
 
-  select(vector: Vector, rows: Batch, passed: Int32Array, share: number): number | undefined {
+  select(vector: Vector, rows: Batch, passed: Int32Array): number | undefined {
     if (vector.kind !== "numbers") return undefined;
     const { data, base, nulls } = vector;
     const shift = int32Shift(data, base, this.set);
@@ -65,7 +63,7 @@ export class MemberShortcut implements Shortcut {
       if (this.cost < 1 && !rows.selection && rows.count * 2 > data.length)
         return withoutNulls(nulls, rows, passed, mergeKeys(vector, rows, passed, this.set, shift));
     }
-    const count = selectMembers(data, base, rows, passed, this.set, share < RARE_SHARE);
+    const count = selectMembers(data, base, rows, passed, this.set);
     return withoutNulls(nulls, rows, passed, count);
   }
 }

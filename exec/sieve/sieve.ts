@@ -123,7 +123,7 @@ export class Sieve {
     const { position, shortcut, test } = step;
     if (position === undefined) return undefined;
     const vector = rows.columns[position];
-    const count = shortcut?.select(vector, rows, passed, step.share);
+    const count = shortcut?.select(vector, rows, passed);
     step.cost = shortcut && count !== undefined ? shortcut.cost : 1;
     if (count !== undefined) return count;
     if (!test) return rows.count;
@@ -144,14 +144,7 @@ export class Sieve {
     if (last - first < count) return selectRange(codes, rows, passed, first, last);
     const bits = new Int32Array((entries.length >> 5) + 1);
     for (let index = 0; index < count; index++) bits[passing[index] >> 5] |= 1 << passing[index];
-    return selectMembers(
-      codes,
-      0,
-      rows,
-      passed,
-      { least: 0, span: entries.length, scale: 1, count, bits },
-      false,
-    );
+    return selectMembers(codes, 0, rows, passed, { least: 0, span: entries.length, scale: 1, count, bits });
   }
 
   *#runLoop(step: Step, rows: Batch, passed: Int32Array): Task<number> {

@@ -20,6 +20,7 @@ import { valueComparator, type Comparator, type OrderedColumn } from "./comparat
 import { inBatches, slicesOf, sortedBatches } from "./external-sort.js";
 import { sorted } from "./sort-order.js";
 import { orderedColumns } from "./sort.js";
+import { inputWithThreshold } from "./threshold-stage.js";
 
 /** It lets this many rows more than it needs pile up before it sorts and drops them. */
 const SLACK_ROWS = 1024;
@@ -27,7 +28,9 @@ const SLACK_ROWS = 1024;
 export function topOperator(compiler: Compiler, plan: Extract<Plan, { kind: "Top" }>): Operator {
   const columns = outputColumns(plan);
   const keys = orderedColumns(plan.keys, columns);
-  const source = compiler.operator(plan.input);
+  const filtered =
+    keys[0] && inputWithThreshold(compiler, plan, { ...keys[0], column: columns[keys[0].position] });
+  const source = filtered ?? compiler.operator(plan.input);
   const counts = new Evaluator(compiler, [plan.count]);
   const comparators = keys.map(valueComparator);
   const scanned =
@@ -39,6 +42,7 @@ export function topOperator(compiler: Compiler, plan: Extract<Plan, { kind: "Top
     const count = rowLimit((yield* counts.evaluate(run))[0]);
     if (count === 0) return;
     const best = new BestRows(run, columns.length, keys, comparators, count);
+    if (filtered) run.kept.set(plan, best);
     if (scanned) {
       const { descending, nullsFirst } = keys[0];
       best.scanThreshold = { position: scanned.position, descending, nullsFirst, last: undefined };
