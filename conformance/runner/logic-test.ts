@@ -113,7 +113,8 @@ function problemWith(
   if (label && (labelled.get(label) ?? digest) !== digest)
     return `differs from the earlier query labelled ${label}`;
   if (label) labelled.set(label, digest);
-  if (!expected) return undefined;
+  if (!expected)
+    return label || rows.length === 0 ? undefined : `gave ${rows.length} rows, and should have given none`;
   const given = HASHED.test(expected[0]) ? [digest] : spellings.map(wordsOf);
   return given.includes(wordsOf(expected))
     ? undefined

@@ -30,10 +30,11 @@ export function nullWith(witness: Expr, value: Expr): Expr {
   return choose(isNull(witness), constant(value.type, null, value.typmod), value);
 }
 
+/** One within another stays, since the inner one may be a grouping key. The rules merge them. */
 export function relabel(arg: Expr, { type, typmod }: Typed): Expr {
   if (arg.type === type && arg.typmod === typmod) return arg;
   if (arg.kind === "Constant") return constant(type, arg.value, typmod);
-  return { kind: "Relabel", arg: arg.kind === "Relabel" ? arg.arg : arg, type, typmod };
+  return { kind: "Relabel", arg, type, typmod };
 }
 
 const MAX_COPIED_NODES = 12;

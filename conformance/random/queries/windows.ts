@@ -74,8 +74,11 @@ function aggregateOverFrame(draft: Draft, scope: Scope, windows: Windows): Call 
     .pick(formsOf(kind))
     .replace(/\{\|+DISTINCT \}/, "")
     .split(/(?=::)/);
+  const isGrouped = scope.columns.some(({ isComputed }) => isComputed);
   const filter =
-    isPostgres && random.chance(0.1) ? optional(sql` FILTER (WHERE ${condition(draft, scope, 0)})`) : "";
+    isPostgres && !isGrouped && random.chance(0.1)
+      ? optional(sql` FILTER (WHERE ${condition(draft, scope, 0)})`)
+      : "";
   const over = random.pick([
     unordered,
     withPeers,
