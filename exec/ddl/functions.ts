@@ -8,6 +8,7 @@ import type {
   VariableSetStmt,
 } from "@pgsql/types";
 import { fieldsOf, itemsOf, listOf, namesOf } from "../../planner/parser/nodes.js";
+import { RVL_LANGUAGE } from "../../planner/parser/rvl/syntax.js";
 import { builtInLanguage, requireBuiltIn } from "../../sql/access/built-ins.js";
 import {
   inputParameters,
@@ -167,7 +168,7 @@ function languageOf({ sql_body }: CreateFunctionStmt, options: ReadonlyMap<strin
   const language = options.has("language") ? optionText(options.get("language")!) : "sql";
   if (sql_body && language !== "sql")
     throw invalidDefinition("inline SQL function body only valid for language SQL");
-  if (language === "sql" || language === "plpgsql") return language;
+  if (language === "sql" || language === "plpgsql" || language === RVL_LANGUAGE) return language;
   if (/^(c|internal)$/.test(language)) throw unsupported(`a function in language ${language}`);
   throw new SqlError(SqlState.undefinedObject, `language "${language}" does not exist`);
 }

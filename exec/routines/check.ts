@@ -1,6 +1,8 @@
 // What CREATE FUNCTION can tell about a body without running it.
+import { RVL_LANGUAGE } from "../../planner/parser/rvl/syntax.js";
 import type { ResolveContext } from "../../planner/resolve-context.js";
 import { checkFunctionBody } from "../../planner/resolver/routines/body.js";
+import { checkTemplate } from "../../planner/rvl/bind.js";
 import type { FunctionDefinition } from "../../sql/catalog/definitions.js";
 import type { ExecutionSession } from "../session.js";
 import { checkPlpgsqlBody } from "./plpgsql/function.js";
@@ -12,6 +14,7 @@ export function checkRoutineBody(
   session: ExecutionSession,
 ): number[] {
   if (definition.language === "sql") return checkFunctionBody(definition, context);
-  checkPlpgsqlBody(definition, context, session);
+  if (definition.language === RVL_LANGUAGE) checkTemplate(definition);
+  else checkPlpgsqlBody(definition, context, session);
   return [];
 }

@@ -6,6 +6,7 @@ import "./functions/input-checks.js";
 import "./functions/introspection.js";
 import "./functions/objects.js";
 import "./functions/privileges.js";
+import "./functions/rvl.js";
 import "./functions/sequences.js";
 import "./functions/session.js";
 import "./functions/sizes.js";

@@ -46,7 +46,7 @@ function looksLikeGoogleSql({ code, fields: { location, hint } }: SqlError, text
 
 /** `text` is the one that the error's location counts in. */
 export function addDialectHint(error: SqlError, text: string, dialect: Dialect): void {
-  if (!/^(42|3F)/.test(error.code) || text.length > MAX_CHARACTERS) return;
+  if (dialect === "rvl" || !/^(42|3F)/.test(error.code) || text.length > MAX_CHARACTERS) return;
   const other = dialect === "postgresql" ? "googlesql" : "postgresql";
   const isSuspect =
     error.code === SqlState.syntaxError

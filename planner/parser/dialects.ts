@@ -11,19 +11,27 @@ import { atQueryOrDml, readQueryOrDml } from "./googlesql/statements.js";
 import { checkText } from "./limits.js";
 import { fieldsOf, forEachObject } from "./nodes.js";
 import { parseStatements, type ParsedStatement } from "./parse.js";
+import { atRvlQuery, readRvlQuery, readTemplateStatement, TEMPLATE_STATEMENT } from "./rvl/statements.js";
 
-export const DIALECTS = ["postgresql", "googlesql"] as const;
+export const DIALECTS = ["postgresql", "googlesql", "rvl"] as const;
 export type Dialect = (typeof DIALECTS)[number];
 
 /** A pure function, whose result is plain data. A SET of the dialect holds for the rest of the text. */
 export function parseInDialect(text: string, initial: Dialect): ParsedStatement[] {
-  if (initial === "postgresql" && !/\bspandrel"?\."?dialect\b[^;]*;\s*\S/i.test(text))
+  if (
+    initial === "postgresql" &&
+    !TEMPLATE_STATEMENT.test(text) &&
+    !/\bspandrel"?\."?dialect\b[^;]*;\s*\S/i.test(text)
+  )
     return parseStatements(text);
   checkText(text);
   const lexer = new Lexer(text);
   const statements: ParsedStatement[] = [];
   for (let [start, dialect] = [0, initial]; start < text.length;) {
-    const read = (dialect === "postgresql" ? readPostgres : readGoogleSql)(lexer, start);
+    const read =
+      dialect === "postgresql" && !isAboutTemplate(text, start)
+        ? readPostgres(lexer, start)
+        : readGoogleSql(lexer, start, dialect);
     for (const statement of read.statements) {
       statements.push(statement);
       dialect = dialectSetBy(statement.node) ?? dialect;
@@ -31,6 +39,11 @@ export function parseInDialect(text: string, initial: Dialect): ParsedStatement[
     start = read.end + 1;
   }
   return statements;
+}
+
+function isAboutTemplate(text: string, start: number): boolean {
+  const statement = text.slice(start, postgresEnd(text, start));
+  return statement.replace(/^(?:\s|--.*|\/\*[^]*?\*\/)*/, "").search(TEMPLATE_STATEMENT) === 0;
 }
 
 function dialectSetBy(node: Node): Dialect | undefined {
@@ -134,24 +147,26 @@ function readAround(reader: Reader, first: Token, queryStart: Token, query: Node
   return node;
 }
 
-function readAsGoogleSql(reader: Reader, first: Token): Node | undefined {
+function readAsGoogleSql(reader: Reader, first: Token, dialect: Dialect): Node | undefined {
   const hasHead = skipHead(reader);
-  if (!atQueryOrDml(reader)) return hasHead ? undefined : readDdl(reader);
+  const isRvl = dialect === "rvl" && atRvlQuery(reader);
+  if (!isRvl && !atQueryOrDml(reader))
+    return hasHead ? undefined : (readTemplateStatement(reader) ?? readDdl(reader));
   if (isAboutCatalog(reader)) return undefined;
   const queryStart = reader.token();
-  const query = readQueryOrDml(reader);
+  const query = isRvl ? readRvlQuery(reader) : readQueryOrDml(reader);
   const mayGoOn = hasHead && (reader.at(")") || reader.at("with"));
   if (!mayGoOn && !reader.atStatementEnd) throw reader.syntaxError();
   return hasHead ? readAround(reader, first, queryStart, query) : query;
 }
 
-function readGoogleSql(lexer: Lexer, from: number): Read {
+function readGoogleSql(lexer: Lexer, from: number, dialect: Dialect): Read {
   lexer.moveTo(from);
   const reader = new Reader(lexer);
   const first = reader.token();
   const { start, location } = first;
   if (reader.atStatementEnd) return { statements: [], end: start };
-  const node = readAsGoogleSql(reader, first);
+  const node = readAsGoogleSql(reader, first, dialect);
   if (!node) {
     reader.position = 0;
     const respelled = inPostgresSpelling(reader);

@@ -51,7 +51,8 @@ export class Requirements {
   }
 
   /** Call it for each reference to a column. */
-  read({ origin }: Pick<RangeColumn, "origin">): void {
+  read({ origin, noteUse }: Pick<RangeColumn, "origin" | "noteUse">): void {
+    noteUse?.();
     if (origin && !this.state.surroundings.isStoredExpression)
       this.add(origin.table, "select", origin.columnId);
   }

@@ -21,6 +21,8 @@ export interface RangeColumn {
   /** Copied into every use, so it must hold no subquery and define no column. */
   readonly value: Expr;
   readonly origin?: ResultColumn["origin"];
+  /** Called for each reference to it. */
+  readonly noteUse?: () => void;
 }
 
 /** Something in FROM, as names see it. */
@@ -62,6 +64,8 @@ export class QueryLevel {
   /** Every range so far, in sight or not, for messages. */
   readonly ranges: Range[] = [];
   readonly tables: ScannedTable[] = [];
+  /** In a SELECT: what is to be done once all of its clauses have named their columns. */
+  afterNames: (() => void)[] | undefined;
   readsWorkingTable = false;
   /** For a statement that writes, these two say which policies apply. */
   readsTarget = false;

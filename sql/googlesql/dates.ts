@@ -166,7 +166,7 @@ define("date_sub subdate", [date, int8, text], date, (day, count, part) =>
 define("date_diff", [date, date, text], int8, (later, earlier, part) =>
   partsBetween(inDateRange(later), inDateRange(earlier), part),
 );
-define("date_trunc", [date, text], date, (day, part) => inDateRange(startOfPart(day, part)));
+define("date_trunc", [date, text], date, (day, part) => inDateRange(startOfPart(inDateRange(day), part)));
 define(
   "last_day",
   [date, text],
@@ -184,7 +184,7 @@ define(
   [date, date, int8, text],
   arrayOf(date),
   (first, last, step, part) =>
-    generateArray(first, last, step, (previous) => plusParts(previous, step, part)),
+    generateArray(inDateRange(first), inDateRange(last), step, (previous) => plusParts(previous, step, part)),
   { defaults: [1, "day"] },
 );
 

@@ -66,6 +66,7 @@ export function parseInterval(spelling: string): Interval {
 }
 
 export function formatInterval({ months, days, micros }: Interval): string {
+  if (!Number.isFinite(months)) throw intervalOverflow();
   const { hours, rest } = splitHours(micros);
   const [, minutes, seconds] = formatClock(Math.abs(rest))
     .split(":")
@@ -93,6 +94,7 @@ define(
 );
 
 define("extract", [text, interval], int8, (part, { months, days, micros }) => {
+  if (!Number.isFinite(months)) throw intervalOverflow();
   const { hours, rest } = splitHours(micros);
   if (part === "year") return Math.trunc(months / 12) + 0;
   if (part === "month") return (months % 12) + 0;

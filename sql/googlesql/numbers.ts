@@ -22,6 +22,9 @@ export const NUMERIC_SCALE = 9;
 /** Enough that rounding a root or a logarithm to `NUMERIC_SCALE` gives the nearest value. */
 const WORKING_SCALE = 30;
 
+/** Also for the infinities and NaN that PostgreSQL's dialect can store. */
+const numericOverflow = (): Error => outOfRange("NUMERIC overflow");
+
 export function fitNumeric(value: Decimal): Decimal {
   const rounded = value.scale > NUMERIC_SCALE ? decimals.round(value, NUMERIC_SCALE) : value;
   if (
@@ -29,7 +32,7 @@ export function fitNumeric(value: Decimal): Decimal {
     digitCount(rounded.unscaled) - rounded.scale <= NUMERIC_PRECISION - NUMERIC_SCALE
   )
     return rounded;
-  throw outOfRange("NUMERIC overflow");
+  throw numericOverflow();
 }
 
 export const fittedNumeric = define("$fit", [numeric], numeric, fitNumeric);
@@ -48,6 +51,7 @@ define("$multiply", [float8, float8], float8, (a, b) => finite(a * b, a, b));
 define("$divide", [float8, float8], float8, (a, b) => finite(a / nonZero(b), a, b));
 define("$divide", [numeric, numeric], numeric, (a, b) => {
   nonZero(b.unscaled);
+  if (!decimals.isFinite(a) || !decimals.isFinite(b)) throw numericOverflow();
   return fitNumeric(decimals.divideToScale(a, b, NUMERIC_SCALE));
 });
 define("ieee_divide", [float8, float8], float8, (a, b) => a / b);
@@ -80,7 +84,7 @@ function roundNumeric(value: Decimal, places: Integer, mode = "ROUND_HALF_AWAY_F
     throw invalidParameter(`invalid rounding mode "${mode}"`);
   const kept = clampedPlaces(places);
   const [away, toward] = [decimals.round(value, kept), decimals.truncate(value, kept)];
-  if (mode !== "ROUND_HALF_EVEN") return fitNumeric(away);
+  if (mode !== "ROUND_HALF_EVEN" || !decimals.isFinite(value)) return fitNumeric(away);
   const isTie = decimals.compareDecimals(decimals.add(away, toward), decimals.add(value, value)) === 0;
   const lastDigit =
     BigInt(decimals.unscaledAt(toward, Math.max(kept, 0))) / 10n ** BigInt(Math.max(-kept, 0));

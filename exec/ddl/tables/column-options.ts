@@ -2,6 +2,7 @@
 import type { Node } from "@pgsql/types";
 import { listOf } from "../../../planner/parser/nodes.js";
 import type { RowDeletionPolicy, SpannerAlteration } from "../../../planner/parser/spanner-nodes.js";
+import { checkAggregation } from "../../../planner/rvl/aggregations.js";
 import { COLUMN_OPTIONS, expiringColumn, type ColumnOption } from "../../../sql/catalog/column-options.js";
 import type { ColumnDefinition, TableDefinition } from "../../../sql/catalog/definitions.js";
 import { columnWithId, foreignKeysTo, interleavedChildrenOf } from "../../../sql/catalog/tables.js";
@@ -49,7 +50,7 @@ function checkOption(
   name: ColumnOption,
   value: string,
 ): void {
-  if (name === "aggregation") return;
+  if (name === "aggregation") return checkAggregation(value, ddl.scope);
   if (column.type !== timestamptz)
     throw invalidTable(`column "${column.name}" must be a timestamp to have ${name}`);
   if (name !== "row_deletion_days") return;

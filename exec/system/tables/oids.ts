@@ -39,6 +39,7 @@ export const LANGUAGES: ReadonlyMap<string, number> = new Map([
   ["internal", 12],
   ["sql", 14],
   ["plpgsql", 13800],
+  ["rvl", 13801],
 ]);
 
 /** Defaults and views' rules have no OIDs of their own. These are unique within their own catalogs, which is all that is needed. */

@@ -12,7 +12,7 @@ import type { Reader } from "./reader.js";
 
 const RESERVED_FUNCTIONS = new Set(["if", "left", "right", "grouping", "collate"]);
 const WITHOUT_PARENTHESES = new Set(["current_date", "current_timestamp"]);
-const AGGREGATES = new Set(
+export const AGGREGATES = new Set(
   `any_value array_agg array_concat_agg avg bit_and bit_or bit_xor count countif logical_and logical_or max min stddev
    stddev_pop stddev_samp string_agg sum var_pop var_samp variance`.split(/\s+/),
 );

@@ -163,7 +163,7 @@ function readAccesses(reader: Reader, base: Node): Node {
   if (reader.at(".") && reader.peek(1) !== "*") {
     reader.position++;
     access = googleCall("$field", [base, stringNode(reader.anyWord())], location);
-  } else if (reader.accept("[")) {
+  } else if (!(reader.isRvl && reader.at("[", "aggregation", "=")) && reader.accept("[")) {
     const mode = SUBSCRIPTS.has(reader.peek()!) && reader.peek(1) === "(" ? reader.take().key! : "";
     const index = mode ? reader.parenthesized(() => readExpression(reader)) : readExpression(reader);
     reader.expect("]");

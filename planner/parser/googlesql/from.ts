@@ -57,7 +57,7 @@ const mayBeArray = (item: Node): boolean =>
   fieldsOf(item, "RangeSubselect")?.lateral === true ||
   (fieldsOf(item, "RangeVar") as SpannerRangeVar | undefined)?.asArray !== undefined;
 
-function readJoinKeywords(reader: Reader): string | undefined {
+export function readJoinKeywords(reader: Reader): string | undefined {
   const { position } = reader;
   const kind = reader.acceptOneOf("inner", "cross", "left", "right", "full");
   if (kind && JOIN_TYPES.has(kind)) reader.accept("outer");

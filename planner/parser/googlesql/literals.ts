@@ -2,7 +2,8 @@
 import type { Node } from "@pgsql/types";
 import { INT4_MAX, INT8_MAX, INT8_MIN } from "../../../sql/types/integer.js";
 import { outOfRange } from "../../../sql/types/value-errors.js";
-import { booleanNode, castNode, googleCall, stringNode, typeNamed } from "./nodes.js";
+import { fieldsOf, listOf } from "../nodes.js";
+import { booleanNode, castNode, googleCall, googleName, stringNode, typeNamed } from "./nodes.js";
 import type { Reader } from "./reader.js";
 import { scalarType } from "./types.js";
 
@@ -44,7 +45,7 @@ function readQuoted(reader: Reader, kind: "string" | "bytes"): string {
   return value;
 }
 
-function stringLiteral(value: string, location: number): Node {
+export function stringLiteral(value: string, location?: number): Node {
   const literal = stringNode(value, location);
   if (DATE_LIKE.test(value)) return googleCall("$literal", [stringNode(value)], location);
   return VALUE_LIKE.test(value) ? castNode(literal, typeNamed("text"), location) : literal;
@@ -52,8 +53,11 @@ function stringLiteral(value: string, location: number): Node {
 
 /** `location` is the sign's, if there is one. */
 export function readNumber(reader: Reader, sign: "" | "-", location = reader.location): Node {
-  const { kind, value } = reader.take();
-  if (kind === "float") {
+  return numberLiteral(reader.take().value, sign, location);
+}
+
+export function numberLiteral(value: string, sign: "" | "-", location?: number): Node {
+  if (!/^(0x|\d+$)/i.test(value)) {
     const digits = /^\d+\.$/.test(value) ? `${value}0` : value;
     if (!Number.isFinite(Number(digits))) throw outOfRange(`invalid FLOAT64 literal ${value}`, { location });
     const isZero = Number(digits) === 0;
@@ -72,6 +76,12 @@ export function readNumber(reader: Reader, sign: "" | "-", location = reader.loc
 /** `@name`, or PostgreSQL's `$1`, which drivers write. */
 function readParameter(reader: Reader): Node {
   const { key, location } = reader.take();
+  if (key === "$" && reader.isRvl && reader.token().kind !== "integer")
+    return googleCall(
+      "$parameter",
+      readParameterPath(reader).map((part) => stringNode(part)),
+      location,
+    );
   const { parameters } = reader;
   let number: number;
   if (key === "$") {
@@ -85,4 +95,18 @@ function readParameter(reader: Reader): Node {
   if (reader.hasNumberedParameters && parameters.size > 0)
     throw reader.refusal("cannot mix named and numbered parameters", location);
   return { ParamRef: { number, location } };
+}
+
+/** After the `$` of RVL's `$name.member`. */
+export function readParameterPath(reader: Reader): string[] {
+  const path = [reader.anyWord()];
+  while (reader.at(".") && reader.peek(1) !== "*" && reader.accept(".")) path.push(reader.anyWord());
+  return path;
+}
+
+export function parameterPathOf(node: Node): string[] | undefined {
+  const call = fieldsOf(node, "FuncCall");
+  return googleName(call) === "$parameter"
+    ? listOf(call!.args, "A_Const").map(({ sval }) => sval!.sval!)
+    : undefined;
 }

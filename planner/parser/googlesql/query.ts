@@ -87,7 +87,7 @@ function readOrderBy(reader: Reader, aliases: Reader["aliases"]): Node[] | undef
     : undefined;
 }
 
-function readLimit(reader: Reader): SelectStmt {
+export function readLimit(reader: Reader): SelectStmt {
   if (!reader.accept("limit")) return {};
   const limitCount = bareNumber(readExpression(reader));
   const limitOffset = reader.accept("offset") ? bareNumber(readExpression(reader)) : undefined;

@@ -41,6 +41,8 @@ export class Reader extends TokenCursor {
   inAggregate = false;
   /** A view's columns are named as any table's are. Elsewhere an alias stays as it was written. */
   foldsAliases = false;
+  /** Then `$name` is a template's parameter. */
+  isRvl = false;
   readonly #tokens: Token[] = [];
   #nesting = 0;
   #expandedTokens = 0;

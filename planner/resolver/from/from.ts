@@ -5,6 +5,7 @@ import { bool } from "../../../sql/types/boolean.js";
 import { fieldsOf, kindOf, namesOf, startOf } from "../../parser/nodes.js";
 import { columnRef } from "../../plan/expr.js";
 import type { Plan } from "../../plan/plan.js";
+import { resolveViewCall } from "../../rvl/resolve.js";
 import { BOOLEAN, constant, extended, ONE_ROW } from "../build.js";
 import { invalidColumnReference } from "../errors.js";
 import { resolveUnnest } from "../googlesql/from.js";
@@ -90,7 +91,8 @@ function resolveSource(node: Node, place: FromPlace, scope: Scope): Source {
     return named(resolveSubselect(node.RangeSubselect, place, scope), node.RangeSubselect.alias);
   if ("RangeFunction" in node)
     return named(
-      resolveFunctionSource(node.RangeFunction, scope.seeing(place.lateral)),
+      resolveViewCall(node.RangeFunction, scope) ??
+        resolveFunctionSource(node.RangeFunction, scope.seeing(place.lateral)),
       node.RangeFunction.alias,
     );
   if ("JsonTable" in node)

@@ -6,10 +6,11 @@ import { fittedNumeric } from "../../../sql/googlesql/numbers.js";
 import { havingExtreme } from "../../../sql/googlesql/wrappers.js";
 import { bool } from "../../../sql/types/boolean.js";
 import { bytea } from "../../../sql/types/bytea.js";
-import { float8 } from "../../../sql/types/float.js";
+import { float4, float8 } from "../../../sql/types/float.js";
 import { int4, int8 } from "../../../sql/types/integer.js";
 import { numeric } from "../../../sql/types/numeric.js";
 import { text } from "../../../sql/types/text.js";
+import { castNode, typeNamed } from "../../parser/googlesql/nodes.js";
 import { nameNode } from "../../parser/nodes.js";
 import type { Expr } from "../../plan/expr.js";
 import { call, choose, constant, plain } from "../build.js";
@@ -66,6 +67,14 @@ function asFloat(site: AggregateCall, value: Expr): Expr {
 const sum: AggregateForm = (site, value) => {
   const total = aggregated(site, "sum", isFloat(value.type) ? asFloat(site, value) : value);
   if (value.type === numeric) return call(fittedNumeric, [total]);
+  if (site.options.size === 0 && value.type !== float4) {
+    const plainSum = plainCall(site.syntax, "sum");
+    respell(
+      site.scope,
+      site.syntax,
+      total.type === numeric ? castNode(plainSum, typeNamed("int8")) : plainSum,
+    );
+  }
   return total.type === numeric ? coerce(total, plain(int8), "explicit", site.scope) : total;
 };
 

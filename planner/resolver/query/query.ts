@@ -2,9 +2,11 @@
 import type { Node, SelectStmt, WithClause } from "@pgsql/types";
 import { resolveModification } from "../../dml/index.js";
 import { fieldsOf } from "../../parser/nodes.js";
+import type { RvlSelect } from "../../parser/rvl/syntax.js";
 import { columnRef, type Column, type Expr } from "../../plan/expr.js";
 import type { Plan } from "../../plan/plan.js";
 import type { ResultColumn } from "../../plan/query.js";
+import { resolveRvl } from "../../rvl/resolve.js";
 import { syntaxError } from "../errors.js";
 import type { Scope } from "../scope.js";
 import { withCommonTables } from "./common-tables.js";
@@ -50,6 +52,7 @@ export function resolveQuery(node: Node, scope: Scope, options: QueryOptions = {
 const QUERY_DEPTH = 4;
 
 export function resolveSelect(select: SelectStmt, scope: Scope, options: QueryOptions = {}): ResolvedQuery {
+  if ((select as RvlSelect).rvl) return resolveRvl(select, scope, options);
   if (select.intoClause)
     throw syntaxError("SELECT ... INTO is not allowed here", select.intoClause.rel?.location);
   scope.state.descend(QUERY_DEPTH);

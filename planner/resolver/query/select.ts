@@ -42,6 +42,7 @@ export interface Presentation {
 
 export function resolveSimpleSelect(select: SelectStmt, outer: Scope, options: QueryOptions): ResolvedQuery {
   const locking = readLocking(select, options.lock);
+  const afterNames: (() => void)[] = (outer.level.afterNames = []);
   const from = resolveFrom(select.fromClause ?? [], outer, { lateral: [], locking });
   const scope = outer.seeing(from.ranges);
   defineWindows(listOf(select.windowClause, "WindowDef"), scope);
@@ -55,6 +56,7 @@ export function resolveSimpleSelect(select: SelectStmt, outer: Scope, options: Q
   for (const target of targets) {
     if (!options.keepUntyped || target.value.type !== unknown) target.value = settle(target.value, scope);
   }
+  for (const finish of afterNames) finish();
   if (locking) checkLockable(select, locking, scope);
 
   const { aggregates, groupings } = scope.level;
