@@ -4,7 +4,6 @@ import type { DataAccess, Transaction } from "../../exec/engine.js";
 import { Catalog } from "../../sql/catalog/catalog.js";
 import type { CatalogObject } from "../../sql/catalog/definitions.js";
 import type { IndexLayout, StoredColumn } from "../../sql/catalog/layout.js";
-import { isTemporarySchemaName } from "../../sql/catalog/schemas.js";
 import { layoutOf } from "../../sql/catalog/tables.js";
 import type { Row } from "../../sql/core/value.js";
 import { batchFromRows, withColumns, type Batch } from "../../sql/data/batch.js";
@@ -25,11 +24,6 @@ const ROWS_PER_COMMIT = 1_000_000;
 function restored(object: CatalogObject): CatalogObject {
   if (object.kind !== "index" || !object.transition || object.transition.phase === "dropping") return object;
   return { ...object, transition: { ...object.transition, phase: "loading" } };
-}
-
-function needsRows(catalog: Catalog, object: CatalogObject): boolean {
-  const isTemporary = isTemporarySchemaName(catalog.get(object.parent)?.name ?? "");
-  return !isTemporary && !(object.kind === "index" && object.transition);
 }
 
 /** What a store would give for the column, had it kept these rows. */
@@ -70,7 +64,7 @@ export class Restoration {
     const objects = [...catalog.objects()].map(restored);
     for (const object of objects) {
       const layout = layoutOf(object);
-      if (layout && needsRows(catalog, object)) this.#layouts.set(layout.id, layout);
+      if (layout && !(object.kind === "index" && object.transition)) this.#layouts.set(layout.id, layout);
     }
     yield* gateway.continueFrom(last);
     yield* this.#writer();

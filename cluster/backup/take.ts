@@ -2,6 +2,7 @@
 import type { Catalog } from "../../sql/catalog/catalog.js";
 import type { CatalogObject } from "../../sql/catalog/definitions.js";
 import type { IndexLayout } from "../../sql/catalog/layout.js";
+import { isTemporarySchemaName } from "../../sql/catalog/schemas.js";
 import { layoutOf } from "../../sql/catalog/tables.js";
 import { Wait, type Task } from "../../sql/tasks/task.js";
 import type { Gateway } from "../gateway.js";
@@ -19,12 +20,19 @@ interface Era {
   through: number;
 }
 
+/** A temporary table is gone by the time that a server starts. Its schema may be newer than `catalog`, and then it is kept. */
+function layoutToKeep(catalog: Catalog, object: CatalogObject | undefined): IndexLayout | undefined {
+  return object && !isTemporarySchemaName(catalog.get(object.parent)?.name ?? "")
+    ? layoutOf(object)
+    : undefined;
+}
+
 /** Rows that commit together with a new layout have that layout. */
 function erasOf(first: Catalog, steps: readonly CatalogStep[], since: number, through: number): Era[] {
   const eras: Era[] = [];
   const open = new Map<number, Era>();
   function note(object: CatalogObject | undefined, after: number): void {
-    const index = layoutOf(object);
+    const index = layoutToKeep(first, object);
     const last = index && open.get(index.id);
     if (!index || last?.index.columns === index.columns) return;
     if (last) last.through = after;
@@ -69,7 +77,7 @@ export class Backup {
     yield yield* this.#head(first, steps);
     yield* this.#gateway.refreshStatistics();
     if (since === undefined)
-      yield* this.#rows([...first.objects()].flatMap((object) => layoutOf(object) ?? []));
+      yield* this.#rows([...first.objects()].flatMap((object) => layoutToKeep(first, object) ?? []));
     else yield* this.#versions(erasOf(first, steps, since, timestamp));
     const backups = [...rememberedBackups(this.#gateway), timestamp].slice(-REMEMBERED_BACKUPS);
     yield* log.write([["setting", "backups", backups]]);

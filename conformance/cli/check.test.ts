@@ -1,9 +1,11 @@
 // `spandrel check` and `spandrel status`, on a sound server and on one that has been damaged on purpose.
+// `backup.slow.test.ts` has more on backups.
 import { createHash } from "node:crypto";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
-import { errorCodeOf, rowsOf, runCommand, startServer } from "../harness/server.js";
+import { errorCodeOf, rowsOf, runCommand, startServer, TestServer } from "../harness/server.js";
 
 let server, client;
 const run = (...args) => runCommand([...args, "--data", server.dataDirectory]);
@@ -55,6 +57,24 @@ test("status shows nodes, databases and connections", async () => {
   ]);
 });
 
+test("a full and an incremental backup restore to a sound server with the same rows", async () => {
+  const folder = mkdtempSync(join(tmpdir(), "spandrel-backups-"));
+  const copy = new TestServer({});
+  try {
+    await run("backup", folder);
+    await client.query("UPDATE books SET tags = '{c}' WHERE id > 1000; DELETE FROM books WHERE id % 10 = 1");
+    expect((await run("backup", folder)).stdout).toMatch(/^Incremental/);
+    await runCommand(["restore", folder, "--data", copy.dataDirectory]);
+    await copy.start();
+    const digest = "SELECT md5(string_agg(books::text, ',' ORDER BY id)) FROM books";
+    expect(await rowsOf(await copy.connect(), digest)).toEqual(await rowsOf(client, digest));
+    expect((await runCommand(["check", "--url", copy.url])).stdout).toMatch(/no problems/);
+  } finally {
+    await copy.stop();
+    rmSync(folder, { recursive: true });
+  }
+});
+
 test("a missing entry and one without a row are found", async () => {
   await defineTest("n <> 8");
   expect((await problemsOf("some_books")).sort()).toEqual([
@@ -84,18 +104,17 @@ test("a flipped bit is found, and its table is named", async () => {
   await server.restart();
   await server.halt();
   expect((await run("check")).stderr).toMatch(/no server is running/);
-  const store = join(server.dataDirectory, "groups", "1");
+  const groups = join(server.dataDirectory, "groups");
   const sought = createHash("sha512")
     .update(Buffer.from([0, 0, 0, 200]))
     .digest()
     .subarray(8, 40);
-  const paths = readdirSync(store)
-    .filter((name) => name.endsWith(".ldb"))
-    .map((name) => join(store, name));
-  const path = paths.find((each) => readFileSync(each).includes(sought));
-  const bytes = readFileSync(path);
-  bytes[bytes.indexOf(sought)] ^= 1;
-  writeFileSync(path, bytes);
+  // Some copies may be garbage that has not been deleted yet.
+  for (const name of readdirSync(groups, { recursive: true }).filter((each) => each.endsWith(".ldb"))) {
+    const bytes = readFileSync(join(groups, name));
+    for (let at; (at = bytes.indexOf(sought)) >= 0;) bytes[at] ^= 1;
+    writeFileSync(join(groups, name), bytes);
+  }
   await server.start();
-  expect((await run("check")).stdout).toMatch(/group 1: public.digests: .*block \d+ fails its checksum/);
+  expect((await run("check")).stdout).toMatch(/group \d: public.digests: .*block \d+ fails its checksum/);
 });
