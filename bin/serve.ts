@@ -2,6 +2,7 @@
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { start, type Database, type StartOptions } from "../server/index.js";
+import { fitCollectorToMachine } from "../sql/core/heap.js";
 import { readableLine } from "./readable-log.js";
 import { stopRequested } from "./signals.js";
 
@@ -22,6 +23,7 @@ export async function serve(options: StartOptions & { readonly data: string }): 
   process.umask(0o077);
   const log = process.stderr.isTTY ? (line: string): void => console.error(readableLine(line)) : undefined;
   const database = await start({ ...options, log });
+  fitCollectorToMachine();
   if (options.tlsCert) process.on("SIGHUP", () => database.reloadCertificate());
   const dataPath = resolve(options.data);
   const nodes = options.nodes ? `, on ${options.nodes} ${options.nodes === 1 ? "node" : "nodes"}` : "";

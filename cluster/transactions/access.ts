@@ -120,15 +120,15 @@ export class Access implements DataAccess, CallOrigin {
     if (lookup?.lock && this.#mayLockWhileReading) return lookUpAndLock(this, call, lookup.lock);
     const locked = lookup && this.#lockedRow(fragment.index, ranges[0].start, "share");
     this.noteRead(locked !== undefined);
+    const update = locked?.update;
+    if (update?.index === fragment.index && update.command < this.#command)
+      return lookUpWritten(this, call, update.row);
     const link = this.transaction.gateway.soleGroup;
     const leader = link?.leader;
     if (leader?.local && !call.profile && !call.feed && !call.hashPartitions && ranges.length > 0) {
       this.#enlistReader(link!, leader);
       return leader.local.run(this.view, this, call, ranges, undefined, undefined);
     }
-    const update = locked?.update;
-    if (update?.index === fragment.index && update.command < this.#command)
-      return lookUpWritten(this, call, update.row);
     return lookup ? lookUp(this, call) : this.distribute(call);
   }
 

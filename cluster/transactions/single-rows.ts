@@ -1,6 +1,6 @@
 // Reads and writes of one row by its key. Each costs one request at most, and those whose outcome is certain cost none
 // of their own: the lock is taken with the read, the write follows unanswered, and the row is not fetched again.
-import { RERUN, type FragmentCall, type ShardReader } from "../../exec/engine.js";
+import { RERUN, type FragmentCall, type ScanRequest, type ShardReader } from "../../exec/engine.js";
 import { runFragment } from "../../exec/fragment.js";
 import type { RowLockMode } from "../../planner/plan/plan.js";
 import { HIDDEN_KEY_ID } from "../../sql/catalog/definitions.js";
@@ -76,15 +76,19 @@ export function* lookUp(access: Access, call: FragmentCall): Stream {
   if (row) yield batchOfRow(row);
 }
 
+class OneRowReader implements ShardReader {
+  constructor(private readonly row: Row) {}
+
+  *scan({ ranges, positions }: ScanRequest): Stream {
+    if (ranges.length > 0) yield batchOfRow(positions.map((position) => this.row[position]));
+  }
+}
+
 /** For a row that the transaction has just updated. The update's own read of it is on record, and covers this one. */
 export function lookUpWritten(access: Access, call: FragmentCall, row: Row): Stream {
   const { fragment, ranges } = call;
   access.transaction.members.checkIntact();
-  const reader: ShardReader = {
-    *scan(request) {
-      if (request.ranges.length > 0) yield batchOfRow(request.positions.map((position) => row[position]));
-    },
-  };
+  const reader = new OneRowReader(row);
   return runFragment({ fragment, arguments: call.arguments, ranges, reader, caller: access });
 }
 

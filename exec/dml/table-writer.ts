@@ -8,7 +8,7 @@ import { hasHiddenKey, indexesOf, takesEntries } from "../../sql/catalog/tables.
 import { rowAt, withColumns, type Batch } from "../../sql/data/batch.js";
 import { compactBatch } from "../../sql/data/compact.js";
 import { valueVector } from "../../sql/data/vector.js";
-import type { Task } from "../../sql/tasks/task.js";
+import { FINISHED, type Task } from "../../sql/tasks/task.js";
 import type { Run } from "../run.js";
 import { resolveContextOf, type StatementContext } from "../session.js";
 import { aftermathOf } from "./aftermath.js";
@@ -212,14 +212,18 @@ export class TableWriter {
   }
 
   /** NOT NULL and CHECK. */
-  *check(context: StatementContext, rows: Batch): Task {
+  check(context: StatementContext, rows: Batch): Task {
     const { table } = this;
     for (let position = 0; position < table.columns.length; position++) {
       const row = table.columns[position].notNull ? firstNull(rows, position) : -1;
       if (row >= 0) throw notNullViolation(table, table.columns[position], rowAt(rows, row), context);
     }
-    if (!this.#checks) return;
-    const verdicts = yield* this.#checks.apply(context, rows);
+    return this.#checks ? this.#applyChecks(context, this.#checks, rows) : FINISHED;
+  }
+
+  *#applyChecks(context: StatementContext, checks: RowFunction, rows: Batch): Task {
+    const { table } = this;
+    const verdicts = yield* checks.apply(context, rows);
     for (let row = 0; row < rows.count; row++) {
       for (let check = 0; check < this.#checkNames.length; check++) {
         if (cellAt(verdicts, row, check) !== false) continue;

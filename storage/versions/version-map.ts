@@ -18,7 +18,7 @@ export class VersionMap {
   /** Rough sizes, in blocks and on the JavaScript heap. */
   storedBytes = 0;
   memoryBytes = 0;
-  readonly #byKey = new Map<Key, Version>();
+  #byKey: Map<Key, Version> | undefined = undefined;
   /** Those of the last keys, while each came above all before it. Such rows are seldom asked for, so they are not yet in `#byKey`. */
   #appended: Version[] = [];
   /** Every key once: the first `#sortedCount` in order, and the rest as they came. */
@@ -30,11 +30,12 @@ export class VersionMap {
   }
 
   get #newest(): Map<Key, Version> {
+    const byKey = (this.#byKey ??= new Map<Key, Version>());
     if (this.#appended.length > 0) {
-      for (const version of this.#appended) this.#byKey.set(version.key, version);
+      for (const version of this.#appended) byKey.set(version.key, version);
       this.#appended = [];
     }
-    return this.#byKey;
+    return byKey;
   }
 
   #isAboveAll(key: Key): boolean {
@@ -104,7 +105,7 @@ export class VersionMap {
   collect(start: Key, end: Key, after: number, through: number): Version[] {
     const versions: Version[] = [];
     const stop = this.#seek(end);
-    if (this.#byKey.size === 0)
+    if (this.#byKey === undefined)
       return this.#appended.slice(this.#seek(start), stop).filter(({ stamp }) => stamp <= through);
     for (let position = this.#seek(start); position < stop; position++) {
       const first = versions.length;
@@ -124,7 +125,7 @@ export class VersionMap {
 
   /** Each key's newest version, in no order. */
   newest(): Iterable<Version> {
-    return this.#byKey.size === 0 ? this.#appended : this.#newest.values();
+    return this.#byKey === undefined ? this.#appended : this.#newest.values();
   }
 
   /** The position of the first key that is not below `key`, once they are all in order. */
