@@ -9,7 +9,7 @@ import {
   type IndexDefinition,
   type Relation,
 } from "../../sql/catalog/definitions.js";
-import { systemTables, type SystemTable } from "../../sql/catalog/system-table.js";
+import { rowTypeOfSystemTable, type SystemTable, systemTables } from "../../sql/catalog/system-table.js";
 import { columnWithId } from "../../sql/catalog/tables.js";
 import type { Field } from "../../sql/core/type.js";
 import { bool } from "../../sql/types/boolean.js";
@@ -108,7 +108,8 @@ export function listedRelation(catalog: Catalog, object: CatalogObject): ListedR
   }
 }
 
-export function listedSystemTable({ oid, schema, name, rows }: SystemTable): ListedRelation {
+export function listedSystemTable(table: SystemTable): ListedRelation {
+  const { oid, schema, name, rows } = table;
   const letter = oid < FIRST_SYSTEM_VIEW_OID ? "r" : "v";
   return {
     oid,
@@ -116,7 +117,7 @@ export function listedSystemTable({ oid, schema, name, rows }: SystemTable): Lis
     parent: BUILT_IN_SCHEMAS[schema],
     owner: SUPERUSER_OID,
     letter,
-    rowTypeOid: 0,
+    rowTypeOid: rowTypeOfSystemTable(table).oid,
     columns: numbered(rows.columns!),
   };
 }

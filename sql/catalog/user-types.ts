@@ -22,6 +22,7 @@ import {
   type TypeDefinition,
   type ViewDefinition,
 } from "./definitions.js";
+import { rowTypeOfSystemTable, systemTableOfType } from "./system-table.js";
 
 /** What gives rise to a type. */
 export type TypeOwner = TypeDefinition | TableDefinition | ViewDefinition;
@@ -190,7 +191,8 @@ export function typeOwnerWithOid(catalog: Catalog, typeOid: number): TypeOwner |
 /** Built in or not. */
 export function typeWithOid(catalog: Catalog, oid: number): SqlType | undefined {
   const owner = typeOwnerWithOid(catalog, oid);
-  if (!owner) return builtInTypeWithOid(oid);
-  const type = typeOf(owner);
+  const systemTable = systemTableOfType(oid);
+  const type = owner ? typeOf(owner) : systemTable && rowTypeOfSystemTable(systemTable);
+  if (!type) return builtInTypeWithOid(oid);
   return type.oid === oid ? type : arrayOf(type);
 }

@@ -15,7 +15,12 @@ import {
 } from "./definitions.js";
 import { quoteIdentifier, quoteQualified } from "./identifiers.js";
 import { isBuiltInSchema, schemaNameOf } from "./schemas.js";
-import { systemTableNamed, type SystemTable } from "./system-table.js";
+import {
+  rowTypeOfSystemTable,
+  type SystemTable,
+  systemTableNamed,
+  systemTableOfType,
+} from "./system-table.js";
 import { typeOwnerWithOid, typeWithOid, userTypeNamed } from "./user-types.js";
 
 export interface NameScope {
@@ -57,14 +62,32 @@ export function extensionOfType(
 /** Undefined for the type of an extension that is not installed. */
 export function schemaOfType(scope: NameScope, type: SqlType): number | undefined {
   if ((type.element ?? type).extension) return extensionOfType(scope, type)?.schema;
-  return typeOwnerWithOid(scope.catalog, type.oid)?.parent ?? BUILT_IN_SCHEMAS.pg_catalog;
+  return (
+    typeOwnerWithOid(scope.catalog, type.oid)?.parent ??
+    BUILT_IN_SCHEMAS[systemTableOfType(type.oid)?.schema ?? "pg_catalog"]
+  );
 }
+
+/** The domains of information_schema, which here stand for their base types. */
+const STANDARD_DOMAINS = new Map(
+  Object.entries({
+    cardinal_number: "int4",
+    character_data: "varchar",
+    sql_identifier: "name",
+    time_stamp: "timestamptz",
+    yes_or_no: "varchar",
+  }),
+);
 
 export function typeInSchema(scope: NameScope, schema: number, name: string): SqlType | undefined {
   const builtIn = builtInTypeNamed(name);
-  return builtIn && schemaOfType(scope, builtIn) === schema
-    ? builtIn
-    : userTypeNamed(scope.catalog, schema, name);
+  if (builtIn && schemaOfType(scope, builtIn) === schema) return builtIn;
+  if (!isBuiltInSchema(schema)) return userTypeNamed(scope.catalog, schema, name);
+  const table = systemTableNamed(schemaNameOf(scope.catalog, schema)!, name);
+  if (table) return rowTypeOfSystemTable(table);
+  return schema === BUILT_IN_SCHEMAS.information_schema
+    ? builtInTypeNamed(STANDARD_DOMAINS.get(name) ?? "")
+    : undefined;
 }
 
 export function isTypeVisible(scope: NameScope, { name, parent }: SchemaMember): boolean {
@@ -113,11 +136,10 @@ export function functionSignature(scope: NameScope, fn: FunctionDefinition): str
 export function formatType(scope: NameScope, type: SqlType, typmod?: number): string {
   if (type.element && type.element.arrayOid === type.oid)
     return `${formatType(scope, type.element, typmod)}[]`;
-  const extension = extensionOfType(scope, type);
-  const owner = extension
-    ? { name: type.name, parent: extension.schema }
-    : typeOwnerWithOid(scope.catalog, type.oid);
-  if (owner) return shortestName(scope, owner, isTypeVisible(scope, owner));
+  const parent = schemaOfType(scope, type) ?? BUILT_IN_SCHEMAS.pg_catalog;
+  const member = { name: typeOwnerWithOid(scope.catalog, type.oid)?.name ?? type.name, parent };
+  if (parent !== BUILT_IN_SCHEMAS.pg_catalog)
+    return shortestName(scope, member, isTypeVisible(scope, member));
   if (typmod !== undefined && typmod >= 0)
     return type.modifier?.format(typmod) ?? `${type.displayName}(${typmod})`;
   if (typmod !== undefined && (type === bpchar || type.name === "bit")) return quoteIdentifier(type.name);

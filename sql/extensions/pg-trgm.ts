@@ -22,8 +22,6 @@ function trigramsOf(value: string): string[] {
   });
 }
 
-const startsWord = (trigram: string | undefined): boolean => trigram?.startsWith("  ") ?? true;
-
 const ratio = (shared: number, left: number, right: number): number =>
   shared === 0 ? 0 : Math.fround(shared / (left + right - shared));
 
@@ -34,40 +32,53 @@ const ofWholes: Measure = (wanted, trigrams) => {
   return ratio([...distinct].filter((trigram) => wanted.has(trigram)).length, wanted.size, distinct.size);
 };
 
-/** The best that any run of the trigrams does, or any run of whole words. */
+/** A trigram's nearest occurrence from some start on, in a list that is in the order of those. */
+interface Occurrence {
+  readonly isWanted: boolean;
+  readonly word: number;
+  previous?: Occurrence;
+  next?: Occurrence;
+}
+
+/** The best that a run from the list's start can do, or `best` if that is better. */
+function bestFrom(first: Occurrence, wantedCount: number, best: number, wholeWords: boolean): number {
+  let [shared, others, highest] = [0, 0, best];
+  // With too many others in it, a run cannot win even by having all that are wanted.
+  for (
+    let each: Occurrence | undefined = first;
+    each && wantedCount > highest * (wantedCount + others);
+    each = each.next
+  ) {
+    if (each.isWanted) shared++;
+    else others++;
+    if (!wholeWords || each.next?.word !== each.word)
+      highest = Math.max(highest, ratio(shared, wantedCount, shared + others));
+  }
+  return highest;
+}
+
+/** The best that any run of the trigrams does, or any run of whole words. Repeats within a run cost nothing. */
 function ofBestExtent(wholeWords: boolean): Measure {
   return (wanted, trigrams) => {
-    let best = 0;
-    const matches = (start: number): boolean => wanted.has(trigrams[start]);
-    for (const start of trigrams.keys()) {
-      if (
-        !(wholeWords
-          ? startsWord(trigrams[start]) && wordFrom(trigrams, start).some((trigram) => wanted.has(trigram))
-          : matches(start))
-      )
-        continue;
-      const seen = new Set<string>();
-      let shared = 0;
-      // With too many others in it, a run cannot win even by having all that are wanted.
-      for (
-        let end = start;
-        end < trigrams.length && wanted.size > best * (wanted.size + seen.size - shared);
-        end++
-      ) {
-        if (!seen.has(trigrams[end]) && matches(end)) shared++;
-        seen.add(trigrams[end]);
-        if (!wholeWords || startsWord(trigrams[end + 1]))
-          best = Math.max(best, ratio(shared, wanted.size, seen.size));
-      }
+    const nearest = new Map<string, Occurrence>();
+    let first: Occurrence | undefined;
+    let [best, word, wordIsWanted] = [0, 0, false];
+    for (const trigram of trigrams.toReversed()) {
+      const occurrence: Occurrence = { isWanted: wanted.has(trigram), word, next: first };
+      if (first) first.previous = occurrence;
+      const later = nearest.get(trigram);
+      if (later) later.previous!.next = later.next;
+      if (later?.next) later.next.previous = later.previous;
+      nearest.set(trigram, (first = occurrence));
+
+      wordIsWanted ||= occurrence.isWanted;
+      const startsWord = trigram.startsWith("  ");
+      if (wholeWords ? startsWord && wordIsWanted : occurrence.isWanted)
+        best = bestFrom(first, wanted.size, best, wholeWords);
+      if (startsWord) [word, wordIsWanted] = [word + 1, false];
     }
     return best;
   };
-}
-
-function wordFrom(trigrams: readonly string[], start: number): string[] {
-  let end = start + 1;
-  while (!startsWord(trigrams[end])) end++;
-  return trigrams.slice(start, end);
 }
 
 /** Either side is usually a constant. */

@@ -7,12 +7,13 @@ import type { Expr } from "../../../planner/plan/expr.js";
 import { call, constant, nullWith, plain, sharing } from "../../../planner/resolver/build.js";
 import { resolveExpression } from "../../../planner/resolver/expressions/expression.js";
 import { fieldValues, makeRow } from "../../../planner/resolver/expressions/rows.js";
-import { requireRelation } from "../../../planner/resolver/names/relations.js";
+import { findRelationOrSystemTable, requireRelation } from "../../../planner/resolver/names/relations.js";
 import { resolveTypeName } from "../../../planner/resolver/names/types.js";
 import { variableField } from "../../../planner/resolver/names/variables.js";
 import type { Scope } from "../../../planner/resolver/scope.js";
 import { coerce, settle, tryCoerce } from "../../../planner/resolver/typing/coerce.js";
 import { arrayTypeOf, baseOf, isRowType } from "../../../planner/resolver/typing/kinds.js";
+import { rowTypeOfSystemTable } from "../../../sql/catalog/system-table.js";
 import { isTypeOwner, typeOf } from "../../../sql/catalog/user-types.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import { baseType, type Field, type SqlType, type Typed } from "../../../sql/core/type.js";
@@ -117,6 +118,8 @@ function copiedType(
   const context = resolveContextOf(activation.context);
   if (kind === "row") {
     const [relname, schemaname] = names.toReversed();
+    const found = findRelationOrSystemTable({ relname, schemaname }, context);
+    if (found && "rows" in found) return plain(rowTypeOfSystemTable(found));
     const relation = requireRelation({ relname, schemaname }, context);
     if (!isTypeOwner(relation))
       throw new SqlError(SqlState.wrongObjectType, `relation "${relname}" does not have a composite type`);

@@ -2,6 +2,7 @@
 import { aclColumn } from "../../../sql/access/acl.js";
 import { BUILT_IN_SCHEMAS, FIRST_USER_OID } from "../../../sql/catalog/definitions.js";
 import { collationOid, COLLATIONS } from "../../../sql/catalog/collations.js";
+import { rowTypeOfSystemTable, systemTables, type SystemTable } from "../../../sql/catalog/system-table.js";
 import { arrayTypeName, isTypeOwner, typeOf, type TypeOwner } from "../../../sql/catalog/user-types.js";
 import { schemaOfType } from "../../../sql/catalog/visibility.js";
 import { allCasts } from "../../../sql/core/cast.js";
@@ -74,6 +75,16 @@ function typeRow(type: SqlType, owner?: TypeOwner): Fields {
   };
 }
 
+function systemRowTypeRows(table: SystemTable): Fields[] {
+  if (table.schema === "spandrel") return [];
+  const type = rowTypeOfSystemTable(table);
+  const typnamespace = BUILT_IN_SCHEMAS[table.schema];
+  return [
+    { ...typeRow(type), typnamespace, typrelid: table.oid },
+    { ...typeRow(arrayOf(type)), typnamespace },
+  ];
+}
+
 function ownFields({ scope }: Database, owner: TypeOwner): Fields {
   if (owner.kind !== "type") return { typrelid: owner.oid };
   const { shape } = owner;
@@ -99,6 +110,7 @@ objectTable(
       const typnamespace = schemaOfType(database.scope, type);
       return typnamespace ? { ...typeRow(type), typnamespace } : [];
     }),
+    ...(database.hasBuiltIns ? [...systemTables()] : []).flatMap(systemRowTypeRows),
     ...database.objects.filter(isTypeOwner).flatMap((owner) => [
       Object.assign(typeRow(typeOf(owner), owner), ownFields(database, owner), {
         typacl: owner.kind === "type" ? aclColumn(database.catalog, owner) : null,

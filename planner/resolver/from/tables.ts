@@ -9,7 +9,7 @@ import {
   type ViewDefinition,
 } from "../../../sql/catalog/definitions.js";
 
-import type { SystemTable } from "../../../sql/catalog/system-table.js";
+import { rowTypeOfSystemTable, type SystemTable } from "../../../sql/catalog/system-table.js";
 import { indexesOf } from "../../../sql/catalog/tables.js";
 import { rowTypeOf } from "../../../sql/catalog/user-types.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
@@ -208,8 +208,10 @@ function expandView(view: ViewDefinition, name: RangeVar, place: FromPlace, scop
   };
 }
 
-function scanSystemTable({ oid, schema, name, rows }: SystemTable, scope: Scope): Source {
-  return scanComputedRows({ oid, name, schema: BUILT_IN_SCHEMAS[schema] }, rows, [], scope);
+function scanSystemTable(table: SystemTable, scope: Scope): Source {
+  const { oid, schema, name, rows } = table;
+  const { plan, range } = scanComputedRows({ oid, name, schema: BUILT_IN_SCHEMAS[schema] }, rows, [], scope);
+  return { plan, range: { ...range, rowType: () => rowTypeOfSystemTable(table) } };
 }
 
 /** A sequence reads as one row, which the executor's function of this name gives. */

@@ -10,7 +10,7 @@ import { fieldsOf, namesOf } from "../../parser/nodes.js";
 import type { ResolveContext } from "../../resolve-context.js";
 import { plain } from "../build.js";
 import { locating } from "../errors.js";
-import { findRelation, undefinedRelation } from "./relations.js";
+import { findRelationOrSystemTable, undefinedRelation } from "./relations.js";
 import { schemasToSearch } from "./schemas.js";
 
 /** A user's type of the same name comes first. */
@@ -88,9 +88,10 @@ function modifierText(node: Node): string {
 function columnType({ names, location }: TypeName, context: ResolveContext): Typed {
   const [columnName, relname, schemaname, catalogname] = namesOf(names).reverse();
   const name = { relname, schemaname, catalogname, location };
-  const relation = findRelation(name, context);
+  const found = findRelationOrSystemTable(name, context);
+  const relation = found && "rows" in found ? found.rows : found;
   if (!relation || !("columns" in relation)) throw undefinedRelation(name);
-  const column = relation.columns.find((each) => each.name === columnName);
+  const column = relation.columns!.find((each) => each.name === columnName);
   if (!column) {
     const message = `column "${columnName}" of relation "${relname}" does not exist`;
     throw new SqlError(SqlState.undefinedColumn, message, { location });

@@ -58,7 +58,20 @@ class PairReader {
   }
 }
 
-export function pairsOf(input: string): Pair[] {
+const QUOTED = String.raw`"([^"\\]*(?:\\.[^"\\]*)*)"`;
+const CANONICAL_PAIR = new RegExp(`${QUOTED}=>(?:${QUOTED}|NULL)`, "gs");
+
+const unescaped = (part: string): string => (part.includes("\\") ? part.replace(/\\(.)/gs, "$1") : part);
+
+/** Of a value, which is in the canonical spelling. */
+export function pairsOf(value: string): Pair[] {
+  return Array.from(value.matchAll(CANONICAL_PAIR), ([, key, member]) => [
+    unescaped(key),
+    member === undefined ? null : unescaped(member),
+  ]);
+}
+
+function readPairs(input: string): Pair[] {
   const reader = new PairReader(input);
   const pairs: Pair[] = [];
   while (reader.next !== undefined) {
@@ -101,7 +114,7 @@ export const hstore = defineType<string>({
   name: "hstore",
   extension: "hstore",
   category: "U",
-  parse: (input) => hstoreOf(pairsOf(input)),
+  parse: (input) => hstoreOf(readPairs(input)),
   receive,
   send,
   ordering: textOrdering,
