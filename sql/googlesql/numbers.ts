@@ -3,10 +3,16 @@
 import { scalar } from "../core/function.js";
 import { canonicalInteger, type Integer } from "../core/value.js";
 import { bitwise } from "../functions/numbers/integers.js";
+import {
+  logToBase,
+  numericExp,
+  numericLn,
+  numericPower,
+  numericRoot,
+} from "../functions/numbers/numerics.js";
 import * as decimals from "../numeric/decimal.js";
 import { digitCount, divideTruncating, remainderExact } from "../numeric/exact.js";
 import { parseDecimal } from "../numeric/formats.js";
-import { exponential, logarithm, naturalLog, raise, squareRoot } from "../numeric/transcendental.js";
 import { arrayOf, type SqlArray } from "../types/array.js";
 import { bool } from "../types/boolean.js";
 import { bytea } from "../types/bytea.js";
@@ -143,13 +149,13 @@ define(
 
 const widened = (value: Decimal): Decimal => decimals.round(value, WORKING_SCALE);
 const TEN = decimals.decimal(10);
-define("sqrt", [numeric], numeric, (value) => fitNumeric(squareRoot(widened(value))));
-define("exp", [numeric], numeric, (value) => fitNumeric(exponential(widened(value))));
-define("ln log", [numeric], numeric, (value) => fitNumeric(naturalLog(widened(value))));
-define("log10", [numeric], numeric, (value) => fitNumeric(logarithm(TEN, widened(value))));
-define("log", [numeric, numeric], numeric, (value, base) => fitNumeric(logarithm(base, widened(value))));
+define("sqrt", [numeric], numeric, (value) => fitNumeric(numericRoot(widened(value))));
+define("exp", [numeric], numeric, (value) => fitNumeric(numericExp(widened(value))));
+define("ln log", [numeric], numeric, (value) => fitNumeric(numericLn(widened(value))));
+define("log10", [numeric], numeric, (value) => fitNumeric(logToBase(TEN, widened(value))));
+define("log", [numeric, numeric], numeric, (value, base) => fitNumeric(logToBase(base, widened(value))));
 define("pow power", [numeric, numeric], numeric, (base, exponent) =>
-  fitNumeric(raise(widened(base), exponent)),
+  fitNumeric(numericPower(widened(base), exponent)),
 );
 
 export const numericOfFloat = (value: number): Decimal => {

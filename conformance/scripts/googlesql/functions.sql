@@ -173,3 +173,23 @@ query only=spandrel
 SELECT TOKENIZE_FULLTEXT('a')
 ----
 ERROR 0A000: the function TOKENIZE_FULLTEXT is not supported
+
+query only=spandrel
+SELECT SQRT(NUMERIC '-1')
+----
+ERROR 2201F: cannot take square root of a negative number
+
+query only=spandrel
+SELECT LN(NUMERIC '0')
+----
+ERROR 2201E: cannot take logarithm of zero
+
+query only=spandrel
+SELECT LOG(NUMERIC '2', NUMERIC '-2')
+----
+ERROR 2201E: cannot take logarithm of a negative number
+
+query only=spandrel
+SELECT POW(NUMERIC '-2', NUMERIC '0.5')
+----
+ERROR 2201F: a negative number raised to a non-integer power yields a complex result

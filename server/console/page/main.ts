@@ -65,6 +65,8 @@ explainForm.onsubmit = async (event) => {
   plan.replaceChildren(note("Running… You can cancel it under Running queries."));
   try {
     plan.replaceChildren(...planView(await call("explain", request)));
+    const tree = plan.lastElementChild!;
+    tree.scrollLeft = (tree.scrollWidth - tree.clientWidth) / 2;
   } catch (error) {
     plan.replaceChildren(element("p", "error", (error as Error).message));
   }

@@ -39,7 +39,7 @@ function drawBlocks(parent: HTMLElement, shards: readonly Shard[], nodes: readon
       const lane = nodes.findIndex(({ id }) => id === shard.node);
       const sizes = sizeText([shard]);
       block.className = nodes[lane]?.state === "up" ? "shard" : "shard down";
-      block.replaceChildren(element("b", "", `#${shard.id}`), sizes);
+      block.replaceChildren(element("b", "", `#${shard.id}`), shard.bytes === null ? "" : size(shard.bytes));
       block.title = `Shard ${shard.id} on node ${shard.node}\nfrom ${shard.startKey ?? "the start"} to ${shard.endKey ?? "the end"}\n${sizes}`;
       block.style.left = percent(position / shards.length);
       block.style.width = percent(1 / shards.length);

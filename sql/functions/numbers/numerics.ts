@@ -81,22 +81,28 @@ pure("factorial", [int8], numeric, (count) => {
   return decimal(productOfRange(1, Number(count)));
 });
 
-pure(["sqrt", "numeric_sqrt"], one, numeric, (value) => {
+export function numericRoot(value: Decimal): Decimal {
   checkSquareRoot(signOf(value));
   return isFinite(value) ? squareRoot(value) : value;
-});
+}
 
-pure(["exp", "numeric_exp"], one, numeric, (value) => {
+pure(["sqrt", "numeric_sqrt"], one, numeric, numericRoot);
+
+export function numericExp(value: Decimal): Decimal {
   if (isFinite(value)) return exponential(value);
   return value.unscaled < 0 ? ZERO : value;
-});
+}
 
-pure(["ln", "numeric_ln"], one, numeric, (value) => {
+pure(["exp", "numeric_exp"], one, numeric, numericExp);
+
+export function numericLn(value: Decimal): Decimal {
   if (!isNan(value)) checkLogarithm(signOf(value));
   return isFinite(value) ? naturalLog(value) : value;
-});
+}
 
-function logToBase(base: Decimal, value: Decimal): Decimal {
+pure(["ln", "numeric_ln"], one, numeric, numericLn);
+
+export function logToBase(base: Decimal, value: Decimal): Decimal {
   if (isNan(base) || isNan(value)) return NAN;
   checkLogarithm(Math.min(signOf(base), signOf(value)));
   if (!isFinite(base)) return isFinite(value) ? ZERO : NAN;
@@ -118,7 +124,7 @@ function exponentStandIn(exponent: Decimal): number {
   return signOf(exponent) * (modulo(exponent, decimal(2)).unscaled === 0 ? 2 : 1);
 }
 
-function numericPower(base: Decimal, exponent: Decimal): Decimal {
+export function numericPower(base: Decimal, exponent: Decimal): Decimal {
   if (!isFinite(base) || !isFinite(exponent))
     return decimal(power(baseStandIn(base), exponentStandIn(exponent)) + 0);
   checkPower(signOf(base), signOf(exponent), isWhole(exponent));
