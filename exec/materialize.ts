@@ -1,14 +1,27 @@
 import type { Batch, Stream } from "../sql/data/batch.js";
 import { BatchBuilder } from "../sql/data/builder.js";
-import type { Task } from "../sql/tasks/task.js";
+import { compactBatch, FEW_ROWS } from "../sql/data/compact.js";
+import { Wait, type Task } from "../sql/tasks/task.js";
 import { HeldMemory } from "./heap.js";
-import { consume } from "./run.js";
 
 /** All of a stream's rows as one batch without a selection, and then `lastRow` if there is one. */
 export function* materialize(stream: Stream, width: number, lastRow?: Batch): Task<Batch> {
-  const builder = new BatchBuilder(width);
   const memory = new HeldMemory();
-  yield* consume(stream, (batch) => memory.add(builder.add(batch)));
-  if (lastRow) builder.add(lastRow);
-  return builder.finish();
+  /** A few rows that come as one batch, as a lookup's do, need no builder. */
+  let few: Batch | undefined;
+  let builder: BatchBuilder | undefined;
+  function add(batch: Batch): void {
+    builder ??= new BatchBuilder(width);
+    if (few) builder.add(few);
+    few = undefined;
+    memory.add(builder.add(batch));
+  }
+  for (const item of stream) {
+    if (item instanceof Wait) yield item;
+    else if (!builder && !few && item.count > 0 && item.count <= FEW_ROWS && item.columns.length === width)
+      few = compactBatch(item);
+    else add(item);
+  }
+  if (lastRow) add(lastRow);
+  return few ?? (builder ?? new BatchBuilder(width)).finish();
 }

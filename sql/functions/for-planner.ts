@@ -8,6 +8,7 @@ import { date, timestamp } from "../datetime/types.js";
 import {
   compareDecimals,
   decimal,
+  divideAndRound,
   isFinite,
   isNan,
   round,
@@ -126,6 +127,14 @@ export const withScale = scalar({
   args: [numeric, int4],
   returns: numeric,
   run: (value, scale) => round(value, scale),
+});
+
+export const roundedQuotient = scalar({
+  schema: "internal",
+  name: "rounded_quotient",
+  args: [numeric, numeric, int4],
+  returns: numeric,
+  run: divideAndRound,
 });
 
 /** What every text that matches a LIKE pattern starts with. */

@@ -132,6 +132,33 @@ export function divideToScale(left: Decimal, right: Decimal, scale: number): Dec
   return checkedDecimal(divideRounding(dividend, shiftDigits(right.unscaled, Math.max(-shift, 0))), scale);
 }
 
+/** Within these, `divide` gives at least four places more than are kept. */
+const MAX_SHORTCUT_PLACES = 4;
+const MAX_SHORTCUT_QUOTIENT = 1e8;
+
+/** `round(divide(left, right), places)`. The quotient's sixteen digits would mostly need a bigint, and its rounded form does not. */
+export function divideAndRound(left: Decimal, right: Decimal, places: number): Decimal {
+  if (
+    places >= 0 &&
+    places <= MAX_SHORTCUT_PLACES &&
+    isFinite(left) &&
+    isFinite(right) &&
+    right.unscaled !== 0
+  ) {
+    const shift = places + right.scale - left.scale;
+    const dividend = shiftDigits(left.unscaled, Math.max(shift, 0));
+    const divisor = shiftDigits(right.unscaled, Math.max(-shift, 0));
+    if (typeof dividend === "number" && typeof divisor === "number") {
+      const quotient = Math.abs(dividend / divisor);
+      // Rounding twice carries a fraction just under a half past it.
+      const belowHalf = 0.5 - Math.abs((dividend % divisor) / divisor);
+      if (quotient < MAX_SHORTCUT_QUOTIENT && (belowHalf <= 0 || belowHalf > 1e-3))
+        return decimal(divideRounding(dividend, divisor), places);
+    }
+  }
+  return round(divide(left, right), places);
+}
+
 export function divideToInteger(left: Decimal, right: Decimal): Decimal {
   if (!isFinite(left) || !isFinite(right)) return divideNonFinite(left, right);
   if (right.unscaled === 0) throw divisionByZero();

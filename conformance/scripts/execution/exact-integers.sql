@@ -37,3 +37,16 @@ SELECT sum(n), count(n) FROM big WHERE id < 0
 ----
 sum | count
 NULL | 0
+
+-- A quotient that is only rounded is computed at that scale, unless rounding twice could give another answer.
+query
+SELECT round(a / b, 2) AS two, round(a / b, 0) AS none
+FROM (VALUES (1, 8.0), (-1, 8), (2, 3), (4999999999999999, 9999999999999999.0), (1e20, 3), ('NaN', 1)) AS pairs (a, b)
+----
+two | none
+0.13 | 0
+-0.13 | 0
+0.67 | 1
+0.50 | 0
+33333333333333333333.00 | 33333333333333333333
+NaN | NaN

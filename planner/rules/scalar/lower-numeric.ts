@@ -7,8 +7,10 @@ import {
   fixedExactArray,
   fixedToFloat,
   orderingComparisons,
+  roundedQuotient,
   ROUNDING_FOR,
 } from "../../../sql/functions/for-planner.js";
+import { numericDivide } from "../../../sql/functions/numbers/numerics.js";
 import { isFinite, type Decimal } from "../../../sql/numeric/decimal.js";
 import { powerOfTen } from "../../../sql/numeric/exact.js";
 import { arrayOf } from "../../../sql/types/array.js";
@@ -143,6 +145,13 @@ function lowerCall(expr: Call): Expr | undefined {
     const fixed = asFixed(expr.args[0]);
     return fixed && call(fixedToFloat, [fixed]);
   }
+  const [rounded, places] = expr.args;
+  if (
+    expr.fn.signature === "pg_catalog.round(numeric,int4)" &&
+    rounded.kind === "Call" &&
+    rounded.fn === numericDivide
+  )
+    return call(roundedQuotient, [...rounded.args, places]);
   const parts = asComparison(expr);
   return parts ? (lowerComparison(parts) ?? lowerComparison(mirror(parts))) : lowerArithmetic(expr);
 }
