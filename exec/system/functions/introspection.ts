@@ -120,6 +120,7 @@ const SIZE_FUNCTIONS = {
   _pg_numeric_precision_radix: "numeric_precision_radix",
   _pg_numeric_scale: "numeric_scale",
   _pg_datetime_precision: "datetime_precision",
+  _pg_interval_type: "interval_type",
 };
 
 for (const [functionName, field] of Object.entries(SIZE_FUNCTIONS)) {
@@ -127,10 +128,10 @@ for (const [functionName, field] of Object.entries(SIZE_FUNCTIONS)) {
     schema,
     name: functionName,
     args: [oid, int4],
-    returns: int4,
+    returns: (field === "interval_type" ? text : int4) as SqlType,
     run(typeOid, typmod) {
       const type = builtInTypeWithOid(typeOid);
-      return (type && (sizeFields({ type, typmod })[field] as number | undefined)) ?? null;
+      return (type && sizeFields({ type, typmod })[field]) ?? null;
     },
   });
 }

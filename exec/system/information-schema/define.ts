@@ -2,6 +2,7 @@
 import { BUILT_IN_SCHEMAS, type CatalogObject } from "../../../sql/catalog/definitions.js";
 import { formatType, schemaOfType } from "../../../sql/catalog/visibility.js";
 import type { SqlType, Typed } from "../../../sql/core/type.js";
+import { intervalModifier } from "../../../sql/datetime/interval-modifier.js";
 import { scaleOfTypmod, precisionOfTypmod } from "../../../sql/types/numeric.js";
 import { TYPMOD_OFFSET } from "../../../sql/types/text.js";
 import { catalogTable, Database, objectTable, type Fields, type Listing } from "../tables/define.js";
@@ -90,9 +91,16 @@ export function sizeFields({ type: { name, representation }, typmod }: Typed): F
   }
   if (name === "bit" || name === "varbit") return { character_maximum_length: typmod < 0 ? null : typmod };
   if (name === "date") return { datetime_precision: 0 };
+  const fields =
+    name === "interval" && typmod >= 0
+      ? /^interval (.*)/.exec(intervalModifier.format(typmod))?.[1]
+      : undefined;
   // An interval's modifier has its precision in the low half, with all bits set for none.
   return /^(time|interval)/.test(name)
-    ? { datetime_precision: Math.min(typmod & 0xffff, MICROSECOND_DIGITS) }
+    ? {
+        datetime_precision: Math.min(typmod & 0xffff, MICROSECOND_DIGITS),
+        interval_type: fields?.toUpperCase(),
+      }
     : {};
 }
 
