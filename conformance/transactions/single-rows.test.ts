@@ -67,6 +67,12 @@ describe.each([0, 2])("with %i nodes", (nodes) => {
     expect(await errorCodeOf(second.query("UPDATE cells SET n = 100 / n WHERE id = 2"))).toBe(code);
   });
 
+  test("a key may be computed, or NULL", async () => {
+    const change = "UPDATE cells SET n = n + 1 WHERE id = abs($1::int) + 100 RETURNING n";
+    expect(await rowsOf(first, change, [-1])).toEqual([[31]]);
+    expect(await rowsOf(first, change, [null])).toEqual([]);
+  });
+
   test("a read is validated again once a savepoint has released its lock", async () => {
     await first.query(
       "BEGIN; SAVEPOINT s; UPDATE cells SET n = n + 1 WHERE id = 101 RETURNING n; ROLLBACK TO s",

@@ -5,12 +5,15 @@ import type { DistributedUnion, Plan, RowLockMode, Scan } from "../../planner/pl
 import { usableKeyLength } from "../../planner/ranges/key-filter.js";
 import { pinnedOperands } from "../../planner/ranges/sharding-filter.js";
 import type { TableDefinition } from "../../sql/catalog/definitions.js";
-import { encodeKeyPrefix, prefixRange, type KeyRange } from "../../sql/data/key.js";
+import type { Row } from "../../sql/core/value.js";
+import type { Stream } from "../../sql/data/batch.js";
+import { encodeKeyPrefix, prefixRange } from "../../sql/data/key.js";
 import { Evaluator } from "../codegen/evaluator.js";
 import type { Compiler } from "../compiler.js";
 import type { FragmentCall } from "../engine.js";
 import { operatorsIn } from "../profile.js";
 import type { Run } from "../run.js";
+import type { Caller } from "./union.js";
 
 /** Every row that a plan gives is about to be locked. */
 interface LockIntent {
@@ -59,16 +62,25 @@ export class Lookup {
     this.#intent = intent;
   }
 
-  /** Undefined if the key has a NULL, or is not at hand. */
-  rangesFor(run: Run): readonly KeyRange[] | undefined {
-    const values = this.#key.immediately(run);
-    return !values || values.includes(null)
-      ? undefined
-      : [prefixRange(encodeKeyPrefix(this.#scan.index, values))];
+  read(run: Run, call: Caller): Stream {
+    const key = this.#key.immediately(run);
+    return key ? this.#readAt(key, run, call) : this.#evaluateAndRead(run, call);
   }
 
-  optionsFor(run: Run): FragmentCall["lookup"] {
-    return (this.#options ??= { lock: this.#lockMode(run) });
+  *#evaluateAndRead(run: Run, call: Caller): Stream {
+    yield* this.#readAt(yield* this.#key.evaluate(run), run, call);
+  }
+
+  #readAt(key: Row, run: Run, call: Caller): Stream {
+    if (key.includes(null)) return call(run, []);
+    this.#options ??= { lock: this.#lockMode(run) };
+    return call(
+      run,
+      [prefixRange(encodeKeyPrefix(this.#scan.index, key))],
+      undefined,
+      undefined,
+      this.#options,
+    );
   }
 
   #lockMode(run: Run): RowLockMode | undefined {

@@ -102,9 +102,8 @@ function unionSource(compiler: Compiler, plan: DistributedUnion): ScanSource {
   }
   if (collect) return evaluateAndCall;
   const lookup = Lookup.of(compiler, plan);
+  if (lookup) return (run) => lookup.read(run, call);
   return (run, wanted) => {
-    const onlyKey = lookup?.rangesFor(run);
-    if (onlyKey) return call(run, onlyKey, undefined, undefined, lookup!.optionsFor(run));
     const ranges = keyRanges.immediately(run);
     return ranges ? call(run, ranges, undefined, undefined, undefined, wanted) : evaluateAndCall(run);
   };

@@ -62,7 +62,7 @@ export class DiskLog implements Log {
   durable(): Promise<void> {
     if (!this.#hasUnwritten) return this.#inFlight?.done ?? DURABLE;
     if (this.#disk.failure) return Promise.reject(this.#disk.failure);
-    if (!this.#queued && !this.#inFlight) setImmediate(() => (this.#writing = this.#writeAll()));
+    if (!this.#queued && !this.#inFlight) setImmediate(() => void (this.#writing = this.#writeAll()));
     return (this.#queued ??= new Completion()).done;
   }
 
