@@ -77,7 +77,7 @@ test("a full and an incremental backup restore to a sound server with the same r
 
 test("a missing entry and one without a row are found", async () => {
   await defineTest("n <> 8");
-  expect((await problemsOf("some_books")).sort()).toEqual([
+  expect((await problemsOf("some_books")).map(String).sort()).toEqual([
     "entry (7.00, 7, {a,b7}) is missing",
     "entry (8.00, 8, {a,b8}) belongs to no row",
   ]);

@@ -24,7 +24,9 @@ describe.each([0, 2])("on %i nodes", (nodes) => {
     );
 
   async function untilPhase(phase, change = new Promise(() => {})) {
-    const endedEarly = change.then((outcome) => Promise.reject(new Error(`it did not wait: ${outcome}`)));
+    const endedEarly = change.then((outcome) =>
+      Promise.reject(new Error(`it did not wait: ${String(outcome)}`)),
+    );
     endedEarly.catch(() => {});
     const sql = "SELECT phase FROM pg_stat_progress_create_index";
     while ((await Promise.race([endedEarly, valueOf(sql)])) !== phase);
@@ -172,6 +174,17 @@ describe.each([0, 2])("on %i nodes", (nodes) => {
     expect(await outcome).toBeUndefined();
     await second.query("UPDATE parts SET n = 2 WHERE id = 1; COMMIT");
     expect(await valueOf("SELECT convalidated FROM pg_constraint WHERE conname = 'small'")).toBe(true);
+  });
+
+  test("a foreign key is not checked against an index that has been rebuilt since the snapshot", async () => {
+    await main.query(
+      `CREATE UNIQUE INDEX by_tag ON parts (tag); CREATE TABLE uses (tag int REFERENCES parts (tag))`,
+    );
+    await first.query("BEGIN; SELECT FROM uses");
+    await main.query("REINDEX INDEX CONCURRENTLY by_tag");
+    await main.query("DELETE FROM parts WHERE tag = 5");
+    expect(await errorCodeOf(first.query("INSERT INTO uses VALUES (5)"))).toBe("23503");
+    await first.query("ROLLBACK; DROP TABLE uses");
   });
 
   async function crashAndFinish() {

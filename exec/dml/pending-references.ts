@@ -45,6 +45,8 @@ class Suspects {
   /** Locks the keys. Those that a parent has are cleared, and the rest move to `missing`. */
   *lookUp(reference: Reference, context: StatementContext): Task {
     if (this.byKey.size === 0) return;
+    // Otherwise the keys might be looked up in rows that the parent has since replaced, as REINDEX does.
+    yield* context.session.transaction.lockObject(reference.parent.oid, "rowShare");
     const inParentTypes = (values: ReferenceValues): Row =>
       reference.parentValues(values, context.environment)!;
     const parents = reference.parent.partitioning

@@ -30,7 +30,7 @@ const timeFromName = (name: string): string => name.replace(/T(\d\d)-(\d\d)-/, "
 
 /** From old to new. A folder that does not exist has none. */
 export async function listBackups(folder: string): Promise<BackupFile[]> {
-  const names = await readdir(folder).catch((error: NodeJS.ErrnoException) => {
+  const names = await readdir(folder).catch((error: NodeJS.ErrnoException): string[] => {
     if (error.code === "ENOENT") return [];
     throw error;
   });

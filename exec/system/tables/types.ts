@@ -1,6 +1,12 @@
 // pg_type and the catalogs about types.
 import { aclColumn } from "../../../sql/access/acl.js";
-import { BUILT_IN_SCHEMAS, FIRST_USER_OID } from "../../../sql/catalog/definitions.js";
+import {
+  BUILT_IN_SCHEMAS,
+  FIRST_USER_OID,
+  type TableDefinition,
+  type TypeDefinition,
+  type ViewDefinition,
+} from "../../../sql/catalog/definitions.js";
 import { collationOid, COLLATIONS } from "../../../sql/catalog/collations.js";
 import { rowTypeOfSystemTable, systemTables, type SystemTable } from "../../../sql/catalog/system-table.js";
 import { arrayTypeName, isTypeOwner, typeOf, type TypeOwner } from "../../../sql/catalog/user-types.js";
@@ -85,8 +91,36 @@ function systemRowTypeRows(table: SystemTable): Fields[] {
   ];
 }
 
-function ownFields({ scope }: Database, owner: TypeOwner): Fields {
-  if (owner.kind !== "type") return { typrelid: owner.oid };
+let rowTypeTraits: readonly [own: Fields, array: Fields] | undefined;
+
+/** All relations' row types are listed alike, so one stands for them, and the others need not be made. */
+function rowTypeRows({ catalog }: Database, relation: TableDefinition | ViewDefinition): Fields[] {
+  const {
+    oid: typrelid,
+    name,
+    parent: typnamespace,
+    owner: typowner,
+    rowTypeOid,
+    rowArrayTypeOid,
+  } = relation;
+  const [own, array] = (rowTypeTraits ??= [typeRow(typeOf(relation)), typeRow(arrayOf(typeOf(relation)))]);
+  const arrayName = truncateName(arrayTypeName(catalog, relation));
+  return [
+    { ...own, typnamespace, typowner, oid: rowTypeOid, typname: name, typarray: rowArrayTypeOid, typrelid },
+    { ...array, typnamespace, typowner, oid: rowArrayTypeOid, typname: arrayName, typelem: rowTypeOid },
+  ];
+}
+
+function userTypeRows(database: Database, owner: TypeOwner): Fields[] {
+  if (owner.kind !== "type") return rowTypeRows(database, owner);
+  const { catalog } = database;
+  return [
+    { ...typeRow(typeOf(owner), owner), ...ownFields(database, owner), typacl: aclColumn(catalog, owner) },
+    { ...typeRow(arrayOf(typeOf(owner)), owner), typname: truncateName(arrayTypeName(catalog, owner)) },
+  ];
+}
+
+function ownFields({ scope }: Database, owner: TypeDefinition): Fields {
   const { shape } = owner;
   if (shape.kind !== "domain") return { typrelid: shape.kind === "composite" ? shape.relationOid : 0 };
   const { defaultSql, base, notNull } = shape;
@@ -111,15 +145,7 @@ objectTable(
       return typnamespace ? { ...typeRow(type), typnamespace } : [];
     }),
     ...(database.hasBuiltIns ? [...systemTables()] : []).flatMap(systemRowTypeRows),
-    ...database.objects.filter(isTypeOwner).flatMap((owner) => [
-      Object.assign(typeRow(typeOf(owner), owner), ownFields(database, owner), {
-        typacl: owner.kind === "type" ? aclColumn(database.catalog, owner) : null,
-      }),
-      {
-        ...typeRow(arrayOf(typeOf(owner)), owner),
-        typname: truncateName(arrayTypeName(database.catalog, owner)),
-      },
-    ]),
+    ...database.objects.filter(isTypeOwner).flatMap((owner) => userTypeRows(database, owner)),
   ],
 );
 
