@@ -8,6 +8,7 @@ import type { KeyRange } from "../sql/data/key.js";
 import { runTaskAsync } from "../sql/tasks/scheduler.js";
 import { wait, type Task } from "../sql/tasks/task.js";
 import type { Leader, Router } from "./calls/router.js";
+import { TableCache } from "./calls/table-cache.js";
 import { Background, inParallel, unlessUnavailable } from "./concurrency.js";
 import { DeadlockDetector, type WaitSite } from "./locks/deadlock-detector.js";
 import { listLocks } from "./locks/listing.js";
@@ -72,6 +73,8 @@ export class Gateway implements Engine, Router {
   statistics: ClusterStatistics = new GatheredStatistics(this.groups);
   /** Set if there is only one group, so that nothing need be routed. */
   soleGroup: Supervisor | undefined;
+  /** Unless the only group is in this process. */
+  tableCache: TableCache | undefined;
 
   readonly #ids: Counter;
   readonly #hiddenKeys: Counter;
@@ -212,6 +215,7 @@ export class Gateway implements Engine, Router {
 
     if (groupCount === 1) this.soleGroup = this.groups[0];
     if (this.soleGroup?.leader?.local) this.statistics = new LocalStatistics(this.soleGroup);
+    else this.tableCache = new TableCache(this.clock.last);
     this.background.repeat(HOUSEKEEPING_MS, () => this.clock.keepSnapshotRecent());
     this.background.repeat(HOUSEKEEPING_MS, () => this.#collectGarbage());
     this.background.repeat(HOUSEKEEPING_MS, () => this.resharder.sweep(this.clock.horizon));

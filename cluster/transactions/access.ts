@@ -129,7 +129,13 @@ export class Access implements DataAccess, CallOrigin {
       this.#enlistReader(link!, leader);
       return leader.local.run(this.view, this, call, ranges, undefined, undefined);
     }
-    return lookup ? lookUp(this, call) : this.distribute(call);
+    if (lookup) return lookUp(this, call);
+    const { tableCache, clock } = this.transaction.gateway;
+    const isSnapshot =
+      this.#readMode === "snapshot" && !this.transaction.hasWritten && this.timestamp <= clock.last;
+    return tableCache && isSnapshot
+      ? tableCache.read(call, this.timestamp, () => this.distribute(call))
+      : this.distribute(call);
   }
 
   *distribute(call: FragmentCall): Stream {

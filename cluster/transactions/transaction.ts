@@ -210,9 +210,16 @@ export class GatewayTransaction implements Transaction {
       if (this.hasWritten) {
         this.#checkReadsAreOnRecord();
         const changes = this.hasChangedCatalog ? this.#edits!.changes : undefined;
-        this.commitTimestamp = yield* gateway.coordinator.commit(this, changes);
+        const { tableCache } = gateway;
+        const { tally } = this;
+        if (tally) tableCache?.beginCommit(tally);
+        try {
+          this.commitTimestamp = yield* gateway.coordinator.commit(this, changes);
+        } finally {
+          if (tally) tableCache?.endCommit(tally, this.commitTimestamp ?? gateway.clock.last);
+        }
         gateway.clock.acknowledge(this.commitTimestamp);
-        if (this.tally) gateway.noteCommitted(this.tally);
+        if (tally) gateway.noteCommitted(tally);
       } else {
         if (members.all.length > 0) yield* this.#unlockRows();
         // It may have seen commits whose own clients have not heard yet.
