@@ -144,10 +144,10 @@ function hypothetical(
       step: (rows: Row[], row) => collect(rows, row as Row),
       finish(rows: Row[], direct, directions) {
         const compare = rowComparator(rowType.fields!, directions as string);
-        const before = rows.filter((row) => compare(row, direct as Row) < 0);
+        const before = rows.filter((row) => compare(row, direct as Row) < 0).sort(compare);
         return result({
           before: before.length,
-          distinctBefore: new Set(before.map(orderingOf(rowType).encodeKey)).size,
+          distinctBefore: before.filter((row, at) => at === 0 || compare(before[at - 1], row) !== 0).length,
           notAfter: rows.filter((row) => compare(row, direct as Row) <= 0).length,
           total: rows.length,
         });

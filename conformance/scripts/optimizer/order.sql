@@ -26,3 +26,20 @@ SELECT percentile_disc(0) WITHIN GROUP (ORDER BY word) AS first, array_agg(DISTI
 ----
 first | each
 a | {a,A,b,B}
+
+query
+SELECT dense_rank('b') WITHIN GROUP (ORDER BY word), count(*) FILTER (WHERE word < ANY ('{B,NULL}')) AS below FROM words
+----
+dense_rank | below
+3 | 4
+
+-- A column keeps its collation through a set-returning function and a recursive query.
+query
+WITH RECURSIVE again (word) AS (SELECT word FROM words UNION SELECT word FROM again)
+SELECT unnest(ARRAY[element]) AS word FROM again, unnest(ARRAY[word]) element ORDER BY 1
+----
+word
+a
+A
+b
+B

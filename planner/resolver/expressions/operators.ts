@@ -13,6 +13,7 @@ import { datatypeMismatch, locating, wrongObjectType } from "../errors.js";
 import { librarySchema, schemasToSearch, useLibraryFunction } from "../names/schemas.js";
 import type { Scope } from "../scope.js";
 import { coerceImplicitly, settle } from "../typing/coerce.js";
+import { collatedQuantified } from "../typing/collations.js";
 import { findCommonType } from "../typing/common-type.js";
 import { arrayTypeOf, isAnonymousRecord } from "../typing/kinds.js";
 import { bestMatches, exactMatch } from "../typing/overloads.js";
@@ -157,7 +158,7 @@ export function applyQuantified(
       { location },
     );
   }
-  return {
+  const test: Expr = {
     kind: "Quantified",
     quantifier,
     fn,
@@ -165,4 +166,5 @@ export function applyQuantified(
     array: coerceImplicitly(array, arrayTypeOf(types[1], location), scope),
     ...BOOLEAN,
   };
+  return collatedQuantified(test, scope);
 }

@@ -29,6 +29,7 @@ import { outputParameters, userFunctionOf } from "../routines/user-functions.js"
 import { singleRow } from "../runtime-functions.js";
 import { newRange, type Scope } from "../scope.js";
 import { coerce, settle } from "../typing/coerce.js";
+import { inheritCollation } from "../typing/collations.js";
 import { isAnonymousRecord } from "../typing/kinds.js";
 import type { Source } from "./from.js";
 
@@ -139,7 +140,7 @@ function scanFunction(
     resolved.outputs?.[0]?.name ?? alias ?? outputName(node) ?? "?column?",
     plain(returns),
   );
-  const call = { fn, args, columns: [column] };
+  const call = { fn, args, columns: [inheritCollation(column, args, scope)] };
   if (!baseType(returns).fields) return { call, visible: [column], fields: [], scalar: true };
   const fields = fieldsOfColumn(column, fn, scope);
   return { call, visible: fields.map((field) => field.column), fields, scalar: false };

@@ -141,7 +141,7 @@ export function resolveRecursive(written: CommonTableExpr, outer: Scope): Resolv
     const start = resolveSelect(union.larg!, scope.nested());
     const outputs = renameOutputs(start.outputs, syntax).map(({ name, column }) => ({
       name,
-      column: state.newColumn(name, column),
+      column: scope.columnFor(columnRef(column), name),
     }));
     const columns = outputs.map(({ column }) => column);
     const id = state.newCommonTableId();

@@ -9,6 +9,7 @@ import { makeRow } from "../expressions/rows.js";
 import type { BoundCall } from "../names/functions.js";
 import type { Scope } from "../scope.js";
 import { sameExpressions } from "../trees.js";
+import { inheritCollation } from "../typing/collations.js";
 
 export type TableCall = BoundCall & { readonly fn: TableFunction };
 
@@ -29,7 +30,7 @@ export function addSetCall(
   let call = level.setCalls.find((other) => other.fn === fn && sameExpressions(other.args, args));
   if (!call) {
     const columns = (fields ?? [{ name: fn.name, ...plain(returns) }]).map((field) =>
-      state.newColumn(field.name, field),
+      inheritCollation(state.newColumn(field.name, field), args, scope),
     );
     level.setCalls.push((call = { fn, args, columns }));
   }

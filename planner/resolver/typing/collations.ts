@@ -7,6 +7,7 @@ import { isCollatable } from "../../../sql/catalog/collations.js";
 import { quoteIdentifier } from "../../../sql/catalog/identifiers.js";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import { baseType, type SqlType } from "../../../sql/core/type.js";
+import { arrayOf } from "../../../sql/types/array.js";
 import {
   changeCase,
   collate,
@@ -20,9 +21,9 @@ import { int4 } from "../../../sql/types/integer.js";
 import { unknown } from "../../../sql/types/pseudo.js";
 import { text } from "../../../sql/types/text.js";
 import { namesOf } from "../../parser/nodes.js";
-import type { Call, Column, Expr } from "../../plan/expr.js";
+import { columnRef, type Call, type Column, type Expr } from "../../plan/expr.js";
 import { operandsOf } from "../../plan/walk.js";
-import { call, constant } from "../build.js";
+import { call, constant, plain, sharing } from "../build.js";
 import { datatypeMismatch, locating } from "../errors.js";
 import { applyOperator } from "../expressions/operators.js";
 import type { WrittenCall } from "../names/functions.js";
@@ -109,18 +110,24 @@ export function unsorted(value: Expr, type: SqlType): Expr {
   return value.type === type ? value : call(retype, [value], type);
 }
 
+const isInequality = ({ comparison }: Call["fn"]): boolean =>
+  comparison !== undefined && comparison !== "=" && comparison !== "<>";
+
+function collatedOrder(pair: readonly Expr[], locale: string, scope: Scope): Expr {
+  return call(compareCollated, [
+    ...pair.map((value) => coerceImplicitly(value, text, scope)),
+    constant(text, locale),
+  ]);
+}
+
 /** The call that does under its arguments' collation what this one does under the default. */
 export function collated(plainCall: Call, scope: Scope): Call {
   if (!scope.state.usesCollations) return plainCall;
   const { fn, args } = plainCall;
-  if (fn.comparison && fn.comparison !== "=" && fn.comparison !== "<>") {
+  if (isInequality(fn)) {
     const locale = orderingLocale(args, scope);
     if (!locale) return plainCall;
-    const order = call(compareCollated, [
-      ...args.map((arg) => coerceImplicitly(arg, text, scope)),
-      constant(text, locale),
-    ]);
-    return applyOperator([fn.comparison], order, constant(int4, 0), scope);
+    return applyOperator([fn.comparison!], collatedOrder(args, locale, scope), constant(int4, 0), scope);
   }
   const changesCase =
     fn.schema === "pg_catalog" && (fn.name === "upper" || fn.name === "lower") && fn.args[0] === text;
@@ -128,6 +135,25 @@ export function collated(plainCall: Call, scope: Scope): Call {
   return collation && hasOwnCaseRules(collation)
     ? call(changeCase, [args[0], constant(text, fn.name), constant(text, collation)])
     : plainCall;
+}
+
+/** The same for `left < ANY (array)`, as `0 < ANY` of how each element compares with `left`. */
+export function collatedQuantified(test: Extract<Expr, { kind: "Quantified" }>, scope: Scope): Expr {
+  const { fn, left, array } = test;
+  const locale = isInequality(fn) ? orderingLocale([left, array], scope) : undefined;
+  if (!locale) return test;
+  const element = scope.state.newColumn("element", plain(array.type.element!));
+  const zero = constant(int4, 0);
+  return sharing(left, scope, (shared) => {
+    const body = collatedOrder([columnRef(element), shared], locale, scope);
+    const orders: Expr = { kind: "MapArray", array, element, body, ...plain(arrayOf(int4)) };
+    return {
+      ...test,
+      fn: (applyOperator([fn.comparison!], zero, zero, scope) as Call).fn,
+      left: zero,
+      array: orders,
+    };
+  });
 }
 
 /** COLLATION FOR (value), which is known without the value. Undefined for any other call. */
