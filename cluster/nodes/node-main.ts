@@ -4,6 +4,7 @@
 // gateway that was killed, since the next one will want the same files.
 import { Socket } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
+import { widenSmallHeap } from "../../exec/heap-growth.js";
 import { setProcessWorkspace, workspaceIn } from "../../exec/spill/workspace.js";
 import "../../exec/system/index.js";
 import { fitCollectorToMachine } from "../../sql/core/heap.js";
@@ -41,6 +42,8 @@ process.on("SIGINT", () => undefined);
 setProcessWorkspace(workspaceIn(directory, 2 * Number(memoryBytes)));
 
 fitCollectorToMachine();
+
+widenSmallHeap();
 
 await serveNode({
   id: Number(id),

@@ -23,17 +23,16 @@ function scan(cache, columns) {
 test("a repeated scan that is larger than the cache keeps hitting the part that fits", () => {
   const cache = new BlockCache(800);
   const table = entries(200);
-  expect([1, 2, 3, 4].map(() => scan(cache, table))).toEqual([0, 70, 70, 70]);
+  expect(Array.from({ length: 10 }, () => scan(cache, table))).toEqual([0, ...new Array(9).fill(70)]);
   expect(cache.bytes).toBeLessThanOrEqual(800);
 });
 
-test("one large scan displaces nothing, and a set that is read twice does", () => {
+test("one large scan displaces nothing, and a set that is read again and again does", () => {
   const cache = new BlockCache(800);
   const [first, second] = [entries(60), entries(60)];
   scan(cache, first);
   scan(cache, entries(500));
   expect(scan(cache, first)).toBe(60);
-  scan(cache, second);
-  scan(cache, second);
+  for (let round = 0; round < 5; round++) scan(cache, second);
   expect(scan(cache, second)).toBeGreaterThan(50);
 });

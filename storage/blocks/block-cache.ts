@@ -1,8 +1,9 @@
 // Keeps blocks and their columns within a budget of bytes. A hit is one store, with no map and no list to reorder:
 // what was used since it joined the queue is put back when it reaches the front. A reader may go on using what was evicted.
 //
-// A scan larger than the cache must not flush it. So a column displaces others only if it was last wanted more
-// recently than they were. Otherwise it passes through a small queue of its own, and is remembered by that time alone.
+// A scan larger than the cache must not flush it. And displacing is dear: what has been cached is freed only by a full
+// garbage collection, which costs as much as reading it several times. So a column displaces others only once it has been
+// read that often while they went unused. Until then it passes through a small queue of its own.
 import type { Block } from "./block.js";
 import type { Descriptor } from "./descriptor.js";
 
@@ -11,11 +12,15 @@ const MAX_PASSING_BYTES = 4 * 2 ** 20;
 const PASSING_SHARE = 1 / 8;
 /** How many cached entries a newcomer is compared with. */
 const VICTIMS_TRIED = 4;
+const MISSES_TO_DISPLACE = 4;
 
 /** Times are counts of misses. */
 export abstract class CacheEntry {
   lastUse = 0;
   queuedAt = 0;
+  /** How often it has been refused a place, and the time of the first of those. */
+  refusals = 0;
+  firstRefusal = 0;
   bytes = 0;
   queue: Queue | undefined = undefined;
   previous: CacheEntry | undefined = undefined;
@@ -102,7 +107,13 @@ export class BlockCache {
 
   /** Keeps it if it has earned that, and otherwise only for a moment. */
   offer(entry: CacheEntry, bytes: number): void {
-    if (this.#makeRoom(bytes, entry.lastUse)) return this.#enqueue(this.#kept, entry, bytes);
+    const mayDisplace = entry.refusals === MISSES_TO_DISPLACE;
+    const hasRoom = mayDisplace
+      ? this.#makeRoom(bytes, entry.firstRefusal)
+      : this.#kept.bytes + bytes <= this.#keptBytes;
+    if (hasRoom || mayDisplace) entry.refusals = 0;
+    if (hasRoom) return this.#enqueue(this.#kept, entry, bytes);
+    if (entry.refusals++ === 0) entry.firstRefusal = this.now + 1;
     const passing = this.#passing;
     while (passing.first && passing.bytes + bytes > this.#passingBytes) this.evict(passing.first);
     this.#enqueue(passing, entry, bytes);
