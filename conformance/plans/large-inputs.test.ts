@@ -87,6 +87,12 @@ test("a test that may fail stays behind the one that guards it, however little t
   expect(count).toBe(facts.filter(({ amount }) => amount === 1).length);
 });
 
+test("a test that may fail never sees the old version of an updated row", async () => {
+  await client.query(`CREATE TABLE shares AS SELECT g AS id, g % 5000 AS parts FROM generate_series(1, ${ROWS}) g`);
+  await client.query("UPDATE shares SET parts = 1 WHERE parts = 0");
+  expect(await rowsOf(client, "SELECT count(*)::int FROM shares WHERE 2 / parts = 2")).toEqual([[12]]);
+});
+
 test("a function of a column with few values is right for each of them", async () => {
   const rows = await rowsOf(client, "SELECT id, to_hex(k2), to_hex(id) FROM facts");
   expect(sorted(rows)).toEqual(sorted(facts.map(({ id, k2 }) => [id, k2.toString(16), id.toString(16)])));

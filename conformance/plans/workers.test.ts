@@ -17,7 +17,7 @@ beforeAll(async () => {
     CREATE TABLE facts (id int PRIMARY KEY, kind text, amount numeric(12,2), label int, note text);
     INSERT INTO facts SELECT g, 'k' || g % 3, nullif(g % 1000, 7) / 4.0, g % 50, 'né' || g FROM generate_series(1, ${ROWS}) g;
     CREATE TABLE labels AS SELECT g AS label, 'l' || g % 2 AS name, g::text AS digits FROM generate_series(0, 39) g`);
-  await client.query("UPDATE facts SET amount = 1 WHERE id % 50000 = 0");
+  await client.query("UPDATE facts SET amount = 1 WHERE id % 997 = 0 AND id > 100000");
 });
 afterAll(async () => {
   await client.end();

@@ -13,7 +13,7 @@ import {
   type Batch,
   type Stream,
 } from "../../sql/data/batch.js";
-import { BatchBuilder } from "../../sql/data/builder.js";
+import { joinBatches } from "../../sql/data/builder.js";
 import { compactBatch } from "../../sql/data/compact.js";
 import { unionRanges, type KeyRange } from "../../sql/data/key.js";
 import { valueAt } from "../../sql/data/vector.js";
@@ -119,7 +119,7 @@ export function distributedApplyOperator(
 
   return function* (run): Stream {
     let step = lazy ? FIRST_LAZY_ROWS : BATCH_ROWS * 2;
-    for (const item of lazy ? input(run) : gathered(input(run), inputColumns.length)) {
+    for (const item of lazy ? input(run) : gathered(input(run))) {
       if (item instanceof Wait) {
         yield item;
         continue;
@@ -133,17 +133,14 @@ export function distributedApplyOperator(
 }
 
 /** A selective filter leaves a few rows in each batch, and each batch would be a round of calls. */
-function* gathered(stream: Stream, width: number): Stream {
+function* gathered(stream: Stream): Stream {
   let pending: Batch[] = [];
   let count = 0;
   function take(): Batch {
     const batches = pending;
     pending = [];
     count = 0;
-    if (batches.length === 1) return batches[0];
-    const builder = new BatchBuilder(width);
-    for (const batch of batches) builder.add(batch);
-    return builder.finish();
+    return batches.length === 1 ? batches[0] : joinBatches(batches);
   }
   for (const item of stream) {
     if (item instanceof Wait) yield item;

@@ -44,8 +44,13 @@ export type Reach = "sieve" | "loop";
 export const UNREAD = -1;
 /** In place of an offset, for a batch that has a selection. */
 export const SELECTED = -1;
+/** Likewise, for one that has every row but some holes. Its count includes them. */
+export const HOLED = -2;
 /** In place of a count, for a batch whose rows all passed. */
 export const ALL_PASSED = -1;
+
+/** How many numbers describe a batch, before those for its columns. */
+export const BATCH_FIELDS = 4;
 
 export interface RoundRequest {
   readonly kind: "round";
@@ -54,10 +59,10 @@ export interface RoundRequest {
   readonly arenaStart: number;
   /** Shared. Its one element is the number of the next batch that no thread has taken. */
   readonly turn: Int32Array;
-  /** For each batch: its count, its offset, and each column's position in the arena. */
+  /** For each batch: its count, its offset, the start and end of its list, and each column's position in the arena. */
   readonly batches: Float64Array;
-  /** One after another. */
-  readonly selections: Int32Array;
+  /** Each batch's selection or holes, one after another. */
+ readonly lists: Int32Array;
 }
 
 /** A pass is one run of a pipeline. It has a job for each round of batches, and an aggregate's has a last one for its groups. */

@@ -3,10 +3,11 @@
 import { unpack } from "../../sql/core/portable.js";
 import { sliceBatch, type Batch } from "../../sql/data/batch.js";
 import { FEW_ROWS, indexesOf } from "../../sql/data/compact.js";
+import { holesIn } from "../../sql/data/holes.js";
 import { passedRows } from "../sieve/shortcuts.js";
 import { copyBytes, type Arena, type Pin } from "./arena.js";
 import type { JobResult, WorkerThread } from "./pool.js";
-import { ALL_PASSED, SELECTED, UNREAD, type LoopOutputs, type Reach } from "./protocol.js";
+import { ALL_PASSED, HOLED, SELECTED, UNREAD, type LoopOutputs, type Reach } from "./protocol.js";
 
 const MAX_BATCHES = 256;
 const MAX_BYTES = 2 ** 23;
@@ -25,7 +26,9 @@ export class Round implements Pin {
   readonly #kept: number[] = [];
   readonly #description: number[] = [];
   readonly #turn = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
-  #rows = 0;
+  readonly #lists: Int32Array[] = [];
+#listsLength = 0;
+#rows = 0;
   #bytes = 0;
 
   /** `isRead` tells, by position, which columns the workers need. Without `reach` they take no part. */
@@ -50,10 +53,14 @@ export class Round implements Pin {
     this.#rows += batch.count;
   }
 
-  #describe({ columns, count, offset, selection }: Batch): boolean {
+  #describe(batch: Batch): boolean {
+const { columns, count, offset, selection } = batch;
     const description = this.#description;
     const start = description.length;
-    description.push(count, selection ? SELECTED : offset);
+    const holes = holesIn(batch);
+    const list = holes ?? (selection && indexesOf(batch));
+    const listEnd = this.#listsLength + (list?.length ?? 0);
+    description.push(count + (holes?.length ?? 0), holes ? HOLED : selection ? SELECTED : offset, this.#listsLength, listEnd);
     for (let column = 0; column < columns.length; column++) {
       const position = this.isRead[column] ? this.arena.share(columns[column], this) : UNREAD;
       if (position === undefined) {
@@ -63,6 +70,8 @@ export class Round implements Pin {
       description.push(position);
       if (position !== UNREAD) this.#bytes += copyBytes(columns[column]);
     }
+    if (list) this.#lists.push(list);
+    this.#listsLength = listEnd;
     return true;
   }
 
@@ -77,7 +86,7 @@ export class Round implements Pin {
       arenaStart: this.arena.start,
       turn: this.#turn,
       batches: Float64Array.from(this.#description),
-      selections: this.#selections(),
+      lists: this.#joinedLists(),
     } as const;
     let working = helpers.length;
     this.finished = new Promise<void>((resolve) => {
@@ -92,15 +101,14 @@ export class Round implements Pin {
     });
   }
 
-  #selections(): Int32Array {
-    const selected = this.#offered.map((input) => this.inputs[input]).filter(({ selection }) => selection);
-    const selections = new Int32Array(selected.reduce((sum, { count }) => sum + count, 0));
+  #joinedLists(): Int32Array {
+    const joined = new Int32Array(this.#listsLength);
     let at = 0;
-    for (const batch of selected) {
-      selections.set(indexesOf(batch), at);
-      at += batch.count;
+    for (const list of this.#lists) {
+      joined.set(list, at);
+      at += list.length;
     }
-    return selections;
+    return joined;
   }
 
   #receive(result: JobResult): void {

@@ -3,7 +3,7 @@ import type { Aggregate } from "../../planner/plan/plan.js";
 import { unpack } from "../../sql/core/portable.js";
 import type { Batch, Stream } from "../../sql/data/batch.js";
 
-import { trimSelection } from "../../sql/data/selection.js";
+
 import type { Task } from "../../sql/tasks/task.js";
 import { Aggregation, type Groups } from "../aggregate/aggregation.js";
 import { Frame } from "../codegen/frame.js";
@@ -98,16 +98,16 @@ export class WorkerPass {
     this.#frame.states.push(...tables.map((table) => table && openTable(table)), this.#groups);
   }
 
-  sift(batch: Batch): Batch {
-    return resultOf(this.#sieve.sift(batch));
+  sift(batch: Batch, holes: Int32Array | undefined): Batch {
+ return resultOf(this.#sieve.sift(batch, holes));
   }
 
   /** An aggregate gives the states of its groups when they have grown too many, and otherwise nothing. */
-  run(batch: Batch): Batch[] {
+  run(passed: Batch): Batch[] {
     const frame = this.#frame;
-    const passed = this.sift(batch);
+    
     const outputs = collect(this.#loop!.drive(frame.run, this.#groups, [passed], frame, true));
-    if (passed !== batch) trimSelection(passed.selection!, 0);
+    
     if (!this.#groups) return outputs;
     return outputs.length > 0 ? this.takeGroups() : [];
   }

@@ -12,8 +12,8 @@ import { convertPiece, type PieceRequest } from "../copy/plain-piece.js";
 import "../system/index.js";
 import { ArenaReader } from "./arena.js";
 import {
-  ALL_PASSED,
-  SELECTED,
+  ALL_PASSED, BATCH_FIELDS, HOLED,
+ SELECTED,
   UNREAD,
   type LoopOutputs,
   type PassArguments,
@@ -42,39 +42,37 @@ function open(request: Extract<Request, { kind: "open" }>): void {
 }
 
 /** Takes batches for as long as any are left. */
-function takeTurns(request: RoundRequest, width: number, use: (batch: Batch, number: number) => void): void {
-  const { batches, selections, turn } = request;
-  const stride = width + 2;
+function takeTurns(pass: WorkerPass, request: RoundRequest, use: (passed: Batch, number: number, isWhole: boolean) => void): void {
+  const { batches, lists, turn } = request;
+  const stride = BATCH_FIELDS + pass.pipeline.recipe.columns.length;
   arena.forgetBelow(request.arenaStart);
-  let [passed, selected] = [0, 0];
   for (let number; (number = Atomics.add(turn, 0, 1)) * stride < batches.length;) {
-    for (; passed < number; passed++)
-      if (batches[passed * stride + 1] === SELECTED) selected += batches[passed * stride];
     const at = number * stride;
     const columns = [];
-    for (let column = at + 2; column < at + stride; column++)
+    for (let column = at + BATCH_FIELDS; column < at + stride; column++)
       columns.push(batches[column] === UNREAD ? NO_VALUES : arena.vectorAt(batches[column]));
     const [count, offset] = [batches[at] | 0, batches[at + 1] | 0];
-    const selection = offset === SELECTED ? selections : null;
-    use({ columns, count, offset: selection ? selected | 0 : offset, selection }, number);
+    const list = offset < 0 ? lists.subarray(batches[at + 2], batches[at + 3]) : null;
+    const batch = { columns, count, offset: Math.max(offset, 0), selection: offset === SELECTED ? list : null };
+    const passed = pass.sift(batch, offset === HOLED ? list! : undefined);
+    use(passed, number, passed === batch);
+    if (passed !== batch) trimSelection(passed.selection!, 0);
   }
 }
 
 function sift(pass: WorkerPass, request: RoundRequest): Reply {
   let length = 0;
-  takeTurns(request, pass.pipeline.recipe.columns.length, (batch, number) => {
-    const passed = pass.sift(batch);
+  takeTurns(pass, request, (passed, number, isWhole) => {
     if (length + passed.count + 2 > siftedRows.length) {
       const earlier = siftedRows;
       siftedRows = new Int32Array(2 * (length + passed.count + 2));
       siftedRows.set(earlier);
     }
     siftedRows[length++] = number;
-    siftedRows[length++] = passed === batch ? ALL_PASSED : passed.count;
-    if (passed === batch) return;
+    siftedRows[length++] = isWhole ? ALL_PASSED : passed.count;
+if (isWhole) return;
     siftedRows.set(passed.selection!, length);
     length += passed.count;
-    trimSelection(passed.selection!, 0);
   });
   return { kind: "sifted", rows: siftedRows.slice(0, length) };
 }
@@ -84,9 +82,9 @@ const looped = (value: unknown): Reply => ({ kind: "looped", packed: new Uint8Ar
 function loop(pass: WorkerPass, request: RoundRequest): Reply {
   let builder: BatchBuilder | undefined;
   const counts: LoopOutputs["counts"] = [];
-  takeTurns(request, pass.pipeline.recipe.columns.length, (batch, number) => {
+  takeTurns(pass, request, (passed, number) => {
     const before = builder?.count ?? 0;
-    for (const output of pass.run(batch)) (builder ??= new BatchBuilder(output.columns.length)).add(output);
+    for (const output of pass.run(passed)) (builder ??= new BatchBuilder(output.columns.length)).add(output);
     counts.push([number, (builder?.count ?? 0) - before]);
   });
   return looped({ rows: builder?.finish(), counts } satisfies LoopOutputs);

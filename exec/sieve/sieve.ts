@@ -5,6 +5,7 @@
 // Tests are reordered by what they cost and reject. One that may fail stays behind all that the query has before it.
 // A join's keys are only a hint, so they are left out while they reject too little.
 import { batchOf, type Batch } from "../../sql/data/batch.js";
+import { dropHoles, holesIn, writeRowsAround } from "../../sql/data/holes.js";
 import { allocateSelection, trimSelection } from "../../sql/data/selection.js";
 import { valueVector, type DictionaryVector } from "../../sql/data/vector.js";
 import { pause, type Task } from "../../sql/tasks/task.js";
@@ -45,6 +46,12 @@ class Step {
   get rank(): number {
     return this.test?.isHarmless === false ? Number.MAX_VALUE : this.cost / (1 - this.share);
   }
+}
+
+/** `rows` are all of their vectors' rows, or else the first of `passed`. */
+function withoutHoles(rows: Batch, holes: Int32Array, passed: Int32Array): Batch {
+  const count = rows.selection ? dropHoles(holes, passed, rows.count) : writeRowsAround(holes, rows.count, passed);
+  return passedRows(rows, passed, count);
 }
 
 /** For one pass over a pipeline. */
@@ -88,21 +95,31 @@ export class Sieve {
     return new Sieve(run, steps, keySets);
   }
 
-  /** A caller that is done with a narrowed batch may give back its selection. */
-  *sift(batch: Batch): Task<Batch> {
+  /**
+ * A caller that is done with a narrowed batch may give back its selection. One that gives `holes` itself leaves
+ * them in the batch.
+ */
+  *sift(batch: Batch, holes = holesIn(batch)): Task<Batch> {
     const isTrial = this.#batches++ % BATCHES_PER_REVIEW === 0;
-    const passed = allocateSelection(batch.count);
-    let rows = batch;
+    const whole = holes && batch.selection ? batchOf(batch.columns, batch.count + holes.length) : batch;
+    const passed = allocateSelection(whole.count);
+    let rows = whole;
     for (const step of this.steps) {
+      
+      if (holes && step.test?.isHarmless === false) {
+        rows = withoutHoles(rows, holes, passed);
+        holes = undefined;
+      }
       if (rows.count === 0) break;
-      if (!step.test && !isTrial && step.share > MAX_USEFUL_SHARE) continue;
+if (!step.test && !isTrial && step.share > MAX_USEFUL_SHARE) continue;
       const count = this.#selectQuickly(step, rows, passed) ?? (yield* this.#runLoop(step, rows, passed));
       step.seen += rows.count;
       step.kept += count;
       this.work += rows.count * step.cost;
       if (count < rows.count) rows = passedRows(batch, passed, count);
     }
-    trimSelection(passed, rows === batch ? 0 : rows.count);
+    if (holes) rows = rows === whole && whole !== batch ? batch : withoutHoles(rows, holes, passed);
+trimSelection(passed, rows === batch ? 0 : rows.count);
     this.rowsSeen += batch.count;
     this.rowsKept += rows.count;
     if (isTrial) this.#review();

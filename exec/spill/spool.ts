@@ -2,7 +2,7 @@
 //
 // Invariant: memory is bounded. Past the budget, batches go to a temporary file.
 import { sliceBatch, type Batch, type Stream } from "../../sql/data/batch.js";
-import { BatchBuilder } from "../../sql/data/builder.js";
+import { joinBatches } from "../../sql/data/builder.js";
 import { approximateBytes, compactBatch } from "../../sql/data/compact.js";
 import { sliceIsOver } from "../../sql/tasks/scheduler.js";
 import { pause } from "../../sql/tasks/task.js";
@@ -85,13 +85,11 @@ export class Spool {
   #writeGathered(): void {
     if (this.#gatheredFrom === undefined) return;
     const entries = this.#entries.splice(this.#find(this.#gatheredFrom));
-    const batches = entries.map((entry) => this.#load(entry));
-    const builder = new BatchBuilder(batches[0].columns.length);
-    for (const batch of batches) builder.add(batch);
+    const rows = joinBatches(entries.map((entry) => this.#load(entry)));
     this.#release(entries);
     this.#gatheredFrom = undefined;
     this.#gatheredBytes = 0;
-    this.#write(entries[0].start, builder.finish());
+    this.#write(entries[0].start, rows);
   }
 
   #release(entries: readonly Entry[]): void {

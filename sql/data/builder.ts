@@ -82,6 +82,13 @@ export class BatchBuilder {
 
 
 
+/** There must be at least one. */
+export function joinBatches(batches: readonly Batch[]): Batch {
+  const builder = new BatchBuilder(batches[0].columns.length);
+  for (const batch of batches) builder.add(batch);
+  return builder.finish();
+}
+
 function lengthOf(vector: Vector): number {
   switch (vector.kind) {
     case "numbers":

@@ -1,6 +1,7 @@
 // Reads key ranges at a snapshot. Many rows of a block come as views of its columns; a few, or scattered ones, are copied.
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { Batch, Stream } from "../../sql/data/batch.js";
+import { joinBatches } from "../../sql/data/builder.js";
 import { FEW_ROWS } from "../../sql/data/compact.js";
 import { intersectRanges, MAX_KEY, type Key, type KeyRange } from "../../sql/data/key.js";
 import { sliceIsOver } from "../../sql/tasks/scheduler.js";
@@ -26,6 +27,8 @@ const WHOLE_WINDOW_ROWS = 4096;
 const GATHERED_ROWS = 256;
 /** Rows that would come in smaller batches than this are copied. */
 const MIN_SPAN_ROWS = 32;
+/** More are copied into one. */
+const MAX_BATCHES_PER_WINDOW = 24;
 
 export interface ScanHost {
   readonly horizon: number;
@@ -235,8 +238,9 @@ export class Scan {
     const selections = isOrdered
       ? rows.spans.map((span) => selectionOf([span], this.#backward))
       : rows.bySource;
-    const batches = selections.map((selection) => this.#viewOf(selection));
+    let batches = this.#viewsOf(selections);
     if (this.#backward) batches.reverse();
+    if (batches.length > MAX_BATCHES_PER_WINDOW) batches = [joinBatches(batches)];
     if (this.#gatherer.count > 0) batches.unshift(this.#gatherer.take());
     return batches;
   }
@@ -245,6 +249,15 @@ export class Scan {
     return this.#request.positions.some((position) =>
       source.hasLargeValues(this.#gatherer.columns[position]),
     );
+  }
+
+  #viewsOf(selections: readonly Selection[]): Batch[] {
+    const views = new Map<Source, Batch>();
+    return selections.map((selected) => {
+      const { source, count, offset, selection } = selected;
+      if (!views.has(source)) views.set(source, this.#viewOf(selected));
+      return { columns: views.get(source)!.columns, count, offset, selection };
+    });
   }
 
   #viewOf({ source, count, offset, selection }: Selection): Batch {
