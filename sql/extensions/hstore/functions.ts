@@ -8,7 +8,7 @@ import { SqlError, SqlState } from "../../core/errors.js";
 import { scalar, tableFunction } from "../../core/function.js";
 import { baseType, type SqlType } from "../../core/type.js";
 import type { Row } from "../../core/value.js";
-import { declarationsIn } from "../../functions/declare.js";
+import { declarationsIn, rememberLast } from "../../functions/declare.js";
 import { encodeString } from "../../json/parse.js";
 import { json, jsonb } from "../../json/types.js";
 import { arrayOf } from "../../types/array.js";
@@ -16,7 +16,7 @@ import { bool } from "../../types/boolean.js";
 import { anyelement } from "../../types/pseudo.js";
 import { record } from "../../types/record.js";
 import { text } from "../../types/text.js";
-import { checkedKey, hstore, hstoreOf, pairsOf, type Pair } from "./type.js";
+import { checkedKey, hstore, hstoreOf, type Pair, pairsOf, valueAtKey } from "./type.js";
 
 const schema = "hstore";
 const { pure, operator } = declarationsIn(schema);
@@ -38,13 +38,22 @@ function hasKeys(value: string): (key: string) => boolean {
   return (key) => map.has(key);
 }
 
+const wantedPairs = rememberLast(pairsOf);
+
+function contains(whole: string, part: string): boolean {
+  const wanted = wantedPairs(part);
+  return wanted.length === 1
+    ? valueAtKey(whole, wanted[0][0]) === wanted[0][1]
+    : wanted.every(hasPairs(whole));
+}
+
 defineComparisons("hstore_", bool, hstore);
 export const hstoreValue = operator(
   "->",
   "fetchval",
   [hstore, text],
   text,
-  (value, key) => mapOf(value).get(key) ?? null,
+  (value, key) => valueAtKey(value, key) ?? null,
 );
 operator("->", "slice_array", [hstore, texts], texts, (value, keys) => {
   const map = mapOf(value);
@@ -53,11 +62,11 @@ operator("->", "slice_array", [hstore, texts], texts, (value, keys) => {
 operator("||", "hs_concat", [hstore, hstore], hstore, (left, right) =>
   hstoreOf([...pairsOf(right), ...pairsOf(left)]),
 );
-operator("?", "exist", [hstore, text], bool, (value, key) => mapOf(value).has(key));
+operator("?", "exist", [hstore, text], bool, (value, key) => valueAtKey(value, key) !== undefined);
 operator("?|", "exists_any", [hstore, texts], bool, (value, keys) => keysIn(keys).some(hasKeys(value)));
 operator("?&", "exists_all", [hstore, texts], bool, (value, keys) => keysIn(keys).every(hasKeys(value)));
-operator("@>", "hs_contains", [hstore, hstore], bool, (whole, part) => pairsOf(part).every(hasPairs(whole)));
-operator("<@", "hs_contained", [hstore, hstore], bool, (part, whole) => pairsOf(part).every(hasPairs(whole)));
+operator("@>", "hs_contains", [hstore, hstore], bool, contains);
+operator("<@", "hs_contained", [hstore, hstore], bool, (part, whole) => contains(whole, part));
 operator("-", "delete", [hstore, text], hstore, (value, removed) =>
   keeping(value, ([key]) => key !== removed),
 );
@@ -76,7 +85,7 @@ operator("%#", "hstore_to_matrix", [hstore], texts, (value) => {
 pure("slice", [hstore, texts], hstore, (value, keys) =>
   keeping(value, ([key]) => keys.elements.includes(key)),
 );
-pure("defined", [hstore, text], bool, (value, key) => typeof mapOf(value).get(key) === "string");
+pure("defined", [hstore, text], bool, (value, key) => typeof valueAtKey(value, key) === "string");
 
 for (const [part, noun] of ["keys", "vals"].entries()) {
   const listed = (value: string): (string | null)[] => pairsOf(value).map((pair) => pair[part]);

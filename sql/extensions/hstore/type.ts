@@ -71,6 +71,18 @@ export function pairsOf(value: string): Pair[] {
   ]);
 }
 
+const PAIR_HERE = new RegExp(CANONICAL_PAIR.source, "sy");
+
+/** Undefined if there is no such key. It reads no further than the key. */
+export function valueAtKey(value: string, key: string): string | null | undefined {
+  for (let start = 0; start < value.length; start = PAIR_HERE.lastIndex + ", ".length) {
+    PAIR_HERE.lastIndex = start;
+    const [, found, member] = PAIR_HERE.exec(value)!;
+    if (unescaped(found) === key) return member === undefined ? null : unescaped(member);
+  }
+  return undefined;
+}
+
 function readPairs(input: string): Pair[] {
   const reader = new PairReader(input);
   const pairs: Pair[] = [];
