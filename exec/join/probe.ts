@@ -133,9 +133,17 @@ class ProbeEmitter {
     const matched = probe.marksMatches
       ? js`${loop.hoisted(js`${table}.matched`)}[${this.#entry}]`
       : undefined;
-    if (probe.type === "none") loop.line(js`if (${matched!} === 1) ${reject}`);
+    if (probe.type === "none") loop.line(js`if (${matched!} === 1) { ${this.#unlinkMatched()} ${reject} }`);
     if (probe.condition) emitRequirement(loop, probe.condition, reject);
     if (matched) loop.line(js`${matched} = 1;`);
+  }
+
+  /** Takes the matched rows that follow this one out of its chain, or every probe of a common key would pass them all again. */
+  #unlinkMatched(): Code {
+    if (this.sample.unique) return js``;
+    const matched = this.loop.hoisted(js`${this.table}.matched`);
+    const following = js`${this.#next}[${this.#entry}]`;
+    return js`while (${following} !== ${this.#end} && ${matched}[${following}] === 1) ${following} = ${this.#next}[${following}];`;
   }
 
   /** The header of a loop along the chain, and the statement that goes on to its next entry. */
