@@ -118,6 +118,23 @@ test("names, keys, queries, plans and errors stay text", async () => {
   expect(await page.locator("main img").count()).toBe(0);
 });
 
+test("the page and the metrics go on while a node hangs", async () => {
+  const {
+    rows: [{ pid }],
+  } = await admin.query("SELECT pid FROM spandrel.nodes WHERE node_id = 2");
+  process.kill(pid, "SIGSTOP");
+  try {
+    await shown("#shards-note", "Waiting for a node");
+    const headers = { authorization: `Basic ${btoa(`postgres:${PASSWORD}`)}` };
+    expect(await (await fetch(`${server.consoleUrl}metrics`, { headers })).text()).toContain(
+      "spandrel_node_up",
+    );
+  } finally {
+    process.kill(pid, "SIGCONT");
+  }
+  await shown("#status", "Live");
+});
+
 test("signing out leaves nothing on the page, which has loaded nothing from elsewhere and raised no error", async () => {
   await page.getByRole("button", { name: "Sign out" }).click();
   await shown("#sign-in");

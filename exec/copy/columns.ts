@@ -15,7 +15,7 @@ import { storedType } from "../../sql/types/fixed.js";
 import { INT2_MAX, INT4_MAX, int2, int4, int8 } from "../../sql/types/integer.js";
 import { precisionOfTypmod } from "../../sql/types/numeric.js";
 import { bpchar, text, TYPMOD_OFFSET, varchar } from "../../sql/types/text.js";
-import { invalidBinary } from "../../sql/types/value-errors.js";
+import { receiveValue } from "../../sql/types/receive.js";
 import { ByteWriter } from "./byte-writer.js";
 import { FieldDictionary, NO_CODE } from "./field-dictionary.js";
 import { DEFAULT_FIELD, NULL_FIELD, type RecordReader } from "./records.js";
@@ -135,7 +135,8 @@ export class ColumnConverter {
     if (start === NULL_FIELD) return null;
     try {
       let value: NonNullable<Value>;
-      if (content === "binary") value = this.#receive(records.bytes.subarray(start, records.ends[field]));
+      if (content === "binary")
+        value = receiveValue(this.#type, records.bytes.subarray(start, records.ends[field]));
       else {
         const spelling =
           start === DEFAULT_FIELD ? this.#defaults.pop()! : fieldText(conversion, start, records.ends[field]);
@@ -147,14 +148,6 @@ export class ColumnConverter {
       if (!(error instanceof SqlError)) throw error;
       conversion.reject(row, this.#column, error);
       return null;
-    }
-  }
-
-  #receive(bytes: Buffer): NonNullable<Value> {
-    try {
-      return this.#type.receive(bytes);
-    } catch (error) {
-      throw (error as Error).name === "RangeError" ? invalidBinary() : error;
     }
   }
 

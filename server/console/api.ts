@@ -57,17 +57,18 @@ export interface StatementTotals {
   readonly rows: number;
 }
 
+/** What a node must be asked for is null while one does not answer. */
 export interface Overview {
   readonly user: string;
   readonly database: string;
-  readonly connections: number;
+  readonly connections: number | null;
   readonly history: readonly Sample[];
   readonly nodes: readonly NodeState[];
-  /** The largest of those that match the filter. Null while a node that is down keeps them from being listed. */
+  /** The largest of those that match the filter.  */
   readonly tables: readonly ShardedTable[] | null;
   readonly moreTables: number;
   /** The sessions that are not idle, and those in their way. */
-  readonly activity: readonly Activity[];
+  readonly activity: readonly Activity[] | null;
   readonly statements: readonly StatementTotals[];
 }
 

@@ -5,7 +5,7 @@ import { bucketEndMicros, totalOf } from "../monitoring/latencies.js";
 import type { Monitor } from "../monitoring/monitor.js";
 import type { NodeState } from "./api.js";
 import { HttpError } from "./http.js";
-import { NODES } from "./overview.js";
+import { NODES, rowsUnlessLate } from "./overview.js";
 
 export const METRICS_TYPE = Registry.PROMETHEUS_CONTENT_TYPE;
 
@@ -66,8 +66,9 @@ function addStatements(registry: Registry, monitor: Monitor): void {
   );
 }
 
-async function addCluster(registry: Registry, client: pg.Client): Promise<void> {
-  const sessions = (await client.query<{ state: string; waits: string | null }>(SESSIONS)).rows;
+async function addSessions(registry: Registry, client: pg.Client): Promise<void> {
+  const sessions = await rowsUnlessLate<{ state: string; waits: string | null }>(client, SESSIONS);
+  if (!sessions) return;
   const byState = STATES.map(
     (state) => [{ state }, sessions.filter((session) => session.state === state).length] as const,
   );
@@ -78,6 +79,9 @@ async function addCluster(registry: Registry, client: pg.Client): Promise<void> 
     "Sessions that wait for a lock.",
     sessions.filter(({ waits }) => waits === "Lock").length,
   );
+}
+
+async function addNodes(registry: Registry, client: pg.Client): Promise<void> {
   const nodes = (await client.query<NodeState>(NODES)).rows;
   add(
     registry,
@@ -118,7 +122,8 @@ export async function metricsFor(client: pg.Client, monitor: Monitor): Promise<s
   const [{ allowed }] = (await client.query<{ allowed: boolean }>(MAY_SCRAPE)).rows;
   if (!allowed) throw new HttpError(403, "Metrics need a role with pg_monitor or pg_read_all_stats.");
   const registry = new Registry();
-  await addCluster(registry, client);
+  await addSessions(registry, client);
+  await addNodes(registry, client);
   addStatements(registry, monitor);
   addProcess(registry);
   return registry.metrics();

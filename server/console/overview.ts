@@ -29,20 +29,30 @@ const STATEMENTS = `SELECT query, calls::float8, total_exec_time AS "totalMs", m
 
 const OWN_STATEMENTS = [IDENTITY, NODES, SHARDS, ACTIVITY, STATEMENTS].map((text) => hideLiterals(text));
 
+type ShardRow = Shard & { readonly name: string };
+
 const bytesOf = ({ shards }: ShardedTable): number =>
   shards.reduce((sum, { bytes }) => sum + (bytes ?? 0), 0);
 
-/** The largest first. Null if the sizes did not come in time. */
-async function tablesMatching(client: pg.Client, filter: string): Promise<ShardedTable[] | null> {
-  const tables = new Map<string, Shard[]>();
+/** For views that ask every node. Null if one did not answer in time, which is when the rest is most wanted. */
+export async function rowsUnlessLate<Row extends object>(
+  client: pg.Client,
+  text: string,
+): Promise<Row[] | null> {
   try {
-    for (const { name, ...shard } of (await client.query<Shard & { name: string }>(SHARDS)).rows) {
-      if (!tables.has(name)) tables.set(name, []);
-      tables.get(name)!.push(shard);
-    }
+    return (await client.query<Row>(text)).rows;
   } catch (error) {
     if (error instanceof pg.DatabaseError && error.code === QUERY_CANCELED) return null;
     throw error;
+  }
+}
+
+/** The largest first. */
+function tablesMatching(rows: readonly ShardRow[], filter: string): ShardedTable[] {
+  const tables = new Map<string, Shard[]>();
+  for (const { name, ...shard } of rows) {
+    if (!tables.has(name)) tables.set(name, []);
+    tables.get(name)!.push(shard);
   }
   return Array.from(tables, ([name, shards]) => ({ name, shards }))
     .filter(({ name }) => name.toLowerCase().includes(filter.toLowerCase()))
@@ -63,16 +73,17 @@ export async function overviewFor(
 ): Promise<Overview> {
   const [identity] = (await client.query<Pick<Overview, "user" | "database">>(IDENTITY)).rows;
   const nodes = (await client.query<NodeState>(NODES)).rows;
-  const tables = await tablesMatching(client, tableFilter);
-  const sessions = (await client.query<Activity>(ACTIVITY)).rows;
+  const shards = await rowsUnlessLate<ShardRow>(client, SHARDS);
+  const tables = shards && tablesMatching(shards, tableFilter);
+  const sessions = await rowsUnlessLate<Activity>(client, ACTIVITY);
   return {
     ...identity,
-    connections: sessions.length + 1,
+    connections: sessions && sessions.length + 1,
     history,
     nodes,
     tables: tables && tables.slice(0, MAX_TABLES),
     moreTables: Math.max((tables?.length ?? 0) - MAX_TABLES, 0),
-    activity: worthShowing(sessions),
+    activity: sessions && worthShowing(sessions),
     statements: (await client.query<StatementTotals>(STATEMENTS, [OWN_STATEMENTS])).rows,
   };
 }

@@ -7,7 +7,7 @@ import { HttpError, textField, type Fields } from "./http.js";
 const MAX_VISITORS = 50;
 const IDLE_MS = 30 * 60_000;
 const WATCH_OPTIONS =
-  "-c spandrel.dialect=postgresql -c spandrel.read_staleness=STRONG -c search_path=pg_catalog -c statement_timeout=2s";
+  "-c spandrel.dialect=postgresql -c spandrel.read_staleness=STRONG -c search_path=pg_catalog -c statement_timeout=3s";
 const EXPLAIN_OPTIONS = "-c idle_session_timeout=0";
 
 export interface DatabaseAddress {

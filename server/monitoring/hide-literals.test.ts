@@ -8,7 +8,7 @@ test.each([
   [String.raw`SELECT E'a\'b\\', 'c\', 'd''e', U&'f', x'1f'`, "SELECT $1, $2, $3, $4, $5"],
   ["DO $a$ $$ 'x $a$; SELECT a$b$c", "DO $1; SELECT a$b$c"],
   ["SELECT 'never closed", "SELECT $1"],
-  ["ALTER ROLE a PASSWORD 'x' LOGIN", "ALTER ROLE a PASSWORD $1 LOGIN"],
+  ["ALTER ROLE a PASSWORD 'x' LOGIN", "ALTER ROLE a PASSWORD $1"],
   ['ALTER USER a PASSWORD "wrongly quoted"', "ALTER USER a PASSWORD $1"],
   ["CREATE ROLE a PASSWORD not quoted", "CREATE ROLE a PASSWORD $1"],
   ["SELECT password FROM users", "SELECT password FROM users"],

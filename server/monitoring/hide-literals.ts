@@ -7,13 +7,13 @@ export const MAX_SHOWN_CHARACTERS = 4096;
 
 const WORD = String.raw`[a-z_\u0080-\uffff][\w$\u0080-\uffff]*`;
 const NUMBER = String.raw`\.?\d(?:e[-+]|[\w.]){0,1000}`;
-/** Each finds a token, or the opening of one that is quoted. */
+/** Each finds the next token. Its groups are space or a comment, the opening of a string, and a number. */
 const POSTGRESQL_TOKEN = new RegExp(
-  String.raw`(?<quote>(?:[ebxn]|u&)?'|\$(?:[a-z_\u0080-\uffff][\w\u0080-\uffff]*)?\$)|"[^"]*"?|--[^\n\r]*|/\*|\$\d+|${WORD}|(?<number>${NUMBER})|\s+|[^]`,
+  String.raw`(\s+|--[^\n\r]*|/\*)|((?:[ebxn]|u&)?'|\$(?:[a-z_\u0080-\uffff][\w\u0080-\uffff]*)?\$)|"[^"]*"?|\$\d+|${WORD}|(${NUMBER})|[^]`,
   "iy",
 );
 const GOOGLESQL_TOKEN = new RegExp(
-  String.raw`(?<quote>[rb]{0,2}(?:'''|"""|'|"))|\x60[^\x60]*\x60?|(?:--|#)[^\n\r]*|/\*|${WORD}|(?<number>${NUMBER})|\s+|[^]`,
+  String.raw`(\s+|(?:--|#)[^\n\r]*|/\*)|([rb]{0,2}(?:'''|"""|'|"))|\x60[^\x60]*\x60?|${WORD}|(${NUMBER})|[^]`,
   "iy",
 );
 /** Stands for a literal until they are numbered. SQL text cannot hold it. */
@@ -54,23 +54,23 @@ function commentEnd(text: string, start: number, nests: boolean): number {
 function withHoles(text: string, isGoogleSql: boolean): string {
   const pattern = isGoogleSql ? GOOGLESQL_TOKEN : POSTGRESQL_TOKEN;
   let shown = "";
-  let awaitsPassword = false;
+  let gap = "";
   for (let at = 0; at < text.length && shown.length <= MAX_SHOWN_CHARACTERS;) {
     pattern.lastIndex = at;
-    const { 0: token, groups } = pattern.exec(text)!;
+    const { 0: token, 1: space, 2: quote, 3: number } = pattern.exec(text)!;
     at += token.length;
-    if (token === "/*") at = commentEnd(text, at, !isGoogleSql);
-    if (/^(\s|--|\/\*)/.test(token) || (isGoogleSql && token.startsWith("#"))) {
-      if (shown !== "" && !shown.endsWith(" ")) shown += " ";
+    if (space) {
+      if (space === "/*") at = commentEnd(text, at, !isGoogleSql);
+      if (shown !== "") gap = " ";
       continue;
     }
-    if (groups!.quote) at = quotedEnd(text, at, token, isGoogleSql);
-    // What follows is a password that was not quoted as it should be.
-    else if (awaitsPassword && !/^null$/i.test(token)) return shown + HOLE;
-    shown += groups!.quote || groups!.number ? HOLE : token.slice(0, MAX_SHOWN_CHARACTERS);
-    awaitsPassword = PASSWORD_WORD.test(token) && DEFINES_ROLE.test(shown);
+    if (quote) at = quotedEnd(text, at, quote, isGoogleSql);
+    shown += gap + (quote || number ? HOLE : token.slice(0, MAX_SHOWN_CHARACTERS));
+    gap = "";
+    // All the rest goes, since a password may not be quoted as it should be.
+    if (PASSWORD_WORD.test(token) && DEFINES_ROLE.test(shown)) return `${shown} ${HOLE}`;
   }
-  return shown.trimEnd();
+  return shown;
 }
 
 /** As in pg_stat_statements, literals become parameters, and lists of them count as one whatever their length. */

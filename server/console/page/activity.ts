@@ -65,8 +65,12 @@ function totals(statements: readonly StatementTotals[]): HTMLElement {
 }
 
 export function drawActivity({ activity, statements }: Overview): void {
+  refill(byId("statements"), totals(statements));
+  if (!activity) {
+    for (const id of ["running", "waits"]) refill(byId(id), note("Waiting for a node."));
+    return;
+  }
   const waits = activity.filter(({ awaitedLock }) => awaitedLock).map((waiter) => lockWait(waiter, activity));
   refill(byId("running"), running(activity));
   refill(byId("waits"), ...(waits.length > 0 ? waits : [note("No session waits for a lock.")]));
-  refill(byId("statements"), totals(statements));
 }

@@ -20,7 +20,8 @@ function showStatus(className: "good" | "bad", text: string): void {
 function draw(overview: Overview): void {
   const { user, database, connections, history } = overview;
   byId("identity").textContent = `${user} in database ${database}`;
-  showStatus("good", `Live · ${counted(connections, "connection")}`);
+  if (connections === null) showStatus("bad", "A node does not answer");
+  else showStatus("good", `Live · ${counted(connections, "connection")}`);
   drawPlot(byId("throughput"), THROUGHPUT, history);
   drawPlot(byId("latency"), LATENCY, history);
   drawShards(overview);
