@@ -6,7 +6,7 @@ import { Span, wholePart } from "../versions/merge.js";
 import type { BatchSource } from "./batch-source.js";
 import { orderOfKeys, orderOfRanks } from "./key-order.js";
 
-const SPANS_PER_STEP = 4096;
+const SPANS_PER_STEP = 1024;
 
 /** The keys of all the rows, numbered through the batches: as bytes, unless all have ranks. */
 class Keys {
@@ -84,6 +84,7 @@ export function* sortRows(sources: readonly BatchSource[], take: (spans: readonl
     followsOlder = superseded;
     at += length;
     if (at < keys.count && (superseded || spans.length < SPANS_PER_STEP)) continue;
+    if (sliceIsOver()) yield* pause();
     yield* take(spans);
     spans = [];
   }
