@@ -187,11 +187,15 @@ export class MemoryCluster {
     return this.#holdOn(gatewayEnd.other, (message) => request !== undefined && message[1] === request);
   }
 
-  /** Crashes the node in place of a reply to the gateway, after letting `skip` of them through. Gives what calls it off. */
-  crashAtReply(id: number, skip: number): () => void {
+  /** Crashes the node in place of a reply to the gateway, after letting `skip` of them through. What it gives calls that off, and says whether it has happened. */
+  crashAtReply(id: number, skip: number): () => boolean {
     const nodeEnd = this.#nodes.get(id)?.gatewayEnd.other;
     if (nodeEnd) void this.#holdOn(nodeEnd, () => skip-- === 0).reached.then(() => this.crashNode(id));
-    return () => (skip = Infinity);
+    return () => {
+      const hasHappened = skip < 0;
+      skip = Infinity;
+      return hasHappened;
+    };
   }
 
   loseDisk(id: number): void {

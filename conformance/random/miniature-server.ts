@@ -59,6 +59,8 @@ function logOnce(line: string): void {
 }
 
 export class MiniatureServer {
+  /** How many nodes it has lost in the middle of a query. */
+  crashes = 0;
   readonly #cluster: MemoryCluster;
   readonly #directory = mkdtempSync(join(tmpdir(), "spandrel-miniature-"));
   #listener: Listener | undefined;
@@ -85,7 +87,7 @@ export class MiniatureServer {
   async crashingDuring<Result>({ node, reply }: Crash, work: () => Promise<Result>): Promise<Result> {
     if (node > this.sizes.nodes) return work();
     const disarm = this.#cluster.crashAtReply(node, reply);
-    return work().finally(disarm);
+    return work().finally(() => (this.crashes += Number(disarm())));
   }
 
   async stop(): Promise<void> {

@@ -73,10 +73,23 @@ export async function checkRandomQueries(options: RandomOptions, report: Report)
   }
 }
 
+function featuresOf(
+  { features, dialect, disabledRules, usesParameters }: Trial,
+  hadCrash: boolean,
+): string[] {
+  return [
+    ...features,
+    `dialect ${dialect}`,
+    ...(disabledRules.length > 0 ? ["disabled rules"] : []),
+    ...(usesParameters ? ["parameters"] : []),
+    ...(hadCrash ? ["restarted after a crash"] : []),
+  ];
+}
+
 function countOutcomes(
   report: Report,
   suite: string,
-  trial: Trial,
+  features: readonly string[],
   comparisons: readonly Comparison[],
 ): void {
   for (const { against, outcome, reason } of comparisons) {
@@ -84,12 +97,7 @@ function countOutcomes(
     if (reason) report.count(`${suite}, why: ${reason}`, outcome);
   }
   const { outcome } = comparisons.find((each) => each.outcome === "failed") ?? comparisons[0];
-  const conditions = [
-    `dialect ${trial.dialect}`,
-    ...(trial.disabledRules.length > 0 ? ["disabled rules"] : []),
-    ...(trial.usesParameters ? ["parameters"] : []),
-  ];
-  for (const feature of [...trial.features, ...conditions]) report.count(`${suite}: ${feature}`, outcome);
+  for (const feature of features) report.count(`${suite}: ${feature}`, outcome);
 }
 
 interface SeedRun {
@@ -117,8 +125,9 @@ async function checkSeed(
       announce(number);
       if (number === restartAt) await bed.restart();
       const trial = trials.next().value;
+      const { crashes } = bed;
       const comparisons = await bed.compare(trial);
-      countOutcomes(report, suite, trial, comparisons);
+      countOutcomes(report, suite, featuresOf(trial, bed.crashes > crashes), comparisons);
       if (shownReason && comparisons.some(({ reason }) => reason?.startsWith(shownReason)))
         console.log(`-- Seed ${seed}, query ${number}\n${statementsFor(trial).join(";\n")};`);
       const comparison = comparisons.find(({ outcome }) => outcome === "failed");

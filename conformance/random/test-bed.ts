@@ -51,6 +51,10 @@ export class TestBed {
     return oracle ? withEngine(oracle, setup, withSubject) : withSubject(undefined);
   }
 
+  get crashes(): number {
+    return this.miniature?.crashes ?? 0;
+  }
+
   /** Only a miniature server is restarted. */
   async restart(): Promise<void> {
     if (this.miniature) await this.subject.use(await this.miniature.restart());
