@@ -135,11 +135,11 @@ function estimate(options: ReadonlyMap<string, DefElem>, name: "cost" | "rows"):
 }
 
 function withTraits(ddl: Ddl, traits: Traits, options: ReadonlyMap<string, DefElem>): Traits {
+  if (traits.isProcedure && [...options.keys()].some((name) => !/^(language|as|security)$/.test(name)))
+    throw invalidDefinition("invalid attribute in procedure definition");
   for (const name of ["support", "window", "transform"]) {
     if (options.has(name)) throw unsupported(`${name.toUpperCase()} in a function's definition`);
   }
-  if (traits.isProcedure && [...options.keys()].some((name) => !/^(language|as|security)$/.test(name)))
-    throw invalidDefinition("invalid attribute in procedure definition");
   const given = (name: string): string | undefined => options.get(name) && optionText(options.get(name)!);
   const parallel = given("parallel") ?? traits.parallel;
   if (parallel !== "safe" && parallel !== "restricted" && parallel !== "unsafe")

@@ -27,6 +27,7 @@ import { hasRowWhere } from "../rows.js";
 import { columnsNamedIn } from "../text/stored-names.js";
 import { updateColumn } from "./columns.js";
 import { addForeignKey, validateForeignKey } from "./foreign-keys.js";
+import { checkIndexable } from "./indexable.js";
 import { addIndex, indexColumnId, indexDeclaration, type IndexDeclaration } from "./indexes.js";
 import { interleaveTable } from "./interleave.js";
 import { readKeyOptions } from "./key-options.js";
@@ -179,6 +180,7 @@ function* addExclusion(ddl: Ddl, table: TableDefinition, node: ConstraintNode): 
     whereClause: node.where_clause,
     options: node.options,
   });
+  checkIndexable(ddl, table, declaration);
   const exclusionOperators = elements.map(([, operator]) => namesOf(itemsOf(operator)).at(-1)!);
   for (const [part, { source }] of declaration.keys.entries()) {
     const key = spellingOf(table, source);
