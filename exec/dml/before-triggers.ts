@@ -73,7 +73,11 @@ function* fireForEachRow(
     const result = yield* router
       ? fireBeforeInPartitions(context, router, { event, updated }, given)
       : source.fireBeforeRow(context, triggersOf.get(event) ?? [], event, given, beforeEffects);
-    if (result) held.push(rowAt(passed, row).concat(result.new ?? values));
+    if (result) {
+      const output = rowAt(passed, row);
+      for (const value of result.new ?? values) output.push(value);
+      held.push(output);
+    }
     if ((row + 1) % ROWS_BETWEEN_CLOCK_READINGS === 0 && sliceIsOver()) yield* pause();
   }
 }

@@ -41,11 +41,13 @@ export const triggersFor = perCatalog(
 export class RelationTriggers {
   readonly isEmpty: boolean;
   readonly #scales: readonly (number | undefined)[];
+  readonly #hasFixedColumns: boolean;
   readonly #conditions = new Map<TriggerDefinition, Condition>();
 
   constructor(readonly relation: Writable) {
     this.isEmpty = !relation.triggers?.length;
     this.#scales = relation.columns.map((column) => storedType(column).scale);
+    this.#hasFixedColumns = this.#scales.some((scale) => scale !== undefined);
   }
 
   select(
@@ -94,6 +96,7 @@ export class RelationTriggers {
   }
 
   declared(stored: Row): Row {
+    if (!this.#hasFixedColumns && stored.length === this.#scales.length) return stored;
     return this.#scales.map((scale, position) => {
       const value = stored[position];
       return scale === undefined || value === null ? value : decimalOfFixed(value as Integer, scale);
@@ -101,6 +104,7 @@ export class RelationTriggers {
   }
 
   #stored(declared: Row): Row {
+    if (!this.#hasFixedColumns) return declared;
     return this.#scales.map((scale, position) => {
       const value = declared[position];
       return scale === undefined || value === null ? value : fixedOfDecimal(value as Decimal, scale);

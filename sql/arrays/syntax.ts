@@ -120,6 +120,13 @@ export const assignField = scalar({
   strict: false,
   bind({ returnType }) {
     const allNull: Row = returnType.fields!.map(() => null);
-    return { run: (row, position, value) => (row ?? allNull).with(position!, value) };
+    return {
+      run(row, position, value) {
+        // Several times faster than `with`, and a row trigger mostly does little else.
+        const changed = (row ?? allNull).slice();
+        changed[position!] = value;
+        return changed;
+      },
+    };
   },
 });
