@@ -1,7 +1,7 @@
 // `spandrel start`.
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { widenSmallHeap } from "../exec/heap-growth.js";
+import { tuneGarbageCollector } from "../exec/heap-growth.js";
 import { start, type Database, type StartOptions } from "../server/index.js";
 import { fitCollectorToMachine } from "../sql/core/heap.js";
 import { readableLine } from "./readable-log.js";
@@ -24,7 +24,7 @@ export async function serve(options: StartOptions & { readonly data: string }): 
   process.umask(0o077);
   const log = process.stderr.isTTY ? (line: string): void => console.error(readableLine(line)) : undefined;
   const database = await start({ ...options, log });
-  widenSmallHeap();
+  tuneGarbageCollector();
   fitCollectorToMachine();
   if (options.tlsCert) process.on("SIGHUP", () => database.reloadCertificate());
   const dataPath = resolve(options.data);

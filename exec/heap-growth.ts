@@ -2,6 +2,7 @@
 //
 // V8 counts typed arrays' memory against the old generation's limit, and sets that limit barely above a heap that is
 // not itself growing. A scan's short-lived buffers then start a full collection before a young one has had its turn.
+// And once vectors have stayed in the cache, V8 would put all later ones in the old generation, with their buffers.
 import { getHeapStatistics, setFlagsFromString } from "node:v8";
 
 /** With its garbage. A larger heap has room enough under V8's own rule, and tripling it would be costly. */
@@ -11,7 +12,8 @@ const V8_DECIDES = 0;
 const CHECK_INTERVAL_MS = 500;
 
 /** For a process that is ours alone. */
-export function widenSmallHeap(): void {
+export function tuneGarbageCollector(): void {
+  setFlagsFromString("--no-allocation-site-pretenuring");
   let current = V8_DECIDES;
   function adjust(): void {
     const percent =

@@ -4,7 +4,7 @@
 // gateway that was killed, since the next one will want the same files.
 import { Socket } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
-import { widenSmallHeap } from "../../exec/heap-growth.js";
+import { tuneGarbageCollector } from "../../exec/heap-growth.js";
 import { setProcessWorkspace, workspaceIn } from "../../exec/spill/workspace.js";
 import "../../exec/system/index.js";
 import { fitCollectorToMachine } from "../../sql/core/heap.js";
@@ -43,7 +43,7 @@ setProcessWorkspace(workspaceIn(directory, 2 * Number(memoryBytes)));
 
 fitCollectorToMachine();
 
-widenSmallHeap();
+tuneGarbageCollector();
 
 await serveNode({
   id: Number(id),

@@ -92,7 +92,7 @@ export class BlobStore {
       return handle.block;
     }
     this.counters.blocksLoaded++;
-    if (handle.descriptor.columns.length === 0) this.#loadedInactive.push(handle);
+    if (handle.descriptor.summary.isEmpty) this.#loadedInactive.push(handle);
     const description = `block ${handle.id} of ${typeof owner === "string" ? `"${owner}"` : `index ${owner}`}`;
     return this.#cacheBlock(handle, this.read(handle.id, description), description);
   }

@@ -2,9 +2,9 @@
 import { ByteWriter } from "../format/bytes.js";
 import { LargeValue } from "../format/cell.js";
 import { unionFormat, type Column } from "../format/row-format.js";
-import { newSketches } from "../statistics/sketch.js";
 import { countRows, type Span } from "../versions/merge.js";
 import { Operation } from "../versions/source.js";
+import { BlockSummary } from "./block-summary.js";
 import { blankNumbers, writeNumbers, writeText } from "./column-codec.js";
 import { ColumnEncoder, type LargeValueSink } from "./column-encoder.js";
 import { makeDescriptor, type Descriptor } from "./descriptor.js";
@@ -139,10 +139,7 @@ export function encodeBlock(
   const largeValues = new LargeValueList(options);
   const placer = new ColumnPlacer(writer, options);
 
-  const sketches = newSketches(format.columns.length);
-  const encoders = format.columns.map(
-    (column, position) => new ColumnEncoder(column, spans, count, largeValues, sketches[position]),
-  );
+  const encoders = format.columns.map((column) => new ColumnEncoder(column, spans, count, largeValues));
   for (const encoder of encoders) placer.place((into) => encoder.write(into));
   const stampBounds = placer.place((into) => writeStamps(into, spans, count));
   const operationCounts = placer.place((into) => writeOperations(into, spans, count));
@@ -166,6 +163,6 @@ export function encodeBlock(
     ...stampBounds,
     largeValueIds: largeValues.ids,
     largeColumnIds: [...largeValues.columnIds],
-    columns: options.withSummaries ? encoders.map((encoder) => encoder.summary) : [],
+    summary: new BlockSummary(options.withSummaries ? encoders : []),
   });
 }

@@ -4,7 +4,7 @@ import { valueAt, type NumberVector, type TextVector, type Vector } from "../../
 import { ByteWriter } from "../format/bytes.js";
 import { LargeValue, type Cell } from "../format/cell.js";
 import { encodingOf, type Column } from "../format/row-format.js";
-import { addBytes, addNumber } from "../statistics/sketch.js";
+import { addBytes, addNumber, newSketch } from "../statistics/sketch.js";
 import type { ColumnSummary } from "../store.js";
 import type { Span } from "../versions/merge.js";
 import { blankNumbers, writeCells, writeDictionary, writeNumbers, writeText } from "./column-codec.js";
@@ -23,7 +23,7 @@ export class ColumnEncoder implements ColumnSummary {
   nulls = 0;
   min = Infinity;
   max = -Infinity;
-  readonly sketch: Uint8Array;
+  readonly sketch = newSketch();
   /** Whether it came out as numbers with no NULL. */
   isPlainNumbers = false;
   readonly #column: Column;
@@ -32,14 +32,7 @@ export class ColumnEncoder implements ColumnSummary {
   readonly #largeValues: LargeValueSink;
   #nullFlags: Uint8Array | null = null;
 
-  constructor(
-    column: Column,
-    spans: readonly Span[],
-    count: number,
-    largeValues: LargeValueSink,
-    sketch: Uint8Array,
-  ) {
-    this.sketch = sketch;
+  constructor(column: Column, spans: readonly Span[], count: number, largeValues: LargeValueSink) {
     this.id = column.id;
     this.#column = column;
     this.#spans = spans;

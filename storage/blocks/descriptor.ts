@@ -8,8 +8,8 @@ import type { Key } from "../../sql/data/key.js";
 import type { ByteReader, ByteWriter } from "../format/bytes.js";
 import { columnIdOf, slotOf } from "../format/row-format.js";
 import { SKETCH_BYTES } from "../statistics/sketch.js";
-import type { ColumnSummary } from "../store.js";
 import type { Traits } from "../versions/source.js";
+import { BlockSummary } from "./block-summary.js";
 
 export interface Descriptor extends Traits {
   readonly firstKey: Key;
@@ -22,7 +22,7 @@ export interface Descriptor extends Traits {
   readonly minStamp: number;
   readonly largeValueIds: readonly number[];
   readonly largeColumnIds: readonly number[];
-  readonly columns: readonly ColumnSummary[];
+  readonly summary: BlockSummary;
 }
 
 /** Gives all descriptors one shape. */
@@ -41,7 +41,7 @@ export function makeDescriptor(fields: Omit<Descriptor, "rowBytes">): Descriptor
     maxStamp: fields.maxStamp,
     largeValueIds: fields.largeValueIds,
     largeColumnIds: fields.largeColumnIds,
-    columns: fields.columns,
+    summary: fields.summary,
     rowBytes: (fields.bytes + fields.largeBytes / 16) / fields.count,
   };
 }
@@ -60,7 +60,7 @@ export function writeDescriptor(writer: ByteWriter, descriptor: Descriptor): voi
   writer.double(descriptor.maxStamp);
   writer.list(descriptor.largeValueIds, (id) => writer.varint(id));
   writer.list(descriptor.largeColumnIds, (id) => writer.varint(slotOf(id)));
-  writer.list(descriptor.columns, (column) => {
+  writer.list(descriptor.summary.all(), (column) => {
     writer.varint(slotOf(column.id));
     writer.varint(column.nulls);
     writer.double(column.min);
@@ -84,12 +84,14 @@ export function readDescriptor(reader: ByteReader): Descriptor {
     maxStamp: reader.double(),
     largeValueIds: reader.list(() => reader.varint()),
     largeColumnIds: reader.list(() => columnIdOf(reader.varint())),
-    columns: reader.list(() => ({
-      id: columnIdOf(reader.varint()),
-      nulls: reader.varint(),
-      min: reader.double(),
-      max: reader.double(),
-      sketch: reader.array(Uint8Array, SKETCH_BYTES),
-    })),
+    summary: new BlockSummary(
+      reader.list(() => ({
+        id: columnIdOf(reader.varint()),
+        nulls: reader.varint(),
+        min: reader.double(),
+        max: reader.double(),
+        sketch: reader.array(Uint8Array, SKETCH_BYTES),
+      })),
+    ),
   });
 }

@@ -1,15 +1,15 @@
 // Uses blocks' minimums and maximums for a reader that wants only the best rows by one column.
+import type { ColumnRange } from "../blocks/block-summary.js";
 import type { Descriptor } from "../blocks/descriptor.js";
 import type { StoredIndex } from "../indexes/stored-index.js";
-import type { ColumnSummary, ScanRequest, Threshold } from "../store.js";
+import type { ScanRequest, Threshold } from "../store.js";
 
 export function summaryAt(
-  { columns }: Descriptor,
+  { summary }: Descriptor,
   { index }: ScanRequest,
   position: number,
-): ColumnSummary | undefined {
-  const { id } = index.columns[position];
-  return columns[position]?.id === id ? columns[position] : columns.find((column) => column.id === id);
+): ColumnRange | undefined {
+  return summary.rangeOf(index.columns[position].id, position);
 }
 
 /** The block's best value, negated if the best are the greatest. */

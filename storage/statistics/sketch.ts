@@ -6,14 +6,6 @@ export const SKETCH_BYTES = 1 << INDEX_BITS;
 
 export const newSketch = (): Uint8Array => new Uint8Array(SKETCH_BYTES);
 
-/** They share a buffer, since every block's stay in memory and each buffer costs the garbage collector. */
-export function newSketches(count: number): Uint8Array[] {
-  const all = new Uint8Array(count * SKETCH_BYTES);
-  return Array.from({ length: count }, (_, index) =>
-    all.subarray(index * SKETCH_BYTES, (index + 1) * SKETCH_BYTES),
-  );
-}
-
 function addHash(sketch: Uint8Array, seed: number): void {
   let hash = Math.imul(seed ^ (seed >>> 16), 0x85ebca6b);
   hash = Math.imul(hash ^ (hash >>> 13), 0xc2b2ae35);

@@ -45,7 +45,7 @@ function summarizePatch({ patch, size }: Segment): ColumnSummary[] {
   const list = new VersionList(versions);
   const spans = [new Span(wholePart(list), 0, versions.length, false)];
   return list.format.columns.map((column) => {
-    const encoder = new ColumnEncoder(column, spans, versions.length, KEEP_INLINE, newSketch());
+    const encoder = new ColumnEncoder(column, spans, versions.length, KEEP_INLINE);
     encoder.write(new ByteWriter());
     return encoder.summary;
   });
@@ -59,7 +59,7 @@ function summarize(view: View): IndexSummary {
     rows += segment.size.rows;
     bytes += segment.size.bytes;
     for (const { descriptor } of segment.ownBlocks())
-      if (descriptor.deletes === 0) columns.push(...descriptor.columns);
+      if (descriptor.deletes === 0) columns.push(...descriptor.summary.all());
     columns.push(...summarizePatch(segment));
   }
   return {
