@@ -4,7 +4,7 @@ import { start } from "spandrel";
 import { createSchema, TABLES } from "./schema.js";
 
 const NODES = 3;
-const RUNS = Number(process.env.RUNS ?? 21);
+const RUNS = Number(process.env.RUNS ?? 19);
 const SIZE = { customers: 20, campaigns: 20, days: 14 };
 
 const database = await start({ nodes: NODES });
@@ -44,12 +44,15 @@ try {
   console.log("After adding 1000 to one figure of a paused campaign:");
   console.table(await byStatus());
 
+  const bound = `SELECT * FROM spandrel.view('campaign_report', jsonb_build_object('customer', $1, 'from_day', '2027-01-08'))`;
+  const nextCustomer = (count) => client.query(bound, [1 + count]);
   const everything = () => report("*", parameters);
   const newParameters = (count) =>
     report("*", { ...parameters, customer: 1 + (count % SIZE.customers), run: count });
   console.log(
-    `All ${TABLES.length} tables, with parameters that are new each time: ${await medianMs(newParameters)} ms`,
+    `All ${TABLES.length} tables, planned anew each time: ${await medianMs(newParameters)} ms`,
   );
+  console.log(`With one plan, for another customer each time: ${await medianMs(nextCustomer)} ms`);
   console.log(`The same report again: ${await medianMs(everything)} ms`);
 
   // A transaction that has written cannot use the table cache.

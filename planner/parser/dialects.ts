@@ -3,7 +3,7 @@
 // GoogleSQL has queries, DML and Spanner's DDL. What it lacks, such as SET, BEGIN and COPY, PostgreSQL's grammar reads in
 // every session. So it does a statement about `pg_catalog`, which is how tools and drivers look at the schema.
 import type { Node } from "@pgsql/types";
-import { SqlError } from "../../sql/core/errors.js";
+import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { inPostgresSpelling, readDdl } from "./googlesql/ddl/statements.js";
 import { Lexer, type Token } from "./googlesql/lexer.js";
 import { Reader } from "./googlesql/reader.js";
@@ -97,19 +97,44 @@ function readPostgres(lexer: Lexer, start: number): Read {
   return { statements: parsePart(lexer.text.slice(start, end), lexer.locationOf(start)), end };
 }
 
+/** Whether any token from here to the statement's end passes the test. */
+function mentions(reader: Reader, isIt: (offset: number) => boolean): boolean {
+  for (let offset = 0; reader.peek(offset) !== undefined && reader.peek(offset) !== ";"; offset++) if (isIt(offset)) return true;
+  return false;
+}
+
+const isAfterFrom = (reader: Reader, offset: number): boolean => reader.peek(offset - 1) === "from" || reader.peek(offset - 1) === "join";
+
 /** Decided by GoogleSQL's own tokens, so that nothing within one of its strings has a say. */
 function isAboutCatalog(reader: Reader): boolean {
-  if (!/\bpg_/i.test(reader.lexer.text)) return false;
-  for (let offset = 0; reader.peek(offset) !== undefined && reader.peek(offset) !== ";"; offset++) {
-    if (reader.peek(offset) === "pg_catalog" && reader.peek(offset + 1) === ".") return true;
-    if (
-      /^(from|join)$/.test(reader.peek(offset)!) &&
-      reader.peek(offset + 1)?.startsWith("pg_") &&
-      reader.peek(offset + 2) !== "("
-    )
-      return true;
+  const { start } = reader.token();
+  try {
+    return mentions(reader, (offset) => {
+      const word = reader.peek(offset)!;
+      return word === "pg_catalog" || (word.startsWith("pg_") && isAfterFrom(reader, offset));
+    });
+  } catch (error) {
+    // It has no such tokens, as when a string spans lines.
+    const { text } = reader.lexer;
+    if (/\bpg_catalog\.|\b(from|join)\s+pg_/i.test(text.slice(start, postgresEnd(text, start)))) return true;
+    throw error;
   }
-  return false;
+}
+
+/** Both dialects have `information_schema`, so a query of it is PostgreSQL's only if GoogleSQL's grammar refuses it. */
+function readQueryUnlessPostgres(reader: Reader, read: (reader: Reader) => Node, mayGoOn: () => boolean): Node | undefined {
+  const { position } = reader;
+  try {
+    const query = read(reader);
+    if (!reader.atStatementEnd && !mayGoOn()) throw reader.syntaxError();
+    return query;
+  } catch (error) {
+    if (!(error instanceof SqlError) || error.code !== SqlState.syntaxError) throw error;
+    reader.position = position;
+    const isSchema = (offset: number): boolean => isAfterFrom(reader, offset) && reader.token(offset).value.toLowerCase() === "information_schema";
+    if (mentions(reader, isSchema)) return undefined;
+    throw error;
+  }
 }
 
 /** Passes over the start of a statement of PostgreSQL's that holds a query, such as EXPLAIN, if it is one. */
@@ -129,7 +154,7 @@ function skipHead(reader: Reader): boolean {
 }
 
 function atCreateTableAs(reader: Reader): boolean {
-  if (!reader.at("create")) return false;
+  if (!reader.at("create") || !["table", "temp", "temporary"].includes(reader.peek(1)!)) return false;
   const words = Array.from({ length: 10 }, (_, offset) => reader.peek(offset)).join(" ");
   return /^create (temp |temporary )?table (if not exists )?\S+ (\. \S+ )?as /.test(words);
 }
@@ -149,15 +174,15 @@ function readAround(reader: Reader, first: Token, queryStart: Token, query: Node
 
 function readAsGoogleSql(reader: Reader, first: Token, dialect: Dialect): Node | undefined {
   const hasHead = skipHead(reader);
+  if (atQueryOrDml(reader) && isAboutCatalog(reader)) return undefined;
   const isRvl = dialect === "rvl" && atRvlQuery(reader);
   if (!isRvl && !atQueryOrDml(reader))
     return hasHead ? undefined : (readTemplateStatement(reader) ?? readDdl(reader));
-  if (isAboutCatalog(reader)) return undefined;
+  
   const queryStart = reader.token();
-  const query = isRvl ? readRvlQuery(reader) : readQueryOrDml(reader);
-  const mayGoOn = hasHead && (reader.at(")") || reader.at("with"));
-  if (!mayGoOn && !reader.atStatementEnd) throw reader.syntaxError();
-  return hasHead ? readAround(reader, first, queryStart, query) : query;
+  const mayGoOn = (): boolean => hasHead && (reader.at(")") || reader.at("with"));
+  const query = readQueryUnlessPostgres(reader, isRvl ? readRvlQuery : readQueryOrDml, mayGoOn);
+  return query && hasHead ? readAround(reader, first, queryStart, query) : query;
 }
 
 function readGoogleSql(lexer: Lexer, from: number, dialect: Dialect): Read {

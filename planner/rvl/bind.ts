@@ -23,7 +23,7 @@ import { checkAggregation } from "./aggregations.js";
 import { bindJoin, bindSelect, closed, unnamed } from "./bind-select.js";
 import { holds } from "./conditions.js";
 import { bindExpression, requireName, type Bound, type Parameters } from "./names.js";
-import { argumentAt, argumentsFromJson, NO_ARGUMENTS, type Argument, type Arguments } from "./parameters.js";
+import { argumentAt, argumentsFromObject, NO_ARGUMENTS, type Argument, type Arguments } from "./parameters.js";
 import { isGrouping, type Column, type Relation } from "./relation.js";
 
 /** Each use of a step or a template counts anew. */
@@ -73,10 +73,10 @@ export class Binder {
     return closed(this.#bind(syntax, { args: NO_ARGUMENTS, selected: new Set(), steps: new Map() }));
   }
 
-  template(path: readonly string[], json: string): Relation {
+  template(path: readonly string[], parameters: Argument): Relation {
     const definition = this.#findTemplate(path);
     if (!definition) throw undefinedTemplate(path);
-    return closed(this.#expand(definition, (template) => argumentsFromJson(template, json)));
+    return closed(this.#expand(definition, (template) => argumentsFromObject(template, parameters)));
   }
 
   #bind(syntax: RelationSyntax, place: Place): Bound {

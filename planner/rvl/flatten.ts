@@ -119,10 +119,17 @@ export function flattenSelect(select: SelectRelation, given: Demand, aliases: Al
   return { ...flat, values, filters: [...flat.filters, ...kept.map((filter) => inSql(filter, values))] };
 }
 
+const columnSets = new WeakMap<Relation, ReadonlySet<Column>>();
+
+function has(relation: Relation, column: Column): boolean {
+  if (!columnSets.has(relation)) columnSets.set(relation, new Set(relation.columns));
+  return columnSets.get(relation)!.has(column);
+}
+
 const isWithin =
   (side: Relation) =>
   (node: Node): boolean =>
-    !isVolatile(node) && columnsIn([node]).every((column) => side.columns.includes(column));
+    !isVolatile(node) && columnsIn([node]).every((column) => has(side, column));
 
 /** A test of one column against constants holds for a column that is equal to it, too. */
 function carriedOver(filters: readonly Node[], { conditions }: JoinRelation, side: Relation): Node[] {
@@ -133,7 +140,7 @@ function carriedOver(filters: readonly Node[], { conditions }: JoinRelation, sid
   return filters.flatMap((filter) => {
     const test = comparisonIn(filter);
     const subject = columnsIn([test?.others]).length === 0 ? columnOf(test?.subject) : undefined;
-    const equals = pairs.filter(([from, to]) => from === subject && side.columns.includes(to));
+    const equals = pairs.filter(([from, to]) => from === subject && has(side, to));
     return equals.map(([, to]) => substitute(filter, () => referenceTo(to)));
   });
 }
@@ -217,8 +224,8 @@ function dependenciesOf(
   if (type === "full") return [];
   return conditions.flatMap((condition) => {
     const pair = equatedIn(condition);
-    if (!pair || left.columns.includes(pair[0]) === left.columns.includes(pair[1])) return [];
-    const [from, to] = (left.columns.includes(pair[0]) ? pair : pair.toReversed()).map(
+    if (!pair || has(left, pair[0]) === has(left, pair[1])) return [];
+    const [from, to] = (has(left, pair[0]) ? pair : pair.toReversed()).map(
       (column) => values.get(column)!.sql,
     );
     return [

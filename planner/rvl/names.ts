@@ -8,7 +8,7 @@ import { fieldsOf, forEachNode, startOf } from "../parser/nodes.js";
 import { datatypeMismatch, groupingError } from "../resolver/errors.js";
 import { sameName } from "../resolver/googlesql/structs.js";
 import { comparisonIn, referenceTo, rewrite } from "./expressions.js";
-import { argumentAt, constantOf, requireArgument, stringIn, type Arguments } from "./parameters.js";
+import { argumentAt, requireArgument, stringIn, valueOf, type Arguments } from "./parameters.js";
 import type { Column, Relation } from "./relation.js";
 
 export interface Range {
@@ -120,11 +120,10 @@ export function bindExpression(
   function bindParameter(node: Node, path: readonly string[]): Node {
     const location = startOf(node);
     const argument = areOptional ? argumentAt(args, path) : requireArgument(args, path, location);
-    if (typeof argument === "function")
-      throw datatypeMismatch(`parameter $${path.join(".")} is a table, not a value`, location);
-    const name = columnPlaces.has(node) || selected.has(path.join(".")) ? stringIn(argument) : undefined;
+    const mayBeColumn = !areOptional && (columnPlaces.has(node) || selected.has(path.join(".")));
+    const name = mayBeColumn ? stringIn(argument) : undefined;
     const column = name === undefined ? undefined : findPath(name.split("."), inSight, location);
-    return column ?? (argument === undefined ? NULL : constantOf(argument));
+    return column ?? (argument === undefined ? NULL : valueOf(argument, path.join("."), mayBeColumn));
   }
   return rewrite(expression, (node) => {
     const path = pathOf(node);

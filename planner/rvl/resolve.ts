@@ -19,6 +19,7 @@ import { coerce } from "../resolver/typing/coerce.js";
 import { Binder, withinTemplate } from "./bind.js";
 import { constantValue } from "./conditions.js";
 import { generate } from "./generate.js";
+import { builtObject } from "./parameters.js";
 import type { Column, Relation } from "./relation.js";
 
 export function sqlFor(
@@ -50,7 +51,7 @@ function constantArgument(node: Node, type: SqlType, scope: Scope): string {
   const value = constantValue(coerce(resolveExpression(node, scope), plain(type), "explicit", scope), scope);
   if (typeof value === "string") return value;
   throw unsupported("spandrel.view with an argument that is NULL or not a constant", {
-    hint: "Its arguments decide which columns it has, so they must be known when the query is planned.",
+    hint: "Its arguments decide which columns it has, so pass values that vary as jsonb_build_object('name', $1).",
   });
 }
 
@@ -71,7 +72,7 @@ export function resolveViewCall(
   const name = constantArgument(args[0], text, scope());
   const relation = new Binder(scope()).template(
     templatePath(name),
-    args.length > 1 ? constantArgument(args[1], jsonb, scope()) : "{}",
+    args.length > 1 ? (builtObject(args[1]) ?? constantArgument(args[1], jsonb, scope())) : "{}",
   );
   const resolve = (columns: readonly Column[]): ResolvedQuery =>
     withinTemplate(name, () => resolveSelect(sqlFor(relation, columns, true), scope()));

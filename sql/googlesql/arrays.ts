@@ -71,15 +71,14 @@ define("$prefix", [anyarray, int8], anyarray, (array, count) => {
   return count === 0 ? null : makeArray(elementsOf(array).slice(0, Number(count)));
 });
 /** From rows of one field, which is an array. */
-export const flattenRows = define("$flatten", [anyarray], any, (rows) => {
+export const flattenRows = define("flatten_rows", [anyarray], any, (rows) => {
   const arrays = elementsOf(rows)
     .map((row) => (row as Value[])[0])
     .filter((array) => array !== null);
   return arrays.length === 0 ? null : joined(arrays);
-});
-export const withOffsets = define("$with_offsets", [anyarray], any, (array) =>
-  makeArray(elementsOf(array).map((element, offset) => [element, offset])),
-);
+}, { schema: "internal" });
+export const withOffsets = define("with_offsets", [anyarray], any, (array) =>
+  makeArray(elementsOf(array).map((element, offset) => [element, offset])), { schema: "internal" });
 define("$keep", [anyarray, arrayOf(bool)], anyarray, (array, tests) =>
   makeArray(elementsOf(array).filter((_, offset) => tests.elements[offset])),
 );

@@ -42,8 +42,7 @@ export const FLOAT_COMPARISONS: Readonly<Record<Comparison, ScalarFunction>> = {
 };
 
 export const structEqual = scalar({
-  ...inGoogleSql,
-  name: "$equal",
+  schema: "internal", name: "struct_equal",
   args: [record, record],
   returns: bool,
   bind: ({ argTypes }) => ({ run: equalityOf(argTypes[0]) }),

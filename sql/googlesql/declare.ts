@@ -13,6 +13,8 @@ export const GOOGLESQL_SCHEMA = "pg_googlesql";
 export const inGoogleSql = { schema: GOOGLESQL_SCHEMA } as const;
 
 interface Options {
+  /** `internal` for one whose result only the resolver can give a type. */
+  readonly schema?: "internal";
   readonly defaults?: readonly Value[];
   readonly argNames?: readonly string[];
   readonly variadic?: boolean;

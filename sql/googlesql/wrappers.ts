@@ -1,4 +1,5 @@
-// Functions that change how another runs. Each takes that one's signature as its first argument.
+// Functions that change how another runs. Each takes that one's signature as its first argument, so SQL must not be
+// able to name them.
 import { folding } from "../aggregates/folding.js";
 import { orderingOf } from "../core/comparison.js";
 import { SqlError, SqlState } from "../core/errors.js";
@@ -37,8 +38,7 @@ export function unlessInvalid<Result>(compute: () => Result): Result | null {
 
 function safely(volatility: Volatility): ScalarFunction {
   return scalar({
-    ...inGoogleSql,
-    name: `$safely_${volatility}`,
+    schema: "internal", name: `safely_${volatility}`,
     args: [text, any],
     variadic: true,
     strict: false,
@@ -70,8 +70,7 @@ interface Extreme {
 
 /** `f(… HAVING MAX key)`. After the signature come 1 for MAX or -1 for MIN, the key, and the arguments of `f`. */
 export const havingExtreme = aggregate({
-  ...inGoogleSql,
-  name: "$having_extreme",
+  schema: "internal", name: "having_extreme",
   args: [text, int4, any],
   variadic: true,
   strict: false,

@@ -56,6 +56,24 @@ SELECT * FROM spandrel.view('report', jsonb '{"shop": "south"}')
 shop | item | amount | receipts
 south | tea | 4 | 1
 
+-- The members of an object that is built in the call may be the query's own parameters.
+exec only=spandrel
+CREATE VIEW TEMPLATE of_item<params> { return SELECT $params.by, amount FROM sales WHERE item = $params.item; };
+  PREPARE by_shop AS SELECT * FROM spandrel.view('of_item', jsonb_build_object('by', 'shop', 'item', $1)) ORDER BY 1
+----
+
+query only=spandrel
+EXECUTE by_shop('tea')
+----
+shop | amount
+north | 1
+south | 4
+
+exec only=spandrel
+PREPARE by_any AS SELECT * FROM spandrel.view('of_item', jsonb_build_object('by', $1, 'item', 'tea'))
+----
+ERROR 0A000: a query's parameter for $params.by, which may name a column, is not supported
+
 -- A parameter that is compared with a column is a value, whatever it holds.
 query only=spandrel
 SELECT amount FROM spandrel.view('report', '{"shop": "shop"}')
