@@ -206,3 +206,29 @@ exec only=spandrel
 CREATE TABLE Odd (Id INT64 OPTIONS (colour = 'red')) PRIMARY KEY (Id)
 ----
 ERROR 0A000: the option colour is not supported
+
+-- A lambda's variable is no column, even to a rename.
+exec only=spandrel
+CREATE TABLE Bags (Id INT64 NOT NULL, E INT64, Items ARRAY<BYTES(1)>,
+  Sizes ARRAY<INT64> AS (ARRAY_TRANSFORM(Items, e -> LENGTH(e) + Id)) STORED) PRIMARY KEY (Id);
+  ALTER TABLE Bags RENAME COLUMN e TO other
+----
+
+query only=spandrel
+INSERT Bags (Id, Items) VALUES (5, [b'a', b'']) THEN RETURN Sizes
+----
+Sizes
+{6,5}
+INSERT 0 1
+
+exec only=spandrel
+INSERT Bags (Id, Items) VALUES (6, [b'ab'])
+----
+ERROR 23514: new row for relation "bags" violates check constraint "length_of_items"
+
+query only=spandrel
+SELECT E'one
+two' AS lines, "table_name"::text FROM information_schema.tables, pg_catalog.pg_sleep(0) WHERE table_name = 'bags'
+----
+lines | table_name
+one\ntwo | bags

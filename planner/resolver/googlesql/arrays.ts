@@ -9,13 +9,14 @@ import { int8 } from "../../../sql/types/integer.js";
 import { unknown } from "../../../sql/types/pseudo.js";
 import { recordOf } from "../../../sql/types/record.js";
 import { googleName } from "../../parser/googlesql/nodes.js";
-import { fieldsOf } from "../../parser/nodes.js";
+import { fieldsOf, nameNode } from "../../parser/nodes.js";
 import { columnRef, type Expr } from "../../plan/expr.js";
 import { call, constant, plain, sharing } from "../build.js";
 import { datatypeMismatch, syntaxError } from "../errors.js";
 import { arrayOfValues } from "../expressions/arrays.js";
 import { resolveExpression } from "../expressions/expression.js";
 import { fieldValue, fieldValues } from "../expressions/rows.js";
+import { resolveColumnRef } from "../names/columns.js";
 import { newRange, type Scope } from "../scope.js";
 import { coerceArgument, settle } from "../typing/coerce.js";
 import { unify } from "../typing/common-type.js";
@@ -32,7 +33,7 @@ import {
   type SyntaxForm,
 } from "./forms.js";
 import { withArguments } from "./index.js";
-import { nameIn } from "./structs.js";
+import { nameIn, variableRanges } from "./structs.js";
 import { asArray, widened, withDefaultType } from "./types.js";
 
 export function arrayTypeFor(element: SqlType, location: number | undefined): SqlType {
@@ -106,9 +107,11 @@ const writtenName = (node: Node | undefined): string => fieldsOf(node, "A_Const"
 /** Resolves `body` where each name means its value, before anything else in sight. */
 function withVariables(body: Node, names: readonly Node[], values: readonly Expr[], scope: Scope): Expr {
   const columns = names.map((name, index) => ({ name: writtenName(name), value: values[index] }));
+  const range = newRange({ columns });
+  variableRanges.add(range);
   const inner = scope
     .nested()
-    .seeing([newRange({ columns })])
+    .seeing([range])
     .in(scope.clause.refusesSubqueries ? "check" : "lambda");
   return settle(resolveExpression(body, inner), inner);
 }
@@ -166,6 +169,8 @@ export const arraySyntaxForms: Readonly<Record<string, SyntaxForm>> = {
   array_includes: withLambda("array_includes", (elements, lambda, site) =>
     invoke(site, "array_includes", [mapped(elements, lambda, site.scope, true), constant(bool, true)]),
   ),
+  $variable: ([name], scope, { location }) =>
+    resolveColumnRef({ fields: [nameNode(writtenName(name))], location }, scope).value,
   $lambda(_nodes, _scope, { location }) {
     throw syntaxError("a lambda is not allowed here", location);
   },

@@ -107,17 +107,32 @@ function namesInSight(
   return undefined;
 }
 
+/** Those that hold the variables of lambdas and WITH expressions. */
+export const variableRanges = new WeakSet<Range>();
+
+function isVariable(name: string, scope: Scope): boolean {
+  const holds = ({ columns }: Range): boolean => columns.some((column) => column.name === name);
+  for (let place: Scope | undefined = scope; place; place = place.parent) {
+    const range = place.ranges.find(holds);
+    if (range) return variableRanges.has(range);
+  }
+  return false;
+}
+
 /** A reference as PostgreSQL would spell it. Anything but one of GoogleSQL's paths is that already. */
 export function plainPath(node: Node, scope: Scope): Node {
   const path: Path | undefined = fieldsOf(node, "ColumnRef");
   if (!path?.written) return node;
   const { written, location } = path;
   const names = namesInSight(written, scope, location) ?? namesOf(path.fields);
+  // What edits the catalog's text takes each name in it for a column's.
+  const start =
+    names.length === 1 && isVariable(names[0], scope)
+      ? googleCall("$variable", [stringNode(names[0])], location)
+      : { ColumnRef: { fields: names.map(nameNode), location } };
   const plain = written
     .slice(names.length)
-    .reduce<Node>((row, name) => googleCall("$field", [row, stringNode(name)], location), {
-      ColumnRef: { fields: names.map(nameNode), location },
-    });
+    .reduce<Node>((row, name) => googleCall("$field", [row, stringNode(name)], location), start);
   respell(scope, path, plain);
   return plain;
 }
