@@ -111,7 +111,6 @@ async function nextCase(
 }
 
 export const fuzzer: Fuzzer = {
-  server: { nodes: 0 },
   async prepare(context) {
     const client = await connect(context);
     const samples = await makeSamples(context, client);

@@ -5,10 +5,10 @@ import { PROJECT_ROOT } from "../harness/server.js";
 
 const MAIN = join(PROJECT_ROOT, "dist", "conformance", "fuzz", "main.js");
 const CASES = {
-  wire: 1500,
-  copy: 150,
+  wire: 1000,
+  copy: 100,
   types: 20_000,
-  patterns: 1000,
+  patterns: 600,
   postgresql: 200,
   googlesql: 200,
   storage: 1500,

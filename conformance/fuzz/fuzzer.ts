@@ -18,8 +18,6 @@ export type Outcome = "accepted" | "refused";
 export type NextCase = () => Outcome | Promise<Outcome>;
 
 export interface Fuzzer {
-  /** Left out if it calls the code directly. */
-  readonly server?: { readonly nodes: number };
   prepare(context: Context): NextCase | Promise<NextCase>;
 }
 

@@ -1,21 +1,24 @@
-import { fuzzer as copy } from "./copy.js";
 import type { Fuzzer } from "./fuzzer.js";
-import { fuzzer as patterns } from "./patterns.js";
-import { statementFuzzer } from "./statements.js";
-import { fuzzer as storage } from "./storage.js";
-import { fuzzer as tokens } from "./tokens.js";
-import { fuzzer as types } from "./types.js";
-import { fuzzer as wire } from "./wire.js";
 
-export const FUZZERS: ReadonlyMap<string, Fuzzer> = new Map(
-  Object.entries({
-    wire,
-    copy,
-    types,
-    patterns,
-    postgresql: statementFuzzer("postgresql"),
-    googlesql: statementFuzzer("googlesql"),
-    storage,
-    tokens,
-  }),
-);
+interface Entry {
+  /** False if it only calls the code directly. */
+  readonly needsServer: boolean;
+  /** Some bring much of the engine with them, so only the one that runs is loaded. */
+  load(): Promise<{ readonly fuzzer: Fuzzer }>;
+}
+
+const statements = (dialect: "postgresql" | "googlesql"): Entry => ({
+  needsServer: true,
+  load: async () => ({ fuzzer: (await import("./statements.js")).statementFuzzer(dialect) }),
+});
+
+export const FUZZERS = new Map<string, Entry>([
+  ["wire", { needsServer: true, load: () => import("./wire.js") }],
+  ["copy", { needsServer: true, load: () => import("./copy.js") }],
+  ["types", { needsServer: false, load: () => import("./types.js") }],
+  ["patterns", { needsServer: true, load: () => import("./patterns.js") }],
+  ["postgresql", statements("postgresql")],
+  ["googlesql", statements("googlesql")],
+  ["storage", { needsServer: false, load: () => import("./storage.js") }],
+  ["tokens", { needsServer: true, load: () => import("./tokens.js") }],
+]);

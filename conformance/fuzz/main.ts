@@ -57,8 +57,7 @@ function complaintsOf(server: TestServer | undefined): Set<string> {
 
 /** Gives whether it found nothing. */
 async function fuzz(name: string): Promise<boolean> {
-  const needs = FUZZERS.get(name)!.server;
-  const server = needs && (await startServer({ ...needs, flags: SERVER_FLAGS }));
+  const server = FUZZERS.get(name)!.needsServer ? await startServer({ flags: SERVER_FLAGS }) : undefined;
   const progress = new Progress();
   const kinds = new Set<string>();
   const { seed, seconds, cases } = options;

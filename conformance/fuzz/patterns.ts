@@ -132,7 +132,6 @@ const SETUP = `CREATE TYPE pair AS (number int, words text, list int[]);
   CREATE TABLE messages AS SELECT pgp_sym_encrypt('text', 'key') AS sealed`;
 
 export const fuzzer: Fuzzer = {
-  server: { nodes: 0 },
   async prepare(context) {
     const { random, trying } = context;
     const client = await connect(context);

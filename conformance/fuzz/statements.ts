@@ -72,7 +72,6 @@ async function* cases(
 
 export function statementFuzzer(dialect: "postgresql" | "googlesql"): Fuzzer {
   return {
-    server: { nodes: 0 },
     prepare(context) {
       const scripts = readScripts(dialect === "googlesql");
       const upcoming = cases(context, scripts);

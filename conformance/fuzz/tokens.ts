@@ -55,7 +55,6 @@ function restartCase({ random, trying }: Context): Outcome {
 }
 
 export const fuzzer: Fuzzer = {
-  server: { nodes: 0 },
   async prepare(context) {
     const { random, trying } = context;
     const client = await connect(context);

@@ -114,7 +114,6 @@ async function expectNothingLeft(witness: pg.Client): Promise<void> {
 }
 
 export const fuzzer: Fuzzer = {
-  server: { nodes: 0 },
   async prepare(context) {
     const { random, trying, config } = context;
     const witness = await connect(context);

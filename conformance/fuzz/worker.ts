@@ -28,7 +28,8 @@ function kindOf(error: unknown): string {
 
 const { name, seed, seconds, cases, config, memory } = workerData as Assignment;
 const progress = new Progress(memory);
-const nextCase = await FUZZERS.get(name)!.prepare({
+const { fuzzer } = await FUZZERS.get(name)!.load();
+const nextCase = await fuzzer.prepare({
   random: new Random(seed),
   config,
   trying: (input) => (progress.input = input),

@@ -122,8 +122,14 @@ export const time = defineType<number>({
   modifier: precisionModifier<number>("time", "without", roundMicros),
 });
 
-/** Wider than PostgreSQL's, because storage reads this format too, and a POSIX zone can be a week from UTC. */
-const MAX_OFFSET = 8 * SECONDS_PER_DAY;
+const MAX_OFFSET = 16 * 3600;
+
+/** A POSIX zone can be further from UTC than the formats of timetz allow. Such a value must not be stored, as it could not be read. */
+function checkOffset(value: TimeWithZone): TimeWithZone {
+  if (Math.abs(value.offset) < MAX_OFFSET) return value;
+  throw new SqlError(SqlState.invalidTimeZoneDisplacementValue, "time zone displacement out of range");
+}
+
 export const utcTimeOf = (value: TimeWithZone): number => value.time - value.offset * MICROS_PER_SECOND;
 const timeWithZoneKey = (value: TimeWithZone): string =>
   encodeIntegerKey(utcTimeOf(value)) + encodeIntegerKey(0 - value.offset);
@@ -137,16 +143,13 @@ export const timetz = defineType<TimeWithZone>({
   length: 12,
   representation: "object",
   textIo: "stable",
-  parse: (text, environment) => parseTimeWithZone(text, "time with time zone", environment),
+  parse: (text, environment) => checkOffset(parseTimeWithZone(text, "time with time zone", environment)),
   format: (value) => formatTime(value.time) + formatOffset(value.offset),
   receive(bytes) {
     const offset = 0 - expectLength(bytes, 12).readInt32BE(8);
-    if (Math.abs(offset) >= MAX_OFFSET) {
-      throw new SqlError(SqlState.invalidTimeZoneDisplacementValue, "time zone displacement out of range");
-    }
-    return { time: receiveTime(bytes.subarray(0, 8)), offset };
+    return checkOffset({ time: receiveTime(bytes.subarray(0, 8)), offset });
   },
-  send: (value) => Buffer.concat([sendInt8(value.time), sendInt4(-value.offset)]),
+  send: (value) => Buffer.concat([sendInt8(value.time), sendInt4(-checkOffset(value).offset)]),
   ordering: {
     compare: (left, right) => Math.sign(utcTimeOf(left) - utcTimeOf(right) || right.offset - left.offset),
     encodeKey: timeWithZoneKey,

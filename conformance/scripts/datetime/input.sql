@@ -107,3 +107,9 @@ query
 SELECT interval '2147483648 days'
 ----
 ERROR 22015: interval field value out of range: "2147483648 days"
+
+-- It could not be read back.
+exec only=spandrel
+CREATE TABLE far_times AS SELECT timetz '04:05:06+00' AT TIME ZONE 'PST99' AS at
+----
+ERROR 22009: time zone displacement out of range

@@ -76,3 +76,9 @@ n | name | tagged | tag | id
 1 | x | t | q | NULL
 1 | x | t | NULL | 7
 2 | y | f | NULL | NULL
+
+-- Its printed form, with a parenthesis for each term, could not be read back.
+exec only=spandrel
+SELECT ('1' || repeat(' + 1', 300))::jsonpath
+----
+ERROR 54001: jsonpath is nested more than 1000 levels deep
