@@ -136,6 +136,8 @@ export class BatchSource extends Source {
         if (typeof value !== "number") return undefined;
         numbers[row] = descending ? -value : value;
       }
+      // An infinite date or timestamp has no digits to sort by.
+      if (numbers.includes(Infinity) || numbers.includes(-Infinity)) return undefined;
       ranks.push(numbers);
     }
     return ranks.length > 0 ? ranks : undefined;
