@@ -26,7 +26,7 @@ export function* verifyStore({ blobs, indexes }: StoreState): Task<Damage[]> {
     if (error instanceof SqlError && error.code === SqlState.queryCanceled) throw error;
     found.push(damageFrom(error, blobs.disk));
   }
-  for (const index of [...indexes.values()]) {
+  for (const index of indexes.values()) {
     for (const id of blobs.withLargeValues(index.blobIds())) {
       try {
         blobs.verify(id);
