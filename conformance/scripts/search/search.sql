@@ -66,9 +66,9 @@ to_tsvector
 'sea':1 'ship':4 'tall':3
 
 query only=spandrel
-SELECT to_tsvector('french', 'bateaux')
+SELECT to_tsvector('irish', 'longa')
 ----
-ERROR 0A000: text search configuration "french" is not supported
+ERROR 0A000: text search configuration "irish" is not supported
 
 exec
 CREATE TABLE pages (title text, body text, words tsvector);
