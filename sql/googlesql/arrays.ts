@@ -71,14 +71,25 @@ define("$prefix", [anyarray, int8], anyarray, (array, count) => {
   return count === 0 ? null : makeArray(elementsOf(array).slice(0, Number(count)));
 });
 /** From rows of one field, which is an array. */
-export const flattenRows = define("flatten_rows", [anyarray], any, (rows) => {
-  const arrays = elementsOf(rows)
-    .map((row) => (row as Value[])[0])
-    .filter((array) => array !== null);
-  return arrays.length === 0 ? null : joined(arrays);
-}, { schema: "internal" });
-export const withOffsets = define("with_offsets", [anyarray], any, (array) =>
-  makeArray(elementsOf(array).map((element, offset) => [element, offset])), { schema: "internal" });
+export const flattenRows = define(
+  "flatten_rows",
+  [anyarray],
+  any,
+  (rows) => {
+    const arrays = elementsOf(rows)
+      .map((row) => (row as Value[])[0])
+      .filter((array) => array !== null);
+    return arrays.length === 0 ? null : joined(arrays);
+  },
+  { schema: "internal" },
+);
+export const withOffsets = define(
+  "with_offsets",
+  [anyarray],
+  any,
+  (array) => makeArray(elementsOf(array).map((element, offset) => [element, offset])),
+  { schema: "internal" },
+);
 define("$keep", [anyarray, arrayOf(bool)], anyarray, (array, tests) =>
   makeArray(elementsOf(array).filter((_, offset) => tests.elements[offset])),
 );
@@ -156,7 +167,7 @@ export function generateArray<Element extends NonNullable<Value>>(
   next: (previous: Element) => Element,
   compare = (left: Element, right: Element): number => (left < right ? -1 : left === right ? 0 : 1),
 ): SqlArray {
-  if (!(step > 0 || step < 0)) throw invalidParameter("the step must not be 0 or NaN");
+  if (step === 0 || Number.isNaN(step)) throw invalidParameter("the step must not be 0 or NaN");
   const elements: Element[] = [];
   for (let value = first; compare(value, last) * Number(step) <= 0; value = next(value)) {
     if (elements.push(value) > MAX_GENERATED_ELEMENTS)

@@ -75,9 +75,9 @@ define("sign", [numeric], numeric, (value) => decimals.decimal(decimals.signOf(v
 export const roundHalfAway = (value: number): number => Math.sign(value) * Math.round(Math.abs(value));
 
 function toPlaces(value: number, places: Integer, whole: (value: number) => number): number {
-  if (places === 0) return whole(value);
+  if (places === 0 || !Number.isFinite(value)) return whole(value);
   const unit = 10 ** Math.abs(Number(places));
-  if (places < 0) return unit === Infinity ? value * 0 : finite(whole(value / unit) * unit, value);
+  if (places < 0) return unit === Infinity ? 0 : finite(whole(value / unit) * unit, value);
   return Math.abs(value * unit) < 2 ** 53 ? whole(value * unit) / unit : value;
 }
 
