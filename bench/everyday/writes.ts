@@ -99,7 +99,7 @@ export const WRITES: readonly Operation[] = [
     "Job queue",
     FEW,
     `WITH added AS (INSERT INTO jobs (payload) SELECT 'job ' || n ${SERIES})
-     DELETE FROM jobs WHERE id IN (SELECT id FROM jobs ORDER BY id LIMIT $2 - $1 + 1 FOR UPDATE SKIP LOCKED) RETURNING payload`,
+     DELETE FROM jobs WHERE id IN (SELECT id FROM jobs ORDER BY id LIMIT $2 - $1 + 1 FOR UPDATE SKIP LOCKED) RETURNING left(payload, 3)`,
   ),
   query("UPDATE from VALUES", [1, 500], ({ key, size }) => ({
     text: `UPDATE customers SET name = given.name FROM (VALUES ${numbers(0, size)
