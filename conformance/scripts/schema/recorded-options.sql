@@ -53,3 +53,13 @@ ERROR 22023: invalid snapshot identifier: "nonsense"
 exec
 ROLLBACK
 ----
+
+exec
+CREATE TABLE words (word text); INSERT INTO words VALUES ('a');
+CREATE MATERIALIZED VIEW listed AS TABLE words; CREATE UNIQUE INDEX ON listed (word); INSERT INTO words VALUES ('a')
+----
+
+exec
+REFRESH MATERIALIZED VIEW CONCURRENTLY listed
+----
+ERROR 21000: new data for materialized view "listed" contains duplicate rows without any null columns

@@ -84,18 +84,18 @@ function checkConcurrentRefresh(ddl: Ddl, view: TableDefinition, skipData: boole
 }
 
 /** CONCURRENTLY matches old rows with new ones in PostgreSQL, which therefore has another error for equal rows. */
+function* refuseEqualRows(ddl: Ddl, view: TableDefinition): Task {
+  const rows = `SELECT ROW(v.*)::text FROM ${qualifiedName(ddl.catalog, view)} v WHERE ROW(v.*) IS NOT NULL`;
+  const repeated = yield* firstRowText(ddl, `${rows} GROUP BY 1 HAVING count(*) > 1`);
+  if (!repeated) return;
+  const message = `new data for materialized view "${view.name}" contains duplicate rows without any null columns`;
+  throw new SqlError(SqlState.cardinalityViolation, message, { detail: `Row: ${repeated[0]}` });
+}
+
 function* refill(ddl: Ddl, view: TableDefinition, concurrent: boolean | undefined): Task {
   yield* fill(ddl, view.oid, resolveStoredQuery(ddl, view.materialized!));
-  try {
-    yield* rebuildIndexes(ddl, view.oid);
-  } catch (error) {
-    if (!concurrent || !(error instanceof SqlError) || error.code !== SqlState.uniqueViolation) throw error;
-    const rows = `SELECT ROW(v.*)::text FROM ${qualifiedName(ddl.catalog, view)} v WHERE ROW(v.*) IS NOT NULL`;
-    const repeated = yield* firstRowText(ddl, `${rows} GROUP BY 1 HAVING count(*) > 1`);
-    if (!repeated) throw error;
-    const message = `new data for materialized view "${view.name}" contains duplicate rows without any null columns`;
-    throw new SqlError(SqlState.cardinalityViolation, message, { detail: `Row: ${repeated[0]}` });
-  }
+  if (concurrent) yield* refuseEqualRows(ddl, view);
+  yield* rebuildIndexes(ddl, view.oid);
 }
 
 /** Readers go on seeing the old rows until it commits, with or without CONCURRENTLY. */
