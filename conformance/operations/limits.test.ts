@@ -42,10 +42,16 @@ test("a value with too many pieces for the heap is refused, and the server goes 
     for (const expression of [
       `('{' || repeat('1.5,', 5000000) || '1}')::numeric[]`,
       `('[' || repeat('[1],', 5000000) || '1]')::jsonb`,
-      `to_tsvector(repeat('ab cd ', 5000000))`,
-      `regexp_split_to_array(repeat('a,', 20000000), ',')`,
+      `to_tsvector(repeat('ab cd ', 1000000))`,
+      `regexp_split_to_array(repeat('a,', 5000000), ',')`,
+      `md5(repeat('a', 200000000))`,
     ])
       expect(await failureOf(client.query(`SELECT ${expression}`))).toMatch(/^53200 .*\d+ (pieces|bytes)/);
+    // No cached plan keeps the value that it made.
+    for (let round = 0; round < 12; round++)
+      expect(
+        await rowsOf(client, `SELECT ascii(x) AS a${round} FROM upper(repeat('a', 10000000)) x`),
+      ).toEqual([[65]]);
     expect(await failureOf(client.query(`SELECT ARRAY[${"1,".repeat(300_000)}1]`))).toMatch(
       /^53200 .*too many parts/,
     );

@@ -5,7 +5,10 @@ import { getHeapStatistics, setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { SqlError, SqlState } from "./errors.js";
 
-const HEAP_LIMIT_BYTES = getHeapStatistics().heap_size_limit;
+/** V8's limit counts the young generation, where nothing can stay. */
+const YOUNG_BYTES = 48 * 2 ** 20;
+const { heap_size_limit: WHOLE_HEAP_BYTES } = getHeapStatistics();
+const HEAP_LIMIT_BYTES = Math.max(WHOLE_HEAP_BYTES - YOUNG_BYTES, WHOLE_HEAP_BYTES / 2);
 /** The rest is for other statements, and for garbage not yet collected. */
 export const MAX_HEAP_BYTES = 0.7 * HEAP_LIMIT_BYTES;
 /** Lower, so that a heap which stays nearly full is not collected again at every slice. */
@@ -31,10 +34,10 @@ function collectGarbage(): void {
 }
 
 /** Garbage, such as what a failed statement has left, must not fail another. */
-export function checkHeap(): void {
-  if (heapBytes() < MAX_HEAP_BYTES) return;
+export function checkHeap(wantedBytes = 0): void {
+  if (heapBytes() + wantedBytes < MAX_HEAP_BYTES) return;
   collectGarbage();
-  if (heapBytes() > MAX_LIVE_BYTES) throw outOfMemory();
+  if (heapBytes() + wantedBytes > MAX_LIVE_BYTES) throw outOfMemory();
 }
 
 let piecesUntilCheck = PIECES_PER_CHECK;

@@ -12,7 +12,7 @@ import { bytea } from "../types/bytea.js";
 import { characterCount, characterOffset, decodeUtf8 } from "../types/characters.js";
 import { int8 } from "../types/integer.js";
 import { text } from "../types/text.js";
-import { checkValueLength, invalidInput, invalidParameter } from "../types/value-errors.js";
+import { checkExpandedLength, invalidInput, invalidParameter } from "../types/value-errors.js";
 import { define, defineForBytes, defineForBytesToo, inGoogleSql } from "./declare.js";
 import { signed } from "./numbers.js";
 
@@ -56,7 +56,7 @@ defineForBytes("replace", [text, text, text], text, (value, from, to) =>
   from === "" ? value : joinTexts(value.split(from), to),
 );
 defineForBytesToo("repeat", [text, int8], text, (value, count) => {
-  checkValueLength(value.length * atLeast(0, count, "the count"));
+  checkExpandedLength(value.length * atLeast(0, count, "the count"));
   return value === "" ? value : value.repeat(Number(count));
 });
 

@@ -1,5 +1,6 @@
 // The errors that many types and functions share.
 import { SqlError, SqlState, type ErrorFields } from "../core/errors.js";
+import { checkHeap } from "../core/heap.js";
 
 export function invalidInput(typeName: string, text: string): SqlError {
   const message = `invalid input syntax for type ${typeName}: "${text}"`;
@@ -29,6 +30,15 @@ export function expectLength(bytes: Buffer, length: number): Buffer {
 
 /** The longest text (in UTF-16 units) or bytea that a function builds. */
 export const MAX_VALUE_LENGTH = 256 * 1024 * 1024;
+
+/** A shorter value cannot fill the heap before the next look at it. */
+const MIN_CHECKED_LENGTH = 4 * 1024 * 1024;
+
+/** For a value that is made all at once from a small one, and so may not fit in the heap. */
+export function checkExpandedLength(length: number): void {
+  checkValueLength(length);
+  if (length >= MIN_CHECKED_LENGTH) checkHeap(length);
+}
 
 /** Called before building a value, so that a huge one is refused without being allocated. */
 export function checkValueLength(length: number): void {

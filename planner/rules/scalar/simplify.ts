@@ -1,6 +1,7 @@
 // Simplifies one node of an expression whose operands are already simple.
 import type { SqlArray } from "../../../sql/arrays/value.js";
 import type { Environment } from "../../../sql/core/environment.js";
+import type { Value } from "../../../sql/core/value.js";
 import { call, constant, FALSE, isConstant, relabel, TRUE } from "../../expressions/build.js";
 import { tryCall } from "../../expressions/evaluate.js";
 import { isInlinable } from "../../expressions/facts.js";
@@ -15,6 +16,18 @@ import { lowerNumeric } from "./lower-numeric.js";
 
 type ExprOf<Kind> = Extract<Expr, { kind: Kind }>;
 
+/** Cached plans are bounded by the size of their texts, so none may hold a value that is far larger. */
+const MAX_FOLDED_GROWTH = 65_536;
+
+function lengthOf(value: Value): number {
+  if (typeof value === "string" || value instanceof Uint8Array) return value.length;
+  return (value as Partial<SqlArray> | null)?.elements?.length ?? 1;
+}
+
+function isMuchLarger(value: Value, args: readonly Constant[]): boolean {
+  return lengthOf(value) > args.reduce((sum, arg) => sum + 2 * lengthOf(arg.value), MAX_FOLDED_GROWTH);
+}
+
 /** Stable functions are left alone, since a plan outlives the statement that it was made for. */
 function foldCall(expr: Call, environment: Environment): Expr | undefined {
   if (expr.fn.strict && expr.args.some((arg) => isConstant(arg, null))) return constant(expr.type, null);
@@ -25,7 +38,7 @@ function foldCall(expr: Call, environment: Environment): Expr | undefined {
     expr.args.map((arg) => arg.value),
     environment,
   );
-  return value === undefined ? undefined : constant(expr.type, value);
+  return value === undefined || isMuchLarger(value, expr.args) ? undefined : constant(expr.type, value);
 }
 
 function simplifyCase(expr: ExprOf<"Case">): Expr | undefined {

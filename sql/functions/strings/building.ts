@@ -9,7 +9,7 @@ import { characterCount, characterOffset } from "../../types/characters.js";
 import { int4 } from "../../types/integer.js";
 import { any, anynonarray } from "../../types/pseudo.js";
 import { text } from "../../types/text.js";
-import { checkValueLength, invalidParameter } from "../../types/value-errors.js";
+import { checkExpandedLength, checkValueLength, invalidParameter } from "../../types/value-errors.js";
 import { operator, pure, rememberLast } from "../declare.js";
 
 export function concatenate(left: string, right: string): string {
@@ -116,14 +116,14 @@ scalar({
 });
 
 pure("repeat", [text, int4], text, (value, count) => {
-  checkValueLength(value.length * count);
+  checkExpandedLength(value.length * count);
   return value.repeat(Math.max(count, 0));
 });
 
 export function pad(value: string, length: number, fill: string, onLeft: boolean): string {
   const missing = length - characterCount(value);
   if (missing <= 0 || fill === "") return value.slice(0, characterOffset(value, Math.max(length, 0)));
-  checkValueLength(length);
+  checkExpandedLength(length);
   if (fill.length === 1) return onLeft ? fill.repeat(missing) + value : value + fill.repeat(missing);
   const repeated = fill.repeat(Math.ceil(missing / characterCount(fill)));
   const padding = repeated.slice(0, characterOffset(repeated, missing));
