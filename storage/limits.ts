@@ -31,8 +31,8 @@ const MB = 2 ** 20;
 /** Bulk work leaves about this much with LevelDB, the allocator and the garbage collector, whatever the budget. */
 const RESERVED_BYTES = 320 * MB;
 
-/** That, and the most that patches usually take. */
-const MAX_UNCACHED_BYTES = RESERVED_BYTES + 96 * MB;
+/** Past this, the half of the memory that is for queries comes to cover that, and the cache catches up. */
+const CATCH_UP_BYTES = 448 * MB;
 
 const clamp = (value: number, min: number, max: number): number => Math.max(min, Math.min(max, value));
 
@@ -42,7 +42,7 @@ export function limitsFor(memoryBytes: number): Limits {
     blockBytes: MB / 2,
     largeValueBytes: 4096,
     cacheBytes: Math.max(
-      memoryBytes - MAX_UNCACHED_BYTES,
+      Math.min((memoryBytes * 7) / 8, (memoryBytes - CATCH_UP_BYTES) * 1.5),
       (memoryBytes - RESERVED_BYTES) / 2,
       memoryBytes / 8,
       24 * MB,
