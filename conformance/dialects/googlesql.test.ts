@@ -51,7 +51,11 @@ test("an error's position counts the characters of the whole text", async () => 
     ["SELECT 'é😀'; # é\nSET x y", "y"],
   ]) {
     const { position } = await google.query(text).catch((error) => error);
-    expect([...text].slice(position - 1).join("")).toMatch(new RegExp(`^${culprit}`));
+    expect(
+      Array.from(text)
+        .slice(position - 1)
+        .join(""),
+    ).toMatch(new RegExp(`^${culprit}`));
   }
 });
 

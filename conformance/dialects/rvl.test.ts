@@ -34,9 +34,9 @@ function randomTable(random, name) {
     ...keys.map((key) => `${key} INT64`),
     ...measures.map((measure) => `${measure} INT64 OPTIONS (aggregation = '${measure.slice(2)}')`),
   ];
-  const values = rows.map((row) => `(${Object.values(row).map(String)})`);
-  const sql = `DROP TABLE IF EXISTS ${name}; CREATE TABLE ${name} (${columns}) ${hasKey ? `PRIMARY KEY (${name}_k)` : ""};
-    ${rows.length > 0 ? `INSERT ${name} (${keys}, ${measures}) VALUES ${values}` : ""}`;
+  const values = rows.map((row) => `(${Object.values(row).map(String).join()})`);
+  const sql = `DROP TABLE IF EXISTS ${name}; CREATE TABLE ${name} (${columns.join()}) ${hasKey ? `PRIMARY KEY (${name}_k)` : ""};
+    ${rows.length > 0 ? `INSERT ${name} (${keys.join()}, ${measures.join()}) VALUES ${values.join()}` : ""}`;
   const whole = project(
     rows.map((row) => ({ ...row, [name]: row })),
     keys,
@@ -112,7 +112,7 @@ test.each(seeds(3))("random projections agree with a naive evaluation (SEED=%i)"
     const keys = random.some(from.keys, random.int(0, 3));
     const measures = random.some(from.measures, random.int(keys.length === 0 ? 1 : 0, 3));
     const finer = [...new Set([...keys, ...random.some(from.keys, 2), ...measures])];
-    const text = `SELECT ${[...keys, ...measures]} FROM ${random.chance(0.3) ? `(SELECT ${finer} FROM ${from.text})` : from.text}`;
+    const text = `SELECT ${[...keys, ...measures].join()} FROM ${random.chance(0.3) ? `(SELECT ${finer.join()} FROM ${from.text})` : from.text}`;
     const lines = (rows) => rows.map((row) => Object.values(row).map(String).join()).sort();
     expect([text, lines(await rowsOf(db, text))]).toEqual([text, lines(project(from.rows, keys, measures))]);
   }

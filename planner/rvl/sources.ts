@@ -31,7 +31,7 @@ export class Aliases {
   take(wanted: string): string {
     let name = wanted.toLowerCase();
     for (let number = 2; this.#taken.has(name); number++)
-      name = `${[...wanted.toLowerCase()].slice(0, MAX_STEM_LENGTH).join("")}_${number}`;
+      name = `${Array.from(wanted.toLowerCase()).slice(0, MAX_STEM_LENGTH).join("")}_${number}`;
     this.#taken.add(name);
     return name;
   }

@@ -59,7 +59,7 @@ function shown(value: Value, type: SqlType, asLiteral: boolean): string {
     const bytes = (value as Buffer).toString("latin1");
     return asLiteral ? `b${quoted(bytes, true)}` : escaped(bytes, /\\|[^ -~]/g);
   }
-  if (type === bool) return String(value);
+  if (type === bool) return value ? "true" : "false";
   if (type === numeric) return labelled("NUMERIC", formatDecimal(trimScale(value as Decimal)));
   if (type === timestamptz)
     return labelled("TIMESTAMP", formatTimestamp(value as Timestamp, asLiteral ? "UTC" : undefined));

@@ -205,7 +205,7 @@ export function toJson(value: Value, type: SqlType): string {
     );
   }
   if (type === jsonb || type.name === "json") return parseJson(value as string, SORTED);
-  if (type === bool) return String(value);
+  if (type === bool) return value ? "true" : "false";
   if (type === bytea) return encodeString((value as Buffer).toString("base64"));
   if (type === interval) return encodeString(formatInterval(value as Interval, "iso_8601"));
   if (type === timestamptz) {

@@ -203,7 +203,7 @@ for (const [name, combine] of Object.entries(bitwise)) {
 }
 
 export function reverseBits(value: Integer, preservesSign: boolean): Integer {
-  const digits = [...unsigned(value).toString(2).padStart(64, "0")];
+  const digits = Array.from(unsigned(value).toString(2).padStart(64, "0"));
   const sign = preservesSign ? digits.shift() : "";
   return signed(BigInt(`0b${sign}${digits.reverse().join("")}`));
 }

@@ -81,7 +81,9 @@ for (const [name, run] of Object.entries({ trim: TRIMS.btrim, ltrim: TRIMS.ltrim
 }
 
 const split = (value: string, delimiter: string): SqlArray =>
-  makeArray(delimiter === "" && value !== "" ? [...value] : value === "" ? [""] : value.split(delimiter));
+  makeArray(
+    delimiter === "" && value !== "" ? Array.from(value) : value === "" ? [""] : value.split(delimiter),
+  );
 define("split", [text, text], arrayOf(text), split, { defaults: [","] });
 defineForBytes("split", [text, text], arrayOf(text), split);
 

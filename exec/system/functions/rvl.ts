@@ -43,7 +43,7 @@ scalar({
   run(name, parameters, { elements }) {
     return showSql(this, (scope) => {
       const relation = new Binder(scope).template(templatePath(name), parameters);
-      const columns = elements.map((column) => requireColumn(relation, String(column)));
+      const columns = elements.map((column) => requireColumn(relation, (column as string | null) ?? ""));
       return sqlFor(relation, columns.length > 0 ? columns : relation.columns, true);
     });
   },
