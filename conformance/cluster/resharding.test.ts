@@ -165,7 +165,9 @@ test("starting with fewer nodes empties the others first", async () => {
 
 test("the balancer splits large shards and spreads them, but leaves a user's for ten minutes", async () => {
   cluster = await new MemoryCluster(2, 2048).open();
-  await createCells(cluster.gateway, numberedCells(3000), 10);
+  // Values in no order, since those that count up take no room.
+  const cells = numberedCells(3000).map(([id]) => [id, (id * id * 7919) % 1_000_003]);
+  await createCells(cluster.gateway, cells, 10);
   const balance = async () => {
     for (let round = 0; round < 12; round++) await runTaskAsync(cluster.gateway.balancer.round());
   };
@@ -179,7 +181,7 @@ test("the balancer splits large shards and spreads them, but leaves a user's for
   expect(shards().length).toBeGreaterThan(4);
   expect(await rowsStoredIn(1)).toBeGreaterThan(1000);
   expect(await rowsStoredIn(2)).toBeGreaterThan(1000);
-  expect((await run((client) => client.all())).join()).toBe(numberedCells(3000).join());
+  expect((await run((client) => client.all())).join()).toBe(cells.join());
 });
 
 test("the balancer splits a small shard that stays busy for ten rounds, and spreads its halves", async () => {

@@ -14,6 +14,8 @@ const MAX_BYTES = 2 ** 23;
 
 export class Round implements Pin {
   lowest = Infinity;
+  /** Of the arena, that it uses. */
+  bytes = 0;
   readonly inputs: Batch[] = [];
   /** By input: the rows that passed the sieve, or what the sink gave. */
   readonly outputs: (readonly Batch[] | undefined)[] = [];
@@ -27,9 +29,8 @@ export class Round implements Pin {
   readonly #description: number[] = [];
   readonly #turn = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
   readonly #lists: Int32Array[] = [];
-#listsLength = 0;
-#rows = 0;
-  #bytes = 0;
+  #listsLength = 0;
+  #rows = 0;
 
   /** `isRead` tells, by position, which columns the workers need. Without `reach` they take no part. */
   constructor(
@@ -42,7 +43,7 @@ export class Round implements Pin {
   }
 
   get isFull(): boolean {
-    return this.#rows >= this.maxRows || this.inputs.length >= MAX_BATCHES || this.#bytes >= MAX_BYTES;
+    return this.#rows >= this.maxRows || this.inputs.length >= MAX_BATCHES || this.bytes >= MAX_BYTES;
   }
 
   add(batch: Batch): void {
@@ -54,13 +55,18 @@ export class Round implements Pin {
   }
 
   #describe(batch: Batch): boolean {
-const { columns, count, offset, selection } = batch;
+    const { columns, count, offset, selection } = batch;
     const description = this.#description;
     const start = description.length;
     const holes = holesIn(batch);
     const list = holes ?? (selection && indexesOf(batch));
     const listEnd = this.#listsLength + (list?.length ?? 0);
-    description.push(count + (holes?.length ?? 0), holes ? HOLED : selection ? SELECTED : offset, this.#listsLength, listEnd);
+    description.push(
+      count + (holes?.length ?? 0),
+      holes ? HOLED : selection ? SELECTED : offset,
+      this.#listsLength,
+      listEnd,
+    );
     for (let column = 0; column < columns.length; column++) {
       const position = this.isRead[column] ? this.arena.share(columns[column], this) : UNREAD;
       if (position === undefined) {
@@ -68,7 +74,7 @@ const { columns, count, offset, selection } = batch;
         return false;
       }
       description.push(position);
-      if (position !== UNREAD) this.#bytes += copyBytes(columns[column]);
+      if (position !== UNREAD) this.bytes += copyBytes(columns[column]);
     }
     if (list) this.#lists.push(list);
     this.#listsLength = listEnd;

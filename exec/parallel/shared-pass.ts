@@ -18,6 +18,8 @@ import { fanOutOf, tablesOf, type SharedPipeline } from "./shared-pipeline.js";
 import { Copier, keySetBytes, tableBytes } from "./shared-table.js";
 
 const MAX_ROUND_ROWS = 2 ** 19;
+/** Other pipelines of the same query need room too. */
+const MAX_ARENA_SHARE = 1 / 3;
 
 let nextId = 0;
 
@@ -28,6 +30,7 @@ export class SharedPass {
   /** Settles once no worker reads the memory that is lent. */
   #finished: Promise<unknown> = Promise.resolve();
   readonly #lent: SharedArrayBuffer[] = [];
+  #bytes = 0;
   /** Undefined until it is tried. */
   #isLoopOpen: boolean | undefined;
 
@@ -148,6 +151,8 @@ export class SharedPass {
   #send(round: Round): void {
     round.send(this.#id, this.crew.threads);
     this.#rounds.push(round);
+    this.#bytes += round.bytes;
+    if (this.#bytes > this.crew.arena.memory.byteLength * MAX_ARENA_SHARE) this.shared.outgrowsArena = true;
     if (this.#lent.length > 0) this.#finished = Promise.all([this.#finished, round.finished]).then(() => {});
   }
 

@@ -16,6 +16,7 @@ const MIN_SIEVE_WORK = 200_000;
 const MIN_LOOP_WORK = 600_000;
 const WORK_PER_LOOP_ROW = 20;
 const WORK_PER_SCATTERED_READ = 15;
+const WORK_PER_COPIED_ROW = 4;
 const WORK_PER_TABLE_BYTE = 0.5;
 /** These keep a worker's batch, which cannot be interrupted, short. */
 const MAX_FAN_OUT = 32;
@@ -67,6 +68,8 @@ export class SharedPipeline {
   readonly id = nextId++;
   /** By reach, then by position. */
   readonly isRead: Readonly<Record<Reach, readonly boolean[]>>;
+  /** Set once a pass has read too much for its columns to be still in the arena for the next. */
+  outgrowsArena = false;
   readonly #sieve: SieveRecipe;
   readonly #loop: LoopRecipe | undefined;
   #packedSieve: Uint8Array | undefined;
@@ -116,7 +119,8 @@ export class SharedPipeline {
     const isLoopLarge = loopWork > MIN_LOOP_WORK && loopWork * workers > sieveWork / 2;
     if (isLoopLarge && this.#loop && fanOutOf(frame) <= MAX_FAN_OUT && loopWork > this.#setUpWork(frame))
       return "loop";
-    return sieveWork > MIN_SIEVE_WORK && sieveWork * 8 > loopWork ? "sieve" : undefined;
+    const minSieveWork = this.outgrowsArena ? rowsRead * WORK_PER_COPIED_ROW : MIN_SIEVE_WORK;
+    return sieveWork > minSieveWork && sieveWork * 8 > loopWork ? "sieve" : undefined;
   }
 
   #setUpWork(frame: Frame): number {
