@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { judge } from "./compare.js";
+import { excusingPostgres, judge } from "./compare.js";
 
 const [INT, NUMERIC, FLOAT] = [23, 1700, 701];
 const column = (type, ...values) => ({ typeOids: [type], rows: values.map((value) => [value]) });
@@ -48,6 +48,8 @@ test.each([
   ["an error that it cannot", error("22003"), column(INT), EXACT, "failed"],
   ["a missing error", column(INT), error("42803"), undefined, "failed"],
   ["the same error", error("22012"), error("22012"), undefined, "both failed"],
+  ["PostgreSQL's internal error", column(INT), excusingPostgres(error("XX000")), EXACT, "only run"],
+  ["ours beside PostgreSQL's", error("XX000"), excusingPostgres(error("XX000")), EXACT, "failed"],
   ["the same internal error", error("XX000"), error("XX000"), undefined, "failed"],
 ])("%s", (_, actual, expected, annotation, outcome) => {
   expect(judge(actual, expected, annotation, new Set(["22012"])).outcome).toBe(outcome);

@@ -47,6 +47,11 @@ export function judge(
     : { outcome: "failed", reason: "rows" };
 }
 
+/** PostgreSQL has faults of its own, as with `first_value` over some frames with EXCLUDE. They leave nothing to compare. */
+export function excusingPostgres(answer: Answer): Answer {
+  return isFailure(answer) && INTERNAL_ERROR.test(answer.code) ? { ...answer, code: ORACLE_REFUSAL } : answer;
+}
+
 function haveSameRows(actual: Rows, expected: Rows, { ranks, isImprecise }: Annotation): boolean {
   if (actual.rows.length !== expected.rows.length) return false;
   const { typeOids } = expected;

@@ -2,7 +2,7 @@
 import { isFailure, type Answer } from "../harness/answer.js";
 import type { DatabaseServer } from "../harness/databases.js";
 import type { Annotation } from "../reference/database.js";
-import { judge, type Verdict } from "./compare.js";
+import { excusingPostgres, judge, type Verdict } from "./compare.js";
 import { ReferenceEngine, ServerEngine } from "./engines.js";
 import type { Sql } from "./fragment.js";
 import { MiniatureServer, type Sizes } from "./miniature-server.js";
@@ -75,7 +75,7 @@ export class TestBed {
       : byConstruction(trial, actual);
     const others: [Comparison["against"], Answer | undefined][] = [
       ["the reference engine", fromReference],
-      ["PostgreSQL", fromOracle],
+      ["PostgreSQL", fromOracle && excusingPostgres(fromOracle)],
     ];
     if (!reference && !oracle) {
       const plain = { ...trial, disabledRules: optionalRules(true), usesParameters: false };
