@@ -122,7 +122,12 @@ function joinUsing(draft: Draft, place: Place): Relation {
     const body = sql`SELECT ${value(draft, scope, kind, 1).sql} AS ${key}, ${other.sql} AS c0 FROM ${table.sql}`;
     return named(draft, { outputs: [other], rows: table.rows }, (alias) => sql`(${body}) AS ${alias}`);
   });
-  const columns = [{ ...anyValuesOf(kind, 4), sql: key }, ...first.columns, ...second.columns];
+  // Once it is grouped by, PostgreSQL lets no subquery use a merged column that needed a cast.
+  const columns = [
+    { ...anyValuesOf(kind, 4), sql: key, isComputed: true },
+    ...first.columns,
+    ...second.columns,
+  ];
   const type = random.pick(["JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"]);
   draft.features.add("joins with USING");
   const rows = Math.max((left.rows * right.rows) / 4, left.rows, right.rows);
