@@ -10,7 +10,7 @@ const { pure } = declarationsIn("fuzzystrmatch");
 const MAX_CHARACTERS = 255;
 
 function levenshtein(source: string, target: string, insertion = 1, deletion = 1, substitution = 1): number {
-  const [from, to] = [[...source], [...target]];
+  const [from, to] = [Array.from(source), Array.from(target)];
   if (Math.max(from.length, to.length) > MAX_CHARACTERS)
     throw invalidParameter(`levenshtein argument exceeds maximum length of ${MAX_CHARACTERS} characters`);
   let above = Array.from({ length: to.length + 1 }, (_, column) => column * insertion);
@@ -46,9 +46,9 @@ const SOUNDS = ["BFPV", "CGJKQSXZ", "DT", "L", "MN", "R"];
 const CODE_LENGTH = 4;
 
 function soundex(value: string): string {
-  const characters = [
-    ...value.replace(/^[^A-Za-z]+/, "").replace(/[a-z]+/g, (letters) => letters.toUpperCase()),
-  ];
+  const characters = Array.from(
+    value.replace(/^[^A-Za-z]+/, "").replace(/[a-z]+/g, (letters) => letters.toUpperCase()),
+  );
   if (characters.length === 0) return "";
   const digits = characters.map(
     (character) => 1 + SOUNDS.findIndex((letters) => letters.includes(character)),

@@ -17,7 +17,7 @@ const { pure } = declarationsIn(schema);
 /** In order. Each word has two spaces before it and one after. */
 function trigramsOf(value: string): string[] {
   return (lowerCase(value).match(/[\p{Alphabetic}\p{Nd}]+/gu) ?? []).flatMap((word) => {
-    const padded = [" ", " ", ...word, " "];
+    const padded = [" ", " ", ...Array.from(word), " "];
     return padded.slice(2).map((last, start) => padded[start] + padded[start + 1] + last);
   });
 }

@@ -48,27 +48,23 @@ function functionsAmong(database: Database, oids: readonly number[]): FunctionDe
 }
 
 standardView("view_routine_usage", "table_*, specific_*", (database) =>
-  database
-    .all("view")
-    .flatMap((view) =>
-      functionsAmong(database, view.dependencies).map((fn) => ({
-        ...named(database, "table", view),
-        ...specificName(database, fn),
-      })),
-    ),
+  database.all("view").flatMap((view) =>
+    functionsAmong(database, view.dependencies).map((fn) => ({
+      ...named(database, "table", view),
+      ...specificName(database, fn),
+    })),
+  ),
 );
 
 standardView("check_constraint_routine_usage", "constraint_*, specific_*", (database) =>
-  database
-    .all("table")
-    .flatMap(({ parent, checks }) =>
-      checks.flatMap(({ name, dependencies }) =>
-        functionsAmong(database, dependencies).map((fn) => ({
-          ...named(database, "constraint", { name, parent }),
-          ...specificName(database, fn),
-        })),
-      ),
+  database.all("table").flatMap(({ parent, checks }) =>
+    checks.flatMap(({ name, dependencies }) =>
+      functionsAmong(database, dependencies).map((fn) => ({
+        ...named(database, "constraint", { name, parent }),
+        ...specificName(database, fn),
+      })),
     ),
+  ),
 );
 
 function routineView(
@@ -77,15 +73,13 @@ function routineView(
   rows: (fn: FunctionDefinition, database: Database) => Fields[],
 ): void {
   standardView(name, `specific_*, routine_*${columns}`, (database) =>
-    database
-      .all("function")
-      .flatMap((fn) =>
-        rows(fn, database).map((row) => ({
-          ...specificName(database, fn),
-          ...named(database, "routine", fn),
-          ...row,
-        })),
-      ),
+    database.all("function").flatMap((fn) =>
+      rows(fn, database).map((row) => ({
+        ...specificName(database, fn),
+        ...named(database, "routine", fn),
+        ...row,
+      })),
+    ),
   );
 }
 
@@ -155,7 +149,7 @@ standardView(
   "trigger_*, event_object_catalog, event_object_schema, event_object_table, event_object_column",
   (database) =>
     database.all("table").flatMap((table) =>
-      (table.triggers ?? []).flatMap(({ name, columnIds = [] }) =>
+      (table.triggers ?? []).flatMap(({ name, columnIds }) =>
         table.columns
           .filter(({ id }) => columnIds.includes(id))
           .map((column) => ({

@@ -27,7 +27,7 @@ export function pathOf(labels: readonly string[]): string {
 export function parsePath(text: string): string {
   const labels = labelsOf(text);
   if (!labels.every((label) => IS_LABEL.test(label))) throw malformed("ltree", text);
-  if (labels.some((label) => [...label].length > MAX_LABEL_LENGTH))
+  if (labels.some((label) => Array.from(label).length > MAX_LABEL_LENGTH))
     throw new SqlError(SqlState.nameTooLong, "label string is too long");
   return pathOf(labels);
 }
