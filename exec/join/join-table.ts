@@ -106,10 +106,13 @@ export class JoinTable {
   /** Builds the chains once the words are filled. `hash` fills `slots` with their hashes. */
   *link(run: Run, hash: () => Task): Task {
     const { index } = this;
+    if (run.shouldPause(index.end)) yield* pause();
     const slotCount = index.keyCount > 0 ? this.#chooseLookup() : undefined;
+    if (run.shouldPause(index.end)) yield* pause();
     if (index.isInOrder) return;
     this.slots = new Int32Array(index.end);
     if (slotCount !== undefined) this.#fillSlots();
+    if (run.shouldPause(index.end)) yield* pause();
     const maxChain = index.keyCount > 1 ? MAX_CHAIN_OF_FIRST_WORD : Infinity;
     if (slotCount === undefined || !(yield* this.#linkAll(run, slotCount, -1, maxChain))) {
       index.lookup = Lookup.Hashed;

@@ -1,4 +1,5 @@
 // The program of a worker thread: runs pipelines on batches that lie in the arena. Every job is bounded, so none pauses.
+import { constants, getPriority, setPriority } from "node:os";
 import { workerData, type MessagePort } from "node:worker_threads";
 import { LRUCache } from "lru-cache";
 import { SqlError } from "../../sql/core/errors.js";
@@ -12,8 +13,10 @@ import { convertPiece, type PieceRequest } from "../copy/plain-piece.js";
 import "../system/index.js";
 import { ArenaReader } from "./arena.js";
 import {
-  ALL_PASSED, BATCH_FIELDS, HOLED,
- SELECTED,
+  ALL_PASSED,
+  BATCH_FIELDS,
+  HOLED,
+  SELECTED,
   UNREAD,
   type LoopOutputs,
   type PassArguments,
@@ -31,6 +34,11 @@ const passes = new Map<number, WorkerPass>();
 const NO_VALUES = valueVector([]);
 let siftedRows = new Int32Array(2 ** 16);
 
+// Short statements and the compiler go first, while other threads take the batches that this one does not.
+// Only on Linux is a priority the thread's own.
+if (process.platform === "linux")
+  setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
+
 function open(request: Extract<Request, { kind: "open" }>): void {
   let pipeline = pipelines.get(request.pipeline);
   if (!pipeline)
@@ -42,7 +50,11 @@ function open(request: Extract<Request, { kind: "open" }>): void {
 }
 
 /** Takes batches for as long as any are left. */
-function takeTurns(pass: WorkerPass, request: RoundRequest, use: (passed: Batch, number: number, isWhole: boolean) => void): void {
+function takeTurns(
+  pass: WorkerPass,
+  request: RoundRequest,
+  use: (passed: Batch, number: number, isWhole: boolean) => void,
+): void {
   const { batches, lists, turn } = request;
   const stride = BATCH_FIELDS + pass.pipeline.recipe.columns.length;
   arena.forgetBelow(request.arenaStart);
@@ -53,7 +65,12 @@ function takeTurns(pass: WorkerPass, request: RoundRequest, use: (passed: Batch,
       columns.push(batches[column] === UNREAD ? NO_VALUES : arena.vectorAt(batches[column]));
     const [count, offset] = [batches[at] | 0, batches[at + 1] | 0];
     const list = offset < 0 ? lists.subarray(batches[at + 2], batches[at + 3]) : null;
-    const batch = { columns, count, offset: Math.max(offset, 0), selection: offset === SELECTED ? list : null };
+    const batch = {
+      columns,
+      count,
+      offset: Math.max(offset, 0),
+      selection: offset === SELECTED ? list : null,
+    };
     const passed = pass.sift(batch, offset === HOLED ? list! : undefined);
     use(passed, number, passed === batch);
     if (passed !== batch) trimSelection(passed.selection!, 0);
@@ -70,7 +87,7 @@ function sift(pass: WorkerPass, request: RoundRequest): Reply {
     }
     siftedRows[length++] = number;
     siftedRows[length++] = isWhole ? ALL_PASSED : passed.count;
-if (isWhole) return;
+    if (isWhole) return;
     siftedRows.set(passed.selection!, length);
     length += passed.count;
   });
