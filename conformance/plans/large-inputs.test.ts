@@ -88,7 +88,9 @@ test("a test that may fail stays behind the one that guards it, however little t
 });
 
 test("a test that may fail never sees the old version of an updated row", async () => {
-  await client.query(`CREATE TABLE shares AS SELECT g AS id, g % 5000 AS parts FROM generate_series(1, ${ROWS}) g`);
+  await client.query(
+    `CREATE TABLE shares AS SELECT g AS id, g % 5000 AS parts FROM generate_series(1, ${ROWS}) g`,
+  );
   await client.query("UPDATE shares SET parts = 1 WHERE parts = 0");
   expect(await rowsOf(client, "SELECT count(*)::int FROM shares WHERE 2 / parts = 2")).toEqual([[12]]);
 });

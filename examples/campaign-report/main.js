@@ -49,9 +49,7 @@ try {
   const everything = () => report("*", parameters);
   const newParameters = (count) =>
     report("*", { ...parameters, customer: 1 + (count % SIZE.customers), run: count });
-  console.log(
-    `All ${TABLES.length} tables, planned anew each time: ${await medianMs(newParameters)} ms`,
-  );
+  console.log(`All ${TABLES.length} tables, planned anew each time: ${await medianMs(newParameters)} ms`);
   console.log(`With one plan, for another customer each time: ${await medianMs(nextCustomer)} ms`);
   console.log(`The same report again: ${await medianMs(everything)} ms`);
 

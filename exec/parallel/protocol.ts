@@ -62,7 +62,7 @@ export interface RoundRequest {
   /** For each batch: its count, its offset, the start and end of its list, and each column's position in the arena. */
   readonly batches: Float64Array;
   /** Each batch's selection or holes, one after another. */
- readonly lists: Int32Array;
+  readonly lists: Int32Array;
 }
 
 /** A pass is one run of a pipeline. It has a job for each round of batches, and an aggregate's has a last one for its groups. */

@@ -3,7 +3,6 @@ import type { Aggregate } from "../../planner/plan/plan.js";
 import { unpack } from "../../sql/core/portable.js";
 import type { Batch, Stream } from "../../sql/data/batch.js";
 
-
 import type { Task } from "../../sql/tasks/task.js";
 import { Aggregation, type Groups } from "../aggregate/aggregation.js";
 import { Frame } from "../codegen/frame.js";
@@ -99,15 +98,15 @@ export class WorkerPass {
   }
 
   sift(batch: Batch, holes: Int32Array | undefined): Batch {
- return resultOf(this.#sieve.sift(batch, holes));
+    return resultOf(this.#sieve.sift(batch, holes));
   }
 
   /** An aggregate gives the states of its groups when they have grown too many, and otherwise nothing. */
   run(passed: Batch): Batch[] {
     const frame = this.#frame;
-    
+
     const outputs = collect(this.#loop!.drive(frame.run, this.#groups, [passed], frame, true));
-    
+
     if (!this.#groups) return outputs;
     return outputs.length > 0 ? this.takeGroups() : [];
   }

@@ -24,7 +24,9 @@ function gather(vector: Vector, indexes: Int32Array, count: number): Vector {
   trimSelection(indexes, count);
   if (count === 1) return valueVector([valueAt(vector, indexes[0])]);
   const rows = indexes.subarray(0, count);
-  return vector.kind === "dictionary" && count > FEW_ROWS ? gatherCodes(vector, rows) : gatherVector(vector, rows);
+  return vector.kind === "dictionary" && count > FEW_ROWS
+    ? gatherCodes(vector, rows)
+    : gatherVector(vector, rows);
 }
 
 function select(columns: readonly Vector[], selection: Int32Array, count: number): Batch {

@@ -50,7 +50,9 @@ class Step {
 
 /** `rows` are all of their vectors' rows, or else the first of `passed`. */
 function withoutHoles(rows: Batch, holes: Int32Array, passed: Int32Array): Batch {
-  const count = rows.selection ? dropHoles(holes, passed, rows.count) : writeRowsAround(holes, rows.count, passed);
+  const count = rows.selection
+    ? dropHoles(holes, passed, rows.count)
+    : writeRowsAround(holes, rows.count, passed);
   return passedRows(rows, passed, count);
 }
 
@@ -96,22 +98,21 @@ export class Sieve {
   }
 
   /**
- * A caller that is done with a narrowed batch may give back its selection. One that gives `holes` itself leaves
- * them in the batch.
- */
+   * A caller that is done with a narrowed batch may give back its selection. One that gives `holes` itself leaves
+   * them in the batch.
+   */
   *sift(batch: Batch, holes = holesIn(batch)): Task<Batch> {
     const isTrial = this.#batches++ % BATCHES_PER_REVIEW === 0;
     const whole = holes && batch.selection ? batchOf(batch.columns, batch.count + holes.length) : batch;
     const passed = allocateSelection(whole.count);
     let rows = whole;
     for (const step of this.steps) {
-      
       if (holes && step.test?.isHarmless === false) {
         rows = withoutHoles(rows, holes, passed);
         holes = undefined;
       }
       if (rows.count === 0) break;
-if (!step.test && !isTrial && step.share > MAX_USEFUL_SHARE) continue;
+      if (!step.test && !isTrial && step.share > MAX_USEFUL_SHARE) continue;
       const count = this.#selectQuickly(step, rows, passed) ?? (yield* this.#runLoop(step, rows, passed));
       step.seen += rows.count;
       step.kept += count;
@@ -119,7 +120,7 @@ if (!step.test && !isTrial && step.share > MAX_USEFUL_SHARE) continue;
       if (count < rows.count) rows = passedRows(batch, passed, count);
     }
     if (holes) rows = rows === whole && whole !== batch ? batch : withoutHoles(rows, holes, passed);
-trimSelection(passed, rows === batch ? 0 : rows.count);
+    trimSelection(passed, rows === batch ? 0 : rows.count);
     this.rowsSeen += batch.count;
     this.rowsKept += rows.count;
     if (isTrial) this.#review();

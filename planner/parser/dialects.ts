@@ -99,11 +99,13 @@ function readPostgres(lexer: Lexer, start: number): Read {
 
 /** Whether any token from here to the statement's end passes the test. */
 function mentions(reader: Reader, isIt: (offset: number) => boolean): boolean {
-  for (let offset = 0; reader.peek(offset) !== undefined && reader.peek(offset) !== ";"; offset++) if (isIt(offset)) return true;
+  for (let offset = 0; reader.peek(offset) !== undefined && reader.peek(offset) !== ";"; offset++)
+    if (isIt(offset)) return true;
   return false;
 }
 
-const isAfterFrom = (reader: Reader, offset: number): boolean => reader.peek(offset - 1) === "from" || reader.peek(offset - 1) === "join";
+const isAfterFrom = (reader: Reader, offset: number): boolean =>
+  reader.peek(offset - 1) === "from" || reader.peek(offset - 1) === "join";
 
 /** Decided by GoogleSQL's own tokens, so that nothing within one of its strings has a say. */
 function isAboutCatalog(reader: Reader): boolean {
@@ -122,7 +124,11 @@ function isAboutCatalog(reader: Reader): boolean {
 }
 
 /** Both dialects have `information_schema`, so a query of it is PostgreSQL's only if GoogleSQL's grammar refuses it. */
-function readQueryUnlessPostgres(reader: Reader, read: (reader: Reader) => Node, mayGoOn: () => boolean): Node | undefined {
+function readQueryUnlessPostgres(
+  reader: Reader,
+  read: (reader: Reader) => Node,
+  mayGoOn: () => boolean,
+): Node | undefined {
   const { position } = reader;
   try {
     const query = read(reader);
@@ -131,7 +137,8 @@ function readQueryUnlessPostgres(reader: Reader, read: (reader: Reader) => Node,
   } catch (error) {
     if (!(error instanceof SqlError) || error.code !== SqlState.syntaxError) throw error;
     reader.position = position;
-    const isSchema = (offset: number): boolean => isAfterFrom(reader, offset) && reader.token(offset).value.toLowerCase() === "information_schema";
+    const isSchema = (offset: number): boolean =>
+      isAfterFrom(reader, offset) && reader.token(offset).value.toLowerCase() === "information_schema";
     if (mentions(reader, isSchema)) return undefined;
     throw error;
   }
@@ -178,7 +185,7 @@ function readAsGoogleSql(reader: Reader, first: Token, dialect: Dialect): Node |
   const isRvl = dialect === "rvl" && atRvlQuery(reader);
   if (!isRvl && !atQueryOrDml(reader))
     return hasHead ? undefined : (readTemplateStatement(reader) ?? readDdl(reader));
-  
+
   const queryStart = reader.token();
   const mayGoOn = (): boolean => hasHead && (reader.at(")") || reader.at("with"));
   const query = readQueryUnlessPostgres(reader, isRvl ? readRvlQuery : readQueryOrDml, mayGoOn);

@@ -23,7 +23,13 @@ import { checkAggregation } from "./aggregations.js";
 import { bindJoin, bindSelect, closed, unnamed } from "./bind-select.js";
 import { holds } from "./conditions.js";
 import { bindExpression, requireName, type Bound, type Parameters } from "./names.js";
-import { argumentAt, argumentsFromObject, NO_ARGUMENTS, type Argument, type Arguments } from "./parameters.js";
+import {
+  argumentAt,
+  argumentsFromObject,
+  NO_ARGUMENTS,
+  type Argument,
+  type Arguments,
+} from "./parameters.js";
 import { isGrouping, type Column, type Relation } from "./relation.js";
 
 /** Each use of a step or a template counts anew. */

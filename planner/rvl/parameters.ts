@@ -24,7 +24,9 @@ export const NO_ARGUMENTS: Arguments = () => undefined;
 
 function memberOf(argument: Argument | undefined, name: string): Argument | undefined {
   if (typeof argument === "object") return "members" in argument ? argument.members.get(name) : undefined;
-  return typeof argument === "string" && kindOf(argument) === "object" ? (lastMember(argument, name) ?? undefined) : undefined;
+  return typeof argument === "string" && kindOf(argument) === "object"
+    ? (lastMember(argument, name) ?? undefined)
+    : undefined;
 }
 
 /** Each parameter is the member of its name. A template's only one, or else `params`, is otherwise the whole object. */
@@ -39,7 +41,8 @@ export const argumentAt = (args: Arguments, [first, ...members]: readonly string
 /** Undefined unless it is a call that builds an object, with keys that are literals. */
 export function builtObject(node: Node): Argument | undefined {
   const { funcname, args = [] } = fieldsOf(node, "FuncCall") ?? {};
-  if (!/^(jsonb?_build_object|json_object)$/.test(namesOf(funcname).at(-1) ?? "") || args.length % 2 === 1) return undefined;
+  if (!/^(jsonb?_build_object|json_object)$/.test(namesOf(funcname).at(-1) ?? "") || args.length % 2 === 1)
+    return undefined;
   const members = new Map<string, Argument>();
   for (let index = 0; index < args.length; index += 2) {
     const key = stringIn({ expression: args[index] });
@@ -57,16 +60,20 @@ export function requireArgument(args: Arguments, path: readonly string[], locati
 
 export function stringIn(argument: Argument | undefined): string | undefined {
   if (typeof argument === "string") return kindOf(argument) === "string" ? asText(argument)! : undefined;
-  const expression = typeof argument === "object" && "expression" in argument ? argument.expression : undefined;
+  const expression =
+    typeof argument === "object" && "expression" in argument ? argument.expression : undefined;
   return fieldsOf(expression, "A_Const")?.sval?.sval;
 }
 
 /** `mayBeColumn` says that a string would be taken for a column's name there, which one that comes later cannot be. */
 export function valueOf(argument: Argument, name: string, mayBeColumn: boolean): Node {
   if (typeof argument === "string") return constantOf(argument);
-  if (typeof argument === "function" || "members" in argument) throw datatypeMismatch(`parameter $${name} is not a value`);
+  if (typeof argument === "function" || "members" in argument)
+    throw datatypeMismatch(`parameter $${name} is not a value`);
   if (!mayBeColumn || !("ParamRef" in argument.expression)) return argument.expression;
-  throw unsupported(`a query's parameter for $${name}, which may name a column,`, { hint: "To mean a value, cast it." });
+  throw unsupported(`a query's parameter for $${name}, which may name a column,`, {
+    hint: "To mean a value, cast it.",
+  });
 }
 
 function constantOf(json: string): Node {

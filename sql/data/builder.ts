@@ -9,7 +9,8 @@ import {
   valueVector,
   type DictionaryVector,
   type NullFlags,
-  type TextVector, type ValueVector,
+  type TextVector,
+  type ValueVector,
   type Vector,
 } from "./vector.js";
 
@@ -21,8 +22,8 @@ class ColumnBuilder {
   #parts: Vector[] = [];
   #numbers: NumberColumn | undefined;
   #mayBeNumbers = true;
-/** A dictionary that comes again is a hash table's, and is worth keeping whole. */
-#lastEntries: readonly Value[] | undefined;
+  /** A dictionary that comes again is a hash table's, and is worth keeping whole. */
+  #lastEntries: readonly Value[] | undefined;
 
   /** Gives roughly how many bytes the copy takes. `total` counts all rows so far, these too. */
   add(vector: Vector, rows: Batch, total: number): number {
@@ -79,8 +80,6 @@ export class BatchBuilder {
     );
   }
 }
-
-
 
 /** There must be at least one. */
 export function joinBatches(batches: readonly Batch[]): Batch {
@@ -177,7 +176,8 @@ function mergeDictionaries(parts: readonly Vector[], count: number): DictionaryV
       const newCodes = part.entries === lastEntries ? recoded : recode(part.entries);
       if (!newCodes) return undefined;
       [recoded, lastEntries] = [newCodes, part.entries];
-      for (let index = 0; index < part.codes.length; index++) codes[start + index] = newCodes[part.codes[index]];
+      for (let index = 0; index < part.codes.length; index++)
+        codes[start + index] = newCodes[part.codes[index]];
     }
     start += lengthOf(part);
   }

@@ -2,7 +2,14 @@
 import type { Value } from "../core/value.js";
 import { batchOf, vectorIndex, type Batch } from "./batch.js";
 import { allocateArray, type ArrayType } from "./pool.js";
-import { valueAt, valueVector, type DictionaryVector, type NullFlags, type TextVector, type Vector } from "./vector.js";
+import {
+  valueAt,
+  valueVector,
+  type DictionaryVector,
+  type NullFlags,
+  type TextVector,
+  type Vector,
+} from "./vector.js";
 
 /** Up to this many rows, plain values cost less than setting up typed arrays. */
 export const FEW_ROWS = 16;
@@ -53,7 +60,9 @@ export function gatherVector(vector: Vector, indexes: Int32Array): Vector {
         nulls: gatherNulls(vector.nulls, indexes),
       };
     case "dictionary":
-      return vector.entries.length > indexes.length ? valueVector(gatherValues(vector, indexes)) : gatherCodes(vector, indexes);
+      return vector.entries.length > indexes.length
+        ? valueVector(gatherValues(vector, indexes))
+        : gatherCodes(vector, indexes);
     case "text":
       return gatherText(vector, indexes);
     case "values":

@@ -42,7 +42,8 @@ export const FLOAT_COMPARISONS: Readonly<Record<Comparison, ScalarFunction>> = {
 };
 
 export const structEqual = scalar({
-  schema: "internal", name: "struct_equal",
+  schema: "internal",
+  name: "struct_equal",
   args: [record, record],
   returns: bool,
   bind: ({ argTypes }) => ({ run: equalityOf(argTypes[0]) }),

@@ -38,7 +38,8 @@ export function unlessInvalid<Result>(compute: () => Result): Result | null {
 
 function safely(volatility: Volatility): ScalarFunction {
   return scalar({
-    schema: "internal", name: `safely_${volatility}`,
+    schema: "internal",
+    name: `safely_${volatility}`,
     args: [text, any],
     variadic: true,
     strict: false,
@@ -70,7 +71,8 @@ interface Extreme {
 
 /** `f(… HAVING MAX key)`. After the signature come 1 for MAX or -1 for MIN, the key, and the arguments of `f`. */
 export const havingExtreme = aggregate({
-  schema: "internal", name: "having_extreme",
+  schema: "internal",
+  name: "having_extreme",
   args: [text, int4, any],
   variadic: true,
   strict: false,

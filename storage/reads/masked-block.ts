@@ -16,7 +16,7 @@ export function canBeMasked(view: View, window: Window): boolean {
 export function maskedSelections(view: View, { segment, layers }: Window): Selection[] {
   const block = layers.length > 0 ? view.blobs.load(layers[0].handle, view.owner) : undefined;
   const masked: number[] = [];
-const patched: Version[] = [];
+  const patched: Version[] = [];
   for (const newest of segment.patch.newest()) {
     const version = newestThrough(newest, view.through);
     if (!version) continue;
@@ -25,12 +25,13 @@ const patched: Version[] = [];
     if (
       row >= 0 &&
       (version.stamp > segment.layerStamp || version.stamp > (layers[0].stamp ?? block!.stampAt(row)))
-    ) masked.push(row);
+    )
+      masked.push(row);
     if (version.operation !== Operation.delete) patched.push(version);
   }
   const selections: Selection[] = [];
-const length = block?.traits.count ?? 0;
-const count = length - masked.length;
+  const length = block?.traits.count ?? 0;
+  const count = length - masked.length;
   if (count > 0)
     selections.push({
       source: block!,

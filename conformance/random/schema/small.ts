@@ -28,7 +28,13 @@ function smallColumn(
   role: { isKey: boolean; notNull: boolean; hasExtremes: boolean },
 ): TableColumn {
   const { kind, values, extremes, twins = [] } = type;
-  const pool = [...values, ...values, ...values, ...(role.hasExtremes ? extremes : []), ...(role.isKey ? [] : twins)];
+  const pool = [
+    ...values,
+    ...values,
+    ...values,
+    ...(role.hasExtremes ? extremes : []),
+    ...(role.isKey ? [] : twins),
+  ];
   return {
     name,
     kind,

@@ -69,13 +69,11 @@ liveTable(
   parallel_workers_launched int8, stats_reset timestamptz`,
   function* ({ catalog }, session) {
     const peers = [...session.peers()];
-    return catalog
-      .list("database", 0)
-      .map(({ oid, name }) => ({
-        datid: oid,
-        datname: name,
-        numbackends: peers.filter(({ databaseOid }) => databaseOid === oid).length,
-      }));
+    return catalog.list("database", 0).map(({ oid, name }) => ({
+      datid: oid,
+      datname: name,
+      numbackends: peers.filter(({ databaseOid }) => databaseOid === oid).length,
+    }));
   },
 );
 
