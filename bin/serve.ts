@@ -3,7 +3,6 @@ import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { tuneGarbageCollector } from "../exec/heap-growth.js";
 import { start, type Database, type StartOptions } from "../server/index.js";
-import { fitCollectorToMachine } from "../sql/core/heap.js";
 import { readableLine } from "./readable-log.js";
 import { stopRequested } from "./signals.js";
 
@@ -25,7 +24,6 @@ export async function serve(options: StartOptions & { readonly data: string }): 
   const log = process.stderr.isTTY ? (line: string): void => console.error(readableLine(line)) : undefined;
   const database = await start({ ...options, log });
   tuneGarbageCollector();
-  fitCollectorToMachine();
   if (options.tlsCert) process.on("SIGHUP", () => database.reloadCertificate());
   const dataPath = resolve(options.data);
   const nodes = options.nodes ? `, on ${options.nodes} ${options.nodes === 1 ? "node" : "nodes"}` : "";

@@ -3,6 +3,7 @@
 // V8 counts typed arrays' memory against the old generation's limit, and sets that limit barely above a heap that is
 // not itself growing. A scan's short-lived buffers then start a full collection before a young one has had its turn.
 // And once vectors have stayed in the cache, V8 would put all later ones in the old generation, with their buffers.
+import { availableParallelism } from "node:os";
 import { getHeapStatistics, setFlagsFromString } from "node:v8";
 
 /** With its garbage. A larger heap has room enough under V8's own rule, and tripling it would be costly. */
@@ -14,6 +15,8 @@ const CHECK_INTERVAL_MS = 500;
 /** For a process that is ours alone. */
 export function tuneGarbageCollector(): void {
   setFlagsFromString("--no-allocation-site-pretenuring");
+  // With no core to spare, waiting for helper threads makes a collection of young objects slower than doing it alone.
+  if (availableParallelism() <= 2) setFlagsFromString("--no-parallel-scavenge");
   let current = V8_DECIDES;
   function adjust(): void {
     const percent =

@@ -7,7 +7,6 @@ import { setTimeout as delay } from "node:timers/promises";
 import { tuneGarbageCollector } from "../../exec/heap-growth.js";
 import { setProcessWorkspace, workspaceIn } from "../../exec/spill/workspace.js";
 import "../../exec/system/index.js";
-import { fitCollectorToMachine } from "../../sql/core/heap.js";
 import type { Disk } from "../../storage/disk/disk.js";
 import { openLevelDisk } from "../../storage/disk/level-disk.js";
 import { systemRuntime } from "../runtime.js";
@@ -40,8 +39,6 @@ process.on("SIGINT", () => undefined);
 
 // A temporary file loses its name at once, so the store's folder can hold it.
 setProcessWorkspace(workspaceIn(directory, 2 * Number(memoryBytes)));
-
-fitCollectorToMachine();
 
 tuneGarbageCollector();
 

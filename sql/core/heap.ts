@@ -1,6 +1,5 @@
 // Keeps a statement from exhausting the process: it fails instead. Every statement that runs long looks at the heap
 // between its time slices, and so does whatever takes a value apart into many pieces without a pause.
-import { availableParallelism } from "node:os";
 import { getHeapStatistics, setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { SqlError, SqlState } from "./errors.js";
@@ -51,12 +50,4 @@ function checkPieces(count: number): void {
 /** As `push`, for a list whose length the user's data decides. */
 export function pushPiece<Piece>(pieces: Piece[], piece: Piece): void {
   if (pieces.push(piece) > MAX_PIECES || --piecesUntilCheck === 0) checkPieces(pieces.length);
-}
-
-/**
- * For a process that is ours alone. With no core to spare for helper threads, waiting for them makes each collection
- * of young objects take longer than doing it alone.
- */
-export function fitCollectorToMachine(): void {
-  if (availableParallelism() <= 2) setFlagsFromString("--no-parallel-scavenge");
 }

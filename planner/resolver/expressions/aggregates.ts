@@ -8,6 +8,7 @@ import { int4 } from "../../../sql/types/integer.js";
 import { text } from "../../../sql/types/text.js";
 import { listOf, namesOf } from "../../parser/nodes.js";
 import { columnRef, type Column, type Expr } from "../../plan/expr.js";
+import type { AggregateCall as PlannedCall } from "../../plan/plan.js";
 import { operandsOf } from "../../plan/walk.js";
 import { constant, plain } from "../build.js";
 import { groupingError, invalidColumnReference, locating, notAllowed, wrongObjectType } from "../errors.js";
@@ -23,13 +24,7 @@ import { resolveCondition, resolveExpression } from "./expression.js";
 import { makeRow } from "./rows.js";
 import { UseTracker } from "./use-tracker.js";
 
-export interface PendingAggregate {
-  readonly column: Column;
-  readonly fn: AggregateFunction;
-  readonly args: readonly Expr[];
-  readonly directArgs?: readonly Expr[];
-  readonly distinct?: boolean;
-  readonly filter?: Expr;
+export interface PendingAggregate extends Omit<PlannedCall, "orderBy"> {
   readonly orderBy: readonly Order[];
 }
 
