@@ -28,10 +28,13 @@ export interface Pin {
 export class Arena {
   readonly pins = new Set<Pin>();
   readonly #positions = new WeakMap<Vector, number>();
+  readonly #bytes: Buffer;
   #end = 0;
 
   /** The size of `memory` must be a multiple of eight. */
-  constructor(readonly memory: SharedArrayBuffer) {}
+  constructor(readonly memory: SharedArrayBuffer) {
+    this.#bytes = Buffer.from(memory);
+  }
 
   /** Copies below it have been overwritten. */
   get start(): number {
@@ -58,7 +61,13 @@ export class Arena {
     if (position === undefined) return undefined;
     let offset = position % this.memory.byteLength;
     for (const part of parts) {
-      new Uint8Array(this.memory, offset).set(new Uint8Array(part.buffer, part.byteOffset, part.byteLength));
+      // `set` copies into shared memory a word or even a byte at a time.
+      if (part.byteLength > 0)
+        this.#bytes.fill(
+          new Uint8Array(part.buffer, part.byteOffset, part.byteLength),
+          offset,
+          offset + part.byteLength,
+        );
       offset += aligned(part.byteLength);
     }
     this.#positions.set(vector, position);
