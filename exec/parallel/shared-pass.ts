@@ -4,12 +4,13 @@
 // batches ahead of the one that it helps with. Output keeps the input's order.
 import { pack, unpack } from "../../sql/core/portable.js";
 import type { Batch, Stream } from "../../sql/data/batch.js";
-import { FEW_ROWS } from "../../sql/data/compact.js";
+
 import { pause, wait, Wait, type Task } from "../../sql/tasks/task.js";
 import type { Frame } from "../codegen/frame.js";
 import { JoinTable } from "../join/join-table.js";
 import type { Driver } from "../pipeline/pipeline.js";
 import { consume } from "../run.js";
+import { ROWS_PER_CLOCK_UNIT_SHIFT } from "../sieve/sieve.js";
 import { workspaceOf } from "../spill/workspace.js";
 import { pool, type Crew, type JobResult } from "./pool.js";
 import type { Looped, PassArguments, Reach, Request } from "./protocol.js";
@@ -71,7 +72,7 @@ export class SharedPass {
           if (this.#rounds.length > 1) yield* this.#finishOldest();
           if (this.frame.finished) return;
         }
-        if (this.frame.run.shouldPause(4 * FEW_ROWS)) yield* pause();
+        if (this.frame.run.shouldPause(item.count >> ROWS_PER_CLOCK_UNIT_SHIFT)) yield* pause();
       }
       if (round) this.#send(round);
       round = undefined;
@@ -169,11 +170,18 @@ export class SharedPass {
     const { run, states } = this.frame;
     if (oldest.reach !== "loop")
       yield* this.drive(run, states.at(-1), outputs, this.frame, oldest.reach === "sieve");
-    else if (!this.shared.sink.merge) yield* outputs;
+    else if (!this.shared.sink.merge) yield* this.#inSlices(outputs);
     else {
       // An empty batch is the sink's own word that it holds too much.
       yield* outputs.filter(({ count }) => count === 0);
       yield* this.shared.sink.merge(run, states.at(-1), outputs);
+    }
+  }
+
+  *#inSlices(batches: readonly Batch[]): Stream {
+    for (const batch of batches) {
+      yield batch;
+      if (this.frame.run.shouldPause(batch.count)) yield* pause();
     }
   }
 

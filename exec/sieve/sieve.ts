@@ -23,7 +23,7 @@ const MAX_USEFUL_SHARE = 0.75;
 /** A dictionary's entries are tested in place of the rows if there are so many rows for each. */
 const MIN_ROWS_PER_ENTRY = 4;
 /** A row takes a small part of the time that a row loop would. */
-const ROWS_PER_CLOCK_UNIT_SHIFT = 6;
+export const ROWS_PER_CLOCK_UNIT_SHIFT = 5;
 
 /** A test or a hint, and how it has done lately. */
 class Step {

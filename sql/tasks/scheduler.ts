@@ -3,7 +3,7 @@
 import { performance } from "node:perf_hooks";
 import type { Task, Wait } from "./task.js";
 
-const SLICE_MS = 2;
+const SLICE_MS = 1;
 
 /** When the running slice ends. Reading the clock is put off until a task first asks, since most never do. */
 let sliceEnd: number | undefined;
