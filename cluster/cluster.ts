@@ -18,6 +18,7 @@ import { Gateway } from "./gateway.js";
 import { childProcessLauncher } from "./nodes/child-process.js";
 import { inProcessLauncher } from "./nodes/in-process.js";
 import { systemRuntime as runtime, type Log } from "./runtime.js";
+import "./streams/functions.js";
 
 /** The stores get this share of the memory. The rest is for running queries. */
 const STORAGE_SHARE = 0.5;

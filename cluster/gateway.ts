@@ -267,6 +267,7 @@ export class Gateway implements Engine, Router {
       oldestInUse = Math.min(oldestInUse, oldestTimestamp);
     const request = {
       horizon: this.clock.advanceHorizon(oldestInUse),
+      holds: this.catalogs.streams.advance(this.clock.snapshot),
       lastTransaction: this.#lastTransaction,
       active: this.active.values().map(({ id }) => id),
     };

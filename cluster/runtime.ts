@@ -1,4 +1,5 @@
 // Time, as the cluster sees it. It is injected, like the network and the disks, so that a simulation can drive it.
+import { currentTimestamp } from "../sql/datetime/clock.js";
 import { wait, type Task } from "../sql/tasks/task.js";
 import type { Limits } from "../storage/limits.js";
 
@@ -20,10 +21,8 @@ export interface Runtime {
 
 export type Log = (message: string) => void;
 
-const EPOCH_2000_MS = Date.UTC(2000, 0, 1);
-
 export const systemRuntime: Runtime = {
-  nowMicros: () => (Date.now() - EPOCH_2000_MS) * 1000,
+  nowMicros: currentTimestamp,
   setTimer(delayMs, fire) {
     const timer = setTimeout(fire, delayMs);
     return () => clearTimeout(timer);

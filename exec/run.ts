@@ -37,6 +37,8 @@ export class Run {
   affectedRows: number | undefined;
   /** False for a run that no scheduler drives. */
   pauses = true;
+  /** It reads rows as they come to exist, so none may be held back until there are more. */
+  isLive = false;
 
   #kept: Map<unknown, unknown> | undefined;
   #work = 0;

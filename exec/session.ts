@@ -35,6 +35,8 @@ export interface ExecutionSession extends Session {
   peers(): Iterable<PeerSession>;
   /** Call it on doing what a rollback does not undo and a second attempt would do twice, such as taking a session's lock. */
   preventRetry(): void;
+  /** Sends the client the rows so far, for a statement that is about to wait long for more. */
+  sendOutput(): void;
 }
 
 /** Checks put off until commit. Rolling back to a savepoint drops those added since. */

@@ -16,6 +16,7 @@ import { exportVersions } from "./reads/export.js";
 import { findBoundary, sizeOf } from "./reads/extent.js";
 import { readHistory } from "./reads/history.js";
 import { findVersion, isLive } from "./reads/lookup.js";
+import { RowChangeReader } from "./reads/row-changes.js";
 import { wholeRow } from "./reads/row-gatherer.js";
 import { RowLookup } from "./reads/row-lookup.js";
 import { checkRetained, Scan } from "./reads/scan.js";
@@ -29,6 +30,8 @@ import type {
   IndexSummary,
   PreparedTransaction,
   ReadRequest,
+  RowChanges,
+  RowChangesRequest,
   ScanProgress,
   ScanRequest,
   Snapshot,
@@ -134,6 +137,11 @@ export class Ressi implements Store, WriteHost {
     return readHistory(this.#state, this.#view(index.id, index.name, after, through), index, range);
   }
 
+  rowChanges(request: RowChangesRequest): Task<RowChanges> {
+    const { index, after, through } = request;
+    return new RowChangeReader(this.#view(index.id, index.name, after, through), request).run();
+  }
+
   verify(): Task<Damage[]> {
     return verifyStore(this.#state);
   }
@@ -162,9 +170,9 @@ export class Ressi implements Store, WriteHost {
     return this.#log.durable();
   }
 
-  collectGarbage(horizon: number): void {
+  collectGarbage(horizon: number, holds?: ReadonlyMap<number, number>): void {
     if (this.#runningExports > 0) return;
-    this.#state.collectGarbage(horizon);
+    this.#state.collectGarbage(horizon, holds);
     this.#maintenance.nudge();
   }
 

@@ -58,9 +58,10 @@ export class StoreState {
     }
   }
 
-  collectGarbage(horizon: number): void {
+  collectGarbage(horizon: number, holds?: ReadonlyMap<number, number>): void {
     this.horizon = Math.max(this.horizon, horizon);
-    for (const index of this.indexes.values()) index.collectGarbage(this.horizon);
+    for (const index of this.indexes.values())
+      index.collectGarbage(Math.min(this.horizon, holds?.get(index.id) ?? Infinity));
     this.blobs.evictInactive();
   }
 

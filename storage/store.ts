@@ -126,6 +126,28 @@ export interface History {
   readonly end: Key;
 }
 
+/** One commit to one key. The old row is null if there was none, and the new one if it was deleted. */
+export type RowChange = readonly [timestamp: number, oldRow: Row | null, newRow: Row | null];
+
+/** The commits above `after` and up to `through`. */
+export interface RowChangesRequest {
+  readonly index: IndexLayout;
+  readonly positions: readonly number[];
+  readonly range: KeyRange;
+  readonly after: number;
+  readonly through: number;
+  /** Instead, the rows that there were at `through`, which `after` must equal. */
+  readonly asInserts: boolean;
+}
+
+/** Those of a range's first keys, by key and then from old to new. The other keys are from `end` on. */
+export interface RowChanges {
+  readonly changes: readonly RowChange[];
+  readonly end: Key;
+  /** Less than was asked for if some keys have too many versions. Changes above it may then be missing. */
+  readonly through: number;
+}
+
 export interface Damage {
   /** Undefined if it is in the store's own directory. */
   readonly indexId: number | undefined;
@@ -184,6 +206,8 @@ export interface Store {
   changes(request: ReadRequest, after: number, through: number, everyUpdate?: boolean): Stream;
   /** The commits above `after` and up to `through`, some thousands at a time. */
   history(index: IndexLayout, range: KeyRange, after: number, through: number): Task<History>;
+  /** For a held index, this reaches back past the store's horizon. */
+  rowChanges(request: RowChangesRequest): Task<RowChanges>;
   /** Reads every block, large value and delta from the disk, and the directory too. The log is checked on opening. */
   verify(): Task<Damage[]>;
 
@@ -198,8 +222,11 @@ export interface Store {
   durable(): Promise<void>;
   readonly isDurable: boolean;
 
-  /** Lets go of the versions that no read at `horizon` or later needs. Call it every few seconds. */
-  collectGarbage(horizon: number): void;
+  /**
+   * Lets go of the versions that no read at `horizon` or later needs. Call it every few seconds.
+   * `holds` has earlier horizons for some indexes, by id.
+   */
+  collectGarbage(horizon: number, holds?: ReadonlyMap<number, number>): void;
 
   /** Those that have rows or history here. */
   indexIds(): number[];

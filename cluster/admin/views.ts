@@ -17,7 +17,7 @@ import { gatewayOf } from "./functions.js";
 
 const FIRST_VIEW_OID = 13_900;
 
-function defineView(
+export function defineView(
   number: number,
   name: string,
   columns: Record<string, SqlType>,

@@ -22,6 +22,7 @@ const ROWS_PER_COMMIT = 1_000_000;
 
 /** An index that was being built is loaded again when the server starts, since its snapshot is gone. */
 function restored(object: CatalogObject): CatalogObject {
+  if (object.kind === "change stream") return { ...object, isRestored: true };
   if (object.kind !== "index" || !object.transition || object.transition.phase === "dropping") return object;
   return { ...object, transition: { ...object.transition, phase: "loading" } };
 }

@@ -154,13 +154,13 @@ export class Group implements GroupService, Router {
   }
 
   /** A peer's read can arrive after its transaction's end, and leave a participant behind. */
-  *collectGarbage({ horizon, lastTransaction, active }: Request<"collectGarbage">): Task {
+  *collectGarbage({ horizon, holds, lastTransaction, active }: Request<"collectGarbage">): Task {
     const running = new Set(active);
     for (const participant of this.#participants.values()) {
       const hasEnded = participant.id <= lastTransaction && !running.has(participant.id);
       if (hasEnded && !participant.writes && participant.preparedAt === undefined) this.#end(participant);
     }
-    this.store.collectGarbage(horizon);
+    this.store.collectGarbage(horizon, holds);
   }
 
   runChunk(request: protocol.ChunkRequest): Task<protocol.ChunkReply> {
@@ -304,6 +304,11 @@ export class Group implements GroupService, Router {
   *exportHistory({ index, range, after, through }: Request<"exportHistory">): Task<History> {
     yield* this.visibility.settle(index.id, [range], through);
     return yield* this.store.history(index, range, after, through);
+  }
+
+  *exportChanges(request: Request<"exportChanges">): ReturnType<GroupService["exportChanges"]> {
+    yield* this.visibility.settle(request.index.id, [request.range], request.through);
+    return yield* this.store.rowChanges(request);
   }
 
   verify(): Task<Damage[]> {

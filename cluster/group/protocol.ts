@@ -13,6 +13,8 @@ import type {
   History,
   IndexSummary,
   ReadRequest,
+  RowChanges,
+  RowChangesRequest,
   StoreCounters,
   WriteOperation,
 } from "../../storage/store.js";
@@ -184,6 +186,8 @@ export interface GroupService extends WaitSite {
   /** Every transaction up to `lastTransaction` has ended, except the `active` ones. */
   collectGarbage(request: {
     readonly horizon: number;
+    /** Earlier horizons, by index id, for what change streams need. */
+    readonly holds: ReadonlyMap<number, number>;
     readonly lastTransaction: number;
     readonly active: readonly number[];
   }): Task;
@@ -238,6 +242,7 @@ export interface GroupService extends WaitSite {
   changedRanges(request: ChangesRequest): Task<KeyRange[]>;
   exportRows(request: ExportRequest): Task<ExportedRows>;
   exportHistory(request: ExportRequest & { readonly after: number }): Task<History>;
+  exportChanges(request: RowChangesRequest): Task<RowChanges>;
   verify(): Task<Damage[]>;
 
   /** Empties the range, and from then on takes the chunks of this move only. */

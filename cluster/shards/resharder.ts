@@ -210,7 +210,9 @@ export class Resharder {
       yield* this.gateway.log.write([["leftover", move, undefined]]);
       this.#leftovers.delete(move);
     }
-    if (this.gateway.catalogs.expiredBy(horizon).length > 0) yield* this.#dropExpired(horizon);
+    const { catalogs } = this.gateway;
+    if (catalogs.expiredBy(horizon).length > 0 || catalogs.streams.hasIndexesToDrop)
+      yield* this.#dropExpired(horizon);
   }
 
   /** Some of the range may have come back to the group since. */
@@ -234,11 +236,12 @@ export class Resharder {
   *#dropExpired(horizon: number): Task {
     const { catalogs, sequences, log } = this.gateway;
     const expired = catalogs.expiredBy(horizon);
-    const retired = expired.flatMap((delta) => delta.retiredIndexes);
+    const retired = catalogs.streams.unwantedAmong(expired.flatMap((delta) => delta.retiredIndexes));
     yield* this.#dropEverywhere(retired);
     const counters = expired.flatMap((delta) => delta.retiredCounters);
     yield* catalogs.fold(
       horizon,
+      retired,
       counters.map((id) => sequences.forget(id)),
     );
 

@@ -30,7 +30,7 @@ function* pieceFrom<Piece>(
   }
 }
 
-function* traverse<Piece extends { end: Key }>(
+export function* traverse<Piece extends { end: Key }>(
   gateway: Gateway,
   index: IndexLayout,
   ask: Ask<Piece>,

@@ -9,6 +9,7 @@ import { layoutOf } from "../../sql/catalog/tables.js";
 import type { Task } from "../../sql/tasks/task.js";
 import { Mutex } from "../concurrency.js";
 import { Signal } from "../runtime.js";
+import { StreamRetention } from "../streams/retention.js";
 import type { EntryChange, SystemLog } from "./system-log.js";
 
 export type StoredIndex = Pick<IndexLayout, "id" | "keyspace">;
@@ -46,6 +47,7 @@ function deltaOf(before: Catalog, steps: readonly CatalogChange[]): CatalogDelta
 
 export class CatalogHistory {
   latest: Catalog;
+  readonly streams: StreamRetention;
   #latestTimestamp = 0;
   #oldest: Catalog;
   readonly #versions: Version[] = [];
@@ -53,6 +55,7 @@ export class CatalogHistory {
   #underWay: { readonly above: number; readonly delta: CatalogDelta; readonly ended: Signal } | undefined;
 
   constructor(private readonly log: SystemLog) {
+    this.streams = new StreamRetention(log);
     const objects = log.list<CatalogObject>("object").map(([oid, object]) => ({ oid, object }));
     this.latest = this.#oldest = Catalog.EMPTY.apply(objects);
     for (const [timestamp, delta] of log.list<CatalogDelta>("version")) this.#add(timestamp, delta);
@@ -87,7 +90,11 @@ export class CatalogHistory {
   /** Every index that may have rows: the latest catalog's, and the retired ones not yet dropped. */
   storedIndexes(): StoredIndex[] {
     const current = [...this.latest.objects()].flatMap((object) => layoutOf(object) ?? []);
-    return [...current, ...this.#versions.flatMap((version) => version.retiredIndexes)];
+    return [
+      ...current,
+      ...this.streams.keptIndexes,
+      ...this.#versions.flatMap((version) => version.retiredIndexes),
+    ];
   }
 
   /**
@@ -107,14 +114,17 @@ export class CatalogHistory {
     return this.#versions.filter((version) => version.timestamp <= horizon);
   }
 
-  /** Folds those versions into the oldest. */
-  *fold(horizon: number, alongside: readonly EntryChange[]): Task {
+  /** Folds those versions into the oldest. The rows of `deleted` are gone, and other retired indexes are kept for streams. */
+  *fold(horizon: number, deleted: readonly StoredIndex[], alongside: readonly EntryChange[]): Task {
     const expired = this.#versions.filter((version) => version.timestamp <= horizon);
     const folded = expired.flatMap(({ timestamp, changes }): EntryChange[] => [
       ["version", timestamp, undefined],
       ...changes.map(({ oid, object }): EntryChange => ["object", oid, object]),
     ]);
-    yield* this.log.write([...folded, ...alongside, ["setting", "catalogHorizon", horizon]]);
+    const retired = expired.flatMap((version) => version.retiredIndexes);
+    const { entries, onSaved } = this.streams.toSave(retired, deleted);
+    yield* this.log.write([...folded, ...entries, ...alongside, ["setting", "catalogHorizon", horizon]]);
+    onSaved();
     this.#versions.splice(0, expired.length);
     this.#oldest = expired.at(-1)?.catalog ?? this.#oldest;
   }
@@ -138,7 +148,10 @@ export class CatalogHistory {
   }
 
   #add(timestamp: number, delta: CatalogDelta): void {
-    this.latest = this.latest.apply(delta.changes);
+    const before = this.latest;
+    this.latest = before.apply(delta.changes);
+    const changedOids = delta.changes.map(({ oid }) => oid);
+    this.streams.noteStep({ timestamp, before, after: this.latest, changedOids });
     this.#latestTimestamp = timestamp;
     this.#versions.push({ ...delta, timestamp, catalog: this.latest });
   }

@@ -18,7 +18,8 @@ const MEMORY_BYTES = 16 << 20;
 const PATIENT_ATTEMPTS = 6;
 const REOPEN_RETRY_MS = 500;
 
-export type EntryKind = "setting" | "object" | "version" | "shards" | "leftover" | "sequence" | "decision";
+export type EntryKind =
+  "setting" | "object" | "version" | "shards" | "leftover" | "sequence" | "decision" | "stream";
 
 /** An undefined value deletes the entry. */
 export type EntryChange = readonly [kind: EntryKind, name: string | number, value: unknown];

@@ -56,6 +56,7 @@ const METHODS: Record<Method, true> = {
   changedRanges: true,
   exportRows: true,
   exportHistory: true,
+  exportChanges: true,
   verify: true,
   beginImport: true,
   importChunk: true,

@@ -1,6 +1,7 @@
 // Runs a statement that changes the catalog. It may be run again from the start (RerunStatement), so it
 // has no effect but through its transaction.
 import type { Node } from "@pgsql/types";
+import { changeStreamStatementOf } from "../../planner/parser/change-streams.js";
 import { kindOf, type NodeFields, type NodeKind } from "../../planner/parser/nodes.js";
 import type { ParsedStatement } from "../../planner/parser/parse.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
@@ -14,6 +15,7 @@ import { dropOwned, dropRole, reassignOwned } from "../access/roles/drop.js";
 import { grantRole } from "../access/roles/memberships.js";
 import type { StatementContext } from "../session.js";
 import { createAggregate } from "./aggregates.js";
+import { runChangeStreamStatement } from "./change-streams.js";
 import { comment } from "./comments.js";
 import { Ddl, type BoundParameters } from "./context.js";
 import { alterDatabase, alterDatabaseSet, createDatabase, dropDatabase } from "./databases.js";
@@ -94,10 +96,13 @@ const HANDLERS: { readonly [Kind in NodeKind]?: Handler<NodeFields<Kind>> } = {
 };
 
 export function isDdl(node: Node): boolean {
+  if (changeStreamStatementOf(node)) return true;
   return "SelectStmt" in node ? intoClauseOf(node.SelectStmt) !== undefined : kindOf(node) in HANDLERS;
 }
 
 export function runDdl(ddl: Ddl, node: Node): Task<string> {
+  const aboutStream = changeStreamStatementOf(node);
+  if (aboutStream) return runChangeStreamStatement(ddl, aboutStream);
   authorizeDdl(ddl, node);
   const task = (HANDLERS[kindOf(node)] as Handler<unknown>)(ddl, Object.values(node)[0]);
   const owner = ownerToActAs(ddl, node);

@@ -16,7 +16,7 @@ import { mapStoredSql } from "./text/stored-sql.js";
 const DECLARING_FIELDS =
   /^(oid|arrayOid|rowTypeOid|rowArrayTypeOid|relationOid|constraintOid|counterId|keyspace)$/;
 /** The fields whose numbers can be as large as ids, but are none. */
-const OTHER_NUMBERS = new Set(["typmod", "rank", "missing", "bound"]);
+const OTHER_NUMBERS = new Set(["typmod", "rank", "missing", "bound", "retentionMicros"]);
 
 const isPlainData = (value: unknown): value is object =>
   Array.isArray(value) || (value as object | undefined)?.constructor === Object;
@@ -84,6 +84,7 @@ export function* copyDatabase(ddl: Ddl, template: DatabaseDefinition, copyOid: n
     (object) =>
       object.kind === "extension" ||
       object.kind === "cast" ||
+      object.kind === "change stream" ||
       !isTemporarySchema(ddl, object.kind === "schema" ? object.oid : object.parent),
   );
   for (const { oid } of objects) yield* ddl.lock(oid, "share");

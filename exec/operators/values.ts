@@ -2,14 +2,16 @@
 import type { FunctionScan, Plan } from "../../planner/plan/plan.js";
 import { freeColumns } from "../../planner/plan/walk.js";
 import type { CallSite } from "../../sql/core/function.js";
+import { checkHeap } from "../../sql/core/heap.js";
 import type { Row, Value } from "../../sql/core/value.js";
-import { BATCH_ROWS, batchOf, type Batch, type Stream } from "../../sql/data/batch.js";
+import { BATCH_ROWS, batchOf, rowsOf, type Batch, type Stream } from "../../sql/data/batch.js";
+import { compactBatch } from "../../sql/data/compact.js";
 import { valueVector } from "../../sql/data/vector.js";
-import { pause, type Task } from "../../sql/tasks/task.js";
+import { pause, Wait, type Task } from "../../sql/tasks/task.js";
 import { Evaluator } from "../codegen/evaluator.js";
 import { callSite } from "../codegen/expression.js";
 import type { Compiler } from "../compiler.js";
-import type { Operator, Run } from "../run.js";
+import { consume, type Operator, type Run } from "../run.js";
 
 export function valuesOperator(
   compiler: Compiler,
@@ -27,6 +29,8 @@ export function valuesOperator(
 }
 
 export function functionScanOperator(compiler: Compiler, { calls, ordinality }: FunctionScan): Operator {
+  if (calls.length === 1 && calls[0].fn.streams)
+    return streamOperator(compiler, calls[0], ordinality !== undefined);
   const starters = calls.map((call) => {
     const start = compileCall(compiler, call);
     const isIndependent = calls.length > 1 && call.args.every((arg) => freeColumns(arg).size === 0);
@@ -59,6 +63,34 @@ export function functionScanOperator(compiler: Compiler, { calls, ordinality }: 
 }
 
 type TableCall = FunctionScan["calls"][number];
+
+function streamOperator(compiler: Compiler, call: TableCall, isNumbered: boolean): Operator {
+  const evaluator = new Evaluator(compiler, call.args);
+  const implementation = call.fn.bind(tableCallSite(call));
+  return function* (run): Stream {
+    const values = yield* evaluator.evaluate(run);
+    if (call.fn.strict && values.includes(null)) return;
+    run.isLive = true;
+    let rowsGiven = 0;
+    for (const item of implementation.run.apply(run.environment, values) as Stream) {
+      if (item instanceof Wait || !isNumbered) yield item;
+      else {
+        const numbers = Array.from({ length: item.count }, () => ++rowsGiven);
+        yield batchOf([...compactBatch(item).columns, valueVector(numbers)], item.count);
+      }
+    }
+  };
+}
+
+/** For a stream that advances side by side with other functions. */
+function* allRowsOf(stream: Stream): Task<Row[]> {
+  const batches: Row[][] = [];
+  yield* consume(stream, (batch) => {
+    batches.push(rowsOf(batch));
+    checkHeap();
+  });
+  return batches.flat();
+}
 
 /** A function that gives the same rows again and again, as a system table does, says so by freezing them. */
 const isKept = (rows: Iterable<Value>): rows is readonly Value[] =>
@@ -99,6 +131,7 @@ function compileCall(compiler: Compiler, call: TableCall): Starter {
     const values = yield* evaluator.evaluate(run);
     if (fn.strict && values.includes(null)) return [];
     const result = implementation.run.apply(run.environment, values);
+    if (fn.streams) return yield* allRowsOf(result as Stream);
     return fn.waits ? yield* result as Task<Iterable<Value>> : result;
   };
 }

@@ -50,6 +50,7 @@ export class SharedPass {
     drive: Driver,
     rowsRead: number,
   ): SharedPass | undefined {
+    if (frame.run.isLive) return undefined;
     if (pool.workerCount === 0 || !shared.reachFor(frame, rowsRead, pool.workerCount)) return undefined;
     const crew = pool.acquire();
     return crew && new SharedPass(shared, frame, drive, crew, rowsRead);

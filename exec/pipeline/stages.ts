@@ -98,7 +98,8 @@ export function applyStage(compiler: Compiler, plan: Apply): Stage {
   const { type } = plan;
   if (type === "semi" || type === "anti" || type === "mark")
     return existenceStage(plan, compiler.operator(plan.map, [], true));
-  const isOneCall = plan.map.kind === "FunctionScan" && plan.map.calls.length === 1;
+  const isOneCall =
+    plan.map.kind === "FunctionScan" && plan.map.calls.length === 1 && !plan.map.calls[0].fn.streams;
   if (type === "inner" && isOneCall && !compiler.profiled) return tableCallStage(plan.map);
   const columns = outputColumns(plan.map);
   const map = compiler.operator(plan.map);

@@ -194,8 +194,12 @@ export class Planner {
   }
 }
 
+/** So that a join rather reads a stream row by row than waits for its end. */
+const STREAMED_ROWS = 1e6;
+
 function functionRows({ fn, args, columns }: FunctionScan["calls"][number], estimator: Estimator): number {
   return estimator.watching(columns, () => {
+    if (fn.streams) return STREAMED_ROWS;
     if (fn.name === "unnest" && args[0].type.element) return estimator.arrayLength(args[0]);
     if (fn.name !== "generate_series") return DEFAULT_FUNCTION_ROWS;
     const [first, last, step = 1] = args.map((arg) => estimator.likelyNumber(arg) ?? NaN);

@@ -4,6 +4,7 @@
 // Only text that PostgreSQL's grammar refuses, or that holds a hint comment, comes here.
 import type { Node, RangeVar, RawStmt } from "@pgsql/types";
 import { unsupported } from "../../sql/core/errors.js";
+import { readChangeStreamStatement } from "./change-streams.js";
 import { fieldsOf, forEachObject, listOf } from "./nodes.js";
 import {
   readHint,
@@ -55,6 +56,7 @@ export function translateSpannerSyntax(text: string): Translation {
 }
 
 function translateStatement(tokens: Tokens, amendments: Amendment[]): void {
+  translateChangeStream(tokens, amendments);
   if (tokens.accept("alter", "table")) translateAlteration(tokens, amendments);
   const created = createdObject(tokens, amendments);
   let depth = 0;
@@ -69,6 +71,24 @@ function translateStatement(tokens: Tokens, amendments: Amendment[]): void {
     tokens.position++;
   }
   tokens.position++;
+}
+
+function translateChangeStream(tokens: Tokens, amendments: Amendment[]): void {
+  const { position, location } = tokens;
+  const node = readChangeStreamStatement(tokens, () => {
+    const literal = tokens.peek()!;
+    tokens.position++;
+    return literal.replace(/^'(.*)'$/s, "$1");
+  });
+  if (!node) return;
+  tokens.overwriteSince(position, "SELECT");
+  amendments.push({
+    location,
+    apply(statement) {
+      Reflect.deleteProperty(statement, "SelectStmt");
+      Object.assign(statement, node);
+    },
+  });
 }
 
 function translateAlteration(tokens: Tokens, amendments: Amendment[]): void {

@@ -18,6 +18,7 @@ function absentClient(interrupter: Interrupter): Client {
     address: {},
     cipher: undefined,
     notice() {},
+    sendOutput() {},
     wake() {},
     close: (reason) => interrupter.interrupt(reason),
     startCopyIn: refuseCopy,

@@ -48,6 +48,7 @@ export interface Client {
   /** Undefined without TLS. */
   readonly cipher: CipherNameAndProtocol | undefined;
   notice(notice: Notice): void;
+  sendOutput(): void;
   /** Notifications have arrived. */
   wake(): void;
   /** Stops what is running, tells the client why, and ends the session. */
@@ -248,6 +249,10 @@ export class Session implements ExecutionSession, PeerSession {
 
   preventRetry(): void {
     this.canRetry = false;
+  }
+
+  sendOutput(): void {
+    this.client.sendOutput();
   }
 
   newSpool(): Spool {

@@ -207,6 +207,10 @@ export class Connection implements Client {
     );
   }
 
+  sendOutput(): void {
+    this.#output.sendAll();
+  }
+
   wake(): void {
     if (this.#isBusy || this.#output.isBlocked) return;
     this.#commands!.sendNotifications();

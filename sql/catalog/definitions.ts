@@ -6,6 +6,7 @@ import type { RowSecurity } from "../access/policies.js";
 import type { CastContext } from "../core/cast.js";
 import type { Volatility } from "../core/function.js";
 import type { Field, SqlType, Typed } from "../core/type.js";
+import type { ChangeOperation, WatchedTable } from "./change-streams.js";
 import type { IndexLayout } from "./layout.js";
 import type { Partitioning, PartitionPlace } from "./partitions.js";
 import type { Deferral, TriggerDefinition } from "./triggers.js";
@@ -358,6 +359,17 @@ export interface CastDefinition extends Named {
   readonly function?: number;
 }
 
+/** Its `parent` is the database. */
+export interface ChangeStreamDefinition extends Named {
+  readonly kind: "change stream";
+  readonly owner: number;
+  readonly tables: "all" | readonly WatchedTable[];
+  readonly retentionMicros: number;
+  readonly excluded: readonly ChangeOperation[];
+  /** It came from a backup, which holds no history. */
+  readonly isRestored?: boolean;
+}
+
 export type Relation = TableDefinition | IndexDefinition | SequenceDefinition | ViewDefinition;
 
 /** Objects in one namespace and with one parent have different names, or if they are functions, different inputs. */
@@ -370,6 +382,7 @@ export interface Namespaces {
   function: FunctionDefinition;
   extension: ExtensionDefinition;
   cast: CastDefinition;
+  "change stream": ChangeStreamDefinition;
 }
 
 export type CatalogObject = Namespaces[keyof Namespaces];

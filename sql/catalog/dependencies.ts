@@ -163,6 +163,7 @@ function listObjects(catalog: Catalog, databaseOid: number): CatalogObject[] {
     ...schemas,
     ...catalog.list("extension", databaseOid),
     ...catalog.list("cast", databaseOid),
+    ...catalog.list("change stream", databaseOid),
     ...members,
   ].sort((a, b) => a.oid - b.oid);
 }

@@ -1,5 +1,6 @@
 // The one function library. A function, operator or cast is declared once, by calling a function below
 // when its module loads; the resolver, generated code and pg_catalog all read that declaration.
+import type { Stream } from "../data/batch.js";
 import type { Task } from "../tasks/task.js";
 import type { Environment } from "./environment.js";
 import type { Field, SqlType } from "./type.js";
@@ -150,6 +151,8 @@ export class TableFunction extends SqlFunction<{ run: Run<Value[], Iterable<Valu
   declare readonly columns?: readonly Field[];
   /** `run` returns a `Task` for the rows. */
   declare readonly waits?: boolean;
+  /** `run` returns a `Stream` instead. It may wait long between batches, and may never end. */
+  declare readonly streams?: boolean;
 }
 
 export type AnyFunction = ScalarFunction | AggregateFunction | WindowFunction | TableFunction;
@@ -230,6 +233,15 @@ export function waitingTableFunction<const Types extends readonly SqlType[], Str
     }>,
 ): TableFunction {
   return register(new TableFunction({ ...declaration, waits: true }));
+}
+
+export function streamingTableFunction<const Types extends readonly SqlType[], Strict extends boolean = true>(
+  declaration: Signature<Types, SqlType, Strict> & {
+    readonly columns: readonly Field[];
+    run: Run<Arguments<Types, Strict>, Stream>;
+  },
+): TableFunction {
+  return register(new TableFunction({ ...declaration, waits: true, streams: true }));
 }
 
 /** In every schema. */

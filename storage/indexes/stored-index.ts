@@ -43,6 +43,8 @@ export class StoredIndex {
   segments: Segment[];
   inactive: InactiveBlock[] = [];
   lastStamp = 0;
+  /** The highest at which its garbage has been collected since the store was opened. */
+  horizon = 0;
   /** What `removeRange` has taken since the store was opened, for the scans that were running. */
   readonly removals: KeyRange[] = [];
   /** Running totals, to tell when its summary is out of date. */
@@ -190,6 +192,7 @@ export class StoredIndex {
   }
 
   collectGarbage(horizon: number): void {
+    this.horizon = Math.max(this.horizon, horizon);
     const count = firstWhere(this.inactive, ({ filedAt }) => filedAt > horizon);
     if (count > 0) for (const block of this.inactive.splice(0, count)) this.#forget(block);
   }

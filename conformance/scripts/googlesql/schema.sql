@@ -198,9 +198,9 @@ half
 3.5
 
 exec only=spandrel
-CREATE CHANGE STREAM Everything FOR ALL
+CREATE LOCALITY GROUP Everything
 ----
-ERROR 0A000: CREATE CHANGE STREAM is not supported
+ERROR 0A000: CREATE LOCALITY GROUP is not supported
 
 exec only=spandrel
 CREATE TABLE Odd (Id INT64 OPTIONS (colour = 'red')) PRIMARY KEY (Id)

@@ -15,6 +15,7 @@ export const CLASS = {
   pg_trigger: 2620,
   pg_extension: 3079,
   pg_policy: 3256,
+  pg_publication: 6104,
 } as const;
 
 const CLASS_BY_KIND: Record<CatalogObject["kind"], number> = {
@@ -29,6 +30,7 @@ const CLASS_BY_KIND: Record<CatalogObject["kind"], number> = {
   function: CLASS.pg_proc,
   extension: CLASS.pg_extension,
   cast: CLASS.pg_cast,
+  "change stream": CLASS.pg_publication,
 };
 
 export const classOf = (object: CatalogObject): number => CLASS_BY_KIND[object.kind];

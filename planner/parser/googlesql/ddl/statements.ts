@@ -1,6 +1,7 @@
 // Spanner's DDL. Statements that it spells as PostgreSQL does, such as DROP and GRANT, are left to that grammar.
 import type { Node } from "@pgsql/types";
 import { unsupported } from "../../../../sql/core/errors.js";
+import { readChangeStreamStatement } from "../../change-streams.js";
 import { readRelationName } from "../../spanner-clauses.js";
 import { nameNode } from "../../nodes.js";
 import { readQuery } from "../query.js";
@@ -11,7 +12,6 @@ import { checkSequenceKind, optionNode, readOptions, readSequenceClauses } from 
 import { readCreateIndex, readCreateTable, readExisting } from "./tables.js";
 
 const MISSING_OBJECTS = [
-  "change stream",
   "search index",
   "vector index",
   "property graph",
@@ -86,6 +86,8 @@ export function readDdl(reader: Reader): Node | undefined {
     reader.expect("to");
     return renameTable(relation, reader);
   }
+  const aboutStream = readChangeStreamStatement(reader, () => reader.take().value.toLowerCase());
+  if (aboutStream) return aboutStream;
   const verb = reader.acceptOneOf("create", "alter", "drop");
   if (!verb) return undefined;
   const replace = verb === "create" && reader.accept("or", "replace");
