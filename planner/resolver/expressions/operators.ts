@@ -16,7 +16,7 @@ import { coerceImplicitly, settle } from "../typing/coerce.js";
 import { collatedQuantified } from "../typing/collations.js";
 import { findCommonType } from "../typing/common-type.js";
 import { arrayTypeOf, isAnonymousRecord } from "../typing/kinds.js";
-import { bestMatches, exactMatch } from "../typing/overloads.js";
+import { areSameTypes, bestMatches } from "../typing/overloads.js";
 import { bindPolymorphic, concreteType } from "../typing/polymorphic.js";
 
 /** The operator's symbol, after its schema if that is written. */
@@ -51,14 +51,16 @@ function findOperator(
       schemas.includes(schema) || (extension !== undefined && (name.length === 1 || fn.schema === name[0]))
     );
   }
-  const candidates = operatorsNamed(name.at(-1)!)
-    .filter((fn) => fn.args.length === actual.length && isInSight(fn))
-    .map((fn) => ({ fn, types: fn.args }));
+  const named = operatorsNamed(name.at(-1)!);
+  const candidates = (): { fn: ScalarFunction; types: readonly SqlType[] }[] =>
+    named
+      .filter((fn) => fn.args.length === actual.length && isInSight(fn))
+      .map((fn) => ({ fn, types: fn.args }));
 
   const typed = actual.find((type) => type !== unknown) ?? unknown;
   const assumed = actual.includes(unknown) ? actual.map(() => baseType(typed)) : actual;
-  const exact = exactMatch(candidates, assumed);
-  const matches = exact ? [exact] : bestMatches(candidates, actual, scope.state.userCasts);
+  const exact = named.find((fn) => areSameTypes(fn.args, assumed) && isInSight(fn));
+  const matches = exact ? [{ fn: exact }] : bestMatches(candidates(), actual, scope.state.userCasts);
   if (matches.length !== 1) throw noSuchOperator(name, actual, matches.length > 1, location);
 
   const [{ fn }] = matches;

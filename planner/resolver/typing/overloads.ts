@@ -9,11 +9,14 @@ export interface Candidate {
   readonly types: readonly SqlType[];
 }
 
+export const areSameTypes = (some: readonly SqlType[], others: readonly SqlType[]): boolean =>
+  some.length === others.length && some.every((type, index) => type === others[index]);
+
 export function exactMatch<C extends Candidate>(
   candidates: readonly C[],
   actual: readonly SqlType[],
 ): C | undefined {
-  return candidates.find(({ types }) => types.every((type, index) => type === actual[index]));
+  return candidates.find(({ types }) => areSameTypes(types, actual));
 }
 
 function accepts({ types }: Candidate, actual: readonly SqlType[], casts?: UserCasts): boolean {
