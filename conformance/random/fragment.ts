@@ -42,8 +42,12 @@ export function render(node: Sql, spelling: Spelling = {}): string {
   if (node.isPhysical && spelling.isPortable) return "";
   const substitute = spelling.substitute?.(node);
   if (substitute !== undefined) return substitute;
-  const texts = node.parts.map((part) => render(part, spelling));
-  return texts.filter((text) => text !== "").join(node.separator ?? "");
+  let whole = "";
+  for (const part of node.parts) {
+    const text = render(part, spelling);
+    if (text !== "") whole += whole === "" ? text : (node.separator ?? "") + text;
+  }
+  return whole;
 }
 
 /** Outermost first. */

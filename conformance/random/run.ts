@@ -1,7 +1,7 @@
 // Random queries, a database at a time. A seed fixes its database, its queries and the conditions that they run under.
 import { loadParser } from "../../planner/parser/parse.js";
 import type { DatabaseServer } from "../harness/databases.js";
-import type { Report } from "../runner/report.js";
+import { TOTAL, type Report } from "../runner/report.js";
 import { Random } from "../simulation/random.js";
 import { randomSizes } from "./miniature-server.js";
 import { GOOGLESQL, POSTGRES } from "./queries/dialects.js";
@@ -93,7 +93,7 @@ function countOutcomes(
   comparisons: readonly Comparison[],
 ): void {
   for (const { against, outcome, reason } of comparisons) {
-    report.count(`${suite}, all: against ${against}`, outcome);
+    report.count(`${suite}${TOTAL}: against ${against}`, outcome);
     if (reason) report.count(`${suite}, why: ${reason}`, outcome);
   }
   const { outcome } = comparisons.find((each) => each.outcome === "failed") ?? comparisons[0];

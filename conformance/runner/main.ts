@@ -4,6 +4,7 @@ import { basename, dirname, resolve } from "node:path";
 import yargs from "yargs";
 import { hideBin } from "yargs/helpers";
 import { messageOf } from "../../bench/report.js";
+import { tuneGarbageCollector } from "../../exec/heap-growth.js";
 import { DatabaseServer } from "../harness/databases.js";
 import { startServer, type TestServer } from "../harness/server.js";
 import { checkRandomQueries } from "../random/run.js";
@@ -122,6 +123,7 @@ async function runSuites(report: Report): Promise<void> {
   }
 }
 
+tuneGarbageCollector();
 const interruption = new AbortController();
 for (const signal of ["SIGINT", "SIGTERM"])
   process.once(signal, () => interruption.abort(new Error("interrupted")));

@@ -9,6 +9,9 @@ export type Outcome = (typeof OUTCOMES)[number];
 /** Where standard error is not a terminal, progress is a line this often. */
 const LOGGED_PROGRESS_MS = 30_000;
 
+/** In the name of a feature that counts all of a suite. */
+export const TOTAL = ", all";
+
 export class Report {
   failedCases = 0;
   readonly #counts = new Map<string, Record<Outcome, number>>();
@@ -30,7 +33,16 @@ export class Report {
     progress(line);
     if (process.stderr.isTTY || performance.now() - this.#loggedAt < LOGGED_PROGRESS_MS) return;
     this.#loggedAt = performance.now();
-    console.error(line);
+    console.error([line, ...this.#totals()].join("\n  "));
+  }
+
+  /** So that a log shows what a run had found even if it never ends. */
+  #totals(): string[] {
+    return [...this.#counts]
+      .filter(([feature]) => feature.includes(TOTAL))
+      .map(
+        ([feature, counts]) => `${feature}: ${OUTCOMES.map((each) => `${counts[each]} ${each}`).join(", ")}`,
+      );
   }
 
   count(feature: string, outcome: Outcome): void {

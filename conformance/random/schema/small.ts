@@ -67,7 +67,8 @@ function smallTable(random: Random, earlier: readonly Table[], hasExtremes: bool
     const type = random.pick(at === 0 ? INTEGER_TYPES : COLUMN_TYPES);
     return smallColumn("abcde"[at], type, { isKey: false, notNull: random.chance(0.2), hasExtremes });
   });
-  const isPartitioned = !parent && random.chance(0.12);
+  // The server refuses a partition key that has a language's collation.
+  const isPartitioned = !parent && random.chance(0.12) && columns.at(0)?.collation === undefined;
   if (isPartitioned) descending.fill(false);
   const keyCount =
     keyLength > 0 ? columns.reduce((product, { distinct }) => product * distinct, 1) : Infinity;
