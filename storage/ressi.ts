@@ -1,5 +1,6 @@
 // The Store: it turns each change into a log record and applies it, and hands each read to the code in `reads/`.
 import type { IndexLayout } from "../sql/catalog/layout.js";
+import { hasRowTimestamp } from "../sql/catalog/row-timestamps.js";
 import type { Row } from "../sql/core/value.js";
 import type { Stream } from "../sql/data/batch.js";
 import type { Key, KeyRange } from "../sql/data/key.js";
@@ -19,6 +20,7 @@ import { findVersion, isLive } from "./reads/lookup.js";
 import { RowChangeReader } from "./reads/row-changes.js";
 import { wholeRow } from "./reads/row-gatherer.js";
 import { RowLookup } from "./reads/row-lookup.js";
+import { withRowTimestamps } from "./reads/row-timestamps.js";
 import { checkRetained, Scan } from "./reads/scan.js";
 import { latestView, type View } from "./reads/window.js";
 import type { StoreState } from "./state.js";
@@ -102,9 +104,10 @@ export class Ressi implements Store, WriteHost {
   scan(request: ScanRequest, { timestamp, writes, command }: Snapshot, progress?: ScanProgress): Stream {
     const { id, name } = request.index;
     const view = this.#view(id, name, timestamp, timestamp, command - 1);
-    if (request.lookups)
-      return new RowLookup(this.#state, view, request, ofIndex(writes, id)).run(request.lookups);
-    return new Scan(this.#state, view, request, ofIndex(writes, id), progress).run();
+    const pending = ofIndex(writes, id);
+    return hasRowTimestamp(request.index)
+      ? withRowTimestamps(view, request, (keyed) => this.#scan(view, keyed, pending, progress))
+      : this.#scan(view, request, pending, progress);
   }
 
   latestRow(index: IndexLayout, key: Key, writes?: WriteSet): Row | undefined {
@@ -232,6 +235,11 @@ export class Ressi implements Store, WriteHost {
       .stop()
       .then(() => this.#log.close())
       .then(() => this.blobs.disk.close()));
+  }
+
+  #scan(view: View, request: ScanRequest, writes: IndexWrites | undefined, progress?: ScanProgress): Stream {
+    if (request.lookups) return new RowLookup(this.#state, view, request, writes).run(request.lookups);
+    return new Scan(this.#state, view, request, writes, progress).run();
   }
 
   #view(indexId: number, owner: string | number, after: number, through: number, lastCommand = 0): View {

@@ -2,6 +2,7 @@
 //
 // Invariant: the set may claim more than was read, which can only cost a needless abort, and never less.
 import type { ScanRequest } from "../../exec/engine.js";
+import { hasRowTimestamp } from "../../sql/catalog/row-timestamps.js";
 import { intersectRanges, unionRanges, type Key, type KeyRange } from "../../sql/data/key.js";
 import { Wait, type Task } from "../../sql/tasks/task.js";
 import type { Store } from "../../storage/store.js";
@@ -62,9 +63,10 @@ export function isToBeValidated(read: Read, { beforeCommand, exemptions }: Valid
 
 /** Whether a commit up to `timestamp` has an old or a new row that the read would have given. */
 export function* hasChanged(store: Store, read: Read, timestamp: number): Task<boolean> {
-  for (const item of store.changes(read, read.timestamp, timestamp)) {
+  const isAnyWrite = hasRowTimestamp(read.index);
+  for (const item of store.changes(read, read.timestamp, timestamp, isAnyWrite)) {
     if (item instanceof Wait) yield item;
-    else if (read.mayPass?.(item) ?? true) return true;
+    else if (isAnyWrite || (read.mayPass?.(item) ?? true)) return true;
   }
   return false;
 }

@@ -1,6 +1,7 @@
 // A group's locks on rows: by key, by range once a transaction has many, and by range and column for pessimistic reads.
 import type { ScanRequest } from "../../exec/engine.js";
 import type { IndexLayout } from "../../sql/catalog/layout.js";
+import { hasRowTimestamp } from "../../sql/catalog/row-timestamps.js";
 import type { Key, KeyRange } from "../../sql/data/key.js";
 import type { Task } from "../../sql/tasks/task.js";
 import { transactionLost } from "../errors.js";
@@ -101,7 +102,9 @@ export class RowLocks {
   *lockRead(participant: Participant, view: View, { index, positions, ranges }: ScanRequest): Task {
     if (participant.hasEnded) throw transactionLost();
     const space = this.spaceOf(index);
-    const columns = positions.map((position) => index.columns[position].id);
+    const columns = hasRowTimestamp(index)
+      ? undefined
+      : positions.map((position) => index.columns[position].id);
     participant.hasLocked = true;
     (participant.lockedReads ??= []).push({ index, ranges });
     for (const range of ranges) {

@@ -60,7 +60,7 @@ function findInLayers(
   return newest;
 }
 
-function findPending(view: View, { memory, runs }: PendingLayers, key: Key): StoredRow | undefined {
+export function findPending(view: View, { memory, runs }: PendingLayers, key: Key): StoredRow | undefined {
   let found: StoredRow | undefined = memory?.find(key, view.lastCommand);
   for (let position = runs.length - 1; position >= 0 && !found; position--) {
     const { blocks, through } = runs[position];
