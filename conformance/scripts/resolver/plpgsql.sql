@@ -88,6 +88,24 @@ DO $$ BEGIN SELECT 1; END $$
 ----
 ERROR 42601: query has no destination for result data
 
+-- Nothing but a type may follow a variable's name.
+query
+DO $$ DECLARE n int + 1; BEGIN END $$
+----
+ERROR 42601: syntax error at or near "+"
+
+query
+DO $$ DECLARE n int IS NULL; BEGIN END $$
+----
+ERROR 42601: syntax error at or near "IS"
+
+query
+DO $$ DECLARE n int -- a comment
+:= 3; BEGIN RAISE NOTICE '%', n; END $$
+----
+NOTICE: 3
+DO
+
 query
 DO $$ DECLARE n CONSTANT int := 1; BEGIN n := 2; END $$
 ----

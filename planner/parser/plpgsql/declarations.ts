@@ -48,9 +48,10 @@ function readVariable(reader: Reader, name: string): Declaration {
   return { variable: reader.declare({ name, constant, notNull }), type, initial };
 }
 
+/** In this cast the grammar takes nothing but a type, since the reader has seen that parentheses are paired. */
 const namedType = (text: string): TypeSyntax => ({
   kind: "named",
-  name: fieldsOf(parseExpression(`NULL::${text}`), "TypeCast")!.typeName!,
+  name: fieldsOf(parseExpression(`CAST(NULL AS ${text}\n)`), "TypeCast")!.typeName!,
 });
 
 function readType(reader: Reader): TypeSyntax {
