@@ -28,7 +28,7 @@ const DOMAINS = [
   ],
   [text, strings],
   [bpchar, strings],
-  [collatedText("en"), strings],
+  [collatedText("en", text), strings],
 ];
 
 function asBytes(values) {

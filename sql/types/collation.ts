@@ -1,7 +1,7 @@
 // Collations. Text is stored, hashed and keyed by code point whatever its collation, which is sound for
 // equality because every collation here is deterministic. Only ordering goes through a locale.
 import { scalar } from "../core/function.js";
-import { defineTypeConstructor, type TypeDeclaration } from "../core/type.js";
+import { baseType, defineTypeConstructor, type SqlType, type TypeDeclaration } from "../core/type.js";
 import { SqlError, SqlState, unsupported } from "../core/errors.js";
 import { int4 } from "./integer.js";
 import { any, anyelement } from "./pseudo.js";
@@ -27,24 +27,37 @@ export function localeOf(collation: string): string | undefined {
   throw new SqlError(SqlState.undefinedObject, `collation "${collation}" for encoding "UTF8" does not exist`);
 }
 
-/** Text as a sort key under a locale. It counts as an `object`, so that nothing compares it as plain text. */
-export const collatedText = defineTypeConstructor("collated", (locale: string): TypeDeclaration<string> => {
-  const collator = new Intl.Collator(locale);
-  return {
-    ...plainText,
-    oid: text.oid,
-    arrayOid: 0,
-    name: "text",
-    category: "S",
-    representation: "object",
-    ordering: {
-      compare: (left, right) => collator.compare(left, right) || compareText(left, right),
-      encodeKey() {
-        throw unsupported("a key in a locale's order");
+/** What counts of a value of a textual type: not a `char`'s padding, nor a `citext`'s case. */
+function significantPart(type: SqlType): (value: string) => string {
+  const hashKey = baseType(type).ordering?.hashKey;
+  return (value) => (hashKey ? (hashKey(value) as string) : value);
+}
+
+/** A textual type as a sort key under a locale. It counts as an `object`, so that nothing compares it as plain text. */
+export const collatedText = defineTypeConstructor(
+  "collated",
+  (locale: string, type: SqlType): TypeDeclaration<string> => {
+    const collator = new Intl.Collator(locale);
+    const significant = significantPart(type);
+    const compare = (left: string, right: string): number =>
+      collator.compare(left, right) || compareText(left, right);
+    return {
+      ...plainText,
+      oid: text.oid,
+      arrayOid: 0,
+      name: "text",
+      category: "S",
+      representation: "object",
+      ordering: {
+        compare: (left, right) => compare(significant(left), significant(right)),
+        hashKey: significant,
+        encodeKey() {
+          throw unsupported("a key in a locale's order");
+        },
       },
-    },
-  };
-});
+    };
+  },
+);
 
 /** Gives its argument under the call's type, which is `collatedText` or, on the way back, text. */
 export const retype = scalar({
@@ -67,11 +80,11 @@ export const collate = scalar({
 export const compareCollated = scalar({
   schema: "internal",
   name: "compare_collated",
-  args: [text, text, text],
+  args: [any, any, text],
   returns: int4,
-  bind({ constants }) {
-    const ordering = collatedText(constants[2] as string).ordering!;
-    return { run: (left, right) => ordering.compare(left, right) };
+  bind({ argTypes, constants }) {
+    const ordering = collatedText(constants[2] as string, argTypes[0]).ordering!;
+    return { run: (left, right) => ordering.compare(left as string, right as string) };
   },
 });
 

@@ -178,3 +178,26 @@ SELECT (SELECT array_agg(word ORDER BY word) FROM copied_words) AS copied, (SELE
 ----
 copied | kept
 {a,b,C} | C
+
+-- Under a locale, a char's padding and a citext's case still do not count, and are still kept.
+query
+SELECT concat(min(c), '|', max(c), '|', greatest(min(c), 'a'), '|', least(max(c), 'z'::text), '|') AS kept,
+  bool_or(c > 'é ') AS above, bool_or(c < ANY (ARRAY['b  '::bpchar])) AS below
+FROM (SELECT c::char(3) COLLATE "en-x-icu" FROM (VALUES ('é'), ('b'), ('C')) v (c)) s (c)
+----
+kept | above | below
+b  |é  |b  |é  | | f | f
+
+exec
+CREATE EXTENSION IF NOT EXISTS citext
+----
+
+query
+SELECT w::text COLLATE "C" AS word, rank() OVER (ORDER BY w), w <= 'b' AS low, max(w) OVER () AS last
+FROM (SELECT w::citext COLLATE "en-x-icu" FROM (VALUES ('B'), ('b'), ('ä'), ('Z')) v (w)) s (w) ORDER BY 1
+----
+word | rank | low | last
+B | 2 | t | Z
+Z | 4 | f | Z
+b | 2 | t | Z
+ä | 1 | t | Z

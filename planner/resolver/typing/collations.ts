@@ -28,7 +28,7 @@ import { datatypeMismatch, locating } from "../errors.js";
 import { applyOperator } from "../expressions/operators.js";
 import type { WrittenCall } from "../names/functions.js";
 import type { Scope } from "../scope.js";
-import { coerceImplicitly, settle } from "./coerce.js";
+import { settle } from "./coerce.js";
 
 interface Collation {
   /** Absent where two columns' collations conflict, which is an error only if it comes to matter. */
@@ -102,7 +102,7 @@ export function inheritCollation(column: Column, sources: readonly Expr[], scope
 /** A value that sorts as this one should. `peers` are what it is compared with. */
 export function sortable(value: Expr, scope: Scope, peers: readonly Expr[] = [value]): Expr {
   const locale = orderingLocale(peers, scope);
-  return locale ? call(retype, [coerceImplicitly(value, text, scope)], collatedText(locale)) : value;
+  return locale ? call(retype, [value], collatedText(locale, baseType(value.type))) : value;
 }
 
 /** The reverse of `sortable`, for the result of min or GREATEST. */
@@ -113,11 +113,8 @@ export function unsorted(value: Expr, type: SqlType): Expr {
 const isInequality = ({ comparison }: Call["fn"]): boolean =>
   comparison !== undefined && comparison !== "=" && comparison !== "<>";
 
-function collatedOrder(pair: readonly Expr[], locale: string, scope: Scope): Expr {
-  return call(compareCollated, [
-    ...pair.map((value) => coerceImplicitly(value, text, scope)),
-    constant(text, locale),
-  ]);
+function collatedOrder(pair: readonly Expr[], locale: string): Expr {
+  return call(compareCollated, [...pair, constant(text, locale)]);
 }
 
 /** The call that does under its arguments' collation what this one does under the default. */
@@ -127,7 +124,7 @@ export function collated(plainCall: Call, scope: Scope): Call {
   if (isInequality(fn)) {
     const locale = orderingLocale(args, scope);
     if (!locale) return plainCall;
-    return applyOperator([fn.comparison!], collatedOrder(args, locale, scope), constant(int4, 0), scope);
+    return applyOperator([fn.comparison!], collatedOrder(args, locale), constant(int4, 0), scope);
   }
   const changesCase =
     fn.schema === "pg_catalog" && (fn.name === "upper" || fn.name === "lower") && fn.args[0] === text;
@@ -145,7 +142,7 @@ export function collatedQuantified(test: Extract<Expr, { kind: "Quantified" }>, 
   const element = scope.state.newColumn("element", plain(array.type.element!));
   const zero = constant(int4, 0);
   return sharing(left, scope, (shared) => {
-    const body = collatedOrder([columnRef(element), shared], locale, scope);
+    const body = collatedOrder([columnRef(element), shared], locale);
     const orders: Expr = { kind: "MapArray", array, element, body, ...plain(arrayOf(int4)) };
     return {
       ...test,
