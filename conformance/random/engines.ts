@@ -10,8 +10,12 @@ import { portableText, spandrelText, type Trial } from "./trial.js";
 
 const STATEMENT_TIMEOUT = "10s";
 /** Compiling a query would take PostgreSQL longer than running it. */
-const POSTGRES_SETTINGS =
-  "SET jit = off; SET work_mem = '64MB'; SET max_parallel_workers_per_gather = 0; ANALYZE";
+const POSTGRES_SETTINGS = "SET jit = off; SET work_mem = '64MB'; SET max_parallel_workers_per_gather = 0";
+/** A bare ANALYZE would spend most of its time on the catalog. */
+const ANALYZE_OWN_TABLES = `DO $$ DECLARE each_table name; BEGIN
+  FOR each_table IN SELECT tablename FROM pg_tables WHERE schemaname = 'public' LOOP
+    EXECUTE format('ANALYZE %I', each_table);
+  END LOOP; END $$`;
 
 export class SetupError extends Error {}
 
@@ -20,6 +24,7 @@ export const setupText = (setup: readonly Sql[], isPortable: boolean): string[] 
 
 export class ReferenceEngine {
   readonly #database = new ReferenceDatabase();
+  readonly #answers = new WeakMap<Trial, ReferenceResult | Failure>();
 
   constructor(setup: readonly Sql[]) {
     for (const statement of setupText(setup, true)) {
@@ -29,6 +34,11 @@ export class ReferenceEngine {
   }
 
   answer(trial: Trial): ReferenceResult | Failure {
+    if (!this.#answers.has(trial)) this.#answers.set(trial, this.#evaluate(trial));
+    return this.#answers.get(trial)!;
+  }
+
+  #evaluate(trial: Trial): ReferenceResult | Failure {
     const { write, select } = portableText(trial);
     return this.#database.rolledBack(() =>
       attempt(() => {
@@ -66,7 +76,7 @@ export class ServerEngine {
       const answer = await answerOf(client, statement);
       if (isFailure(answer)) throw new SetupError(`${answer.code}: ${answer.message}\n${statement}`);
     }
-    if (!this.isSpandrel) await client.query(POSTGRES_SETTINGS);
+    if (!this.isSpandrel) await client.query(`${POSTGRES_SETTINGS}; ${ANALYZE_OWN_TABLES}`);
     await client.query(`SET statement_timeout = '${STATEMENT_TIMEOUT}'`);
     this.#client = client;
     this.#settings = "";

@@ -118,13 +118,15 @@ async function checkSeed(
   const { isLarge } = database;
   const arrangement: Arrangement = { server, oracle, isLarge, sizes: randomSizes(random, sizeScale) };
   const restartAt = random.int(0, 2 * queriesPerSeed);
-  const trials = randomTrials(random, database, !isLarge && server?.target !== "postgres");
+  const upcoming = randomTrials(random, database, !isLarge && server?.target !== "postgres");
+  const trials = Array.from({ length: count }, () => upcoming.next().value);
   const findings = new Map<number, Finding>();
   await TestBed.with(arrangement, database.setup, async (bed) => {
+    bed.prepareFor(trials);
     for (let number = 1; number <= count; number++) {
       announce(number);
       if (number === restartAt) await bed.restart();
-      const trial = trials.next().value;
+      const trial = trials[number - 1];
       const { crashes } = bed;
       const comparisons = await bed.compare(trial);
       countOutcomes(report, suite, featuresOf(trial, bed.crashes > crashes), comparisons);

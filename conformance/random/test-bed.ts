@@ -60,6 +60,11 @@ export class TestBed {
     if (this.miniature) await this.subject.use(await this.miniature.restart());
   }
 
+  /** One engine's answers to many queries take less time together than by turns, since its code stays in the CPU's caches. */
+  prepareFor(trials: readonly Trial[]): void {
+    for (const trial of trials) this.reference?.answer(trial);
+  }
+
   async compare(trial: Trial): Promise<Comparison[]> {
     const { subject, miniature, reference, oracle } = this;
     const run = (): Promise<Answer> => subject.answer(trial);
