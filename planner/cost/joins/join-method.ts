@@ -64,6 +64,7 @@ function onlySeeks(plan: Plan): boolean {
 export class JoinMethods {
   readonly #lookups = new Map<string, Costed>();
   readonly #planned: { relation: Relation; conjuncts: readonly Expr[]; lookup: Costed }[] = [];
+  readonly #predicates = new Map<Subplan, readonly Predicate[]>();
   readonly #reductions = new Map<Relation, readonly Reduction[]>();
   readonly #dependentConditions = new Map<Relation, { hasKeys: boolean; isUnique: boolean }>();
 
@@ -84,7 +85,8 @@ export class JoinMethods {
       return undefined;
     if (!dependent && !crossProduct && !(left.neighbours & right.set)) return undefined;
     const set = left.set | right.set;
-    const predicates = this.graph.predicates.filter(
+    const [onLeft, onRight] = [this.#predicatesOn(left), this.#predicatesOn(right)];
+    const predicates = (dependent || onRight.length < onLeft.length ? onRight : onLeft).filter(
       ({ relations }) =>
         isSubset(relations, set) && relations & right.set && (dependent ?? relations & left.set),
     );
@@ -119,6 +121,15 @@ export class JoinMethods {
       cost: method.cost + condition.rows * COST.row,
       build,
     };
+  }
+
+  #predicatesOn(subplan: Subplan): readonly Predicate[] {
+    let predicates = this.#predicates.get(subplan);
+    if (!predicates) {
+      predicates = this.graph.predicates.filter(({ relations }) => relations & subplan.set);
+      this.#predicates.set(subplan, predicates);
+    }
+    return predicates;
   }
 
   #innerCondition(

@@ -6,6 +6,8 @@ import type { JoinMethods, Subplan } from "./join-method.js";
 const MAX_EXHAUSTIVE_RELATIONS = 10;
 /** The search takes time in the square of this. */
 const MAX_SUBPLANS = 260;
+/** The greedy search weighs no more joins of one part, or hundreds of subqueries would be weighed pair by pair. */
+const MAX_STEPS_PER_PART = 32;
 
 /** Dynamic programming, by the number of relations. Undefined if the graph is too dense or falls into parts. */
 function searchExhaustively(leaves: readonly Subplan[], methods: JoinMethods): Subplan | undefined {
@@ -41,12 +43,14 @@ function stepsBetween(
   methods: JoinMethods,
   crossProduct: boolean,
 ): Step[] {
-  return others.flatMap((other) => {
+  const steps: Step[] = [];
+  for (const other of others) {
     const joined = cheapest([methods.join(other, one, crossProduct), methods.join(one, other, crossProduct)]);
-    return joined
-      ? [{ joined, cost: joined.cost - one.cost - other.cost + joined.rows * COST.buildRow }]
-      : [];
-  });
+    if (joined)
+      steps.push({ joined, cost: joined.cost - one.cost - other.cost + joined.rows * COST.buildRow });
+    if (steps.length === MAX_STEPS_PER_PART) break;
+  }
+  return steps;
 }
 
 /** Keeps making the cheapest join there is, and a cross product only when there is no other. */
