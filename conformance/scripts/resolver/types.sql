@@ -201,3 +201,13 @@ B | 2 | t | Z
 Z | 4 | f | Z
 b | 2 | t | Z
 ä | 1 | t | Z
+
+-- Both operands of NULLIF give it their collation, and what a CASE only tests does not.
+query
+SELECT pg_collation_for(nullif(plain, word)) AS nullif, pg_collation_for(nullif(plain, lower(word) COLLATE "C")) AS explicit,
+  CASE lower(word) WHEN 'b' THEN plain END < 'Z' AS tested,
+  pg_collation_for(nullif(lower(plain) COLLATE "C", 'x') || word) AS kept, nullif(plain, word) AS other, nullif('b', word) AS same
+FROM copied_words, (VALUES ('p')) v (plain) WHERE word = 'b'
+----
+nullif | explicit | tested | kept | other | same
+"en-x-icu" | "C" | f | "C" | p | NULL

@@ -1,11 +1,12 @@
 // CASE, COALESCE, NULLIF, GREATEST and LEAST.
 import type { CaseExpr, CoalesceExpr, MinMaxExpr } from "@pgsql/types";
+import { isCollatable } from "../../../sql/catalog/collations.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import { bool } from "../../../sql/types/boolean.js";
 import { unknown } from "../../../sql/types/pseudo.js";
 import { listOf } from "../../parser/nodes.js";
 import type { Expr } from "../../plan/expr.js";
-import { call, choose, constant, sharing } from "../build.js";
+import { call, choose, constant, relabel, sharing, sharingAll } from "../build.js";
 import { notAllowed } from "../errors.js";
 import { greatest, least } from "../runtime-functions.js";
 import type { Scope } from "../scope.js";
@@ -79,7 +80,16 @@ export function resolveExtreme({ op, args, location }: MinMaxExpr, scope: Scope)
 
 export function resolveNullIf(left: Expr, right: Expr, scope: Scope, location: number | undefined): Expr {
   const equal = applyOperator(["="], left, right, scope, location);
-  return sharing(equal.args[0], scope, (value) =>
-    choose({ ...equal, args: [value, equal.args[1]] }, constant(value.type, null, value.typmod), value),
+  const [first, second] = equal.args;
+  const nothing = constant(first.type, null, first.typmod);
+  if (!scope.state.usesCollations || !isCollatable(second.type))
+    return sharing(first, scope, (value) => choose({ ...equal, args: [value, second] }, nothing, value));
+  // The second operand has a say in the result's collation, as a branch that is never taken has.
+  return sharingAll(equal.args, scope, ([value, other]) =>
+    choose(
+      { ...equal, args: [value, other] },
+      choose(constant(bool, false), relabel(other, first), nothing),
+      value,
+    ),
   );
 }

@@ -21,7 +21,7 @@ import { int4 } from "../../../sql/types/integer.js";
 import { unknown } from "../../../sql/types/pseudo.js";
 import { text } from "../../../sql/types/text.js";
 import { namesOf } from "../../parser/nodes.js";
-import { columnRef, type Call, type Column, type Expr } from "../../plan/expr.js";
+import { columnRef, type Call, type Column, type ColumnId, type Expr } from "../../plan/expr.js";
 import { operandsOf } from "../../plan/walk.js";
 import { call, constant, plain, sharing } from "../build.js";
 import { datatypeMismatch, locating } from "../errors.js";
@@ -46,17 +46,23 @@ export function resolveCollate(given: Expr, { collname, location }: CollateClaus
   return call(collate, [value, constant(text, name)], value.type, value.typmod);
 }
 
-function derive(expr: Expr, scope: Scope): Collation | undefined {
+/** The collations of the values that enclosing Lets have named. */
+type Named = Map<ColumnId, Collation | undefined>;
+
+function derive(expr: Expr, scope: Scope, named: Named): Collation | undefined {
   if (!isCollatable(expr.type)) return undefined;
   if (expr.kind === "Call" && expr.fn === collate)
     return { name: (expr.args[1] as Expr & { value: string }).value, explicit: true };
-  if (expr.kind !== "Column") return combine(operandsOf(expr), scope);
+  if (expr.kind === "Let")
+    return derive(expr.body, scope, named.set(expr.column.id, derive(expr.value, scope, named)));
+  if (expr.kind !== "Column") return combine(operandsOf(expr), scope, named);
+  if (named.has(expr.id)) return named.get(expr.id);
   const name = scope.state.columnCollations.get(expr.id);
   return name === undefined ? undefined : { name, explicit: false };
 }
 
-function combine(operands: readonly Expr[], scope: Scope): Collation | undefined {
-  const all = operands.flatMap((operand) => derive(operand, scope) ?? []);
+function combine(operands: readonly Expr[], scope: Scope, named: Named = new Map()): Collation | undefined {
+  const all = operands.flatMap((operand) => derive(operand, scope, named) ?? []);
   const explicit = all.some((collation) => collation.explicit);
   const [name, other] = new Set(
     all.filter((collation) => collation.explicit === explicit).map((collation) => collation.name),
