@@ -1,6 +1,7 @@
 // What an expression uses and may do, which decides where a rule may move it.
 import type { SqlFunction } from "../../sql/core/function.js";
 import type { ColumnId, Expr } from "../plan/expr.js";
+import { memoized } from "../plan/memo.js";
 import type { Plan } from "../plan/plan.js";
 import { expressionsOf, inputsOf, operandsOf, outerReferences, outputColumns } from "../plan/walk.js";
 
@@ -24,9 +25,6 @@ const LEAF: Facts = { columns: NO_COLUMNS, volatile: false, rootOnly: false, has
 
 /** Past this size an expression is not copied, so that nested subqueries cannot grow exponentially. */
 const MAX_INLINED_SIZE = 64;
-
-const factsCache = new WeakMap<Expr, Facts>();
-const effectsCache = new WeakMap<Plan, Effects>();
 
 /** A function that takes any type may print its argument, and some types print through the session. */
 function mayPrintWithSession(fn: SqlFunction, args: readonly Expr[]): boolean {
@@ -67,11 +65,10 @@ function computeFacts(expr: Expr): Facts {
   return { columns, volatile, rootOnly, hasSubquery, size };
 }
 
+const rememberedFacts = memoized(computeFacts);
+
 export function factsOf(expr: Expr): Facts {
-  if (expr.kind === "Constant" || expr.kind === "Parameter") return LEAF;
-  let facts = factsCache.get(expr);
-  if (!facts) factsCache.set(expr, (facts = computeFacts(expr)));
-  return facts;
+  return expr.kind === "Constant" || expr.kind === "Parameter" ? LEAF : rememberedFacts(expr);
 }
 
 function callsOf(plan: Plan): readonly { fn: SqlFunction; args: readonly Expr[] }[] {
@@ -86,12 +83,9 @@ export function ownEffectsOf(plan: Plan): Effects {
   return plan.kind === "CteScan" || plan.kind === "Feed" ? { ...effects, rootOnly: true } : effects;
 }
 
-export function effectsOf(plan: Plan): Effects {
-  let effects = effectsCache.get(plan);
-  if (!effects)
-    effectsCache.set(plan, (effects = combine([ownEffectsOf(plan), ...inputsOf(plan).map(effectsOf)])));
-  return effects;
-}
+export const effectsOf = memoized((plan: Plan): Effects =>
+  combine([ownEffectsOf(plan), ...inputsOf(plan).map((input) => effectsOf(input))]),
+);
 
 export const isVolatile = (expr: Expr): boolean => factsOf(expr).volatile;
 export const isShardLocal = (expr: Expr): boolean => !factsOf(expr).rootOnly;

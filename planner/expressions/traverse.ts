@@ -1,20 +1,23 @@
 // Rewrites that return the very same node when nothing in it changed, so that what is cached by identity stays valid.
 import type { ColumnId, Expr, Subquery } from "../plan/expr.js";
 import type { Plan } from "../plan/plan.js";
-import { mapExpressions, mapInputs, mapOperands } from "../plan/walk.js";
+import { copyWith, mapExpressions, mapInputs, mapOperands, type Mapper } from "../plan/walk.js";
 import { factsOf } from "./facts.js";
 
 type Rewrite<T> = (node: T) => T;
 
-function keepingIdentity<Whole, Part>(map: (whole: Whole, rewrite: Rewrite<Part>) => Whole) {
+function keepingIdentity<Whole, Part>(map: Mapper<Whole, Part>) {
   return (whole: Whole, rewrite: Rewrite<Part>): Whole => {
     let changed = false;
-    const mapped = map(whole, (part) => {
-      const rewritten = rewrite(part);
-      changed ||= rewritten !== part;
-      return rewritten;
-    });
-    return changed ? mapped : whole;
+    return map(
+      whole,
+      (part) => {
+        const rewritten = rewrite(part);
+        changed ||= rewritten !== part;
+        return rewritten;
+      },
+      (node, changes) => (changed ? copyWith(node, changes) : node),
+    );
   };
 }
 

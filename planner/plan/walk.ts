@@ -1,6 +1,7 @@
 // The one place that knows where plans and expressions keep their parts.
 import { unreachable } from "../../sql/core/errors.js";
 import type { Column, ColumnId, Expr } from "./expr.js";
+import { memoized } from "./memo.js";
 import { modifyInputColumns } from "./modify.js";
 import {
   mergesStates,
@@ -14,8 +15,15 @@ import {
 
 type Rewrite<T> = (node: T) => T;
 
+/** Gives a node its rewritten parts, after all of them have been rewritten. A walk that changes nothing need not copy. */
+type Amend = <Node extends Plan | Expr>(node: Node, changes: Partial<Node>) => Node;
+export type Mapper<Whole, Part> = (whole: Whole, rewrite: Rewrite<Part>, amend: Amend) => Whole;
+
+export const copyWith: Amend = (node, changes) => ({ ...node, ...changes });
+const unchanged: Amend = (node) => node;
+
 /** Rewrites an expression's direct operands. A subquery's plan is not one of them. */
-export function mapOperands(expr: Expr, rewrite: Rewrite<Expr>): Expr {
+export function mapOperands(expr: Expr, rewrite: Rewrite<Expr>, amend = copyWith): Expr {
   switch (expr.kind) {
     case "Column":
     case "Constant":
@@ -25,34 +33,34 @@ export function mapOperands(expr: Expr, rewrite: Rewrite<Expr>): Expr {
     case "And":
     case "Or":
     case "Coalesce":
-      return { ...expr, args: expr.args.map((arg) => rewrite(arg)) };
+      return amend(expr, { args: expr.args.map((arg) => rewrite(arg)) });
     case "Relabel":
     case "Not":
     case "IsNull":
-      return { ...expr, arg: rewrite(expr.arg) };
+      return amend(expr, { arg: rewrite(expr.arg) });
     case "Same":
-      return { ...expr, left: rewrite(expr.left), right: rewrite(expr.right) };
+      return amend(expr, { left: rewrite(expr.left), right: rewrite(expr.right) });
     case "Case": {
       const branches = expr.branches.map(({ when, result }) => ({
         when: rewrite(when),
         result: rewrite(result),
       }));
-      return { ...expr, branches, otherwise: rewrite(expr.otherwise) };
+      return amend(expr, { branches, otherwise: rewrite(expr.otherwise) });
     }
     case "Let":
-      return { ...expr, value: rewrite(expr.value), body: rewrite(expr.body) };
+      return amend(expr, { value: rewrite(expr.value), body: rewrite(expr.body) });
     case "MapArray":
-      return { ...expr, array: rewrite(expr.array), body: rewrite(expr.body) };
+      return amend(expr, { array: rewrite(expr.array), body: rewrite(expr.body) });
     case "Quantified":
-      return { ...expr, left: rewrite(expr.left), array: rewrite(expr.array) };
+      return amend(expr, { left: rewrite(expr.left), array: rewrite(expr.array) });
     case "Subquery":
-      return { ...expr, value: rewrite(expr.value) };
+      return amend(expr, { value: rewrite(expr.value) });
     default:
       return unreachable(expr);
   }
 }
 
-export function mapInputs(plan: Plan, rewrite: Rewrite<Plan>): Plan {
+export function mapInputs(plan: Plan, rewrite: Rewrite<Plan>, amend = copyWith): Plan {
   const branch = ({ plan: input, columns }: Branch): Branch => ({ plan: rewrite(input), columns });
   switch (plan.kind) {
     case "Scan":
@@ -62,25 +70,25 @@ export function mapInputs(plan: Plan, rewrite: Rewrite<Plan>): Plan {
     case "CteScan":
       return plan;
     case "Join":
-      return { ...plan, left: rewrite(plan.left), right: rewrite(plan.right) };
+      return amend(plan, { left: rewrite(plan.left), right: rewrite(plan.right) });
     case "Apply":
     case "DistributedApply":
-      return { ...plan, input: rewrite(plan.input), map: rewrite(plan.map) };
+      return amend(plan, { input: rewrite(plan.input), map: rewrite(plan.map) });
     case "UnionAll":
-      return { ...plan, branches: plan.branches.map(branch) };
+      return amend(plan, { branches: plan.branches.map(branch) });
     case "SetOperation":
-      return { ...plan, left: branch(plan.left), right: branch(plan.right) };
+      return amend(plan, { left: branch(plan.left), right: branch(plan.right) });
     case "With":
-      return { ...plan, definition: branch(plan.definition), input: rewrite(plan.input) };
+      return amend(plan, { definition: branch(plan.definition), input: rewrite(plan.input) });
     case "RecursiveUnion":
-      return { ...plan, start: branch(plan.start), step: branch(plan.step) };
+      return amend(plan, { start: branch(plan.start), step: branch(plan.step) });
     default:
-      return { ...plan, input: rewrite(plan.input) };
+      return amend(plan, { input: rewrite(plan.input) });
   }
 }
 
 /** Rewrites the expressions that this operator itself evaluates. */
-export function mapExpressions(plan: Plan, rewrite: Rewrite<Expr>): Plan {
+export function mapExpressions(plan: Plan, rewrite: Rewrite<Expr>, amend = copyWith): Plan {
   const list = (exprs: readonly Expr[]): Expr[] => exprs.map((expr) => rewrite(expr));
   const optional = (expr: Expr | undefined): Expr | undefined => expr && rewrite(expr);
   const keyFilter = (filter: KeyFilter | undefined): KeyFilter | undefined =>
@@ -89,23 +97,22 @@ export function mapExpressions(plan: Plan, rewrite: Rewrite<Expr>): Plan {
     "value" in edge ? { ...edge, value: rewrite(edge.value) } : edge;
   switch (plan.kind) {
     case "Scan":
-      return { ...plan, keyFilter: keyFilter(plan.keyFilter), filter: optional(plan.filter) };
+      return amend(plan, { keyFilter: keyFilter(plan.keyFilter), filter: optional(plan.filter) });
     case "DistributedUnion":
-      return { ...plan, keyFilter: keyFilter(plan.keyFilter) };
+      return amend(plan, { keyFilter: keyFilter(plan.keyFilter) });
     case "Values":
-      return { ...plan, rows: plan.rows.map(list) };
+      return amend(plan, { rows: plan.rows.map(list) });
     case "FunctionScan":
-      return { ...plan, calls: plan.calls.map((call) => ({ ...call, args: list(call.args) })) };
+      return amend(plan, { calls: plan.calls.map((call) => ({ ...call, args: list(call.args) })) });
     case "Filter":
-      return { ...plan, predicate: rewrite(plan.predicate) };
+      return amend(plan, { predicate: rewrite(plan.predicate) });
     case "Project":
-      return {
-        ...plan,
+      return amend(plan, {
         assignments: plan.assignments.map(({ column, value }) => ({ column, value: rewrite(value) })),
-      };
+      });
     case "Join": {
       const keys = plan.keys.map((key) => ({ ...key, left: rewrite(key.left), right: rewrite(key.right) }));
-      return { ...plan, keys, condition: optional(plan.condition) };
+      return amend(plan, { keys, condition: optional(plan.condition) });
     }
     case "Aggregate": {
       const aggregates = plan.aggregates.map((call) =>
@@ -118,7 +125,7 @@ export function mapExpressions(plan: Plan, rewrite: Rewrite<Expr>): Plan {
               filter: optional(call.filter),
             },
       );
-      return { ...plan, aggregates };
+      return amend(plan, { aggregates });
     }
     case "Window": {
       const calls = plan.calls.map((call) => ({
@@ -127,23 +134,27 @@ export function mapExpressions(plan: Plan, rewrite: Rewrite<Expr>): Plan {
         filter: optional(call.filter),
         frame: { ...call.frame, start: bound(call.frame.start), end: bound(call.frame.end) },
       }));
-      return { ...plan, calls };
+      return amend(plan, { calls });
     }
     case "Top":
-      return { ...plan, count: rewrite(plan.count) };
+      return amend(plan, { count: rewrite(plan.count) });
     case "Limit":
-      return { ...plan, count: optional(plan.count), offset: optional(plan.offset) };
+      return amend(plan, { count: optional(plan.count), offset: optional(plan.offset) });
     default:
       return plan;
   }
 }
 
-function collect<Whole, Part>(whole: Whole, map: (whole: Whole, rewrite: Rewrite<Part>) => Whole): Part[] {
+function collect<Whole, Part>(whole: Whole, map: Mapper<Whole, Part>): Part[] {
   const parts: Part[] = [];
-  map(whole, (part) => {
-    parts.push(part);
-    return part;
-  });
+  map(
+    whole,
+    (part) => {
+      parts.push(part);
+      return part;
+    },
+    unchanged,
+  );
   return parts;
 }
 
@@ -158,19 +169,16 @@ export function unionOfMap(map: Plan): DistributedUnion | undefined {
 }
 
 /** Each join of a long chain would otherwise list the columns of all those below it again. */
-const columnsOfJoins = new WeakMap<Plan, readonly Column[]>();
-
-function joinColumns(
-  join: Plan & { readonly type: JoinType; readonly mark?: Column },
-  left: Plan,
-  right: Plan,
-): readonly Column[] {
-  const { type, mark } = join;
-  if (type === "semi" || type === "anti") return outputColumns(left);
-  if (!columnsOfJoins.has(join))
-    columnsOfJoins.set(join, outputColumns(left).concat(type === "mark" ? mark! : outputColumns(right)));
-  return columnsOfJoins.get(join)!;
-}
+const joinColumns = memoized(
+  (
+    { type, mark }: { readonly type: JoinType; readonly mark?: Column },
+    left: Plan,
+    right: Plan,
+  ): readonly Column[] => {
+    if (type === "semi" || type === "anti") return outputColumns(left);
+    return outputColumns(left).concat(type === "mark" ? mark! : outputColumns(right));
+  },
+);
 
 export function outputColumns(plan: Plan): readonly Column[] {
   switch (plan.kind) {
@@ -246,12 +254,8 @@ export function freeColumns(expr: Expr): Set<ColumnId> {
   return free;
 }
 
-const outerReferenceCache = new WeakMap<Plan, ReadonlySet<ColumnId>>();
-
 /** The columns that a plan uses and that something above it must bind. */
-export function outerReferences(plan: Plan): ReadonlySet<ColumnId> {
-  const cached = outerReferenceCache.get(plan);
-  if (cached) return cached;
+export const outerReferences = memoized((plan: Plan): ReadonlySet<ColumnId> => {
   const inputs = inputsOf(plan);
   const free = new Set([
     ...expressionsOf(plan).flatMap((expr) => [...freeColumns(expr)]),
@@ -261,6 +265,5 @@ export function outerReferences(plan: Plan): ReadonlySet<ColumnId> {
     if (source === plan && plan.kind !== "Scan") continue;
     for (const { id } of outputColumns(source)) free.delete(id);
   }
-  outerReferenceCache.set(plan, free);
   return free;
-}
+});

@@ -1,6 +1,7 @@
 // Which columns a plan gives, and the small operators that rules put around it.
 import { and, andIfAny, conjunctsOf } from "../expressions/build.js";
 import { columnRef, type Column, type ColumnId, type ColumnRef, type Expr } from "../plan/expr.js";
+import { memoized } from "../plan/memo.js";
 import type { Assignment, Join, JoinType, Plan, Scan } from "../plan/plan.js";
 import { outputColumns } from "../plan/walk.js";
 import type { RuleContext } from "../rules/rule.js";
@@ -14,13 +15,7 @@ export function withoutRepeatedColumns(columns: readonly Column[]): Column[] {
   return [...new Map(columns.map((column) => [column.id, column])).values()];
 }
 
-const outputCache = new WeakMap<Plan, ReadonlySet<ColumnId>>();
-
-export function outputIds(plan: Plan): ReadonlySet<ColumnId> {
-  let ids = outputCache.get(plan);
-  if (!ids) outputCache.set(plan, (ids = idsOf(outputColumns(plan))));
-  return ids;
-}
+export const outputIds = memoized((plan: Plan): ReadonlySet<ColumnId> => idsOf(outputColumns(plan)));
 
 export const passThrough = (column: Column): Assignment => ({ column, value: columnRef(column) });
 export const isPassThrough = ({ column, value }: Assignment): boolean =>

@@ -6,6 +6,7 @@ import { conjunctsOf } from "../expressions/build.js";
 import { isVolatile } from "../expressions/facts.js";
 import { asPinning, unconverted } from "../expressions/match.js";
 import type { ColumnId, Expr } from "../plan/expr.js";
+import { memoized } from "../plan/memo.js";
 import type { Join, Plan, Scan } from "../plan/plan.js";
 import { outputIds, type PlanOf } from "./columns.js";
 import { isNotNullColumn } from "./not-null.js";
@@ -14,8 +15,6 @@ export type UniqueKey = readonly ColumnId[];
 
 /** Keeps the keys of a long chain of joins from multiplying. */
 const MAX_KEYS = 4;
-
-const cache = new WeakMap<Plan, readonly UniqueKey[]>();
 
 export function scanKeys(scan: Scan, catalog: Catalog): UniqueKey[] {
   const table = catalog.expect("table", scan.table);
@@ -110,11 +109,7 @@ function computeKeys(plan: Plan, catalog: Catalog): readonly UniqueKey[] {
   }
 }
 
-export function uniqueKeys(plan: Plan, catalog: Catalog): readonly UniqueKey[] {
-  let keys = cache.get(plan);
-  if (!keys) cache.set(plan, (keys = computeKeys(plan, catalog)));
-  return keys;
-}
+export const uniqueKeys = memoized(computeKeys);
 
 export const hasAtMostOneRow = (plan: Plan, catalog: Catalog): boolean =>
   uniqueKeys(plan, catalog).some((key) => key.length === 0);
