@@ -29,4 +29,5 @@ import "./types/point.js";
 import "./types/row-address.js";
 import "./types/transaction-ids.js";
 import "./functions/binary-output.js";
+import "./protobuf/functions.js";
 import "./googlesql/index.js";

@@ -8,6 +8,7 @@ const CASES = {
   wire: 1000,
   copy: 100,
   types: 20_000,
+  protobuf: 5000,
   patterns: 600,
   postgresql: 200,
   googlesql: 200,

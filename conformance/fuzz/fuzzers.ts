@@ -16,6 +16,7 @@ export const FUZZERS = new Map<string, Entry>([
   ["wire", { needsServer: true, load: () => import("./wire.js") }],
   ["copy", { needsServer: true, load: () => import("./copy.js") }],
   ["types", { needsServer: false, load: () => import("./types.js") }],
+  ["protobuf", { needsServer: false, load: () => import("./protobuf.js") }],
   ["patterns", { needsServer: true, load: () => import("./patterns.js") }],
   ["postgresql", statements("postgresql")],
   ["googlesql", statements("googlesql")],

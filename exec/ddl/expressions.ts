@@ -25,9 +25,12 @@ import type { Triggered } from "../../sql/catalog/triggers.js";
 import { typeOwnerWithOid } from "../../sql/catalog/user-types.js";
 import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
 import type { Field, SqlType, Typed } from "../../sql/core/type.js";
+import { GOOGLESQL_SCHEMA } from "../../sql/googlesql/declare.js";
+import { isFromBundle } from "../../sql/protobuf/types.js";
 import { bool } from "../../sql/types/boolean.js";
 import { storedType } from "../../sql/types/fixed.js";
 import type { Ddl, Scoped } from "./context.js";
+import { typesWithin } from "./tables/columns.js";
 import { Findings } from "./text/findings.js";
 import { renameWholeRows, wholeRowsIn, withFixedNames } from "./text/stored-names.js";
 import type { SqlForm } from "./text/stored-sql.js";
@@ -96,9 +99,18 @@ export function objectsUsed(ddl: Ddl, oids: Iterable<number>): number[] {
   return [...new Set(objects.map(({ oid }) => oid))];
 }
 
+/** GoogleSQL's functions that print any value count as immutable, but a .proto's names may change. */
+function printsProto(expr: Expr): boolean {
+  if (expr.kind !== "Call" || expr.fn.schema !== GOOGLESQL_SCHEMA || expr.type.representation !== "text")
+    return false;
+  return expr.args.some(({ type }) => typesWithin(type).some(isFromBundle));
+}
+
 function isImmutable(ddl: Ddl, sql: string, subject: Subject): boolean {
   const holds = (expr: Expr): boolean =>
-    !("fn" in expr && expr.fn.volatility !== "immutable") && operandsOf(expr).every(holds);
+    !("fn" in expr && expr.fn.volatility !== "immutable") &&
+    !printsProto(expr) &&
+    operandsOf(expr).every(holds);
   // While it is observed, the resolver keeps a call to a user's function, with the volatility that was declared.
   const scope = scopeOver(new Findings(ddl.scope).context, subject);
   // As in PostgreSQL, it is also enough that the function's body is immutable once it is inlined.

@@ -24,6 +24,7 @@ import {
   kindName,
 } from "../../sql/catalog/visibility.js";
 import { isPolymorphic } from "../../planner/resolver/typing/polymorphic.js";
+import { isBundle, PROTO_LANGUAGE } from "../../sql/catalog/proto-bundles.js";
 import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
 import type { SqlType } from "../../sql/core/type.js";
 import type { Task } from "../../sql/tasks/task.js";
@@ -37,6 +38,7 @@ import { checkBody } from "./function-body.js";
 import { objectTypeName, requireObject } from "./lookup.js";
 import { placeObject } from "./naming.js";
 import { optionBoolean, optionsByName, optionText } from "./options.js";
+import { defineBundle } from "./types/proto-bundles.js";
 
 const invalidDefinition = (message: string, hint?: string): SqlError =>
   new SqlError(SqlState.invalidFunctionDefinition, message, { hint });
@@ -168,7 +170,7 @@ function languageOf({ sql_body }: CreateFunctionStmt, options: ReadonlyMap<strin
   const language = options.has("language") ? optionText(options.get("language")!) : "sql";
   if (sql_body && language !== "sql")
     throw invalidDefinition("inline SQL function body only valid for language SQL");
-  if (language === "sql" || language === "plpgsql" || language === RVL_LANGUAGE) return language;
+  if (["sql", "plpgsql", RVL_LANGUAGE, PROTO_LANGUAGE].includes(language)) return language;
   if (/^(c|internal)$/.test(language)) throw unsupported(`a function in language ${language}`);
   throw new SqlError(SqlState.undefinedObject, `language "${language}" does not exist`);
 }
@@ -189,7 +191,10 @@ function bodyOf(
 }
 
 export function claimFunctionSignature(ddl: Ddl, fn: FunctionDefinition): void {
-  if (functionWithInputs(ddl.catalog, fn.parent, fn.name, inputTypesOf(fn)))
+  const other = functionWithInputs(ddl.catalog, fn.parent, fn.name, inputTypesOf(fn));
+  if (isBundle(other))
+    throw new SqlError(SqlState.duplicateObject, `proto bundle "${fn.name}" already exists`);
+  if (other)
     throw new SqlError(
       SqlState.duplicateFunction,
       `function "${fn.name}" already exists with same argument types`,
@@ -280,7 +285,8 @@ export function* createFunction(ddl: Ddl, statement: CreateFunctionStmt): Task<s
     throw invalidDefinition("SQL function with unquoted function body cannot have polymorphic arguments");
   if (old) checkReplacement(ddl, old, fn);
   else claimFunctionSignature(ddl, fn);
-  ddl.put(yield* ddl.session.withSettings(fn.settings!, checkedBody(ddl, fn)));
+  if (isBundle(fn)) yield* defineBundle(ddl, fn);
+  else ddl.put(yield* ddl.session.withSettings(fn.settings!, checkedBody(ddl, fn)));
   return `CREATE ${kindName(fn).toUpperCase()}`;
 }
 

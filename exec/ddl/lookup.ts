@@ -1,6 +1,7 @@
 // Finds the objects that DDL names, with PostgreSQL's errors for those that are missing or of another kind.
 import type { Node, ObjectType, ObjectWithArgs, RangeVar, RoleSpec } from "@pgsql/types";
 import { fieldsOf, itemsOf, listOf, namesOf } from "../../planner/parser/nodes.js";
+import { OBJECT_PROTO_BUNDLE } from "../../planner/parser/proto-bundles.js";
 import type {
   CatalogObject,
   ColumnDefinition,
@@ -9,6 +10,7 @@ import type {
   TableDefinition,
   TypeDefinition,
 } from "../../sql/catalog/definitions.js";
+import { bundleNamed, isBundle } from "../../sql/catalog/proto-bundles.js";
 import { isBuiltInSchema, schemaNamed } from "../../sql/catalog/schemas.js";
 import { typeOwnerWithOid } from "../../sql/catalog/user-types.js";
 import {
@@ -205,9 +207,18 @@ function requireUserSchema(ddl: Ddl, name: string): CatalogObject {
   throw new SqlError(SqlState.dependentObjectsStillExist, message);
 }
 
+function requireBundle(ddl: Ddl, name: RangeVar): FunctionDefinition {
+  const [bundle] = schemasFor(ddl, name).flatMap(
+    (schema) => bundleNamed(ddl.catalog, schema, name.relname!) ?? [],
+  );
+  if (!bundle) throw new SqlError(SqlState.undefinedObject, `proto bundle "${name.relname}" does not exist`);
+  return bundle;
+}
+
 /** The object that DROP, COMMENT or a general ALTER names. `noun` is as for `requireRelation`. */
 export function requireObject(ddl: Ddl, type: ObjectType, name: Node, noun?: string): CatalogObject {
   const bareName = fieldsOf(name, "String")?.sval ?? "";
+  if (type === OBJECT_PROTO_BUNDLE) return requireBundle(ddl, rangeVarOf(namesOf(itemsOf(name))));
   switch (type) {
     case "OBJECT_TABLE":
     case "OBJECT_INDEX":
@@ -225,7 +236,8 @@ export function requireObject(ddl: Ddl, type: ObjectType, name: Node, noun?: str
     case "OBJECT_PROCEDURE":
     case "OBJECT_ROUTINE": {
       const fn = requireFunction(ddl, fieldsOf(name, "ObjectWithArgs")!);
-      if (type === "OBJECT_ROUTINE" || kindName(fn) === objectTypeName(type)) return fn;
+      const kind = isBundle(fn) ? "function" : kindName(fn);
+      if (type === "OBJECT_ROUTINE" || kind === objectTypeName(type)) return fn;
       throw new SqlError(
         SqlState.wrongObjectType,
         `${functionSignature(ddl.scope, fn)} is not a ${objectTypeName(type)}`,

@@ -52,6 +52,7 @@ import { requireTrigger, updateTrigger } from "./triggers.js";
 import { renameAttribute } from "./types/composites.js";
 import { updateDomainConstraint } from "./types/domains.js";
 import { changingRowType, propagateType } from "./types/propagate.js";
+import { refuseIfFromBundle } from "./types/proto-bundles.js";
 
 function* claimPlace(ddl: Ddl, object: CatalogObject, place: Placement): Task {
   if (isRelation(object) || (object.kind === "type" && object.shape.kind === "composite"))
@@ -87,6 +88,7 @@ function placed(object: CatalogObject, place: Placement): CatalogObject {
 }
 
 export function* renameObject(ddl: Ddl, object: CatalogObject, change: Partial<Placement>): Task {
+  refuseIfFromBundle(ddl, object);
   const place = { parent: object.parent, name: object.name, ...change };
   yield* ddl.lock(object.oid);
   yield* claimPlace(ddl, object, place);
@@ -240,6 +242,7 @@ export function* changeSchema(ddl: Ddl, statement: AlterObjectSchemaStmt): Task<
 
 export function* changeOwner(ddl: Ddl, statement: AlterOwnerStmt): Task<string> {
   const object = targetOf(ddl, statement.objectType!, statement)!;
+  if (object.kind === "type") refuseIfFromBundle(ddl, object);
   const owner = requireRole(ddl, statement.newowner!);
   if ("owner" in object && object.owner !== owner) ddl.put({ ...object, owner });
   return alterTag(statement.objectType!);

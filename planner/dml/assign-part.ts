@@ -17,6 +17,12 @@ import type { Expr } from "../plan/expr.js";
 import { relabel, sharingAll } from "../resolver/build.js";
 import { datatypeMismatch, notAllowed } from "../resolver/errors.js";
 import {
+  fieldToAssign,
+  messageIn,
+  requireMessageField,
+  withMessageFields,
+} from "../resolver/expressions/messages.js";
+import {
   call,
   coerceToColumn,
   constant,
@@ -57,6 +63,13 @@ function withField(
 ): Expr {
   const fieldName = fieldsOf(step, "String")?.sval;
   if (fieldName === undefined) throw notAllowed('row expansion via "*" is not supported here');
+  if (messageIn(row.type)) {
+    const target = fieldToAssign(row.type, fieldName, scope);
+    return sharing(row, scope, (shared) => {
+      const current = requireMessageField(shared, target.name, scope);
+      return withMessageFields(shared, [[target, replacement(current, target, rest, value, scope)]]);
+    });
+  }
   const { fields, displayName } = row.type;
   const refusal = `cannot assign to field "${fieldName}" of column "${name}" because`;
   if (!fields) throw datatypeMismatch(`${refusal} its type ${displayName} is not a composite type`);

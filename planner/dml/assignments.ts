@@ -84,7 +84,7 @@ function assign(
   destinations.forEach(({ position, syntax: { indirection, location, isGoogleSql } }, index) => {
     const column = table.columns[position];
     const given = items[index];
-    const item = given && isGoogleSql ? assignable(given, column, scope) : given;
+    const item = given && isGoogleSql && !indirection ? assignable(given, column, scope) : given;
     if (!indirection) values.set(position, item ?? defaultValue(column, scope));
     else if (item)
       values.set(

@@ -38,7 +38,7 @@ export function parseExpression(sql: string): Node {
   return fieldsOf(select.targetList![0], "ResTarget")!.val!;
 }
 
-const SPANNER_SPELLING = /unnest|array\s*<|@\s*\{|\b(create|alter|stream)\b/i;
+const SPANNER_SPELLING = /unnest|array\s*<|@\s*\{|\b(create|alter|stream|bundle)\b/i;
 
 function parseEitherSpelling(text: string): RawStmt[] {
   let translation: Translation;

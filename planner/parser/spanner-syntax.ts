@@ -6,6 +6,8 @@ import type { Node, RangeVar, RawStmt } from "@pgsql/types";
 import { unsupported } from "../../sql/core/errors.js";
 import { readChangeStreamStatement } from "./change-streams.js";
 import { fieldsOf, forEachObject, listOf } from "./nodes.js";
+import { parseExpression } from "./parse.js";
+import { readBundleStatement } from "./proto-bundles.js";
 import {
   readHint,
   readHintList,
@@ -56,7 +58,7 @@ export function translateSpannerSyntax(text: string): Translation {
 }
 
 function translateStatement(tokens: Tokens, amendments: Amendment[]): void {
-  translateChangeStream(tokens, amendments);
+  translateWholeStatement(tokens, amendments);
   if (tokens.accept("alter", "table")) translateAlteration(tokens, amendments);
   const created = createdObject(tokens, amendments);
   let depth = 0;
@@ -73,13 +75,21 @@ function translateStatement(tokens: Tokens, amendments: Amendment[]): void {
   tokens.position++;
 }
 
-function translateChangeStream(tokens: Tokens, amendments: Amendment[]): void {
+function readString(tokens: Tokens): string {
+  if (!/^(e?'|\$\w*\$)/.test(tokens.peek() ?? "")) throw tokens.syntaxError();
+  const literal = parseExpression(tokens.textSince(tokens.position++));
+  return fieldsOf(literal, "A_Const")!.sval!.sval ?? "";
+}
+
+function translateWholeStatement(tokens: Tokens, amendments: Amendment[]): void {
   const { position, location } = tokens;
-  const node = readChangeStreamStatement(tokens, () => {
-    const literal = tokens.peek()!;
-    tokens.position++;
-    return literal.replace(/^'(.*)'$/s, "$1");
-  });
+  const node =
+    readBundleStatement(tokens, () => readString(tokens)) ??
+    readChangeStreamStatement(tokens, () => {
+      const literal = tokens.peek()!;
+      tokens.position++;
+      return literal.replace(/^'(.*)'$/s, "$1");
+    });
   if (!node) return;
   tokens.overwriteSince(position, "SELECT");
   amendments.push({

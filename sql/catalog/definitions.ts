@@ -273,6 +273,8 @@ export type TypeShape =
       checks: readonly CheckConstraint[];
     }>
   | Readonly<{ kind: "range"; subtype: SqlType }>
+  /** A protocol buffer message. `schema` is its `Schema`, in JSON. */
+  | Readonly<{ kind: "message"; schema: string }>
   | Readonly<{
       kind: "composite";
       relationOid: number;
@@ -284,6 +286,8 @@ export interface TypeDefinition extends Named {
   readonly owner: number;
   readonly arrayOid: number;
   readonly shape: TypeShape;
+  /** The OID of the proto bundle that declares it. */
+  readonly bundle?: number;
 }
 
 export interface FunctionParameter {

@@ -125,10 +125,11 @@ function tableDependencies(catalog: Catalog, table: TableDefinition): Dependency
   ];
 }
 
-function typeDependencies({ shape }: TypeDefinition): Dependency[] {
+function typeDependencies({ shape, bundle }: TypeDefinition): Dependency[] {
   switch (shape.kind) {
     case "enum":
-      return [];
+    case "message":
+      return withAny(bundle);
     case "domain":
       return [
         ...onType(shape.base.type),

@@ -7,6 +7,7 @@ import { SqlError, SqlState } from "../core/errors.js";
 import { defineTypeConstructor, type SqlType, type TypeDeclaration } from "../core/type.js";
 import type { Value } from "../core/value.js";
 import { integerOrdering } from "../data/key.js";
+import { messageType, protoEnumType } from "../protobuf/types.js";
 import { rangeType } from "../ranges/types.js";
 import { arrayOf } from "../types/array.js";
 import { decodeUtf8 } from "../types/characters.js";
@@ -82,7 +83,7 @@ const enumType = defineTypeConstructor(
 /** The ranks of an enum's labels, in order. */
 export function enumRanks(type: SqlType): number[] {
   const [, , , , labels] = type.recipe as readonly [string, number, number, string, Labels];
-  return labels.map(([, rank]) => rank);
+  return [...new Set(labels.map(([, rank]) => rank))];
 }
 
 /** Reads and writes as its base does. Its constraints are expressions, which the resolver applies. */
@@ -97,7 +98,7 @@ const domainType = defineTypeConstructor(
   ): TypeDeclaration<NonNullable<Value>> => {
     const fit = (value: NonNullable<Value>): NonNullable<Value> =>
       typmod >= 0 && base.modifier ? base.modifier.apply(value, typmod, false) : value;
-    const { category, length, representation, textIo, ordering, format, send } = base;
+    const { category, length, representation, isOwnBytes, textIo, ordering, format, send } = base;
     return {
       oid,
       arrayOid,
@@ -106,6 +107,7 @@ const domainType = defineTypeConstructor(
       category,
       length,
       representation,
+      isOwnBytes,
       textIo,
       ordering,
       format,
@@ -122,7 +124,7 @@ function makeType(owner: TypeOwner): SqlType {
   const { oid, arrayOid, name, shape } = owner;
   switch (shape.kind) {
     case "enum":
-      return enumType(
+      return (owner.bundle === undefined ? enumType : protoEnumType)(
         oid,
         arrayOid,
         name,
@@ -130,6 +132,8 @@ function makeType(owner: TypeOwner): SqlType {
       );
     case "domain":
       return domainType(oid, arrayOid, name, shape.base.type, shape.base.typmod);
+    case "message":
+      return messageType(oid, arrayOid, name, shape.schema);
     case "range":
       return rangeType(oid, arrayOid, name, shape.subtype);
     case "composite":

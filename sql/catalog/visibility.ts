@@ -14,6 +14,7 @@ import {
   type Relation,
 } from "./definitions.js";
 import { quoteIdentifier, quoteQualified } from "./identifiers.js";
+import { isBundle } from "./proto-bundles.js";
 import { isBuiltInSchema, schemaNameOf } from "./schemas.js";
 import {
   rowTypeOfSystemTable,
@@ -148,6 +149,7 @@ export function formatType(scope: NameScope, type: SqlType, typmod?: number): st
 
 /** As messages have it: `materialized view`, `sequence`. */
 export function kindName(object: CatalogObject): string {
+  if (isBundle(object)) return "proto bundle";
   if (object.kind === "function" && object.isProcedure) return "procedure";
   if (object.kind === "function" && object.aggregate) return "aggregate";
   return object.kind === "table" && object.materialized ? "materialized view" : object.kind;
@@ -155,6 +157,7 @@ export function kindName(object: CatalogObject): string {
 
 export function describeObject(scope: NameScope, object: CatalogObject): string {
   if (isRelation(object)) return `${kindName(object)} ${relationName(scope, object)}`;
+  if (object.kind === "function" && isBundle(object)) return `proto bundle ${functionName(scope, object)}`;
   if (object.kind === "function") return `function ${functionSignature(scope, object)}`;
   if (object.kind === "type") return `type ${shortestName(scope, object, isTypeVisible(scope, object))}`;
   if (object.kind !== "cast") return `${object.kind} ${object.name}`;

@@ -58,6 +58,8 @@ export interface TypeDeclaration<T> {
   /** pg_type.typlen. Defaults to -1. */
   readonly length?: number;
   readonly representation: Representation;
+  /** An `object` value that is the bytes of its `send`, one per character of a string, and so is stored as it is. */
+  readonly isOwnBytes?: boolean;
   /** Whether text input and output depend on the environment (`stable`) or even on its session. */
   readonly textIo?: "stable" | "needsSession";
   parse(text: string, environment: Environment): T;
@@ -91,6 +93,7 @@ export class SqlType<T = NonNullable<Value>> implements TypeDeclaration<T> {
   declare readonly preferred?: boolean;
   declare readonly length: number;
   declare readonly representation: Representation;
+  declare readonly isOwnBytes?: boolean;
   declare readonly textIo?: "stable" | "needsSession";
   declare readonly parse: TypeDeclaration<T>["parse"];
   declare readonly format: TypeDeclaration<T>["format"];

@@ -14,6 +14,8 @@ import { decodeString, encodeString, MAX_JSON_DEPTH, parseJson, type JsonBuilder
 import { jsonb } from "../json/types.js";
 import { isWhole, round, trimScale } from "../numeric/decimal.js";
 import { formatDecimal, parseDecimal } from "../numeric/formats.js";
+import { messageAsJson } from "../protobuf/functions.js";
+import { messageOf } from "../protobuf/types.js";
 import { arrayOf, makeArray, type SqlArray } from "../types/array.js";
 import { bool } from "../types/boolean.js";
 import { bytea } from "../types/bytea.js";
@@ -205,6 +207,8 @@ export function toJson(value: Value, type: SqlType): string {
     );
   }
   if (type === jsonb || type.name === "json") return parseJson(value as string, SORTED);
+  const message = messageOf(type);
+  if (message) return parseJson(messageAsJson(message, value as string, jsonb), SORTED);
   if (type === bool) return value ? "true" : "false";
   if (type === bytea) return encodeString((value as Buffer).toString("base64"));
   if (type === interval) return encodeString(formatInterval(value as Interval, "iso_8601"));

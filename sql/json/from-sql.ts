@@ -7,6 +7,8 @@ import { formatDate, formatTimestamp, JSON_DATE_STYLE } from "../datetime/output
 import { date, timestamp, timestamptz, type Timestamp } from "../datetime/types.js";
 import { sessionZone } from "../datetime/zones.js";
 import { concatenate, joinTexts } from "../functions/strings/building.js";
+import { messageAsJson } from "../protobuf/functions.js";
+import { messageOf } from "../protobuf/types.js";
 import type { SqlArray } from "../types/array.js";
 import { bool } from "../types/boolean.js";
 import { float4, float8 } from "../types/float.js";
@@ -87,6 +89,8 @@ function presentWriter(
       type.fields.map((field, position) => ({ ...field, position })),
       { ...TIGHT, comma },
     );
+  const message = messageOf(type);
+  if (message) return (bytes: string) => messageAsJson(message, bytes, target);
   const cast = type.extension === undefined ? undefined : findCast(type, target)?.fn;
   if (cast) {
     const { run } = cast.bind({ argTypes: [type], returnType: target, constants: [] });

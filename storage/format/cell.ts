@@ -32,13 +32,13 @@ const Tag = {
 } as const;
 
 export function cellFromValue(value: Value, type: SqlType): Cell {
-  if (value === null || type.representation !== "object") return value as Cell;
+  if (value === null || type.representation !== "object" || type.isOwnBytes) return value as Cell;
   return type.send(value).toString("latin1");
 }
 
 /** A large value must have been loaded. */
 export function valueFromCell(cell: Cell, type: SqlType): Value {
-  if (cell === null || type.representation !== "object") return cell;
+  if (cell === null || type.representation !== "object" || type.isOwnBytes) return cell;
   return type.receive(Buffer.from(cell as string, "latin1"));
 }
 

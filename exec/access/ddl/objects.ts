@@ -8,6 +8,7 @@ import {
   type CatalogObject,
   type TableDefinition,
 } from "../../../sql/catalog/definitions.js";
+import { isBundle, typesOfBundle } from "../../../sql/catalog/proto-bundles.js";
 import { isTemporarySchemaName } from "../../../sql/catalog/schemas.js";
 import { typeOwnerWithOid } from "../../../sql/catalog/user-types.js";
 import type { SqlType } from "../../../sql/core/type.js";
@@ -110,13 +111,16 @@ export function admit<Definition extends CatalogObject>(ddl: Ddl, object: Defini
   return acl ? { ...object, acl } : object;
 }
 
-/** What must change hands with the object: a table's serial and identity sequences. */
+/** What must change hands with the object: a table's serial and identity sequences, and a bundle's types. */
 export function followersOf(
   { catalog }: Ddl,
   object: CatalogObject,
   old: CatalogObject | undefined,
 ): CatalogObject[] {
-  if (object.kind !== "table" || !old || ownerOf(old) === object.owner) return [];
+  if (!("owner" in object) || !old || ownerOf(old) === object.owner) return [];
+  if (isBundle(object))
+    return typesOfBundle(catalog, object).map((type) => ({ ...type, owner: object.owner }));
+  if (object.kind !== "table") return [];
   return catalog
     .list("relation", object.parent)
     .flatMap((other) =>

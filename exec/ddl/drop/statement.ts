@@ -21,6 +21,8 @@ import { constraintBehind, describePart, dropObjects } from "./cascade.js";
 function wholeOf(ddl: Ddl, object: CatalogObject): string | undefined {
   if (object.kind === "index" && object.partitionOf)
     return describeObject(ddl.scope, ddl.catalog.get(object.partitionOf)!);
+  if (object.kind === "type" && object.bundle)
+    return describeObject(ddl.scope, ddl.catalog.get(object.bundle)!);
   if (object.kind === "sequence" && isIdentitySequence(ddl, object))
     return describePart(ddl, ddl.table(object.ownedBy!.table), {
       kind: "column",

@@ -13,6 +13,7 @@ import { placeObject } from "../naming.js";
 import { followLabelRename } from "../text/enum-literals.js";
 import { putType, type ShapeOf } from "./create.js";
 import { propagateType } from "./propagate.js";
+import { refuseIfFromBundle } from "./proto-bundles.js";
 
 const RANK_SPACING = 2 ** 36;
 
@@ -74,6 +75,7 @@ function* changeLabels(
 
 export function* alterEnum(ddl: Ddl, statement: AlterEnumStmt): Task<string> {
   const type = requireUserType(ddl, statement.typeName, "enum");
+  refuseIfFromBundle(ddl, type);
   const { labels } = type.shape as ShapeOf<"enum">;
   const { oldVal, newValNeighbor, newValIsAfter } = statement;
   const label = checkLabel(statement.newVal ?? "");

@@ -1,21 +1,30 @@
 // Stored SQL reaches a composite's fields by name, wherever the value comes from, and no list of dependencies
 // says which fields. So after a type has changed, all that is built on it is resolved again.
+import { plain } from "../../../planner/resolver/build.js";
+import { coerce } from "../../../planner/resolver/typing/coerce.js";
 import { dependencyClosure } from "../../../sql/catalog/cross-references.js";
 import { type CatalogObject, type CheckConstraint } from "../../../sql/catalog/definitions.js";
 import { describeObject } from "../../../sql/catalog/visibility.js";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
+import { isFromBundle } from "../../../sql/protobuf/types.js";
 import type { Task } from "../../../sql/tasks/task.js";
+import { unknown } from "../../../sql/types/pseudo.js";
 import type { Ddl } from "../context.js";
 import { dropObjects } from "../drop/cascade.js";
 import { resolveSql, subjectIn } from "../expressions.js";
 import { resolveDefinition, storedQueryOf } from "../stored-queries.js";
+import { typesWithin } from "../tables/columns.js";
 import { mapStoredSql } from "../text/stored-sql.js";
 
 /** What goes wrong with it now, if anything. */
 function faultOf(ddl: Ddl, object: CatalogObject): SqlError | "has other columns" | undefined {
   try {
-    mapStoredSql(object, (sql, form) => {
-      if (form !== "statements") resolveSql(ddl, sql, subjectIn(ddl.catalog, object, form));
+    mapStoredSql(object, (sql, form, target) => {
+      if (form === "statements") return sql;
+      const { expr, scope } = resolveSql(ddl, sql, subjectIn(ddl.catalog, object, form));
+      // A message's literal names its fields, and is not read until it has a type.
+      if (target && expr.type === unknown && typesWithin(target).some(isFromBundle))
+        coerce(expr, plain(target), "assignment", scope);
       return sql;
     });
     const query = storedQueryOf(object);

@@ -17,6 +17,7 @@ import { columnsNamedIn } from "../../ddl/text/stored-names.js";
 import { builtInFunctions } from "../built-in-functions.js";
 import { nodeTree } from "../printing/node-tree.js";
 import { objectTable, type Database, type Fields } from "./define.js";
+import { PROTOBUF_EXTENSION, typesFromBundles } from "./extensions.js";
 import { CLASS, classOf, defaultOid, ruleOid } from "./oids.js";
 
 const KIND_LETTERS = {
@@ -227,5 +228,8 @@ objectTable(
       ...interleavingEdges(database, object),
     ]),
     ...extensionEdges(database),
+    ...typesFromBundles(database).map(({ oid }) =>
+      edge([CLASS.pg_type, oid], [CLASS.pg_extension, PROTOBUF_EXTENSION.oid], "e"),
+    ),
   ],
 );

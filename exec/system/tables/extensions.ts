@@ -1,5 +1,5 @@
 // pg_extension, and the extensions that could be installed.
-import { BUILT_IN_SCHEMAS } from "../../../sql/catalog/definitions.js";
+import { BUILT_IN_SCHEMAS, type TypeDefinition } from "../../../sql/catalog/definitions.js";
 import { tableFunction } from "../../../sql/core/function.js";
 import { record } from "../../../sql/types/record.js";
 import { name as nameType, text } from "../../../sql/types/text.js";
@@ -8,12 +8,19 @@ import { availableExtensions, BUILT_IN_EXTENSIONS, EXTENSION_VERSION } from "../
 import { catalogTable, type Database } from "./define.js";
 import { CLASS } from "./oids.js";
 
+/** Is listed while there are bundles, with their types as its members, so that pg_dump leaves those to the bundles. */
+export const PROTOBUF_EXTENSION = { oid: 13802, name: "protobuf" };
+
+export const typesFromBundles = (database: Database): TypeDefinition[] =>
+  database.all("type").filter(({ bundle }) => bundle !== undefined);
+
 function installedExtensions(
   database: Database,
 ): { oid: number; name: string; owner: number; schema: number; version: string }[] {
   const common = { owner: SUPERUSER_OID, schema: BUILT_IN_SCHEMAS.pg_catalog, version: EXTENSION_VERSION };
   return [
     ...[...BUILT_IN_EXTENSIONS].map(([name, oid]) => ({ oid, name, ...common })),
+    ...(typesFromBundles(database).length > 0 ? [{ ...PROTOBUF_EXTENSION, ...common }] : []),
     ...database.all("extension"),
   ];
 }

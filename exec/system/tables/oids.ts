@@ -42,6 +42,7 @@ export const LANGUAGES: ReadonlyMap<string, number> = new Map([
   ["sql", 14],
   ["plpgsql", 13800],
   ["rvl", 13801],
+  ["proto", 13802],
 ]);
 
 /** Defaults and views' rules have no OIDs of their own. These are unique within their own catalogs, which is all that is needed. */

@@ -33,8 +33,8 @@ function readTable(reader: Reader): RangeVar {
   return aliasname === undefined ? table : { ...table, alias: { aliasname } };
 }
 
-function columnTarget(name: string, location?: number, val?: Node): Node {
-  const target: GoogleSqlTarget = { name, val, location, isGoogleSql: true };
+function columnTarget(name: string, location?: number, val?: Node, indirection?: Node[]): Node {
+  const target: GoogleSqlTarget = { name, indirection, val, location, isGoogleSql: true };
   return { ResTarget: target };
 }
 
@@ -50,8 +50,9 @@ function readAssignments(reader: Reader, table: RangeVar): Node[] {
     const first = reader.name();
     const isQualified = first === (table.alias?.aliasname ?? table.relname) && reader.accept(".");
     const name = isQualified ? reader.name() : first;
+    const fields = reader.accept(".") ? reader.nested(() => readPath(reader)).map(nameNode) : undefined;
     reader.expect("=");
-    return columnTarget(name, location, readValue(reader));
+    return columnTarget(name, location, readValue(reader), fields);
   });
 }
 

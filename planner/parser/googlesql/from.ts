@@ -58,6 +58,8 @@ const mayBeArray = (item: Node): boolean =>
   (fieldsOf(item, "RangeVar") as SpannerRangeVar | undefined)?.asArray !== undefined;
 
 export function readJoinKeywords(reader: Reader): string | undefined {
+  // F1 marks a join with a repeated field.
+  if (reader.accept("proto", "join")) return "inner";
   const { position } = reader;
   const kind = reader.acceptOneOf("inner", "cross", "left", "right", "full");
   if (kind && JOIN_TYPES.has(kind)) reader.accept("outer");

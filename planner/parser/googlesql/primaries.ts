@@ -1,6 +1,6 @@
 // The expressions that need no operator: names, CASE, CAST, constructors and subqueries.
 import type { Node, SubLinkType } from "@pgsql/types";
-import { SqlError, SqlState } from "../../../sql/core/errors.js";
+import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import { fieldsOf } from "../nodes.js";
 import { readHint } from "../spanner-clauses.js";
 import { atCall, readCall, readDatePart, readInterval } from "./calls.js";
@@ -28,6 +28,7 @@ const BY_FIRST_TOKEN = new Map<string, Read>([
   ["[", (reader, location) => googleCall("$array", readElements(reader), location)],
   ["array", readArray],
   ["struct", readStruct],
+  ["new", readNew],
   ["case", readCase],
   ["cast", readCast],
   ["extract", readExtract],
@@ -135,20 +136,30 @@ function accessedField(value: Node): string | undefined {
   return fieldsOf(value.FuncCall.args![1], "A_Const")!.sval!.sval;
 }
 
+const readItems = (reader: Reader, read: () => Node[]): Node[] =>
+  reader.parenthesized(() => (reader.at(")") ? [] : reader.list(read).flat()));
+
+/** Each one's name, and then its value. */
+function readNamedValues(reader: Reader): Node[] {
+  return readItems(reader, () => {
+    const value = readExpression(reader);
+    return [stringNode(reader.accept("as") ? reader.identifier() : (implicitAlias(value) ?? "")), value];
+  });
+}
+
+function readNew(reader: Reader, location: number): Node {
+  const sample = sampleOf(readType(reader));
+  if (reader.at("{"))
+    throw unsupported("a braced constructor", { location, hint: "Write NEW type(value AS field, …)." });
+  return googleCall("$new", [sample, ...readNamedValues(reader)], location);
+}
+
 function readStruct(reader: Reader, location: number): Node {
-  const items = <Item>(read: () => Item): Item[] =>
-    reader.parenthesized(() => (reader.at(")") ? [] : reader.list(read)));
-  if (reader.at("(")) {
-    const fields = items(() => {
-      const value = readExpression(reader);
-      return [stringNode(reader.accept("as") ? reader.identifier() : (implicitAlias(value) ?? "")), value];
-    });
-    return googleCall("$struct", fields.flat(), location);
-  }
+  if (reader.at("(")) return googleCall("$struct", readNamedValues(reader), location);
   reader.position--;
   const sample = sampleOf(readType(reader));
-  const values = items(() => [stringNode(""), readExpression(reader)]);
-  return googleCall("$coerce", [googleCall("$struct", values.flat(), location), sample], location);
+  const values = readItems(reader, () => [stringNode(""), readExpression(reader)]);
+  return googleCall("$coerce", [googleCall("$struct", values, location), sample], location);
 }
 
 function readCase(reader: Reader, location: number): Node {

@@ -1,6 +1,7 @@
 // GoogleSQL's types, as PostgreSQL's. A STRUCT has no name there, so a type that holds one is given as a sample value.
 import type { Node, TypeName } from "@pgsql/types";
 import { unsupported } from "../../../sql/core/errors.js";
+import { truncateName } from "../../../sql/types/text.js";
 import { nameNode } from "../nodes.js";
 import { arrayType, castNode, googleCall, NULL, stringNode, typeNamed } from "./nodes.js";
 import type { Reader } from "./reader.js";
@@ -64,7 +65,11 @@ function readScalarType(reader: Reader): WrittenType {
   if (MISSING_TYPES.has(word)) throw unsupported(`type ${word.toUpperCase()}`, { location });
   const name = scalarType(word);
   if (!name) {
-    const names = [reader.name(), ...(reader.accept(".") ? [reader.name()] : [])];
+    // One pair of backquotes may hold the whole of a message's name.
+    if (!reader.atIdentifier()) throw reader.syntaxError();
+    const words = [reader.anyWord()];
+    while (reader.accept(".")) words.push(reader.anyWord());
+    const names = words.flatMap((part) => part.toLowerCase().split(".")).map(truncateName);
     return { kind: "scalar", name: { names: names.map(nameNode), typemod: -1, location } };
   }
   reader.position++;

@@ -25,6 +25,7 @@ import { canCoerce } from "../typing/pathways.js";
 import { arrayOfValues } from "./arrays.js";
 import { callOnRow } from "./calls.js";
 import { resolveExpression } from "./expression.js";
+import { messageIn, requireMessageField } from "./messages.js";
 import { applyOperator } from "./operators.js";
 import { fieldValue } from "./rows.js";
 
@@ -56,18 +57,19 @@ export function expandFields({ arg, indirection }: A_Indirection, scope: Scope):
     indirection!.length > 1 ? { A_Indirection: { arg, indirection: indirection!.slice(0, -1) } } : arg!;
   const resolveRow = (): Expr => settle(resolveExpression(node, scope), scope);
   const first = resolveRow();
-  const { fields } = baseType(first.type);
+  const message = messageIn(first.type);
+  const fields: readonly { name: string }[] | undefined = message?.fields ?? baseType(first.type).fields;
   if (!fields) {
-    const message =
+    const refusal =
       first.type === record
         ? "record type has not been registered"
         : `type ${first.type.displayName} is not composite`;
-    throw wrongObjectType(message, startOf(arg));
+    throw wrongObjectType(refusal, startOf(arg));
   }
-  return fields.map(({ name }, position) => ({
-    name,
-    value: fieldValue(position === 0 ? first : resolveRow(), position),
-  }));
+  return fields.map(({ name }, position) => {
+    const row = position === 0 ? first : resolveRow();
+    return { name, value: message ? requireMessageField(row, name, scope) : fieldValue(row, position) };
+  });
 }
 
 export function findField(row: Expr, name: string): Expr | undefined {
@@ -76,6 +78,7 @@ export function findField(row: Expr, name: string): Expr | undefined {
 }
 
 function selectField(row: Expr, name: string, scope: Scope, location: number | undefined): Expr {
+  if (messageIn(row.type)) return requireMessageField(row, name, scope, location);
   const value = findField(row, name) ?? callOnRow(name, row, scope, location);
   if (value) return value;
   const { type } = row;

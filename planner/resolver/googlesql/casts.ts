@@ -2,10 +2,11 @@
 import { columnOption } from "../../../sql/catalog/column-options.js";
 import type { ColumnDefinition } from "../../../sql/catalog/definitions.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
-import { baseType, type SqlType } from "../../../sql/core/type.js";
+import { baseType, type Field, type SqlType } from "../../../sql/core/type.js";
 import { googleCast } from "../../../sql/googlesql/casts.js";
 import { isFloat } from "../../../sql/googlesql/comparisons.js";
 import { fittedNumeric } from "../../../sql/googlesql/numbers.js";
+import { isProtoEnum } from "../../../sql/protobuf/types.js";
 import { numeric } from "../../../sql/types/numeric.js";
 import { unknown } from "../../../sql/types/pseudo.js";
 import { text } from "../../../sql/types/text.js";
@@ -90,11 +91,16 @@ function loses(from: SqlType, to: SqlType): boolean {
     return to.category === "S" && from !== unknown && from.category !== "S";
   const rank = (type: SqlType): number =>
     isFloat(type) ? 2 : type.representation === "integer" && type.scale === undefined ? 0 : 1;
+  if (isProtoEnum(to)) return rank(from) > 0;
   return to.category !== "N" || rank(to) < rank(from);
 }
 
 /** PostgreSQL would round a float into an integer column, and print anything into a string. */
-export function assignable(given: Expr, column: ColumnDefinition, scope: Scope): Expr {
+export function assignable(
+  given: Expr,
+  column: Field & Pick<ColumnDefinition, "options">,
+  scope: Scope,
+): Expr {
   const isStamp = given.kind === "Call" && given.fn.name === "pending_commit_timestamp";
   if (isStamp && !columnOption(column, "allow_commit_timestamp")) {
     throw new SqlError(

@@ -11,6 +11,7 @@ import { columnRef, type Column } from "../../plan/expr.js";
 import type { Plan } from "../../plan/plan.js";
 import { constant, plain } from "../build.js";
 import { datatypeMismatch } from "../errors.js";
+import { messageIn } from "../expressions/messages.js";
 import { applyOperator } from "../expressions/operators.js";
 import { fieldValues } from "../expressions/rows.js";
 import type { FromItem, FromPlace } from "../from/from.js";
@@ -37,7 +38,9 @@ function arrayPath(table: SpannerRangeVar | undefined, scope: Scope): Node | und
   const { first, source } = table.asArray;
   const hasName = ({ name, columns }: Range): boolean =>
     sameName(name, first) ||
-    columns.some((column) => sameName(column.name, first) && column.value.type.fields);
+    columns.some(
+      (column) => sameName(column.name, first) && (column.value.type.fields ?? messageIn(column.value.type)),
+    );
   if (!scope.outwards().some(({ ranges }) => ranges.some(hasName))) return undefined;
   respell(scope, table, source);
   return source;

@@ -53,6 +53,7 @@ const TAKES_LISTS = new Set([
   "$array",
   "$typed_array",
   "$struct",
+  "$new",
   "concat",
   "coalesce",
   "json_array",

@@ -9,13 +9,16 @@ import { googleCall, googleName, STAR, stringNode, type Path } from "../../parse
 import { ANONYMOUS } from "../../parser/googlesql/select.js";
 import { fieldsOf, nameNode, namesOf } from "../../parser/nodes.js";
 import type { Expr } from "../../plan/expr.js";
+import { constant } from "../build.js";
 import { syntaxError, wrongObjectType } from "../errors.js";
 import { resolveExpression } from "../expressions/expression.js";
 import { expandFields } from "../expressions/indirection.js";
+import { fieldToAssign, messageIn, requireMessageField, withMessageFields } from "../expressions/messages.js";
 import { fieldValue, makeRow, rowItems } from "../expressions/rows.js";
 import { expandStar } from "../names/columns.js";
 import type { Range, RangeColumn, Scope } from "../scope.js";
-import { coerceImplicitly, settle } from "../typing/coerce.js";
+import { coerceImplicitly, coerceToColumn, settle } from "../typing/coerce.js";
+import { assignable } from "./casts.js";
 import { argumentsOf, invoke, noSignature, respell, type Form, type FormCall } from "./forms.js";
 import { typeNameOf, widened } from "./types.js";
 
@@ -63,6 +66,7 @@ const field: Form = (site) => {
       : settle(given, scope);
   const type = baseType(row.type);
   if (type === jsonb) return invoke(site, "$member", [row, coerceImplicitly(key, text, scope)]);
+  if (messageIn(type)) return requireMessageField(row, name, scope, syntax.location);
   if (!type.fields)
     throw wrongObjectType(
       `cannot access field ${name} of a value of type ${typeNameOf(type)}`,
@@ -75,10 +79,32 @@ const field: Form = (site) => {
   return fieldValue(row, positions[0]);
 };
 
+/** `NEW type(value AS field, …)`, given a sample of the type and then each name and value. */
+const newMessage: Form = (site) => {
+  const { scope, syntax } = site;
+  const [sample, ...rest] = site.args;
+  if (!sample || rest.length % 2 === 1) throw noSignature(site);
+  const type = baseType(sample.type);
+  if (!messageIn(type))
+    throw wrongObjectType(`NEW needs a message type, not ${typeNameOf(type)}`, syntax.location);
+  const names = new Set<string>();
+  const values = rest
+    .filter((_, index) => index % 2 === 1)
+    .map((value, index) => {
+      const target = fieldToAssign(type, nameIn(rest[2 * index], site), scope, syntax.location);
+      if (names.has(target.name))
+        throw syntaxError(`field ${target.name} is given more than once`, syntax.location);
+      names.add(target.name);
+      return [target, coerceToColumn(assignable(value, target, scope), target, scope)] as const;
+    });
+  return withMessageFields(constant(type, null), values);
+};
+
 export const structForms: Readonly<Record<string, Form>> = {
   $struct: struct,
   $whole_row: wholeRow,
   $field: field,
+  $new: newMessage,
 };
 
 /** Of several columns of one range that differ only in case, the one that is spelled so, or else the first. */
@@ -107,6 +133,25 @@ function namesInSight(
   return undefined;
 }
 
+/** A message that UNNEST gives has its fields in sight, as a STRUCT has. Puts its name before a path that starts with one. */
+function withMessageInSight(written: readonly string[], scope: Scope, location?: number): readonly string[] {
+  const [first] = written;
+  const hasField = ({ scalar, columns }: Range): unknown =>
+    scalar && messageIn(columns[0].value.type)?.fieldNamed(first);
+  for (const { ranges } of scope.outwards()) {
+    if (
+      ranges.some(
+        (range) => sameName(range.name, first) || (!range.qualifiedOnly && spellingIn(range, first)),
+      )
+    )
+      break;
+    const [holder, other] = ranges.filter(hasField);
+    if (other) throw ambiguous(first, location);
+    if (holder) return [holder.columns[0].name, ...written];
+  }
+  return written;
+}
+
 /** Those that hold the variables of lambdas and WITH expressions. */
 export const variableRanges = new WeakSet<Range>();
 
@@ -123,7 +168,8 @@ function isVariable(name: string, scope: Scope): boolean {
 export function plainPath(node: Node, scope: Scope): Node {
   const path: Path | undefined = fieldsOf(node, "ColumnRef");
   if (!path?.written) return node;
-  const { written, location } = path;
+  const { location } = path;
+  const written = withMessageInSight(path.written, scope, location);
   const names = namesInSight(written, scope, location) ?? namesOf(path.fields);
   // What edits the catalog's text takes each name in it for a column's.
   const start =
@@ -147,7 +193,8 @@ function starOver(row: Node, scope: Scope, location?: number): ColumnRef | undef
   if ("A_Const" in row) return { fields: [STAR], location };
   const names = namesOf(fieldsOf(row, "ColumnRef")?.fields);
   const range = names.length === 1 ? rangeNamed(names[0], scope) : undefined;
-  return range && { fields: [nameNode(range.name!), STAR], location };
+  const isMessage = range?.scalar && messageIn(range.columns[0].value.type);
+  return range && !isMessage ? { fields: [nameNode(range.name!), STAR], location } : undefined;
 }
 
 /** `row.* EXCEPT (…) REPLACE (…)`. Undefined for any other node. */

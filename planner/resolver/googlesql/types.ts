@@ -1,5 +1,6 @@
 // GoogleSQL's view of PostgreSQL's types: one integer and one string, and its own names for them in messages.
 import { baseType, type SqlType } from "../../../sql/core/type.js";
+import { messageOf } from "../../../sql/protobuf/types.js";
 import { arrayOf } from "../../../sql/types/array.js";
 import { int2, int4, int8 } from "../../../sql/types/integer.js";
 import { unknown } from "../../../sql/types/pseudo.js";
@@ -28,7 +29,7 @@ const TYPE_NAMES = new Map(
 export function typeNameOf(type: SqlType): string {
   if (type.element) return `ARRAY<${typeNameOf(type.element)}>`;
   if (type.fields) return `STRUCT<${type.fields.map((field) => typeNameOf(field.type)).join(", ")}>`;
-  return TYPE_NAMES.get(type.name) ?? type.name.toUpperCase();
+  return TYPE_NAMES.get(type.name) ?? messageOf(type)?.name ?? type.name.toUpperCase();
 }
 
 export const displayName = (name: string): string =>

@@ -8,6 +8,7 @@ import { nullWith } from "../build.js";
 import { CLAUSES } from "../clause.js";
 import { notAllowed } from "../errors.js";
 import { callOnRow } from "../expressions/calls.js";
+import { messageIn, requireMessageField } from "../expressions/messages.js";
 import { fieldValue, makeRow } from "../expressions/rows.js";
 import type { Range, RangeColumn, Scope } from "../scope.js";
 import { checkDatabaseName, findSchema, tooManyDottedNames } from "./schemas.js";
@@ -40,7 +41,10 @@ export function resolveColumnRef(reference: ColumnRef, scope: Scope): RangeColum
   if (endsWithStar(reference.fields)) return { name: range.name!, value: readWholeRow(range, scope) };
   const column = columnOfRange(range, name, location, scope);
   if (column) return referTo(reference, range, column, scope);
-  const value = callOnRow(name, readWholeRow(range, scope), scope, location);
+  const row = readWholeRow(range, scope);
+  const value = messageIn(row.type)
+    ? requireMessageField(row, name, scope, location)
+    : callOnRow(name, row, scope, location);
   if (value) return { name, value };
   throw new SqlError(SqlState.undefinedColumn, `column ${range.name}.${name} does not exist`, {
     location,
@@ -57,8 +61,8 @@ function findVariable(
   const { variables } = scope.state.surroundings;
   if (!variables?.find(names)) return undefined;
   if (variables.conflicts === "useVariable" || !namesColumn(names, scope, location))
-    return variableValue(names, variables);
-  const isAmbiguous = variables.conflicts === "error" && variableValue(names, variables) !== undefined;
+    return variableValue(names, variables, scope);
+  const isAmbiguous = variables.conflicts === "error" && variableValue(names, variables, scope) !== undefined;
   if (!isAmbiguous) return undefined;
   throw new SqlError(SqlState.ambiguousColumn, `column reference "${names.join(".")}" is ambiguous`, {
     detail: "It could refer to either a PL/pgSQL variable or a table column.",

@@ -1,5 +1,6 @@
 // Types by name, with their modifiers.
 import type { Node, TypeName } from "@pgsql/types";
+import { protoTypeNamed } from "../../../sql/catalog/proto-bundles.js";
 import { typeInSchema } from "../../../sql/catalog/visibility.js";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import type { SqlType, Typed } from "../../../sql/core/type.js";
@@ -11,7 +12,7 @@ import type { ResolveContext } from "../../resolve-context.js";
 import { plain } from "../build.js";
 import { locating } from "../errors.js";
 import { findRelationOrSystemTable, undefinedRelation } from "./relations.js";
-import { schemasToSearch } from "./schemas.js";
+import { findSchema, schemasToSearch } from "./schemas.js";
 
 /** A user's type of the same name comes first. */
 const SPANNER_TYPES = new Map([
@@ -33,11 +34,24 @@ export function findType(
   location?: number,
 ): SqlType | undefined {
   const name = names.at(-1)!;
+  const fromBundle = findProtoType(names, context);
+  const isInSchema = names.length === 2 && findSchema(names[0], context) !== undefined;
+  if (fromBundle && !isInSchema) return fromBundle;
   for (const schema of schemasToSearch(names, context, location)) {
     const type = typeInSchema(context, schema, name);
     if (type) return type;
   }
-  return undefined;
+  return fromBundle;
+}
+
+/** By its full name in its .proto, which may follow a schema's. */
+function findProtoType(names: readonly string[], context: ResolveContext): SqlType | undefined {
+  const { catalog, searchPath } = context;
+  if (names.length === 1) return undefined;
+  const schema = findSchema(names[0], context);
+  const inSchema =
+    schema === undefined ? undefined : protoTypeNamed(catalog, schema, names.slice(1).join("."));
+  return inSchema ?? searchPath.flatMap((each) => protoTypeNamed(catalog, each, names.join(".")) ?? []).at(0);
 }
 
 export function resolveTypeName(typeName: TypeName, context: ResolveContext): Typed {

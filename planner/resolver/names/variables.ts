@@ -3,6 +3,8 @@ import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import { record } from "../../../sql/types/record.js";
 import type { Expr } from "../../plan/expr.js";
 import { findField } from "../expressions/indirection.js";
+import { messageIn, requireMessageField } from "../expressions/messages.js";
+import type { Scope } from "../scope.js";
 import { isRowType } from "../typing/kinds.js";
 
 export interface Variables {
@@ -15,11 +17,25 @@ export interface Variables {
 }
 
 /** A variable, a field of one, or with a star the whole of it. */
-export function variableValue(names: readonly string[], variables: Variables): Expr | undefined {
+export function variableValue(
+  names: readonly string[],
+  variables: Variables,
+  scope: Scope,
+): Expr | undefined {
   const found = variables.find(names);
   if (!found) return undefined;
   const { value, length } = found;
   if (length === names.length) return { ...value };
+  if (messageIn(value.type))
+    return names
+      .slice(length)
+      .reduce(
+        (whole, name) =>
+          messageIn(whole.type)
+            ? requireMessageField(whole, name, scope)
+            : variableField(whole, names[0], name),
+        value,
+      );
   if (length < names.length - 1 || !isRowType(value.type)) return undefined;
   return names[length] === "*" ? { ...value } : variableField(value, names[length - 1], names[length]);
 }

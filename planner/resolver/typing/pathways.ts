@@ -3,6 +3,7 @@ import type { CastDefinition } from "../../../sql/catalog/definitions.js";
 import { findCast, type CastContext } from "../../../sql/core/cast.js";
 import type { ScalarFunction } from "../../../sql/core/function.js";
 import { baseType, type SqlType } from "../../../sql/core/type.js";
+import { protoCast } from "../../../sql/protobuf/functions.js";
 import { any, unknown } from "../../../sql/types/pseudo.js";
 import { record } from "../../../sql/types/record.js";
 import { castThroughText } from "../../../sql/types/through-text.js";
@@ -30,7 +31,7 @@ export function findPathway(
   const to = baseType(target);
   if (from === to) return { kind: "relabel" };
 
-  const cast = findCast(from, to);
+  const cast = findCast(from, to) ?? protoCast(from, to);
   if (cast) {
     if (STRENGTH[cast.context] > STRENGTH[context]) return undefined;
     return cast.fn ? { kind: "call", fn: cast.fn } : { kind: "relabel" };

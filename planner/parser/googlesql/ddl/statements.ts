@@ -4,6 +4,7 @@ import { unsupported } from "../../../../sql/core/errors.js";
 import { readChangeStreamStatement } from "../../change-streams.js";
 import { readRelationName } from "../../spanner-clauses.js";
 import { nameNode } from "../../nodes.js";
+import { readBundleStatement } from "../../proto-bundles.js";
 import { readQuery } from "../query.js";
 import type { Reader } from "../reader.js";
 import { withTypedResults } from "../statements.js";
@@ -16,7 +17,6 @@ const MISSING_OBJECTS = [
   "vector index",
   "property graph",
   "model",
-  "proto bundle",
   "locality group",
   "placement",
 ];
@@ -88,6 +88,8 @@ export function readDdl(reader: Reader): Node | undefined {
   }
   const aboutStream = readChangeStreamStatement(reader, () => reader.take().value.toLowerCase());
   if (aboutStream) return aboutStream;
+  const aboutBundle = readBundleStatement(reader, () => reader.take("string").value);
+  if (aboutBundle) return aboutBundle;
   const verb = reader.acceptOneOf("create", "alter", "drop");
   if (!verb) return undefined;
   const replace = verb === "create" && reader.accept("or", "replace");
