@@ -4,6 +4,7 @@ import yargs from "yargs";
 import { hideBin } from "yargs/helpers";
 import { runEveryday } from "./everyday/run.js";
 import { runOrders } from "./orders/run.js";
+import { runChangeStream } from "./pgbench/change-stream.js";
 import { runEndurance } from "./pgbench/endurance.js";
 import { runPgbench, runPgbenchOnNodes, runPgbenchWithOneClient } from "./pgbench/rates.js";
 import { messageOf, progress } from "./report.js";
@@ -17,6 +18,7 @@ const PARTS = {
   pgbench: runPgbench,
   "one-client": runPgbenchWithOneClient,
   nodes: runPgbenchOnNodes,
+  changes: runChangeStream,
   orders: runOrders,
   everyday: runEveryday,
   startup: runStartup,
@@ -60,7 +62,7 @@ const options = yargs(hideBin(process.argv))
     memory: { type: "string", describe: "Spandrel's --memory, such as 2GB" },
     scale: atLeast("scale", 0.001, 1, "TPC-H's scale factor"),
     queries: someOf("queries", QUERY_NUMBERS, "TPC-H's queries, such as 1,6"),
-    repeats: atLeast("repeats", 1, 3, "Timed runs of each query"),
+    repeats: atLeast("repeats", 1, 3, "Timed runs of each query, and of each case of a change stream"),
     seed: { type: "number", describe: "Draws the queries' parameters, in place of the validation ones" },
     mixed: {
       type: "boolean",
