@@ -36,21 +36,27 @@ export function defineView(
   defineSystemTable({ oid: FIRST_VIEW_OID + number, schema: "spandrel", name, rows });
 }
 
-defineView(0, "nodes", { node_id: int4, pid: int4, state: text, restarts: int4 }, function* () {
-  return gatewayOf(this).groups.map(({ id, node, state, restarts }) => [
-    id,
-    node?.pid ?? null,
-    state,
-    restarts,
-  ]);
-});
+defineView(
+  0,
+  "nodes",
+  { node_id: int4, pid: int4, state: text, restarts: int4, address: text },
+  function* () {
+    return gatewayOf(this).groups.map(({ id, node, state, restarts }) => [
+      id,
+      node?.pid ?? null,
+      state,
+      restarts,
+      null,
+    ]);
+  },
+);
 
 defineView(1, "groups", { group_id: int4, leader_node_id: int4, epoch: int4 }, function* () {
   return gatewayOf(this).groups.map(({ id, restarts }) => [id, id, restarts + 1]);
 });
 
 /** A shard's bounds are values from its table's rows, perhaps from those that a policy hides. */
-function maySeeKeys(authority: Authority, { owner }: Keyspace): boolean {
+export function maySeeKeys(authority: Authority, { owner }: Keyspace): boolean {
   const table = authority.catalog.get(owner.kind === "index" ? owner.table : owner.oid);
   if (table?.kind !== "table") return authority.superuser;
   return (

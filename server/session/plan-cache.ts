@@ -159,6 +159,9 @@ function callsVolatileFunction(plan: Plan): boolean {
   );
 }
 
+export const onlyReads = ({ writtenTables, plan }: Query): boolean =>
+  writtenTables.length === 0 && !callsVolatileFunction(plan);
+
 function noProgramsYet({ resolved }: CachedPlan, { session }: StatementContext, first: Program): Programs {
   const { catalog, engine } = session;
   const { statistics } = engine;
@@ -182,7 +185,7 @@ export function* compile(
   const compiled = {
     program,
     types: program.query.results?.slice(0, plan.fields!.length).map(({ column }) => column.type) ?? [],
-    onlyReads: program.query.writtenTables.length === 0 && !callsVolatileFunction(program.query.plan),
+    onlyReads: onlyReads(program.query),
   };
   const programs = (plan.programs =
     currentPrograms(plan, context.session.engine.statistics) ?? noProgramsYet(plan, context, program));

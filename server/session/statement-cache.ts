@@ -2,6 +2,7 @@
 import { LRUCache } from "lru-cache";
 import { parseInDialect, type Dialect } from "../../planner/parser/dialects.js";
 import { DATE_LIKE } from "../../planner/parser/googlesql/literals.js";
+import "../statements/client-functions.js";
 import { statementFor } from "../statements/dispatch.js";
 import { runPartitionStatement } from "../statements/partitioned-query.js";
 import { Family } from "../templates/family.js";
