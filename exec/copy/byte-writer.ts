@@ -5,7 +5,7 @@ const MINUS = 0x2d;
 const POINT = 0x2e;
 /** Up to here a loop is faster than a call into the runtime. */
 const SHORT_BYTES = 40;
-/** The same for `Buffer.copy`, which also makes a view of its source. */
+/** The same for a copy, which needs a view of its source. */
 const SHORT_COPY_BYTES = 96;
 
 function digitCount(magnitude: number): number {
@@ -63,10 +63,11 @@ export class ByteWriter {
     bytes[at + 3] = value;
   }
 
-  append(source: Buffer, start = 0, end = source.length): void {
+  append(source: Uint8Array, start = 0, end = source.length): void {
     this.reserve(end - start);
     if (end - start > SHORT_COPY_BYTES) {
-      this.length += source.copy(this.bytes, this.length, start, end);
+      this.bytes.set(new Uint8Array(source.buffer, source.byteOffset + start, end - start), this.length);
+      this.length += end - start;
       return;
     }
     const bytes = this.bytes;

@@ -3,14 +3,24 @@ import type { DefElem, Node } from "@pgsql/types";
 import { fieldsOf, itemsOf, listOf, namesOf } from "../../planner/parser/nodes.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { invalidParameter } from "../../sql/types/value-errors.js";
+import { WRITTEN_CODECS, type WrittenCodec } from "../columnar/codecs.js";
 import { booleanOption, optionText } from "./statement-options.js";
 
 export type Direction = "FROM" | "TO";
 /** Column names, or all columns. */
 export type ColumnChoice = readonly string[] | "*";
 
+export type ColumnarFormat = "parquet" | "arrow";
+
+export const isColumnar = (format: string): format is ColumnarFormat =>
+  format === "parquet" || format === "arrow";
+export const isBinaryFormat = (format: string): boolean => format === "binary" || isColumnar(format);
+
+const DEFAULT_ROW_GROUP_SIZE = 65_536;
+const MAX_ROW_GROUP_SIZE = 2 ** 20;
+
 export interface CopyOptions {
-  readonly format: "text" | "csv" | "binary";
+  readonly format: "text" | "csv" | "binary" | ColumnarFormat;
   /** These three are one ASCII character each. */
   readonly delimiter: string;
   readonly quote: string;
@@ -25,10 +35,19 @@ export interface CopyOptions {
   readonly rejectLimit: number;
   readonly logVerbosity: "default" | "verbose" | "silent";
   readonly encoding: string;
+  readonly compression: WrittenCodec;
+  /** The most rows in a Parquet row group, or in an Arrow record batch. */
+  readonly rowGroupSize: number;
+}
+
+interface Restriction {
+  readonly formats?: readonly CopyOptions["format"][];
+  readonly notBinary?: true;
+  readonly direction?: Direction;
 }
 
 /** Where each option is allowed, if not everywhere. */
-const RESTRICTIONS = new Map<string, { csv?: true; notBinary?: true; direction?: Direction }>(
+const RESTRICTIONS = new Map<string, Restriction>(
   Object.entries({
     format: {},
     encoding: {},
@@ -40,11 +59,13 @@ const RESTRICTIONS = new Map<string, { csv?: true; notBinary?: true; direction?:
     delimiter: { notBinary: true },
     null: { notBinary: true },
     default: { notBinary: true },
-    quote: { csv: true },
-    escape: { csv: true },
-    force_quote: { csv: true, direction: "TO" },
-    force_not_null: { csv: true, direction: "FROM" },
-    force_null: { csv: true, direction: "FROM" },
+    quote: { formats: ["csv"] },
+    escape: { formats: ["csv"] },
+    force_quote: { formats: ["csv"], direction: "TO" },
+    force_not_null: { formats: ["csv"], direction: "FROM" },
+    force_null: { formats: ["csv"], direction: "FROM" },
+    compression: { formats: ["parquet"], direction: "TO" },
+    row_group_size: { formats: ["parquet", "arrow"], direction: "TO" },
   } as const),
 );
 
@@ -106,9 +127,10 @@ function checkRestrictions(given: GivenOptions, format: CopyOptions["format"], d
   for (const name of given.byName.keys()) {
     const restriction = RESTRICTIONS.get(name)!;
     const label = name.toUpperCase();
-    if (restriction.notBinary && format === "binary")
-      throw syntaxError(`cannot specify ${label} in BINARY mode`);
-    if (restriction.csv && format !== "csv") throw refusal(`COPY ${label} requires CSV mode`);
+    if ((restriction.notBinary && isBinaryFormat(format)) || (name === "encoding" && isColumnar(format)))
+      throw syntaxError(`cannot specify ${label} in ${format.toUpperCase()} mode`);
+    if (restriction.formats && !restriction.formats.includes(format))
+      throw refusal(`COPY ${label} requires ${restriction.formats.join(" or ").toUpperCase()} mode`);
     if ((restriction.direction ?? direction) !== direction) {
       const message = `COPY ${label} cannot be used with COPY ${direction}`;
       throw name === "force_quote" ? refusal(message) : invalidParameter(message);
@@ -128,19 +150,27 @@ function readHeader(
     given.byName.get("header")?.arg !== undefined && given.text("header")!.toLowerCase() === "match";
   if (isMatch && direction === "TO") throw refusal('cannot use "match" with HEADER in COPY TO');
   const header = isMatch ? "match" : given.flag("header");
-  if (header && format === "binary") throw refusal("cannot specify HEADER in BINARY mode");
+  if (header && isBinaryFormat(format))
+    throw refusal(`cannot specify HEADER in ${format.toUpperCase()} mode`);
   return header;
 }
 
 function readRejectLimit(given: GivenOptions, format: CopyOptions["format"]): number {
   const ignores = given.choice("on_error", ["stop", "ignore"]) === "ignore";
-  if (ignores && format === "binary") throw syntaxError("only ON_ERROR STOP is allowed in BINARY mode");
+  if (ignores && isBinaryFormat(format))
+    throw syntaxError(`only ON_ERROR STOP is allowed in ${format.toUpperCase()} mode`);
   const limit = given.text("reject_limit");
   if (limit === undefined) return ignores ? Infinity : 0;
   if (!/^\d+$/.test(limit) || Number(limit) === 0)
     throw invalidParameter(`REJECT_LIMIT (${limit}) must be greater than zero`);
   if (!ignores) throw invalidParameter("COPY REJECT_LIMIT requires ON_ERROR to be set to IGNORE");
   return Number(limit);
+}
+
+function readRowGroupSize(given: GivenOptions): number {
+  const size = Number(given.text("row_group_size") ?? DEFAULT_ROW_GROUP_SIZE);
+  if (Number.isInteger(size) && size >= 1 && size <= MAX_ROW_GROUP_SIZE) return size;
+  throw invalidParameter(`COPY ROW_GROUP_SIZE must be a whole number from 1 to ${MAX_ROW_GROUP_SIZE}`);
 }
 
 /** Refuses a choice of characters under which a file could be read in two ways. */
@@ -172,7 +202,7 @@ function checkUnambiguous(
 
 export function readCopyOptions(nodes: readonly Node[] | undefined, direction: Direction): CopyOptions {
   const given = new GivenOptions(nodes);
-  const format = given.choice("format", ["text", "csv", "binary"]);
+  const format = given.choice("format", ["text", "csv", "binary", "parquet", "arrow"]);
   checkRestrictions(given, format, direction);
   const quote = given.character("quote", '"');
   const options: CopyOptions = {
@@ -189,6 +219,8 @@ export function readCopyOptions(nodes: readonly Node[] | undefined, direction: D
     rejectLimit: readRejectLimit(given, format),
     logVerbosity: given.choice("log_verbosity", ["default", "verbose", "silent"]),
     encoding: given.text("encoding") ?? "UTF8",
+    compression: given.choice("compression", WRITTEN_CODECS),
+    rowGroupSize: readRowGroupSize(given),
   };
   checkUnambiguous(options, direction);
   return options;

@@ -11,6 +11,10 @@ export class TemporaryFile {
 
   constructor(readonly workspace: Workspace) {}
 
+  get size(): number {
+    return this.#size;
+  }
+
   /** Gives the position of the bytes. */
   append(bytes: Uint8Array): number {
     const position = this.#size;

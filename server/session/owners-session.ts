@@ -24,6 +24,7 @@ function absentClient(interrupter: Interrupter): Client {
     startCopyIn: refuseCopy,
     receiveCopyData: refuseCopy,
     copyOut: refuseCopy,
+    copyFileOut: refuseCopy,
   };
 }
 

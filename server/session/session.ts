@@ -3,6 +3,7 @@ import { randomInt } from "node:crypto";
 import { performance } from "node:perf_hooks";
 import type { CipherNameAndProtocol } from "node:tls";
 import type { Node } from "@pgsql/types";
+import type { SendBytes } from "../../exec/columnar/export.js";
 import type { CopyWriter } from "../../exec/copy/writer.js";
 import { dropTemporarySchema } from "../../exec/ddl/temporary.js";
 import type { Engine, Transaction } from "../../exec/engine.js";
@@ -58,6 +59,7 @@ export interface Client {
   receiveCopyData(): Task<Buffer | undefined>;
   /** Gives the number of rows. */
   copyOut(writer: CopyWriter, rows: Rows): Task<number>;
+  copyFileOut(columnCount: number, write: (send: SendBytes) => Task<number>): Task<number>;
 }
 
 /** What `search_path` means in one version of the catalog. */

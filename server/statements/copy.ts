@@ -1,8 +1,10 @@
 // COPY, to and from the client. SQL reaches no file and no program on the server.
 import type { CopyStmt, Node } from "@pgsql/types";
 import { checkRequirements } from "../../exec/access/statements.js";
+import { ColumnarExport } from "../../exec/columnar/export.js";
+import { ColumnarLoader } from "../../exec/columnar/import.js";
 import { CopyLoader, type CopyTarget } from "../../exec/copy/loader.js";
-import { readCopyOptions, type CopyOptions } from "../../exec/copy/options.js";
+import { isBinaryFormat, isColumnar, readCopyOptions, type CopyOptions } from "../../exec/copy/options.js";
 import { copyWriter } from "../../exec/copy/writer.js";
 import { planQuery, type Program } from "../../exec/program.js";
 import { PlanningConditions } from "../../exec/routines/nested.js";
@@ -15,10 +17,10 @@ import { requireRelation } from "../../planner/resolver/index.js";
 import type { ColumnDefinition } from "../../sql/catalog/definitions.js";
 import { triggersOn } from "../../sql/catalog/triggers.js";
 import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
-import type { Batch, Stream } from "../../sql/data/batch.js";
+import { BATCH_ROWS, type Batch, type Stream } from "../../sql/data/batch.js";
 import { Wait, type Task } from "../../sql/tasks/task.js";
 import { resolveCached } from "../session/plan-cache.js";
-import { tooLateToRerun, type Result } from "../session/result.js";
+import { tooLateToRerun, type Result, type Rows } from "../session/result.js";
 import { runStatement } from "../session/run-statement.js";
 import type { Session } from "../session/session.js";
 import type { Spool } from "../../exec/spill/spool.js";
@@ -65,7 +67,7 @@ function copiedColumns(table: CopyTarget, { attlist }: CopyStmt): ColumnDefiniti
  */
 class ReplayableFeed {
   context: StatementContext | undefined;
-  readonly loader: CopyLoader;
+  readonly loader: CopyLoader | ColumnarLoader;
   readonly #source: Stream;
   readonly #spills: boolean;
   #kept: Spool | undefined;
@@ -75,12 +77,16 @@ class ReplayableFeed {
     table: CopyTarget,
     columns: readonly ColumnDefinition[],
     options: CopyOptions,
+    hasColumnList: boolean,
   ) {
-    this.loader = new CopyLoader(table, columns, options, {
-      environment: session.environment(),
-      nextChunk: () => session.client.receiveCopyData(),
-      defaults: (column, count) => this.#defaults(column, count),
-    });
+    const { format } = options;
+    const source = { environment: session.environment(), nextChunk: () => session.client.receiveCopyData() };
+    this.loader = isColumnar(format)
+      ? new ColumnarLoader({ ...source, format, tableName: table.name, columns, takesAll: !hasColumnList })
+      : new CopyLoader(table, columns, options, {
+          ...source,
+          defaults: (column, count) => this.#defaults(column, count),
+        });
     this.#source = this.loader.batches();
     this.#spills =
       table.kind === "view" ||
@@ -168,8 +174,8 @@ function* copyFrom(session: Session, node: CopyStmt): Task<Result> {
     const program = yield* programFor(context, node, table, columns);
     checkRequirements(program.query, session);
     if (!feed) {
-      feed = new ReplayableFeed(session, table, columns, options);
-      session.client.startCopyIn(options.format === "binary", columns.length);
+      feed = new ReplayableFeed(session, table, columns, options, node.attlist !== undefined);
+      session.client.startCopyIn(isBinaryFormat(options.format), columns.length);
     }
     feed.context = context;
     const inserted = yield* drain(program.run(context, [], { feed: feed.batches() }));
@@ -179,7 +185,7 @@ function* copyFrom(session: Session, node: CopyStmt): Task<Result> {
   try {
     return { tag: "COPY", count: (yield* runStatement(session, attempt)) ?? 0 };
   } catch (error) {
-    feed?.loader.locate(error);
+    if (feed?.loader instanceof CopyLoader) feed.loader.locate(error);
     throw error;
   } finally {
     feed?.close();
@@ -203,14 +209,27 @@ function sourceQuery(session: Session, statement: Statement): Statement {
   throw new SqlError(SqlState.featureNotSupported, "COPY query must have a RETURNING clause");
 }
 
+function* batchesOf(rows: Rows): Stream {
+  for (let batch; (batch = yield* rows.next(BATCH_ROWS));) yield batch;
+}
+
+function sendRows(session: Session, rows: Rows, options: CopyOptions): Task<number> {
+  const { format } = options;
+  if (!isColumnar(format)) {
+    const names = rows.fields.map(({ name }) => name);
+    return session.client.copyOut(copyWriter(names, rows.types, options, session.environment()), rows);
+  }
+  const fields = rows.fields.map((field, position) => ({ ...field, type: rows.types[position] }));
+  const file = new ColumnarExport(fields, { ...options, format }, session.environment());
+  return session.client.copyFileOut(fields.length, (send) => file.run(batchesOf(rows), send));
+}
+
 function* copyTo(session: Session, statement: Statement): Task<Result> {
   const source = sourceQuery(session, statement);
   const options = readCopyOptions(statement.body("CopyStmt").options, "TO");
   const rows = (yield* runQuery(session, { statement: source, parameterTypes: null, parameters: [] })).rows!;
   try {
-    const names = rows.fields.map(({ name }) => name);
-    const writer = copyWriter(names, rows.types, options, session.environment());
-    return { tag: "COPY", count: yield* session.client.copyOut(writer, rows) };
+    return { tag: "COPY", count: yield* sendRows(session, rows, options) };
   } finally {
     rows.close();
   }

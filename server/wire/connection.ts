@@ -5,6 +5,7 @@
 import type { Socket } from "node:net";
 import { TLSSocket } from "node:tls";
 import { ByteWriter } from "../../exec/copy/byte-writer.js";
+import type { SendBytes } from "../../exec/columnar/export.js";
 import type { CopyWriter } from "../../exec/copy/writer.js";
 import type { Notice } from "../../sql/core/environment.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
@@ -22,7 +23,7 @@ import { connectionLost, Input } from "./input.js";
 import { MessageType, type Message } from "./message.js";
 import { Output } from "./output.js";
 import * as replies from "./replies.js";
-import { sendCopy } from "./rows.js";
+import { sendCopy, sendCopyFile } from "./rows.js";
 
 /** Then other connections get a turn, however much this one has pipelined. */
 const MESSAGES_PER_TURN = 256;
@@ -259,5 +260,9 @@ export class Connection implements Client {
 
   copyOut(writer: CopyWriter, rows: Rows): Task<number> {
     return sendCopy(this.#output, writer, rows);
+  }
+
+  copyFileOut(columnCount: number, write: (send: SendBytes) => Task<number>): Task<number> {
+    return sendCopyFile(this.#output, columnCount, write);
   }
 }

@@ -1,4 +1,5 @@
 // DataRow and CopyData messages, written straight from a batch's vectors.
+import type { SendBytes } from "../../exec/columnar/export.js";
 import type { CopyWriter } from "../../exec/copy/writer.js";
 import { textEncoder, writeBinary, writeText, type TextEncoder } from "../../exec/copy/value-writer.js";
 import type { Environment } from "../../sql/core/environment.js";
@@ -90,17 +91,38 @@ export function sendRows(
   return send(output, DATA_ROW, new DataRowWriter(rows.types, formats, environment), rows, limit);
 }
 
+/** Drivers hold a whole message in memory. */
+const MAX_COPY_DATA_BYTES = 2 ** 18;
+
+/** For a format whose bytes do not come a row at a time. `write` gives the number of rows. */
+export function* sendCopyFile(
+  output: Output,
+  columnCount: number,
+  write: (send: SendBytes) => Task<number>,
+): Task<number> {
+  output.append(copyResponse("out", true, columnCount));
+  const count = yield* write(function* (bytes) {
+    for (let start = 0; start < bytes.length; start += MAX_COPY_DATA_BYTES) {
+      sendData(output, bytes.subarray(start, start + MAX_COPY_DATA_BYTES));
+      if (output.isFull) yield* output.drain();
+    }
+  });
+  output.append(COPY_DONE);
+  return count;
+}
+
+function sendData(output: Output, data: Uint8Array | undefined): void {
+  if (!data) return;
+  output.begin(COPY_DATA);
+  output.append(data);
+  output.finish();
+}
+
 export function* sendCopy(output: Output, writer: CopyWriter, rows: Rows): Task<number> {
-  function sendData(data: Buffer | undefined): void {
-    if (!data) return;
-    output.begin(COPY_DATA);
-    output.append(data);
-    output.finish();
-  }
   output.append(copyResponse("out", writer.isBinary, rows.fields.length));
-  sendData(writer.header);
+  sendData(output, writer.header);
   const count = yield* send(output, COPY_DATA, writer, rows, Infinity);
-  sendData(writer.trailer);
+  sendData(output, writer.trailer);
   output.append(COPY_DONE);
   return count;
 }

@@ -5,7 +5,7 @@
 import { COMPARISONS } from "../core/comparison.js";
 import { aggregate, scalar, type Comparison, type ScalarFunction } from "../core/function.js";
 import { defineTypeConstructor, type SqlType, type Typed, type TypeDeclaration } from "../core/type.js";
-import type { Integer } from "../core/value.js";
+import type { Integer, Value } from "../core/value.js";
 import { integerOrdering } from "../data/key.js";
 import { decimal, isFinite, isNan, NAN, round, unscaledAt, type Decimal } from "../numeric/decimal.js";
 import { addExact, multiplyExact, negateExact, shiftDigits, subtractExact } from "../numeric/exact.js";
@@ -60,6 +60,18 @@ export const fixedNumeric = defineTypeConstructor(
 export function storedType({ type, typmod }: Typed): SqlType {
   if (type !== numeric || typmod < 0 || scaleOfTypmod(typmod) < 0) return type;
   return fixedNumeric(scaleOfTypmod(typmod));
+}
+
+/** Gives what turns a value of a column's stored type into one of its declared type. */
+export function declaredValue(column: Typed): (stored: Value) => Value {
+  const { scale } = storedType(column);
+  return (value) => (value === null || scale === undefined ? value : decimalOfFixed(value as Integer, scale));
+}
+
+/** The other way round. */
+export function storedValue(column: Typed): (declared: Value) => Value {
+  const { scale } = storedType(column);
+  return (value) => (value === null || scale === undefined ? value : fixedOfDecimal(value as Decimal, scale));
 }
 
 /** Stands for every scale in the signatures below. The planner gives each call its actual result type. */
