@@ -10,7 +10,7 @@ import type {
   TableDefinition,
   TypeDefinition,
 } from "../../sql/catalog/definitions.js";
-import { bundleNamed, isBundle } from "../../sql/catalog/proto-bundles.js";
+import { bundleNamed } from "../../sql/catalog/proto-bundles.js";
 import { isBuiltInSchema, schemaNamed } from "../../sql/catalog/schemas.js";
 import { typeOwnerWithOid } from "../../sql/catalog/user-types.js";
 import {
@@ -20,6 +20,7 @@ import {
   isFunctionVisible,
   kindName,
   relationInSchema,
+  routineKind,
 } from "../../sql/catalog/visibility.js";
 import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
 import type { Ddl, Scoped } from "./context.js";
@@ -236,8 +237,7 @@ export function requireObject(ddl: Ddl, type: ObjectType, name: Node, noun?: str
     case "OBJECT_PROCEDURE":
     case "OBJECT_ROUTINE": {
       const fn = requireFunction(ddl, fieldsOf(name, "ObjectWithArgs")!);
-      const kind = isBundle(fn) ? "function" : kindName(fn);
-      if (type === "OBJECT_ROUTINE" || kind === objectTypeName(type)) return fn;
+      if (type === "OBJECT_ROUTINE" || routineKind(fn) === objectTypeName(type)) return fn;
       throw new SqlError(
         SqlState.wrongObjectType,
         `${functionSignature(ddl.scope, fn)} is not a ${objectTypeName(type)}`,

@@ -1,6 +1,7 @@
 // Expressions as EXPLAIN prints them: close to SQL, and for reading only.
 import { DEFAULT_ENVIRONMENT } from "../../sql/core/environment.js";
 import { unreachable } from "../../sql/core/errors.js";
+import { messageField } from "../../sql/protobuf/functions.js";
 import { fixedToNumeric } from "../../sql/types/fixed.js";
 import type { Call, Column, ColumnId, Constant, Expr, Subquery } from "../plan/expr.js";
 import type { KeyFilter, KeyFilterNode } from "../plan/plan.js";
@@ -116,6 +117,7 @@ export class ExpressionFormatter {
   #call(call: Call): string {
     const { fn, args } = call;
     if (isInvisible(call)) return this.format(args[0]);
+    if (fn === messageField) return `${this.#operand(args[0])}.${(args[1] as Constant).value as string}`;
     const symbol = symbolOf(call);
     if (symbol && args.length === 1) return symbol + this.#operand(args[0]);
     if (symbol) return `${this.#operand(args[0])} ${symbol} ${this.#operand(args[1])}`;

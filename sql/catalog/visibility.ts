@@ -147,11 +147,13 @@ export function formatType(scope: NameScope, type: SqlType, typmod?: number): st
   return type.displayName;
 }
 
+/** As PostgreSQL's statements have it, to which a proto bundle is a function. */
+export const routineKind = ({ isProcedure, aggregate }: FunctionDefinition): string =>
+  isProcedure ? "procedure" : aggregate ? "aggregate" : "function";
+
 /** As messages have it: `materialized view`, `sequence`. */
 export function kindName(object: CatalogObject): string {
-  if (isBundle(object)) return "proto bundle";
-  if (object.kind === "function" && object.isProcedure) return "procedure";
-  if (object.kind === "function" && object.aggregate) return "aggregate";
+  if (object.kind === "function") return isBundle(object) ? "proto bundle" : routineKind(object);
   return object.kind === "table" && object.materialized ? "materialized view" : object.kind;
 }
 

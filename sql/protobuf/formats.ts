@@ -123,7 +123,14 @@ function withoutWideNumbers(json: unknown, message: Message | undefined): unknow
   );
 }
 
+const MAY_HAVE_WIDE_NUMBER = /(?:^|[:,[])\s*-?(?:\d{16}|[\d.]+[eE])/;
+
 function readJson(message: Message, text: string): JsonValue {
+  try {
+    if (!MAY_HAVE_WIDE_NUMBER.test(text)) return JSON.parse(text) as JsonValue;
+  } catch {
+    // The slower parser words the error as for json.
+  }
   let hasWideNumbers = false;
   const json = parseJson<unknown>(text, {
     literal: JSON.parse,

@@ -22,23 +22,46 @@ import { DESCRIPTOR_FILE, WELL_KNOWN_FILES } from "./well-known.js";
 
 const MAX_SOURCE_LENGTH = 2 ** 20;
 const MAX_TYPES = 2000;
+const MAX_FIELDS = 1000;
 
-const library = (): typeof import("protobufjs") =>
-  createRequire(import.meta.url)("protobufjs") as typeof import("protobufjs");
+type Library = typeof import("protobufjs");
+let loaded: Library | undefined;
+const library = (): Library => (loaded ??= createRequire(import.meta.url)("protobufjs") as Library);
 
 const nameOf = (object: ReflectionObject): string => object.fullName.slice(1);
 
-function parse(source: string): ReturnType<typeof import("protobufjs").parse> {
+/** The library takes time in the square of a message's fields, so they are counted first, by their semicolons. */
+function checkTokens(source: string): void {
+  const { next } = library().tokenize(source, false);
+  const blocks = [{ fields: -Infinity }];
+  for (
+    let [keyword, name, token] = ["", "", next()];
+    token !== null;
+    [keyword, name, token] = [name, token, next()]
+  ) {
+    const block = blocks.at(-1)!;
+    // The library would leave it out in silence.
+    if (token.split(".").includes("__proto__")) throw unsupported("the name __proto__ in a .proto");
+    if (token === '"' || token === "'") token += `${next()}${next()}`;
+    else if (token === "{")
+      blocks.push(keyword === "oneof" ? block : { fields: keyword === "enum" ? -Infinity : 0 });
+    else if (token === "}" && blocks.length > 1) blocks.pop();
+    else if (token === ";" && ++block.fields > MAX_FIELDS)
+      throw new SqlError(SqlState.programLimitExceeded, `a message can have at most ${MAX_FIELDS} fields`);
+  }
+}
+
+function parse(source: string): ReturnType<Library["parse"]> {
   if (source.length > MAX_SOURCE_LENGTH)
     throw new SqlError(
       SqlState.programLimitExceeded,
       `a .proto can have at most ${MAX_SOURCE_LENGTH} characters`,
     );
-  // The library would leave it out in silence.
-  if (/\b__proto__\b/.test(source)) throw unsupported("the name __proto__ in a .proto");
   try {
+    checkTokens(source);
     return library().parse(source, { keepCase: true });
   } catch (error) {
+    if (error instanceof SqlError) throw error;
     const reason = error instanceof TypeError ? "it is cut short or malformed" : (error as Error).message;
     const message = `invalid .proto: ${reason.replace(/illegal [\w ]+ 'null'/, "unexpected end of text")}`;
     throw new SqlError(SqlState.syntaxError, message);

@@ -114,6 +114,19 @@ CREATE PROTO BUNDLE other AS 'message A { optional int32 __proto__ = 1; }'
 ERROR 0A000: the name __proto__ in a .proto is not supported
 
 exec only=spandrel
+DO $$ BEGIN
+  EXECUTE format('CREATE PROTO BUNDLE wide AS %L',
+    (SELECT 'message A {' || string_agg(format('optional int32 f%s = %1$s;', n), '') || '}' FROM generate_series(1, 1001) n));
+END $$
+----
+ERROR 54000: a message can have at most 1000 fields
+
+-- What psql's \sf shows can be run.
+exec only=spandrel
+DO $$ BEGIN EXECUTE pg_get_functiondef('shop'::regproc); END $$
+----
+
+exec only=spandrel
 BEGIN;
 CREATE PROTO BUNDLE other AS 'enum E { A = 1; } message M { optional E e = 1; }';
 CREATE TABLE others AS SELECT 'e: A'::M;

@@ -203,7 +203,7 @@ ERROR 54000: messages can be nested at most 100 deep
 query only=spandrel
 SELECT (repeat('{"next":', 100000) || '{}' || repeat('}', 100000))::Node
 ----
-ERROR 54001: stack depth limit exceeded
+ERROR 22P02: invalid input for message Node
 
 -- Names that mean something in JavaScript are only names.
 exec only=spandrel

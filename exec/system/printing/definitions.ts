@@ -15,7 +15,7 @@ import {
 import { quoteIdentifier, quoteString, splitIdentifiers } from "../../../sql/catalog/identifiers.js";
 import { columnWithId } from "../../../sql/catalog/tables.js";
 import type { Deferral } from "../../../sql/catalog/triggers.js";
-import { formatType, kindName, qualifiedName, relationName } from "../../../sql/catalog/visibility.js";
+import { formatType, routineKind, qualifiedName, relationName } from "../../../sql/catalog/visibility.js";
 import { parseExpression } from "../../../planner/parser/parse.js";
 import { kindOf } from "../../../planner/parser/nodes.js";
 import { float4 } from "../../../sql/types/float.js";
@@ -219,7 +219,8 @@ export function printSqlBody({ body, bodyForm }: FunctionDefinition): string | u
 }
 
 export function printFunction(scope: ResolveContext, fn: FunctionDefinition): string {
-  let quote = `$${kindName(fn)}$`;
+  const kind = routineKind(fn);
+  let quote = `$${kind}$`;
   while (fn.body.includes(quote.slice(0, -1))) quote = `${quote.slice(0, -1)}x$`;
   const traits = present(
     fn.volatility !== "volatile" && fn.volatility.toUpperCase(),
@@ -231,7 +232,7 @@ export function printFunction(scope: ResolveContext, fn: FunctionDefinition): st
     (fn.rows ?? 1000) !== 1000 && `ROWS ${float4.format(fn.rows!, scope.environment)}`,
   );
   const lines = [
-    `CREATE OR REPLACE ${kindName(fn).toUpperCase()} ${qualifiedName(scope.catalog, fn)}(${printParameters(scope, fn, true)})`,
+    `CREATE OR REPLACE ${kind.toUpperCase()} ${qualifiedName(scope.catalog, fn)}(${printParameters(scope, fn, true)})`,
     !fn.isProcedure && ` RETURNS ${printResult(scope, fn)}`,
     ` LANGUAGE ${fn.language}`,
     traits && ` ${traits}`,
