@@ -21,12 +21,22 @@ async function begun(client, observer, sql) {
   return { outcome };
 }
 
+const notes = (fields) => `CREATE OR REPLACE PROTO BUNDLE notes AS 'message Note { ${fields} }'`;
+
 test.each([
   ["a name", "CREATE TABLE twin (n int)", "CREATE TABLE twin (n int)", "42P07"],
   ["a new view", "CREATE VIEW seen AS TABLE base", "DROP TABLE base", "2BP01"],
   ["a new view's column", "CREATE VIEW seen AS SELECT n FROM base", "ALTER TABLE base DROP n", "2BP01"],
   ["a new use of a type", "CREATE TABLE moods (m mood)", "DROP TYPE mood", "2BP01"],
   ["a dropped type", "DROP TYPE mood", "CREATE TABLE moods (m mood)", "42704"],
+  ["a new message", `INSERT INTO notes VALUES ('\\x0801')`, notes("optional string title = 1;"), "42P17"],
+  [
+    "a new table of messages",
+    `CREATE TABLE more AS SELECT '\\x0801'::Note`,
+    notes("optional string title = 1;"),
+    "42P17",
+  ],
+  ["a new field", notes("optional string title = 1;"), `INSERT INTO notes VALUES ('\\x0801')`, "22P03"],
   ["a new table in a schema", "CREATE TABLE annex.t ()", "DROP SCHEMA annex", "2BP01"],
   ["a new duplicate", "INSERT INTO base VALUES (1), (1)", "CREATE UNIQUE INDEX ON base (n)", "23505"],
   ["a new NULL", "INSERT INTO base VALUES (NULL)", "ALTER TABLE base ALTER n SET NOT NULL", "23502"],
@@ -34,6 +44,7 @@ test.each([
 ])("a statement that waits for a transaction then sees %s", async (_, first, second, code) => {
   const [one, two, observer] = await sessions(3);
   await one.query("CREATE TABLE base (n int); CREATE TYPE mood AS ENUM ('calm'); CREATE SCHEMA annex");
+  await one.query(`${notes("")}; CREATE TABLE notes (note Note)`);
   await one.query(`BEGIN; ${first}`);
   const { outcome } = await begun(two, observer, second);
   await one.query("COMMIT");

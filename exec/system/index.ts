@@ -18,6 +18,7 @@ import "./information-schema/types.js";
 import "./information-schema/usage.js";
 import "./tables/comments.js";
 import "./tables/constraints.js";
+import "./tables/dependencies.js";
 import "./tables/extensions.js";
 import "./tables/functions.js";
 import "./tables/operators.js";

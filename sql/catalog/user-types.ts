@@ -6,11 +6,10 @@ import type { Environment } from "../core/environment.js";
 import { SqlError, SqlState } from "../core/errors.js";
 import { defineTypeConstructor, type SqlType, type TypeDeclaration } from "../core/type.js";
 import type { Value } from "../core/value.js";
-import { integerOrdering } from "../data/key.js";
 import { messageType, protoEnumType } from "../protobuf/types.js";
 import { rangeType } from "../ranges/types.js";
 import { arrayOf } from "../types/array.js";
-import { decodeUtf8 } from "../types/characters.js";
+import { enumDeclaration, type Labels } from "../types/enum.js";
 import { builtInTypeWithOid } from "../types/lookup.js";
 import { compositeType } from "../types/record.js";
 import type { Catalog } from "./catalog.js";
@@ -27,8 +26,6 @@ import { rowTypeOfSystemTable, systemTableOfType } from "./system-table.js";
 
 /** What gives rise to a type. */
 export type TypeOwner = TypeDefinition | TableDefinition | ViewDefinition;
-
-type Labels = readonly (readonly [label: string, rank: number])[];
 
 /** A label that is added to an existing enum cannot be used until its transaction has committed. */
 export function committedRank(enumOid: number, rank: number, environment: Environment | undefined): number {
@@ -54,29 +51,9 @@ const enumType = defineTypeConstructor(
   "enum",
   (oid: number, arrayOid: number, name: string, labels: Labels): TypeDeclaration<number> => {
     const ranks = new Map(labels);
-    const labelsByRank = new Map(labels.map(([label, rank]) => [rank, label]));
-    const format = (rank: number): string => labelsByRank.get(rank)!;
-    function parse(label: string, environment?: Environment): number {
-      const rank = ranks.get(label);
-      if (rank !== undefined) return committedRank(oid, rank, environment);
-      throw new SqlError(
-        SqlState.invalidTextRepresentation,
-        `invalid input value for enum ${name}: "${label}"`,
-      );
-    }
-    return {
-      oid,
-      arrayOid,
-      name,
-      category: "E",
-      length: 4,
-      representation: "integer",
-      ordering: integerOrdering,
-      parse,
-      format,
-      receive: (bytes) => parse(decodeUtf8(bytes)),
-      send: (rank) => Buffer.from(format(rank)),
-    };
+    return enumDeclaration({ oid, arrayOid, name }, labels, (label, environment) =>
+      ranks.has(label) ? committedRank(oid, ranks.get(label)!, environment) : undefined,
+    );
   },
 );
 

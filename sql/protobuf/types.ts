@@ -2,9 +2,7 @@
 //
 // Their text is only stable, since it names fields and values that a later version of the .proto may rename.
 import { defineTypeConstructor, type SqlType, type TypeDeclaration } from "../core/type.js";
-import { integerOrdering } from "../data/key.js";
-import { SqlError, SqlState } from "../core/errors.js";
-import { decodeUtf8 } from "../types/characters.js";
+import { enumDeclaration, type Labels } from "../types/enum.js";
 import { fromText, fromWire, toJson } from "./formats.js";
 import { Message } from "./message.js";
 import type { Schema } from "./schema.js";
@@ -40,40 +38,15 @@ export function messageOf({ recipe }: SqlType): Message | undefined {
   return typeof recipe !== "number" && recipe[0] === "message" ? messageWith(recipe[4] as string) : undefined;
 }
 
-/** An enum like any other, but that a number without a label is a value too. A number's first label is the one shown. */
+/** An enum like any other, but that a number without a label is a value too. */
 export const protoEnumType = defineTypeConstructor(
   "protoEnum",
-  (
-    oid: number,
-    arrayOid: number,
-    name: string,
-    labels: readonly (readonly [string, number])[],
-  ): TypeDeclaration<number> => {
+  (oid: number, arrayOid: number, name: string, labels: Labels): TypeDeclaration<number> => {
     const numbers = new Map(labels);
-    const names = new Map(labels.map(([label, number]) => [number, label] as const).reverse());
-    const format = (number: number): string => names.get(number) ?? String(number);
-    function parse(text: string): number {
+    return enumDeclaration({ oid, arrayOid, name, textIo: "stable" }, labels, (text) => {
       const number = numbers.get(text) ?? (/^-?\d+$/.test(text) ? Number(text) : NaN);
-      if (number === (number | 0)) return number | 0;
-      throw new SqlError(
-        SqlState.invalidTextRepresentation,
-        `invalid input value for enum ${name}: "${text}"`,
-      );
-    }
-    return {
-      oid,
-      arrayOid,
-      name,
-      category: "E",
-      length: 4,
-      representation: "integer",
-      textIo: "stable",
-      ordering: integerOrdering,
-      parse,
-      format,
-      receive: (bytes) => parse(decodeUtf8(bytes)),
-      send: (number) => Buffer.from(format(number)),
-    };
+      return number === (number | 0) ? number | 0 : undefined;
+    });
   },
 );
 
