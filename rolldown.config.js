@@ -7,6 +7,7 @@ import { isAbsolute } from "node:path";
 const PROGRAMS = {
   "dist/server/index.js": "dist/server/index.js",
   "dist/cluster/nodes/node-main.js": "dist/server/node-main.js",
+  "dist/cluster/replication/local/replica-main.js": "dist/server/replica-main.js",
   "dist/exec/parallel/worker.js": "dist/server/worker.js",
   "dist/server/large/parser-thread.js": "dist/server/parser-thread.js",
 };

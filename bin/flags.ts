@@ -25,8 +25,28 @@ const FLAGS = {
   console: { type: "string", describe: "The port for the web console and /metrics" },
   "tls-cert": { type: "string", describe: "A PEM file with the server's certificate and its chain" },
   "tls-key": { type: "string", describe: "A PEM file with the certificate's private key" },
-  "allow-plaintext": { type: "boolean", describe: "Let clients on other machines connect without TLS" },
+  "allow-plaintext": { type: "boolean", describe: "Do without TLS to clients and etcd on other machines" },
   trust: { type: "boolean", describe: "Ask for no password; on loopback only" },
+  etcd: {
+    type: "string",
+    array: true,
+    describe: "Replicate through the etcd with these members, as URL,URL,…",
+  },
+  replicas: { type: "string", defaultDescription: "3", describe: "How many copies each group has" },
+  cluster: { type: "string", describe: "The cluster's name in etcd" },
+  "etcd-certs": { type: "string", describe: "A folder with ca.crt, node.crt and node.key for etcd" },
+  listen: {
+    type: "string",
+    demandOption: true,
+    describe: "The host:port at which other nodes reach this one",
+  },
+  certs: { type: "string", describe: "This machine's folder from spandrel certs" },
+  "clock-bound": {
+    type: "string",
+    defaultDescription: "10",
+    describe: "How many milliseconds a clock may be off",
+  },
+  replace: { type: "string", describe: "The id of a lost node, whose place this one takes" },
   url: {
     type: "string",
     defaultDescription: "the server on --data",
@@ -47,7 +67,7 @@ function fromEnvironment(name: FlagName): string | string[] | boolean | undefine
   const variable = `SPANDREL_${name.toUpperCase().replaceAll("-", "_")}`;
   const text = process.env[variable];
   if (!text) return undefined;
-  if (FLAGS[name].type !== "boolean") return name === "set" ? text.split(";") : text;
+  if (FLAGS[name].type !== "boolean") return "array" in FLAGS[name] ? text.split(";") : text;
   if (/^(1|true|on|yes)$/i.test(text)) return true;
   if (/^(0|false|off|no)$/i.test(text)) return false;
   throw new StartError(`${variable} must be true or false`);
@@ -58,7 +78,7 @@ export function withFlags<Name extends FlagName>(command: Argv, names: readonly 
   const flags = names.map((name) => {
     const value = fromEnvironment(name);
     // The last of a repeated flag wins.
-    const coerce = (given: unknown): unknown => (name === "set" ? given : [given].flat().at(-1));
+    const coerce = (given: unknown): unknown => ("array" in FLAGS[name] ? given : [given].flat().at(-1));
     const requiresArg = FLAGS[name].type !== "boolean";
     return [name, { ...FLAGS[name], requiresArg, coerce, ...(value !== undefined && { default: value }) }];
   });

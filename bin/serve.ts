@@ -1,8 +1,8 @@
-// `spandrel start`.
+// `spandrel start` and `spandrel node`.
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { tuneGarbageCollector } from "../exec/heap-growth.js";
-import { start, type Database, type StartOptions } from "../server/index.js";
+import { start, StartError, type Database, type StartOptions } from "../server/index.js";
 import { readableLine } from "./readable-log.js";
 import { stopRequested } from "./signals.js";
 
@@ -22,7 +22,9 @@ export async function serve(options: StartOptions & { readonly data: string }): 
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   process.umask(0o077);
   const log = process.stderr.isTTY ? (line: string): void => console.error(readableLine(line)) : undefined;
-  const database = await start({ ...options, log });
+  const starting = new AbortController();
+  void stopping.then(() => starting.abort(new StartError("stopped before it was ready")));
+  const database = await start({ ...options, log, signal: starting.signal });
   tuneGarbageCollector();
   if (options.tlsCert) process.on("SIGHUP", () => database.reloadCertificate());
   const dataPath = resolve(options.data);

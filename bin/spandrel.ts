@@ -3,49 +3,16 @@
 import yargs from "yargs";
 import { StartError } from "../server/errors.js";
 import { withAdministrativeCommands } from "./admin/commands.js";
-import { optionalNumber, settingsOf, wholeNumber, withFlags } from "./flags.js";
+import { optionalNumber, withFlags } from "./flags.js";
+import { withServerCommands } from "./server-commands.js";
 
 // Each command loads its own modules, so that `url` and `--help` do not wait for the engine's.
 const commandLine = yargs(process.argv.slice(2))
   .scriptName("spandrel")
   .usage("$0 <command> [flags]")
-  .parserConfiguration({ "camel-case-expansion": false, "boolean-negation": false, "dot-notation": false })
-  .command(
-    "start",
-    "Run a server in the foreground",
-    (command) =>
-      withFlags(command, [
-        "data",
-        "host",
-        "port",
-        "nodes",
-        "memory",
-        "shard-size",
-        "set",
-        "console",
-        "tls-cert",
-        "tls-key",
-        "allow-plaintext",
-        "trust",
-      ]),
-    async (flags) => {
-      const { serve } = await import("./serve.js");
-      await serve({
-        data: flags.data,
-        host: flags.host,
-        port: wholeNumber(flags.port),
-        nodes: wholeNumber(flags.nodes),
-        memory: flags.memory,
-        shardSize: flags["shard-size"],
-        settings: settingsOf(flags.set),
-        console: optionalNumber(flags.console),
-        tlsCert: flags["tls-cert"],
-        tlsKey: flags["tls-key"],
-        allowPlaintext: flags["allow-plaintext"],
-        trust: flags.trust,
-      });
-    },
-  )
+  .parserConfiguration({ "camel-case-expansion": false, "boolean-negation": false, "dot-notation": false });
+
+withServerCommands(commandLine)
   .command(
     "url",
     "Print the connection URL, with the first password unless that was changed",
@@ -66,7 +33,7 @@ const commandLine = yargs(process.argv.slice(2))
   );
 
 withAdministrativeCommands(commandLine)
-  .demandCommand(1, "name a command: start, url, demo, backup, restore, check or status")
+  .demandCommand(1, "name a command: start, node, certs, url, demo, backup, restore, check or status")
   .strict()
   .epilogue(
     "Each flag is also a variable: SPANDREL_DATA, SPANDREL_SHARD_SIZE and so on.\nSPANDREL_PASSWORD sets the password at a data directory's first start.",

@@ -16,6 +16,7 @@ import { LockSpace } from "./locks/lock-space.js";
 import { LockWaits } from "./locks/lock-waits.js";
 import type { Launcher } from "./nodes/launcher.js";
 import { Supervisor } from "./nodes/supervisor.js";
+import type { Replication } from "./replication/replication.js";
 import { messageOf, Signal, type Runtime } from "./runtime.js";
 import { Balancer } from "./shards/balancer.js";
 import { Fence } from "./shards/fence.js";
@@ -49,6 +50,9 @@ export interface GatewayOptions extends SystemLogOptions {
   readonly groupCount: number;
   /** Larger shards are split. */
   readonly shardBytes: number;
+  readonly replication?: Replication;
+  /** Aborting it gives up a start that is waiting for groups. */
+  readonly signal?: AbortSignal;
 }
 
 export class Gateway implements Engine, Router {
@@ -65,6 +69,7 @@ export class Gateway implements Engine, Router {
   readonly fence = new Fence(this);
   readonly resharder: Resharder;
   readonly balancer: Balancer;
+  readonly replication: Replication | undefined;
   readonly groups: Supervisor[] = [];
   readonly active = new ActiveTransactions();
   /** How many running transactions have read under range locks. */
@@ -86,11 +91,19 @@ export class Gateway implements Engine, Router {
 
   static async open(options: GatewayOptions): Promise<Gateway> {
     const gateway = new Gateway(options, await SystemLog.open(options));
+    const giveUp = (): void => {
+      gateway.#allHeard.resolve(false);
+      for (const group of gateway.groups) void group.stop();
+    };
+    options.signal?.addEventListener("abort", giveUp);
     try {
+      options.signal?.throwIfAborted();
       await gateway.#start();
     } catch (error) {
       await gateway.close();
       throw error;
+    } finally {
+      options.signal?.removeEventListener("abort", giveUp);
     }
     return gateway;
   }
@@ -101,11 +114,13 @@ export class Gateway implements Engine, Router {
   ) {
     const { runtime } = options;
     this.runtime = runtime;
+    this.replication = options.replication;
     this.clock = new Clock(runtime, log);
     this.catalogs = new CatalogHistory(log);
     this.decisions = new Decisions(log);
     this.sequences = new SequenceCounters(log);
-    this.shardMap = ShardMap.EMPTY.apply({ version: 0, keyspaces: log.list<Shard[]>("shards") });
+    const version = log.get<number>("setting", "mapVersion") ?? 0;
+    this.shardMap = ShardMap.EMPTY.apply({ version, keyspaces: log.list<Shard[]>("shards") });
     this.background = new Background(runtime, (error) =>
       options.log(`background work failed: ${messageOf(error)}`),
     );
@@ -154,6 +169,12 @@ export class Gateway implements Engine, Router {
     return this.#hiddenKeys.take(count);
   }
 
+  /** For a root to give out. */
+  *leaseHiddenKeys(count: number): Task<number> {
+    yield* this.#hiddenKeys.reserve(count);
+    return this.#hiddenKeys.take(count);
+  }
+
   divideKeys(index: IndexLayout, ranges: readonly KeyRange[], division: KeyDivision): Task<KeyRange[]> {
     return divideKeys(this, index, ranges, division);
   }
@@ -171,6 +192,14 @@ export class Gateway implements Engine, Router {
 
   linkTo(group: number): Supervisor {
     return this.groups[group - FIRST_GROUP];
+  }
+
+  /** For a node that has joined a running cluster. */
+  *addGroup(): Task {
+    const group = this.#supervisorOf(FIRST_GROUP + this.groups.length);
+    this.groups.push(group);
+    yield* wait(group.start());
+    yield* this.log.write([["setting", "groupCount", group.id]]);
   }
 
   noteCommitted(tally: WriteTally): void {
@@ -202,6 +231,7 @@ export class Gateway implements Engine, Router {
       ),
     );
     for (const start of starts) if (start.status === "rejected") throw start.reason;
+    this.options.signal?.throwIfAborted();
 
     // Reads will be served at this timestamp, so the next run must start above it even if the wall clock steps back.
     const firstSnapshot = this.clock.next();
@@ -213,7 +243,7 @@ export class Gateway implements Engine, Router {
     if (countBefore !== groupCount) await this.log.append([["setting", "groupCount", groupCount]]);
     await Promise.all(this.groups.splice(groupCount).map((group) => group.stop()));
 
-    if (groupCount === 1) this.soleGroup = this.groups[0];
+    if (groupCount === 1 && !this.replication) this.soleGroup = this.groups[0];
     if (this.soleGroup?.leader?.local) this.statistics = new LocalStatistics(this.soleGroup);
     else this.tableCache = new TableCache(this.clock.last);
     this.background.repeat(HOUSEKEEPING_MS, () => this.clock.keepSnapshotRecent());
@@ -238,6 +268,7 @@ export class Gateway implements Engine, Router {
       runtime,
       launcher,
       log,
+      isReplicated: this.replication !== undefined,
       recover: (leader) => this.#recover(id, leader),
     });
   }
@@ -268,6 +299,7 @@ export class Gateway implements Engine, Router {
     const request = {
       horizon: this.clock.advanceHorizon(oldestInUse),
       holds: this.catalogs.streams.advance(this.clock.snapshot),
+      snapshot: this.clock.snapshot,
       lastTransaction: this.#lastTransaction,
       active: this.active.values().map(({ id }) => id),
     };

@@ -52,7 +52,9 @@ export class LocalStatistics implements ClusterStatistics {
 }
 
 export class GatheredStatistics implements ClusterStatistics {
-  readonly #byIndex = new Map<number, IndexStatistics>();
+  /** Counts the changes to `byIndex`. */
+  version = 0;
+  readonly byIndex = new Map<number, IndexStatistics>();
   readonly #changedRows = new Map<number, number>();
   readonly #stale = new Set<number>();
   #hasGatheredAll = false;
@@ -60,13 +62,13 @@ export class GatheredStatistics implements ClusterStatistics {
   constructor(private readonly links: readonly GroupLink[]) {}
 
   ofIndex(id: number): IndexStatistics | undefined {
-    return this.#byIndex.get(id);
+    return this.byIndex.get(id);
   }
 
   noteCommitted(tally: WriteTally): void {
     for (const [{ id }, rows] of tally.rows) {
       const changed = (this.#changedRows.get(id) ?? 0) + rows;
-      const known = this.#byIndex.get(id);
+      const known = this.byIndex.get(id);
       this.#changedRows.set(id, changed);
       if (!known || changed >= Math.max(MIN_STALE_ROWS, known.rows * STALE_SHARE)) this.#stale.add(id);
     }
@@ -84,12 +86,13 @@ export class GatheredStatistics implements ClusterStatistics {
     const replies = yield* inParallel(this.links.map((link) => link.leader!.service.summaries({ indexIds })));
     const summaries = new Map<number, IndexSummary[]>();
     for (const [id, summary] of replies.flat()) summaries.set(id, [...(summaries.get(id) ?? []), summary]);
-    for (const [id, parts] of summaries) this.#byIndex.set(id, combineSummaries(parts));
+    for (const [id, parts] of summaries) this.byIndex.set(id, combineSummaries(parts));
     for (const [id, changed] of changedBefore) {
       const since = (this.#changedRows.get(id) ?? 0) - changed;
       this.#changedRows.set(id, Math.max(since, 0));
       if (since < MIN_STALE_ROWS) this.#stale.delete(id);
     }
     this.#hasGatheredAll = true;
+    this.version++;
   }
 }

@@ -24,7 +24,7 @@ export interface Engine {
   begin(options: TransactionOptions): Transaction;
   /** For OIDs, index ids, keyspaces and sequence counters. Never repeats, and starts at `FIRST_USER_OID`. */
   allocateId(): Task<number>;
-  /** The first of `count` consecutive hidden keys. They grow with time and never repeat. */
+  /** The first of `count` consecutive hidden keys. They never repeat, and those of one root grow with time. */
   allocateHiddenKeys(count: number): number;
   /** Cuts all keys into consecutive ranges, between values of the sharding key, by the rows that lie within `ranges`. */
   divideKeys(index: IndexLayout, ranges: readonly KeyRange[], division: KeyDivision): Task<KeyRange[]>;
@@ -121,7 +121,7 @@ export interface Transaction {
   /** Held to the end. Throws RerunStatement if the object is no longer as `catalog` has it. Cheap when already held. */
   lockObject(oid: number, mode: TableLockMode, noWait?: boolean): Task;
   /** The other transactions whose locks on the objects conflict with `mode` now. */
-  lockersOf(oids: readonly number[], mode: TableLockMode): Locker[];
+  lockersOf(oids: readonly number[], mode: TableLockMode): Task<Locker[]>;
   /**
    * Locks the objects and their new names first, so it may throw RerunStatement. The mode is `accessExclusive`,
    * unless the change is one that writers may be late to see.
@@ -133,6 +133,9 @@ export interface Transaction {
    * For a transaction's only statement, if that has read nothing but views of the latest data.
    */
   publishCatalog(changes: readonly CatalogChange[]): Task;
+
+  /** What to store where the commit timestamp is to go. */
+  pendingCommitTimestamp(): number;
 
   /** Returns once it is durable. If it throws, the transaction is over, and is rolled back unless the code is 08007. */
   commit(): Task;
@@ -312,6 +315,6 @@ export interface AdvisoryLockRequest {
 export interface AdvisoryLocks {
   /** False if `noWait` and it is taken. After a wait the transaction refreshes, so it may throw RerunStatement. */
   lock(transaction: Transaction, request: AdvisoryLockRequest): Task<boolean>;
-  unlock(processId: number, name: string, shared: boolean): boolean;
+  unlock(processId: number, name: string, shared: boolean): Task<boolean>;
   unlockAll(processId: number): void;
 }

@@ -6,6 +6,7 @@ import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import { join, resolve } from "node:path";
 import { ClassicLevel } from "classic-level";
+import { readIfPresent, syncDirectory, writeDurably } from "../storage/disk/files.js";
 import { StartError } from "./errors.js";
 
 const FORMAT_VERSION = 1;
@@ -18,34 +19,6 @@ const HARMLESS_ENTRIES = new Set(["lost+found", ".DS_Store", `${FORMAT_FILE}.new
 
 /** A second attempt on a file lock from the same process would release it, so these are refused beforehand. */
 const openHere = new Set<string>();
-
-function readIfPresent(path: string): string | undefined {
-  try {
-    return fs.readFileSync(path, "utf8");
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
-    throw error;
-  }
-}
-
-/** After a crash the file is whole, or as it was before. */
-function writeDurably(directory: string, name: string, content: string): void {
-  const path = join(directory, name);
-  fs.writeFileSync(`${path}.new`, content, { mode: 0o600, flush: true });
-  fs.renameSync(`${path}.new`, path);
-  syncDirectory(directory);
-}
-
-/** Makes the names of its files durable. */
-export function syncDirectory(directory: string): void {
-  if (process.platform === "win32") return;
-  const descriptor = fs.openSync(directory, "r");
-  try {
-    fs.fsyncSync(descriptor);
-  } finally {
-    fs.closeSync(descriptor);
-  }
-}
 
 function explain(path: string, error: unknown): StartError {
   if (error instanceof StartError) return error;

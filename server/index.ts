@@ -2,17 +2,16 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { makeVerifier, matchesVerifier } from "../exec/access/roles/verifier.js";
 import "../sql/library.js";
 import "../exec/system/index.js";
-import { openCluster, type Cluster } from "../cluster/cluster.js";
-import { bootstrapCatalog } from "../exec/ddl/bootstrap.js";
+import { openCluster } from "../cluster/cluster.js";
+import type { Engine } from "../exec/engine.js";
 import { pool } from "../exec/parallel/pool.js";
 import "../exec/parallel/view.js";
 import { workspaceIn } from "../exec/spill/workspace.js";
 import { loadParser } from "../planner/parser/parse.js";
-import { runTaskAsync } from "../sql/tasks/scheduler.js";
 import { connectionUrl, DataDirectory } from "./data-directory.js";
+import { forgetChangedPassword, takeUpDuties } from "./gateway-duties.js";
 import type { Log } from "./monitoring/log.js";
 import "./monitoring/views.js";
 import { Exposure, withPort } from "./network/exposure.js";
@@ -20,8 +19,6 @@ import { listen, Listener } from "./network/listener.js";
 import { configure, type Configuration, type StartOptions } from "./options.js";
 import "./session/activity.js";
 import { Instance } from "./session/instance.js";
-import { resumeSchemaChanges } from "./session/resumed-changes.js";
-import { deleteExpiredRows } from "./session/row-deletion.js";
 import "./session/connection-functions.js";
 import "./session/transaction-ids.js";
 import "./session/views.js";
@@ -55,33 +52,6 @@ async function undo(steps: Cleanup[]): Promise<void> {
   }
 }
 
-/** A password that its user chose in SQL is never written down. */
-function forgetChangedPassword(directory: DataDirectory, { catalog }: Cluster): void {
-  const kept = directory.readPassword();
-  if (kept !== undefined && !matchesVerifier(kept, catalog.find("role", 0, "postgres")?.passwordVerifier))
-    directory.forgetPassword();
-}
-
-/** The password is settled at the first start. It is on disk before the catalog has it, so a crash cannot lose it. */
-async function prepareCatalog(
-  directory: DataDirectory,
-  cluster: Cluster,
-  { password, log }: Configuration,
-): Promise<string> {
-  if (!cluster.catalog.find("role", 0, "postgres")) {
-    const first = directory.keepPassword(password);
-    await runTaskAsync(bootstrapCatalog(cluster, makeVerifier(first)));
-    return first;
-  }
-  await runTaskAsync(bootstrapCatalog(cluster, undefined));
-  forgetChangedPassword(directory, cluster);
-  const kept = directory.readPassword();
-  if (kept !== undefined && password !== undefined && password !== kept) {
-    log("the password that was given is ignored: this data directory keeps the one from its first start");
-  }
-  return kept ?? password ?? "";
-}
-
 function reloadCertificate({ certificate }: Exposure, log: Log): void {
   if (!certificate) return;
   try {
@@ -93,7 +63,7 @@ function reloadCertificate({ certificate }: Exposure, log: Log): void {
 }
 
 async function open(configuration: Configuration, cleanups: Cleanup[]): Promise<Omit<Database, "stop">> {
-  const { data, nodes, memoryBytes, shardBytes, log } = configuration;
+  const { data, nodes, memoryBytes, shardBytes, replication, log } = configuration;
   const exposure = await Exposure.check(configuration.exposure);
   const settings = configuration.settings
     .with("ssl", exposure.certificate ? "on" : "off")
@@ -107,19 +77,38 @@ async function open(configuration: Configuration, cleanups: Cleanup[]): Promise<
   cleanups.push(directory.unlock);
 
   // Node processes already spread the work over the cores.
-  if (nodes === 0) pool.configure({ memoryBytes, log });
-  const [cluster] = await Promise.all([
-    openCluster({ dataDirectory: directory.path, nodes, memoryBytes, shardBytes, log }),
-    loadParser(),
-  ]);
+  if (nodes === 0 && !replication) pool.configure({ memoryBytes, log });
+  const workspace = workspaceIn(directory.temporaryPath, memoryBytes);
+  const instanceOf = (engine: Engine): Instance => new Instance(engine, settings, workspace, log);
+  const parserIsLoaded = loadParser();
+  const cluster = await openCluster({
+    dataDirectory: directory.path,
+    temporaryPath: directory.temporaryPath,
+    nodes,
+    memoryBytes,
+    shardBytes,
+    log,
+    replication,
+    signal: configuration.signal,
+    clientAddress:
+      replication?.machine && exposure.addressFromOutside(replication.machine.listen, listener.port),
+    async atGateway(gateway) {
+      await parserIsLoaded;
+      const duties = await takeUpDuties(instanceOf(gateway), directory, configuration);
+      log("this node is now the gateway", {}, "info");
+      return duties;
+    },
+  });
   cleanups.push(() => cluster.close());
-  await runTaskAsync(cluster.setVersionRetention(1000 * settings.milliseconds("spandrel.version_retention")));
-  const password = await prepareCatalog(directory, cluster, configuration);
-  directory.keepAddress(listener.address);
+  await parserIsLoaded;
 
-  const instance = new Instance(cluster, settings, workspaceIn(directory.temporaryPath, memoryBytes), log);
-  instance.onRoleChanged = () => forgetChangedPassword(directory, cluster);
-  cleanups.push(resumeSchemaChanges(instance), deleteExpiredRows(instance));
+  const instance = instanceOf(cluster.engine);
+  instance.onRoleChanged = () => forgetChangedPassword(directory, cluster.engine);
+  if (!instance.neighbours) {
+    const duties = await takeUpDuties(instance, directory, configuration);
+    cleanups.push(() => duties.stop());
+  }
+  directory.keepAddress(listener.address);
 
   // From here on sessions use the cluster, so they must end before it closes.
   cleanups.push(cleanups.shift()!);
@@ -133,7 +122,7 @@ async function open(configuration: Configuration, cleanups: Cleanup[]): Promise<
     consoleUrl = exposure.urlOf(port);
   }
   return {
-    url: connectionUrl(listener.address, password),
+    url: connectionUrl(listener.address, directory.readPassword() ?? configuration.password),
     port: listener.port,
     consoleUrl,
     dataDirectory: directory.path,

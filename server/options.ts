@@ -1,13 +1,15 @@
 // What a server can be started with, and the checks that give a bad value one clear line.
 import { totalmem } from "node:os";
 import { resolve } from "node:path";
+import type { ReplicationOptions } from "../cluster/replication/options.js";
 import { SqlError } from "../sql/core/errors.js";
 import { StartError } from "./errors.js";
 import { logTo, type Log } from "./monitoring/log.js";
 import type { ExposureOptions } from "./network/exposure.js";
+import { replicationOf, type ReplicationStartOptions } from "./replication-options.js";
 import { SettingValues } from "./settings/values.js";
 
-export interface StartOptions {
+export interface StartOptions extends ReplicationStartOptions {
   /** The data directory. Without one, a temporary folder is used, which `stop` removes. */
   readonly data?: string;
   /** The address to listen on, 127.0.0.1 by default. Beyond loopback it needs a certificate, or `allowPlaintext`. */
@@ -36,6 +38,8 @@ export interface StartOptions {
   readonly console?: number;
   /** Gets the server's log, a line of JSON at a time. It goes to standard error by default. */
   readonly log?: (line: string) => void;
+  /** Aborting it gives up a start that is waiting for etcd or for other nodes. */
+  readonly signal?: AbortSignal;
 }
 
 export interface Configuration {
@@ -48,6 +52,8 @@ export interface Configuration {
   readonly settings: SettingValues;
   readonly consolePort: number | undefined;
   readonly exposure: ExposureOptions;
+  readonly replication: ReplicationOptions | undefined;
+  readonly signal: AbortSignal | undefined;
   readonly log: Log;
 }
 
@@ -98,16 +104,19 @@ function exposureOf({ host = "127.0.0.1", tlsCert, tlsKey, ...options }: StartOp
 
 export function configure(options: StartOptions): Configuration {
   if (options.data === "") throw new StartError("data must name a directory");
+  const nodes = wholeNumber("nodes", options.nodes ?? 0, MAX_NODES);
   return {
     data: options.data,
     port: wholeNumber("port", options.port ?? 0, 65535),
-    nodes: wholeNumber("nodes", options.nodes ?? 0, MAX_NODES),
+    nodes,
     password: options.password || process.env.SPANDREL_PASSWORD || undefined,
     memoryBytes: size("memory", options.memory ?? defaultMemoryBytes(), "64MB"),
     shardBytes: size("shard size", options.shardSize ?? "64MB", "1kB"),
     settings: serverSettings(options.settings ?? {}),
     consolePort: options.console === undefined ? undefined : wholeNumber("console", options.console, 65535),
     exposure: exposureOf(options),
+    replication: replicationOf(options, nodes),
+    signal: options.signal,
     log: logTo(options.log ?? ((line) => console.error(line))),
   };
 }

@@ -4,7 +4,7 @@ import { hasRowTimestamp } from "../sql/catalog/row-timestamps.js";
 import type { Row } from "../sql/core/value.js";
 import type { Stream } from "../sql/data/batch.js";
 import type { Key, KeyRange } from "../sql/data/key.js";
-import type { Task } from "../sql/tasks/task.js";
+import { wait, type Task } from "../sql/tasks/task.js";
 import type { BlobStore } from "./blocks/blob-store.js";
 import type { Head } from "./checkpoint/manifest.js";
 import { ByteReader, ByteWriter, encodeWith } from "./format/bytes.js";
@@ -56,16 +56,16 @@ export class Ressi implements Store, WriteHost {
   readonly prepared: ReadonlyMap<string, PreparedTransaction>;
   readonly spilledWrites: Set<IndexWrites>;
   readonly noIndex: StoredIndex;
-  readonly #state: StoreState;
+  protected readonly state: StoreState;
   readonly #log: Log;
-  readonly #maintenance: Maintenance;
+  protected readonly maintenance: Maintenance;
   readonly #record = new ByteWriter();
   #runningExports = 0;
   #closing: Promise<void> | undefined;
 
   /** The state has been recovered from `head` and the log. */
   constructor(state: StoreState, log: Log, head: Head) {
-    this.#state = state;
+    this.state = state;
     this.#log = log;
     this.blobs = state.blobs;
     this.counters = state.blobs.counters;
@@ -73,16 +73,16 @@ export class Ressi implements Store, WriteHost {
     this.spilledWrites = state.spilledWrites;
     this.noIndex = state.noIndex;
     this.prepared = state.prepared;
-    this.#maintenance = new Maintenance(state, log, head);
-    this.#maintenance.nudge();
+    this.maintenance = new Maintenance(state, log, head);
+    this.maintenance.nudge();
   }
 
   get lastTimestamp(): number {
-    return this.#state.lastTimestamp;
+    return this.state.lastTimestamp;
   }
 
   get horizon(): number {
-    return this.#state.horizon;
+    return this.state.horizon;
   }
 
   get isDurable(): boolean {
@@ -90,15 +90,19 @@ export class Ressi implements Store, WriteHost {
   }
 
   get isBehind(): boolean {
-    return this.#maintenance.isBehind;
+    return this.maintenance.isBehind;
   }
 
   waitForRoom(): Task {
-    return this.#maintenance.waitForRoom();
+    return this.maintenance.waitForRoom();
+  }
+
+  *secure(_blockIds: Iterable<number>): Task {
+    yield* wait(this.blobs.disk.written());
   }
 
   index(id: number): StoredIndex {
-    return this.#state.index(id);
+    return this.state.index(id);
   }
 
   scan(request: ScanRequest, { timestamp, writes, command }: Snapshot, progress?: ScanProgress): Stream {
@@ -122,7 +126,7 @@ export class Ressi implements Store, WriteHost {
   lastChange(indexId: number, key: Key, after: number): number {
     const index = this.index(indexId);
     if (index.lastStamp <= after || index.segmentAt(key).lastStamp <= after) return 0;
-    checkRetained(this.#state, after);
+    checkRetained(this.state, after);
     const stamp = findVersion(this.#view(indexId, indexId, after, Infinity), key)?.stamp ?? 0;
     return stamp > after ? stamp : 0;
   }
@@ -133,11 +137,11 @@ export class Ressi implements Store, WriteHost {
 
   changes(request: ReadRequest, after: number, through: number, everyUpdate = false): Stream {
     const { id, name } = request.index;
-    return new ChangeReader(this.#view(id, name, after, through), request, everyUpdate).run(this.#state);
+    return new ChangeReader(this.#view(id, name, after, through), request, everyUpdate).run(this.state);
   }
 
   history(index: IndexLayout, range: KeyRange, after: number, through: number): Task<History> {
-    return readHistory(this.#state, this.#view(index.id, index.name, after, through), index, range);
+    return readHistory(this.state, this.#view(index.id, index.name, after, through), index, range);
   }
 
   rowChanges(request: RowChangesRequest): Task<RowChanges> {
@@ -146,7 +150,7 @@ export class Ressi implements Store, WriteHost {
   }
 
   verify(): Task<Damage[]> {
-    return verifyStore(this.#state);
+    return verifyStore(this.state);
   }
 
   beginWrites(): WriteSet {
@@ -175,12 +179,12 @@ export class Ressi implements Store, WriteHost {
 
   collectGarbage(horizon: number, holds?: ReadonlyMap<number, number>): void {
     if (this.#runningExports > 0) return;
-    this.#state.collectGarbage(horizon, holds);
-    this.#maintenance.nudge();
+    this.state.collectGarbage(horizon, holds);
+    this.maintenance.nudge();
   }
 
   indexIds(): number[] {
-    return [...this.#state.indexes.values()].filter(({ isEmpty }) => !isEmpty).map(({ id }) => id);
+    return [...this.state.indexes.values()].filter(({ isEmpty }) => !isEmpty).map(({ id }) => id);
   }
 
   sizeOf(indexId: number, range: KeyRange): { readonly rows: number; readonly bytes: number } {
@@ -192,7 +196,7 @@ export class Ressi implements Store, WriteHost {
   }
 
   summary(indexId: number): IndexSummary | undefined {
-    return this.#state.indexes.has(indexId) ? summaryOf(this.#latestView(indexId, undefined)) : undefined;
+    return this.state.indexes.has(indexId) ? summaryOf(this.#latestView(indexId, undefined)) : undefined;
   }
 
   *exportRange(
@@ -202,7 +206,7 @@ export class Ressi implements Store, WriteHost {
     through: number,
     send: (chunk: Uint8Array) => Task,
   ): Task {
-    if (after > 0) checkRetained(this.#state, after);
+    if (after > 0) checkRetained(this.state, after);
     this.#runningExports++;
     try {
       yield* exportVersions(this.#view(indexId, indexId, after, through), range, (versions) =>
@@ -225,21 +229,21 @@ export class Ressi implements Store, WriteHost {
   }
 
   async checkpoint(): Promise<void> {
-    this.#maintenance.wantCheckpoint();
-    await this.#maintenance.idle();
+    this.maintenance.wantCheckpoint();
+    await this.maintenance.idle();
     await this.blobs.disk.written();
   }
 
   close(): Promise<void> {
-    return (this.#closing ??= this.#maintenance
+    return (this.#closing ??= this.maintenance
       .stop()
       .then(() => this.#log.close())
       .then(() => this.blobs.disk.close()));
   }
 
   #scan(view: View, request: ScanRequest, writes: IndexWrites | undefined, progress?: ScanProgress): Stream {
-    if (request.lookups) return new RowLookup(this.#state, view, request, writes).run(request.lookups);
-    return new Scan(this.#state, view, request, writes, progress).run();
+    if (request.lookups) return new RowLookup(this.state, view, request, writes).run(request.lookups);
+    return new Scan(this.state, view, request, writes, progress).run();
   }
 
   #view(indexId: number, owner: string | number, after: number, through: number, lastCommand = 0): View {
@@ -262,9 +266,9 @@ export class Ressi implements Store, WriteHost {
     this.#record.clear();
     writeRecord(this.#record, record);
     this.#log.append(this.#record.written);
-    this.#state.logBytes += this.#record.length;
-    this.#state.apply(record);
-    this.#maintenance.nudge();
+    this.state.logBytes += this.#record.length;
+    this.state.apply(record);
+    this.maintenance.nudge();
   }
 
   /** A chunk is an import record with about a patch's worth of versions. */

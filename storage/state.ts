@@ -18,6 +18,8 @@ export class StoreState {
   readonly metadata = new Map<string, Uint8Array>();
   readonly prepared = new Map<string, PrepareRecord>();
   readonly spilledWrites = new Set<IndexWrites>();
+  /** Those that a leader has sent ahead of the record that names them. */
+  readonly awaitedBlobs = new Set<number>();
   readonly ledger: Ledger;
   /** Stands for any index that has never had a row. */
   readonly noIndex: StoredIndex;
@@ -68,6 +70,7 @@ export class StoreState {
   /** Those that something refers to. */
   *blobIds(): Iterable<number> {
     for (const index of this.indexes.values()) yield* index.blobIds();
+    yield* this.awaitedBlobs;
     for (const writes of this.spilledWrites) yield* writes.blobIds();
     for (const { changes } of this.prepared.values())
       for (const { blocks } of changes) for (const { id } of blocks) yield id;

@@ -29,7 +29,7 @@ export function* verifyStore({ blobs, indexes }: StoreState): Task<Damage[]> {
   for (const index of indexes.values()) {
     for (const id of blobs.withLargeValues(index.blobIds())) {
       try {
-        blobs.verify(id);
+        blobs.entriesOf(id);
       } catch (error) {
         found.push(damageFrom(error, blobs.disk, index.id));
       }

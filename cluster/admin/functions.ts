@@ -7,15 +7,15 @@ import type { Environment } from "../../sql/core/environment.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { scalar, waitingScalar } from "../../sql/core/function.js";
 import { definedTypeNamed, type SqlType } from "../../sql/core/type.js";
-import type { Row, Value } from "../../sql/core/value.js";
+import type { Integer, Row, Value } from "../../sql/core/value.js";
 import { timestamptz } from "../../sql/datetime/types.js";
 import { int8 } from "../../sql/types/integer.js";
 import { any, voidType } from "../../sql/types/pseudo.js";
 import { invalidParameter } from "../../sql/types/value-errors.js";
 import type { Gateway } from "../gateway.js";
 import type { Resharder } from "../shards/resharder.js";
-import type { GatewayTransaction } from "../transactions/transaction.js";
 import { requireSuperuser } from "./declarations.js";
+import { atGateway } from "./forwarding.js";
 
 const regclass = definedTypeNamed("regclass")!;
 const administrative = {
@@ -25,6 +25,7 @@ const administrative = {
   needsSession: true,
 } as const;
 
+/** Within `atGateway`. */
 export const gatewayOf = (environment: Environment): Gateway => sessionOf(environment).engine as Gateway;
 
 function resharderFor(environment: Environment, action: string): Resharder {
@@ -70,6 +71,14 @@ function keyValues(
   });
 }
 
+const split = atGateway("split", function* (table: Value, values: Row, types: readonly SqlType[]) {
+  const resharder = resharderFor(this, "split");
+  if (table === null) return null;
+  const index = layoutToSplit(this, Number(table));
+  yield* resharder.split(index, [keyValues(index, values, types, this)], "user");
+  return "";
+});
+
 waitingScalar({
   ...administrative,
   name: "split",
@@ -77,12 +86,8 @@ waitingScalar({
   variadic: true,
   strict: false,
   bind: ({ argTypes }) => ({
-    *run(table, ...values) {
-      const resharder = resharderFor(this, "split");
-      if (table === null) return null;
-      const index = layoutToSplit(this, Number(table));
-      yield* resharder.split(index, [keyValues(index, values, argTypes.slice(1), this)], "user");
-      return "";
+    run(table, ...values) {
+      return split.call(this, table, values, argTypes.slice(1));
     },
   }),
 });
@@ -92,10 +97,10 @@ waitingScalar({
   name: "merge",
   args: [int8],
   argNames: ["shard_id"],
-  *run(shardId) {
+  run: atGateway("merge", function* (shardId: Integer) {
     yield* resharderFor(this, "merge").merge(Number(shardId));
     return "";
-  },
+  }),
 });
 
 waitingScalar({
@@ -103,10 +108,10 @@ waitingScalar({
   name: "move",
   args: [int8, int8],
   argNames: ["shard_id", "group_id"],
-  *run(shardId, groupId) {
+  run: atGateway("move", function* (shardId: Integer, groupId: Integer) {
     yield* resharderFor(this, "move").move(Number(shardId), Number(groupId), "user");
     return "";
-  },
+  }),
 });
 
 scalar({
@@ -115,6 +120,6 @@ scalar({
   args: [],
   returns: timestamptz,
   run() {
-    return (sessionOf(this).transaction as GatewayTransaction).pendingCommitTimestamp();
+    return sessionOf(this).transaction.pendingCommitTimestamp();
   },
 });

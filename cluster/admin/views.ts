@@ -12,7 +12,9 @@ import type { Task } from "../../sql/tasks/task.js";
 import { int4, int8 } from "../../sql/types/integer.js";
 import { record } from "../../sql/types/record.js";
 import { text } from "../../sql/types/text.js";
+import type { Gateway } from "../gateway.js";
 import { keyspacesOf, measureShards, type Keyspace } from "../shards/keyspaces.js";
+import { atGateway } from "./forwarding.js";
 import { gatewayOf } from "./functions.js";
 
 const FIRST_VIEW_OID = 13_900;
@@ -31,29 +33,15 @@ export function defineView(
     columns: Object.entries(columns).map(([column, type]) => ({ name: column, type, typmod: -1 })),
     volatility: "volatile",
     needsSession: true,
-    run,
+    run: atGateway(name, run),
   });
   defineSystemTable({ oid: FIRST_VIEW_OID + number, schema: "spandrel", name, rows });
 }
 
-defineView(
-  0,
-  "nodes",
-  { node_id: int4, pid: int4, state: text, restarts: int4, address: text },
-  function* () {
-    return gatewayOf(this).groups.map(({ id, node, state, restarts }) => [
-      id,
-      node?.pid ?? null,
-      state,
-      restarts,
-      null,
-    ]);
-  },
-);
-
-defineView(1, "groups", { group_id: int4, leader_node_id: int4, epoch: int4 }, function* () {
-  return gatewayOf(this).groups.map(({ id, restarts }) => [id, id, restarts + 1]);
-});
+/** The last one, while a group has none. */
+export function leaderOf(gateway: Gateway, group: number): number {
+  return gateway.linkTo(group).node?.id ?? gateway.replication?.member.registry.headOf(group)?.node ?? group;
+}
 
 /** A shard's bounds are values from its table's rows, perhaps from those that a policy hides. */
 export function maySeeKeys(authority: Authority, { owner }: Keyspace): boolean {
@@ -100,7 +88,7 @@ defineView(
         shard.startText,
         shards[position + 1]?.startText ?? null,
         shard.group,
-        shard.group,
+        leaderOf(gateway, shard.group),
         schemaOf(catalog, ours[n]).name,
         sizes.get(shard)?.rows ?? null,
         sizes.get(shard)?.bytes ?? null,

@@ -3,6 +3,7 @@ import type { Transaction } from "../../exec/engine.js";
 import { sessionOf } from "../../exec/session.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { waitingTableFunction } from "../../sql/core/function.js";
+import type { Value } from "../../sql/core/value.js";
 import { pack } from "../../sql/core/portable.js";
 import { timestamptz } from "../../sql/datetime/types.js";
 import { Wait } from "../../sql/tasks/task.js";
@@ -10,6 +11,7 @@ import { bool } from "../../sql/types/boolean.js";
 import { bytea } from "../../sql/types/bytea.js";
 import { int8 } from "../../sql/types/integer.js";
 import { requireSuperuser, returning } from "../admin/declarations.js";
+import { atGateway } from "../admin/forwarding.js";
 import type { Pieces } from "../shards/traversal.js";
 import type { GatewayTransaction } from "../transactions/transaction.js";
 import type { BackupRecord } from "./records.js";
@@ -23,20 +25,20 @@ waitingTableFunction({
   args: [timestamptz],
   argNames: ["last_backup"],
   strict: false,
-  *run(last) {
+  run: atGateway("start_backup", function* (last: Value) {
     requireSuperuser(this, "take a backup");
     const transaction = sessionOf(this).transaction as GatewayTransaction;
     const backup = new Backup(transaction, last === null ? undefined : Number(last));
     running.set(transaction, { backup, records: backup.records() });
     return [[backup.timestamp, backup.since !== undefined]];
-  },
+  }),
 });
 
 waitingTableFunction({
   ...returning({ record: bytea, is_last: bool, done: int8, total: int8 }),
   name: "next_backup_record",
   args: [],
-  *run() {
+  run: atGateway("next_backup_record", function* () {
     requireSuperuser(this, "take a backup");
     const { transaction } = sessionOf(this);
     const state = running.get(transaction);
@@ -56,5 +58,5 @@ waitingTableFunction({
     for (; item instanceof Wait; item = records.next().value!) yield item;
     if (item.kind !== "end") running.set(transaction, state);
     return [[Buffer.from(pack(item)), item.kind === "end", backup.done, Math.max(backup.done, backup.total)]];
-  },
+  }),
 });

@@ -17,7 +17,7 @@ import { sleep } from "../runtime.js";
 import { feedWithin, withPartitionFeed } from "./feed.js";
 import { callsOtherShards } from "./fragment-shape.js";
 import { rangesAfter } from "./restart-token.js";
-import type { GroupLink, Leader, Router } from "./router.js";
+import { NO_TRANSACTION, type GroupLink, type Leader, type ReplicaChooser, type Router } from "./router.js";
 
 const MAX_PARALLEL_CALLS = 8;
 /** A fragment that streams starts small, so that a LIMIT above it costs little. */
@@ -26,11 +26,15 @@ const BLOCKING_CHUNK_FACTOR = 8;
 const MAX_BACKOFF_MS = 250;
 /** A fragment that brings its node down every time must not do so for ever. */
 const MAX_FAILURES_IN_A_ROW = 20;
+/** Replicas refuse at once what they cannot serve yet, so this is about a minute. */
+const MAX_REFUSALS_IN_A_ROW = 240;
 
 /** The statement on whose behalf a call is made. */
 export interface CallOrigin {
   readonly view: View;
   readonly mapVersion: number;
+  /** Set if the groups are replicated, and the read needs nothing that only a leader knows of its transaction. */
+  readonly replicas?: ReplicaChooser;
   /** Told before a group is called. It may throw if the group has lost the transaction's writes. */
   enlist(link: GroupLink, leader: Leader): void;
   /** Told before a group's rows are passed on. It throws if they may lack the transaction's own writes. */
@@ -46,6 +50,8 @@ interface Answer {
 interface Part {
   readonly link: GroupLink;
   readonly ranges: readonly KeyRange[];
+  /** Of the map that said so. */
+  readonly mapVersion: number;
   readonly chunkRows: number;
   readonly failures: number;
   request?: { readonly interrupter: Interrupter; readonly settled: Promise<void> };
@@ -104,6 +110,7 @@ export class DistributedCall {
     return routes.map((route) => ({
       link: this.router.linkTo(route.group),
       ranges: route.ranges,
+      mapVersion: this.router.shardMap.version,
       chunkRows,
       failures,
     }));
@@ -128,12 +135,28 @@ export class DistributedCall {
   *#fetchChunk(part: Part): Task<Answer> {
     const { link, failures, ranges } = part;
     if (failures > 1) yield* sleep(this.router.runtime, Math.min(2 ** failures, MAX_BACKOFF_MS));
-    const leader = link.leader ?? (yield* link.reach());
+    const { replicas } = this.origin;
+    const leader = replicas
+      ? yield* this.#chooseReplica(replicas, part)
+      : (link.leader ?? (yield* link.reach()));
     // A map that changed during those waits may have taken the keys elsewhere; the group will say so.
     this.origin.enlist(link, leader);
     if (!this.#called.includes(leader)) this.#called.push(leader);
     this.#count("calls", 1);
-    return { leader, reply: yield* leader.service.runChunk(this.#chunkRequest(ranges, part.chunkRows)) };
+    let request = this.#chunkRequest(ranges, part.chunkRows);
+    if (replicas)
+      request = {
+        ...request,
+        mapVersion: part.mapVersion,
+        view: { ...request.view, transaction: NO_TRANSACTION },
+      };
+    return { leader, reply: yield* leader.service.runChunk(request) };
+  }
+
+  #chooseReplica(replicas: ReplicaChooser, { link, mapVersion, failures }: Part): Task<Leader> {
+    const { timestamp } = this.origin.view;
+    const needsLeader = callsOtherShards(this.call.fragment);
+    return replicas.choose({ group: link.id, timestamp, mapVersion, needsLeader, failures });
   }
 
   #chunkRequest(ranges: readonly KeyRange[], chunkRows: number): ChunkRequest {
@@ -172,7 +195,7 @@ export class DistributedCall {
 
   #restart(part: Part, error: unknown): void {
     if (!(error instanceof Unavailable)) throw error;
-    if (part.failures >= MAX_FAILURES_IN_A_ROW) {
+    if (part.failures >= (this.origin.replicas ? MAX_REFUSALS_IN_A_ROW : MAX_FAILURES_IN_A_ROW)) {
       // The peer may only be slow to come back. The root then asks for this node's chunk again.
       if (part.link.isPeer) throw error;
       throw new SqlError(

@@ -24,6 +24,24 @@ export interface GroupLink {
   reach(): Task<Leader>;
 }
 
+/** What a read is made in the name of when no group need know its transaction. */
+export const NO_TRANSACTION = 0;
+
+export interface ReplicaChoice {
+  readonly group: number;
+  readonly timestamp: number;
+  /** Of the map that the keys were routed by. */
+  readonly mapVersion: number;
+  readonly needsLeader: boolean;
+  /** How often these keys have failed in a row. Each time another replica gets them. */
+  readonly failures: number;
+}
+
+export interface ReplicaChooser {
+  /** Waits until there is one that may serve the read. It answers `runChunk` only. */
+  choose(choice: ReplicaChoice): Task<Leader>;
+}
+
 export interface Router {
   readonly runtime: Runtime;
   readonly shardMap: ShardMap;

@@ -10,17 +10,19 @@ import { layoutOf, type SecondaryIndex } from "../../sql/catalog/tables.js";
 import { qualifiedName } from "../../sql/catalog/visibility.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { waitingTableFunction } from "../../sql/core/function.js";
+import type { Value } from "../../sql/core/value.js";
 import { definedTypeNamed } from "../../sql/core/type.js";
 import type { Task } from "../../sql/tasks/task.js";
 import { int4 } from "../../sql/types/integer.js";
 import { text } from "../../sql/types/text.js";
 import { invalidParameter } from "../../sql/types/value-errors.js";
 import { requireSuperuser, returning } from "../admin/declarations.js";
+import { atGateway } from "../admin/forwarding.js";
 import { gatewayOf } from "../admin/functions.js";
+import { SYSTEM_GROUP } from "../system/system-log.js";
 import { testsOfTable } from "./constraints.js";
 import { problemsOfIndex } from "./indexes.js";
 
-const SYSTEM_GROUP = 0;
 /** The classes of errors that say nothing of the data: a cancel, a lost node, a want of memory, a conflict. */
 const NOT_FINDINGS = /^(08|40|53|57|72)/;
 
@@ -67,7 +69,7 @@ waitingTableFunction({
   name: "check_relation",
   args: [definedTypeNamed("regclass")!],
   argNames: ["relation"],
-  *run(oid) {
+  run: atGateway("check_relation", function* (oid: Value) {
     requireSuperuser(this, "check a relation");
     const ddl = new Inspection(statementOf(this));
     if (ddl.session.transaction.hasWritten)
@@ -78,7 +80,7 @@ waitingTableFunction({
     const problems: string[] = [];
     for (const test of testsOf(ddl, ddl.catalog.get(Number(oid)))) problems.push(...(yield* findings(test)));
     return [...new Set(problems)].map((problem) => [problem]);
-  },
+  }),
 });
 
 function namesByIndexId(catalog: Catalog): Map<number | undefined, string> {
@@ -91,13 +93,17 @@ waitingTableFunction({
   name: "check_store",
   args: [int4],
   argNames: ["group_id"],
-  *run(groupId) {
+  run: atGateway("check_store", function* (groupId: Value) {
     requireSuperuser(this, "check a store");
     const gateway = gatewayOf(this);
     const link = gateway.groups.find(({ id }) => id === groupId);
-    if (!link && groupId !== SYSTEM_GROUP) throw invalidParameter(`group ${groupId} does not exist`);
-    const damage = yield* link ? link.insist(({ service }) => service.verify()) : gateway.log.verify();
+    if (!link && groupId !== SYSTEM_GROUP) throw invalidParameter(`group ${Number(groupId)} does not exist`);
+    const damage = yield* (
+      gateway.replication?.compare(Number(groupId)) ??
+      link?.insist(({ service }) => service.verify()) ??
+      gateway.log.verify()
+    );
     const names = namesByIndexId(gateway.catalog);
     return damage.map(({ indexId, message }) => [names.get(indexId) ?? null, message]);
-  },
+  }),
 });

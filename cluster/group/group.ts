@@ -35,6 +35,8 @@ export interface GroupOptions {
   readonly id: number;
   readonly store: Store;
   readonly runtime: Runtime;
+  /** Replicas have been told that nothing more will commit at or below it. */
+  readonly safeTime?: number;
   readonly linkToPeer: (group: number) => GroupLink;
   /** Someone has waited for a lock long enough to suspect a deadlock. */
   readonly onLongWait: () => void;
@@ -60,10 +62,11 @@ export class Group implements GroupService, Router {
   /** Undefined until it has started. */
   #inDoubt: Set<number> | undefined;
 
-  constructor({ id, store, runtime, linkToPeer, onLongWait }: GroupOptions) {
+  constructor({ id, store, runtime, safeTime = 0, linkToPeer, onLongWait }: GroupOptions) {
     this.id = id;
     this.store = store;
     this.runtime = runtime;
+    this.visibility.raiseFloor(safeTime);
     this.locks = new RowLocks(new LockWaits(runtime, onLongWait), runtime.tuning?.escalationLocks);
     this.#writer = new RowWriter(store, this.locks);
     this.#committer = new Committer(store, this.visibility, runtime);
@@ -129,8 +132,20 @@ export class Group implements GroupService, Router {
     }
   }
 
+  /** For a group whose store goes on to another, once no request is running. Prepared writes stay in the store. */
+  dropTransactions(): void {
+    for (const participant of this.#participants.values()) this.#end(participant);
+    this.abandon();
+  }
+
+  /** Up to where a replica that has all the records so far may serve reads. Undefined while it is starting. */
+  standing(): { safeTime: number; mapVersion: number } | undefined {
+    if (this.#inDoubt?.size !== 0) return undefined;
+    return { safeTime: this.visibility.safeTime, mapVersion: this.shardMap.version };
+  }
+
   *start({ shardMap, floor, knownGroups }: Request<"start">): ReturnType<GroupService["start"]> {
-    const lastTimestamp = Math.max(this.store.lastTimestamp, this.store.horizon);
+    const lastTimestamp = Math.max(this.store.lastTimestamp, this.store.horizon, this.visibility.floor);
     const inDoubt = this.#committer.inDoubt();
     this.shardMap = ShardMap.EMPTY.apply(shardMap);
     this.visibility.raiseFloor(Math.max(floor, lastTimestamp));
@@ -154,8 +169,9 @@ export class Group implements GroupService, Router {
   }
 
   /** A peer's read can arrive after its transaction's end, and leave a participant behind. */
-  *collectGarbage({ horizon, holds, lastTransaction, active }: Request<"collectGarbage">): Task {
+  *collectGarbage({ horizon, holds, snapshot, lastTransaction, active }: Request<"collectGarbage">): Task {
     const running = new Set(active);
+    this.visibility.raiseFloor(snapshot);
     for (const participant of this.#participants.values()) {
       const hasEnded = participant.id <= lastTransaction && !running.has(participant.id);
       if (hasEnded && !participant.writes && participant.preparedAt === undefined) this.#end(participant);

@@ -188,6 +188,8 @@ export interface GroupService extends WaitSite {
     readonly horizon: number;
     /** Earlier horizons, by index id, for what change streams need. */
     readonly holds: ReadonlyMap<number, number>;
+    /** The newest. The group's safe time reaches it even if nothing reads or commits there. */
+    readonly snapshot: number;
     readonly lastTransaction: number;
     readonly active: readonly number[];
   }): Task;

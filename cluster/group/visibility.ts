@@ -19,6 +19,11 @@ export class Visibility {
   readonly #prepared: Participant[] = [];
   readonly #syncs: Sync[] = [];
 
+  /** Every commit at or below it has been ordered in the log. */
+  get safeTime(): number {
+    return this.#prepared.reduce((least, { preparedAt }) => Math.min(least, preparedAt! - 1), this.floor);
+  }
+
   raiseFloor(timestamp: number): void {
     if (timestamp > this.floor) this.floor = timestamp;
   }

@@ -33,7 +33,9 @@ export function childProcessLauncher({
     const channel = new SocketChannel(withDirectReads(child.stdio[3] as Socket));
     const leader = new RemoteGroup(id, channel, onLongWait);
     return {
+      id,
       pid: child.pid!,
+      directory: directoryOf(id),
       leader,
       ended: leader.closed.promise,
       async stop() {

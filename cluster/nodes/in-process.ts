@@ -14,15 +14,18 @@ export interface InProcessOptions {
 export function inProcessLauncher({ runtime, openDisk, memoryBytes }: InProcessOptions): Launcher {
   return async (context) => {
     const ended = new Signal<Error | undefined>();
+    const disk = await openDisk(context.id);
     const store = await openStore({
-      disk: await openDisk(context.id),
+      disk,
       memoryBytes,
       limits: runtime.tuning?.storeLimits,
       onFailure: ended.resolve,
     });
     const group = new Group({ ...context, store, runtime });
     return {
+      id: context.id,
       pid: process.pid,
+      directory: disk.name,
       leader: { service: group, local: group },
       ended: ended.promise,
       async stop() {

@@ -1,9 +1,12 @@
-// How the gateway starts a node. Each node leads the one group that has its number.
+// How the gateway gets a group a leader. Without replicas, it starts the node that has the group's number.
 import type { GroupLink, Leader } from "../calls/router.js";
 
 /** One run of a node. */
 export interface RunningNode {
+  readonly id: number;
   readonly pid: number;
+  /** Of its store, if the launcher started it. */
+  readonly directory?: string;
   readonly leader: Leader;
   /** Resolves when it can serve no more, with the reason if one is known. */
   readonly ended: Promise<Error | undefined>;
@@ -18,4 +21,5 @@ export interface NodeContext {
   readonly onLongWait: () => void;
 }
 
-export type Launcher = (context: NodeContext) => Promise<RunningNode>;
+/** The signal is aborted when the gateway wants a leader no longer. */
+export type Launcher = (context: NodeContext, signal: AbortSignal) => Promise<RunningNode>;

@@ -80,7 +80,7 @@ export async function serveNode({
     store,
     runtime,
     linkToPeer,
-    onLongWait: () => sendToClient(gateway, ["longWait"]),
+    onLongWait: () => sendToClient(gateway, ["notice"]),
   });
   peers.accept((channel) => new ChannelServer(channel, group));
   new ChannelServer(gateway, group, ended.resolve);

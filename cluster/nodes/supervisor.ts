@@ -24,6 +24,8 @@ export interface SupervisorOptions {
   readonly runtime: Runtime;
   readonly launcher: Launcher;
   readonly log: Log;
+  /** Its launcher waits for a leader and starts none, so even the first may be replaced by the next. */
+  readonly isReplicated: boolean;
   /** Brings a node that has just opened its store up to date. */
   readonly recover: (leader: Leader) => Task;
 }
@@ -37,7 +39,7 @@ export class Supervisor implements GroupLink {
 
   #changed = new Signal();
   readonly #stopRequested = new Signal();
-  #isStopped = false;
+  readonly #stopping = new AbortController();
   #lastFailure: string | undefined;
   /** Why the last start failed, if waiting is unlikely to help. */
   #diskFailure: SqlError | undefined;
@@ -51,14 +53,26 @@ export class Supervisor implements GroupLink {
     return this.leader ? "up" : this.node ? "starting" : "down";
   }
 
+  get #isStopped(): boolean {
+    return this.#stopping.signal.aborted;
+  }
+
   /** A failure of the first start is the caller's to report, and is not retried. */
   async start(): Promise<void> {
-    await this.#launch();
+    for (;;) {
+      try {
+        await this.#launch();
+        break;
+      } catch (error) {
+        if (!(this.options.isReplicated && error instanceof Unavailable)) throw error;
+        await this.#retire();
+      }
+    }
     this.#supervising = this.#supervise();
   }
 
   async stop(): Promise<void> {
-    this.#isStopped = true;
+    this.#stopping.abort();
     this.#stopRequested.resolve();
     this.#setLeader(undefined);
     await (this.#supervising ?? this.#retire());
@@ -72,9 +86,13 @@ export class Supervisor implements GroupLink {
       if (this.#diskFailure) throw this.#diskFailure;
       const leftMs = (deadline - runtime.nowMicros()) / 1000;
       if (leftMs <= 0) {
-        throw new SqlError(SqlState.systemError, `node ${this.id} has been down for too long`, {
-          detail: this.#lastFailure,
-        });
+        throw new SqlError(
+          SqlState.systemError,
+          `${this.options.isReplicated ? "group" : "node"} ${this.id} has been down for too long`,
+          {
+            detail: this.#lastFailure,
+          },
+        );
       }
       yield* sleep(runtime, leftMs, this.#changed.promise);
     }
@@ -101,7 +119,7 @@ export class Supervisor implements GroupLink {
   }
 
   async #launch(): Promise<void> {
-    const node = (this.node = await this.options.launcher(this.options.context));
+    const node = (this.node = await this.options.launcher(this.options.context, this.#stopping.signal));
     let hasEnded = false;
     void node.ended.then(() => {
       hasEnded = true;
@@ -127,7 +145,7 @@ export class Supervisor implements GroupLink {
     let failure = await this.#untilEnded();
     while (!this.#isStopped) {
       this.#lastFailure = failure;
-      log(`node ${this.id} stopped (${failure}); starting it again`);
+      if (!this.options.isReplicated) log(`node ${this.id} stopped (${failure}); starting it again`);
       const startedAt = runtime.nowMicros();
       try {
         await this.#retire();

@@ -6,6 +6,7 @@ import type { Task } from "../../sql/tasks/task.js";
 import type { Gateway } from "../gateway.js";
 import type { RangeSize } from "../group/protocol.js";
 import type { WriteTally } from "../statistics.js";
+import { areaOf } from "./fence.js";
 import { keyspacesOf, measureShards, type Keyspace } from "./keyspaces.js";
 import { planMove, type ShardWeight } from "./placement.js";
 import { FIRST_GROUP, type Shard } from "./shard-map.js";
@@ -111,7 +112,8 @@ export class Balancer {
     const { resharder, fence, groups } = this.gateway;
     for (let moves = 0; moves < MAX_MOVES_PER_ROUND; moves++) {
       const shards = [...keyspaces.keys()].flatMap((keyspace) => this.gateway.shardMap.shardsOf(keyspace));
-      const occupied = fence.longOccupied();
+      const isOccupied = fence.longOccupied();
+      const occupied = (shard: Shard): boolean => isOccupied(areaOf(shard));
       const weights = shards.map((shard): ShardWeight => ({
         shard,
         bytes: this.#sizes.get(shard.id)?.bytes ?? 0,

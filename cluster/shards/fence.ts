@@ -1,4 +1,5 @@
-// Empties a shard of transactions for the moment in which it changes groups. Locks, pending writes and
+// Empties a shard of transactions for the moment in which it changes groups, or a group while it changes leaders.
+// Locks, pending writes and
 // records of reads stay with the group that took them, so the move waits for those who have any, while
 // newcomers wait for the move. Snapshot reads are never held up.
 //
@@ -15,6 +16,9 @@ const POLL_MS = 5;
 /** How long transactions get to finish, and so how long newcomers may wait. */
 const GRACE_POLLS = 200;
 
+/** Some keys, as whether a shard has any of them. */
+export type Area = (shard: Shard) => boolean;
+
 /** Where a transaction has been. Shards are as they were then, and may have been split or merged since. */
 export class Footprint {
   /** Whether it locked there, or only read. */
@@ -24,19 +28,21 @@ export class Footprint {
 
   constructor(readonly since: number) {}
 
-  touches(shard: Shard, byLocking: boolean): boolean {
+  touches(area: Area, byLocking: boolean): boolean {
     if (this.mayHaveReadAnywhere && !byLocking) return true;
     for (const [visited, hasLocked] of this.shards)
-      if ((hasLocked || !byLocking) && overlap(visited, shard)) return true;
+      if ((hasLocked || !byLocking) && area(visited)) return true;
     return false;
   }
 }
 
-const overlap = (left: Shard, right: Shard): boolean =>
-  left.keyspace === right.keyspace && rangesOverlap(left, right);
+export const areaOf =
+  (whole: Shard): Area =>
+  (shard) =>
+    shard.keyspace === whole.keyspace && rangesOverlap(shard, whole);
 
 export class Fence {
-  #raised: { readonly shard: Shard; readonly lifted: Signal; isSealed: boolean } | undefined;
+  #raised: { readonly area: Area; readonly lifted: Signal; isSealed: boolean } | undefined;
 
   constructor(private readonly gateway: Gateway) {}
 
@@ -48,8 +54,8 @@ export class Fence {
   ): Promise<void> | undefined {
     const footprint = this.#footprintOf(transaction);
     const raised = this.#raised;
-    if (raised && shards.some((shard) => overlap(shard, raised.shard))) {
-      if (raised.isSealed || !footprint.touches(raised.shard, false)) return raised.lifted.promise;
+    if (raised && shards.some(raised.area)) {
+      if (raised.isSealed || !footprint.touches(raised.area, false)) return raised.lifted.promise;
     }
     for (const shard of shards) {
       const hasLocked = footprint.shards.get(shard);
@@ -79,18 +85,18 @@ export class Fence {
    * Raises the fence and waits for the shard to empty. If it does not in time, gives false or, with `force`,
    * fails those who have locks in it. Those who only read fail if they go on to write.
    */
-  *clear(shard: Shard, force: boolean): Task<boolean> {
+  *clear(area: Area, force: boolean): Task<boolean> {
     const { runtime } = this.gateway;
-    const raised = (this.#raised = { shard, lifted: new Signal(), isSealed: false as boolean });
-    for (let poll = 0; this.#occupants(shard, false).length > 0; poll++) {
+    const raised = (this.#raised = { area, lifted: new Signal(), isSealed: false as boolean });
+    for (let poll = 0; this.#occupants(area, false).length > 0; poll++) {
       if (poll < GRACE_POLLS) yield* sleep(runtime, POLL_MS);
       else if (force) break;
       else return false;
     }
     raised.isSealed = true;
-    for (const { state, members } of this.#occupants(shard, true))
+    for (const { state, members } of this.#occupants(area, true))
       if (state === "running") members.doom = shardMoved();
-    while (this.#occupants(shard, true).some(({ members }) => !members.doom)) yield* sleep(runtime, POLL_MS);
+    while (this.#occupants(area, true).some(({ members }) => !members.doom)) yield* sleep(runtime, POLL_MS);
     return true;
   }
 
@@ -100,18 +106,18 @@ export class Fence {
   }
 
   /** Tells the shards that a transaction has been in for so long that it would probably outstay a move. */
-  longOccupied(): (shard: Shard) => boolean {
+  longOccupied(): (area: Area) => boolean {
     const longAgo = this.gateway.runtime.nowMicros() - (GRACE_POLLS * POLL_MS * 1000) / 2;
     const footprints = this.gateway.active.values().flatMap(({ footprint }) => footprint ?? []);
     const old = footprints.filter(({ since }) => since < longAgo);
-    return (shard) => old.some((footprint) => footprint.touches(shard, false));
+    return (area) => old.some((footprint) => footprint.touches(area, false));
   }
 
   #footprintOf(transaction: GatewayTransaction): Footprint {
     return (transaction.footprint ??= new Footprint(this.gateway.runtime.nowMicros()));
   }
 
-  #occupants(shard: Shard, byLocking: boolean): GatewayTransaction[] {
-    return this.gateway.active.values().filter(({ footprint }) => footprint?.touches(shard, byLocking));
+  #occupants(area: Area, byLocking: boolean): GatewayTransaction[] {
+    return this.gateway.active.values().filter(({ footprint }) => footprint?.touches(area, byLocking));
   }
 }

@@ -14,6 +14,7 @@ import { Unavailable } from "../errors.js";
 import type { Gateway } from "../gateway.js";
 import type { StoredIndex } from "../system/catalog-history.js";
 import type { EntryChange } from "../system/system-log.js";
+import { areaOf } from "./fence.js";
 import { shardHolding, type Shard } from "./shard-map.js";
 
 /** How long the balancer leaves alone what a user has arranged. */
@@ -70,9 +71,26 @@ export class Resharder {
     return this.#mutex.run(this.#moveById(shardId, group, requester));
   }
 
+  /** Does something while no transaction is in the group. False if they did not leave in time. */
+  whileEmpty(group: number, work: () => Task): Task<boolean> {
+    return this.#mutex.run(this.#whileEmpty(group, work));
+  }
+
   /** Deletes the rows that moves left behind, and those of indexes that were dropped before the horizon. */
   sweep(horizon: number): Task {
     return this.#mutex.run(this.#sweep(horizon));
+  }
+
+  *#whileEmpty(group: number, work: () => Task): Task<boolean> {
+    const { fence } = this.gateway;
+    const area = (shard: Shard): boolean => shard.group === group;
+    try {
+      if (fence.longOccupied()(area) || !(yield* fence.clear(area, false))) return false;
+      yield* work();
+      return true;
+    } finally {
+      fence.lift();
+    }
   }
 
   #indexIdsIn(keyspace: number): number[] {
@@ -183,7 +201,7 @@ export class Resharder {
 
     const copiedTo = (this.oldestTimestampInUse = clock.next());
     yield* source.copyRange({ indexIds, range, move, to, after: 0, through: copiedTo });
-    if (!(yield* fence.clear(shard, requester === "user"))) return false;
+    if (!(yield* fence.clear(areaOf(shard), requester === "user"))) return false;
 
     const through = clock.next();
     const created = this.#indexIdsIn(shard.keyspace).filter((id) => !indexIds.includes(id));
@@ -195,8 +213,12 @@ export class Resharder {
   /** Each node hears before any request that is routed by the new map. One that is down hears when it starts. */
   *#publish(keyspace: number, shards: readonly Shard[], alongside: readonly EntryChange[]): Task {
     const { gateway } = this;
-    yield* gateway.log.write([["shards", keyspace, shards.length > 0 ? shards : undefined], ...alongside]);
     const update = { version: gateway.shardMap.version + 1, keyspaces: [[keyspace, shards]] as const };
+    yield* gateway.log.write([
+      ["shards", keyspace, shards.length > 0 ? shards : undefined],
+      ["setting", "mapVersion", update.version],
+      ...alongside,
+    ]);
     gateway.shardMap = gateway.shardMap.apply(update);
     for (const { node } of gateway.groups)
       if (node) gateway.background.start(unlessUnavailable(node.leader.service.updateShardMap(update)));

@@ -8,12 +8,14 @@ import { relationName } from "../../sql/catalog/visibility.js";
 import type { Environment } from "../../sql/core/environment.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { streamingTableFunction } from "../../sql/core/function.js";
+import type { Value } from "../../sql/core/value.js";
 import { justifyHours } from "../../sql/datetime/interval.js";
 import { interval, timestamptz } from "../../sql/datetime/types.js";
 import { jsonb } from "../../sql/json/types.js";
 import { int8 } from "../../sql/types/integer.js";
 import { text } from "../../sql/types/text.js";
 import { returning } from "../admin/declarations.js";
+import { atGateway } from "../admin/forwarding.js";
 import { gatewayOf } from "../admin/functions.js";
 import { defineView } from "../admin/views.js";
 import { oldestRetained, StreamReader } from "./reader.js";
@@ -43,7 +45,7 @@ streamingTableFunction({
   argNames: ["name", "since", "until"],
   defaults: [null],
   strict: false,
-  *run(name, since, until) {
+  run: atGateway("changes", function* (name: string | null, since: Value, until: Value) {
     if (name === null || since === null) {
       throw new SqlError(SqlState.nullValueNotAllowed, "a change stream's name and start must not be null", {
         hint: "Start at '-infinity' for the oldest change that is kept.",
@@ -53,7 +55,7 @@ streamingTableFunction({
     const isUncommitted =
       sessionOf(this).transaction.hasChangedCatalog && !gatewayOf(this).catalog.get(stream.oid);
     if (!isUncommitted) yield* new StreamReader(this, stream).read(Number(since), Number(until ?? Infinity));
-  },
+  }),
 });
 
 /** As FOR would list them. Null for none. */

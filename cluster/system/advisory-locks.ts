@@ -53,7 +53,7 @@ export class AdvisoryLockTable implements AdvisoryLocks {
     return true;
   }
 
-  unlock(processId: number, name: string, shared: boolean): boolean {
+  *unlock(processId: number, name: string, shared: boolean): Task<boolean> {
     const holdings = this.#bySession.get(processId);
     const held = holdings?.get(holdingName(name, shared));
     if (!held) return false;

@@ -16,9 +16,9 @@ export class Counter {
     this.#next = this.#durableLimit = log.get<number>("setting", name) ?? first;
   }
 
-  /** Returns once at least one number is left to `take`. */
-  *reserve(): Task {
-    while (this.#next >= this.#durableLimit) yield* waitUninterruptibly(this.#extend());
+  /** Returns once so many numbers, a stride at most, are left to `take`. */
+  *reserve(count = 1): Task {
+    while (this.#next + count > this.#durableLimit) yield* waitUninterruptibly(this.#extend());
   }
 
   /** The first of `count` consecutive numbers. Without `reserve`, it relies on half a stride outlasting a sync. */

@@ -13,7 +13,8 @@ import type { Damage, Store } from "../../storage/store.js";
 import { outcomeUnknown } from "../errors.js";
 import { messageOf, Signal, sleep, type Log, type Runtime } from "../runtime.js";
 
-const MEMORY_BYTES = 16 << 20;
+export const SYSTEM_GROUP = 0;
+export const SYSTEM_MEMORY_BYTES = 16 << 20;
 /** Writers wait for so many attempts to reopen it. */
 const PATIENT_ATTEMPTS = 6;
 const REOPEN_RETRY_MS = 500;
@@ -26,8 +27,18 @@ export type EntryChange = readonly [kind: EntryKind, name: string | number, valu
 
 export interface SystemLogOptions {
   readonly runtime: Runtime;
-  readonly openSystemDisk: () => Promise<Disk>;
+  readonly openSystemStore: (onFailure: (cause: SqlError) => void) => Promise<Store>;
   readonly log: Log;
+}
+
+/** For a system group that has one copy. */
+export function systemStoreOn(
+  openDisk: () => Promise<Disk>,
+  runtime: Runtime,
+): SystemLogOptions["openSystemStore"] {
+  const limits = runtime.tuning?.storeLimits;
+  return async (onFailure) =>
+    openStore({ disk: await openDisk(), memoryBytes: SYSTEM_MEMORY_BYTES, limits, onFailure });
 }
 
 /** A packed value is a view of a much larger buffer, which it would keep alive. */
@@ -113,18 +124,12 @@ export class SystemLog {
   }
 
   async #openStore(): Promise<void> {
-    const disk = await this.options.openSystemDisk();
-    this.#store = await openStore({
-      disk,
-      memoryBytes: MEMORY_BYTES,
-      limits: this.options.runtime.tuning?.storeLimits,
-      onFailure: (cause) => this.#fail(cause),
-    });
+    this.#store = await this.options.openSystemStore((cause) => this.#fail(cause));
     this.#lastRecord = this.get<number>("setting", "lastRecord") ?? 0;
   }
 
   #fail(cause: SqlError): void {
-    if (this.#failure || !this.#store) return;
+    if (this.#failure || this.#isClosed || !this.#store) return;
     this.#failure = cause;
     const survivor = new Signal<number | undefined>();
     this.#survivor = survivor.promise;

@@ -15,7 +15,7 @@ import { FINISHED, type Task } from "../../sql/tasks/task.js";
 import type { WriteOperation } from "../../storage/store.js";
 import { DistributedCall, type CallOrigin } from "../calls/distributed-call.js";
 import { callsOtherShards } from "../calls/fragment-shape.js";
-import type { GroupLink, Leader } from "../calls/router.js";
+import type { GroupLink, Leader, ReplicaChooser } from "../calls/router.js";
 import { inParallel } from "../concurrency.js";
 import type { Contention, LockReply, ReadMode, View, WriteReply } from "../group/protocol.js";
 import { changedRanges } from "../shards/surveys.js";
@@ -49,6 +49,13 @@ function worstOf(replies: readonly { readonly contention: Contention }[]): Conte
   return worst;
 }
 
+/** Tells the views of one statement apart. */
+export interface AccessPosition {
+  readonly command: number;
+  readonly latest: number | undefined;
+  readonly advancedTo: number;
+}
+
 export class Access implements DataAccess, CallOrigin {
   readonly transaction: GatewayTransaction;
   readonly statement: Statement;
@@ -80,6 +87,10 @@ export class Access implements DataAccess, CallOrigin {
     return Math.max(this.statement.timestamp, this.#latest ?? 0, this.#advancedTo);
   }
 
+  get position(): AccessPosition {
+    return { command: this.#command, latest: this.#latest, advancedTo: this.#advancedTo };
+  }
+
   get view(): View {
     const transaction = this.transaction;
     return {
@@ -93,6 +104,11 @@ export class Access implements DataAccess, CallOrigin {
 
   get mapVersion(): number {
     return this.transaction.gateway.shardMap.version;
+  }
+
+  get replicas(): ReplicaChooser | undefined {
+    const { gateway, isDetached } = this.transaction;
+    return isDetached && this.#readMode === "snapshot" ? gateway.replication?.reads : undefined;
   }
 
   get #readMode(): ReadMode {

@@ -12,6 +12,7 @@ import {
   type TransactionOptions,
 } from "../../exec/engine.js";
 import type { Catalog, CatalogChange } from "../../sql/catalog/catalog.js";
+import { SqlError, SqlState } from "../../sql/core/errors.js";
 import { FINISHED, finished, wait, type Task } from "../../sql/tasks/task.js";
 import { uninterruptibly, unlessUnavailable } from "../concurrency.js";
 import {
@@ -39,6 +40,11 @@ import type { WritePipeline } from "./write-pipeline.js";
 
 const NO_EXEMPTIONS: readonly ReadExemption[] = [];
 
+export function readModeOf({ isolation, readOnly, staleness, readLockMode }: TransactionOptions): ReadMode {
+  if (isolation !== "serializable" || readOnly || staleness.kind !== "strong") return "snapshot";
+  return readLockMode === "pessimistic" ? "locked" : "recorded";
+}
+
 export class GatewayTransaction implements Transaction {
   readonly age: number;
   readonly members = new Members();
@@ -59,6 +65,7 @@ export class GatewayTransaction implements Transaction {
   stamps: CommitStamps | undefined = undefined;
   lockedRows: LockedRows | undefined = undefined;
   unansweredInserts = 0;
+  hasRefreshed = false;
 
   #base: Catalog | undefined;
   #edits: CatalogEdits | undefined;
@@ -74,7 +81,6 @@ export class GatewayTransaction implements Transaction {
   #firstWrite = Infinity;
   #hasReadPessimistically = false;
   #isCatchUpDue = false;
-  #hasRefreshed = false;
 
   constructor(
     readonly gateway: Gateway,
@@ -106,10 +112,21 @@ export class GatewayTransaction implements Transaction {
   }
 
   get readMode(): ReadMode {
-    const { isolation, readOnly, staleness, readLockMode } = this.options;
-    if (isolation !== "serializable" || readOnly || staleness.kind !== "strong" || this.state !== "running")
-      return "snapshot";
-    return readLockMode === "pessimistic" ? "locked" : "recorded";
+    return this.state === "running" ? readModeOf(this.options) : "snapshot";
+  }
+
+  /** It has neither written nor locked rows, so no group need know of it. */
+  get isDetached(): boolean {
+    return !this.hasWritten && !this.members.lastLocked;
+  }
+
+  /** Goes on with a transaction that has read at this timestamp through an earlier gateway, which kept any record of that. */
+  resumeAt(timestamp: number): Task {
+    const { clock, active } = this.gateway;
+    if (timestamp < clock.horizon) throw new SqlError(SqlState.snapshotTooOld, "snapshot too old");
+    active.add(this);
+    this.noteRead("snapshot", false);
+    return this.#moveAfterCatalogCommits(timestamp);
   }
 
   startStatement(): Task<DataAccess> {
@@ -167,8 +184,8 @@ export class GatewayTransaction implements Transaction {
     return request || seen !== this.gateway.catalog ? this.#finishLocking(oid, seen, request) : FINISHED;
   }
 
-  lockersOf(oids: readonly number[], mode: TableLockMode): Locker[] {
-    return lockersOf(this.gateway, this, oids, mode);
+  lockersOf(oids: readonly number[], mode: TableLockMode): Task<Locker[]> {
+    return finished(lockersOf(this.gateway, this, oids, mode));
   }
 
   *changeCatalog(changes: readonly CatalogChange[], mode: TableLockMode = "accessExclusive"): Task {
@@ -192,7 +209,7 @@ export class GatewayTransaction implements Transaction {
       this.members.all.length > 0 ||
       this.members.doom ||
       this.stamps ||
-      this.#hasRefreshed
+      this.hasRefreshed
     )
       return this.#commit();
     this.#end();
@@ -223,7 +240,7 @@ export class GatewayTransaction implements Transaction {
       } else {
         if (members.all.length > 0) yield* this.#unlockRows();
         // It may have seen commits whose own clients have not heard yet.
-        if (this.#hasRefreshed) yield* gateway.clock.publish(this.readTimestamp!);
+        if (this.hasRefreshed) yield* gateway.clock.publish(this.readTimestamp!);
       }
     } finally {
       this.#end();
@@ -390,7 +407,7 @@ export class GatewayTransaction implements Transaction {
         return false;
     }
     yield* this.#moveAfterCatalogCommits(timestamp);
-    this.#hasRefreshed = true;
+    this.hasRefreshed = true;
     if (this.#statement?.firstCommand === beforeCommand) this.#statement.timestamp = timestamp;
     return true;
   }

@@ -4,10 +4,8 @@ import { SqlError } from "../../sql/core/errors.js";
 import { packerKnowing } from "../../sql/core/portable.js";
 import type { Value } from "../../sql/core/value.js";
 import { Unavailable } from "../errors.js";
-import type { GroupService } from "../group/protocol.js";
 import { messageOf } from "../runtime.js";
 
-export type Method = keyof GroupService;
 export type Fields = Record<string, unknown>;
 
 /** The id of a request that gets no answer. */
@@ -50,7 +48,7 @@ export const { pack: packMessage, unpack: unpackMessage } = packerKnowing(
 );
 
 export type ClientMessage =
-  | readonly [kind: "request", id: number, method: Method, fields: Fields | undefined]
+  | readonly [kind: "request", id: number, method: string, fields: Fields | undefined]
   | readonly [kind: "cancel", id: number]
   | readonly [kind: "define", name: number, packed: Uint8Array]
   | readonly [kind: "forget", name: number];
@@ -61,7 +59,8 @@ export type PackedError =
 export type ServerMessage =
   | readonly [kind: "reply", id: number, value: unknown]
   | readonly [kind: "error", id: number, error: PackedError]
-  | readonly [kind: "longWait"]
+  /** What the server says unasked. A group says only that someone has waited long for a lock. */
+  | readonly [kind: "notice", notice?: unknown]
   /** The node cannot open or write its store, and is about to exit. */
   | readonly [kind: "failed", error: PackedError];
 

@@ -10,7 +10,7 @@ import type { Batch } from "../../sql/data/batch.js";
 import { Interrupter, runTask } from "../../sql/tasks/scheduler.js";
 import { waitUninterruptibly, type Task } from "../../sql/tasks/task.js";
 import { Unavailable } from "../errors.js";
-import type { GroupService, View } from "../group/protocol.js";
+import type { View } from "../group/protocol.js";
 import type { Channel } from "./channel.js";
 import {
   packError,
@@ -19,12 +19,11 @@ import {
   unpackMessage,
   type ClientMessage,
   type Fields,
-  type Method,
   type ServerMessage,
   type ShippedArguments,
 } from "./messages.js";
 
-function transactionChangedBy(method: Method, fields: Fields | undefined): number | undefined {
+function transactionChangedBy(method: string, fields: Fields | undefined): number | undefined {
   if (method === "runChunk" || method === "lookUp") return undefined;
   return (fields?.view as View | undefined)?.transaction ?? (fields?.transaction as number | undefined);
 }
@@ -34,25 +33,40 @@ export const sendToClient = (channel: Channel, message: ServerMessage): void =>
 
 export class ChannelServer {
   readonly #shared = new Map<number, Uint8Array | object>();
-  readonly #running = new Map<number, Interrupter>();
+  readonly #running = new Map<number, { readonly interrupter: Interrupter; readonly ended: Promise<void> }>();
   /** By transaction, the end of its last request that is still running. */
   readonly #lanes = new Map<number, Promise<void>>();
+  #isClosed = false;
 
+  /** Each method of `service` takes one object, and is a task. */
   constructor(
     private readonly channel: Channel,
-    private readonly service: GroupService,
+    private readonly service: object,
     onClosed?: () => void,
   ) {
     channel.listen({
       receive: (message) => this.#receive(unpackMessage<ClientMessage>(message)),
       closed: () => {
-        for (const id of this.#running.keys()) this.#cancel(id);
+        this.#cancelAll();
         onClosed?.();
       },
     });
   }
 
+  /** Answers nothing from now on, and resolves when every request has ended. */
+  async close(): Promise<void> {
+    this.channel.close();
+    this.#cancelAll();
+    await Promise.all([...this.#running.values()].map(({ ended }) => ended).concat(...this.#lanes.values()));
+  }
+
+  #cancelAll(): void {
+    this.#isClosed = true;
+    for (const id of this.#running.keys()) this.#cancel(id);
+  }
+
   #receive(message: ClientMessage): void {
+    if (this.#isClosed) return;
     switch (message[0]) {
       case "request":
         return this.#start(message[1], message[2], message[3]);
@@ -66,29 +80,29 @@ export class ChannelServer {
   }
 
   #cancel(id: number): void {
-    this.#running.get(id)?.interrupt(new Unavailable("the request was cancelled"));
+    this.#running.get(id)?.interrupter.interrupt(new Unavailable("the request was cancelled"));
   }
 
-  #start(id: number, method: Method, fields: Fields | undefined): void {
+  #start(id: number, method: string, fields: Fields | undefined): void {
     const transaction = transactionChangedBy(method, fields);
     const earlier = transaction === undefined ? undefined : this.#lanes.get(transaction);
     const interrupter = new Interrupter();
     const ended = runTask(this.#answer(id, method, fields, earlier), interrupter);
     if (!ended) return;
-    if (id !== ONE_WAY) this.#running.set(id, interrupter);
+    if (id !== ONE_WAY) this.#running.set(id, { interrupter, ended });
     if (transaction !== undefined) this.#lanes.set(transaction, ended);
     void ended.then(() => {
-      if (this.#running.get(id) === interrupter) this.#running.delete(id);
+      if (this.#running.get(id)?.ended === ended) this.#running.delete(id);
       if (transaction !== undefined && this.#lanes.get(transaction) === ended)
         this.#lanes.delete(transaction);
     });
   }
 
-  *#answer(id: number, method: Method, fields: Fields | undefined, earlier: Promise<void> | undefined): Task {
+  *#answer(id: number, method: string, fields: Fields | undefined, earlier: Promise<void> | undefined): Task {
     try {
       if (fields) this.#resolveNames(fields);
       if (earlier) yield* waitUninterruptibly(earlier);
-      const handler = this.service[method] as (fields: unknown) => Task<unknown>;
+      const handler = (this.service as Record<string, (fields: unknown) => Task<unknown>>)[method];
       const value = yield* handler.call(this.service, fields);
       if (id !== ONE_WAY) sendToClient(this.channel, ["reply", id, value]);
     } catch (error) {

@@ -44,7 +44,10 @@ describe("one clear line", () => {
   const start = ["start", "--data", unused];
 
   test.each([
-    [[], "name a command: start, url, demo, backup, restore, check or status (see spandrel --help)"],
+    [
+      [],
+      "name a command: start, node, certs, url, demo, backup, restore, check or status (see spandrel --help)",
+    ],
     [[...start, "--prot", "1"], "Unknown argument: prot (see spandrel --help)"],
     [[...start, "--port"], "Not enough arguments following: port (see spandrel --help)"],
     [[...start, "--port", "0x10"], "port must be a whole number from 0 to 65535"],

@@ -4,6 +4,7 @@ import { inProcessLauncher } from "../../cluster/nodes/in-process.js";
 import type { Launcher } from "../../cluster/nodes/launcher.js";
 import { serveNode } from "../../cluster/nodes/serve-node.js";
 import { Signal, systemRuntime, type Runtime, type Tuning } from "../../cluster/runtime.js";
+import { SYSTEM_GROUP, systemStoreOn } from "../../cluster/system/system-log.js";
 import type { Channel, ChannelListener } from "../../cluster/transport/channel.js";
 import { unpackMessage } from "../../cluster/transport/messages.js";
 import { RemoteGroup } from "../../cluster/transport/remote-group.js";
@@ -16,7 +17,6 @@ const DEFAULT_TUNING: Tuning = {
   escalationLocks: 256,
   storeLimits: { blockBytes: 1024 },
 };
-export const SYSTEM_GROUP = 0;
 
 /** Stops something at a chosen point, until it is released. */
 export class Hold {
@@ -141,7 +141,7 @@ export class MemoryCluster {
     const openDisk = async (node: number): Promise<Disk> => this.#mount(node);
     this.gateway = await Gateway.open({
       runtime,
-      openSystemDisk: () => openDisk(SYSTEM_GROUP),
+      openSystemStore: systemStoreOn(() => openDisk(SYSTEM_GROUP), runtime),
       launcher:
         this.nodes > 0 ? this.#launch : inProcessLauncher({ runtime, openDisk, memoryBytes: MEMORY_BYTES }),
       groupCount: Math.max(this.nodes, 1),
@@ -256,6 +256,6 @@ export class MemoryCluster {
       memoryBytes: MEMORY_BYTES,
     }).then(() => setImmediate(() => void stop()));
     const leader = new RemoteGroup(id, gatewayEnd, onLongWait);
-    return { pid: id, leader, ended: leader.closed.promise, stop };
+    return { id, pid: id, leader, ended: leader.closed.promise, stop };
   };
 }

@@ -29,9 +29,15 @@ export class Command {
   stdout = "";
   stderr = "";
 
-  constructor(args: readonly string[], variables: Readonly<Record<string, string>> = {}) {
+  /** `wrapper` is a command that runs the rest in its own process, such as `ip netns exec name`. */
+  constructor(
+    args: readonly string[],
+    variables: Readonly<Record<string, string>> = {},
+    wrapper: readonly string[] = [],
+  ) {
     const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("SPANDREL_"));
-    this.child = spawn(process.execPath, [COMMAND_PATH, ...args], {
+    const [program, ...words] = [...wrapper, process.execPath, COMMAND_PATH, ...args];
+    this.child = spawn(program, words, {
       env: { ...Object.fromEntries(inherited), ...variables },
       stdio: ["ignore", "pipe", "pipe"],
     });
@@ -45,7 +51,7 @@ export class Command {
   ready(): Promise<number> {
     return new Promise((resolve, reject) => {
       const check = (): void => {
-        const port = /ready on 127\.0\.0\.1:(\d+).*\nConnect with.*\n/.exec(this.stdout)?.[1];
+        const port = /ready on [\d.]+:(\d+).*\nConnect with.*\n/.exec(this.stdout)?.[1];
         if (port) resolve(Number(port));
       };
       check();

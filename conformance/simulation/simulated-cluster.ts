@@ -4,6 +4,7 @@ import { inProcessLauncher } from "../../cluster/nodes/in-process.js";
 import type { Launcher } from "../../cluster/nodes/launcher.js";
 import { serveNode } from "../../cluster/nodes/serve-node.js";
 import { Signal, type Tuning } from "../../cluster/runtime.js";
+import { SYSTEM_GROUP, systemStoreOn } from "../../cluster/system/system-log.js";
 import type { Channel } from "../../cluster/transport/channel.js";
 import { RemoteGroup } from "../../cluster/transport/remote-group.js";
 import type { Disk } from "../../storage/disk/disk.js";
@@ -15,7 +16,6 @@ import type { Random } from "./random.js";
 import type { World } from "./world.js";
 
 const MEMORY_BYTES = 16 << 20;
-const SYSTEM_GROUP = 0;
 /** Faults do not stop this many starts in a row, so the cluster has refused its own disks. */
 const MAX_STARTS = 30;
 const YEAR_2025_MICROS = 789e12;
@@ -116,7 +116,7 @@ export class SimulatedCluster {
     const inProcess = inProcessLauncher({ runtime, openDisk, memoryBytes: MEMORY_BYTES });
     return Gateway.open({
       runtime,
-      openSystemDisk: () => openDisk(SYSTEM_GROUP),
+      openSystemStore: systemStoreOn(() => openDisk(SYSTEM_GROUP), runtime),
       launcher: this.nodeCount > 0 ? this.#launcherFor(runtime) : inProcess,
       groupCount: Math.max(this.nodeCount, 1),
       shardBytes: this.#shardBytes,
@@ -163,7 +163,7 @@ export class SimulatedCluster {
         gatewayEnd.close();
         return exited.promise;
       }
-      return { pid: id, leader, ended: leader.closed.promise, stop };
+      return { id, pid: id, leader, ended: leader.closed.promise, stop };
     };
   }
 }

@@ -2,7 +2,8 @@ import { afterEach, describe, expect, test } from "@jest/globals";
 import { SqlError } from "../../sql/core/errors.js";
 import { runTaskAsync } from "../../sql/tasks/scheduler.js";
 import { CELLS_TABLE, Client, committed, createCells, isWaiting } from "../cluster/cells.js";
-import { MemoryCluster, SYSTEM_GROUP } from "../cluster/memory-cluster.js";
+import { SYSTEM_GROUP } from "../../cluster/system/system-log.js";
+import { MemoryCluster } from "../cluster/memory-cluster.js";
 
 const serializationFailure = { code: "40001" };
 const BEFORE = [

@@ -2,7 +2,7 @@
 import { defaultAcl, grantsOf } from "../../sql/access/acl.js";
 import { FIRST_SUPERUSER, PREDEFINED_ROLES, PUBLIC, type Membership } from "../../sql/access/definitions.js";
 import type { CatalogObject, SchemaDefinition } from "../../sql/catalog/definitions.js";
-import { isTemporarySchemaName } from "../../sql/catalog/schemas.js";
+import { isTemporarySchemaName, processIdOfTemporarySchema } from "../../sql/catalog/schemas.js";
 import type { Task } from "../../sql/tasks/task.js";
 import type { CatalogChange } from "../../sql/catalog/catalog.js";
 import type { Engine } from "../engine.js";
@@ -67,20 +67,29 @@ function* firstObjects(engine: Engine, passwordVerifier: string | undefined): Ta
   return objects.map((object) => ({ oid: object.oid, object }));
 }
 
-/** What sessions left behind when the server last stopped. Nothing permanent can refer to a temporary table. */
-function abandonedTemporaryObjects({ catalog }: Engine): CatalogChange[] {
-  const isTemporary = (object: CatalogObject | undefined): boolean =>
-    object?.kind === "schema" && isTemporarySchemaName(object.name);
-  return [...catalog.objects()]
-    .filter((object) => isTemporary(object) || isTemporary(catalog.get(object.parent)))
-    .map(({ oid }) => ({ oid }));
+/** Makes the role and database `postgres` in a new catalog. */
+export function* bootstrapCatalog(engine: Engine, passwordVerifier: string | undefined): Task {
+  yield* commitChanges(engine, yield* firstObjects(engine, passwordVerifier));
 }
 
-/** Makes the role and database `postgres` in a new catalog, and clears an old one of temporary objects. */
-export function* bootstrapCatalog(engine: Engine, passwordVerifier: string | undefined): Task {
-  const isNew = !engine.catalog.get(SUPERUSER_OID);
-  const changes = isNew ? yield* firstObjects(engine, passwordVerifier) : abandonedTemporaryObjects(engine);
-  if (changes.length === 0) return;
+/** Drops the temporary objects of sessions that ended without doing so. Nothing permanent can refer to them. */
+export function* dropAbandonedObjects(engine: Engine, hasEnded: (processId: number) => boolean): Task {
+  const { catalog } = engine;
+  const isAbandoned = (object: CatalogObject | undefined): boolean =>
+    object?.kind === "schema" &&
+    isTemporarySchemaName(object.name) &&
+    hasEnded(processIdOfTemporarySchema(object.name));
+  const abandoned = [...catalog.objects()].filter(
+    (object) => isAbandoned(object) || isAbandoned(catalog.get(object.parent)),
+  );
+  if (abandoned.length > 0)
+    yield* commitChanges(
+      engine,
+      abandoned.map(({ oid }) => ({ oid })),
+    );
+}
+
+function* commitChanges(engine: Engine, changes: readonly CatalogChange[]): Task {
   const transaction = engine.begin({
     processId: 0,
     isolation: "serializable",

@@ -9,7 +9,7 @@ import { mkdir, open, readdir, rename, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { constants, gunzip, gzip } from "node:zlib";
-import { syncDirectory } from "../data-directory.js";
+import { syncDirectory } from "../../storage/disk/files.js";
 import { StartError } from "../errors.js";
 
 const FORMAT_LINE = Buffer.from("spandrel backup 1\n");

@@ -90,10 +90,17 @@ export async function restore(options: RestoreOptions): Promise<string> {
   const { chain, moment } = await chooseChain(options);
   const heads: Head[] = [];
   for (const backup of chain) heads.push(await readHead(backup));
-  await DataDirectory.fill(options.data, async ({ path }) => {
-    const cluster = await openCluster({ dataDirectory: path, nodes, memoryBytes, shardBytes, log });
+  await DataDirectory.fill(options.data, async ({ path, temporaryPath }) => {
+    const cluster = await openCluster({
+      dataDirectory: path,
+      temporaryPath,
+      nodes,
+      memoryBytes,
+      shardBytes,
+      log,
+    });
     try {
-      const restoration = new Restoration(cluster as Gateway, moment);
+      const restoration = new Restoration(cluster.engine as Gateway, moment);
       await runTaskAsync(restoration.begin(heads));
       await applyAll(restoration, chain, options);
     } finally {

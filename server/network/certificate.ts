@@ -1,8 +1,9 @@
 // The server's TLS certificate, which can be renewed while it runs.
 import { createHash, X509Certificate } from "node:crypto";
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { createSecureContext, type SecureContext, type SecureContextOptions } from "node:tls";
+import { readPrivateKey } from "../../storage/disk/files.js";
 import { StartError } from "../errors.js";
 
 /** Paths of PEM files. */
@@ -37,10 +38,9 @@ function channelBindingOf({ raw, publicKey }: X509Certificate): Buffer | undefin
 
 function load(files: CertificateFiles): Credentials {
   try {
-    if (process.platform !== "win32" && statSync(files.key).mode & 0o007)
-      throw new Error(`${files.key} is open to every user; run chmod 600 on it`);
+    const key = readPrivateKey(files.key);
     const cert = readFileSync(files.cert);
-    const options = { cert, key: readFileSync(files.key), minVersion: "TLSv1.2" } as const;
+    const options = { cert, key, minVersion: "TLSv1.2" } as const;
     const context = createSecureContext(options);
     const leaf = new X509Certificate(cert);
     return { options, context, leaf, channelBinding: channelBindingOf(leaf) };

@@ -4,6 +4,7 @@
 // beyond it signs in without a password. The rules judge the address that is bound, never the name that was given.
 import { lookup } from "node:dns/promises";
 import { BlockList, isIPv6, type Socket } from "node:net";
+import { parseAddress } from "../../cluster/replication/network/networks.js";
 import { StartError } from "../errors.js";
 import { Certificate, type CertificateFiles } from "./certificate.js";
 
@@ -23,7 +24,10 @@ const LOOPBACK_OF_WILDCARD = new Map([
   ["::", "::1"],
 ]);
 
-const isLoopback = (address: string): boolean => LOOPBACK.check(address, isIPv6(address) ? "ipv6" : "ipv4");
+export const isWildcard = (address: string): boolean => LOOPBACK_OF_WILDCARD.has(address);
+
+export const isLoopback = (address: string): boolean =>
+  LOOPBACK.check(address, isIPv6(address) ? "ipv6" : "ipv4");
 
 export const withPort = (address: string, port: number): string =>
   isIPv6(address) ? `[${address}]:${port}` : `${address}:${port}`;
@@ -63,6 +67,11 @@ export class Exposure {
   /** Where a program on this machine finds the server. */
   get localAddress(): string {
     return LOOPBACK_OF_WILDCARD.get(this.address) ?? this.address;
+  }
+
+  /** Where clients on other machines find a node that its peers reach at `listen`. */
+  addressFromOutside(listen: string, port: number): string {
+    return withPort(isWildcard(this.address) ? parseAddress(listen)!.host : this.options.host, port);
   }
 
   /** Of a web page on this server, for a browser on this machine. */

@@ -82,7 +82,9 @@ export class Listener {
     block.onCommit(() =>
       block.onCommit(() => {
         this.#outgoing.delete(identity);
-        instance.channels.publish(this.#key(channel), { processId, channel, payload });
+        const [key, notification] = [this.#key(channel), { processId, channel, payload }];
+        instance.channels.publish(key, notification);
+        instance.neighbours?.send({ kind: "notify", key, notification });
       }),
     );
   }

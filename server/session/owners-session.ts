@@ -12,7 +12,7 @@ function refuseCopy(): never {
   throw unsupported("COPY without a client");
 }
 
-function absentClient(interrupter: Interrupter): Client {
+export function absentClient(interrupter: Interrupter): Client {
   return {
     interrupter,
     address: {},

@@ -122,7 +122,7 @@ export class Session implements ExecutionSession, PeerSession {
     this.settings = new Settings(this, values);
     for (const [name] of settings) this.settings.checkPermission(name);
     if (values.get("role") !== "none") this.settings.set("role", null, false);
-    instance.sessions.set(this.processId, this);
+    instance.addSession(this);
   }
 
   get catalog(): Catalog {
@@ -246,7 +246,7 @@ export class Session implements ExecutionSession, PeerSession {
   }
 
   peers(): Iterable<PeerSession> {
-    return this.instance.sessions.values();
+    return this.instance.peers();
   }
 
   preventRetry(): void {
@@ -368,7 +368,7 @@ export class Session implements ExecutionSession, PeerSession {
       if (this.hasTemporarySchema) yield* this.#dropTemporaryObjects();
     } finally {
       this.engine.advisoryLocks.unlockAll(this.processId);
-      this.instance.sessions.delete(this.processId);
+      this.instance.removeSession(this);
     }
   }
 

@@ -6,7 +6,7 @@
 import type { Transaction } from "../../exec/engine.js";
 import { statementOf } from "../../exec/session.js";
 import type { Environment } from "../../sql/core/environment.js";
-import { SqlError, SqlState } from "../../sql/core/errors.js";
+import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
 import { scalar } from "../../sql/core/function.js";
 import type { SqlType } from "../../sql/core/type.js";
 import type { Integer } from "../../sql/core/value.js";
@@ -105,6 +105,13 @@ function idsOf(environment: Environment): TransactionIds {
   return byInstance.get(instance)!;
 }
 
+/** Each node knows the outcomes of its own transactions only. */
+function allIdsOf(environment: Environment, name: string): TransactionIds {
+  if (sessionIn(environment).instance.neighbours)
+    throw unsupported(`${name}() on a cluster of several machines`);
+  return idsOf(environment);
+}
+
 const TRAITS = { volatility: "stable", needsSession: true } as const;
 
 function defineFunctions(
@@ -139,7 +146,9 @@ function defineFunctions(
     args: [],
     returns: snapshot,
     run() {
-      return formatSnapshot(idsOf(this).snapshot(sessionIn(this), statementOf(this).access.timestamp));
+      return formatSnapshot(
+        allIdsOf(this, names.snapshot).snapshot(sessionIn(this), statementOf(this).access.timestamp),
+      );
     },
   });
   scalar({
@@ -149,7 +158,7 @@ function defineFunctions(
     returns: text,
     volatility: "volatile",
     run(asked) {
-      return idsOf(this).status(sessionIn(this), Number(asked));
+      return allIdsOf(this, names.status).status(sessionIn(this), Number(asked));
     },
   });
 }

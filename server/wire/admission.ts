@@ -7,6 +7,8 @@ import { MAX_CONNECTIONS, RESERVED_CONNECTIONS } from "../limits.js";
 import type { Instance } from "../session/instance.js";
 
 export function checkAdmission(instance: Instance, role: RoleDefinition, database: DatabaseDefinition): void {
+  const refusal = instance.neighbours?.engine.refusal;
+  if (refusal) throw new FatalError(refusal.code, refusal.message);
   if (!role.login)
     throw new FatalError(
       SqlState.invalidAuthorizationSpecification,

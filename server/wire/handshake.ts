@@ -42,8 +42,12 @@ export function* handshake(
   const message = yield* input.receive();
   const version = message.int32();
   if (version === CANCEL_REQUEST) {
-    const session = instance.sessions.get(message.int32());
-    if (session?.cancelSecret === message.int32()) session.cancel();
+    const [processId, secret] = [message.int32(), message.int32()];
+    const session = instance.sessions.get(processId);
+    if (session?.cancelSecret === secret) session.cancel();
+    // A load balancer may have brought it to another node than the session's.
+    if (instance.neighbours?.sessions.has(processId))
+      instance.neighbours.send({ kind: "cancel", processId, secret });
     return undefined;
   }
   if (arrival.lacksTls) {

@@ -93,6 +93,14 @@ export class Catalog {
     return differences;
   }
 
+  /** What makes this version of the other. */
+  changesFrom(other: Catalog): CatalogChange[] {
+    return this.differencesFrom(other).map(({ before, after }) => ({
+      oid: (after ?? before)!.oid,
+      object: after,
+    }));
+  }
+
   apply(changes: readonly CatalogChange[]): Catalog {
     const byOid = this.#byOid.clone();
     const byName = this.#byName.clone();

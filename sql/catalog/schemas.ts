@@ -9,6 +9,8 @@ const TEMPORARY_PREFIX = "pg_temp_";
 
 /** A session's temporary objects live in a schema of this name, made when it is first needed. */
 export const temporarySchemaName = (processId: number): string => TEMPORARY_PREFIX + String(processId);
+export const processIdOfTemporarySchema = (name: string): number =>
+  Number(name.slice(TEMPORARY_PREFIX.length));
 export const isTemporarySchemaName = (name: string): boolean => name.startsWith(TEMPORARY_PREFIX);
 
 /** With `processId`, `pg_temp` means that session's temporary schema. */

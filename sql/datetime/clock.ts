@@ -4,6 +4,7 @@ import { UNIX_EPOCH } from "./instant.js";
 let originMs = performance.timeOrigin;
 
 const COMPARISON_INTERVAL_MS = 1;
+const MAX_DRIFT_MS = 1;
 let comparedAtMs = -Infinity;
 
 /** The time of day, as a timestamptz. */
@@ -11,8 +12,12 @@ export function currentTimestamp(): number {
   const elapsedMs = performance.now();
   if (elapsedMs - comparedAtMs > COMPARISON_INTERVAL_MS) {
     comparedAtMs = elapsedMs;
-    const driftMs = Date.now() - (originMs + elapsedMs);
-    if (Math.abs(driftMs) > 50) originMs += driftMs;
+    // The thread may be held up between the two readings, so the second only bounds the drift.
+    const wallMs = Date.now();
+    const aheadMs = originMs + elapsedMs - (wallMs + 1);
+    const behindMs = wallMs - (originMs + performance.now());
+    if (aheadMs > MAX_DRIFT_MS) originMs -= aheadMs;
+    if (behindMs > MAX_DRIFT_MS) originMs += behindMs;
   }
   return Math.floor((originMs + elapsedMs) * 1000) + UNIX_EPOCH;
 }

@@ -9,7 +9,7 @@ import { sliceIsOver } from "../../sql/tasks/scheduler.js";
 import { pause, wait, type Task } from "../../sql/tasks/task.js";
 import type { CheckedDisk } from "../disk/checked-disk.js";
 import { undecodable } from "../disk/disk-errors.js";
-import { keysUnder, numberKey } from "../disk/disk.js";
+import { keysUnder, numberKey, type DiskEntry } from "../disk/disk.js";
 import { ByteReader, ByteWriter, encodeWith } from "../format/bytes.js";
 import { LargeValue, readCell, writeCell, type Cell } from "../format/cell.js";
 import { encodingOf, type Column } from "../format/row-format.js";
@@ -30,6 +30,11 @@ const DELETIONS_PER_BATCH = 128;
 /** A column that takes more of a full block is stored apart. */
 const MAX_HEAD_COLUMN_SHARE = 1 / 256;
 
+/** From here on, an id means the same blob in all of a group's replicas. */
+export const FIRST_SHARED_ID = 2 ** 48;
+
+export const isBlobKey = (key: string): boolean => key.startsWith(BYTES) || key.startsWith(RECORDS);
+
 /** Blocks that replace some in use are cached as they are written. */
 export type BlockPurpose = "inUse" | "unread" | "inactive" | "run";
 
@@ -43,6 +48,8 @@ const sizeOf = (blob: Blob): number => (typeof blob === "number" ? blob : blob.d
 
 export class BlobStore {
   nextId = 1;
+  /** For the blobs of runs, which the log names. */
+  takeRunId = (): number => this.nextId++;
   totalBytes = 0;
   /** Since the last checkpoint. What was written has usually replaced as much, so both tell how much the next may delete. */
   writtenBytes = 0;
@@ -67,16 +74,16 @@ export class BlobStore {
   async open(nextId: number): Promise<void> {
     this.nextId = nextId;
     for await (const some of this.disk.entries(...keysUnder(RECORDS))) {
-      for (const [key, value] of some) {
+      for (const [key, record] of some) {
         const id = Number.parseInt(key.slice(RECORDS.length), 16);
-        const reader = new ByteReader(value);
-        const blob =
-          reader.byte() === RecordKind.block ? new BlockHandle(id, readDescriptor(reader)) : reader.varint();
-        this.#blobs.set(id, blob);
-        this.totalBytes += sizeOf(blob);
-        this.nextId = Math.max(this.nextId, id + 1);
+        this.#register(id, record);
+        if (id < FIRST_SHARED_ID) this.nextId = Math.max(this.nextId, id + 1);
       }
     }
+  }
+
+  has(id: number): boolean {
+    return this.#blobs.has(id);
   }
 
   handle(id: number): BlockHandle {
@@ -150,14 +157,15 @@ export class BlobStore {
 
   writeBlock(spans: readonly Span[], purpose: BlockPurpose): BlockHandle {
     this.#scratch.clear();
-    const id = this.nextId++;
+    const takeId = purpose === "run" ? this.takeRunId : (): number => this.nextId++;
+    const id = takeId();
     const partWriter = this.#partScratch;
     partWriter.clear();
     const descriptor = encodeBlock(this.#scratch, spans, {
       largeValueBytes: this.limits.largeValueBytes,
       partBytes: this.limits.blockBytes * MAX_HEAD_COLUMN_SHARE,
       withSummaries: purpose !== "inactive",
-      storeLargeValue: (value, column) => this.#writeLargeValue(value, column),
+      storeLargeValue: (value, column) => this.#writeLargeValue(takeId(), value, column),
       storePart: (bytes) => partWriter.bytes(bytes),
     });
     const handle = new BlockHandle(id, descriptor);
@@ -180,16 +188,28 @@ export class BlobStore {
     else if (sliceIsOver()) yield* pause();
   }
 
-  /** Throws if the blob is damaged on the disk. One that has been deleted is not. */
-  verify(id: number): void {
+  /** All that the disk has of a blob, its record first. Throws if it is damaged. One that has been deleted has nothing. */
+  entriesOf(id: number): DiskEntry[] {
     const blob = this.#blobs.get(id);
-    if (blob === undefined) return;
+    if (blob === undefined) return [];
     const isBlock = blob instanceof BlockHandle;
     const description = `${isBlock ? "block" : "blob"} ${id}`;
-    this.#readKey(RECORDS + numberKey(id), `the descriptor of ${description}`);
-    this.read(id, description);
+    const entry = (key: string, what = description): DiskEntry => [key, this.#readKey(key, what)];
+    const entries = [
+      entry(RECORDS + numberKey(id), `the descriptor of ${description}`),
+      entry(BYTES + numberKey(id)),
+    ];
     for (let number = 0; isBlock && number < blob.descriptor.partCount; number++)
-      this.#readKey(partKey(id, number), description);
+      entries.push(entry(partKey(id, number)));
+    return entries;
+  }
+
+  /** Takes a copy of another replica's blob, as `entriesOf` gave it. */
+  adopt(id: number, entries: readonly DiskEntry[]): void {
+    if (this.has(id)) return;
+    for (const [key, value] of entries) this.disk.put(key, value);
+    this.#register(id, entries[0][1]);
+    this.writtenBytes += this.bytesOf([id]);
   }
 
   withLargeValues(roots: Iterable<number>): Set<number> {
@@ -240,8 +260,16 @@ export class BlobStore {
     this.disk.delete(RECORDS + numberKey(id));
   }
 
-  #writeLargeValue(value: string, column: Column): LargeValue {
-    const large = new LargeValue(this.nextId++, value.length);
+  #register(id: number, record: Buffer): void {
+    const reader = new ByteReader(record);
+    const blob =
+      reader.byte() === RecordKind.block ? new BlockHandle(id, readDescriptor(reader)) : reader.varint();
+    this.#blobs.set(id, blob);
+    this.totalBytes += sizeOf(blob);
+  }
+
+  #writeLargeValue(id: number, value: string, column: Column): LargeValue {
+    const large = new LargeValue(id, value.length);
     const bytes = encodeWith((writer) => writeCell(writer, value, encodingOf(column)));
     this.write(large.id, bytes);
     return large;

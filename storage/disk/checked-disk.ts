@@ -38,6 +38,7 @@ export class CheckedDisk {
   constructor(
     readonly raw: Disk,
     onFailure: (error: SqlError) => void,
+    private readonly onDamage?: (error: SqlError) => void,
   ) {
     this.#onFailure = onFailure;
   }
@@ -47,7 +48,7 @@ export class CheckedDisk {
   }
 
   damaged(what: string): SqlError {
-    return damaged(this.raw.name, what);
+    return this.#reported(damaged(this.raw.name, what));
   }
 
   /** Sees changes that are not yet written. `describe` names the value, should it be damaged. */
@@ -59,7 +60,7 @@ export class CheckedDisk {
       const stored = change ? change[1] : (this.#takePrefetched(key) ?? this.raw.get(key));
       return stored && this.#verify(key, stored, describe);
     } catch (error) {
-      throw diskFailure(this.raw.name, `read ${describe?.() ?? key} from`, error);
+      throw this.#reported(diskFailure(this.raw.name, `read ${describe?.() ?? key} from`, error));
     }
   }
 
@@ -82,7 +83,7 @@ export class CheckedDisk {
       for await (const some of this.raw.entries(start, end))
         yield some.map(([key, stored]) => [key, this.#verify(key, stored)]);
     } catch (error) {
-      throw diskFailure(this.raw.name, "read", error);
+      throw this.#reported(diskFailure(this.raw.name, "read", error));
     }
   }
 
@@ -123,6 +124,11 @@ export class CheckedDisk {
     this.failure ??= new SqlError(SqlState.adminShutdown, `store "${this.raw.name}" is closed`);
     this.#isClosed = true;
     await this.raw.close();
+  }
+
+  #reported(error: SqlError): SqlError {
+    if (error.code === SqlState.dataCorrupted) this.onDamage?.(error);
+    return error;
   }
 
   #verify(key: string, stored: Buffer, describe?: () => string): Buffer {

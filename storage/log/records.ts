@@ -51,7 +51,7 @@ function writeChanges(writer: ByteWriter, changes: readonly IndexChanges[]): voi
   });
 }
 
-function readChanges(reader: ByteReader, blobs: BlobStore): IndexChanges[] {
+function readChanges(reader: ByteReader, blobs: Pick<BlobStore, "handle">): IndexChanges[] {
   return reader.list(() => ({
     indexId: reader.varint(),
     versions: readVersions(reader),
@@ -99,7 +99,7 @@ export function writeRecord(writer: ByteWriter, record: LogRecord): void {
   }
 }
 
-export function readRecord(reader: ByteReader, blobs: BlobStore): LogRecord {
+export function readRecord(reader: ByteReader, blobs: Pick<BlobStore, "handle">): LogRecord {
   const kind = KINDS[reader.byte()];
   switch (kind) {
     case "commit":

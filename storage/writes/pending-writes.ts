@@ -3,7 +3,7 @@ import type { IndexLayout } from "../../sql/catalog/layout.js";
 import type { Row } from "../../sql/core/value.js";
 import { rowAt, type Batch } from "../../sql/data/batch.js";
 import { encodeKey, type Key, type KeyRange } from "../../sql/data/key.js";
-import { wait, type Task } from "../../sql/tasks/task.js";
+import type { Task } from "../../sql/tasks/task.js";
 import type { IndexChanges } from "../log/records.js";
 import { findVersion, isLive } from "../reads/lookup.js";
 import { latestView } from "../reads/window.js";
@@ -74,8 +74,7 @@ export class PendingWrites implements WriteSet {
     for (const writes of this.#indexes.values()) {
       if (!writes.needsSeal) continue;
       yield* writes.seal();
-      // The log must not name a block that a crash could lose.
-      yield* wait(this.#host.blobs.disk.written());
+      yield* this.#host.secure(writes.blobIds());
     }
     if (this.#host.isBehind) yield* this.#host.waitForRoom();
   }

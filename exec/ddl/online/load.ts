@@ -30,7 +30,8 @@ function* copy(
     count += batch.count;
     if (operation === "insert") progress.rowsDone += batch.count;
     yield* writer.write(entries.layout, operation, batch);
-    if (ddl.session.transaction.lockersOf([progress.table], "share").length > 0) yield* wait(delay(REST_MS));
+    const writers = yield* ddl.session.transaction.lockersOf([progress.table], "share");
+    if (writers.length > 0) yield* wait(delay(REST_MS));
   });
   yield* writer.flushWrites();
   return count;

@@ -133,7 +133,7 @@ class Transition {
     const { ddl, progress } = this;
     const table = ddl.table(index.table);
     const oids = [table, ...ancestorsOf(ddl.catalog, table)].map(({ oid }) => oid);
-    const lockers = ddl.session.transaction.lockersOf(oids, mode);
+    const lockers = yield* ddl.session.transaction.lockersOf(oids, mode);
     progress.begin(phase);
     progress.lockersTotal = lockers.length;
     for (const locker of lockers) {

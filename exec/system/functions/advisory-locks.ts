@@ -35,15 +35,16 @@ function defineLock(args: SqlType[], request: Omit<AdvisoryLockRequest, "name">)
 }
 
 function defineUnlock(args: SqlType[], shared: boolean): void {
-  scalar({
+  waitingScalar({
     ...TRAITS,
     name: shared ? "pg_advisory_unlock_shared" : "pg_advisory_unlock",
     args,
     returns: bool,
-    run(...key) {
+    *run(...key) {
       const session = sessionOf(this);
       session.preventRetry();
-      if (session.engine.advisoryLocks.unlock(session.processId, lockName(session, key), shared)) return true;
+      if (yield* session.engine.advisoryLocks.unlock(session.processId, lockName(session, key), shared))
+        return true;
       const message = `you don't own a lock of type ${shared ? "ShareLock" : "ExclusiveLock"}`;
       session.notice({ severity: "WARNING", code: SqlState.warning, message });
       return false;
