@@ -66,6 +66,20 @@ test("bundles and messages survive a crash, and a copy of the database evolves a
   expect(await errorCodeOf(original.query(note))).toBe("42703");
 });
 
+test("a statement that was prepared earlier reads its parameters by the latest version", async () => {
+  const client = await server.connect({ database: await server.createDatabase() });
+  await client.query(`CREATE PROTO BUNDLE shop AS $$${proto()}$$; CREATE TYPE mood AS ENUM ('calm');
+    CREATE TABLE items (item shop.Item, mood mood)`);
+  const text = "INSERT INTO items VALUES ($1, $2) RETURNING item::jsonb, mood";
+  const insert = (...values) => client.query({ name: "insert", text, values });
+  await insert({ serial: 1 }, "calm");
+  await client.query(
+    `CREATE OR REPLACE PROTO BUNDLE shop AS $$${proto("int32 size = 9;")}$$; ALTER TYPE mood ADD VALUE 'glad'`,
+  );
+  expect((await insert({ size: 3 }, "glad")).rows).toEqual([{ item: { size: 3 }, mood: "glad" }]);
+  expect(await errorCodeOf(insert(BYTES, "calm"))).toBe("22P03");
+});
+
 test("a backup restores them", async () => {
   restored = new TestServer({});
   expect((await runCommand(["backup", folder, "--data", server.dataDirectory])).stderr).toBe("");

@@ -1,5 +1,9 @@
 // Prepared statements, from Parse messages and from PREPARE. The two share their names.
+import type { Catalog } from "../../sql/catalog/catalog.js";
+import { FIRST_USER_OID } from "../../sql/catalog/definitions.js";
+import { typeWithOid } from "../../sql/catalog/user-types.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
+import type { SqlType } from "../../sql/core/type.js";
 import type { ResultField } from "./result.js";
 import type { Description, Statement } from "./statement.js";
 
@@ -10,6 +14,8 @@ export interface Prepared extends Description {
   readonly fromSql: boolean;
   readonly preparedAt: number;
 }
+
+const isUsersType = ({ oid }: SqlType): boolean => oid >= FIRST_USER_OID;
 
 export class PreparedStatements {
   readonly #named = new Map<string, Prepared>();
@@ -28,6 +34,16 @@ export class PreparedStatements {
     throw new SqlError(SqlState.invalidSqlStatementName, `${what} does not exist`, {
       routine: "FetchPreparedStatement",
     });
+  }
+
+  /** For running it. A type that has changed since it was prepared reads parameters as it is now. */
+  expectCurrent(name: string, catalog: Catalog): Prepared {
+    const prepared = this.expect(name);
+    if (!prepared.parameterTypes.some(isUsersType)) return prepared;
+    const parameterTypes = prepared.parameterTypes.map(
+      (type) => (isUsersType(type) && typeWithOid(catalog, type.oid)) || type,
+    );
+    return { ...prepared, parameterTypes };
   }
 
   add(name: string, prepared: Prepared): void {

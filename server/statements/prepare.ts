@@ -43,7 +43,7 @@ export function* invocationOfExecute(
   session: Session,
   { name = "", params = [] }: ExecuteStmt,
 ): Task<Invocation> {
-  const { statement, parameterTypes } = session.prepared.expect(name);
+  const { statement, parameterTypes } = session.prepared.expectCurrent(name, session.catalog);
   if (!statement) throw new SqlError(SqlState.wrongObjectType, `prepared statement "${name}" is empty`);
   let parameters: Row = [];
   if (parameterTypes.length > 0) {
@@ -77,7 +77,7 @@ export const execute: Handler = {
     const { handler } = invocation.statement;
     try {
       if (handler === execute) throw new SqlError(SqlState.wrongObjectType, "cannot EXECUTE another EXECUTE");
-      expectStillValid(session, session.prepared.expect(node.name!));
+      expectStillValid(session, session.prepared.expectCurrent(node.name!, session.catalog));
       return yield* session.run(invocation);
     } catch (error) {
       // It is a place in the text of the PREPARE.

@@ -94,7 +94,7 @@ function currentFields(
 export function bind(session: Session, output: Output, message: Message): void {
   const portalName = message.string();
   const statementName = message.string();
-  const prepared = session.prepared.expect(statementName);
+  const prepared = session.prepared.expectCurrent(statementName, session.catalog);
   session.receive(prepared.text);
   if (prepared.statement) session.expectRunnable(prepared.statement);
   session.block.open();

@@ -85,6 +85,7 @@ const fromBytea = conversion("message_from_bytea", "immutable", (message, bytes:
 const toBytea = conversion("message_to_bytea", "immutable", (_, bytes: string) =>
   Buffer.from(bytes, "latin1"),
 );
+const fromOtherVersion = conversion("message_from_version", "immutable", fromWire);
 const fromJsonText = conversion("message_from_json", "stable", fromJson);
 const toJsonText = conversion("message_to_json", "stable", messageAsJson);
 
@@ -107,6 +108,8 @@ export function protoCast(
   const isAmong = (type: SqlType, ...types: SqlType[]): boolean => types.includes(type);
   if (isProtoEnum(from) && isAmong(to, int4, int8)) return { fn: enumNumber, context: "explicit" };
   if (isProtoEnum(to) && isAmong(from, int2, int4, int8)) return { fn: enumNumber, context: "assignment" };
+  // A parameter or a variable may have been read before its bundle was replaced.
+  if (from.oid === to.oid && messageOf(to)) return { fn: fromOtherVersion, context: "implicit" };
   if (from === bytea && messageOf(to)) return { fn: fromBytea, context: "assignment" };
   if (to === bytea && messageOf(from)) return { fn: toBytea, context: "assignment" };
   if (isAmong(from, json, jsonb) && messageOf(to)) return { fn: fromJsonText, context: "assignment" };
