@@ -88,6 +88,7 @@ class Model {
   versions = new Map();
   now = 1000;
   horizon = 0;
+  followed = 0;
   prepared = [];
 
   constructor(seed) {
@@ -230,6 +231,41 @@ class Model {
       sorted(expected),
     );
     if (expected.length > 0) assert.ok(this.store.mayHaveChanged(this.index.id, request.ranges, after));
+  }
+
+  /** As a change stream reads: often from where it last stopped, and otherwise from any time. */
+  async checkRowChanges() {
+    const { random, index } = this;
+    const bounds = [
+      random.chance(0.7) ? Math.max(this.followed, this.horizon) : this.pastTimestamp(),
+      this.pastTimestamp(),
+    ];
+    const [after, wanted] = bounds.sort((a, b) => a - b);
+    const [range = ALL_KEYS] = this.randomRanges();
+    const request = {
+      index,
+      positions: [...index.columns.keys()],
+      range,
+      after,
+      through: wanted,
+      asInserts: false,
+    };
+    const { changes, end, through } = await runTaskAsync(this.store.rowChanges(request));
+    const expected = [...this.versions.keys()]
+      .filter((key) => key >= range.start && key < end)
+      .sort(compareKeys)
+      .flatMap((key) =>
+        this.versions
+          .get(key)
+          .map(({ timestamp }) => [timestamp, this.rowAt(key, timestamp - 1), this.rowAt(key, timestamp)]),
+      );
+    const within = (all) =>
+      all
+        .filter(([timestamp]) => timestamp > after && timestamp <= through)
+        .map(([timestamp, oldRow, newRow]) => [timestamp, ...(oldRow ?? ["none"]), ...(newRow ?? ["none"])]);
+    assertSameRows(within(changes), within(expected));
+    assert.ok(end >= range.end && (through > after || wanted === after));
+    this.followed = through;
   }
 
   checkBoundary() {
@@ -381,6 +417,7 @@ class Model {
       ],
       [10, () => this.checkPoint()],
       [10, () => this.checkChanges()],
+      [15, () => this.checkRowChanges()],
       [4, () => this.checkBoundary()],
       [8, () => this.decide()],
       [10, () => nextTurn()],

@@ -27,7 +27,7 @@ const MAX_ROUND_CHANGES = 2 ** 22;
 
 /** A follower rests so many times as long as its last round took, within limits, to leave the machine to writers. */
 const REST_FACTOR = 4;
-const MIN_REST_MS = 10;
+const MIN_REST_MS = 20;
 const MAX_REST_MS = 200;
 
 export const oldestRetained = ({ clock, runtime }: Gateway, history: StreamHistory): number =>
@@ -69,7 +69,7 @@ export class StreamReader implements StreamPosition {
         const startedAt = runtime.nowMicros();
         if (end <= startedAt) yield* clock.timestampFor({ kind: "minReadTimestamp", timestamp: end });
         yield* this.#readThrough(Math.min(end, clock.snapshot));
-        if (end > startedAt && this.after < end) yield* this.#rest((runtime.nowMicros() - startedAt) / 1000);
+        if (end > startedAt && this.after < end) yield* this.#rest(startedAt);
       }
     } finally {
       catalogs.streams.readers.delete(this);
@@ -115,10 +115,11 @@ export class StreamReader implements StreamPosition {
   }
 
   /** A follower may stay for days, so its transaction's snapshot is kept no longer than any other old one. */
-  *#rest(workedMs: number): Task {
+  *#rest(startedAt: number): Task {
     const transaction = this.#session.transaction as GatewayTransaction;
     transaction.oldestTimestamp = Math.max(transaction.oldestTimestamp, this.#gateway.clock.snapshot);
     this.#session.sendOutput();
+    const workedMs = (this.#gateway.runtime.nowMicros() - startedAt) / 1000;
     yield* sleep(this.#gateway.runtime, Math.min(Math.max(workedMs * REST_FACTOR, MIN_REST_MS), MAX_REST_MS));
   }
 

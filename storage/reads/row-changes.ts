@@ -9,9 +9,9 @@ import { maxStampOf } from "../indexes/segment.js";
 import type { RowChange, RowChanges, RowChangesRequest } from "../store.js";
 import { liveSpansOf, mergeParts, type Part } from "../versions/merge.js";
 import { Operation, type StoredRow } from "../versions/source.js";
-import { newestThrough } from "../versions/version-map.js";
 import type { Version } from "../versions/version.js";
 import { findVersion, isLive } from "./lookup.js";
+import { keysPatchedAfter } from "./recent-versions.js";
 import { checkRetained } from "./scan.js";
 import { justAfter, Window, type View } from "./window.js";
 
@@ -79,20 +79,18 @@ export class RowChangeReader {
   /** What a live follower usually needs: a few new versions of a large patch, which need not be merged to find them. */
   #readPatch({ segment, start, end }: Window): Key {
     const { after, through } = this.#view;
-    const changed: Version[] = [];
-    for (const newest of segment.patch.newest())
-      if (newest.stamp > after && newest.key >= start && newest.key < end) changed.push(newest);
-    for (const newest of changed.sort((left, right) => (left.key < right.key ? -1 : 1))) {
-      if (this.#bytes >= ENOUGH_BYTES) return newest.key;
+    for (const key of keysPatchedAfter(segment, after)) {
+      if (key < start || key >= end) continue;
+      if (this.#bytes >= ENOUGH_BYTES) return key;
       const versions: Version[] = [];
       for (
-        let version = newestThrough(newest, through);
+        let version = segment.patch.find(key, through);
         version && version.stamp > after;
         version = version.older
       )
         versions.push(version);
       if (versions.length === 0) continue;
-      let old = this.#rowOf(findVersion({ ...this.#view, through: after }, newest.key));
+      let old = this.#rowOf(findVersion({ ...this.#view, through: after }, key));
       for (const version of versions.reverse()) old = this.#add(version.stamp, old, this.#rowOf(version));
     }
     return end;
