@@ -27,11 +27,10 @@ const SOURCES = {
 
 const QUERY = "SELECT count(*)::int AS up FROM spandrel.nodes WHERE state = 'up'";
 const PROGRAM = `
-  import pg from "pg";
   import { start } from "spandrel";
+  import { Pool } from "spandrel/client";
   const db = await start({ nodes: 2 });
-  const client = new pg.Client(db.url);
-  await client.connect();
+  const client = new Pool(db.url);
   await client.query("CREATE TABLE t AS SELECT generate_series(1, 100) AS n");
   console.log((await client.query("SELECT sum(n) FROM t")).rows[0].sum);
   await client.end();
@@ -46,7 +45,7 @@ describe.each(Object.keys(SOURCES))("installed from a %s", (source) => {
     await run(project, "npm", "install", "--prefer-offline", await SOURCES[source]());
   });
 
-  test("start() serves queries on two nodes", async () => {
+  test("start() serves spandrel/client on two nodes", async () => {
     writeFileSync(join(project, "main.mjs"), PROGRAM);
     expect(await run(project, process.execPath, "main.mjs")).toBe("5050");
   });
