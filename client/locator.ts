@@ -18,6 +18,8 @@ const MAX_TEXTS = 2000;
 const MAX_CHARACTERS = 4e6;
 const MAX_TABLES = 1000;
 const NO_HINT: LocationHint = { onlyReads: false };
+/** A fetch costs several promises even when it finds its entry. */
+const IF_FRESH = { allowStale: false, noDeleteOnStaleGet: true };
 
 interface Shard extends KeyRange {
   readonly group: string;
@@ -26,7 +28,7 @@ interface Shard extends KeyRange {
 /** The address of each group's leader. */
 type Leaders = ReadonlyMap<string, string>;
 
-let keys: Promise<typeof import("./keys.js")> | undefined;
+let keys: typeof import("./keys.js") | undefined;
 
 export class Locator {
   readonly #leaders: LRUCache<"cluster", Leaders>;
@@ -58,14 +60,14 @@ export class Locator {
 
   /** Undefined if any node will do. A text without parameters is seldom sent twice, and is not worth a hint. */
   async addressFor(text?: string, values?: readonly unknown[]): Promise<string | undefined> {
-    const leaders = await this.#leaders.forceFetch("cluster");
+    const leaders = this.#leaders.get("cluster", IF_FRESH) ?? (await this.#leaders.forceFetch("cluster"));
     if (leaders.size < 2 || !text || !values?.length) return undefined;
-    const { relation, key: parts } = await this.#hints.forceFetch(text);
+    const { relation, key: parts } = this.#hints.get(text) ?? (await this.#hints.forceFetch(text));
     if (relation === undefined || !parts) return undefined;
-    const shards = await this.#shards.forceFetch(relation);
+    const shards = this.#shards.get(relation, IF_FRESH) ?? (await this.#shards.forceFetch(relation));
     // The table has been dropped, or the role may no longer read it.
     if (shards.length === 0) this.#hints.delete(text);
-    const key = (await (keys ??= import("./keys.js"))).keyFor(parts, values);
+    const key = (keys ??= await import("./keys.js")).keyFor(parts, values);
     const shard = key === undefined ? undefined : shards.at(firstEndingAfter(shards, key));
     return shard && leaders.get(shard.group);
   }
