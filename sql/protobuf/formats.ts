@@ -73,6 +73,7 @@ function restoreUnknownFields(decoded: Carrier): void {
 }
 
 const OPAQUE = new RegExp(`^\\{\\s*"${UNKNOWN_FIELDS}":\\s*"([\\w+/=]*)"\\s*\\}$`);
+const HOLDS_ANY_JSON = /^google\.protobuf\.(Struct|Value|ListValue)$/;
 const NEGATIVE_ZERO = "\0\0\0\x80";
 
 const keepSignOfZero = (_: string, value: unknown): unknown => (Object.is(value, -0) ? "-0" : value);
@@ -83,7 +84,12 @@ function membersAsJson(message: Message, bytes: string): string | undefined {
     const decoded = decode(message, bytes);
     forEachMessage(decoded, showUnknownFields);
     const json = library("").toJson(descriptorOf(message), decoded, { useProtoFieldName: true });
-    return JSON.stringify(json, bytes.includes(NEGATIVE_ZERO) ? keepSignOfZero : undefined);
+    const text = JSON.stringify(json);
+    const signed = bytes.includes(NEGATIVE_ZERO) ? JSON.stringify(json, keepSignOfZero) : text;
+    // A Value would read "-0" back as a string.
+    return signed !== text && message.schema.some(({ name }) => HOLDS_ANY_JSON.test(name))
+      ? undefined
+      : signed;
   } catch {
     return undefined;
   }
@@ -101,8 +107,6 @@ export function toJson(message: Message, bytes: string, isForJsonb = false): str
 class WideNumber {
   constructor(readonly written: string) {}
 }
-
-const HOLDS_ANY_JSON = /^google\.protobuf\.(Struct|Value|ListValue)$/;
 
 /** The library takes any field's number as a string, and reads an integer from that exactly. */
 function withoutWideNumbers(json: unknown, message: Message | undefined): unknown {

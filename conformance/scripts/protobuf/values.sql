@@ -93,10 +93,12 @@ v | v | id | list | names
 query only=spandrel
 SELECT v, v::jsonb::Known::bytea = v::bytea AS same FROM (VALUES
   ('{"any": {"type_url": "x/y", "value": "CAE="}, "struct": {"n": 100000000000000000, "list": [null, "a"]}, "big": 9007199254740993}'::Known),
+  ('struct { fields { key: "z" value { number_value: -0 } } }'),
   ('at { seconds: 9223372036854775807 }')) AS given (v)
 ----
 v | same
 {"any":{"type_url":"x/y","value":"CAE="},"struct":{"n":100000000000000000,"list":[null,"a"]},"big":"9007199254740993"} | t
+{"__unknown_fields":"EhAKDgoBehIJEQAAAAAAAACA"} | t
 {"__unknown_fields":"GgoI//////////9/"} | t
 
 -- SQL's text cannot hold the character 0, but a message can.
