@@ -23,6 +23,7 @@ const FLAGS = {
   },
   set: { type: "string", array: true, describe: "A server-wide setting, as name=value" },
   console: { type: "string", describe: "The port for the web console and /metrics" },
+  "external-dir": { type: "string", describe: "The one folder whose files SQL may read" },
   "tls-cert": { type: "string", describe: "A PEM file with the server's certificate and its chain" },
   "tls-key": { type: "string", describe: "A PEM file with the certificate's private key" },
   "allow-plaintext": { type: "boolean", describe: "Do without TLS to clients and etcd on other machines" },

@@ -10,6 +10,7 @@ import { distributedApplyOperator } from "./distributed/apply.js";
 import { broadcastOperator } from "./distributed/broadcast.js";
 import { unionPipeline } from "./distributed/union.js";
 import { modifyOperator } from "./dml/modify.js";
+import { externalScanPipeline } from "./external/scan.js";
 import { joinPipeline } from "./join/join.js";
 import { cteScanOperator, recursiveUnionOperator, withOperator } from "./operators/cte.js";
 import { lockRowsOperator } from "./operators/lock-rows.js";
@@ -81,7 +82,10 @@ export class Compiler {
         return scanPipeline(this, plan);
       case "DistributedUnion":
         return unionPipeline(this, plan, lazy);
+      case "ExternalScan":
+        return externalScanPipeline(this, plan);
       case "Filter":
+        if (plan.input.kind === "ExternalScan") return externalScanPipeline(this, plan.input, plan.predicate);
         return withStage(this.pipeline(plan.input, lazy), filterStage(plan.predicate));
       case "Project":
         return withStage(this.pipeline(plan.input, lazy), projectStage(plan.assignments));
@@ -105,7 +109,8 @@ export class Compiler {
     plan: Exclude<
       Plan,
       {
-        kind: "Scan" | "DistributedUnion" | "Filter" | "Project" | "Join" | "Apply" | "Limit";
+        kind:
+          "Scan" | "ExternalScan" | "DistributedUnion" | "Filter" | "Project" | "Join" | "Apply" | "Limit";
       }
     >,
     lazy: boolean,

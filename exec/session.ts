@@ -1,16 +1,20 @@
 // The session as statements and root-only functions see it. `server/` implements it.
 import type { Node } from "@pgsql/types";
-import type { ResolveContext } from "../planner/resolve-context.js";
+import type { FileCatalog, ResolveContext } from "../planner/resolve-context.js";
 import type { Environment, Session } from "../sql/core/environment.js";
 import type { Integer } from "../sql/core/value.js";
 import type { Task } from "../sql/tasks/task.js";
 import type { DataAccess, Engine, Transaction } from "./engine.js";
+import type { ExternalDirectory } from "./external/directory.js";
 import type { RoutineHost } from "./routines/nested.js";
 import type { Workspace } from "./spill/workspace.js";
 
 export interface ExecutionSession extends Session {
   readonly engine: Engine;
   readonly workspace: Workspace;
+  /** From --external-dir. */
+  readonly externalDirectory: ExternalDirectory | undefined;
+  readonly files: FileCatalog;
   readonly transaction: Transaction;
   /** The current user, and what it may do. */
   readonly userOid: number;
@@ -87,6 +91,7 @@ export function resolveContextOf({ session, environment }: Omit<StatementContext
     databaseOid: session.databaseOid,
     searchPath: session.searchPath(),
     viewer: session,
+    files: session.files,
     environment,
   };
 }

@@ -1,9 +1,18 @@
 import type { ColumnRef, Node } from "@pgsql/types";
 import type { Viewer } from "../sql/access/policies.js";
 import type { Catalog } from "../sql/catalog/catalog.js";
+import type { FileBinding } from "../sql/catalog/definitions.js";
 import type { Environment } from "../sql/core/environment.js";
 import type { Expr } from "./plan/expr.js";
 import type { Range, RangeColumn } from "./resolver/scope.js";
+
+/** What planning may know of the files in the external directory. A path may be a pattern. */
+export interface FileCatalog {
+  /** Of the first file that matches. `version` differs once that has changed. */
+  describeParquet(path: string): FileBinding & { readonly version: string };
+  /** Undefined if the files cannot be read. With `isGranted`, the user needs no privilege on files. */
+  estimateRows(path: string, format: string, isGranted: boolean): number | undefined;
+}
 
 /** What the names and literals in a statement are resolved against. */
 export interface ResolveContext {
@@ -13,6 +22,7 @@ export interface ResolveContext {
   readonly searchPath: readonly number[];
   /** Reads literals. One whose meaning depends on it (`'now'`, a time zone) becomes a stable cast, not a Constant. */
   readonly environment: Environment;
+  readonly files?: FileCatalog;
   /** Whose policies apply. Left out when a query is only being defined or examined. */
   readonly viewer?: Viewer;
   /** The server composed the statement for a check of its own, so it needs no privileges and sees every row. */

@@ -103,6 +103,7 @@ async function open(configuration: Configuration, cleanups: Cleanup[]): Promise<
   await parserIsLoaded;
 
   const instance = instanceOf(cluster.engine);
+  instance.externalDirectory = configuration.externalDirectory;
   instance.onRoleChanged = () => forgetChangedPassword(directory, cluster.engine);
   if (!instance.neighbours) {
     const duties = await takeUpDuties(instance, directory, configuration);

@@ -1,7 +1,9 @@
 // What a server can be started with, and the checks that give a bad value one clear line.
+import { existsSync, statSync } from "node:fs";
 import { totalmem } from "node:os";
 import { resolve } from "node:path";
 import type { ReplicationOptions } from "../cluster/replication/options.js";
+import { ExternalDirectory } from "../exec/external/directory.js";
 import { SqlError } from "../sql/core/errors.js";
 import { StartError } from "./errors.js";
 import { logTo, type Log } from "./monitoring/log.js";
@@ -36,6 +38,8 @@ export interface StartOptions extends ReplicationStartOptions {
   readonly trust?: boolean;
   /** The port for the web console and `/metrics`, which are off without it. 0 picks a free one. */
   readonly console?: number;
+  /** The one folder whose files SQL may read. Without it, SQL reads none. */
+  readonly externalDir?: string;
   /** Gets the server's log, a line of JSON at a time. It goes to standard error by default. */
   readonly log?: (line: string) => void;
   /** Aborting it gives up a start that is waiting for etcd or for other nodes. */
@@ -51,6 +55,7 @@ export interface Configuration {
   readonly shardBytes: number;
   readonly settings: SettingValues;
   readonly consolePort: number | undefined;
+  readonly externalDirectory: ExternalDirectory | undefined;
   readonly exposure: ExposureOptions;
   readonly replication: ReplicationOptions | undefined;
   readonly signal: AbortSignal | undefined;
@@ -102,6 +107,11 @@ function exposureOf({ host = "127.0.0.1", tlsCert, tlsKey, ...options }: StartOp
   return { host, tls, allowPlaintext: options.allowPlaintext === true, trust: options.trust === true };
 }
 
+function externalDirectoryAt(path: string): ExternalDirectory {
+  if (existsSync(path) && statSync(path).isDirectory()) return new ExternalDirectory(resolve(path));
+  throw new StartError(`the external directory "${path}" is not a folder`);
+}
+
 export function configure(options: StartOptions): Configuration {
   if (options.data === "") throw new StartError("data must name a directory");
   const nodes = wholeNumber("nodes", options.nodes ?? 0, MAX_NODES);
@@ -114,6 +124,8 @@ export function configure(options: StartOptions): Configuration {
     shardBytes: size("shard size", options.shardSize ?? "64MB", "1kB"),
     settings: serverSettings(options.settings ?? {}),
     consolePort: options.console === undefined ? undefined : wholeNumber("console", options.console, 65535),
+    externalDirectory:
+      options.externalDir === undefined ? undefined : externalDirectoryAt(options.externalDir),
     exposure: exposureOf(options),
     replication: replicationOf(options, nodes),
     signal: options.signal,

@@ -37,6 +37,12 @@ function positionOf(name: string, fields: readonly Field[]): number {
   return fields.indexOf(found[0]);
 }
 
+export function requireField(fields: readonly Field[], name: string): number {
+  const position = positionOf(name, fields);
+  if (position < 0) throw columnError(`the file has no column "${name}"`, fields);
+  return position;
+}
+
 /**
  * Each column's position in the file. Columns go by name; or by position, if there are as many of both and no name
  * says otherwise. With `takesAll`, a field that no column takes is an error.
@@ -53,7 +59,7 @@ export function matchColumns(
   if (fields.length === columns.length && positions.every((found, own) => found < 0 || found === own))
     return [...columns.keys()];
   const missing = columns[positions.indexOf(-1)];
-  if (missing) throw columnError(`the file has no column "${missing.name}"`, fields);
+  if (missing) requireField(fields, missing.name);
   const extra = takesAll && fields.find((_, position) => !positions.includes(position));
   if (!extra) return positions;
   const hint = "List the columns to load after the table's name, and the file's others are skipped.";

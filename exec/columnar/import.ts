@@ -21,6 +21,8 @@ export interface ImportRequest {
   /** Whether the file may have no other columns. */
   readonly takesAll: boolean;
   readonly environment: Environment;
+  /** If it is on the server already. Otherwise it comes in chunks. */
+  readonly file?: ByteSource;
   /** Undefined at the end. */
   nextChunk(): Task<Buffer | undefined>;
 }
@@ -36,8 +38,9 @@ export class ColumnarLoader {
     const { format, tableName, columns, takesAll, environment } = this.request;
     const kept = new TemporaryFile(sessionOf(environment).workspace);
     try {
-      for (let chunk; (chunk = yield* this.request.nextChunk());) kept.append(chunk);
-      const file = openColumnar(format, kept);
+      const given = this.request.file;
+      for (let chunk; !given && (chunk = yield* this.request.nextChunk());) kept.append(chunk);
+      const file = openColumnar(format, given ?? kept);
       const positions = matchColumns(file.fields, columns, takesAll);
       for (const item of assignedBatches(file, positions, columns, new Reading(environment))) {
         if (!(item instanceof Wait)) this.rowCount += item.count;

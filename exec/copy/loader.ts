@@ -3,7 +3,7 @@
 import type { ColumnDefinition, TableDefinition, ViewDefinition } from "../../sql/catalog/definitions.js";
 import type { Environment } from "../../sql/core/environment.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
-import { batchOf, pickRows, type Batch, type Stream } from "../../sql/data/batch.js";
+import { batchOf, columnPicker, pickRows, type Batch, type Stream } from "../../sql/data/batch.js";
 import { sliceIsOver } from "../../sql/tasks/scheduler.js";
 import { pause, type Task } from "../../sql/tasks/task.js";
 import { BinaryReader } from "./binary-reader.js";
@@ -25,7 +25,7 @@ export interface CopySource {
   /** Undefined at the end. */
   nextChunk(): Task<Buffer | undefined>;
   /** Evaluates the column's default `count` times, and gives the values as text. */
-  defaults(column: ColumnDefinition, count: number): Task<(string | null)[]>;
+  defaults?(column: ColumnDefinition, count: number): Task<(string | null)[]>;
 }
 
 interface Fault {
@@ -45,16 +45,20 @@ export class CopyLoader {
   readonly #options: CopyOptions;
   readonly #source: CopySource;
   readonly #records: RecordReader;
-  readonly #converters: readonly ColumnConverter[];
+  /** By the position of each column that is converted. */
+  readonly #converters: ReadonlyMap<number, ColumnConverter>;
+  readonly #pick: (batch: Batch) => Batch;
   readonly #transcode: (chunk?: Buffer) => Buffer;
   #skippedCount = 0;
   #latest: ConvertedRecords | undefined;
 
+  /** `wanted` are the positions of the columns to give. */
   constructor(
     table: CopyTarget,
     columns: readonly ColumnDefinition[],
     options: CopyOptions,
     source: CopySource,
+    wanted: readonly number[] = [...columns.keys()],
   ) {
     this.#table = table;
     this.#columns = columns;
@@ -64,7 +68,12 @@ export class CopyLoader {
       options.format === "binary"
         ? new BinaryReader(columns.length)
         : lineReaderFor(namesOf(columns), namesOf(table.columns), options);
-    this.#converters = columns.map((column, position) => new ColumnConverter(position, column));
+    // Which rows are skipped must not depend on which columns are wanted.
+    const converted = options.rejectLimit > 0 ? [...columns.keys()] : wanted;
+    this.#converters = new Map(
+      converted.map((position) => [position, new ColumnConverter(position, columns[position])]),
+    );
+    this.#pick = columnPicker(wanted.map((position) => converted.indexOf(position)));
     this.#transcode = transcoderFrom(options.format === "binary" ? "UTF8" : options.encoding);
   }
 
@@ -115,6 +124,7 @@ export class CopyLoader {
     const { settings, transactionStart, statementStart } = this.#source.environment;
     return {
       columns: this.#columns.map(({ name, type, typmod }) => ({ name, type, typmod })),
+      converted: [...this.#converters.keys()],
       tableNames: namesOf(this.#table.columns),
       options: this.#options,
       environment: { settings, transactionStart, statementStart },
@@ -143,7 +153,7 @@ export class CopyLoader {
 
   *#give(batch: Batch): Stream {
     this.rowCount += batch.count;
-    if (batch.count > 0) yield batch;
+    if (batch.count > 0) yield this.#pick(batch);
     if (sliceIsOver()) yield* pause();
   }
 
@@ -170,10 +180,10 @@ export class CopyLoader {
       },
     };
     const vectors = [];
-    for (const [position, converter] of this.#converters.entries()) {
+    for (const [position, converter] of this.#converters) {
       const defaultCount = this.#options.defaultText === undefined ? 0 : converter.countDefaults(records);
       const defaults =
-        defaultCount > 0 ? yield* this.#source.defaults(this.#columns[position], defaultCount) : [];
+        defaultCount > 0 ? yield* this.#source.defaults!(this.#columns[position], defaultCount) : [];
       vectors.push(converter.convert(conversion, defaults));
     }
     const batch = batchOf(vectors, records.count);

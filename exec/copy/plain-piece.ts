@@ -14,6 +14,8 @@ import type { ConvertedRecords } from "./violations.js";
 
 export interface PieceRecipe {
   readonly columns: readonly (Typed & { readonly name: string })[];
+  /** The positions of those to convert. */
+  readonly converted: readonly number[];
   readonly tableNames: readonly string[];
   readonly options: CopyOptions;
   readonly environment: Environment;
@@ -33,13 +35,13 @@ const writer = new ByteWriter();
 
 /** Empty if it gave up. Otherwise each batch, with a last column of line numbers, and after it the number of the last line read. */
 export function convertPiece({ recipe, bytes }: PieceRequest): Uint8Array {
-  const { columns, tableNames, options, environment } = unpack<PieceRecipe>(recipe);
+  const { columns, converted, tableNames, options, environment } = unpack<PieceRecipe>(recipe);
   const records = lineReaderFor(
     columns.map(({ name }) => name),
     tableNames,
     { ...options, header: false },
   );
-  const converters = columns.map((column, position) => new ColumnConverter(position, column));
+  const converters = converted.map((position) => new ColumnConverter(position, columns[position]));
   let hasFault = false;
   records.line = LINES_BEFORE_PIECE;
   records.bytes = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);

@@ -12,8 +12,8 @@ import {
   requireColumn,
   requireObject,
   requireRelation,
-  requireTable,
   requireUserType,
+  wrongKind,
 } from "./lookup.js";
 import { updateColumn } from "./tables/columns.js";
 import { requireConstraint, updateConstraint } from "./tables/constraints.js";
@@ -33,7 +33,8 @@ function commentOnColumn(ddl: Ddl, names: readonly string[], comment: string | u
 }
 
 function commentOnConstraint(ddl: Ddl, names: readonly string[], comment: string | undefined): void {
-  const table = requireTable(ddl, rangeVarOf(names.slice(0, -1)));
+  const table = requireRelation(ddl, rangeVarOf(names.slice(0, -1)));
+  if (table.kind !== "table") throw wrongKind(table.name, "table");
   updateConstraint(ddl, table.oid, requireConstraint(ddl, table, names.at(-1)!), { comment });
 }
 

@@ -17,6 +17,7 @@ import type { Task } from "../../sql/tasks/task.js";
 import { admit, followersOf, rolesNamedBy } from "../access/ddl/objects.js";
 import { RerunStatement, type DataAccess, type TableLockMode } from "../engine.js";
 import type { ExecutionSession, StatementContext } from "../session.js";
+import { checkForeignTable } from "./foreign/tables.js";
 import { Respelling } from "./text/respelling.js";
 import { SourceText } from "./text/source-text.js";
 
@@ -104,6 +105,7 @@ export class Ddl {
       databaseOid,
       searchPath,
       viewer: this.session,
+      files: this.session.files,
       respell: this.respelling?.note,
       environment: { ...this.statement.environment, session },
     };
@@ -126,6 +128,7 @@ export class Ddl {
   put<Definition extends CatalogObject>(given: Definition): Definition {
     const followers = followersOf(this, given, this.#catalog.get(given.oid));
     const object = admit(this, given);
+    if (object.kind === "table" && object.foreign) checkForeignTable(object);
     this.#change({ oid: object.oid, object });
     for (const follower of followers) this.put(follower);
     const parent =

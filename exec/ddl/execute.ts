@@ -21,6 +21,8 @@ import { Ddl, type BoundParameters } from "./context.js";
 import { alterDatabase, alterDatabaseSet, createDatabase, dropDatabase } from "./databases.js";
 import { drop } from "./drop/statement.js";
 import { createExtension, updateExtension } from "./extensions.js";
+import { createServer } from "./foreign/servers.js";
+import { createForeignTable } from "./foreign/tables.js";
 import { alterFunction, createFunction } from "./functions.js";
 import { lockTables, reindex, vacuum } from "./maintenance.js";
 import { changeOwner, changeSchema, rename } from "./rename.js";
@@ -66,6 +68,8 @@ const HANDLERS: { readonly [Kind in NodeKind]?: Handler<NodeFields<Kind>> } = {
   CreateDomainStmt: createDomain,
   CreateEnumStmt: createEnum,
   CreateExtensionStmt: createExtension,
+  CreateForeignServerStmt: createServer,
+  CreateForeignTableStmt: createForeignTable,
   CreateFunctionStmt: createFunction,
   CreatePolicyStmt: createPolicy,
   CreateRangeStmt: createRange,

@@ -2,7 +2,7 @@
 import type { AlterExtensionStmt, CreateExtensionStmt } from "@pgsql/types";
 import { nameNode } from "../../planner/parser/nodes.js";
 import { objectsNeeding } from "../../sql/catalog/cross-references.js";
-import { BUILT_IN_SCHEMAS, type ExtensionDefinition } from "../../sql/catalog/definitions.js";
+import { BUILT_IN_SCHEMAS, FILE_WRAPPER, type ExtensionDefinition } from "../../sql/catalog/definitions.js";
 import { objectsInDatabase } from "../../sql/catalog/dependencies.js";
 import { isBuiltInSchema, schemaNameOf } from "../../sql/catalog/schemas.js";
 import { describeObject } from "../../sql/catalog/visibility.js";
@@ -32,7 +32,7 @@ export function availableExtensions(): string[] {
   const optional = [...schemas].filter(
     (name) => name !== "internal" && !Object.hasOwn(BUILT_IN_SCHEMAS, name),
   );
-  return [...BUILT_IN_EXTENSIONS.keys(), ...WITHOUT_FUNCTIONS, ...optional].sort();
+  return [...BUILT_IN_EXTENSIONS.keys(), ...WITHOUT_FUNCTIONS, FILE_WRAPPER, ...optional].sort();
 }
 
 export function* createExtension(

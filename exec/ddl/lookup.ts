@@ -25,10 +25,12 @@ import {
 import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
 import type { Ddl, Scoped } from "./context.js";
 import { resolveType } from "./expressions.js";
+import { requireServer } from "./foreign/servers.js";
 import { requireCast } from "./types/casts.js";
 
 /** `OBJECT_FOREIGN_TABLE` is `foreign table`. */
 export function objectTypeName(type: ObjectType): string {
+  if (type === "OBJECT_FOREIGN_SERVER") return "server";
   return type === "OBJECT_MATVIEW"
     ? "materialized view"
     : type.slice("OBJECT_".length).toLowerCase().replaceAll("_", " ");
@@ -226,6 +228,7 @@ export function requireObject(ddl: Ddl, type: ObjectType, name: Node, noun?: str
     case "OBJECT_SEQUENCE":
     case "OBJECT_VIEW":
     case "OBJECT_MATVIEW":
+    case "OBJECT_FOREIGN_TABLE":
       return requireKind(requireRelation(ddl, rangeVarOf(namesOf(itemsOf(name))), noun), type);
     case "OBJECT_TYPE":
     case "OBJECT_DOMAIN": {
@@ -245,6 +248,8 @@ export function requireObject(ddl: Ddl, type: ObjectType, name: Node, noun?: str
     }
     case "OBJECT_CAST":
       return requireCast(ddl, listOf(itemsOf(name), "TypeName"));
+    case "OBJECT_FOREIGN_SERVER":
+      return requireServer(ddl, bareName);
     case "OBJECT_SCHEMA":
       return requireUserSchema(ddl, bareName);
     case "OBJECT_DATABASE":

@@ -96,7 +96,10 @@ function storeParsed(ddl: Ddl, node: Node, text: () => string): { stored: Stored
     (oid) => !inherited.has(oid) || bindings.some((binding) => binding.oid === oid),
   );
   const sql = withFixedNames(ddl, text(), "statements", dependencies, findings);
-  return { query, stored: { sql, searchPath: ddl.scope.searchPath, bindings, dependencies } };
+  return {
+    query,
+    stored: { sql, searchPath: ddl.scope.searchPath, bindings, files: query.files, dependencies },
+  };
 }
 
 function relationsReadBy(ddl: Ddl, oid: number): number[] {

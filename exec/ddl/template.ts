@@ -84,6 +84,7 @@ export function* copyDatabase(ddl: Ddl, template: DatabaseDefinition, copyOid: n
     (object) =>
       object.kind === "extension" ||
       object.kind === "cast" ||
+      object.kind === "server" ||
       object.kind === "change stream" ||
       !isTemporarySchema(ddl, object.kind === "schema" ? object.oid : object.parent),
   );

@@ -20,6 +20,7 @@ import "./tables/comments.js";
 import "./tables/constraints.js";
 import "./tables/dependencies.js";
 import "./tables/extensions.js";
+import "./tables/foreign-data.js";
 import "./tables/functions.js";
 import "./tables/operators.js";
 import "./tables/policies.js";

@@ -25,7 +25,7 @@ export interface ListedRelation {
   readonly parent: number;
   readonly owner: number;
   /** pg_class.relkind. */
-  readonly letter: "r" | "p" | "i" | "I" | "S" | "v" | "m" | "c";
+  readonly letter: "r" | "p" | "i" | "I" | "S" | "v" | "m" | "c" | "f";
   readonly rowTypeOid: number;
   readonly columns: readonly ColumnDefinition[];
   readonly definition?: Relation;
@@ -101,6 +101,8 @@ export function listedRelation(catalog: Catalog, object: CatalogObject): ListedR
     case "sequence":
       return listed("S", object.owner, 0, SEQUENCE_COLUMNS);
     default: {
+      if (object.kind === "table" && object.foreign)
+        return listed("f", object.owner, object.rowTypeOid, object.columns);
       const letter =
         object.kind === "view" ? "v" : object.materialized ? "m" : object.partitioning ? "p" : "r";
       return listed(letter, object.owner, object.rowTypeOid, object.columns);

@@ -21,7 +21,8 @@ export function canWrite(
   relation: CatalogObject | undefined,
   question: WriteQuestion,
 ): boolean {
-  if (relation?.kind !== "view") return relation?.kind === "table" && !relation.materialized;
+  if (relation?.kind !== "view")
+    return relation?.kind === "table" && !relation.materialized && !relation.foreign;
   const { event, countsTriggers, positions = [...relation.columns.keys()] } = question;
   if (countsTriggers && hasInsteadTrigger(relation, event)) return true;
   try {

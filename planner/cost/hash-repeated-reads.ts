@@ -35,7 +35,7 @@ function hashed(
 }
 
 function hashedRead(plan: Plan, runs: number): Plan | undefined {
-  if (plan.kind === "Filter" && plan.input.kind === "FunctionScan")
+  if (plan.kind === "Filter" && (plan.input.kind === "FunctionScan" || plan.input.kind === "ExternalScan"))
     return hashed(plan.input, plan.predicate, (conjuncts) => filter(plan.input, conjuncts));
   if (plan.kind !== "Scan" || !plan.filter || plan.order !== "any" || runs < MIN_SCANS) return undefined;
   const source = { ...plan, filter: undefined, estimatedRows: undefined };

@@ -177,6 +177,8 @@ export class Planner {
         return plan.rows.length;
       case "FunctionScan":
         return Math.max(...plan.calls.map((call) => functionRows(call, this.estimator)));
+      case "ExternalScan":
+        return plan.fileRows ?? STREAMED_ROWS;
       case "CteScan":
         return this.#cteRows.get(plan.id) ?? DEFAULT_FUNCTION_ROWS;
       case "Distinct":

@@ -88,6 +88,8 @@ export function targetFor(
 function reach(relation: Writable, events: readonly RowEvent[], scope: Scope): Target {
   if (relation.kind === "table" && relation.materialized)
     throw wrongObjectType(`cannot change materialized view "${relation.name}"`);
+  if (relation.kind === "table" && relation.foreign)
+    throw unsupported(`changing the rows of foreign table "${relation.name}"`);
   scope.state.dependencies.add(relation.oid);
   if (relation.kind === "view" && !actsInstead(relation, events)) return throughView(relation, events, scope);
   scope.state.writtenTables.add(relation.oid);

@@ -93,6 +93,15 @@ export function describeOperator(plan: Plan, formatter: ExpressionFormatter): De
         operator,
         subject: plan.calls.map(({ fn, args }) => `${fn.name}(${formatter.list(args)})`).join(", "),
       };
+    case "ExternalScan":
+      return {
+        operator,
+        subject: plan.name,
+        details: {
+          file: formatter.format(plan.path),
+          reads: plan.columns.map(({ column }) => column.name).join(", ") || "none",
+        },
+      };
     case "Filter":
       return { operator, subject: formatter.format(plan.predicate) };
     case "Project":

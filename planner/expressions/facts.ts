@@ -80,7 +80,8 @@ function callsOf(plan: Plan): readonly { fn: SqlFunction; args: readonly Expr[] 
 export function ownEffectsOf(plan: Plan): Effects {
   if (plan.kind === "Modify" || plan.kind === "LockRows") return { volatile: true, rootOnly: true };
   const effects = combine([...expressionsOf(plan).map(factsOf), ...callsOf(plan).map(effectsOfCall)]);
-  return plan.kind === "CteScan" || plan.kind === "Feed" ? { ...effects, rootOnly: true } : effects;
+  const isOnRoot = plan.kind === "CteScan" || plan.kind === "Feed" || plan.kind === "ExternalScan";
+  return isOnRoot ? { ...effects, rootOnly: true } : effects;
 }
 
 export const effectsOf = memoized((plan: Plan): Effects =>

@@ -7,6 +7,7 @@ import type {
   TableFunction,
   WindowFunction,
 } from "../../sql/core/function.js";
+import type { Field } from "../../sql/core/type.js";
 import type { Column, ColumnId, Expr } from "./expr.js";
 import type { Modify } from "./modify.js";
 
@@ -181,6 +182,24 @@ export type FunctionScan = Node<
   }
 >;
 
+/** Reads the files that `path` names, on the root: a foreign table's, or else Parquet. Columns have their stored types. */
+export type ExternalScan = Node<
+  "ExternalScan",
+  {
+    path: Expr;
+    table?: number;
+    name: string;
+    /** What the files are read as. None is a domain. */
+    fields: readonly Field[];
+    /** `fields` were taken from a file, and not declared. */
+    isInferred?: boolean;
+    /** `position` is in `fields`. */
+    columns: Scan["columns"];
+    /** An estimate. */
+    fileRows?: number;
+  }
+>;
+
 /** `input` runs on each shard of `index.keyspace` that `keyFilter` leaves, and scans only that keyspace. */
 export type DistributedUnion = Node<
   "DistributedUnion",
@@ -229,6 +248,7 @@ export type Plan =
   /** `SELECT 1` projects one row of no columns. */
   | Node<"Values", { columns: readonly Column[]; rows: readonly (readonly Expr[])[] }>
   | FunctionScan
+  | ExternalScan
   /** Batches that the caller supplies: COPY's input, a DistributedApply's batch. */
   | Node<"Feed", { columns: readonly Column[] }>
   | Node<"Filter", { input: Plan; predicate: Expr }>

@@ -66,6 +66,7 @@ export function mapInputs(plan: Plan, rewrite: Rewrite<Plan>, amend = copyWith):
     case "Scan":
     case "Values":
     case "FunctionScan":
+    case "ExternalScan":
     case "Feed":
     case "CteScan":
       return plan;
@@ -104,6 +105,8 @@ export function mapExpressions(plan: Plan, rewrite: Rewrite<Expr>, amend = copyW
       return amend(plan, { rows: plan.rows.map(list) });
     case "FunctionScan":
       return amend(plan, { calls: plan.calls.map((call) => ({ ...call, args: list(call.args) })) });
+    case "ExternalScan":
+      return amend(plan, { path: rewrite(plan.path) });
     case "Filter":
       return amend(plan, { predicate: rewrite(plan.predicate) });
     case "Project":
@@ -183,6 +186,7 @@ const joinColumns = memoized(
 export function outputColumns(plan: Plan): readonly Column[] {
   switch (plan.kind) {
     case "Scan":
+    case "ExternalScan":
       return plan.columns.map(({ column }) => column);
     case "FunctionScan":
       return [...plan.calls.flatMap((call) => call.columns), ...(plan.ordinality ? [plan.ordinality] : [])];

@@ -1,6 +1,6 @@
 // What all parts of one statement share while it is resolved.
 import type { Node, SubLink } from "@pgsql/types";
-import type { ViewDefinition } from "../../sql/catalog/definitions.js";
+import type { FileBinding, ViewDefinition } from "../../sql/catalog/definitions.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { SqlType, Typed } from "../../sql/core/type.js";
 import { unknown } from "../../sql/types/pseudo.js";
@@ -18,7 +18,7 @@ const MAX_PARAMETERS = 65535;
 
 /** What a text from the catalog sees that the statement's own does not. */
 export interface Surroundings extends Partial<
-  Pick<ViewDefinition, "searchPath" | "bindings" | "owner" | "options">
+  Pick<ViewDefinition, "searchPath" | "bindings" | "files" | "owner" | "options">
 > {
   /** It is a default, a check or the like, which reads its own row without any privilege. */
   readonly isStoredExpression?: boolean;
@@ -30,6 +30,8 @@ export class StatementState {
   /** OIDs of catalog objects. */
   readonly dependencies = new Set<number>();
   readonly writtenTables = new Set<number>();
+  readonly files: FileBinding[] = [];
+  readonly fileVersions: string[] = [];
   readonly requirements: Requirements = new Requirements(this);
   /** The syntax that an expression came from, for the positions of errors. */
   readonly sources = new Map<Expr, Node>();

@@ -81,6 +81,8 @@ export function finishQuery(
     parameterTypes: state.parameterTypes(),
     writtenTables: [...state.writtenTables],
     dependencies: [...state.dependencies],
+    files: state.files.length > 0 ? state.files : undefined,
+    fileVersions: state.fileVersions.length > 0 ? state.fileVersions : undefined,
     requirements: state.requirements.list(),
     viewer: state.dependsOnViewer ? asOfNow(state.context.viewer) : undefined,
     columnCount: state.columnCount,

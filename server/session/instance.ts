@@ -3,6 +3,7 @@ import { PROCESS_IDS_PER_NODE } from "../../cluster/roots/protocol.js";
 import { RootEngine } from "../../cluster/roots/root-engine.js";
 import type { Engine } from "../../exec/engine.js";
 import type { PeerSession } from "../../exec/session.js";
+import type { ExternalDirectory } from "../../exec/external/directory.js";
 import type { Workspace } from "../../exec/spill/workspace.js";
 import type { Log } from "../monitoring/log.js";
 import { Monitor } from "../monitoring/monitor.js";
@@ -23,6 +24,7 @@ export class Instance {
   /** Set on a node of a cluster of machines. */
   readonly neighbours: Neighbours | undefined;
   readonly #processIdBase: number = 0;
+  externalDirectory: ExternalDirectory | undefined;
   #lastProcessId = 0;
 
   constructor(

@@ -78,6 +78,7 @@ function usesSameObjects(plan: CachedPlan, resolved: Query, catalog: Catalog): b
   const isUnchanged = (oid: number): boolean => plan.catalog.get(oid) === catalog.get(oid);
   return (
     resolved.viewer === undefined &&
+    sameItems(plan.resolved.fileVersions ?? null, resolved.fileVersions ?? null) &&
     sameItems(plan.resolved.dependencies, resolved.dependencies) &&
     resolved.dependencies.every(isUnchanged) &&
     [...(plan.programs?.bySizeClass.values() ?? [])].every(({ program }) =>
@@ -101,7 +102,8 @@ export function resolveCached(session: Session, statement: Statement, declared: 
   let known: CachedPlan | undefined;
   for (const plan of statement.plans) {
     if (!isFor(plan, session, declared)) continue;
-    if (plan.catalog === catalog && hasCurrentRoles(plan, session)) return plan;
+    if (plan.catalog === catalog && hasCurrentRoles(plan, session) && !plan.resolved.fileVersions)
+      return plan;
     known = plan;
   }
   // Resolving again is the one sure way to learn whether a new object now hides an old one.

@@ -7,9 +7,12 @@ import type { SendBytes } from "../../exec/columnar/export.js";
 import type { CopyWriter } from "../../exec/copy/writer.js";
 import { dropTemporarySchema } from "../../exec/ddl/temporary.js";
 import type { Engine, Transaction } from "../../exec/engine.js";
+import type { ExternalDirectory } from "../../exec/external/directory.js";
+import { fileCatalogOf } from "../../exec/external/files.js";
 import type { ExecutionSession, PeerSession } from "../../exec/session.js";
 import { Spool } from "../../exec/spill/spool.js";
 import type { Workspace } from "../../exec/spill/workspace.js";
+import type { FileCatalog } from "../../planner/resolve-context.js";
 import type { Authority } from "../../sql/access/authority.js";
 import type { Catalog } from "../../sql/catalog/catalog.js";
 import { BUILT_IN_SCHEMAS, type NamedValues } from "../../sql/catalog/definitions.js";
@@ -77,6 +80,8 @@ export const administratorCommand = (): FatalError =>
 export class Session implements ExecutionSession, PeerSession {
   readonly engine: Engine;
   readonly workspace: Workspace;
+  readonly externalDirectory: ExternalDirectory | undefined;
+  readonly files: FileCatalog = fileCatalogOf(this);
   readonly processId: number;
   readonly cancelSecret = randomInt(2 ** 31);
   readonly databaseOid: number;
@@ -110,6 +115,7 @@ export class Session implements ExecutionSession, PeerSession {
     { role, database, settings }: Login,
   ) {
     this.engine = instance.engine;
+    this.externalDirectory = instance.externalDirectory;
     this.workspace = instance.workspace.withFileLimit(() =>
       this.settings.current.byteLimit("temp_file_limit"),
     );

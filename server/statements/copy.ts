@@ -1,4 +1,4 @@
-// COPY, to and from the client. SQL reaches no file and no program on the server.
+// COPY, to and from the client, and from a file in the external directory. SQL writes no file and runs no program.
 import type { CopyStmt, Node } from "@pgsql/types";
 import { checkRequirements } from "../../exec/access/statements.js";
 import { ColumnarExport } from "../../exec/columnar/export.js";
@@ -6,6 +6,8 @@ import { ColumnarLoader } from "../../exec/columnar/import.js";
 import { CopyLoader, type CopyTarget } from "../../exec/copy/loader.js";
 import { isBinaryFormat, isColumnar, readCopyOptions, type CopyOptions } from "../../exec/copy/options.js";
 import { copyWriter } from "../../exec/copy/writer.js";
+import type { ExternalFile } from "../../exec/external/directory.js";
+import { chunksOf, directoryOf, requireServerFiles } from "../../exec/external/files.js";
 import { planQuery, type Program } from "../../exec/program.js";
 import { PlanningConditions } from "../../exec/routines/nested.js";
 import { resolveContextOf, type StatementContext } from "../../exec/session.js";
@@ -31,7 +33,7 @@ import { drain, query, runQuery } from "./query.js";
 
 function copiedTable(session: Session, { relation, is_from: isFrom }: CopyStmt): CopyTarget {
   const found = requireRelation(relation!, resolveContextOf({ session, environment: session.environment() }));
-  if (found.kind === "table" && !(isFrom && found.materialized)) return found;
+  if (found.kind === "table" && !(isFrom ? found.materialized : found.foreign)) return found;
   if (found.kind === "view" && isFrom && triggersOn(found, "insteadOf", "row", "insert").length > 0)
     return found;
   const message = `cannot copy ${isFrom ? "to" : "from"} "${relation!.relname}", which is not a plain table`;
@@ -78,9 +80,14 @@ class ReplayableFeed {
     columns: readonly ColumnDefinition[],
     options: CopyOptions,
     hasColumnList: boolean,
+    file: ExternalFile | undefined,
   ) {
     const { format } = options;
-    const source = { environment: session.environment(), nextChunk: () => session.client.receiveCopyData() };
+    const source = {
+      environment: session.environment(),
+      file,
+      nextChunk: file ? chunksOf(file) : () => session.client.receiveCopyData(),
+    };
     this.loader = isColumnar(format)
       ? new ColumnarLoader({ ...source, format, tableName: table.name, columns, takesAll: !hasColumnList })
       : new CopyLoader(table, columns, options, {
@@ -159,6 +166,7 @@ function* programFor(
 
 function* copyFrom(session: Session, node: CopyStmt): Task<Result> {
   let feed: ReplayableFeed | undefined;
+  let file: ExternalFile | undefined;
   function* attempt(context: StatementContext): Task<number | undefined> {
     const table = copiedTable(session, node);
     const options = readCopyOptions(node.options, "FROM");
@@ -173,9 +181,11 @@ function* copyFrom(session: Session, node: CopyStmt): Task<Result> {
     yield* session.transaction.lockObject(table.oid, "rowExclusive");
     const program = yield* programFor(context, node, table, columns);
     checkRequirements(program.query, session);
+    if (node.filename !== undefined) requireServerFiles(session.authority, "COPY from a file");
     if (!feed) {
-      feed = new ReplayableFeed(session, table, columns, options, node.attlist !== undefined);
-      session.client.startCopyIn(isBinaryFormat(options.format), columns.length);
+      if (node.filename !== undefined) file ??= directoryOf(session).open(node.filename);
+      feed = new ReplayableFeed(session, table, columns, options, node.attlist !== undefined, file);
+      if (!file) session.client.startCopyIn(isBinaryFormat(options.format), columns.length);
     }
     feed.context = context;
     const inserted = yield* drain(program.run(context, [], { feed: feed.batches() }));
@@ -189,6 +199,7 @@ function* copyFrom(session: Session, node: CopyStmt): Task<Result> {
     throw error;
   } finally {
     feed?.close();
+    file?.close();
   }
 }
 
@@ -238,9 +249,10 @@ function* copyTo(session: Session, statement: Statement): Task<Result> {
 export const copy: Handler = {
   run(session, { statement }) {
     const node = statement.body("CopyStmt");
-    if (node.filename !== undefined) {
+    const readsFile = node.is_from && !node.is_program && session.externalDirectory;
+    if (node.filename !== undefined && !readsFile) {
       throw unsupported(`COPY with a ${node.is_program ? "program" : "file"} on the server`, {
-        hint: "Use COPY FROM STDIN or TO STDOUT, as psql's \\copy does.",
+        hint: "Use COPY FROM STDIN or TO STDOUT, as psql's \\copy does. Files can be read only under --external-dir.",
       });
     }
     return node.is_from ? copyFrom(session, node) : copyTo(session, statement);

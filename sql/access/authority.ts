@@ -12,7 +12,9 @@ export const denied = (message: string, fields?: ErrorFields): SqlError =>
   new SqlError(SqlState.insufficientPrivilege, message, fields);
 
 export const deniedOn = (object: CatalogObject): SqlError =>
-  denied(`permission denied for ${kindName(object)} ${object.name}`);
+  denied(
+    `permission denied for ${object.kind === "server" ? "foreign server" : kindName(object)} ${object.name}`,
+  );
 
 const { pg_database_owner, pg_read_all_data, pg_write_all_data, pg_maintain } = PREDEFINED_ROLES;
 

@@ -36,7 +36,7 @@ export interface Grant {
 export type Acl = readonly Grant[];
 
 /** The kinds of object that have privileges. Views count as tables, and procedures as functions. */
-export type AclKind = "table" | "sequence" | "function" | "type" | "schema" | "database";
+export type AclKind = "table" | "sequence" | "function" | "type" | "schema" | "database" | "server";
 
 export const COLUMN_PRIVILEGES: readonly Privilege[] = ["insert", "select", "update", "references"];
 
@@ -47,6 +47,7 @@ export const PRIVILEGES_OF: Readonly<Record<AclKind, readonly Privilege[]>> = {
   type: ["usage"],
   schema: ["usage", "create"],
   database: ["create", "temporary", "connect"],
+  server: ["usage"],
 };
 
 /** Kept with the member. One role may be granted to it several times, by different grantors. */
@@ -98,6 +99,7 @@ export const PREDEFINED_ROLES = {
   pg_read_all_settings: 3374,
   pg_read_all_stats: 3375,
   pg_signal_backend: 4200,
+  pg_read_server_files: 4569,
   pg_database_owner: 6171,
   pg_read_all_data: 6181,
   pg_write_all_data: 6182,

@@ -33,9 +33,9 @@ export interface ChangeSource {
   readonly excluded: readonly ChangeOperation[];
 }
 
-/** Temporary tables and materialized views have no history. */
+/** Temporary and foreign tables and materialized views have no history. */
 export const canBeWatched = (table: TableDefinition): boolean =>
-  table.persistence !== "temporary" && !table.materialized;
+  table.persistence !== "temporary" && !table.materialized && !table.foreign;
 
 export const covers = ({ tables }: ChangeStreamDefinition, tableOid: number): boolean =>
   tables === "all" || tables.some(({ table }) => table === tableOid);

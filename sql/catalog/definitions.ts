@@ -74,6 +74,8 @@ export interface ColumnDefinition extends Typed {
   readonly collation?: string;
   /** See `column-options.ts`. */
   readonly options?: NamedValues;
+  /** In a foreign table. */
+  readonly foreignOptions?: NamedValues;
   /** How GoogleSQL declared `name`, if with capitals. A rename makes it void. */
   readonly spelling?: string;
   readonly comment?: string;
@@ -118,12 +120,19 @@ export interface RelationBinding {
   readonly columns: readonly { readonly id: number; readonly name: string }[];
 }
 
+/** The columns that a file had when a query was resolved. */
+export interface FileBinding {
+  readonly path: string;
+  readonly fields: readonly Field[];
+}
+
 export interface StoredQuery {
   readonly sql: string;
   /** The schemas in which `sql` finds its unqualified names. */
   readonly searchPath: readonly number[];
   /** Looked at before the search path, so that renames and new columns do not change the query's meaning. */
   readonly bindings: readonly RelationBinding[];
+  readonly files?: readonly FileBinding[];
   /** The OIDs of the objects that it uses. */
   readonly dependencies: readonly number[];
 }
@@ -159,6 +168,8 @@ export interface TableDefinition extends Named {
   readonly rowSecurity?: RowSecurity;
   /** Makes it a materialized view, which only REFRESH may write, and which cannot be read unless `populated`. */
   readonly materialized?: StoredQuery & { readonly populated: boolean };
+  /** Makes it a foreign table, whose rows are in the file that its options name. */
+  readonly foreign?: { readonly server: number; readonly options: NamedValues };
   /** From OF: the OID of the composite type that decides its columns. */
   readonly ofType?: number;
   /** Only recorded, for the catalogs: pg_class.relreplident with its index, and the index of CLUSTER. */
@@ -374,6 +385,20 @@ export interface ChangeStreamDefinition extends Named {
   readonly isRestored?: boolean;
 }
 
+/** The one foreign-data wrapper, and the extension that brings it. */
+export const FILE_WRAPPER = "file_fdw";
+
+/** A foreign server. Its `parent` is the database. */
+export interface ServerDefinition extends Named {
+  readonly kind: "server";
+  readonly owner: number;
+  /** The OID of the wrapper's extension. */
+  readonly wrapper: number;
+  /** Only recorded. */
+  readonly type?: string;
+  readonly version?: string;
+}
+
 export type Relation = TableDefinition | IndexDefinition | SequenceDefinition | ViewDefinition;
 
 /** Objects in one namespace and with one parent have different names, or if they are functions, different inputs. */
@@ -386,6 +411,7 @@ export interface Namespaces {
   function: FunctionDefinition;
   extension: ExtensionDefinition;
   cast: CastDefinition;
+  server: ServerDefinition;
   "change stream": ChangeStreamDefinition;
 }
 

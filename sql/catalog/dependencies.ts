@@ -74,6 +74,8 @@ function ownDependencies(catalog: Catalog, object: CatalogObject): Dependency[] 
       return onAll(
         [object.source, object.target, object.function ?? 0].filter((oid) => oid >= FIRST_USER_OID),
       );
+    case "server":
+      return [{ on: object.wrapper }];
     case "extension":
       return [{ on: object.schema }];
     default:
@@ -104,6 +106,7 @@ function partitionOids(catalog: Catalog, tableOid: number): number[] {
 function tableDependencies(catalog: Catalog, table: TableDefinition): Dependency[] {
   return [
     ...onAll(table.materialized?.dependencies),
+    ...onAll(table.foreign && [table.foreign.server]),
     ...onAll(table.partitioning?.dependencies),
     ...onAll(table.ofType ? [table.ofType] : []),
     ...withAny(table.partitionOf?.parentTable),
@@ -164,6 +167,7 @@ function listObjects(catalog: Catalog, databaseOid: number): CatalogObject[] {
     ...schemas,
     ...catalog.list("extension", databaseOid),
     ...catalog.list("cast", databaseOid),
+    ...catalog.list("server", databaseOid),
     ...catalog.list("change stream", databaseOid),
     ...members,
   ].sort((a, b) => a.oid - b.oid);

@@ -154,6 +154,7 @@ export const routineKind = ({ isProcedure, aggregate }: FunctionDefinition): str
 /** As messages have it: `materialized view`, `sequence`. */
 export function kindName(object: CatalogObject): string {
   if (object.kind === "function") return isBundle(object) ? "proto bundle" : routineKind(object);
+  if (object.kind === "table" && object.foreign) return "foreign table";
   return object.kind === "table" && object.materialized ? "materialized view" : object.kind;
 }
 

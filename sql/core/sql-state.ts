@@ -209,6 +209,8 @@ export const SqlState = {
   tooManyRows: "P0003",
   assertFailure: "P0004",
   internalError: "XX000",
+  fdwDynamicParameterValueNeeded: "HV002",
+  fdwInvalidOptionName: "HV00D",
   dataCorrupted: "XX001",
   indexCorrupted: "XX002",
 } as const;

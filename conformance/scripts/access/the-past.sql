@@ -83,7 +83,7 @@ exec only=spandrel
 RESET spandrel.read_staleness
 ----
 
--- SQL reaches no file and no program, even for a superuser.
+-- SQL writes no file and runs no program, even for a superuser.
 exec only=spandrel
 COPY notes TO '/tmp/notes'
 ----

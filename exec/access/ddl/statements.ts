@@ -13,7 +13,7 @@ import {
 import { isSecurable } from "../../../sql/access/acl.js";
 import { denied } from "../../../sql/access/authority.js";
 import type { Privilege } from "../../../sql/access/definitions.js";
-import type { CatalogObject } from "../../../sql/catalog/definitions.js";
+import { FILE_WRAPPER, type CatalogObject } from "../../../sql/catalog/definitions.js";
 import { relationInSchema } from "../../../sql/catalog/visibility.js";
 import { SqlError } from "../../../sql/core/errors.js";
 import type { Ddl } from "../../ddl/context.js";
@@ -100,6 +100,12 @@ function mustOwnSequenceTarget(ddl: Ddl, options: readonly Node[] | undefined): 
   if (names.length > 1) mustOwnRelation(ddl, rangeVarOf(names.slice(0, -1)));
 }
 
+function mayUseSources(ddl: Ddl, { inhRelations, tableElts = [] }: NodeFields<"CreateStmt">): void {
+  for (const parent of listOf(inhRelations, "RangeVar")) mustOwnRelation(ddl, parent);
+  for (const like of tableElts.flatMap((element) => fieldsOf(element, "TableLikeClause") ?? []))
+    mustHave(ddl, like.relation!, "select");
+}
+
 const ACCESS_SHARE = 1;
 const ROW_EXCLUSIVE = 3;
 
@@ -135,7 +141,10 @@ const CHECKS: { readonly [Kind in NodeKind]?: (ddl: Ddl, statement: NodeFields<K
   CreatedbStmt: onlyCreates,
   CreateDomainStmt: onlyCreates,
   CreateEnumStmt: onlyCreates,
-  CreateExtensionStmt: onlyCreates,
+  CreateExtensionStmt(_ddl, { extname }) {
+    if (extname === FILE_WRAPPER) throw denied(`permission denied to create extension "${extname}"`);
+  },
+  CreateForeignTableStmt: (ddl, { base }) => mayUseSources(ddl, base!),
   CreateFunctionStmt: onlyCreates,
   CreatePolicyStmt: (ddl, { table }) => mustOwnRelation(ddl, table),
   CreateRangeStmt: onlyCreates,
@@ -143,11 +152,7 @@ const CHECKS: { readonly [Kind in NodeKind]?: (ddl: Ddl, statement: NodeFields<K
   CreateSchemaStmt: onlyCreates,
   CreateSeqStmt: (ddl, { options }) => mustOwnSequenceTarget(ddl, options),
   CreateStatsStmt: (ddl, { relations }) => mustOwnRelation(ddl, fieldsOf(relations![0], "RangeVar")),
-  CreateStmt(ddl, { inhRelations, tableElts = [] }) {
-    for (const parent of listOf(inhRelations, "RangeVar")) mustOwnRelation(ddl, parent);
-    for (const like of tableElts.flatMap((element) => fieldsOf(element, "TableLikeClause") ?? []))
-      mustHave(ddl, like.relation!, "select");
-  },
+  CreateStmt: mayUseSources,
   CreateTableAsStmt: onlyCreates,
   CreateTrigStmt(ddl, { relation, funcname, replace }) {
     if (replace) mustOwnRelation(ddl, relation);

@@ -45,6 +45,7 @@ const KINDS: Partial<Record<ObjectType, AclKind>> = {
   OBJECT_LANGUAGE: "type",
   OBJECT_SCHEMA: "schema",
   OBJECT_DATABASE: "database",
+  OBJECT_FOREIGN_SERVER: "server",
 };
 
 export function kindOfTarget({ objtype }: GrantStmt): AclKind {

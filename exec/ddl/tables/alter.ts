@@ -17,6 +17,7 @@ import type { Task } from "../../../sql/tasks/task.js";
 import { ROW_SECURITY_SWITCHES, switchRowSecurity } from "../../access/policies.js";
 import type { Ddl } from "../context.js";
 import { dropColumn } from "../drop/column.js";
+import { changeForeignOptions, setForeignColumnOptions } from "../foreign/tables.js";
 import {
   ifExists,
   objectTypeName,
@@ -194,9 +195,15 @@ function* alterTableItself(
       const column = fieldsOf(def, "ColumnDef")!;
       if (tolerant && table.columns.some((other) => other.name === column.colname))
         ddl.notice(`column "${column.colname}" of relation "${table.name}" already exists, skipping`);
-      else later.push(...(yield* addColumn(ddl, table.oid, column)));
+      else {
+        later.push(...(yield* addColumn(ddl, table.oid, column)));
+        setForeignColumnOptions(ddl, table.oid, column.colname!, column.fdwoptions);
+      }
       return;
     }
+    case "AT_GenericOptions":
+    case "AT_AlterColumnGenericOptions":
+      return changeForeignOptions(ddl, table, command);
     case "AT_DropColumn": {
       const column = ifExists(ddl, tolerant, () => requireColumn(table, name!));
       return column && (yield* dropColumn(ddl, table.oid, column.id, cascade));
@@ -307,7 +314,7 @@ export function* alterRelation(
   yield* run([0]);
   const typeChanges = commands.filter((command) => passOf(command) === 1);
   if (typeChanges.length > 0) {
-    if (kindName(relation) !== "table") throw notApplicable(relation, typeChanges[0]);
+    if (relation.kind !== "table" || relation.materialized) throw notApplicable(relation, typeChanges[0]);
     for (const table of retypedTogether(ddl, ddl.table(oid), typeChanges, recurses))
       yield* changeColumnTypes(ddl, ddl.table(table.oid), typeChanges);
   }

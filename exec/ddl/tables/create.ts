@@ -147,11 +147,20 @@ function* fillTable(ddl: Ddl, { oid, name }: TableDefinition, statement: Spanner
   if (parent) yield* adopt(ddl, parent.oid, oid, statement.partbound!);
 }
 
-export function* createTable(ddl: Ddl, statement: SpannerCreateStmt): Task<string> {
+/** Undefined if IF NOT EXISTS found it there. */
+export function* createFilledTable(
+  ddl: Ddl,
+  statement: SpannerCreateStmt,
+): Task<TableDefinition | undefined> {
   refuseUnsupported(statement);
   const { options, oncommit: onCommit, accessMethod, tablespacename: tableSpaceName } = statement;
   const tableOptions = { options, onCommit, accessMethod, tableSpaceName };
   const table = yield* createBareTable(ddl, statement.relation!, tableOptions, statement.if_not_exists);
   if (table) yield* fillTable(ddl, table, statement);
+  return table;
+}
+
+export function* createTable(ddl: Ddl, statement: SpannerCreateStmt): Task<string> {
+  yield* createFilledTable(ddl, statement);
   return "CREATE TABLE";
 }

@@ -27,6 +27,7 @@ import { char, name, text } from "../../../sql/types/text.js";
 import { invalidInput, invalidParameter } from "../../../sql/types/value-errors.js";
 import { privilegeNamed } from "../../access/grants/privileges.js";
 import { mayReadSystemTable } from "../../access/statements.js";
+import { requireServer } from "../../ddl/foreign/servers.js";
 import { requireColumn, wrongKind } from "../../ddl/lookup.js";
 import { sessionOf } from "../../session.js";
 import { builtInFunctionWithOid } from "../built-in-functions.js";
@@ -176,6 +177,12 @@ defineInquiry(
   (scope, type) => typeNamed(scope, type).type.oid,
   privilegeOn("type"),
 );
+defineInquiry(
+  "has_server_privilege",
+  text,
+  (scope, server) => requireServer(scope, server).oid,
+  privilegeOn("server"),
+);
 defineInquiry("has_language_privilege", text, languageCalled, languagePrivilege);
 defineInquiry("pg_has_role", name, roleCalled, roleStanding);
 
@@ -188,6 +195,7 @@ const KINDS_BY_LETTER = new Map<string, AclKind>([
   ["f", "function"],
   ["l", "type"],
   ["T", "type"],
+  ["S", "server"],
 ]);
 
 catalogFunction("acldefault", [char, oid], arrayOf(aclitem), ({ catalog }, letter, owner) => {

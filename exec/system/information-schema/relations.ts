@@ -41,7 +41,7 @@ standardView(
 );
 
 const tablesAndViews = (database: Database): ListedRelation[] =>
-  database.relations().filter(({ letter }) => letter === "r" || letter === "p" || letter === "v");
+  database.relations().filter(({ letter }) => ["r", "p", "v", "f"].includes(letter));
 
 objectView(
   "tables",
@@ -54,7 +54,13 @@ objectView(
       const isTemporary = definition && "persistence" in definition && definition.persistence === "temporary";
       return {
         ...named(database, "table", relation),
-        table_type: isTemporary ? "LOCAL TEMPORARY" : letter === "v" ? "VIEW" : "BASE TABLE",
+        table_type: isTemporary
+          ? "LOCAL TEMPORARY"
+          : letter === "v"
+            ? "VIEW"
+            : letter === "f"
+              ? "FOREIGN"
+              : "BASE TABLE",
         is_insertable_into: yesOrNo(canWrite(database.scope, definition, { event: "insert" })),
         is_typed: yesOrNo(rowType),
         ...(rowType && named(database, "user_defined_type", rowType)),

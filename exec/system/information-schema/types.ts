@@ -122,11 +122,3 @@ standardView("collations", "collation_*, pad_attribute varchar", (database) =>
     pad_attribute: "NO PAD",
   })),
 );
-
-// There is no foreign data, so these are truly empty.
-standardView("foreign_tables", "foreign_table_*, foreign_server_catalog, foreign_server_name", () => []);
-standardView(
-  "foreign_servers",
-  "foreign_server_catalog, foreign_server_name, foreign_data_wrapper_catalog, foreign_data_wrapper_name, foreign_server_type varchar, foreign_server_version varchar, authorization_identifier",
-  () => [],
-);

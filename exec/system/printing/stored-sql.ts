@@ -45,7 +45,7 @@ export function printQuery(
   const root = newScope(printer.observing(stored.searchPath));
   printer.bindings = stored.bindings;
   if (joinsByName(node)) printer.columnAliases = columnAliasesFor(context.catalog, stored.bindings);
-  root.state.surroundings = { bindings: stored.bindings };
+  root.state.surroundings = { bindings: stored.bindings, files: stored.files };
   try {
     resolveQuery(node, root.nested());
     return `${finished(printSelect(printer, fieldsOf(node, "SelectStmt")!, columns))};`;

@@ -10,6 +10,7 @@ import { storedQueryOf } from "../../ddl/stored-queries.js";
 import { builtInFunctions } from "../built-in-functions.js";
 import { objectTable, type Database, type Fields } from "./define.js";
 import { PROTOBUF_EXTENSION, typesFromBundles } from "./extensions.js";
+import { wrappersIn } from "./foreign-data.js";
 import { CLASS, classOf, defaultOid, ruleOid } from "./oids.js";
 
 type Address = readonly [classOid: number, oid: number, columnId?: number];
@@ -115,6 +116,9 @@ objectTable(
       ...interleavingEdges(database, object),
     ]),
     ...extensionEdges(database),
+    ...wrappersIn(database).map(({ oid }) =>
+      edge([CLASS.pg_foreign_data_wrapper, oid], [CLASS.pg_extension, oid], "e"),
+    ),
     ...typesFromBundles(database).map(({ oid }) =>
       edge([CLASS.pg_type, oid], [CLASS.pg_extension, PROTOBUF_EXTENSION.oid], "e"),
     ),

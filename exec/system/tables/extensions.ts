@@ -1,5 +1,5 @@
 // pg_extension, and the extensions that could be installed.
-import { BUILT_IN_SCHEMAS, type TypeDefinition } from "../../../sql/catalog/definitions.js";
+import { BUILT_IN_SCHEMAS, FILE_WRAPPER, type TypeDefinition } from "../../../sql/catalog/definitions.js";
 import { tableFunction } from "../../../sql/core/function.js";
 import { record } from "../../../sql/types/record.js";
 import { name as nameType, text } from "../../../sql/types/text.js";
@@ -60,7 +60,7 @@ catalogTable(
       name,
       version: EXTENSION_VERSION,
       installed: installedExtensions(database).some((extension) => extension.name === name),
-      trusted: true,
+      trusted: name !== FILE_WRAPPER,
     })),
 );
 

@@ -7,6 +7,8 @@ export const CLASS = {
   pg_class: 1259,
   pg_authid: 1260,
   pg_database: 1262,
+  pg_foreign_server: 1417,
+  pg_foreign_data_wrapper: 2328,
   pg_attrdef: 2604,
   pg_cast: 2605,
   pg_constraint: 2606,
@@ -30,6 +32,7 @@ const CLASS_BY_KIND: Record<CatalogObject["kind"], number> = {
   function: CLASS.pg_proc,
   extension: CLASS.pg_extension,
   cast: CLASS.pg_cast,
+  server: CLASS.pg_foreign_server,
   "change stream": CLASS.pg_publication,
 };
 

@@ -71,7 +71,7 @@ function classRow({ catalog, scope }: Database, relation: ListedRelation): Field
     relam:
       definition?.kind === "index"
         ? INDEX_METHODS.get(definition.method)!.oid
-        : table && !table.partitioning
+        : table && !table.partitioning && !table.foreign
           ? HEAP_METHOD
           : 0,
     relfilenode: layoutOf(definition)?.id,
@@ -143,6 +143,10 @@ function attributeRow({ catalog }: Database, relation: ListedRelation, column: C
     attinhcount: Number(parentOidOf(relation.definition) !== undefined),
     attcollation: collationOf(column),
     attoptions: optionList(column.options),
+    attfdwoptions:
+      relation.letter === "f" && column.foreignOptions?.length
+        ? optionList(column.foreignOptions)
+        : undefined,
     attacl: aclColumn(catalog, relation.definition, column.id),
   };
 }

@@ -27,19 +27,6 @@ const EMPTY_CATALOGS: readonly (readonly [oid: number, name: string, columns: st
     evttags _text`,
   ],
   [
-    2328,
-    "pg_foreign_data_wrapper",
-    `oid, fdwname, fdwowner oid, fdwhandler oid, fdwvalidator oid,
-    fdwacl _aclitem, fdwoptions _text`,
-  ],
-  [
-    1417,
-    "pg_foreign_server",
-    `oid, srvname, srvowner oid, srvfdw oid, srvtype text, srvversion text,
-    srvacl _aclitem, srvoptions _text`,
-  ],
-  [3118, "pg_foreign_table", `ftrelid oid, ftserver oid, ftoptions _text`],
-  [
     3394,
     "pg_init_privs",
     `objoid oid, classoid oid, objsubid int4, privtype char, initprivs

@@ -13,6 +13,7 @@ import { lockFor, type Locking } from "../query/locking.js";
 import { resolveQuery, type Output } from "../query/query.js";
 import { newRange, type Range, type Scope } from "../scope.js";
 import { resolveJsonTable } from "../sql-json/index.js";
+import { resolveReadParquet } from "./external.js";
 import { resolveFunctionSource } from "./functions.js";
 import { resolveJoin } from "./joins.js";
 import { resolveSample } from "./sampling.js";
@@ -92,6 +93,7 @@ function resolveSource(node: Node, place: FromPlace, scope: Scope): Source {
   if ("RangeFunction" in node)
     return named(
       resolveViewCall(node.RangeFunction, scope) ??
+        resolveReadParquet(node.RangeFunction, scope.seeing(place.lateral)) ??
         resolveFunctionSource(node.RangeFunction, scope.seeing(place.lateral)),
       node.RangeFunction.alias,
     );

@@ -29,6 +29,7 @@ import { barrier, Policies } from "../row-security.js";
 import { newRange, type Range, type RangeColumn, type Scope } from "../scope.js";
 import { resolveStoredQuery } from "../stored-text.js";
 import { setCollation } from "../typing/collations.js";
+import { scanForeignTable } from "./external.js";
 import type { FromPlace, Source } from "./from.js";
 import { scanArrayOfRows } from "./functions.js";
 
@@ -172,6 +173,7 @@ function resolveTable(table: TableDefinition, name: SpannerRangeVar, place: From
       location,
     });
   }
+  if (table.foreign) return scanForeignTable(table, name.alias?.aliasname, scope);
   const scanned = scanTable(table, scope, name.alias?.aliasname, forcedIndex, !name.inh);
   scope.level.tables.push(scanned);
   const visibleName = name.alias?.aliasname ?? name.relname!;

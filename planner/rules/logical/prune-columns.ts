@@ -41,6 +41,10 @@ function withoutUnused(plan: Plan, needed: Columns): Plan {
         plan.index.key.slice(0, plan.skipLength ?? 0).some((key) => key.position === position);
       return plan.columns.every(isRead) ? plan : { ...plan, columns: plan.columns.filter(isRead) };
     }
+    case "ExternalScan": {
+      const columns = plan.columns.filter(({ column }) => needed.has(column.id));
+      return columns.length === plan.columns.length ? plan : { ...plan, columns };
+    }
     case "Project": {
       const assignments = plan.assignments.filter(
         ({ column, value }) => needed.has(column.id) || isVolatile(value),
