@@ -113,3 +113,15 @@ exec only=spandrel
 CREATE TABLE far_times AS SELECT timetz '04:05:06+00' AT TIME ZONE 'PST99' AS at
 ----
 ERROR 22009: time zone displacement out of range
+
+-- The least time that an interval prints can be read back. PostgreSQL refuses it.
+query only=spandrel
+SELECT (interval '-9223372036854775808 microseconds 2 decades')::text::interval AS least
+----
+least
+20 years -2562047788:00:54.775808
+
+query only=spandrel
+SELECT interval '2562047788:00:54.775808'
+----
+ERROR 22015: interval field value out of range: "2562047788:00:54.775808"

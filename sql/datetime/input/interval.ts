@@ -147,13 +147,12 @@ class TraditionalReader {
 
   #readClock(text: string, isNegative: boolean): void {
     const { hour, minute, micros } = readClock(text, this.sum.complaints, this.#minutesFirst);
-    const total = addExact(
-      multiplyExact(exactOfWhole(hour), MICROS_PER_HOUR),
-      timeOfClock(0, minute, micros),
-    );
+    const size = addExact(multiplyExact(exactOfWhole(hour), MICROS_PER_HOUR), timeOfClock(0, minute, micros));
+    // PostgreSQL checks the size without its sign, and so cannot read the least time that it prints.
+    const total = isNegative ? negateExact(size) : size;
     if (!fitsInt8(total)) throw this.sum.complaints.fieldOverflow();
     this.#claim("hour", "minute", "second", "millisecond", "microsecond");
-    this.sum.add("microsecond", isNegative ? negateExact(total) : total);
+    this.sum.add("microsecond", total);
     this.#unit = "day";
   }
 
