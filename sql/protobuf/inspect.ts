@@ -56,13 +56,15 @@ class Inspection {
         if (message.takesUnknownFields && !isWithin(FORBIDDEN_NUMBERS, number)) continue;
         throw this.refusal(`${message.name} cannot have a field ${number}, as at byte ${offset}.`);
       }
-      const fault = this.#payload(field, wireType, start, depth);
+      const fault = this.#payload(message, field, wireType, start, depth);
       if (fault) throw this.refusal(`Field ${message.name}.${field.name} at byte ${offset} ${fault}.`);
       if (field.message?.isMapEntry)
         this.#noteKey(field.message, start, ((mapKeys ??= [])[field.slot] ??= new Set()));
       if (isTaken[field.slot] && field.label !== "repeated") this.hasRepeats = true;
       isTaken[field.slot] = true;
     }
+    if (message.name === "google.protobuf.Value" && isTaken.length === 0)
+      this.missing ??= `${message.name}.kind`;
     const impliedValue = message.isMapEntry && !isTaken[1] ? message.fields[1].message : undefined;
     if (impliedValue) this.message(impliedValue, end, depth + 1);
     for (const { label, slot, name } of message.fields)
@@ -70,7 +72,13 @@ class Inspection {
   }
 
   /** Of what lies from `start` to the cursor, where it leaves the cursor. Gives what is wrong with it. */
-  #payload(field: MessageField, wireType: number, start: number, depth: number): string | undefined {
+  #payload(
+    owner: Message,
+    field: MessageField,
+    wireType: number,
+    start: number,
+    depth: number,
+  ): string | undefined {
     const isPacked = wireType !== field.wireType;
     if (isPacked && (wireType !== WireType.delimited || field.label !== "repeated"))
       return `has wire type ${wireType}, which no ${field.kind} has`;
@@ -84,6 +92,8 @@ class Inspection {
         : "is not null";
     if (field.kind === "string") {
       const bytes = cursor.delimited();
+      if (owner.name === "google.protobuf.FieldMask")
+        return /^[\w.]+$/.test(bytes) ? undefined : "is not a path";
       return isAscii(bytes) || isUtf8(Buffer.from(bytes, "latin1")) ? undefined : "is not UTF-8";
     }
     const end = cursor.endOfDelimited();

@@ -223,3 +223,9 @@ FROM (SELECT '{"constructor": "`${1}`", "toString": 0, "valueOf": {"__proto__": 
 ----
 v | constructor | has_tostring | valueof
 {"constructor":"`${1}`","toString":0,"valueOf":{"__proto__":1}} | `${1}` | t | {"(__proto__,1)"}
+
+exec verbose only=spandrel
+SELECT '\x12070a050a017a1200'::Known
+----
+ERROR 22P03: invalid bytes for message Known
+DETAIL: Required field google.protobuf.Value.kind is not set.
