@@ -3,6 +3,7 @@ import { availableParallelism, cpus, totalmem } from "node:os";
 import yargs from "yargs";
 import { hideBin } from "yargs/helpers";
 import { runEveryday } from "./everyday/run.js";
+import { runExternal } from "./external/run.js";
 import { runOrders } from "./orders/run.js";
 import { runChangeStream } from "./pgbench/change-stream.js";
 import { runEndurance } from "./pgbench/endurance.js";
@@ -21,6 +22,7 @@ const PARTS = {
   changes: runChangeStream,
   orders: runOrders,
   everyday: runEveryday,
+  external: runExternal,
   startup: runStartup,
   endurance: runEndurance,
 };
@@ -69,6 +71,7 @@ const options = yargs(hideBin(process.argv))
       default: false,
       describe: "TPC-H again beside point queries, and after updates",
     },
+    "file-rows": atLeast("file-rows", 1, 2_000_000, "Rows of the larger external file"),
     warehouses: atLeast("warehouses", 1, 8, "Warehouses of the order-entry mix"),
     "pgbench-scale": atLeast("pgbench-scale", 1, 10, "pgbench's scale"),
     clients: atLeast("clients", 1, 16, "Connections of pgbench and the order-entry mix"),

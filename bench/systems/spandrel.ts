@@ -24,10 +24,15 @@ function sizeOf(directory: string): number {
   );
 }
 
-export async function startSpandrel(nodes: number, memory: string | undefined): Promise<System> {
+export async function startSpandrel(
+  nodes: number,
+  memory: string | undefined,
+  externalDirectory?: string,
+): Promise<System> {
   const directory = mkdtempSync(join(tmpdir(), "spandrel-bench-"));
   const password = randomUUID();
   const flags = ["--nodes", String(nodes), ...(memory === undefined ? [] : ["--memory", memory])];
+  if (externalDirectory !== undefined) flags.push("--external-dir", externalDirectory);
   const command = new Command(["start", "--data", directory, "--port", "0", ...flags], {
     SPANDREL_PASSWORD: password,
   });

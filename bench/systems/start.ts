@@ -8,10 +8,11 @@ import { NotInstalled, type System, type SystemName } from "./system.js";
 export interface SystemOptions {
   readonly nodes: number;
   readonly memory?: string;
+  readonly externalDirectory?: string;
 }
 
 const STARTERS: Readonly<Record<SystemName, (options: SystemOptions) => Promise<System>>> = {
-  spandrel: ({ nodes, memory }) => startSpandrel(nodes, memory),
+  spandrel: ({ nodes, memory, externalDirectory }) => startSpandrel(nodes, memory, externalDirectory),
   postgres: startPostgres,
   duckdb: startDuckDb,
 };

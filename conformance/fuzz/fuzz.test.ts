@@ -7,6 +7,8 @@ const MAIN = join(PROJECT_ROOT, "dist", "conformance", "fuzz", "main.js");
 const CASES = {
   wire: 1000,
   copy: 100,
+  parquet: 300,
+  arrow: 300,
   types: 20_000,
   protobuf: 5000,
   patterns: 600,

@@ -8,6 +8,8 @@ export interface Context {
   readonly random: Random;
   /** Of the server that the run has started for this fuzzer. */
   readonly config: pg.ClientConfig & { readonly port: number };
+  /** That server's --external-dir. */
+  readonly externalDirectory: string;
   /** Names the input that comes next, for the report should it fail or hang. */
   trying(input: string): void;
 }

@@ -12,9 +12,16 @@ const statements = (dialect: "postgresql" | "googlesql"): Entry => ({
   load: async () => ({ fuzzer: (await import("./statements.js")).statementFuzzer(dialect) }),
 });
 
+const columnar = (name: "parquetFuzzer" | "arrowFuzzer"): Entry => ({
+  needsServer: true,
+  load: async () => ({ fuzzer: (await import("./columnar.js"))[name] }),
+});
+
 export const FUZZERS = new Map<string, Entry>([
   ["wire", { needsServer: true, load: () => import("./wire.js") }],
   ["copy", { needsServer: true, load: () => import("./copy.js") }],
+  ["parquet", columnar("parquetFuzzer")],
+  ["arrow", columnar("arrowFuzzer")],
   ["types", { needsServer: false, load: () => import("./types.js") }],
   ["protobuf", { needsServer: false, load: () => import("./protobuf.js") }],
   ["patterns", { needsServer: true, load: () => import("./patterns.js") }],

@@ -1,4 +1,7 @@
 // `npm run fuzz`. Each fuzzer runs on a thread of its own, so that this one can tell when it hangs.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 import yargs from "yargs";
 import { startServer, type TestServer } from "../harness/server.js";
@@ -57,13 +60,15 @@ function complaintsOf(server: TestServer | undefined): Set<string> {
 
 /** Gives whether it found nothing. */
 async function fuzz(name: string): Promise<boolean> {
-  const server = FUZZERS.get(name)!.needsServer ? await startServer({ flags: SERVER_FLAGS }) : undefined;
+  const externalDirectory = mkdtempSync(join(tmpdir(), "spandrel-fuzz-"));
+  const flags = [...SERVER_FLAGS, "--external-dir", externalDirectory];
+  const server = FUZZERS.get(name)!.needsServer ? await startServer({ flags }) : undefined;
   const progress = new Progress();
   const kinds = new Set<string>();
   const { seed, seconds, cases } = options;
   const config = { ...server?.config, port: server?.port ?? 0 };
   await supervise(
-    { name, seed, seconds, cases, config, memory: progress.memory },
+    { name, seed, seconds, cases, config, externalDirectory, memory: progress.memory },
     progress,
     ({ kind, input }) => {
       if (!kinds.has(kind)) console.log(`${name}: ${kind}\n    ${input}`);
@@ -71,6 +76,7 @@ async function fuzz(name: string): Promise<boolean> {
     },
   );
   await server?.stop();
+  rmSync(externalDirectory, { recursive: true });
   const complaints = complaintsOf(server);
   for (const complaint of complaints) console.log(`${name}: the server said: ${complaint}`);
   console.log(

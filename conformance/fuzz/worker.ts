@@ -11,6 +11,7 @@ export interface Assignment {
   readonly seconds: number;
   readonly cases: number;
   readonly config: Context["config"];
+  readonly externalDirectory: string;
   readonly memory: SharedArrayBuffer;
 }
 
@@ -26,12 +27,13 @@ function kindOf(error: unknown): string {
   return `${String(message).split("\n")[0].replace(/\d+/g, "N").slice(0, 120)}${place ? ` (${place})` : ""}`;
 }
 
-const { name, seed, seconds, cases, config, memory } = workerData as Assignment;
+const { name, seed, seconds, cases, config, externalDirectory, memory } = workerData as Assignment;
 const progress = new Progress(memory);
 const { fuzzer } = await FUZZERS.get(name)!.load();
 const nextCase = await fuzzer.prepare({
   random: new Random(seed),
   config,
+  externalDirectory,
   trying: (input) => (progress.input = input),
 });
 const deadline = performance.now() + seconds * 1000;
