@@ -13,6 +13,9 @@ export class ClientError extends Error {
 
 export const codeOf = (error: unknown): unknown => (error as { code?: unknown } | null | undefined)?.code;
 
+/** The transaction did not commit, and may if it is run again. Even a read fails so if the gateway dies under it. */
+export const isConflict = (error: unknown): boolean => codeOf(error) === "40001" || codeOf(error) === "40P01";
+
 export const outcomeUnknown = (cause: unknown): ClientError =>
   new ClientError(
     "08007",

@@ -1,7 +1,7 @@
 // Chooses a node for each piece of work, and another when that one fails.
 import { setMaxListeners } from "node:events";
 import type pg from "pg";
-import { ClientError, outcomeUnknown } from "./errors.js";
+import { ClientError, isConflict, outcomeUnknown } from "./errors.js";
 import { Node, type Lease } from "./node.js";
 import type { Settings } from "./options.js";
 import { Retries } from "./retries.js";
@@ -60,7 +60,7 @@ export class Nodes {
     }
   }
 
-  /** For work that leaves no transaction open. If its node dies, `mayRepeat` is asked whether it wrote nothing. */
+  /** For work that leaves no transaction open. Before it is repeated, `mayRepeat` is asked whether it only reads. */
   async run<Result>(
     preferred: string | undefined,
     work: (client: pg.ClientBase) => Promise<Result>,
@@ -75,8 +75,8 @@ export class Nodes {
       } catch (error) {
         const isLost = lease.isLostBy(error);
         lease.release(false);
-        if (!isLost) throw error;
-        if (mayRepeat && !(await mayRepeat())) throw outcomeUnknown(error);
+        if (!isLost && !isConflict(error)) throw error;
+        if (mayRepeat && !(await mayRepeat())) throw isLost ? outcomeUnknown(error) : error;
         await retries.pauseAfter(error);
       }
     }

@@ -1,4 +1,5 @@
 import type pg from "pg";
+import { isConflict } from "./errors.js";
 import type { Nodes } from "./nodes.js";
 
 /**
@@ -30,7 +31,7 @@ export async function* resuming<Item>(
       return lease.release(true);
     } catch (error) {
       throwIfAborted();
-      if (!lease.isLostBy(error)) throw error;
+      if (!lease.isLostBy(error) && !isConflict(error)) throw error;
       await retries.pauseAfter(error);
     } finally {
       for (const each of signals) each.removeEventListener("abort", close);

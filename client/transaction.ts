@@ -1,6 +1,6 @@
 // Runs a function in a transaction, and again for as long as that surely did not commit and may yet.
 import type pg from "pg";
-import { ClientError, codeOf, invalidArgument, outcomeUnknown } from "./errors.js";
+import { ClientError, codeOf, invalidArgument, isConflict, outcomeUnknown } from "./errors.js";
 import type { Loader, LoadOptions } from "./load.js";
 import type { Locator } from "./locator.js";
 import type { Lease } from "./node.js";
@@ -9,7 +9,6 @@ import type { Retries } from "./retries.js";
 import { statementOf, type Statement } from "./statement.js";
 
 const ISOLATION_LEVELS = ["serializable", "repeatable read", "read committed"] as const;
-const CONFLICTS: readonly unknown[] = ["40001", "40P01"];
 const IN_FAILED_TRANSACTION = "25P02";
 
 /** The session's defaults hold for what is left out. */
@@ -94,8 +93,7 @@ class Attempt implements Transaction {
       () => lease.release(true),
       () => lease.release(false),
     );
-    const hasConflict = CONFLICTS.includes(codeOf(error)) || CONFLICTS.includes(codeOf(this.#failure));
-    return !this.#mayHaveCommitted && (isLost || hasConflict);
+    return !this.#mayHaveCommitted && (isLost || isConflict(error) || isConflict(this.#failure));
   }
 
   async #finishStatements(): Promise<Lease | undefined> {

@@ -1,18 +1,10 @@
 // A consumer of a change stream that keeps a copy of the tables, and checks each record against what it has.
 import { deepStrictEqual, ok } from "node:assert";
 import pg from "pg";
+import type { Change as ClientChange } from "../../client/index.js";
 
 type Values = Record<string, unknown>;
-
-export interface Change {
-  readonly commit_timestamp: string;
-  readonly transaction_id: string;
-  readonly table_name: string;
-  readonly operation: "INSERT" | "UPDATE" | "DELETE";
-  readonly key: Values;
-  readonly old_values: Values | null;
-  readonly new_values: Values | null;
-}
+type Change = Omit<ClientChange, "position">;
 
 /** A Date would lose the microseconds. */
 const COLUMNS = "commit_timestamp::text, transaction_id, table_name, operation, key, old_values, new_values";

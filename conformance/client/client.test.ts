@@ -83,6 +83,19 @@ describe("a pool", () => {
     expect(await counter(1)).toBe(1);
   });
 
+  test("sends a read again after 40001, as when the gateway changes under it", async () => {
+    await cluster.direct.query(`CREATE TABLE readiness (is_ready boolean);
+      CREATE FUNCTION once_ready() RETURNS int STABLE LANGUAGE plpgsql AS $$ BEGIN
+        IF NOT EXISTS (SELECT FROM readiness) THEN RAISE serialization_failure; END IF; RETURN 1;
+      END $$`);
+    const pool = cluster.newPool();
+    const [text, streamed] = ["SELECT once_ready() AS queried", "SELECT once_ready() AS streamed"];
+    const reads = [pool.query(text).then(({ rows }) => rows), all(pool.stream(streamed))];
+    await until(() => total(seenBy("location_hint")) > 0 && total(seenBy(streamed)) > 1);
+    await cluster.direct.query("INSERT INTO readiness VALUES (true)");
+    expect(await Promise.all(reads)).toEqual([[{ queried: 1 }], [{ streamed: 1 }]]);
+  });
+
   test("leaves a node that hangs, but waits for a slow statement, and goes back to a node that returns", async () => {
     const pool = cluster.newPool({ nodeTimeoutMillis: 500 });
     await pool.query(BY_KEY, [150]);

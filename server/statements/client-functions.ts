@@ -2,10 +2,11 @@
 //
 // Invariant: a role learns no more here than EXPLAIN, `spandrel.shards` and the catalogs tell it.
 import { returning } from "../../cluster/admin/declarations.js";
-import { gatewayOf } from "../../cluster/admin/functions.js";
 import { maySeeKeys } from "../../cluster/admin/views.js";
+import type { Router } from "../../cluster/calls/router.js";
 import { keyspacesOf } from "../../cluster/shards/keyspaces.js";
 import { checkRequirements } from "../../exec/access/statements.js";
+import type { Engine } from "../../exec/engine.js";
 import { operatorsIn } from "../../exec/profile.js";
 import { planQuery } from "../../exec/program.js";
 import { statementOf } from "../../exec/session.js";
@@ -79,12 +80,12 @@ tableFunction({
   args: [regclass],
   argNames: ["relation"],
   run(relation) {
-    const { catalog, authority, databaseOid } = sessionIn(this);
+    const { catalog, authority, databaseOid, engine } = sessionIn(this);
     const layout = layoutOf(catalog.get(Number(relation)));
     const keyspace = layout && keyspacesOf(catalog).get(layout.keyspace);
     if (!keyspace || !maySeeKeys(authority, keyspace)) return [];
     if (catalog.expect("schema", keyspace.owner.parent).parent !== databaseOid) return [];
-    const shards = gatewayOf(this).shardMap.shardsOf(layout.keyspace);
+    const shards = (engine as Engine & Router).shardMap.shardsOf(layout.keyspace);
     return shards.map(({ start, group }) => [Buffer.from(start, "latin1"), group]);
   },
 });
