@@ -3,6 +3,7 @@
 // starts another by a path relative to its own file.
 import { readFileSync } from "node:fs";
 import { isAbsolute } from "node:path";
+import { Visitor } from "rolldown/utils";
 
 const PROGRAMS = {
   "dist/server/index.js": "dist/server/index.js",
@@ -33,13 +34,32 @@ const consolePage = {
   ],
 };
 
+/**
+ * In Node 20, `{ ...node, more }` gives an object with a hidden class of its own whenever `more` is new to it. That
+ * takes seven times as long as a copy, and each place that reads the object misses its inline cache. An object that
+ * does not begin with the clone of another shares its class, so one that would is made to begin with nothing.
+ */
+const sharedShapes = {
+  name: "shared-shapes",
+  renderChunk(code) {
+    const cuts = [0];
+    const ObjectExpression = ({ properties }) => {
+      if (properties.length > 1 && properties[0].type === "SpreadElement") cuts.push(properties[0].start);
+    };
+    new Visitor({ ObjectExpression }).visit(this.parse(code));
+    return cuts.map((start, index) => code.slice(start, cuts[index + 1])).join("...null, ");
+  },
+};
+
 const programs = Object.entries(PROGRAMS).map(([input, file]) => ({
   input,
   platform: "node",
   external: (id, importer) => importer !== undefined && (isPackage(id) || isConsole(id)),
   // Modules register types and functions as they load, whether or not anything imports their names.
   treeshake: false,
-  output: { file, format: "esm" },
+  plugins: [sharedShapes],
+  // Even the least minifying would undo `sharedShapes`.
+  output: { file, format: "esm", minify: false },
 }));
 
 export default [...programs, consolePage];
