@@ -7,6 +7,8 @@ import { to as copyTo } from "pg-copy-streams";
 import Cursor from "pg-cursor";
 import { FEW, MANY, numbers, query, ranged, type Operation } from "./operation.js";
 
+const TABLES = "orders customers events sessions reviews counters notes refunds stock audit".split(" ");
+
 const ofOrders = (name: string, select: string, rest = ""): Operation =>
   ranged(name, MANY, `SELECT ${select} FROM orders WHERE id BETWEEN $1 AND $2 ${rest}`);
 const ofCustomers = (name: string, select: string, rest = ""): Operation =>
@@ -182,5 +184,33 @@ export const READS: readonly Operation[] = [
     "jsonpath",
     "count(*)",
     `AND jsonb_path_exists(profile, '$.address ? (@.code > 100 && @.city starts with "City 1")')`,
+  ),
+  query("Prefix search", [10, 1000], ({ key, size }) => ({
+    text: "SELECT id, email FROM customers WHERE email LIKE $1 ORDER BY email LIMIT $2",
+    values: [size === 10 ? `user${(key % 900) + 100}%` : `user${(key % 9) + 1}%`, size],
+  })),
+  ranged(
+    "Page of a view, with its total",
+    [10, 1000],
+    `SELECT id, name, total, count(*) OVER () FROM order_lines WHERE id BETWEEN $1 AND $2 AND status IN ('new', 'paid')
+       ORDER BY total DESC, id LIMIT 20`,
+  ),
+  ranged(
+    "OR of two indexes",
+    FEW,
+    `SELECT count(*) FILTER (WHERE status = 'paid'), max(note) FROM orders
+       WHERE id BETWEEN $1 AND $2 OR customer_id BETWEEN $1 AND $2`,
+  ),
+  query("information_schema", [1, 10], ({ size }) => ({
+    text: `SELECT table_name, column_name, data_type, is_nullable FROM information_schema.columns
+      WHERE table_schema = 'public' AND table_name = ANY ($1) ORDER BY table_name, ordinal_position`,
+    values: [TABLES.slice(0, size)],
+  })),
+  ranged(
+    "Top rows of each group",
+    [10, 1000],
+    `WITH ranked AS (SELECT customer_id, id, row_number() OVER (PARTITION BY customer_id ORDER BY total DESC, id) AS place
+       FROM orders WHERE customer_id BETWEEN $1 AND $2)
+     SELECT customer_id, array_agg(id ORDER BY place) FROM ranked WHERE place <= 2 GROUP BY customer_id`,
   ),
 ];

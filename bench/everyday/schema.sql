@@ -98,3 +98,26 @@ BEGIN
     IF NOT FOUND THEN INSERT INTO stock VALUES (sold.customer_id, 1); END IF;
   END LOOP;
 END $$;
+
+CREATE VIEW order_lines AS SELECT o.id, c.name, o.status, o.total FROM orders o JOIN customers c ON c.id = o.customer_id;
+
+CREATE TABLE subscribers (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, email text NOT NULL UNIQUE, source text);
+CREATE TABLE pages (id int PRIMARY KEY, body text NOT NULL);
+CREATE TABLE spending (customer_id int PRIMARY KEY, total numeric NOT NULL);
+
+CREATE TABLE coupons (id int PRIMARY KEY, claims int NOT NULL);
+CREATE FUNCTION claim(coupon int) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+  INSERT INTO coupons VALUES (coupon, 1);
+  RETURN true;
+EXCEPTION WHEN unique_violation THEN
+  UPDATE coupons SET claims = claims + 1 WHERE id = coupon;
+  RETURN false;
+END $$;
+
+CREATE TABLE tickets (tenant int, id int, title text NOT NULL, is_done boolean NOT NULL, PRIMARY KEY (tenant, id));
+INSERT INTO tickets SELECT n % 100, n / 100 + 1, 'Ticket ' || n, n % 7 = 0 FROM generate_series(0, 19999) AS n;
+ALTER TABLE tickets ENABLE ROW LEVEL SECURITY;
+CREATE POLICY own ON tickets USING (tenant = current_setting('shop.tenant')::int);
+CREATE ROLE shop_tenant;
+GRANT SELECT, UPDATE ON tickets TO shop_tenant;

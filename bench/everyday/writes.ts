@@ -120,4 +120,39 @@ export const WRITES: readonly Operation[] = [
     text: "CALL restock($1, $2)",
     values: [key, key + size - 1],
   })),
+  statements("Upsert of literals, by text", [1, 200], ({ key, size }) => [
+    `INSERT INTO subscribers (email, source) VALUES ${numbers(key, size)
+      .map((id) => `('reader${id}@example.com', 'form ${key}')`)
+      .join(", ")} ON CONFLICT (email) DO UPDATE SET source = excluded.source RETURNING id`,
+  ]),
+  query("Large text, written and read", [2000, 200_000], ({ key, size }) => ({
+    text: `WITH saved AS (INSERT INTO pages VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET body = excluded.body RETURNING body)
+      SELECT body FROM saved`,
+    values: [
+      key % 200,
+      numbers(key * 1000, size / 10)
+        .map((word) =>
+          String(word * 7919)
+            .slice(-9)
+            .padEnd(10),
+        )
+        .join(""),
+    ],
+  })),
+  statements("TRUNCATE and refill", [10, 10_000], ({ key, size }) => [
+    "BEGIN",
+    "TRUNCATE spending",
+    `INSERT INTO spending SELECT customer_id, sum(total) FROM orders WHERE id BETWEEN ${key} AND ${key + size - 1} GROUP BY 1`,
+    "COMMIT",
+  ]),
+  query("Function that catches errors", FEW, ({ key, size }) => ({
+    text: `SELECT count(claim(n % 2000)) ${SERIES}`,
+    values: [key, key + size - 1],
+  })),
+  statements("Row security, SET LOCAL", FEW, ({ key, size }) => [
+    `BEGIN; SET LOCAL ROLE shop_tenant; SELECT set_config('shop.tenant', '${key % 100}', true)`,
+    `SELECT id, title FROM tickets WHERE NOT is_done ORDER BY id LIMIT ${size}`,
+    `UPDATE tickets SET title = 'Seen ${key}' WHERE id <= ${size}`,
+    "COMMIT",
+  ]),
 ];
