@@ -42,14 +42,20 @@ export class Profile {
   }
 }
 
-function subqueryPlans(expr: Expr): Plan[] {
-  return [...(expr.kind === "Subquery" ? [expr.plan] : []), ...operandsOf(expr).flatMap(subqueryPlans)];
-}
-
 /** A plan's operators, those of its subqueries included. */
 export function operatorsIn(plan: Plan): Plan[] {
-  const below = [...inputsOf(plan), ...expressionsOf(plan).flatMap(subqueryPlans)];
-  return [plan, ...below.flatMap(operatorsIn)];
+  const operators: Plan[] = [];
+  function addSubqueries(expr: Expr): void {
+    if (expr.kind === "Subquery") add(expr.plan);
+    operandsOf(expr).forEach(addSubqueries);
+  }
+  function add(operator: Plan): void {
+    operators.push(operator);
+    inputsOf(operator).forEach(add);
+    expressionsOf(operator).forEach(addSubqueries);
+  }
+  add(plan);
+  return operators;
 }
 
 /** Charges `plan` with the time between a request for a batch and its arrival. */

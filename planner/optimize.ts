@@ -38,7 +38,7 @@ function rewriteLogically(query: Query, normalizer: Rewriter): Plan {
 }
 
 export function optimize(resolved: Query, options: OptimizeContext): Query {
-  const context = new RuleContext(options, resolved.columnCount);
+  const context = new RuleContext(options, resolved);
   const normalizer = new Rewriter(NORMALIZING_RULES, context);
   const rewritten = { ...resolved, plan: rewriteLogically(resolved, normalizer) };
   const query =

@@ -10,6 +10,7 @@ import {
   batchFromRows,
   sliceBatch,
   vectorIndex,
+  withColumns,
   type Batch,
   type Stream,
 } from "../../sql/data/batch.js";
@@ -89,7 +90,12 @@ export function distributedApplyOperator(
       for (let at = 0; at < ranges[row].length; at++) all.push(ranges[row][at]);
       numbers[row] = row;
     }
-    const values = compactBatch({ ...rows, columns: shipped.map(([position]) => rows.columns[position]) });
+    const values = compactBatch(
+      withColumns(
+        rows,
+        shipped.map(([position]) => rows.columns[position]),
+      ),
+    );
     const numbered = batchOf(
       [{ kind: "numbers", data: numbers, base: 0, nulls: null }, ...values.columns],
       rows.count,
@@ -103,7 +109,7 @@ export function distributedApplyOperator(
     const reader = lookup && rows.count <= MAX_LOOKED_UP_ROWS ? run.caller.soleReader?.() : undefined;
     const ranges = yield* rangesOfRows(run, rows, reader ? lookup!.keyRanges : keyRanges);
     const found = reader ? lookup!.matches(run, reader, rows, ranges) : ship(run, rows, ranges);
-    const tagged = yield* materialize(found, width, padding);
+    const tagged = yield* materialize(found, width, padding, true);
     const count = tagged.count - (padding ? 1 : 0);
     if (run.profile) run.profile.open(union).rows += count;
     if (!finish) return joined(rows, tagged, count, type);

@@ -125,7 +125,8 @@ function* besideInputs(found: Stream, inputs: Batch): Stream {
       yield item;
       continue;
     }
-    const numbers = Array.from({ length: item.count }, (_, row) => valueAt(item.columns[0], row) as number);
+    const numbers: number[] = [];
+    for (let row = 0; row < item.count; row++) numbers.push(valueAt(item.columns[0], row) as number);
     yield batchOf([...item.columns, ...compactBatch(pickRows(inputs, numbers)).columns], item.count);
   }
 }

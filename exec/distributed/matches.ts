@@ -40,7 +40,8 @@ export class Matches {
   joinTo(rows: Batch, type: DistributedApply["type"]): Batch {
     const starts = this.#starts;
     if (type === "mark" || type === "semi" || type === "anti") {
-      const matched = Array.from({ length: rows.count }, (_, row) => starts[row + 1] > starts[row]);
+      const matched: boolean[] = [];
+      for (let row = 0; row < rows.count; row++) matched.push(starts[row + 1] > starts[row]);
       if (type === "mark") return batchOf([...compactBatch(rows).columns, valueVector(matched)], rows.count);
       return pickRows(
         rows,

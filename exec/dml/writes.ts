@@ -86,7 +86,7 @@ export class Writes {
     const before = event === "insert" ? undefined : views.oldRows(input);
     let after: Batch | undefined;
     const { router } = writer;
-    if (before && (this.#callsUserFunctions || !triggers.isEmpty || router?.leavesHaveTriggers)) {
+    if (before && (this.#callsUserFunctions || triggers.firesEarly || router?.leavesHaveTriggers)) {
       const shares = router ? yield* router.split(context, before) : [{ leaf: writer, rows: before }];
       for (const { leaf, rows } of shares) yield* refuseIfOvertaken(context, leaf.table, rows, event);
     }

@@ -40,12 +40,16 @@ export const triggersFor = perCatalog(
 
 export class RelationTriggers {
   readonly isEmpty: boolean;
+  /** Whether any runs while the statement is still writing. */
+  readonly firesEarly: boolean;
   readonly #scales: readonly (number | undefined)[];
   readonly #hasFixedColumns: boolean;
   readonly #conditions = new Map<TriggerDefinition, Condition>();
 
   constructor(readonly relation: Writable) {
     this.isEmpty = !relation.triggers?.length;
+    this.firesEarly =
+      relation.triggers?.some(({ timing, whenSql }) => timing !== "after" || whenSql) ?? false;
     this.#scales = relation.columns.map((column) => storedType(column).scale);
     this.#hasFixedColumns = this.#scales.some((scale) => scale !== undefined);
   }

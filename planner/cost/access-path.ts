@@ -24,6 +24,11 @@ interface Candidate {
   readonly cost: number;
 }
 
+interface Option {
+  readonly view: IndexView;
+  readonly accesses: readonly KeyAccess[];
+}
+
 class AccessPaths {
   readonly #selectivity: Selectivity;
   readonly #table: TableDefinition;
@@ -42,16 +47,13 @@ class AccessPaths {
   }
 
   best(): Costed | undefined {
-    const { context, estimator, rewriter } = this.planner;
-    const options = indexViews(this.scan, this.conjuncts, rewriter).map((view) => ({
-      view,
-      accesses: this.#accesses(view),
-    }));
+    const { context, estimator } = this.planner;
+    const options = this.#options();
     const seeks = options.map(({ view, accesses }) => ({ view, access: accesses[0] }));
     const counter = new RowCounter(this.#selectivity, this.#tableRows, seeks);
     const isPoint = seeks.some(({ view, access }) => access.pinnedLength === usableKeyLength(view.index));
     const rows = isPoint ? 1 : estimator.watching(this.scan.columns, counter.countFor(this.conjuncts));
-    const bestOf = ({ view, accesses }: (typeof options)[number]): Candidate | undefined =>
+    const bestOf = ({ view, accesses }: Option): Candidate | undefined =>
       cheapest(accesses.map((access) => this.#path(view, access, rows, counter)));
     const base = bestOf(options[0]);
     const secondary = context.attempt("UseSecondaryIndex", () =>
@@ -60,6 +62,20 @@ class AccessPaths {
     const best = secondary ?? base;
     if (!best || this.goal) return best?.path;
     return context.attempt("SearchTerms", () => this.#termSearch(best)) ?? best.path;
+  }
+
+  /** The first view, and those others that might beat it. None does if it is down to one row. */
+  #options(): Option[] {
+    const { scan, goal } = this;
+    const [first, ...others] = indexViews(scan, this.conjuncts, this.planner.rewriter);
+    const options = [{ view: first, accesses: this.#accesses(first) }];
+    if (!goal && options[0].accesses[0].pinnedLength === usableKeyLength(first.index)) return options;
+    for (const view of others) {
+      const accesses = this.#accesses(view);
+      const narrows = view.predicate.length > 0 || accesses.some(({ keyFilter }) => keyFilter);
+      if (narrows || goal || view.columns.length >= scan.columns.length) options.push({ view, accesses });
+    }
+    return options;
   }
 
   /** Undefined unless it is forced, or cheaper than `other`, which tests an array, a document or a text for each row. */
@@ -99,7 +115,8 @@ class AccessPaths {
     const cost =
       COST.seek * Math.max(1, this.#seeks(view, access) * fraction) +
       readCost(read * fraction) +
-      read * fraction * own.length * COST.row;
+      read * fraction * own.length * COST.row +
+      (this.planner.context.writtenTables.includes(this.scan.table) ? breadthPenalty(read * fraction) : 0);
     const columns = this.#withKeyColumns(
       view,
       view.columns,

@@ -37,8 +37,9 @@ export const probeCost = (tableRows: number): number => (tableRows > CACHED_ROWS
 export const readCost = (rows: number): number => rows * COST.scanRow + Math.min(rows, 2000) * 200;
 
 /**
- * Counts only between ways of reading one table. For the same reason, an index that leaves a tenth of the
- * rows wins over a scan unless it costs several milliseconds.
+ * Counts between ways of reading one table. For the same reason, an index that leaves a tenth of the rows wins over
+ * a scan unless it costs several milliseconds. For a table that the statement writes it counts in joins too: two such
+ * statements that scan it always conflict, and each scan must merge what the last has written.
  */
 export const breadthPenalty = (rowsRead: number): number => (Math.min(rowsRead, 20_000) * COST.seek) / 10;
 

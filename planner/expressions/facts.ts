@@ -43,7 +43,14 @@ function combine(effects: readonly Effects[]): Effects {
 }
 
 function computeFacts(expr: Expr): Facts {
-  if (expr.kind === "Column") return { ...LEAF, columns: new Set([expr.id]) };
+  if (expr.kind === "Column")
+    return {
+      columns: new Set<ColumnId>().add(expr.id),
+      volatile: false,
+      rootOnly: false,
+      hasSubquery: false,
+      size: 1,
+    };
   const operands = operandsOf(expr).map(factsOf);
   const effects: Effects[] = [...operands];
   const columns = new Set<ColumnId>();

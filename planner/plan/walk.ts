@@ -161,7 +161,14 @@ function collect<Whole, Part>(whole: Whole, map: Mapper<Whole, Part>): Part[] {
   return parts;
 }
 
-export const operandsOf = (expr: Expr): Expr[] => collect<Expr, Expr>(expr, mapOperands);
+const NO_OPERANDS: readonly Expr[] = [];
+
+export function operandsOf(expr: Expr): readonly Expr[] {
+  const { kind } = expr;
+  if (kind === "Column" || kind === "Constant" || kind === "Parameter") return NO_OPERANDS;
+  return kind === "Call" ? expr.args : collect<Expr, Expr>(expr, mapOperands);
+}
+
 export const inputsOf = (plan: Plan): Plan[] => collect<Plan, Plan>(plan, mapInputs);
 export const expressionsOf = (plan: Plan): Expr[] => collect<Plan, Expr>(plan, mapExpressions);
 
@@ -247,27 +254,34 @@ export function namedColumns(plan: Plan): readonly ColumnId[] {
 
 /** The columns that an expression needs from outside itself, those of its subqueries included. */
 export function freeColumns(expr: Expr): Set<ColumnId> {
-  if (expr.kind === "Column") return new Set([expr.id]);
-  const free = new Set(operandsOf(expr).flatMap((operand) => [...freeColumns(operand)]));
+  const free = new Set<ColumnId>();
+  addFreeColumns(free, expr);
+  return free;
+}
+
+function addFreeColumns(all: Set<ColumnId>, expr: Expr): void {
+  if (expr.kind === "Column") all.add(expr.id);
+  const bindsColumns = expr.kind === "Let" || expr.kind === "MapArray" || expr.kind === "Subquery";
+  const free = bindsColumns ? new Set<ColumnId>() : all;
+  for (const operand of operandsOf(expr)) addFreeColumns(free, operand);
+  if (!bindsColumns) return;
   if (expr.kind === "Let") free.delete(expr.column.id);
-  if (expr.kind === "MapArray") free.delete(expr.element.id);
-  if (expr.kind === "Subquery") {
+  else if (expr.kind === "MapArray") free.delete(expr.element.id);
+  else {
     for (const { id } of outputColumns(expr.plan)) free.delete(id);
     for (const id of outerReferences(expr.plan)) free.add(id);
   }
-  return free;
+  for (const id of free) all.add(id);
 }
 
 /** The columns that a plan uses and that something above it must bind. */
 export const outerReferences = memoized((plan: Plan): ReadonlySet<ColumnId> => {
   const inputs = inputsOf(plan);
-  const free = new Set([
-    ...expressionsOf(plan).flatMap((expr) => [...freeColumns(expr)]),
-    ...inputs.flatMap((input) => [...outerReferences(input)]),
-  ]);
-  for (const source of [plan, ...inputs]) {
-    if (source === plan && plan.kind !== "Scan") continue;
+  const free = new Set<ColumnId>();
+  for (const expr of expressionsOf(plan)) addFreeColumns(free, expr);
+  for (const input of inputs) for (const id of outerReferences(input)) free.add(id);
+  if (free.size === 0) return free;
+  for (const source of plan.kind === "Scan" ? [plan] : inputs)
     for (const { id } of outputColumns(source)) free.delete(id);
-  }
   return free;
 });

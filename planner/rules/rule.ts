@@ -9,6 +9,7 @@ import type { Value } from "../../sql/core/value.js";
 import { Estimator } from "../cost/estimator.js";
 import type { Column } from "../plan/expr.js";
 import type { Plan } from "../plan/plan.js";
+import type { Query } from "../plan/query.js";
 import type { PlanOf } from "../properties/columns.js";
 import type { RuleName } from "./rule-names.js";
 
@@ -29,11 +30,15 @@ export class RuleContext {
   readonly catalog: Catalog;
   readonly environment: Environment;
   readonly estimator: Estimator;
+  readonly writtenTables: readonly number[];
+  columnCount: number;
 
   constructor(
     readonly options: OptimizeContext,
-    public columnCount: number,
+    { columnCount, writtenTables }: Query,
   ) {
+    this.columnCount = columnCount;
+    this.writtenTables = writtenTables;
     this.catalog = options.catalog;
     this.environment = options.environment;
     this.estimator = new Estimator(options);

@@ -1,8 +1,9 @@
 // Plans are kept with their statement, and shared by every session that sends the same text.
 //
 // Invariant: a plan is used only if its names still resolve to the very same catalog objects, and the statistics
-// of their tables are the ones that it was made from. A plan that saw uncommitted DDL serves that catalog alone.
+// of the tables that it reads are the ones that it was made from. A plan that saw uncommitted DDL serves that catalog alone.
 import { servesViewer } from "../../exec/access/statements.js";
+import { operatorsIn } from "../../exec/profile.js";
 import { planQuery, type Program } from "../../exec/program.js";
 import { resolveContextOf, type StatementContext } from "../../exec/session.js";
 import type { Expr } from "../../planner/plan/expr.js";
@@ -164,16 +165,15 @@ function callsVolatileFunction(plan: Plan): boolean {
 export const onlyReads = ({ writtenTables, plan }: Query): boolean =>
   writtenTables.length === 0 && !callsVolatileFunction(plan);
 
-function noProgramsYet({ resolved }: CachedPlan, { session }: StatementContext, first: Program): Programs {
+/** A table that is only written, as by most INSERTs, may grow without a new plan. */
+function noProgramsYet({ session }: StatementContext, { query }: Program): Programs {
   const { catalog, engine } = session;
-  const { statistics } = engine;
-  const tables = resolved.dependencies
-    .map((oid) => catalog.get(oid))
-    .filter((object) => object?.kind === "table");
-
+  const indexIds = new Set<number>();
+  for (const operator of operatorsIn(query.plan))
+    if (operator.kind === "Scan") indexIds.add(catalog.expect("table", operator.table).layout.id);
   return {
-    statistics: tables.map(({ layout }) => ({ indexId: layout.id, seen: statistics.ofIndex(layout.id) })),
-    sizeClassOf: first.query.sizeClassOf,
+    statistics: [...indexIds].map((indexId) => ({ indexId, seen: engine.statistics.ofIndex(indexId) })),
+    sizeClassOf: query.sizeClassOf,
     bySizeClass: new Map(),
   };
 }
@@ -190,7 +190,7 @@ export function* compile(
     onlyReads: onlyReads(program.query),
   };
   const programs = (plan.programs =
-    currentPrograms(plan, context.session.engine.statistics) ?? noProgramsYet(plan, context, program));
+    currentPrograms(plan, context.session.engine.statistics) ?? noProgramsYet(context, program));
   if (programs.bySizeClass.size >= MAX_PROGRAMS_PER_PLAN) programs.bySizeClass.clear();
   programs.bySizeClass.set(programs.sizeClassOf?.(parameters) ?? 0, compiled);
   return compiled;

@@ -3,7 +3,7 @@
 import { checkedElementCount, MAX_ELEMENTS } from "../arrays/value.js";
 import { SqlError, SqlState } from "../core/errors.js";
 import { aggregate } from "../core/function.js";
-import { pushPiece } from "../core/heap.js";
+import { flattened, pushPiece } from "../core/heap.js";
 import type { Value } from "../core/value.js";
 import { concatenate } from "../functions/strings/building.js";
 import { makeArray, stackArrays, type SqlArray } from "../types/array.js";
@@ -27,7 +27,7 @@ aggregate({
   start: (): string | null => null,
   step(joined, value, delimiter) {
     if (joined === null || value === null) return joined ?? value;
-    return concatenate(joined, (delimiter ?? "") + value);
+    return concatenate(joined, flattened((delimiter ?? "") + value));
   },
   finish: (joined) => joined,
 });

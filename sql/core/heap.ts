@@ -51,3 +51,16 @@ function checkPieces(count: number): void {
 export function pushPiece<Piece>(pieces: Piece[], piece: Piece): void {
   if (pieces.push(piece) > MAX_PIECES || --piecesUntilCheck === 0) checkPieces(pieces.length);
 }
+
+/** V8 copies the pieces of a shorter string as it joins them. */
+const MIN_ROPE_LENGTH = 13;
+const lastUnit = new Uint16Array(1);
+
+/**
+ * For a string that will be kept. Reading a character makes V8 join the pieces that it was built of, which the
+ * collector would otherwise copy one by one.
+ */
+export function flattened(text: string): string {
+  if (text.length >= MIN_ROPE_LENGTH) lastUnit[0] = text.charCodeAt(0);
+  return text;
+}

@@ -48,8 +48,11 @@ export function vectorIndex(batch: Batch, row: number): number {
 }
 
 export function rowAt(batch: Batch, row: number): Value[] {
+  const { columns } = batch;
   const index = vectorIndex(batch, row);
-  return batch.columns.map((vector) => valueAt(vector, index));
+  const values = new Array<Value>(columns.length);
+  for (let column = 0; column < columns.length; column++) values[column] = valueAt(columns[column], index);
+  return values;
 }
 
 export function rowsOf(batch: Batch): Value[][] {

@@ -57,10 +57,10 @@ class ColumnBuilder {
 
 export class BatchBuilder {
   count = 0;
-  readonly #columns: ColumnBuilder[];
+  readonly #columns: ColumnBuilder[] = [];
 
   constructor(width: number) {
-    this.#columns = Array.from({ length: width }, () => new ColumnBuilder());
+    for (let column = 0; column < width; column++) this.#columns.push(new ColumnBuilder());
   }
 
   /** Gives roughly how many bytes the copy takes. */

@@ -25,7 +25,7 @@ export function compactBatch(batch: Batch): Batch {
   );
 }
 
-function isOnlyPlainValues({ columns, count, offset, selection }: Batch): boolean {
+export function isOnlyPlainValues({ columns, count, offset, selection }: Batch): boolean {
   if (selection || offset > 0) return false;
   for (const vector of columns) if (vector.kind !== "values" || vector.values.length !== count) return false;
   return true;

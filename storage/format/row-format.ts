@@ -35,6 +35,8 @@ export class RowFormat {
   readonly columns: readonly Column[];
   /** If the key is all integers, the parts that make it when none is NULL. Otherwise empty. */
   readonly integerKey: readonly KeyPart[];
+  /** Without any, a row's values are its cells. */
+  readonly hasObjects: boolean;
   readonly #positions: (number | undefined)[] = [];
 
   /** Use `formatFrom`. */
@@ -46,6 +48,7 @@ export class RowFormat {
       missing: readCell(reader),
     }));
     for (const [position, column] of this.columns.entries()) this.#positions[slotOf(column.id)] = position;
+    this.hasObjects = this.columns.some(({ representation }) => representation === "object");
     this.integerKey = reader.list(() => ({
       column: this.columns[this.#positions[reader.varint()]!],
       descending: reader.byte() === 1,

@@ -17,6 +17,9 @@ import { estimateDistinct, mergeSketch, newSketch } from "./sketch.js";
 const TELLING_PATCH = 1 / 8;
 /** An estimate this close to the number of rows is within the sketch's error of a unique column. */
 const NEARLY_UNIQUE = 0.85;
+/** How far a small table may grow or shrink unnoticed. One that is filled and emptied again and again earns the most. */
+const MIN_SLACK_ROWS = 8;
+const MAX_SLACK_ROWS = 256;
 
 const KEEP_INLINE: LargeValueSink = {
   largeValueBytes: Infinity,
@@ -82,7 +85,8 @@ export function summaryOf(view: View): IndexSummary {
   const known = summaries.get(index);
   if (known) {
     const { rows } = known.summary;
-    const hasResized = Math.abs(rowsAdded - known.rowsAdded) > rows / 4 + 8;
+    const slack = Math.min((known.versionsAdded - rows) / 4, MAX_SLACK_ROWS);
+    const hasResized = Math.abs(rowsAdded - known.rowsAdded) > rows / 4 + Math.max(slack, MIN_SLACK_ROWS);
     const wasRewritten =
       versionsAdded - known.versionsAdded > Math.max(rows / 2, known.versionsAdded - rows, 64);
     if (!hasResized && !wasRewritten) return known.summary;

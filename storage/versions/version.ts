@@ -5,6 +5,7 @@
 //     stamp     a double, if it differs from the previous version's (0 before the first)
 //     key, then a cell for each column of the format
 import type { IndexLayout } from "../../sql/catalog/layout.js";
+import { flattened } from "../../sql/core/heap.js";
 import type { Row } from "../../sql/core/value.js";
 import type { Key } from "../../sql/data/key.js";
 import type { ByteReader, ByteWriter } from "../format/bytes.js";
@@ -53,14 +54,18 @@ export function isKeptOnDeletion(format: RowFormat, column: Column): boolean {
   return format.integerKey.some((part) => part.column.id === column.id);
 }
 
+/** It may keep `row`, which must not change. */
 export function versionOfRow(
   index: IndexLayout,
   key: Key,
   stamp: number,
   operation: Operation,
   row: Row,
+  format = formatOf(index),
 ): Version {
-  const format = formatOf(index);
+  for (const value of row) if (typeof value === "string") flattened(value);
+  if (operation !== Operation.delete && !format.hasObjects && row.length === format.columns.length)
+    return new Version(key, stamp, operation, format, row as readonly Cell[]);
   const cells = new Array<Cell>(format.columns.length);
   for (let position = 0; position < cells.length; position++) {
     const isKept = operation !== Operation.delete || isKeptOnDeletion(format, format.columns[position]);

@@ -1,9 +1,10 @@
 // One transaction's uncommitted writes in one store, index by index.
 import type { IndexLayout } from "../../sql/catalog/layout.js";
-import type { Row } from "../../sql/core/value.js";
+import type { Row, Value } from "../../sql/core/value.js";
 import { rowAt, type Batch } from "../../sql/data/batch.js";
 import { encodeKey, type Key, type KeyRange } from "../../sql/data/key.js";
 import type { Task } from "../../sql/tasks/task.js";
+import { formatOf } from "../format/row-format.js";
 import type { IndexChanges } from "../log/records.js";
 import { findVersion, isLive } from "../reads/lookup.js";
 import { latestView } from "../reads/window.js";
@@ -109,12 +110,17 @@ export class PendingWrites implements WriteSet {
     rows: Batch,
     command: number,
   ): Duplicate | undefined {
-    const view = latestView(this.#host.blobs, this.#host.index(index.id), this.#open(index.id), index.name);
+    const writes = this.#open(index.id);
+    const view = latestView(this.#host.blobs, this.#host.index(index.id), writes, index.name);
+    const format = formatOf(index);
+    const stored = Operation[operation];
+    let row: Row;
+    const valueOf = (column: number): Value => row[column];
     for (let position = 0; position < rows.count; position++) {
-      const row = rowAt(rows, position);
-      const key = encodeKey(index, (column) => row[column]);
-      if (operation === "insert" && isLive(findVersion(view, key))) return { index, row };
-      this.write(index, operation, key, row, command);
+      row = rowAt(rows, position);
+      const key = encodeKey(index, valueOf);
+      if (stored === Operation.insert && isLive(findVersion(view, key))) return { index, row };
+      writes.add(versionOfRow(index, key, command, stored, row, format));
     }
     return undefined;
   }
