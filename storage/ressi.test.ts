@@ -65,6 +65,27 @@ test("a patch that scans keep paying for is folded", async () => {
   expect(countBatches()).toBe(4);
 });
 
+test("deleted rows leave the disk once they have expired, though their patch is small and nothing reads it", async () => {
+  const { store, disk } = await loaded(numbered(32, (id) => [id, 0, `${id % 10}`.repeat(25_000)]));
+  const bytesOnDisk = () => [...disk.contents.values()].reduce((sum, { length }) => sum + length, 0);
+  async function collect(horizon) {
+    for (let round = 0; round < 2; round++) {
+      store.collectGarbage(horizon);
+      await store.checkpoint();
+    }
+  }
+  await commitRows(
+    store,
+    index,
+    "delete",
+    numbered(28, (id) => [id, 0, ""]),
+  );
+  await collect(store.lastTimestamp - 1);
+  expect(bytesOnDisk()).toBeGreaterThan(800_000);
+  await collect(store.lastTimestamp);
+  expect(bytesOnDisk()).toBeLessThan(200_000);
+});
+
 test("many point reads come as one selection for each block", async () => {
   const { store } = await loaded();
   const wanted = ROWS.filter((_, position) => position % 4 === 0);

@@ -81,6 +81,16 @@ export class Segment implements SegmentShape {
     return { rows, bytes };
   }
 
+  /** An estimate of what its patch has made old in its blocks. Any such row may be the one with the large values. */
+  get replacedBytes(): number {
+    const rows = this.patch.keyCount - Math.max(0, this.#patchRows);
+    if (rows <= 0) return 0;
+    let bytes = 0;
+    for (const { descriptor } of this.ownBlocks())
+      bytes += descriptor.bytes * Math.min(1, rows / descriptor.count) + descriptor.largeBytes;
+    return bytes;
+  }
+
   /** Whether, apart from its patch, a read at the timestamp sees just the rows of its one block, if it has one. */
   isPlainAt(timestamp: number): boolean {
     return this.isTidy && timestamp >= this.layerStamp && timestamp >= this.foldedThrough;

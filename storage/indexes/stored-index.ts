@@ -195,6 +195,11 @@ export class StoredIndex {
     this.horizon = Math.max(this.horizon, horizon);
     const count = firstWhere(this.inactive, ({ filedAt }) => filedAt > horizon);
     if (count > 0) for (const block of this.inactive.splice(0, count)) this.#forget(block);
+    // Only a fold frees a replaced row, and no write or scan may ever come to ask for one.
+    const { foldQueue, blobs } = this.#ledger;
+    for (const segment of this.segments)
+      if (segment.lastStamp <= horizon && segment.replacedBytes >= blobs.limits.blockBytes / 4)
+        foldQueue.add(segment);
   }
 
   /** For an empty index, which must not be changed afterwards. */
