@@ -119,12 +119,19 @@ export function needsNoConversion(from: Typed, to: Typed): boolean {
   return storedType(from) === to.type || WIDENINGS.some(widens);
 }
 
+function lengthOf(value: Value): number {
+  if (typeof value === "string" || value instanceof Uint8Array) return value.length;
+  return (
+    (value as SqlArray | null)?.elements?.reduce<number>((sum, element) => sum + lengthOf(element), 0) ?? 0
+  );
+}
+
 /** Takes the number of the vector's first row, for errors. */
 type ConvertVector = (vector: Vector, count: number, firstRow: number | undefined) => Vector;
 
-function vectorConverter(field: Field, column: Field, environment: Environment): ConvertVector {
+function vectorConverter(field: Field, column: Field, reading: Reading): ConvertVector {
   if (needsNoConversion(field, column)) return (vector) => vector;
-  const convert = converter(field, column, environment);
+  const convert = converter(field, column, reading.environment);
   if (!convert) {
     const types = `is of type ${column.type.displayName} but the file's is of type ${field.type.displayName}`;
     throw new SqlError(SqlState.datatypeMismatch, `column "${column.name}" ${types}`);
@@ -132,10 +139,12 @@ function vectorConverter(field: Field, column: Field, environment: Environment):
   const [declared, stored] = [declaredValue(field), storedValue(column)];
   return (vector, count, firstRow) => {
     const values = new Array<Value>(count).fill(null);
-    let row = 0;
+    let [row, length] = [0, 0];
     try {
       for (; row < count; row++) {
         const value = declared(valueAt(vector, row));
+        // A dictionary's one long entry is converted anew for each row.
+        reading.check((length += lengthOf(value)));
         if (value !== null) values[row] = stored(convert(value));
       }
     } catch (error) {
@@ -154,7 +163,7 @@ export function* assignedBatches(
   wanted?: GroupFilter,
 ): Stream {
   const converters = columns.map((column, index) =>
-    vectorConverter(file.fields[positions[index]], column, reading.environment),
+    vectorConverter(file.fields[positions[index]], column, reading),
   );
   let nextRow = 1;
   for (const item of file.batches(positions, reading, wanted)) {

@@ -1,5 +1,6 @@
 // The libraries behind Parquet and Arrow, each loaded when it is first used, so that no start waits for them.
-// Their entry points turn decimals into doubles and trust a file's counts, so the layer below those is used.
+// Their entry points turn decimals into doubles and trust a file's counts, so the layer below those is used,
+// and their versions are pinned.
 import { createRequire } from "node:module";
 import type * as Flechette from "@uwdata/flechette";
 

@@ -1,6 +1,7 @@
 // Nested columns. A list of scalars is read as an array, and anything deeper as jsonb.
 import { makeArray } from "../../sql/arrays/value.js";
 import type { Environment } from "../../sql/core/environment.js";
+import { checkHeap } from "../../sql/core/heap.js";
 import type { Typed } from "../../sql/core/type.js";
 import type { Value } from "../../sql/core/value.js";
 import { writeArray, writeObject } from "../../sql/json/canonical.js";
@@ -70,9 +71,20 @@ function presentJsonReader(shape: Shape, environment: Environment): Reader<strin
   }
 }
 
+const MAX_UNCHECKED_LENGTH = 2 ** 22;
+let uncheckedLength = 0;
+
 function jsonReader(shape: Shape, environment: Environment): Reader<string> {
   const read = presentJsonReader(shape, environment);
-  return (nested) => (nested === null ? "null" : read(nested));
+  return (nested) => {
+    const json = nested === null ? "null" : read(nested);
+    // A dictionary's one long entry may be written any number of times.
+    if ((uncheckedLength += json.length) > MAX_UNCHECKED_LENGTH) {
+      uncheckedLength = 0;
+      checkHeap();
+    }
+    return json;
+  };
 }
 
 function presentReader(shape: Shape, environment: Environment, isElement: boolean): Reader<Value> {

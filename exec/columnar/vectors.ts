@@ -67,6 +67,12 @@ export const spreadValues = (values: Value[], nulls: NullFlags): Vector =>
 const isContinuation = (byte: number): boolean => (byte & 0xc0) === 0x80;
 
 /** Undefined unless each is valid text. */
+export function checkedText(bytes: Buffer, offsets: Uint32Array, nulls: NullFlags): Vector | undefined {
+  const ascii = isAscii(bytes);
+  const isValid = ascii || (isUtf8(bytes) && !offsets.some((offset) => isContinuation(bytes[offset])));
+  return isValid && !bytes.includes(0) ? { kind: "text", bytes, offsets, ascii, nulls } : undefined;
+}
+
 function textVector(raws: readonly Uint8Array[], nulls: NullFlags, reading: Reading): Vector | undefined {
   const size = raws.reduce((sum, { length }) => sum + length, 0);
   reading.check(size);
@@ -76,10 +82,7 @@ function textVector(raws: readonly Uint8Array[], nulls: NullFlags, reading: Read
     if (!nulls?.[row - 1]) output.append(raws[index++]);
     offsets[row] = output.length;
   }
-  const { bytes } = output;
-  const ascii = isAscii(bytes);
-  const isValid = ascii || (isUtf8(bytes) && !offsets.some((offset) => isContinuation(bytes[offset])));
-  return isValid && !bytes.includes(0) ? { kind: "text", bytes, offsets, ascii, nulls } : undefined;
+  return checkedText(output.bytes, offsets, nulls);
 }
 
 export function vectorOf(scalar: Scalar, raws: RawValues, nulls: NullFlags, reading: Reading): Vector {

@@ -127,17 +127,23 @@ class ReplayableFeed {
         yield step.value;
       }
     } catch (error) {
-      this.close(); // The source has ended, and a rerun would take that for the end of the data.
+      this.#forget(); // The source has ended, and a rerun would take that for the end of the data.
       throw error;
     }
   }
 
   #keep(batch: Batch): void {
-    if (this.#kept?.isMemoryFull && !this.#spills) this.close();
+    if (this.#kept?.isMemoryFull && !this.#spills) this.#forget();
     this.#kept?.append(batch);
   }
 
+  /** The source may be half read, and hold a file or threads. */
   close(): void {
+    this.#source.return();
+    this.#forget();
+  }
+
+  #forget(): void {
     this.#kept?.close();
     this.#kept = undefined;
   }

@@ -83,7 +83,7 @@ function* takeRows(cursor: Cursor, rowCount: number): Task<AsyncPages> {
     const count = cursor.at - start;
     checkLimit((entries += count), MAX_VALUES, "nested values in a batch of rows");
     checkHeap(entries * HEAP_BYTES_PER_VALUE);
-    const levels = page.definitions?.subarray(start, cursor.at) ?? new Uint8Array(count);
+    const levels = page.definitions?.subarray(start, cursor.at) ?? new Uint8Array(count).fill(maxDefinition);
     definitions.push(levels);
     repetitions.push(page.repetitions?.subarray(start, cursor.at) ?? new Uint8Array(count));
     data.push(page.values(countAt(levels, maxDefinition)));

@@ -6,17 +6,19 @@ import { unsupported } from "../../../sql/core/errors.js";
 import { checkHeap } from "../../../sql/core/heap.js";
 import type { Value } from "../../../sql/core/value.js";
 import type { NullFlags, Vector } from "../../../sql/data/vector.js";
-import { viewOf, type Decompress } from "../codecs.js";
+import { bufferOf, viewOf, type Decompress } from "../codecs.js";
 import { readWithin, type ByteSource, type Reading } from "../file.js";
 import { hyparquet } from "../libraries.js";
 import { checkLimit, decoding, expectIntact, MAX_METADATA_BYTES, MAX_VALUES, sizeOf } from "../limits.js";
+import { textScalar } from "../scalars.js";
 import { valuesOf, vectorOf } from "../vectors.js";
 import { checkThrift } from "./bounds.js";
 import { Dictionary } from "./dictionary.js";
 import { readPlain, readRuns, valueSource } from "./encodings.js";
+import { readPlainTexts } from "./plain-text.js";
 import type { Leaf } from "./schema.js";
 
-/** A page has an entry for each value, NULL or empty list. Levels that would all be 0 are left out. */
+/** A page has an entry for each value, NULL or empty list. Levels that are all the same may be left out: each is then a value, and begins a row. */
 export interface Page {
   readonly count: number;
   readonly repetitions: Uint8Array | undefined;
@@ -109,7 +111,7 @@ export class PageReader {
     const { leaf, reading } = this;
     const count = this.#count(header.dictionary_page_header?.num_values);
     reading.hold(leaf, header.uncompressed_page_size + 8 * count);
-    checkHeap(leaf.scalar.linear ? 0 : header.uncompressed_page_size + count * HEAP_BYTES_PER_ENTRY);
+    checkHeap(header.uncompressed_page_size + count * HEAP_BYTES_PER_ENTRY);
     const reader = readerOf(this.decompress(bytes, header.uncompressed_page_size));
     this.#dictionary = new Dictionary(leaf.scalar, readPlain(reader, leaf.element, count), reading);
   }
@@ -150,15 +152,21 @@ export class PageReader {
     return this.#page(levels, readerOf(values), header.encoding);
   }
 
-  #page(levels: Levels, reader: DataReader, encoding: Encoding): Page {
+  #page(given: Levels, reader: DataReader, encoding: Encoding): Page {
     const { leaf, reading } = this;
+    const hasNoNulls = leaf.maxDefinition === 1 && !bufferOf(given.definitions!).includes(0);
+    const levels = hasNoNulls ? { ...given, definitions: undefined } : given;
     const count = levels.definitions ? countAt(levels.definitions, leaf.maxDefinition) : levels.count;
     if (count > 0 && (encoding === "RLE_DICTIONARY" || encoding === "PLAIN_DICTIONARY"))
       return this.#pageOfCodes(levels, reader, count);
     const take = valueSource(reader, leaf.element, encoding, count, (bytes) => reading.hold(this, bytes));
+    const isPlainText =
+      encoding === "PLAIN" && leaf.element.type === "BYTE_ARRAY" && leaf.scalar === textScalar;
     return {
       ...levels,
-      vector: (wanted, nulls) => vectorOf(leaf.scalar, take(wanted), nulls, reading),
+      vector: (wanted, nulls) =>
+        (isPlainText && readPlainTexts(reader, wanted, nulls)) ||
+        vectorOf(leaf.scalar, take(wanted), nulls, reading),
       values: (wanted) => valuesOf(leaf.scalar, take(wanted), reading),
     };
   }
