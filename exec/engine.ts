@@ -5,6 +5,7 @@ import type { SequenceDefinition } from "../sql/catalog/definitions.js";
 import type { IndexLayout } from "../sql/catalog/layout.js";
 import type { Statistics } from "../sql/catalog/statistics.js";
 import type { Environment } from "../sql/core/environment.js";
+import { StacklessError } from "../sql/core/errors.js";
 import type { Integer, Row, Value } from "../sql/core/value.js";
 import type { Batch, Stream } from "../sql/data/batch.js";
 import type { Key, KeyRange } from "../sql/data/key.js";
@@ -84,7 +85,7 @@ export class RerunStatement extends Error {}
 export const RERUN = new RerunStatement();
 
 /** Thrown by `write` or `flushWrites`. `row` is the one refused, with all the columns of `index`. */
-export class DuplicateKey extends Error {
+export class DuplicateKey extends StacklessError {
   constructor(
     readonly index: IndexLayout,
     readonly row: Row,

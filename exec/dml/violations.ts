@@ -11,6 +11,7 @@ import type { Row } from "../../sql/core/value.js";
 import { storedType } from "../../sql/types/fixed.js";
 import { DuplicateKey } from "../engine.js";
 import { resolveContextOf, type StatementContext } from "../session.js";
+import { perCatalog } from "./checking.js";
 import { printExpression } from "../system/printing/stored-sql.js";
 
 const MAX_SHOWN_CHARACTERS = 64;
@@ -88,13 +89,13 @@ export function partitionViolation(table: TableDefinition, row: Row, context: St
   return new SqlError(SqlState.checkViolation, message, failingRow(table, row, context));
 }
 
-function indexWithLayout(id: number, { session: { catalog } }: StatementContext): IndexDefinition {
+const indexWithLayout = perCatalog(({ session: { catalog } }, id): IndexDefinition => {
   for (const object of catalog.objects()) {
     if (object.kind === "index" && object.secondary?.layout.id === id) return object;
     if (object.kind === "table" && object.layout.id === id) return primaryKeyOf(catalog, object)!;
   }
   throw new Error(`no index has the layout ${id}`);
-}
+});
 
 /** The key that was refused, as `Key (a, b)=(1, 2)`. */
 export function describeDuplicate(
@@ -118,7 +119,7 @@ export function describeDuplicate(
 }
 
 export function uniqueViolation(error: DuplicateKey, context: StatementContext): SqlError {
-  const index = indexWithLayout(error.index.id, context);
+  const index = indexWithLayout(context, error.index.id);
   const table = context.session.catalog.expect("table", index.table);
   return new SqlError(
     SqlState.uniqueViolation,

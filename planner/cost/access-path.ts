@@ -135,7 +135,8 @@ class AccessPaths {
     const path = isCovering
       ? costed(indexScan, rows * fraction, cost)
       : this.#joinBack(view, costed(indexScan, found * fraction, cost), later, rows * fraction);
-    return { path, cost: path.cost + breadthPenalty(read * fraction) };
+    const penalty = breadthPenalty(read * fraction);
+    return { path: { ...path, penalty }, cost: path.cost + penalty };
   }
 
   #seeks(view: IndexView, { keyFilter, skipLength, pinnedLength, narrowing }: KeyAccess): number {

@@ -34,6 +34,7 @@ export function planIndexUnion(
   const others = conjuncts.filter((conjunct) => conjunct !== split);
   const branches = [];
   let cost = 0;
+  let penalty = 0;
   for (const [at, branch] of split.args.entries()) {
     const notYetGiven = split.args.slice(0, at).map((earlier) => not(coalesce(earlier, FALSE)));
     const { copy, renamed } = copyScan(scan, context);
@@ -42,7 +43,8 @@ export function planIndexUnion(
     );
     const planned = planScan(planner, copy, own)!;
     cost += planned.cost;
-    if (cost >= plain.cost) return undefined;
+    penalty += planned.penalty ?? 0;
+    if (cost + penalty >= plain.cost + (plain.penalty ?? 0)) return undefined;
     branches.push({ plan: planned.plan, columns: copy.columns.map(({ column }) => column.id) });
   }
   return costed({ kind: "UnionAll", columns: outputColumns(scan), branches }, plain.rows, cost);

@@ -7,6 +7,8 @@ export interface Costed {
   readonly cost: number;
   /** It has applied its goal's Limit itself. */
   readonly isLimited?: boolean;
+  /** For a way of reading one table: its `breadthPenalty`. */
+  readonly penalty?: number;
 }
 
 export const COST = {

@@ -8,6 +8,7 @@ import type { StatementContext } from "../../exec/session.js";
 import type { Dialect } from "../../planner/parser/dialects.js";
 import type { ParsedStatement } from "../../planner/parser/parse.js";
 import type { Plan } from "../../planner/plan/plan.js";
+import type { Catalog } from "../../sql/catalog/catalog.js";
 import type { Environment } from "../../sql/core/environment.js";
 import { SqlError } from "../../sql/core/errors.js";
 import type { SqlType } from "../../sql/core/type.js";
@@ -77,6 +78,7 @@ export class Template {
   readonly #lifted: readonly number[];
   readonly #declared: readonly (SqlType | undefined)[];
   readonly #approved = new WeakSet<Compiled>();
+  #lastUncommitted: Catalog | undefined;
 
   constructor(
     parsed: ParsedStatement,
@@ -105,6 +107,11 @@ export class Template {
     literals: readonly Literal[],
     context: StatementContext,
   ): Task<Result> {
+    // A plan that has seen uncommitted DDL lasts no longer than its transaction, so only a second use repays making it.
+    if (session.block.hasChangedCatalog && this.#lastUncommitted !== session.catalog) {
+      this.#lastUncommitted = session.catalog;
+      return this.#planAndRun(session, text, undefined, context);
+    }
     const plan = unlessRefused(() => resolveCached(session, this.#shared, this.#declared));
     const parameters = plan && unlessRefused(() => this.#parameters(plan, literals, context.environment));
     const shared = parameters && { plan, parameters };

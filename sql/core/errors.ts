@@ -20,7 +20,20 @@ export interface ErrorFields {
   routine?: string;
 }
 
-export class SqlError extends Error {
+/** For what is no bug of ours. A stack trace takes longer to make than a statement does to run, and routines catch errors in loops. */
+export class StacklessError extends Error {
+  constructor(message: string) {
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
+    try {
+      super(message);
+    } finally {
+      Error.stackTraceLimit = stackTraceLimit;
+    }
+  }
+}
+
+export class SqlError extends StacklessError {
   constructor(
     readonly code: string,
     message: string,

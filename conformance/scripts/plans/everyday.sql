@@ -850,3 +850,32 @@ EXPLAIN (COSTS off) SELECT payload FROM jobs WHERE state = 'done'
 QUERY PLAN
 DistributedUnion jobs
   Scan jobs  filter: state = 'done'
+
+-- A table that is being written is not scanned to find a small share of its rows, though one that is only read may be.
+query only=spandrel
+EXPLAIN (COSTS off) UPDATE jobs SET payload = n FROM generate_series(1, 200) AS n WHERE id = n * 7
+----
+QUERY PLAN
+Update jobs
+  DistributedApply inner
+    FunctionScan generate_series(1, 200)
+    DistributedUnion jobs  shards: id = (n * 7)
+      Scan jobs  seek: id = (n * 7)
+
+-- Nor is a table scanned for an OR that two indexes narrow as well.
+exec
+CREATE INDEX ON jobs (payload)
+----
+
+query only=spandrel
+EXPLAIN (COSTS off) SELECT state FROM jobs WHERE id BETWEEN 1 AND 150 OR payload BETWEEN 1001 AND 1150
+----
+QUERY PLAN
+UnionAll
+  DistributedUnion jobs  shards: id >= 1 AND id <= 150
+    Scan jobs  seek: id >= 1 AND id <= 150
+  DistributedUnion jobs_payload_idx  shards: payload >= 1001 AND payload <= 1150
+    DistributedApply inner
+      Scan jobs_payload_idx  as: jobs  seek: payload >= 1001 AND payload <= 1150  filter: NOT COALESCE(id >= 1 AND id <= 150, false)
+      DistributedUnion jobs  shards: id = id
+        Scan jobs  seek: id = id

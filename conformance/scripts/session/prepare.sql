@@ -64,3 +64,52 @@ DEALLOCATE find; DEALLOCATE find
 ----
 DEALLOCATE
 ERROR 26000: prepared statement "find" does not exist
+
+-- A CALL keeps its plan, for as long as its name means the same procedure and the caller may run it.
+exec
+CREATE PROCEDURE describe_number(n bigint, INOUT said text) LANGUAGE plpgsql AS $$ BEGIN said := 'first'; END $$
+----
+
+query
+CALL describe_number(1, NULL)
+----
+said
+first
+
+exec
+CREATE OR REPLACE PROCEDURE describe_number(n bigint, INOUT said text) LANGUAGE plpgsql AS $$ BEGIN said := 'replaced'; END $$
+----
+
+query
+CALL describe_number(1, NULL)
+----
+said
+replaced
+
+exec
+CREATE PROCEDURE describe_number(n int, INOUT said text) LANGUAGE plpgsql AS $$ BEGIN said := 'closer'; END $$
+----
+
+query
+CALL describe_number(1, NULL)
+----
+said
+closer
+
+exec
+BEGIN; CREATE ROLE describing_caller; REVOKE EXECUTE ON PROCEDURE describe_number(int, text) FROM PUBLIC; SET LOCAL ROLE describing_caller
+----
+
+query
+CALL describe_number(1, NULL)
+----
+ERROR 42501: permission denied for procedure describe_number
+
+exec
+ROLLBACK; DROP PROCEDURE describe_number(int, text), describe_number(bigint, text)
+----
+
+query
+CALL describe_number(1, NULL)
+----
+ERROR 42883: procedure describe_number(integer, unknown) does not exist
