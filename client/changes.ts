@@ -40,7 +40,8 @@ const inIso = (time: string): string => `pg_catalog.to_jsonb(${time}) #>> '{}'`;
 const BOUNDS = `SELECT ${inIso("$1::timestamptz")}, ${inIso("$2::timestamptz")}`;
 const SPAN = `SELECT ${inIso("stop")} AS stop, ${inIso("stop + interval '1 microsecond'")} AS next,
     (stop = $2)::text AS is_last
-  FROM (SELECT least($2::timestamptz, greatest($1::timestamptz, now()) + interval '5 seconds')) span (stop)`;
+  FROM (SELECT least($2::timestamptz, greatest($1::timestamptz, now()) + interval '5 seconds')) span (stop)
+  WHERE stop >= $1`;
 const CHANGES = `SELECT ${inIso("commit_timestamp")} AS commit_timestamp, transaction_id::text, table_name, operation,
     key, old_values, new_values
   FROM spandrel.changes($1, $2, $3) OFFSET $4`;
@@ -70,6 +71,8 @@ export async function* readChanges(
   async function* readSpan(client: pg.PoolClient): AsyncGenerator<Change> {
     const spanQuery = { text: SPAN, values: [timestamp, until], types: AS_TEXT };
     const [span] = (await client.query<Record<"stop" | "next" | "is_last", string>>(spanQuery)).rows;
+    isFinished = span === undefined;
+    if (isFinished) return;
     const values = [name, timestamp, span.stop, count];
     for await (const [change] of feedRows<Omit<Change, "position">>(client, { text: CHANGES, values })) {
       count = change.commit_timestamp === timestamp ? count + 1 : 1;

@@ -78,7 +78,7 @@ class Attempt implements Transaction {
     try {
       if ((await lease.client.query("COMMIT")).command === "ROLLBACK") throw this.#failure;
     } catch (error) {
-      this.#mayHaveCommitted = !this.options.readOnly && (lease.isLostBy(error) || codeOf(error) === "08007");
+      this.#mayHaveCommitted = (lease.isLostBy(error) || codeOf(error) === "08007") && !this.options.readOnly;
       throw this.#mayHaveCommitted && lease.breakage ? outcomeUnknown(error) : error;
     }
     lease.release(true);
@@ -107,12 +107,25 @@ class Attempt implements Transaction {
     run: (client: pg.ClientBase) => Promise<Result>,
   ): Promise<Result> {
     if (this.#isOver) return Promise.reject(new ClientError("25P01", "the transaction has ended"));
-    const result = this.#last.then(async () => run((await (this.#begun ??= this.#start(routedBy))).client));
+    const result = this.#last.then(async () => {
+      const { client } = await (this.#begun ??= this.#start(routedBy));
+      this.#requireOpen(client);
+      const answer = await run(client);
+      this.#requireOpen(client);
+      return answer;
+    });
     this.#last = result.catch((error: unknown) => {
       this.#lease?.isLostBy(error);
       if (codeOf(error) !== IN_FAILED_TRANSACTION) this.#failure = error;
     });
     return result;
+  }
+
+  /** After the application's own COMMIT, another attempt would repeat what that has written. */
+  #requireOpen(client: pg.ClientBase): void {
+    if (client.getTransactionStatus() !== "I") return;
+    this.#mayHaveCommitted = true;
+    throw new ClientError("2D000", "a transaction's function must not end the transaction itself");
   }
 
   async #start(first: pg.QueryConfig | undefined): Promise<Lease> {

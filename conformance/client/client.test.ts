@@ -305,6 +305,18 @@ describe("a transaction", () => {
     );
   });
 
+  test("refuses a function that commits by itself, and does not call it again", async () => {
+    let attempts = 0;
+    async function committing(transaction) {
+      attempts++;
+      expect(await errorCodeOf(transaction.query("COMMIT"))).toBe("2D000");
+      expect(await errorCodeOf(transaction.query("DELETE FROM counter"))).toBe("2D000");
+      throw Object.assign(new Error("a conflict"), { code: "40001" });
+    }
+    expect(await errorCodeOf(cluster.newPool().transaction(committing))).toBe("40001");
+    expect([attempts, await counter(4)]).toEqual([1, 0]);
+  });
+
   test("gives the conflict when its time is up", async () => {
     const losing = async (transaction) => {
       await transaction.query("SELECT n FROM counter WHERE id = 5");
@@ -410,6 +422,7 @@ describe("changes", () => {
     const onProgress = (position) => void positions.push(position);
     const rest = await all(pool.changes("feed", { after: seen[4997].position, until: "now", onProgress }));
     expect(rest).toEqual(seen.slice(4998));
+    await all(pool.changes("feed", { after: positions.at(-1), until: seen[0].commit_timestamp, onProgress }));
     await cluster.direct.query("DELETE FROM event WHERE id = 7");
     expect(await all(pool.changes("feed", { after: positions.at(-1), until: "now" }))).toMatchObject([
       { table_name: "event", operation: "DELETE", old_values: { id: 7 }, new_values: null },
