@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type pg from "pg";
 import "../../cluster/admin/functions.js";
+import "../../cluster/admin/node-views.js";
 import "../../cluster/admin/views.js";
 import type { Tuning } from "../../cluster/runtime.js";
 import { OPERATOR_SHARE, workspaceIn } from "../../exec/spill/workspace.js";
