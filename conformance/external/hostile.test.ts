@@ -95,6 +95,14 @@ test("the files of these tests load while they are honest", async () => {
   expect(await rowsOf(db, "DELETE FROM target RETURNING a")).toEqual([["7"]]);
 });
 
+test("an INT96 timestamp, as Spark writes it, is exact", async () => {
+  const value = Buffer.alloc(12);
+  value.writeBigInt64LE(86_399_999_999_000n);
+  value.writeInt32LE(2_440_587, 8);
+  await load("parquet", parquet({ type: "INT96" }, 1, [dataPage(1, "PLAIN", value)]));
+  expect(await rowsOf(db, "DELETE FROM target RETURNING a")).toEqual([["1969-12-31 23:59:59.999999"]]);
+});
+
 test.each([
   [
     "lists of 30 million lists",
