@@ -18,6 +18,8 @@ export interface Engine {
   readonly catalog: Catalog;
   /** How many node processes hold the shards. 0 when they are all in this one, so that a call ships nothing. */
   readonly nodeCount: number;
+  /** Set where the gateway is another process, whose death only a read-only transaction survives. */
+  readonly outlivesGateway?: boolean;
   readonly statistics: Statistics;
   /** Brings `statistics` up to date with what has been committed. Call it before planning; it is free if they are. */
   refreshStatistics(): Task;

@@ -40,7 +40,20 @@ export function unreplicatedStores(directory: string): Map<number, string> {
   return new Map([...(existsSync(system) ? [[SYSTEM_GROUP, system] as const] : []), ...stores]);
 }
 
+/** Each etcd cluster is marked with its place before a group is put in it. In the wrong one, a log would begin afresh. */
+async function markEtcds({ etcds, keys, layout, signal }: Registry, id: string): Promise<void> {
+  for (const [position, etcd] of etcds.entries()) {
+    const value = String(position);
+    const isInUse = layout?.groups.some((group) => group.etcd === position);
+    if (!(await etcd.swap(keys.place(id), { expected: isInUse ? value : undefined, value }, signal)))
+      throw refusal(
+        `${etcd.name} is not this cluster's etcd number ${position + 1}; name them in the order that it was started with`,
+      );
+  }
+}
+
 async function changeLayout(registry: Registry, next: Layout, alongside?: readonly Put[]): Promise<boolean> {
+  await markEtcds(registry, next.id);
   const expected = registry.layout && JSON.stringify(registry.layout);
   const value = JSON.stringify(completed(next, registry.etcds.length));
   const isChanged =

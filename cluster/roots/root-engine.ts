@@ -47,6 +47,7 @@ export interface Neighbourhood {
 
 export class RootEngine implements Engine, Router {
   readonly runtime = systemRuntime;
+  readonly outlivesGateway = true;
   readonly replicas: ReplicaReads;
   readonly advisoryLocks = new RemoteAdvisoryLocks(this);
   catalog = Catalog.EMPTY;

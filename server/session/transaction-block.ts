@@ -31,6 +31,8 @@ export class TransactionBlock {
   isShared = false;
   /** Whether the implicit transaction is known to end after the running statement. */
   isEnding = false;
+  /** Whether the client fetches the running statement's rows a page at a time. */
+  isPaged = false;
   /** Set while a statement that can still be rerun is at work. */
   runningAccess: DataAccess | undefined;
   startedAt = 0;
@@ -43,6 +45,8 @@ export class TransactionBlock {
   #options: TransactionOptions | undefined;
   #lastReadTimestamp: number | undefined;
   #statementCount = 0;
+  /** Whether this transaction was taken for a lone query, and whether such a guess has ever been wrong. */
+  #guess: "none" | "made" | "wrong" = "none";
   #lastAge: number | undefined;
   /** Set when this is another attempt at a transaction that failed. */
   #retry: { readonly age: number | undefined; readonly pessimistic: boolean } | undefined;
@@ -139,6 +143,10 @@ export class TransactionBlock {
     const { lockTimeoutMs, readLockMode } = this.#session.settings.current;
     this.#options!.lockTimeoutMs = lockTimeoutMs;
     this.#options!.readLockMode = this.#retry?.pessimistic ? "pessimistic" : readLockMode;
+    if (this.#guess === "made") {
+      this.#guess = "wrong";
+      this.#options!.readOnly = false;
+    }
     this.#statementCount++;
     return transaction.startStatement();
   }
@@ -148,10 +156,20 @@ export class TransactionBlock {
     return outer.nextCommand(false);
   }
 
-  /** Called before a statement that neither writes nor locks. If it is the only one, its reads need no record. */
+  /**
+   * Called before a statement that neither writes nor locks. If it is the only one, its reads need no record.
+   *
+   * A paged query has no Sync behind it yet, but is nearly always alone. Where a record would tie it to a gateway that
+   * can die, it is taken to be. If a write does follow, that fails as a conflict does, and the session guesses no more.
+   */
   willOnlyRead(): void {
-    if (this.isEnding && !this.isShared && this.status === "implicit" && this.#statementCount === 1)
-      this.#options!.readOnly = true;
+    const options = this.#options!;
+    if (this.isShared || this.status !== "implicit" || this.#statementCount !== 1 || options.readOnly) return;
+    if (this.isEnding) options.readOnly = true;
+    else if (this.isPaged && this.#guess === "none" && this.#session.engine.outlivesGateway) {
+      this.#guess = "made";
+      options.readOnly = true;
+    }
   }
 
   expectNoQueryYet(what: string): void {
@@ -314,8 +332,9 @@ export class TransactionBlock {
 
   #end(): void {
     this.status = "idle";
-    this.isShared = false;
+    this.isShared = this.isPaged = false;
     this.#statementCount = 0;
+    if (this.#guess === "made") this.#guess = "none";
     this.#session.preventRetry();
     this.#modes = this.#deferred = this.#retry = undefined;
     if (this.#undo.length > 0) this.#undo.length = this.#afterCommit.length = 0;

@@ -159,6 +159,7 @@ export function* execute(session: Session, output: Output, message: Message, isL
   if (result) session.preventRetry();
   else {
     block.isEnding = isLast;
+    block.isPaged = maxRows > 0;
     result = portal.result = yield* session.run({ statement, parameterTypes, parameters: portal.parameters });
     if (statement.handler === query) expectSameFields(fields, result.rows?.fields);
     if (block.status === "implicit") block.isShared = true;

@@ -4,6 +4,7 @@
 //     state/node/<id>          what that node last said of itself
 //     state/head/<group>       the end of that group's log, and its lease
 //     log/<group>/<index>      a piece of an entry
+//     place/<layout's id>      this etcd cluster's position among those named
 //
 // The first two are in the first etcd cluster. A group's head and log are in the one that the layout names.
 import { numberKey } from "../../../storage/disk/disk.js";
@@ -18,6 +19,10 @@ export class Keys {
     this.#prefix = `/spandrel/${cluster}/`;
     this.layout = `${this.#prefix}state/layout`;
     this.state = { start: `${this.#prefix}state/`, end: `${this.#prefix}state0` };
+  }
+
+  place(layoutId: string): string {
+    return `${this.#prefix}place/${layoutId}`;
   }
 
   node(id: number): string {
