@@ -76,7 +76,7 @@ export class MiniatureServer {
     await this.#listener?.close();
     await (this.#listener ? this.#cluster.crashAndReopen() : this.#cluster.open());
     const { gateway } = this.#cluster;
-    await runTaskAsync(bootstrapCatalog(gateway, undefined));
+    if (!this.#listener) await runTaskAsync(bootstrapCatalog(gateway, undefined));
     const { settings, exposure, log } = configure({ trust: true, log: logOnce });
     const workspace = workspaceIn(this.#directory, this.sizes.operatorBytes / OPERATOR_SHARE);
     this.#listener = await Listener.open(await Exposure.check(exposure), 0);
