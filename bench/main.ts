@@ -8,6 +8,7 @@ import { runOrders } from "./orders/run.js";
 import { runChangeStream } from "./pgbench/change-stream.js";
 import { runEndurance } from "./pgbench/endurance.js";
 import { runPgbench, runPgbenchOnNodes, runPgbenchWithOneClient } from "./pgbench/rates.js";
+import { runReplication } from "./replication/run.js";
 import { messageOf, progress } from "./report.js";
 import { runStartup } from "./startup/run.js";
 import { SYSTEM_NAMES } from "./systems/system.js";
@@ -19,6 +20,7 @@ const PARTS = {
   pgbench: runPgbench,
   "one-client": runPgbenchWithOneClient,
   nodes: runPgbenchOnNodes,
+  replication: runReplication,
   changes: runChangeStream,
   orders: runOrders,
   everyday: runEveryday,

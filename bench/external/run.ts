@@ -6,8 +6,8 @@ import { pipeline } from "node:stream/promises";
 import copyStreams from "pg-copy-streams";
 import { firstDifference } from "../answers.js";
 import { median, printComparison, progress } from "../report.js";
-import { withSystem, type SystemOptions } from "../systems/start.js";
-import type { System, SystemName, TextRow } from "../systems/system.js";
+import { withSystem } from "../systems/start.js";
+import type { System, SystemName, TextRow, SystemOptions } from "../systems/system.js";
 import { connectClient } from "../systems/wire.js";
 
 export interface ExternalOptions extends SystemOptions {

@@ -1,8 +1,8 @@
 // Runs the order-entry mix through node-postgres, with prepared statements, at SERIALIZABLE on both servers.
 import type pg from "pg";
 import { printComparison, progress } from "../report.js";
-import { withSystem, type SystemOptions } from "../systems/start.js";
-import type { System, SystemName, TextRow } from "../systems/system.js";
+import { withSystem } from "../systems/start.js";
+import type { System, SystemName, TextRow, SystemOptions } from "../systems/system.js";
 import { connectClient } from "../systems/wire.js";
 import { Random } from "../tpch/random.js";
 import { CONSISTENCY_SQL, schemaSql } from "./schema.js";

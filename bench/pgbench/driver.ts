@@ -6,6 +6,7 @@ import type { System } from "../systems/system.js";
 const ACCOUNTS_PER_SCALE = 100_000;
 
 export interface Report {
+  readonly transactions: number;
   readonly transactionsPerSecond: number;
   readonly failures: number;
 }
@@ -39,6 +40,7 @@ export async function initialize(system: System, scale: number, nodes: number): 
 export async function runScript(system: System, args: readonly string[]): Promise<Report> {
   const report = await pgbench(system, ["--no-vacuum", ...args]);
   return {
+    transactions: Number(/actually processed: (\d+)/.exec(report)?.[1]),
     transactionsPerSecond: Number(/^tps = ([\d.]+)/m.exec(report)?.[1]),
     failures: Number(/failed transactions: (\d+)/.exec(report)?.[1] ?? 0),
   };

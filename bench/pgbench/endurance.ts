@@ -3,8 +3,8 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { printTable, progress } from "../report.js";
-import { withSystem, type SystemOptions } from "../systems/start.js";
-import type { System } from "../systems/system.js";
+import { withSystem } from "../systems/start.js";
+import type { System, SystemOptions } from "../systems/system.js";
 import { checkOutcome, initialize, runScript } from "./driver.js";
 
 export interface EnduranceOptions extends SystemOptions {

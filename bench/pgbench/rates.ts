@@ -1,7 +1,7 @@
 // pgbench against each server in turn: its two main scripts, in its three protocol modes.
 import { geometricMean, printComparison, progress } from "../report.js";
-import { withSystem, type SystemOptions } from "../systems/start.js";
-import type { System, SystemName } from "../systems/system.js";
+import { withSystem } from "../systems/start.js";
+import type { System, SystemName, SystemOptions } from "../systems/system.js";
 import { checkOutcome, initialize, runScript } from "./driver.js";
 
 export interface PgbenchOptions extends SystemOptions {

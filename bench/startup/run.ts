@@ -2,7 +2,7 @@
 import { fileURLToPath } from "node:url";
 import { median, printTable } from "../report.js";
 import { runProgram } from "../systems/postgres.js";
-import type { SystemOptions } from "../systems/start.js";
+import type { SystemOptions } from "../systems/system.js";
 import type { StartupCost } from "./probe.js";
 
 const PROBE = fileURLToPath(new URL("probe.js", import.meta.url));

@@ -4,7 +4,7 @@ import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } 
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command } from "../../conformance/harness/server.js";
-import type { System } from "./system.js";
+import type { System, SystemOptions } from "./system.js";
 import { connectOverWire } from "./wire.js";
 
 /** The sum of the present or the highest resident sizes of a process and its children. Only Linux tells. */
@@ -24,15 +24,17 @@ function sizeOf(directory: string): number {
   );
 }
 
-export async function startSpandrel(
-  nodes: number,
-  memory: string | undefined,
-  externalDirectory?: string,
-): Promise<System> {
+export async function startSpandrel({
+  nodes,
+  memory,
+  externalDirectory,
+  etcd,
+}: SystemOptions): Promise<System> {
   const directory = mkdtempSync(join(tmpdir(), "spandrel-bench-"));
   const password = randomUUID();
   const flags = ["--nodes", String(nodes), ...(memory === undefined ? [] : ["--memory", memory])];
   if (externalDirectory !== undefined) flags.push("--external-dir", externalDirectory);
+  if (etcd !== undefined) flags.push("--etcd", etcd);
   const command = new Command(["start", "--data", directory, "--port", "0", ...flags], {
     SPANDREL_PASSWORD: password,
   });

@@ -3,16 +3,10 @@ import { progress } from "../report.js";
 import { startDuckDb } from "./duckdb.js";
 import { startPostgres } from "./postgres.js";
 import { startSpandrel } from "./spandrel.js";
-import { NotInstalled, type System, type SystemName } from "./system.js";
-
-export interface SystemOptions {
-  readonly nodes: number;
-  readonly memory?: string;
-  readonly externalDirectory?: string;
-}
+import { NotInstalled, type System, type SystemName, type SystemOptions } from "./system.js";
 
 const STARTERS: Readonly<Record<SystemName, (options: SystemOptions) => Promise<System>>> = {
-  spandrel: ({ nodes, memory, externalDirectory }) => startSpandrel(nodes, memory, externalDirectory),
+  spandrel: startSpandrel,
   postgres: startPostgres,
   duckdb: startDuckDb,
 };
@@ -20,14 +14,21 @@ const STARTERS: Readonly<Record<SystemName, (options: SystemOptions) => Promise<
 const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 const INTERRUPTED_EXIT_CODE = 130;
 
-/** Undefined, after saying why, if the system or a tool that the work needs is not installed. */
-export async function withSystem<Result>(
+export function withSystem<Result>(
   name: SystemName,
   options: SystemOptions,
   work: (system: System) => Promise<Result>,
 ): Promise<Result | undefined> {
+  return whileRunning(name, STARTERS[name](options), work);
+}
+
+/** Undefined, after saying why, if the system or a tool that the work needs is not installed. */
+export async function whileRunning<Running extends Pick<System, "stop">, Result>(
+  name: string,
+  starting: Promise<Running>,
+  work: (running: Running) => Promise<Result>,
+): Promise<Result | undefined> {
   progress(`Starting ${name}`);
-  const starting = STARTERS[name](options);
   let stopping: Promise<void> | undefined;
   const stop = (): Promise<void> =>
     (stopping ??= starting.then(

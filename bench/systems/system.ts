@@ -4,6 +4,14 @@ export const SYSTEM_NAMES = ["spandrel", "postgres", "duckdb"] as const;
 export type SystemName = (typeof SYSTEM_NAMES)[number];
 export type TextRow = readonly (string | null)[];
 
+export interface SystemOptions {
+  readonly nodes: number;
+  readonly memory?: string;
+  readonly externalDirectory?: string;
+  /** Its members' URLs, for a replicated server. */
+  readonly etcd?: string;
+}
+
 export interface System {
   readonly name: SystemName;
   readonly title: string;

@@ -2,8 +2,8 @@
 import { join } from "node:path";
 import { PROJECT_ROOT } from "../../conformance/harness/server.js";
 import { geometricMean, median, messageOf, printComparison, progress } from "../report.js";
-import { withSystem, type SystemOptions } from "../systems/start.js";
-import type { System, SystemName, TextRow } from "../systems/system.js";
+import { withSystem } from "../systems/start.js";
+import type { System, SystemName, TextRow, SystemOptions } from "../systems/system.js";
 import { firstDifference } from "../answers.js";
 import { generateTpch, tablePath } from "./generate.js";
 import { pointLatencyDuring, SCATTERED_UPDATE } from "./mixed.js";

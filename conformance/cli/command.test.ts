@@ -57,6 +57,24 @@ describe("one clear line", () => {
       'memory must be a size of at least 64MB, in B, kB, MB, GB or TB, not "lots"',
     ],
     [[...start, "--set", "colour=red"], 'unrecognized configuration parameter "colour"'],
+    [[...start, "--nodes", "3", "--replicas", "3"], "replication needs etcd: name its members with --etcd"],
+    [
+      [...start, "--nodes", "2", "--replicas", "3", "--etcd", "http://127.0.0.1:1"],
+      "each replica needs a node of its own: give --nodes 3 or more",
+    ],
+    [
+      [...start, "--nodes", "3", "--etcd", "127.0.0.1"],
+      '--etcd takes URLs such as https://10.0.0.1:2379, not "127.0.0.1"',
+    ],
+    [
+      [...start, "--nodes", "3", "--etcd", "https://root:secret@127.0.0.1:1"],
+      "etcd passwords are not supported; use --etcd-certs",
+    ],
+    [
+      ["node", "--data", unused, "--etcd", "https://127.0.0.1:1", "--listen", "127.0.0.1:2"],
+      "nodes need certificates: make them with spandrel certs, and name this one's with --certs",
+    ],
+    [["certs", unused, "../elsewhere"], '"../elsewhere" is not a host\'s name or address'],
     [
       ["url", "--data", unused],
       `no server has been started on ${unused}; name its data directory with --data`,

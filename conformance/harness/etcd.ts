@@ -6,6 +6,7 @@ import { createServer, type AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
+export const ETCD_PROGRAM = process.env.ETCD ?? "etcd";
 const TUNING = ["--pre-vote", "--heartbeat-interval=50", "--election-timeout=500", "--snapshot-count=1000"];
 
 /** Where a process runs. */
@@ -48,6 +49,10 @@ export class EtcdCluster {
     return this.hosts.map((_, member) => this.#clientUrl(member)).join();
   }
 
+  get processIds(): number[] {
+    return [...this.#processes.values()].map(({ pid }) => pid!);
+  }
+
   /** Does nothing if it runs. */
   async revive(member: number): Promise<void> {
     if (this.#processes.has(member)) return;
@@ -63,7 +68,7 @@ export class EtcdCluster {
       : [];
     const [program, ...words] = [
       ...wrapper,
-      process.env.ETCD ?? "etcd",
+      ETCD_PROGRAM,
       `--name=${member}`,
       `--data-dir=${join(this.directory, String(member))}`,
       `--listen-client-urls=${this.#clientUrl(member)}`,

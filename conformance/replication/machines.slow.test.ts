@@ -3,6 +3,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { connect } from "node:tls";
 import Cursor from "pg-cursor";
+import { Pool } from "../../client/index.js";
 import { LOOPBACK } from "../harness/etcd.js";
 import { MachineCluster } from "../harness/machines.js";
 import { errorCodeOf, rowsOf, runCommand } from "../harness/server.js";
@@ -108,6 +109,33 @@ test("a backup and a check run through any node", async () => {
   expect((await runCommand(["check", "--url", url])).stdout).toContain("no problems");
 });
 
+test("the client goes to the node with the key, and its stream outlives a root", async () => {
+  const pool = new Pool(machines[0].url);
+  const addressOf = (id) => `127.0.0.1:${machines.find((machine) => machine.id === id).port}`;
+  const locate = (id) => pool.locate("SELECT * FROM wide WHERE id = $1", [id]);
+  await until(async () => (await locate(ROWS)) === addressOf(2));
+  expect(await locate(1)).toBe(addressOf(1));
+
+  const ids = [];
+  let root;
+  for await (const { id } of pool.stream("SELECT * FROM wide ORDER BY id")) {
+    ids.push(id);
+    if (root) continue;
+    for (const machine of machines) {
+      const running = await machine.query(
+        "SELECT FROM pg_stat_activity WHERE query LIKE '%FROM wide ORDER BY id'",
+      );
+      if (running.length > 0) root = machine;
+    }
+    await root.halt();
+  }
+  expect(ids.length).toBe(ROWS);
+  expect(ids.every((id, position) => id === position + 1)).toBe(true);
+  await pool.end();
+  await root.start();
+  await cluster.untilWhole();
+});
+
 test("snapshots outlive the gateway and its folder, and what it held is reported lost", async () => {
   const gateway = await cluster.leaderOf(0);
   const survivor = machines.find((machine) => machine !== gateway);
@@ -164,6 +192,19 @@ test("a peer without the cluster's certificate is sent nothing", async () => {
   socket.on("data", ({ length }) => (bytes += length)).on("error", () => {});
   await new Promise((resolve) => socket.on("close", resolve));
   expect(bytes).toBe(0);
+});
+
+test("an etcd whose certificate is for another host is refused", async () => {
+  const { command, data } = machines[0];
+  const { stderr } = await runCommand(
+    [
+      ["start", "--data", `${data}-other`, "--port", "0", "--nodes", "1"],
+      ["--etcd", cluster.etcd.urls.replace("127.0.0.1", "localhost")],
+      ["--etcd-certs", join(cluster.certs, "127.0.0.1")],
+    ].flat(),
+  );
+  expect(stderr).toMatch(/cannot reach etcd.*does not match certificate/);
+  expect(command.stderr).not.toContain("Warning");
 });
 
 test("a node joins a running cluster with a group of its own, and another replaces it", async () => {

@@ -1,7 +1,9 @@
 // One etcd cluster's key-value service. A request goes to one member after another until one answers, so each must
 // be safe to repeat, and may take effect even if it is given up.
 import { createRequire } from "node:module";
+import { isIP } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
+import { checkServerIdentity } from "node:tls";
 import type * as Grpc from "@grpc/grpc-js";
 import type { Log } from "../../runtime.js";
 import type { Certificates } from "../network/certificates.js";
@@ -184,12 +186,20 @@ export class Etcd {
     });
   }
 
-  #connectTo({ protocol, host }: URL): Grpc.Client {
+  #connectTo({ protocol, host, hostname }: URL): Grpc.Client {
     const { credentials } = this.grpc;
+    if (protocol !== "https:") return new this.Service(host, credentials.createInsecure(), CHANNEL_OPTIONS);
     const { ca, key, cert } = this.options.certificates ?? {};
-    const security =
-      protocol === "https:" ? credentials.createSsl(ca, key, cert) : credentials.createInsecure();
-    return new this.Service(host, security, CHANNEL_OPTIONS);
+    const member = hostname.replace(/^\[|\]$/g, "");
+    const security = credentials.createSsl(ca, key, cert, {
+      checkServerIdentity: (_, certificate) => checkServerIdentity(member, certificate),
+    });
+    // gRPC would send an address as the server's name, which TLS forbids.
+    const serverName = isIP(member) ? "etcd" : member;
+    return new this.Service(host, security, {
+      ...CHANNEL_OPTIONS,
+      "grpc.ssl_target_name_override": serverName,
+    });
   }
 
   /** A connection that lost packets would take long to notice that the network is back. */
