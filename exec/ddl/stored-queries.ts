@@ -16,9 +16,11 @@ import { objectsNeeding } from "../../sql/catalog/cross-references.js";
 import type {
   CatalogObject,
   RelationBinding,
+  RowTypeBinding,
   StoredQuery,
   TableDefinition,
 } from "../../sql/catalog/definitions.js";
+import { typeOf, type TypeOwner } from "../../sql/catalog/user-types.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { Task } from "../../sql/tasks/task.js";
 import type { Ddl, Scoped } from "./context.js";
@@ -98,7 +100,14 @@ function storeParsed(ddl: Ddl, node: Node, text: () => string): { stored: Stored
   const sql = withFixedNames(ddl, text(), "statements", dependencies, findings);
   return {
     query,
-    stored: { sql, searchPath: ddl.scope.searchPath, bindings, files: query.files, dependencies },
+    stored: {
+      sql,
+      searchPath: ddl.scope.searchPath,
+      bindings,
+      rowTypes: query.rowTypes,
+      files: query.files,
+      dependencies,
+    },
   };
 }
 
@@ -159,17 +168,27 @@ export function resultColumns({ results = [] }: Query, names: readonly string[])
   }));
 }
 
+const NO_COLUMN = -1;
+
 /** A query uses a column if it would mean anything else, or nothing, with that column out of sight. */
 export function usesColumn(ddl: Ddl, stored: StoredQuery, tableOid: number, columnId: number): boolean {
-  if (!stored.bindings.some(({ oid }) => oid === tableOid)) return false;
-  const bindings = stored.bindings.map((binding) =>
-    binding.oid === tableOid
-      ? { ...binding, columns: binding.columns.filter(({ id }) => id !== columnId) }
-      : binding,
-  );
+  const rowTypeOid = typeOf(ddl.catalog.get(tableOid) as TypeOwner).oid;
+  const isOfTable = ({ oid }: RowTypeBinding): boolean => oid === tableOid || oid === rowTypeOid;
+  if (!stored.bindings.some(isOfTable) && !stored.rowTypes?.some(isOfTable)) return false;
+  function withoutColumn<Binding extends RowTypeBinding>(binding: Binding): Binding {
+    if (!isOfTable(binding)) return binding;
+    const columns = binding.columns.map((column) =>
+      column.id === columnId ? { ...column, id: NO_COLUMN } : column,
+    );
+    return { ...binding, columns };
+  }
+  const hidden = {
+    bindings: stored.bindings.map(withoutColumn),
+    rowTypes: stored.rowTypes?.map(withoutColumn),
+  };
   const { plan } = resolveDefinition(ddl, stored);
   try {
-    return !isDeepStrictEqual(resolveDefinition(ddl, { ...stored, bindings }).plan, plan);
+    return !isDeepStrictEqual(resolveDefinition(ddl, { ...stored, ...hidden }).plan, plan);
   } catch (error) {
     if (error instanceof SqlError) return true;
     throw error;

@@ -1,7 +1,7 @@
 // A whole statement: what the resolver gives, and in the same shape what the rules make of it.
 import type { Requirement } from "../../sql/access/definitions.js";
 import type { Viewer } from "../../sql/access/policies.js";
-import type { FileBinding } from "../../sql/catalog/definitions.js";
+import type { FileBinding, RowTypeBinding } from "../../sql/catalog/definitions.js";
 import type { SqlType } from "../../sql/core/type.js";
 import type { Value } from "../../sql/core/value.js";
 import type { Column } from "./expr.js";
@@ -32,6 +32,8 @@ export interface Query {
    * about as many rows. The plan is right for any values, but good only for those of its own class.
    */
   readonly sizeClassOf?: (parameters: readonly Value[]) => number;
+  /** The named row types whose fields it reads. */
+  readonly rowTypes?: readonly RowTypeBinding[];
   /** The files that it took columns from, and all that it has seen of files, which may change at any time. */
   readonly files?: readonly FileBinding[];
   readonly fileVersions?: readonly string[];

@@ -18,7 +18,7 @@ import { and, call, choose, constant, filtered, or } from "./build.js";
 import { resolveCondition } from "./expressions/expression.js";
 import { asBound } from "./from/tables.js";
 import type { Actor } from "./requirements.js";
-import { Scope, type Range } from "./scope.js";
+import { Scope, type Range, type RangeColumn } from "./scope.js";
 import { parseStoredQuery } from "./stored-text.js";
 
 /** Nothing that might give a row away, such as a function's error or notice, may run below it. */
@@ -95,7 +95,7 @@ export class Policies {
     ];
   }
 
-  #resolve({ sql, searchPath, bindings }: StoredQuery, row: Range): Expr {
+  #resolve({ sql, searchPath, bindings, rowTypes }: StoredQuery, row: Range): Expr {
     const { state } = this.scope;
     const { oid, name } = this.table;
     const condition = fieldsOf(parseStoredQuery(sql), "SelectStmt")!.whereClause!;
@@ -107,6 +107,7 @@ export class Policies {
       );
     });
     // Without their origins, the policy reads the row's columns without any privilege.
+    const withoutOrigin = (column: RangeColumn): RangeColumn => ({ name: column.name, value: column.value });
     const bound = asBound(
       { ...row, aliased: false },
       bindings.find((binding) => binding.oid === oid)!,
@@ -114,13 +115,15 @@ export class Policies {
     const range = {
       ...bound,
       usage: { count: 0 },
-      columns: bound.columns.map((column) => ({ name: column.name, value: column.value })),
+      columns: bound.columns.map(withoutOrigin),
+      rowColumns: row.columns.map(withoutOrigin),
     };
     const scope = Scope.root(state).seeing([range]).in("where");
     state.openDefinitions.push(oid);
     const test = state.readingStoredText(() => resolveCondition(condition, "POLICY", scope), {
       searchPath,
       bindings,
+      rowTypes,
       owner: this.actor.role,
     });
     state.openDefinitions.pop();

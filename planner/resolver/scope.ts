@@ -41,6 +41,8 @@ export interface Range {
   readonly conflict?: Expr;
   /** How many of its columns `*` stands for, if not all. */
   readonly listedColumns?: number;
+  /** What the whole row is made of, if a stored query's `columns` are no longer all that its type has. */
+  readonly rowColumns?: readonly RangeColumn[];
   /** The whole row's type. Defaults to a record of `columns`. */
   readonly rowType?: () => SqlType;
   /** For a function that returns a single value: the range's name then means that value, not a row. */

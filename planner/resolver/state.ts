@@ -1,6 +1,6 @@
 // What all parts of one statement share while it is resolved.
 import type { Node, SubLink } from "@pgsql/types";
-import type { FileBinding, ViewDefinition } from "../../sql/catalog/definitions.js";
+import type { FileBinding, RowTypeBinding, ViewDefinition } from "../../sql/catalog/definitions.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { SqlType, Typed } from "../../sql/core/type.js";
 import { unknown } from "../../sql/types/pseudo.js";
@@ -18,7 +18,7 @@ const MAX_PARAMETERS = 65535;
 
 /** What a text from the catalog sees that the statement's own does not. */
 export interface Surroundings extends Partial<
-  Pick<ViewDefinition, "searchPath" | "bindings" | "files" | "owner" | "options">
+  Pick<ViewDefinition, "searchPath" | "bindings" | "rowTypes" | "files" | "owner" | "options">
 > {
   /** It is a default, a check or the like, which reads its own row without any privilege. */
   readonly isStoredExpression?: boolean;
@@ -30,6 +30,7 @@ export class StatementState {
   /** OIDs of catalog objects. */
   readonly dependencies = new Set<number>();
   readonly writtenTables = new Set<number>();
+  readonly rowTypes = new Map<number, RowTypeBinding>();
   readonly files: FileBinding[] = [];
   readonly fileVersions: string[] = [];
   readonly requirements: Requirements = new Requirements(this);

@@ -81,6 +81,7 @@ export function finishQuery(
     parameterTypes: state.parameterTypes(),
     writtenTables: [...state.writtenTables],
     dependencies: [...state.dependencies],
+    rowTypes: state.rowTypes.size > 0 ? [...state.rowTypes.values()] : undefined,
     files: state.files.length > 0 ? state.files : undefined,
     fileVersions: state.fileVersions.length > 0 ? state.fileVersions : undefined,
     requirements: state.requirements.list(),

@@ -120,6 +120,9 @@ export interface RelationBinding {
   readonly columns: readonly { readonly id: number; readonly name: string }[];
 }
 
+/** The fields that a row type had when a query that reads them was resolved. */
+export type RowTypeBinding = Pick<RelationBinding, "oid" | "columns">;
+
 /** The columns that a file had when a query was resolved. */
 export interface FileBinding {
   readonly path: string;
@@ -132,6 +135,7 @@ export interface StoredQuery {
   readonly searchPath: readonly number[];
   /** Looked at before the search path, so that renames and new columns do not change the query's meaning. */
   readonly bindings: readonly RelationBinding[];
+  readonly rowTypes?: readonly RowTypeBinding[];
   readonly files?: readonly FileBinding[];
   /** The OIDs of the objects that it uses. */
   readonly dependencies: readonly number[];
@@ -289,8 +293,14 @@ export type TypeShape =
   | Readonly<{
       kind: "composite";
       relationOid: number;
-      fields: readonly (Field & { readonly comment?: string })[];
+      fields: readonly Attribute[];
     }>;
+
+export interface Attribute extends Field {
+  /** It stays the same when the attribute is renamed, or those before it are dropped. */
+  readonly id: number;
+  readonly comment?: string;
+}
 
 export interface TypeDefinition extends Named {
   readonly kind: "type";

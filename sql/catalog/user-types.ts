@@ -126,6 +126,13 @@ export function typeOf(owner: TypeOwner): SqlType {
   return type;
 }
 
+export function columnsOfRowType(
+  owner: TypeOwner,
+): readonly { readonly id: number; readonly name: string }[] {
+  if (owner.kind !== "type") return owner.columns;
+  return owner.shape.kind === "composite" ? owner.shape.fields : [];
+}
+
 export const rowTypeOf = (relation: TableDefinition | ViewDefinition): SqlType => typeOf(relation);
 
 export function isTypeOwner(object: CatalogObject | undefined): object is TypeOwner {

@@ -2,7 +2,7 @@
 import type { AlterTableCmd, ColumnDef, CompositeTypeStmt, RangeVar } from "@pgsql/types";
 import { fieldsOf, listOf, nameNode } from "../../../planner/parser/nodes.js";
 import { findType } from "../../../planner/resolver/names/types.js";
-import type { TypeDefinition } from "../../../sql/catalog/definitions.js";
+import type { Attribute, TypeDefinition } from "../../../sql/catalog/definitions.js";
 import type { Part } from "../../../sql/catalog/dependencies.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import type { Field } from "../../../sql/core/type.js";
@@ -27,7 +27,10 @@ export function* createComposite(ddl: Ddl, { typevar, coldeflist }: CompositeTyp
   const place = yield* placeRelation(ddl, typevar!);
   claimTypeName(ddl, place);
   claimRelationName(ddl, place);
-  const fields = listOf(coldeflist, "ColumnDef").map((node) => declaredField(ddl, node));
+  const fields = listOf(coldeflist, "ColumnDef").map((node, position) => ({
+    ...declaredField(ddl, node),
+    id: position + 1,
+  }));
   checkColumnNames(fields.map(({ name }) => name));
   yield* putType(ddl, place, { kind: "composite", relationOid: yield* ddl.newId(), fields });
   return "CREATE TYPE";
@@ -40,7 +43,8 @@ function requireComposite(ddl: Ddl, { schemaname, relname }: RangeVar): TypeDefi
   return requireUserType(ddl, names.map(nameNode), "composite");
 }
 
-const fieldsOfType = (type: TypeDefinition): readonly Field[] => (type.shape as ShapeOf<"composite">).fields;
+const fieldsOfType = (type: TypeDefinition): readonly Attribute[] =>
+  (type.shape as ShapeOf<"composite">).fields;
 
 function positionOf(type: TypeDefinition, name: string): number {
   const position = fieldsOfType(type).findIndex((field) => field.name === name);
@@ -52,7 +56,7 @@ function positionOf(type: TypeDefinition, name: string): number {
   return position;
 }
 
-function setFields(ddl: Ddl, type: TypeDefinition, fields: readonly Field[], cascade = false): Task {
+function setFields(ddl: Ddl, type: TypeDefinition, fields: readonly Attribute[], cascade = false): Task {
   const shape = { ...(type.shape as ShapeOf<"composite">), fields };
   return changingRowType(ddl, type.oid, () => ddl.put({ ...type, shape }), cascade);
 }
@@ -61,19 +65,19 @@ function changedFields(
   ddl: Ddl,
   type: TypeDefinition,
   { subtype, name, def, missing_ok }: AlterTableCmd,
-): readonly Field[] {
+): readonly Attribute[] {
   const fields = fieldsOfType(type);
   const node = { colname: name, ...fieldsOf(def, "ColumnDef") };
   if (subtype === "AT_AddColumn") {
     claimColumnName({ name: type.name, columns: fields }, node.colname!);
-    return [...fields, declaredField(ddl, node, type.oid)];
+    return [...fields, { ...declaredField(ddl, node, type.oid), id: (fields.at(-1)?.id ?? 0) + 1 }];
   }
   const position = ifExists(ddl, missing_ok, () => positionOf(type, name!));
   if (position === undefined) return fields;
   if (subtype === "AT_DropColumn") return fields.toSpliced(position, 1);
   const field = declaredField(ddl, node, type.oid);
   refuseIfRowTypeIsStored(ddl, type);
-  return fields.with(position, field);
+  return fields.with(position, { ...fields[position], ...field });
 }
 
 export function* alterComposite(ddl: Ddl, target: RangeVar, commands: readonly AlterTableCmd[]): Task {

@@ -15,6 +15,7 @@ import type { SqlType } from "../../../sql/core/type.js";
 import type { Task } from "../../../sql/tasks/task.js";
 import type { Ddl } from "../context.js";
 import { lockDependents } from "../drop/cascade.js";
+import { storedQueryOf } from "../stored-queries.js";
 import { typesWithin } from "../tables/columns.js";
 import { rewriteTable } from "../tables/rewrite.js";
 import { verifyDependents } from "./verify.js";
@@ -52,7 +53,7 @@ export function* changingRowType(ddl: Ddl, ownerOid: number, change: () => unkno
     yield* verifyDependents(ddl, ownerOid, width()! > before!, cascade);
 }
 
-/** `reformats` says that the type's binary form has changed, which is how arrays and composites store it. Gives whether anything held the type. */
+/** `reformats` says that the type's binary form has changed, which is how arrays and composites store it. Gives whether anything holds the type or may read its values. */
 export function* propagateType(ddl: Ddl, ownerOid: number, reformats = false): Task<boolean> {
   yield* ddl.lock(ownerOid);
   yield* lockDependents(ddl, new Set([ownerOid]));
@@ -61,7 +62,10 @@ export function* propagateType(ddl: Ddl, ownerOid: number, reformats = false): T
     const old = ddl.catalog.get(oid)!;
     const retyper = new Retyper(ddl);
     const changed = retyper.object(old);
-    isHeld ||= retyper.replaced.size > 0 || ddl.catalog.get(ownerOid)!.kind === "type";
+    isHeld ||=
+      retyper.replaced.size > 0 ||
+      storedQueryOf(old) !== undefined ||
+      ddl.catalog.get(ownerOid)!.kind === "type";
     if (retyper.replaced.size === 0) continue;
     yield* ddl.lock(oid);
     if (changed.kind !== "table") ddl.put(changed);

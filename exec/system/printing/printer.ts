@@ -38,6 +38,8 @@ export class Printer {
   readonly aliasesWithColumns = new Set<string>();
   /** What a stored query's names of relations mean. */
   bindings: readonly RelationBinding[] = [];
+  /** The fields that a stored query sees in a row type. */
+  fieldsOf = (rowType: SqlType): readonly { name: string }[] => baseType(rowType).fields!;
   /** By OID, the relations whose columns are printed under the names that the query knows. */
   columnAliases: ReadonlyMap<number, readonly string[]> = new Map();
   readonly #resolved = new Map<Node, Expr>();

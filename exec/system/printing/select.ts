@@ -39,9 +39,8 @@ function outputsOf(printer: Printer, { val, name }: ResTarget, column: Field | u
     }));
   const { arg, indirection = [] } = fieldsOf(val, "A_Indirection") ?? {};
   const row = indirection.length === 1 && "A_Star" in indirection[0] ? printer.resolved(arg) : undefined;
-  const fields = row && baseType(row.type).fields;
-  if (fields)
-    return fields.map((field) => ({
+  if (row && baseType(row.type).fields)
+    return printer.fieldsOf(row.type).map((field) => ({
       text: `(${printer.text(arg!)}).${quoteIdentifier(field.name)}`,
       name: field.name,
     }));

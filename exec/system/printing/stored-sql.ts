@@ -3,6 +3,7 @@ import { fieldsOf } from "../../../planner/parser/nodes.js";
 import { parseExpression } from "../../../planner/parser/parse.js";
 import type { ResolveContext } from "../../../planner/resolve-context.js";
 import { newScope, resolveExpression, resolveQuery } from "../../../planner/resolver/index.js";
+import { visibleFields } from "../../../planner/resolver/names/row-fields.js";
 import type { StoredQuery } from "../../../sql/catalog/definitions.js";
 import type { Field, Typed } from "../../../sql/core/type.js";
 import { scopeOver, type Subject } from "../../ddl/expressions.js";
@@ -44,8 +45,9 @@ export function printQuery(
   const printer = new Printer(forDefinitions(context), new SourceText(stored.sql), pretty);
   const root = newScope(printer.observing(stored.searchPath));
   printer.bindings = stored.bindings;
+  printer.fieldsOf = (rowType) => visibleFields(rowType, root);
   if (joinsByName(node)) printer.columnAliases = columnAliasesFor(context.catalog, stored.bindings);
-  root.state.surroundings = { bindings: stored.bindings, files: stored.files };
+  root.state.surroundings = { bindings: stored.bindings, rowTypes: stored.rowTypes, files: stored.files };
   try {
     resolveQuery(node, root.nested());
     return `${finished(printSelect(printer, fieldsOf(node, "SelectStmt")!, columns))};`;

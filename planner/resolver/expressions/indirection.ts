@@ -18,6 +18,7 @@ import { fieldsOf, startOf } from "../../parser/nodes.js";
 import type { Expr } from "../../plan/expr.js";
 import { call, constant, plain, relabel } from "../build.js";
 import { datatypeMismatch, notAllowed, wrongObjectType } from "../errors.js";
+import { refuseDropped, visibleFields, type VisibleField } from "../names/row-fields.js";
 import type { RangeColumn, Scope } from "../scope.js";
 import { coerceArgument, settle, tryCoerce } from "../typing/coerce.js";
 import { arrayTypeOf, baseOf, isAnonymousRecord } from "../typing/kinds.js";
@@ -58,17 +59,19 @@ export function expandFields({ arg, indirection }: A_Indirection, scope: Scope):
   const resolveRow = (): Expr => settle(resolveExpression(node, scope), scope);
   const first = resolveRow();
   const message = messageIn(first.type);
-  const fields: readonly { name: string }[] | undefined = message?.fields ?? baseType(first.type).fields;
-  if (!fields) {
+  if (!message && !baseType(first.type).fields) {
     const refusal =
       first.type === record
         ? "record type has not been registered"
         : `type ${first.type.displayName} is not composite`;
     throw wrongObjectType(refusal, startOf(arg));
   }
-  return fields.map(({ name }, position) => {
-    const row = position === 0 ? first : resolveRow();
-    return { name, value: message ? requireMessageField(row, name, scope) : fieldValue(row, position) };
+  const fields: readonly VisibleField[] = message?.fields ?? visibleFields(first.type, scope);
+  return fields.map((field, index) => {
+    const { name, position } = field;
+    const row = index === 0 ? first : resolveRow();
+    if (message) return { name, value: requireMessageField(row, name, scope) };
+    return { name, value: fieldValue(row, position ?? refuseDropped(field)) };
   });
 }
 
@@ -79,7 +82,10 @@ export function findField(row: Expr, name: string): Expr | undefined {
 
 function selectField(row: Expr, name: string, scope: Scope, location: number | undefined): Expr {
   if (messageIn(row.type)) return requireMessageField(row, name, scope, location);
-  const value = findField(row, name) ?? callOnRow(name, row, scope, location);
+  const field =
+    baseType(row.type).fields && visibleFields(row.type, scope).find((each) => each.name === name);
+  if (field) return fieldValue(row, field.position ?? refuseDropped(field));
+  const value = callOnRow(name, row, scope, location);
   if (value) return value;
   const { type } = row;
   if (isAnonymousRecord(type)) {

@@ -6,10 +6,11 @@ import type { AnyFunction } from "../../../sql/core/function.js";
 import { baseType, type Field, type SqlType } from "../../../sql/core/type.js";
 import { int8 } from "../../../sql/types/integer.js";
 import { record, recordOf } from "../../../sql/types/record.js";
+import { text } from "../../../sql/types/text.js";
 import { fieldsOf, itemsOf, listOf, nameNode, namesOf, startOf } from "../../parser/nodes.js";
 import { columnRef, type Column, type Expr } from "../../plan/expr.js";
 import type { Assignment, FunctionScan } from "../../plan/plan.js";
-import { extended, plain, relabel } from "../build.js";
+import { constant, extended, plain, relabel } from "../build.js";
 import { datatypeMismatch, syntaxError } from "../errors.js";
 import {
   checkedResult,
@@ -23,11 +24,12 @@ import { outputName } from "../expressions/output-name.js";
 import { fieldValue } from "../expressions/rows.js";
 import { UseTracker } from "../expressions/use-tracker.js";
 import { bindCall, candidatesFor, matchesFor } from "../names/functions.js";
+import { refuseDropped, visibleFields } from "../names/row-fields.js";
 import { resolveTypeName } from "../names/types.js";
 import type { TableCall } from "../query/set-calls.js";
 import { outputParameters, userFunctionOf } from "../routines/user-functions.js";
 import { singleRow } from "../runtime-functions.js";
-import { newRange, type Scope } from "../scope.js";
+import { newRange, type RangeColumn, type Scope } from "../scope.js";
 import { coerce, settle } from "../typing/coerce.js";
 import { inheritCollation } from "../typing/collations.js";
 import { isAnonymousRecord } from "../typing/kinds.js";
@@ -46,10 +48,12 @@ interface NamedCall extends TableCall {
 interface ScannedFunction {
   readonly call: FunctionScan["calls"][number];
   /** What names see: the call's own columns, or the fields of its one column. */
-  readonly visible: readonly Column[];
+  readonly visible: readonly RangeColumn[];
   readonly fields: readonly Assignment[];
   readonly scalar: boolean;
 }
+
+const asRangeColumn = (column: Column): RangeColumn => ({ name: column.name, value: columnRef(column) });
 
 export function resolveFunctionSource(syntax: RangeFunction, outer: Scope): Source {
   const scope = outer.in("fromFunction");
@@ -61,11 +65,15 @@ export function resolveFunctionSource(syntax: RangeFunction, outer: Scope): Sour
   const ordinality = syntax.ordinality ? scope.state.newColumn("ordinality", plain(int8)) : undefined;
   const scan: FunctionScan = { kind: "FunctionScan", calls: functions.map(({ call }) => call), ordinality };
 
-  const visible = [...functions.flatMap((each) => each.visible), ...(ordinality ? [ordinality] : [])];
+  const visible = [
+    ...functions.flatMap((each) => each.visible),
+    ...(ordinality ? [asRangeColumn(ordinality)] : []),
+  ];
   const single = alone && !ordinality ? functions[0] : undefined;
   const range = newRange({
     name: outputName(written[0].node),
-    columns: visible.map((column) => ({ name: column.name, value: columnRef(column) })),
+    columns: visible,
+    rowColumns: single?.fields.length ? single.fields.map(({ column }) => asRangeColumn(column)) : undefined,
     scalar: single?.scalar,
     rowType: single?.fields.length ? () => baseType(single.call.columns[0].type) : undefined,
   });
@@ -131,7 +139,12 @@ function scanFunction(
   } = definitions.length > 0 ? withDefinitions(resolved, definitions, scope) : resolved;
   if (declared) {
     const columns = declared.map((field) => state.newColumn(field.name, field));
-    return { call: { fn, args, columns }, visible: columns, fields: [], scalar: columns.length === 1 };
+    return {
+      call: { fn, args, columns },
+      visible: columns.map(asRangeColumn),
+      fields: [],
+      scalar: columns.length === 1,
+    };
   }
   if (returns === record)
     throw syntaxError('a column definition list is required for functions returning "record"', startOf(node));
@@ -141,9 +154,14 @@ function scanFunction(
     plain(returns),
   );
   const call = { fn, args, columns: [inheritCollation(column, args, scope)] };
-  if (!baseType(returns).fields) return { call, visible: [column], fields: [], scalar: true };
+  if (!baseType(returns).fields) return { call, visible: [asRangeColumn(column)], fields: [], scalar: true };
   const fields = fieldsOfColumn(column, fn, scope);
-  return { call, visible: fields.map((field) => field.column), fields, scalar: false };
+  const visible = visibleFields(returns, scope).map((field): RangeColumn =>
+    field.position === undefined
+      ? { name: field.name, value: constant(text, null), noteUse: () => refuseDropped(field) }
+      : asRangeColumn(fields[field.position].column),
+  );
+  return { call, visible, fields, scalar: false };
 }
 
 /** A function that returns `record` learns the fields from its call's type. */
@@ -203,7 +221,7 @@ export function scanArrayOfRows(rows: Expr, name: string, scope: Scope): Source 
     kind: "FunctionScan",
     calls: [{ fn: fn as TableCall["fn"], args, columns: [row] }],
   };
-  const columns = fields.map(({ column }) => ({ name: column.name, value: columnRef(column) }));
+  const columns = fields.map(({ column }) => asRangeColumn(column));
   return { plan: extended(scan, fields), range: newRange({ name, columns, rowType: () => returns }) };
 }
 

@@ -125,18 +125,17 @@ export function resolveNamedSource(name: SpannerRangeVar, place: FromPlace, scop
   return bound && "columns" in bound ? { ...source, range: asBound(source.range, binding) } : source;
 }
 
-/** A stored query sees a relation under the names that it had when the query was defined. */
+/** A stored query sees a relation under the names that it had when the query was defined. Its whole row is today's. */
 export function asBound(range: Range, binding: RelationBinding): Range {
   const columns = binding.columns.flatMap(({ id, name }): RangeColumn[] => {
     const column = range.columns.find(({ origin }) => origin?.columnId === id);
     return column ? [{ ...column, name }] : [];
   });
-  const whole = columns.length === range.columns.length;
   return {
     ...range,
     name: range.aliased ? range.name : binding.name,
     columns,
-    rowType: whole ? range.rowType : undefined,
+    rowColumns: range.columns,
   };
 }
 

@@ -160,14 +160,15 @@ function columnOfRange(
 const whenPresent = ({ witness }: Range, value: Expr): Expr => (witness ? nullWith(witness, value) : value);
 
 function readWholeRow(range: Range, { state }: Scope): Expr {
-  for (const column of range.columns) state.requirements.read(column);
+  for (const column of range.rowColumns ?? range.columns) state.requirements.read(column);
   return wholeRow(range);
 }
 
 export function wholeRow(range: Range): Expr {
-  const values = range.columns.map(({ value }) => value);
+  const columns = range.rowColumns ?? range.columns;
+  const values = columns.map(({ value }) => value);
   if (range.scalar) return { ...values[0] };
-  const names = range.columns.map(({ name }) => name);
+  const names = columns.map(({ name }) => name);
   return whenPresent(range, makeRow(values, names, range.rowType?.()));
 }
 
