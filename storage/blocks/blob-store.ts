@@ -27,6 +27,8 @@ const RecordKind = { plain: 0, block: 1 } as const;
 /** What a loaded block's objects take, however small it is. */
 const BLOCK_OVERHEAD_BYTES = 2048;
 const DELETIONS_PER_BATCH = 128;
+/** The deleted bytes that may stay on the disk, as a share of those that are kept. */
+const MAX_UNRECLAIMED = 1 / 2;
 /** A column that takes more of a full block is stored apart. */
 const MAX_HEAD_COLUMN_SHARE = 1 / 256;
 
@@ -241,7 +243,7 @@ export class BlobStore {
       if (position % DELETIONS_PER_BATCH === DELETIONS_PER_BATCH - 1) yield* wait(this.disk.written());
     }
     // LevelDB frees space only as later writes push it to, and none may come. Making it costs a rewrite of what is left.
-    if (this.#unreclaimedBytes < Math.max(this.totalBytes * 2, this.limits.logBytes)) return;
+    if (this.#unreclaimedBytes < Math.max(this.totalBytes * MAX_UNRECLAIMED, this.limits.logBytes)) return;
     this.#unreclaimedBytes = 0;
     yield* wait(this.disk.written());
     this.disk.raw.reclaim(...keysUnder(BYTES)).catch((error: unknown) => this.disk.fail(error));
