@@ -44,6 +44,8 @@ export class Ddl {
   isOnline = false;
   /** Stands between the statement and the rows that it checks or copies. */
   watch: ((access: DataAccess) => DataAccess) | undefined;
+  /** Run at the statement's end, when a table and its partitions agree again. */
+  readonly finalChecks: (() => Task)[] = [];
   #catalog: Catalog;
   readonly #pending = new Map<number, CatalogChange>();
   readonly #parsed: ParsedStatement | undefined;

@@ -104,13 +104,15 @@ export function isDdl(node: Node): boolean {
   return "SelectStmt" in node ? intoClauseOf(node.SelectStmt) !== undefined : kindOf(node) in HANDLERS;
 }
 
-export function runDdl(ddl: Ddl, node: Node): Task<string> {
+export function* runDdl(ddl: Ddl, node: Node): Task<string> {
   const aboutStream = changeStreamStatementOf(node);
-  if (aboutStream) return runChangeStreamStatement(ddl, aboutStream);
+  if (aboutStream) return yield* runChangeStreamStatement(ddl, aboutStream);
   authorizeDdl(ddl, node);
   const task = (HANDLERS[kindOf(node)] as Handler<unknown>)(ddl, Object.values(node)[0]);
   const owner = ownerToActAs(ddl, node);
-  return owner === undefined ? task : ddl.session.maintainAs(owner, task);
+  const tag = yield* owner === undefined ? task : ddl.session.maintainAs(owner, task);
+  for (const check of ddl.finalChecks.splice(0)) yield* check();
+  return tag;
 }
 
 export function* executeDdl(

@@ -128,3 +128,30 @@ SELECT viewname FROM pg_views WHERE viewname IN ('one_field', 'all_fields', 'ite
 ----
 viewname
 item_as_json
+
+exec
+CREATE TABLE parted (a int) PARTITION BY LIST (a);
+CREATE TABLE parted_one PARTITION OF parted FOR VALUES IN (1);
+INSERT INTO parted VALUES (1);
+CREATE VIEW from_parted AS SELECT (parted).*, to_jsonb(parted) FROM parted;
+ALTER TABLE parted ADD b int DEFAULT 2
+----
+
+query
+SELECT * FROM from_parted
+----
+a | to_jsonb
+1 | {"a": 1, "b": 2}
+
+-- Rows that a view spells out get NULL for a new field, and lose a dropped one.
+exec
+CREATE TYPE triple AS (a int, b int, c int);
+CREATE VIEW spelled AS SELECT ROW(1, 2, 3)::triple AS built, '(4,5,6)'::triple AS written;
+ALTER TYPE triple DROP ATTRIBUTE a, ADD ATTRIBUTE d int
+----
+
+query
+SELECT * FROM spelled
+----
+built | written
+(2,3,) | (5,6,)

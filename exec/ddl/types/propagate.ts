@@ -49,8 +49,11 @@ export function* changingRowType(ddl: Ddl, ownerOid: number, change: () => unkno
   const width = (): number | undefined => typeOf(ddl.catalog.get(ownerOid) as TypeOwner).fields?.length;
   const before = width();
   change();
-  if (yield* propagateType(ddl, ownerOid, width() !== before))
-    yield* verifyDependents(ddl, ownerOid, width()! > before!, cascade);
+  if (!(yield* propagateType(ddl, ownerOid, width() !== before))) return;
+  const hasGrown = width()! > before!;
+  const verify = (): Task => verifyDependents(ddl, ownerOid, hasGrown, cascade);
+  if (ddl.catalog.get(ownerOid)!.kind === "table") ddl.finalChecks.push(verify);
+  else yield* verify();
 }
 
 /** `reformats` says that the type's binary form has changed, which is how arrays and composites store it. Gives whether anything holds the type or may read its values. */

@@ -74,7 +74,7 @@ export function* verifyDependents(ddl: Ddl, ownerOid: number, hasGrown: boolean,
     if (fault instanceof SqlError && fault.code === SqlState.undefinedFunction)
       throw new SqlError(fault.code, fault.message);
     const [owner, broken] = [ownerOid, oid].map((each) => describeObject(ddl.scope, ddl.catalog.get(each)!));
-    // PostgreSQL can add a field under any query, whereas here `ROW(…)::type` would then be one value short.
+    // PostgreSQL can add a field under any query, whereas here a literal array of the type would be one value short.
     if (hasGrown) throw unsupported(`adding a field to ${owner}, whose fields ${broken} lists,`);
     throw new SqlError(
       SqlState.dependentObjectsStillExist,

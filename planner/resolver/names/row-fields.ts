@@ -2,6 +2,9 @@
 import { columnsOfRowType, typeOwnerWithOid } from "../../../sql/catalog/user-types.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import { baseType, type SqlType } from "../../../sql/core/type.js";
+import { compositeType } from "../../../sql/types/record.js";
+import { text } from "../../../sql/types/text.js";
+import { plain } from "../build.js";
 import type { Scope } from "../scope.js";
 
 export interface VisibleField {
@@ -25,6 +28,19 @@ export function visibleFields(rowType: SqlType, { context, state }: Scope): Visi
     const current = columns.find((column) => column.id === id);
     return all.find((field) => field.name === current?.name) ?? { name };
   });
+}
+
+/** The type that a stored query's literals were written for. */
+export function rowTypeAsBound(type: SqlType, scope: Scope): SqlType {
+  const fields = type.fields!;
+  const visible = visibleFields(type, scope);
+  const isUnchanged =
+    visible.length === fields.length && visible.every(({ position }, index) => position === index);
+  if (isUnchanged) return type;
+  const written = visible.map(({ name, position }) =>
+    position === undefined ? { name, ...plain(text) } : fields[position],
+  );
+  return compositeType(type.oid, type.arrayOid, type.name, written);
 }
 
 export function refuseDropped({ name }: VisibleField): never {

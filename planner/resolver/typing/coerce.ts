@@ -14,6 +14,7 @@ import { columnRef, type Call, type Expr } from "../../plan/expr.js";
 import { call, constant, nullWith, plain, relabel, sharing } from "../build.js";
 import { datatypeMismatch } from "../errors.js";
 import { fieldValues, makeRow, rowItems } from "../expressions/rows.js";
+import { rowTypeAsBound, visibleFields } from "../names/row-fields.js";
 import { callableForm } from "../routines/user-functions.js";
 import type { Scope } from "../scope.js";
 import { checkDomain, holdsDomains } from "./domains.js";
@@ -105,6 +106,9 @@ function cannotCast(from: SqlType, to: SqlType, location: number | undefined, de
 function typeUnknown(expr: Expr, target: Typed, context: CastContext, scope: Scope): Expr | undefined {
   if (expr.kind === "Parameter") return scope.state.inferParameter(expr, target.type);
   if (expr.kind !== "Constant") return tryCoerce(relabel(expr, plain(text)), target, "explicit", scope);
+  const written = target.type.fields ? rowTypeAsBound(target.type, scope) : target.type;
+  if (written !== target.type)
+    return convertRow(readLiteral(expr, plain(written), scope), target.type, context, scope);
   return constrainParts(readLiteral(expr, target, scope), context, scope);
 }
 
@@ -115,7 +119,9 @@ export function constrainParts(value: Expr, context: CastContext, scope: Scope):
   if (!holdsDomains(type)) return value;
   if (type.element)
     return mapElements(value, plain(type), scope, (element) => constrainParts(element, context, scope));
-  return rebuildRow(value, type, scope, (field) => constrainParts(field, context, scope));
+  return rebuildRow(value, type, scope, (fields) =>
+    fields.map((field) => constrainParts(field, context, scope)),
+  );
 }
 
 function constrainBase(value: Expr, context: CastContext, scope: Scope): Expr {
@@ -187,21 +193,32 @@ function convertRow(row: Expr, type: SqlType, context: CastContext, scope: Scope
   const given = row.type.fields;
   if (!given && row.kind === "Constant") return constant(type, null);
   if (!given) throw refuse();
-  if (given.length !== fields.length)
+  const bound = visibleFields(type, scope).map(({ position }) => position);
+  const positions = given.length === bound.length ? bound : [...fields.keys()];
+  if (given.length !== positions.length)
     throw refuse(`Input has too ${given.length < fields.length ? "few" : "many"} columns.`);
-  return rebuildRow(row, type, scope, (value, index) => {
-    const coerced = tryCoerce(value, fields[index], context, scope);
-    if (coerced) return coerced;
-    throw refuse(
-      `Cannot cast type ${value.type.displayName} to ${fields[index].type.displayName} in column ${index + 1}.`,
-    );
-  });
+  return rebuildRow(row, type, scope, (values) =>
+    fields.map((field, index) => {
+      if (!positions.includes(index)) return constant(field.type, null);
+      const value = values[positions.indexOf(index)];
+      const coerced = tryCoerce(value, field, context, scope);
+      if (coerced) return coerced;
+      throw refuse(
+        `Cannot cast type ${value.type.displayName} to ${field.type.displayName} in column ${index + 1}.`,
+      );
+    }),
+  );
 }
 
-function rebuildRow(row: Expr, type: SqlType, scope: Scope, map: (field: Expr, index: number) => Expr): Expr {
+function rebuildRow(
+  row: Expr,
+  type: SqlType,
+  scope: Scope,
+  rebuild: (fields: readonly Expr[]) => Expr[],
+): Expr {
   const items = rowItems(row);
-  if (items) return makeRow(items.map(map), [], type);
-  return sharing(row, scope, (shared) => nullWith(shared, makeRow(fieldValues(shared).map(map), [], type)));
+  if (items) return makeRow(rebuild(items), [], type);
+  return sharing(row, scope, (shared) => nullWith(shared, makeRow(rebuild(fieldValues(shared)), [], type)));
 }
 
 function fitModifier(expr: Expr, typmod: number, context: CastContext, scope: Scope): Expr {
