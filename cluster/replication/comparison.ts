@@ -10,7 +10,7 @@ import { sleep } from "../runtime.js";
 import { majorityOf } from "./layout.js";
 import type { Member } from "./member.js";
 
-/** The followers need a moment to reach a timestamp. */
+/** The followers need a moment to reach a timestamp, and a leader that steps down needs one to open its store again. */
 const ATTEMPTS = 20;
 const RETRY_MS = 250;
 
@@ -55,9 +55,13 @@ export class Comparison {
 
   *#verify(node: number): Task {
     const { group } = this;
-    const damage = yield* unlessUnavailable(this.member.peers.serviceOf(node).verify({ group }));
-    if (!damage) this.#report(node, `the replica of group ${group} could not be read`);
-    for (const { indexId, message } of damage ?? []) this.#report(node, message, indexId);
+    for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
+      const damage = yield* unlessUnavailable(this.member.peers.serviceOf(node).verify({ group }));
+      for (const { indexId, message } of damage ?? []) this.#report(node, message, indexId);
+      if (damage) return;
+      yield* sleep(this.gateway.runtime, RETRY_MS);
+    }
+    this.#report(node, `the replica of group ${group} could not be read`);
   }
 
   /** By node. Undefined if the group holds none of the index. */

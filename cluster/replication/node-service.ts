@@ -73,8 +73,14 @@ export class NodeService {
   }
 
   /** Finding damage has the replica rebuilt, which may end this early. */
-  verify({ group }: OfGroup): Task<Damage[]> {
-    return this.#replica(group).store.verify();
+  *verify({ group }: OfGroup): Task<Damage[]> {
+    try {
+      return yield* this.#whileOpen(group, ({ store }) => store.verify());
+    } catch (error) {
+      const fault = this.#member.replicas.get(group)?.fault;
+      if (!fault) throw error;
+      return [{ indexId: undefined, message: fault.message }];
+    }
   }
 
   /** Undefined unless it has applied the log up to that timestamp, under that shard map. */

@@ -220,7 +220,9 @@ test("a node joins a running cluster with a group of its own, and another replac
   await heir.start(["--replace", "4"]);
   await cluster.untilWhole();
   expect(await heir.query("SELECT count(*)::int FROM wide")).toEqual([[101]]);
-  expect(await heir.query("SELECT * FROM spandrel.check_store(4)")).toEqual([]);
+  // The group's leader steps down for the heir meanwhile, and opens its store again.
+  do expect(await heir.query("SELECT * FROM spandrel.check_store(4)")).toEqual([]);
+  while ((await cluster.leaderOf(4)) !== heir);
 });
 
 test("the whole cluster stops and starts again", async () => {

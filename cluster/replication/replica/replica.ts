@@ -39,8 +39,8 @@ export class Replica {
     return this.#open?.signal.aborted ? undefined : this.#open;
   }
 
-  get isFaulty(): boolean {
-    return this.#fault !== undefined;
+  get fault(): Error | undefined {
+    return this.#fault;
   }
 
   get status(): ReplicaStatus {
@@ -51,7 +51,7 @@ export class Replica {
       applied: open?.applied ?? this.#saved,
       saved: open?.log.saved ?? this.#saved,
       safeTime: open?.standing?.safeTime ?? 0,
-      isDamaged: this.isFaulty,
+      isDamaged: this.#fault !== undefined,
       trouble: this.#trouble,
     };
   }
