@@ -26,8 +26,7 @@ export class RangeMover {
 
   *copy({ indexIds, range, move, to, after, through }: Parameters<GroupService["copyRange"]>[0]): Task {
     const { store, visibility } = this.group;
-    const link = this.group.linkTo(to);
-    const { service } = link.leader ?? (yield* link.reach());
+    const { service } = yield* this.group.linkTo(to).reach();
     for (const indexId of indexIds) {
       yield* visibility.settle(indexId, [range], through);
       yield* store.exportRange(indexId, range, after, through, (chunk) =>

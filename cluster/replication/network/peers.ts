@@ -1,5 +1,6 @@
 // One node's connections to the others, and which of those answer.
 import { runTaskAsync } from "../../../sql/tasks/scheduler.js";
+import { wait } from "../../../sql/tasks/task.js";
 import type { GroupLink } from "../../calls/router.js";
 import { systemRuntime } from "../../runtime.js";
 import type { Channel } from "../../transport/channel.js";
@@ -78,14 +79,17 @@ export class Peers {
 
   /** For a shard that calls others. If the leader is down the request fails, and its caller tries again. */
   linkToLeader(id: number): GroupLink {
-    const leader = (): RemoteGroup => this.readerAt(this.options.registry.headOf(id)?.node ?? -1, id);
+    const { registry } = this.options;
+    const leader = (): RemoteGroup => this.readerAt(registry.headOf(id)?.node ?? -1, id);
     return {
       id,
       isPeer: true,
       get leader() {
         return leader();
       },
+      // The last poll may be from before the group changed its leader.
       *reach() {
+        yield* wait(registry.refresh());
         return leader();
       },
     };
