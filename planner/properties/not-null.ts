@@ -37,6 +37,8 @@ export function notNullColumns(plan: Plan, catalog: Catalog): ReadonlySet<Column
     case "Apply":
       return ofJoin(plan.type, plan.input, plan.map);
     case "Aggregate":
+      // It then gives a row even if a filter below has rejected them all, for a NULL in an outer query's column.
+      return plan.groupBy.length === 0 ? NO_COLUMNS : of(plan.input);
     case "Window":
     case "Sort":
     case "Limit":

@@ -17,3 +17,15 @@ SELECT size::int8 FROM parts LEFT JOIN (SELECT 1 AS size) other USING (size) GRO
 ----
 size
 1
+
+-- A subquery's aggregate gives a row for an outer NULL too, though its filter rejects that NULL.
+exec
+CREATE TABLE maybe_null (a int);
+INSERT INTO maybe_null VALUES (NULL), (1)
+----
+
+query
+SELECT count(a) FROM maybe_null WHERE 0 <= (SELECT count(DISTINCT a + v) FROM (VALUES (1), (2)) AS one (v) WHERE a = a)
+----
+count
+1
