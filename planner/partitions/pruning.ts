@@ -5,15 +5,17 @@ import type { TableDefinition } from "../../sql/catalog/definitions.js";
 import { columnIdIn, partitionParentOf } from "../../sql/catalog/partitions.js";
 import { columnPosition } from "../../sql/catalog/tables.js";
 import type { Comparison } from "../../sql/core/function.js";
+import { baseType, type SqlType } from "../../sql/core/type.js";
 import { directoryType, type Directory } from "../../sql/partitions/bounds.js";
 import { partitionMayHold, partitionMayHoldAny } from "../../sql/partitions/pruning.js";
+import { arrayOf } from "../../sql/types/array.js";
 import { int8 } from "../../sql/types/integer.js";
 import { text } from "../../sql/types/text.js";
-import { conjunctsOf } from "../expressions/build.js";
+import { conjunctsOf, relabel } from "../expressions/build.js";
 import { factsOf } from "../expressions/facts.js";
 import { asComparisonOn, withoutRelabel } from "../expressions/match.js";
 import { rewriteInputs } from "../expressions/traverse.js";
-import type { Expr } from "../plan/expr.js";
+import type { Column, Expr } from "../plan/expr.js";
 import type { Plan, Scan } from "../plan/plan.js";
 import { and, call, choose, constant } from "../resolver/build.js";
 import { directoryOf } from "./routing.js";
@@ -23,7 +25,14 @@ function isSettled(expr: Expr): boolean {
   return columns.size === 0 && !volatile && !hasSubquery;
 }
 
-function testOf(conjunct: Expr, columnId: number, directory: Directory): Expr | undefined {
+/** An integer and a numeric of scale 0 are compared as they are, but they hash differently. */
+function hashedAs(value: Expr, keyType: SqlType): Expr {
+  const { element } = value.type;
+  const isScaled = (element ?? value.type).scale !== undefined || keyType.scale !== undefined;
+  return isScaled ? relabel(value, element ? arrayOf(keyType) : keyType) : value;
+}
+
+function testOf(conjunct: Expr, { id: columnId, type }: Column, directory: Directory): Expr | undefined {
   const isKey = (expr: Expr): boolean => {
     const bare = withoutRelabel(expr);
     return bare.kind === "Column" && bare.id === columnId;
@@ -31,7 +40,7 @@ function testOf(conjunct: Expr, columnId: number, directory: Directory): Expr | 
   const args = (comparison: Comparison, value: Expr): Expr[] => [
     constant(directoryType, directory),
     constant(text, comparison),
-    value,
+    hashedAs(value, baseType(type)),
   ];
   if (conjunct.kind === "Quantified") {
     const { quantifier, fn, left, array } = conjunct;
@@ -59,7 +68,7 @@ function testsFor(table: TableDefinition, scan: Scan, conjuncts: readonly Expr[]
   const siblings =
     bound.kind === "default" ? directoryOf(catalog, parent).filter(({ oid }) => oid !== table.oid) : [];
   const directory = [{ oid: table.oid, bound }, ...siblings];
-  return [...above, ...conjuncts.flatMap((conjunct) => testOf(conjunct, column.id, directory) ?? [])];
+  return [...above, ...conjuncts.flatMap((conjunct) => testOf(conjunct, column, directory) ?? [])];
 }
 
 function gated(branch: Plan, catalog: Catalog): Plan {

@@ -105,3 +105,31 @@ SELECT count(*) FROM readings
 ----
 count
 4
+
+-- Integers and numerics hash differently, so a value is looked for under the key's own type.
+exec
+CREATE TABLE by_integer (k int8) PARTITION BY HASH (k);
+CREATE TABLE by_integer_0 PARTITION OF by_integer FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+CREATE TABLE by_integer_1 PARTITION OF by_integer FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+CREATE TABLE by_numeric (k numeric(10, 0)) PARTITION BY HASH (k);
+CREATE TABLE by_numeric_0 PARTITION OF by_numeric FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+CREATE TABLE by_numeric_1 PARTITION OF by_numeric FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+INSERT INTO by_integer SELECT generate_series(1, 8);
+INSERT INTO by_numeric SELECT generate_series(1, 8);
+CREATE FUNCTION found_by(test text) RETURNS int8 LANGUAGE plpgsql AS $$
+DECLARE total int8 := 0; rows int8;
+BEGIN
+  FOR wanted IN 1..8 LOOP
+    EXECUTE format('SELECT count(*) FROM ' || test, wanted) INTO rows USING wanted;
+    total := total + rows;
+  END LOOP;
+  RETURN total;
+END $$
+----
+
+query
+SELECT found_by('by_integer WHERE k = %s.0') AS literal, found_by('by_integer WHERE k IN (%s.0, 99.0)') AS list,
+  found_by('by_numeric WHERE k = $1') AS parameter, found_by('by_numeric WHERE k IN (%s, 99)') AS integers
+----
+literal | list | parameter | integers
+8 | 8 | 8 | 8
