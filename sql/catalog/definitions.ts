@@ -294,6 +294,8 @@ export type TypeShape =
       kind: "composite";
       relationOid: number;
       fields: readonly Attribute[];
+      /** Ids are never used twice. */
+      lastFieldId: number;
     }>;
 
 export interface Attribute extends Field {

@@ -155,3 +155,16 @@ SELECT * FROM spelled
 ----
 built | written
 (2,3,) | (5,6,)
+
+-- A new last field is not the one that was dropped from its place.
+exec
+CREATE TYPE couple AS (a int, b int);
+CREATE VIEW spelled_couple AS SELECT ROW(1, 2)::couple AS built, '(3,4)'::couple AS written;
+ALTER TYPE couple DROP ATTRIBUTE b, ADD ATTRIBUTE c int
+----
+
+query
+SELECT * FROM spelled_couple
+----
+built | written
+(1,) | (3,)

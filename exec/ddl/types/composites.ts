@@ -32,7 +32,12 @@ export function* createComposite(ddl: Ddl, { typevar, coldeflist }: CompositeTyp
     id: position + 1,
   }));
   checkColumnNames(fields.map(({ name }) => name));
-  yield* putType(ddl, place, { kind: "composite", relationOid: yield* ddl.newId(), fields });
+  yield* putType(ddl, place, {
+    kind: "composite",
+    relationOid: yield* ddl.newId(),
+    fields,
+    lastFieldId: fields.length,
+  });
   return "CREATE TYPE";
 }
 
@@ -43,8 +48,8 @@ function requireComposite(ddl: Ddl, { schemaname, relname }: RangeVar): TypeDefi
   return requireUserType(ddl, names.map(nameNode), "composite");
 }
 
-const fieldsOfType = (type: TypeDefinition): readonly Attribute[] =>
-  (type.shape as ShapeOf<"composite">).fields;
+const shapeOf = (type: TypeDefinition): ShapeOf<"composite"> => type.shape as ShapeOf<"composite">;
+const fieldsOfType = (type: TypeDefinition): readonly Attribute[] => shapeOf(type).fields;
 
 function positionOf(type: TypeDefinition, name: string): number {
   const position = fieldsOfType(type).findIndex((field) => field.name === name);
@@ -57,7 +62,8 @@ function positionOf(type: TypeDefinition, name: string): number {
 }
 
 function setFields(ddl: Ddl, type: TypeDefinition, fields: readonly Attribute[], cascade = false): Task {
-  const shape = { ...(type.shape as ShapeOf<"composite">), fields };
+  const lastFieldId = Math.max(shapeOf(type).lastFieldId, ...fields.map(({ id }) => id));
+  const shape = { ...shapeOf(type), fields, lastFieldId };
   return changingRowType(ddl, type.oid, () => ddl.put({ ...type, shape }), cascade);
 }
 
@@ -70,7 +76,7 @@ function changedFields(
   const node = { colname: name, ...fieldsOf(def, "ColumnDef") };
   if (subtype === "AT_AddColumn") {
     claimColumnName({ name: type.name, columns: fields }, node.colname!);
-    return [...fields, { ...declaredField(ddl, node, type.oid), id: (fields.at(-1)?.id ?? 0) + 1 }];
+    return [...fields, { ...declaredField(ddl, node, type.oid), id: shapeOf(type).lastFieldId + 1 }];
   }
   const position = ifExists(ddl, missing_ok, () => positionOf(type, name!));
   if (position === undefined) return fields;
@@ -117,7 +123,7 @@ export function commentOnAttribute(
   name: string,
   comment: string | undefined,
 ): void {
-  const shape = type.shape as ShapeOf<"composite">;
+  const shape = shapeOf(type);
   const position = positionOf(type, name);
   ddl.put({
     ...type,
