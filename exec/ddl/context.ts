@@ -44,8 +44,8 @@ export class Ddl {
   isOnline = false;
   /** Stands between the statement and the rows that it checks or copies. */
   watch: ((access: DataAccess) => DataAccess) | undefined;
-  /** Run at the statement's end, when a table and its partitions agree again. */
-  readonly finalChecks: (() => Task)[] = [];
+  /** One for each table, by OID. They run at the statement's end, when a table and its partitions agree again. */
+  readonly finalChecks = new Map<number, () => Task>();
   #catalog: Catalog;
   readonly #pending = new Map<number, CatalogChange>();
   readonly #parsed: ParsedStatement | undefined;

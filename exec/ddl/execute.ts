@@ -110,8 +110,9 @@ export function* runDdl(ddl: Ddl, node: Node): Task<string> {
   authorizeDdl(ddl, node);
   const task = (HANDLERS[kindOf(node)] as Handler<unknown>)(ddl, Object.values(node)[0]);
   const owner = ownerToActAs(ddl, node);
-  const tag = yield* owner === undefined ? task : ddl.session.maintainAs(owner, task);
-  for (const check of ddl.finalChecks.splice(0)) yield* check();
+  const tag = owner === undefined ? yield* task : yield* ddl.session.maintainAs(owner, task);
+  for (const check of ddl.finalChecks.values()) yield* check();
+  ddl.finalChecks.clear();
   return tag;
 }
 

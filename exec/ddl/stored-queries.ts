@@ -20,7 +20,6 @@ import type {
   StoredQuery,
   TableDefinition,
 } from "../../sql/catalog/definitions.js";
-import { typeOf, type TypeOwner } from "../../sql/catalog/user-types.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { Task } from "../../sql/tasks/task.js";
 import type { Ddl, Scoped } from "./context.js";
@@ -172,7 +171,7 @@ const NO_COLUMN = -1;
 
 /** A query uses a column if it would mean anything else, or nothing, with that column out of sight. */
 export function usesColumn(ddl: Ddl, stored: StoredQuery, tableOid: number, columnId: number): boolean {
-  const rowTypeOid = typeOf(ddl.catalog.get(tableOid) as TypeOwner).oid;
+  const { rowTypeOid } = ddl.table(tableOid);
   const isOfTable = ({ oid }: RowTypeBinding): boolean => oid === tableOid || oid === rowTypeOid;
   if (!stored.bindings.some(isOfTable) && !stored.rowTypes?.some(isOfTable)) return false;
   function withoutColumn<Binding extends RowTypeBinding>(binding: Binding): Binding {

@@ -37,7 +37,7 @@ export function notNullColumns(plan: Plan, catalog: Catalog): ReadonlySet<Column
     case "Apply":
       return ofJoin(plan.type, plan.input, plan.map);
     case "Aggregate":
-      // It then gives a row even if a filter below has rejected them all, for a NULL in an outer query's column.
+      // Without groups it gives a row for no input too, so a filter below says nothing of an outer query's columns.
       return plan.groupBy.length === 0 ? NO_COLUMNS : of(plan.input);
     case "Window":
     case "Sort":

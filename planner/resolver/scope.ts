@@ -41,7 +41,7 @@ export interface Range {
   readonly conflict?: Expr;
   /** How many of its columns `*` stands for, if not all. */
   readonly listedColumns?: number;
-  /** What the whole row is made of, if a stored query's `columns` are no longer all that its type has. */
+  /** What the whole row is made of. Defaults to `columns`, of which a stored query sees only those that it knew. */
   readonly rowColumns?: readonly RangeColumn[];
   /** The whole row's type. Defaults to a record of `columns`. */
   readonly rowType?: () => SqlType;

@@ -52,7 +52,7 @@ export function* changingRowType(ddl: Ddl, ownerOid: number, change: () => unkno
   if (!(yield* propagateType(ddl, ownerOid, width() !== before))) return;
   const hasGrown = width()! > before!;
   const verify = (): Task => verifyDependents(ddl, ownerOid, hasGrown, cascade);
-  if (ddl.catalog.get(ownerOid)!.kind === "table") ddl.finalChecks.push(verify);
+  if (ddl.catalog.get(ownerOid)!.kind === "table") ddl.finalChecks.set(ownerOid, verify);
   else yield* verify();
 }
 

@@ -193,7 +193,7 @@ export function* assign(
       const whole = valueOf(slot);
       if (path.length === 0) return convert(source(site), whole, scope);
       const fieldName = isRowType(whole.type) ? fieldsOf(path[0], "String")?.sval : undefined;
-      const field = fieldName === undefined ? undefined : variableField(whole, name, fieldName);
+      const field = fieldName === undefined ? undefined : variableField(whole, name, fieldName, scope);
       const part = path.length === 1 && field ? field : partType(whole, path);
       const value = part ? convert(source(site), part, scope) : source(site);
       return coerce(withPart(whole, name, path, value, scope), whole, "assignment", scope);

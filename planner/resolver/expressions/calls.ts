@@ -100,7 +100,7 @@ function findCallee(written: WrittenCall, scope: Scope, plainSyntax: boolean): B
   if (matches.length === 1) return bindCall(written, matches[0], scope);
   const range = matches.length === 0 && plainSyntax ? asRange(written, scope) : undefined;
   if (range) return range;
-  const field = unary && name.length === 1 ? findField(args[0], name[0]) : undefined;
+  const field = unary && name.length === 1 ? findField(args[0], name[0], scope) : undefined;
   if (!field && matches.length > 1) throw noSuchFunction(written, true);
   return field;
 }

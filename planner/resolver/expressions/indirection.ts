@@ -75,17 +75,15 @@ export function expandFields({ arg, indirection }: A_Indirection, scope: Scope):
   });
 }
 
-export function findField(row: Expr, name: string): Expr | undefined {
-  const position = baseType(row.type).fields?.findIndex((field) => field.name === name) ?? -1;
-  return position < 0 ? undefined : fieldValue(row, position);
+export function findField(row: Expr, name: string, scope: Scope): Expr | undefined {
+  if (!baseType(row.type).fields) return undefined;
+  const field = visibleFields(row.type, scope).find((each) => each.name === name);
+  return field && fieldValue(row, field.position ?? refuseDropped(field));
 }
 
 function selectField(row: Expr, name: string, scope: Scope, location: number | undefined): Expr {
   if (messageIn(row.type)) return requireMessageField(row, name, scope, location);
-  const field =
-    baseType(row.type).fields && visibleFields(row.type, scope).find((each) => each.name === name);
-  if (field) return fieldValue(row, field.position ?? refuseDropped(field));
-  const value = callOnRow(name, row, scope, location);
+  const value = findField(row, name, scope) ?? callOnRow(name, row, scope, location);
   if (value) return value;
   const { type } = row;
   if (isAnonymousRecord(type)) {

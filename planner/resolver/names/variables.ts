@@ -33,17 +33,17 @@ export function variableValue(
         (whole, name) =>
           messageIn(whole.type)
             ? requireMessageField(whole, name, scope)
-            : variableField(whole, names[0], name),
+            : variableField(whole, names[0], name, scope),
         value,
       );
   if (length < names.length - 1 || !isRowType(value.type)) return undefined;
-  return names[length] === "*" ? { ...value } : variableField(value, names[length - 1], names[length]);
+  return names[length] === "*" ? { ...value } : variableField(value, names[length - 1], names[length], scope);
 }
 
-export function variableField(row: Expr, name: string, fieldName: string): Expr {
+export function variableField(row: Expr, name: string, fieldName: string, scope: Scope): Expr {
   if (row.type === record)
     throw new SqlError(SqlState.objectNotInPrerequisiteState, `record "${name}" is not assigned yet`);
-  const field = findField(row, fieldName);
+  const field = findField(row, fieldName, scope);
   if (!field) throw new SqlError(SqlState.undefinedColumn, `record "${name}" has no field "${fieldName}"`);
   return field;
 }
