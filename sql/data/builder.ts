@@ -124,7 +124,7 @@ function concatenateValues(parts: readonly Vector[]): ValueVector {
   return valueVector(values);
 }
 
-function asText(vector: Vector): TextVector {
+export function asText(vector: Vector): TextVector {
   if (vector.kind === "text") return vector;
   const length = lengthOf(vector);
   const offsets = new Uint32Array(length + 1);

@@ -4,6 +4,9 @@ import { performance } from "node:perf_hooks";
 import type { Task, Wait } from "./task.js";
 
 const SLICE_MS = 1;
+/** A slice that ends this much too late owes the others time. */
+const OVERRUN_MS = 2;
+const MAX_OWED_MS = 20;
 
 /** When the running slice ends. Reading the clock is put off until a task first asks, since most never do. */
 let sliceEnd: number | undefined;
@@ -32,10 +35,29 @@ let sliceCount = 0;
 /** Changes whenever any task runs. */
 export const slicesRun = (): number => sliceCount;
 
-function runSlice<T>(task: Task<T>): IteratorResult<Wait, T> {
-  sliceEnd = undefined;
+function runSlice<T>(task: Task<T>, start?: number): IteratorResult<Wait, T> {
+  sliceEnd = start === undefined ? undefined : start + SLICE_MS;
   sliceCount = (sliceCount + 1) | 0;
   return task.next();
+}
+
+/**
+ * Calls back once the other tasks have had their turn. A step that could not be cut short owes them as much time as it took
+ * too long, for as long as they have work: a transaction of ten round trips would otherwise wait for ten such steps.
+ */
+function afterOthers(callback: () => void): void {
+  const now = performance.now();
+  const owedMs = now - (sliceEnd ?? now);
+  if (owedMs < OVERRUN_MS) return void setImmediate(callback);
+  const deadline = now + Math.min(owedMs, MAX_OWED_MS);
+  let seen = sliceCount;
+  function look(): void {
+    if (seen === sliceCount || performance.now() >= deadline) return callback();
+    seen = sliceCount;
+    setTimeout(look, 1);
+  }
+  // The second turn of the event loop is sure to follow a look at the sockets.
+  setImmediate(setImmediate, look);
 }
 
 /** Gives the result itself if the task never waits, and otherwise a promise of it. */
@@ -60,7 +82,8 @@ function resumeUntilDone<T>(task: Task<T>, first: Wait, interrupter: Interrupter
       waiting.failed = failed;
       waiting.outcome = outcome;
       try {
-        const step = runSlice(task);
+        // A task that has paused once will ask again, and its first step must count.
+        const step = runSlice(task, waiting.promise ? undefined : performance.now());
         if (step.done) resolve(step.value);
         else park(step.value);
       } catch (error) {
@@ -74,7 +97,7 @@ function resumeUntilDone<T>(task: Task<T>, first: Wait, interrupter: Interrupter
         interrupter.onInterrupt = () => queueMicrotask(() => deliverInterruption(waiting, interrupter));
         if (interrupter.pending) interrupter.onInterrupt();
       }
-      if (!waiting.promise) setImmediate(resume, waiting, false, undefined);
+      if (!waiting.promise) afterOthers(() => resume(waiting, false, undefined));
       else {
         waiting.promise.then(
           (value) => resume(waiting, false, value),

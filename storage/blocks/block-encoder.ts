@@ -116,7 +116,7 @@ function writeKeys(writer: ByteWriter, spans: readonly Span[], count: number): v
   let at = 0;
   for (const { part, from, to } of spans) {
     for (let row = from; row < to; row++) {
-      keys.rawText(part.source.keyAt(row), "latin1");
+      part.source.writeKey(keys, row);
       offsets[++at] = keys.length;
     }
   }

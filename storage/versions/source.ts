@@ -2,6 +2,7 @@
 import type { SqlType } from "../../sql/core/type.js";
 import type { Key } from "../../sql/data/key.js";
 import { valueAt, valueVector, type Vector } from "../../sql/data/vector.js";
+import type { ByteWriter } from "../format/bytes.js";
 import { valueFromCell, type Cell } from "../format/cell.js";
 import { slotOf, type Column, type RowFormat } from "../format/row-format.js";
 
@@ -50,6 +51,11 @@ export abstract class Source {
   abstract stampAt(row: number): number;
   abstract operationAt(row: number): Operation;
   protected abstract makeVector(column: Column): Vector;
+
+  /** Without its length. */
+  writeKey(writer: ByteWriter, row: number): void {
+    writer.rawText(this.keyAt(row), "latin1");
+  }
 
   /** The first row between `from` and `to` whose key is not below `key`, or else `to`. */
   seek(key: Key, from: number, to: number): number {

@@ -1,17 +1,23 @@
 // An appended batch as a Source, although its rows may be in any order: only the sorter sees it before it is a block.
 import type { IndexLayout } from "../../sql/catalog/layout.js";
 import type { Batch } from "../../sql/data/batch.js";
+import { asText } from "../../sql/data/builder.js";
 import { compactBatch } from "../../sql/data/compact.js";
 import { encodeKey, type Key } from "../../sql/data/key.js";
 import { valueAt, valueVector, type Vector } from "../../sql/data/vector.js";
 import { constantVector } from "../blocks/column-codec.js";
+import type { ByteWriter } from "../format/bytes.js";
 import { cellFromValue } from "../format/cell.js";
 import { formatOf, type Column } from "../format/row-format.js";
 import { NUMBER_BYTES, Operation, Source, textBytes } from "../versions/source.js";
 import { isKeptOnDeletion } from "../versions/version.js";
+import { PackedKeys } from "./packed-keys.js";
 
 /** What a value in a JavaScript array costs beyond its stored bytes. */
 const HEAP_BYTES_PER_VALUE = 16;
+
+/** A larger batch has few long strings, which gain nothing from being packed. */
+const MAX_PACKED_BYTES = 16 * 2 ** 20;
 
 const lengthOf = (cell: unknown): number => (cell as string | null)?.length ?? 0;
 
@@ -73,10 +79,11 @@ export class BatchSource extends Source {
   /** For each part of an integer key, numbers that ascend as the keys do. Undefined if the keys must be compared as bytes. */
   readonly ranks: readonly Float64Array[] | undefined;
   readonly #index: IndexLayout;
-  readonly #values: readonly Vector[];
-  readonly #cells: readonly Vector[];
+  /** Until the keys have been packed. */
+  #values: readonly Vector[];
+  #cells: readonly Vector[];
   readonly #operation: Operation;
-  #keys: Key[] | undefined;
+  #keys: PackedKeys | undefined;
 
   constructor(
     index: IndexLayout,
@@ -103,12 +110,31 @@ export class BatchSource extends Source {
     this.memoryBytes = memoryBytes + (this.ranks ? 0 : count * 64);
   }
 
-  get keys(): readonly Key[] {
-    return (this.#keys ??= Array.from({ length: this.traits.count }, (_, row) => this.keyAt(row)));
+  get keys(): PackedKeys {
+    this.#keys ??= PackedKeys.of(this.traits.count, (row) => this.keyAt(row));
+    this.#values = [];
+    return this.#keys;
   }
 
   keyAt(row: number): Key {
-    return this.#keys?.[row] ?? encodeKey(this.#index, (position) => valueAt(this.#values[position], row));
+    return (
+      this.#keys?.keyAt(row) ?? encodeKey(this.#index, (position) => valueAt(this.#values[position], row))
+    );
+  }
+
+  override writeKey(writer: ByteWriter, row: number): void {
+    if (this.#keys) this.#keys.writeTo(writer, row);
+    else super.writeKey(writer, row);
+  }
+
+  /** For rows that will wait to be sorted: puts each column's strings in one buffer, as `PackedKeys` does the keys. */
+  packText(): void {
+    if (this.memoryBytes > MAX_PACKED_BYTES) return;
+    this.#cells = this.#cells.map((vector, position) =>
+      vector.kind === "values" && this.format.columns[position].representation === "text"
+        ? asText(valueVector(vector.values.slice(0, this.traits.count)))
+        : vector,
+    );
   }
 
   stampAt(): number {

@@ -1,9 +1,11 @@
 // The order of some rows by their keys. Both sorts are stable, and neither works for long without a look at the clock.
-import type { Key } from "../../sql/data/key.js";
 import { sliceIsOver } from "../../sql/tasks/scheduler.js";
 import { pause, type Task } from "../../sql/tasks/task.js";
+import { RANK_BYTES, type PackedKeys } from "./packed-keys.js";
 
 const ROWS_PER_STEP = 16_384;
+/** Up to here, comparing keys is cheaper than counting their digits. */
+const FEW_ROWS = 128;
 const DIGIT_BITS = 11;
 const DIGIT_MASK = 2 ** DIGIT_BITS - 1;
 const WORD = 2 ** 32;
@@ -107,49 +109,69 @@ export function* orderOfRanks(parts: readonly Float64Array[]): Task<Int32Array> 
   return sort.current.order;
 }
 
-/** One pass of a merge sort, which joins each two neighbouring stretches of `width` rows. It can stop anywhere. */
-class MergePass {
-  #left = 0;
-  #middle = 0;
-  #right = 0;
-  #end = 0;
-  #isInOrder = false;
+/** A stretch of the order whose keys have the same first `depth` bytes. */
+interface Tie {
+  readonly rows: Int32Array;
+  readonly depth: number;
+}
 
-  constructor(
-    private readonly keys: readonly Key[],
-    private readonly source: Int32Array,
-    private readonly target: Int32Array,
-    private readonly width: number,
-  ) {}
-
-  fill(from: number, to: number): void {
-    const { keys, source, target } = this;
-    for (let at = from; at < to; at++) {
-      if (at === this.#end) this.#startPair(at);
-      const takesRight =
-        this.#left === this.#middle ||
-        (!this.#isInOrder && this.#right < this.#end && keys[source[this.#right]] < keys[source[this.#left]]);
-      target[at] = source[takesRight ? this.#right++ : this.#left++];
+/** For a few rows. Each is put in its place by a binary search. */
+function sortByInsertion(keys: PackedKeys, { rows, depth }: Tie): void {
+  for (let next = 1; next < rows.length; next++) {
+    const row = rows[next];
+    if (!keys.isBelow(row, rows[next - 1], depth)) continue;
+    let low = 0;
+    for (let high = next - 1; low < high;) {
+      const middle = (low + high) >>> 1;
+      if (keys.isBelow(row, rows[middle], depth)) high = middle;
+      else low = middle + 1;
     }
-  }
-
-  #startPair(first: number): void {
-    const { keys, source, width } = this;
-    const middle = Math.min(first + width, keys.length);
-    this.#left = first;
-    this.#middle = this.#right = middle;
-    this.#end = Math.min(middle + width, keys.length);
-    this.#isInOrder = middle === this.#end || keys[source[middle - 1]] <= keys[source[middle]];
+    for (let at = next; at > low; at--) rows[at] = rows[at - 1];
+    rows[low] = row;
   }
 }
 
-export function* orderOfKeys(keys: readonly Key[]): Task<Int32Array> {
-  let order = identity(keys.length);
-  let spare: Int32Array = new Int32Array(keys.length);
-  for (let width = 1; width < keys.length; width *= 2) {
-    const pass = new MergePass(keys, order, spare, width);
-    yield* inSteps(keys.length, (from, to) => pass.fill(from, to));
-    [order, spare] = [spare, order];
+/** Sorts by the first few bytes in which the keys differ, and adds the stretches that are still tied to `ties`. */
+function* sortByNextBytes(keys: PackedKeys, { rows, depth }: Tie, ties: Tie[]): Task {
+  let shared = Infinity;
+  let longest = 0;
+  yield* inSteps(rows.length, (from, to) => {
+    for (let at = from; at < to; at++) {
+      shared = keys.sharedLength(rows[0], rows[at], depth, shared);
+      longest = Math.max(longest, keys.lengthAt(rows[at]));
+    }
+  });
+  // Keys that have all ended differ at most in how many zeros they end with.
+  const haveEnded = longest <= shared;
+  const ranks = new Float64Array(rows.length);
+  yield* inSteps(rows.length, (from, to) => {
+    for (let at = from; at < to; at++)
+      ranks[at] = haveEnded ? keys.lengthAt(rows[at]) : keys.rankAt(rows[at], shared);
+  });
+  const order = yield* orderOfRanks([ranks]);
+  const before = rows.slice();
+  let first = 0;
+  yield* inSteps(rows.length, (from, to) => {
+    for (let at = from; at < to; at++) {
+      rows[at] = before[order[at]];
+      if (at + 1 < rows.length && ranks[order[at + 1]] === ranks[order[at]]) continue;
+      if (at > first && !haveEnded)
+        ties.push({ rows: rows.subarray(first, at + 1), depth: shared + RANK_BYTES });
+      first = at + 1;
+    }
+  });
+}
+
+export function* orderOfKeys(keys: PackedKeys): Task<Int32Array> {
+  const order = identity(keys.count);
+  const ties: Tie[] = [{ rows: order, depth: 0 }];
+  let rowsSinceClock = 0;
+  for (let tie; (tie = ties.pop());) {
+    if (tie.rows.length > FEW_ROWS) yield* sortByNextBytes(keys, tie, ties);
+    else sortByInsertion(keys, tie);
+    if ((rowsSinceClock += tie.rows.length) < FEW_ROWS) continue;
+    rowsSinceClock = 0;
+    if (sliceIsOver()) yield* pause();
   }
   return order;
 }

@@ -35,6 +35,7 @@ export class RunBuilder {
       yield* this.#write([new Span(wholePart(source), 0, source.traits.count, false)]);
       return;
     }
+    source.packText();
     this.#unsorted.push(source);
     this.#unsortedBytes += source.memoryBytes;
     if (this.#unsortedBytes >= sortBytes) yield* this.#sort();

@@ -1,10 +1,10 @@
 // Sorts the rows of some appended batches by key, in slices. Rows with equal keys keep their order.
-import type { Key } from "../../sql/data/key.js";
 import { sliceIsOver } from "../../sql/tasks/scheduler.js";
 import { pause, type Task } from "../../sql/tasks/task.js";
 import { Span, wholePart } from "../versions/merge.js";
 import type { BatchSource } from "./batch-source.js";
 import { orderOfKeys, orderOfRanks } from "./key-order.js";
+import { PackedKeys } from "./packed-keys.js";
 
 const SPANS_PER_STEP = 1024;
 
@@ -13,30 +13,30 @@ class Keys {
   constructor(
     readonly count: number,
     private readonly ranks: readonly Float64Array[] | undefined,
-    private readonly bytes: readonly Key[],
+    private readonly bytes: PackedKeys | undefined,
   ) {}
 
   static *of(sources: readonly BatchSource[]): Task<Keys> {
     const count = sources.reduce((sum, source) => sum + source.traits.count, 0);
     const hasRanks = sources.every(({ ranks }) => ranks);
     const ranks = hasRanks ? sources[0].ranks!.map(() => new Float64Array(count)) : undefined;
-    const bytes: Key[] = [];
+    const bytes: PackedKeys[] = [];
     let at = 0;
     for (const source of sources) {
       if (ranks) for (const [part, joined] of ranks.entries()) joined.set(source.ranks![part], at);
-      else for (const key of source.keys) bytes.push(key);
+      else bytes.push(source.keys);
       at += source.traits.count;
       if (sliceIsOver()) yield* pause();
     }
-    return new Keys(count, ranks, bytes);
+    return new Keys(count, ranks, ranks ? undefined : PackedKeys.join(bytes));
   }
 
   order(): Task<Int32Array> {
-    return this.ranks ? orderOfRanks(this.ranks) : orderOfKeys(this.bytes);
+    return this.ranks ? orderOfRanks(this.ranks) : orderOfKeys(this.bytes!);
   }
 
   isBelow(left: number, right: number): boolean {
-    if (!this.ranks) return this.bytes[left] < this.bytes[right];
+    if (!this.ranks) return this.bytes!.isBelow(left, right);
     for (let part = 0; part < this.ranks.length; part++) {
       const ranks = this.ranks[part];
       if (ranks[left] !== ranks[right]) return ranks[left] < ranks[right];
@@ -46,7 +46,7 @@ class Keys {
 }
 
 export function isStrictlyAscending(source: BatchSource): boolean {
-  const keys = new Keys(source.traits.count, source.ranks, source.ranks ? [] : source.keys);
+  const keys = new Keys(source.traits.count, source.ranks, source.ranks ? undefined : source.keys);
   for (let row = 1; row < keys.count; row++) if (!keys.isBelow(row - 1, row)) return false;
   return true;
 }
