@@ -95,6 +95,20 @@ test("the files of these tests load while they are honest", async () => {
   expect(await rowsOf(db, "DELETE FROM target RETURNING a")).toEqual([["7"]]);
 });
 
+function replaced(file, hex, otherHex) {
+  const bytes = Buffer.from(file);
+  bytes.write(otherHex, bytes.indexOf(hex, 0, "hex"), "hex");
+  return bytes;
+}
+
+test.each([
+  ["size", "150415081508", "150416081608"],
+  ["count", "4c1502", "4c1602"],
+])("a page's %s may be stored as a wider integer", async (_, hex, wider) => {
+  await load("parquet", replaced(coded([1, 2, 0]), hex, wider));
+  expect(await rowsOf(db, "DELETE FROM target RETURNING a")).toEqual([["7"]]);
+});
+
 test("an INT96 timestamp, as Spark writes it, is exact", async () => {
   const value = Buffer.alloc(12);
   value.writeBigInt64LE(86_399_999_999_000n);
@@ -110,6 +124,7 @@ test.each([
     "22P04",
     "is damaged",
   ],
+  ["a number for a name", () => replaced(coded([1, 2, 0]), "180161", "158000"), "22P04", "name is not text"],
   ["a run of a billion codes", () => coded([1, ...HUGE_VARINT, 0]), "22P04", "a run of values"],
   ["a code outside its dictionary", () => coded([1, 2, 1]), "22P04", "not in its dictionary"],
   [

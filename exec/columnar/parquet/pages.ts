@@ -69,9 +69,9 @@ export class PageReader {
   next(): Page | undefined {
     expectIntact(this.hasMore, "a column has fewer values than its row group has rows");
     const header = this.#header();
-    const size = sizeOf(header.compressed_page_size);
+    const size = header.compressed_page_size;
     this.reading.release(this);
-    this.reading.hold(this, Math.max(size, sizeOf(header.uncompressed_page_size)));
+    this.reading.hold(this, Math.max(size, header.uncompressed_page_size));
     const bytes = readWithin(this.source, this.#position, size);
     this.#position += size;
     expectIntact(header.crc === undefined || header.crc === (crc32(bytes) | 0), "a page fails its checksum");
@@ -99,12 +99,18 @@ export class PageReader {
     }
     const header = decoding(() => hyparquet().parquetHeader(reader));
     this.#position += reader.offset;
-    return header;
+    // The library gives each field as whatever type the file says it has.
+    return {
+      ...header,
+      compressed_page_size: sizeOf(header.compressed_page_size),
+      uncompressed_page_size: sizeOf(header.uncompressed_page_size),
+    };
   }
 
   #count(stated: number | undefined): number {
-    checkLimit(sizeOf(stated), MAX_VALUES, "values in a page");
-    return stated!;
+    const count = sizeOf(stated);
+    checkLimit(count, MAX_VALUES, "values in a page");
+    return count;
   }
 
   #readDictionary(header: PageHeader, bytes: Buffer): void {

@@ -48,7 +48,9 @@ class SchemaParser {
 
   #take(): SchemaElement {
     expectIntact(this.#nextElement < this.elements.length, "its schema ends too early");
-    return this.elements[this.#nextElement++];
+    const element = this.elements[this.#nextElement++];
+    expectIntact(typeof (element.name ?? "") === "string", "a column's name is not text");
+    return element;
   }
 
   columns(): Parsed[] {
