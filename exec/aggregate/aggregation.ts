@@ -7,6 +7,7 @@ import { FEW_ROWS } from "../../sql/data/compact.js";
 import { valueAt, valueVector, type Vector } from "../../sql/data/vector.js";
 import { pause, type Task } from "../../sql/tasks/task.js";
 import { int4 } from "../../sql/types/integer.js";
+import { bytewise } from "../../sql/types/text.js";
 import { anyIsNull } from "../codegen/call.js";
 import { js, type Code } from "../codegen/code.js";
 import { Evaluator } from "../codegen/evaluator.js";
@@ -16,7 +17,7 @@ import type { Loop } from "../pipeline/loop.js";
 import type { Sink } from "../pipeline/pipeline.js";
 import type { Run } from "../run.js";
 import { accumulationFor, type Accumulation } from "./accumulation.js";
-import { cellVector, keyVector } from "./cell-vectors.js";
+import { cellVector, keyVector, textKeyVector } from "./cell-vectors.js";
 import { emitIsFirst } from "./distinct.js";
 import { emitGroupLookup, emitNextGroup, GroupTable, isOwnWord, type GroupLookup } from "./group-table.js";
 
@@ -36,7 +37,7 @@ export interface Groups {
   /** Past so many groups, the loop gives an empty batch to tell its operator to take some away. */
   limit: number;
   readonly table: GroupTable;
-  /** By key column, then group. Empty for a key that is its own word. */
+  /** By key column, then group. Empty for a key that its word tells. */
   readonly keys: Value[][];
   /** By call, then group. */
   readonly stores: unknown[][];
@@ -52,6 +53,8 @@ export class Aggregation {
   readonly sink: Sink = { maxFanOut: MAX_FAN_OUT, emit: (loop, groups) => this.#emitRow(loop, groups) };
   readonly #calls: readonly Call[];
   readonly #width: number;
+  /** By key column, whether the values are kept as well as their words. */
+  readonly #keepsValues: readonly boolean[];
 
   constructor(
     compiler: Compiler,
@@ -67,6 +70,9 @@ export class Aggregation {
       return { ...accumulation, declared, cellOffset, directArgs };
     });
     this.#width = width;
+    this.#keepsValues = plan.groupBy.map(
+      (column) => !isOwnWord(column) && (streams(plan) || bytewise(column.type) !== "whole"),
+    );
   }
 
   open(maxBytes = Infinity): Groups {
@@ -142,7 +148,7 @@ export class Aggregation {
     const keyValues = keys.map((_, part) => loop.hoisted(js`${groups}.keys[${part}]`));
     const emitOnNew = ({ group, cells }: GroupLookup): void => {
       groupBy.forEach((column, part) => {
-        if (!isOwnWord(column)) loop.line(js`${keyValues[part]}.push(${loop.column(column.id).code});`);
+        if (this.#keepsValues[part]) loop.line(js`${keyValues[part]}.push(${loop.column(column.id).code});`);
       });
       this.#calls.forEach((call, index) => {
         if (call.start) loop.line(js`${stores[index]}.push(${loop.constant(call.start)}());`);
@@ -176,11 +182,10 @@ export class Aggregation {
   ): Stream {
     for (let start = 0; start < count; start += BATCH_ROWS) {
       const end = Math.min(count, start + BATCH_ROWS);
-      const columns = this.plan.groupBy.map((column, part) =>
-        isOwnWord(column)
-          ? keyVector(groups.table, part, start, end)
-          : valueVector(groups.keys[part].slice(start, end)),
-      );
+      const columns = this.plan.groupBy.map((column, part) => {
+        if (this.#keepsValues[part]) return valueVector(groups.keys[part].slice(start, end));
+        return (isOwnWord(column) ? keyVector : textKeyVector)(groups.table, part, start, end);
+      });
       for (const [index, call] of this.#calls.entries()) {
         const isInCells = call.isInteger && groups.stores[index].length === 0 && end - start > FEW_ROWS;
         const isResult = asStates || call.declared.column.type.representation === "integer";

@@ -6,12 +6,21 @@ import type { GroupTable } from "./group-table.js";
 
 /** For an integer key, of the groups from `start` to `end`. */
 export function keyVector(table: GroupTable, part: number, start: number, end: number): Vector {
-  if (end - start > FEW_ROWS && table.dictionary.keys().length === 0)
+  if (end - start > FEW_ROWS && table.dictionary.hasNoOthers)
     return cellVector(table, { cellOffset: part }, start, end);
   const keys = [];
   for (let group = start; group < end; group++)
     keys.push(table.dictionary.integerFor(table.cells[group * table.width + part]));
   return valueVector(keys);
+}
+
+export function textKeyVector(
+  { dictionary, cells, width }: GroupTable,
+  part: number,
+  start: number,
+  end: number,
+): Vector {
+  return dictionary.textsFor(cells, start * width + part, width, end - start);
 }
 
 /** With `startsAsNull`, -0 and NaN are NULL. No integer is either. */

@@ -4,8 +4,9 @@ import type { Expr } from "../../planner/plan/expr.js";
 import { joinCode, js, type Code } from "../codegen/code.js";
 import { anyValue, numberOrNaN, type Emitter } from "../codegen/emitter.js";
 import { emitSame, emitValue } from "../codegen/expression.js";
-import { emitHash, emitWord, Words } from "../codegen/key-word.js";
+import { emitHash, emitWord } from "../codegen/key-word.js";
 import { withoutRelabels } from "../codegen/traits.js";
+import { Words } from "../codegen/words.js";
 import { HeldMemory } from "../heap.js";
 import { extentOf } from "../sieve/key-set.js";
 
@@ -42,10 +43,10 @@ export class GroupTable {
     const { cells, dictionary, width } = this;
     cells.copyWithin(0, (this.count - 1) * width, this.count * width);
     this.count = 1;
-    if (dictionary.keys().length === 0) return;
+    if (dictionary.hasNoOthers) return;
     const keys = Array.from(cells.subarray(0, keyCount), (word) => dictionary.integerFor(word));
     dictionary.clear();
-    keys.forEach((key, part) => (cells[part] = typeof key === "number" ? key : dictionary.add(key)));
+    keys.forEach((key, part) => (cells[part] = typeof key === "number" ? key : dictionary.of(key, true)));
   }
 
   /**

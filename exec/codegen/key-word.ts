@@ -1,89 +1,65 @@
-// Hash tables keep their keys in typed arrays, so each key column is first turned into a number, its word.
-// An integer is its own word. Any other value, and NULL, is numbered on first sight, with a half added so
-// that the two cannot meet. Values are equal exactly when their words are.
+// The generated code that turns a key into its word (see `words.ts`), and words into a hash.
 import type { Expr } from "../../planner/plan/expr.js";
 import { orderingOf } from "../../sql/core/comparison.js";
-import type { Integer } from "../../sql/core/value.js";
+import type { TextVector } from "../../sql/data/vector.js";
+import { unpaddedEnd } from "../../sql/types/characters.js";
+import { bytewise } from "../../sql/types/text.js";
 import { fitsInt32, tagOf } from "./call.js";
 import { js, type Code } from "./code.js";
 import type { Emitter, Operand } from "./emitter.js";
 import { emitValue } from "./expression.js";
-import { Keeper } from "./keeper.js";
 import { emitMemoized } from "./memoize.js";
+import { viewOfBytes } from "./text-table.js";
 import { withoutRelabels } from "./traits.js";
-import { WordCache } from "./word-cache.js";
-
-const UNKNOWN_WORD = -0.5;
-
-export class Words extends Keeper {
-  #numbers: Map<unknown, number> | undefined;
-  #keys: unknown[] | undefined;
-
-  add(key: unknown): number {
-    const numbers = (this.#numbers ??= new Map());
-    let number = numbers.get(key);
-    if (number === undefined) numbers.set(key, (number = (this.#keys ??= []).push(key) - 1));
-    return number + 0.5;
-  }
-
-  /** In the order of their words. */
-  keys(): readonly unknown[] {
-    return this.#keys ?? [];
-  }
-
-  find(key: unknown): number {
-    const number = this.#numbers?.get(key);
-    return number === undefined ? UNKNOWN_WORD : number + 0.5;
-  }
-
-  /** The value of an integer key that has this word. */
-  integerFor(word: number): Integer | null {
-    return word === Math.floor(word) ? word : (this.#keys![word - 0.5] as Integer | null);
-  }
-
-  clear(): void {
-    this.#numbers = this.#keys = undefined;
-  }
-}
 
 /** `words` is the table's Words. A key that it has not met is numbered only if `adds`. */
 export function emitWord(emitter: Emitter, key: Expr, words: Code, adds: boolean): Code {
-  const lookUp = adds ? js`${words}.add` : js`${words}.find`;
+  const flag = adds ? js`true` : js`false`;
   const emit = (): Operand => ({
-    code: emitter.local(wordCode(emitter, key, lookUp)),
+    code: emitter.local(
+      wordOfBytes(emitter, key, words, flag) ??
+        wordOfValue(emitter, key, (value) => js`${words}.of(${value}, ${flag})`),
+    ),
     nullable: false,
     isNumber: true,
   });
   const memoized =
     key.type.representation === "integer" ? undefined : emitMemoized(emitter, key, emit, words);
-  return memoized?.code ?? emitCachedWord(emitter, key, words, emit) ?? emit().code;
+  return (memoized ?? emit()).code;
 }
 
-const newWordCache = (): WordCache => new WordCache();
+const viewOfVector = ({ bytes }: TextVector): DataView => viewOfBytes(bytes);
 
-function emitCachedWord(emitter: Emitter, key: Expr, words: Code, emit: () => Operand): Code | undefined {
+/** Undefined unless the key is a column of bytes that tell whether two of its values are equal. */
+function wordOfBytes(emitter: Emitter, key: Expr, words: Code, adds: Code): Code | undefined {
   const column = withoutRelabels(key);
-  const reader = column.kind === "Column" ? emitter.bindingOf(column.id)?.reader : undefined;
-  if (!reader?.isBytes) return undefined;
-  const cache = emitter.hoisted(
-    js`frame.derive(${emitter.constant({})}, ${words}, ${emitter.constant(newWordCache)}).use(${reader.vector})`,
+  const comparison = bytewise(key.type);
+  const reader = comparison && column.kind === "Column" ? emitter.bindingOf(column.id)?.reader : undefined;
+  const text = reader?.text();
+  if (!reader || !text) return undefined;
+  const { vector } = reader;
+  const view = emitter.hoisted(
+    js`frame.derive(${emitter.constant({})}, ${vector}, ${emitter.constant(viewOfVector)})`,
   );
-  const word = emitter.variable(js`${cache}.find(${reader.source.index})`);
-  emitter.block(js`if (${word} !== ${word})`, () =>
-    emitter.line(js`${word} = ${cache}.remember(${emit().code});`),
-  );
-  return word;
+  const end =
+    comparison === "unpadded"
+      ? js`${emitter.constant(unpaddedEnd)}(${emitter.hoisted(js`${vector}.bytes`)}, ${text.start}, ${text.end})`
+      : text.end;
+  const word = js`${words}.ofBytes(${view}, ${text.start} | 0, ${end} | 0, ${adds})`;
+  return text.isNull ? js`${text.isNull} ? ${words}.of(null, ${adds}) : ${word}` : word;
 }
 
-function wordCode(emitter: Emitter, key: Expr, lookUp: Code): Code {
+function wordOfValue(emitter: Emitter, key: Expr, lookUp: (value: Code) => Code): Code {
   const { code, nullable, isNumber, number } = emitValue(emitter, key);
   if (key.type.representation === "integer") {
-    if (number && !isNumber) return js`${number} === ${number} ? ${number} : ${lookUp}(${code})`;
-    return isNumber && !nullable ? code : js`typeof ${code} === "number" ? ${code} : ${lookUp}(${code})`;
+    if (number && !isNumber) return js`${number} === ${number} ? ${number} : ${lookUp(code)}`;
+    return isNumber && !nullable ? code : js`typeof ${code} === "number" ? ${code} : ${lookUp(code)}`;
   }
   const ordering = orderingOf(key.type, "=");
-  if (!ordering.hashKey) return js`${lookUp}(${code})`;
-  return js`${lookUp}(${code} === null ? null : ${emitter.constant(ordering)}${tagOf(ordering)}.hashKey(${code}))`;
+  if (!ordering.hashKey) return lookUp(code);
+  return lookUp(
+    js`${code} === null ? null : ${emitter.constant(ordering)}${tagOf(ordering)}.hashKey(${code})`,
+  );
 }
 
 /**

@@ -109,10 +109,15 @@ export class VectorReader implements Binding {
     return sample?.kind === "numbers" && !sample.nulls && sample.data.BYTES_PER_ELEMENT <= 2;
   }
 
-  /** Whether it is text as bytes, without NULLs. */
-  get isBytes(): boolean {
+  /** If it is text as bytes: where the current row's are, and the test for NULL if it has any. */
+  text(): { start: Code; end: Code; isNull: Code | undefined } | undefined {
     const sample = this.#sample();
-    return sample?.kind === "text" && !sample.nulls;
+    if (sample?.kind !== "text") return undefined;
+    const { emitter, vector } = this;
+    const { index } = this.source;
+    const offsets = emitter.hoisted(js`${vector}.offsets`);
+    const isNull = sample.nulls ? js`${emitter.hoisted(js`${vector}.nulls`)}[${index}] !== 0` : undefined;
+    return { start: js`${offsets}[${index}]`, end: js`${offsets}[${index} + 1]`, isNull };
   }
 
   load(): Operand {

@@ -2,7 +2,7 @@
 import type { Batch } from "../../sql/data/batch.js";
 import { valueAt, type Vector } from "../../sql/data/vector.js";
 import { pause, type Task } from "../../sql/tasks/task.js";
-import { Words } from "../codegen/key-word.js";
+import { Words } from "../codegen/words.js";
 import type { Run } from "../run.js";
 import { extentOf, hasRoomForBitEach, keySetOf, type KeySet } from "../sieve/key-set.js";
 

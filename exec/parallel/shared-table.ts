@@ -1,6 +1,7 @@
 // Hash tables and key sets in lent memory, where every worker reads the same copy.
 import { pack, unpack } from "../../sql/core/portable.js";
 import type { NumberVector, Vector } from "../../sql/data/vector.js";
+import type { NumberedKeys } from "../codegen/words.js";
 import { isExact, JoinIndex, JoinTable } from "../join/join-table.js";
 import type { KeySet } from "../sieve/key-set.js";
 import { Arena, ArenaReader, copyBytes } from "./arena.js";
@@ -62,10 +63,10 @@ export class Copier {
 }
 
 export function openTable({ index, memory, packed }: SharedTable): JoinTable {
-  const [places, keys] = unpack<[(Vector | number)[], unknown[]]>(packed);
+  const [places, keys] = unpack<[(Vector | number)[], NumberedKeys]>(packed);
   const reader = new ArenaReader(memory);
   const vectors = places.map((place) => (typeof place === "number" ? reader.vectorAt(place) : place));
   const table = new JoinTable(Object.assign(new JoinIndex(0, 0), index), vectors);
-  for (const key of keys) table.dictionary.add(key);
+  table.dictionary.addAll(keys);
   return table;
 }

@@ -7,7 +7,7 @@ import type { Value } from "../../sql/core/value.js";
 import { sliceBatch, vectorIndex, type Batch, type Stream } from "../../sql/data/batch.js";
 import { BatchBuilder } from "../../sql/data/builder.js";
 import { allocateSelection, trimSelection } from "../../sql/data/selection.js";
-import { valueAt, type NumberVector } from "../../sql/data/vector.js";
+import { valueAt } from "../../sql/data/vector.js";
 import { Wait, type Task } from "../../sql/tasks/task.js";
 import type { Threshold } from "../../storage/store.js";
 import { Evaluator } from "../codegen/evaluator.js";
@@ -17,6 +17,7 @@ import type { Operator, Run } from "../run.js";
 import { PartedStream } from "../spill/ration.js";
 import { workspaceOf } from "../spill/workspace.js";
 import { valueComparator, type Comparator, type OrderedColumn } from "./comparator.js";
+import { rowsNotBeyond } from "./not-beyond.js";
 import { inBatches, slicesOf, sortedBatches } from "./external-sort.js";
 import { sorted } from "./sort-order.js";
 import { orderedColumns } from "./sort.js";
@@ -137,9 +138,7 @@ class BestRows {
   #rowsBefore(whole: Batch, threshold: readonly Value[]): Batch {
     const { keys, comparators } = this;
     const vectors = keys.map(({ position }) => whole.columns[position]);
-    const [first] = vectors;
-    const isQuick = first?.kind === "numbers" && !first.nulls && typeof threshold[0] === "number";
-    const batch = isQuick ? rowsNotBeyond(whole, first, threshold[0] as number, keys[0].descending) : whole;
+    const batch = keys.length > 0 ? rowsNotBeyond(whole, keys[0], threshold[0]) : whole;
     const selection = allocateSelection(batch.count);
     let count = 0;
     for (let row = 0; row < batch.count; row++) {
@@ -152,24 +151,4 @@ class BestRows {
     trimSelection(selection, count);
     return { columns: batch.columns, count, offset: 0, selection };
   }
-}
-
-/** Lets NaN pass, as well as every row when the limit is NaN. */
-function rowsNotBeyond(
-  batch: Batch,
-  { data, base }: NumberVector,
-  limit: number,
-  descending: boolean,
-): Batch {
-  const { selection: given, offset } = batch;
-  const selection = allocateSelection(batch.count);
-  const sign = descending ? -1 : 1;
-  const signedLimit = sign * limit;
-  let count = 0;
-  for (let at = offset, end = offset + batch.count; at < end; at++) {
-    const index = given === null ? at : given[at];
-    if (!(sign * (base + data[index]) > signedLimit)) selection[count++] = index;
-  }
-  trimSelection(selection, count);
-  return { columns: batch.columns, count, offset: 0, selection };
 }

@@ -8,7 +8,7 @@ import { date, timestamp } from "../datetime/types.js";
 import {
   compareDecimals,
   decimal,
-  divideAndRound,
+  divideForRounding,
   isFinite,
   isNan,
   round,
@@ -129,12 +129,13 @@ export const withScale = scalar({
   run: (value, scale) => round(value, scale),
 });
 
-export const roundedQuotient = scalar({
+/** For a quotient that is about to be rounded to so many places. */
+export const shortQuotient = scalar({
   schema: "internal",
-  name: "rounded_quotient",
+  name: "short_quotient",
   args: [numeric, numeric, int4],
   returns: numeric,
-  run: divideAndRound,
+  run: divideForRounding,
 });
 
 /** What every text that matches a LIKE pattern starts with. */

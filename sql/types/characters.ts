@@ -73,3 +73,9 @@ function firstInvalidSequence(bytes: Buffer): Buffer {
     offset += length;
   }
 }
+
+/** Where some UTF-8 ends without its trailing blanks. */
+export function unpaddedEnd(bytes: Uint8Array, start: number, end: number): number {
+  while (end > start && bytes[end - 1] === 32) end--;
+  return end;
+}

@@ -1,6 +1,6 @@
 // The character types. All sort by code point, which is also the order of their UTF-8 bytes.
 import { SqlError, SqlState } from "../core/errors.js";
-import { defineType, type Modifier, type Ordering } from "../core/type.js";
+import { defineType, type Modifier, type Ordering, type SqlType } from "../core/type.js";
 import { encodeBytesKey } from "../data/key.js";
 import { characterCount, characterOffset, decodeUtf8, trimPadding, utf8Bytes } from "./characters.js";
 import { expectLength, invalidParameter } from "./value-errors.js";
@@ -43,6 +43,12 @@ const paddedOrdering: Ordering<string> = {
   encodeKey: (value) => textOrdering.encodeKey(trimPadding(value)),
   hashKey: trimPadding,
 };
+
+/** Which of its UTF-8 bytes a type's values are compared by, if they are: all, or those before the padding. */
+export function bytewise({ ordering, representation }: SqlType): "whole" | "unpadded" | undefined {
+  if (representation !== "text") return undefined;
+  return ordering === textOrdering ? "whole" : ordering === paddedOrdering ? "unpadded" : undefined;
+}
 
 /** PostgreSQL's typmods for these types and for numeric count a four-byte header. */
 export const TYPMOD_OFFSET = 4;

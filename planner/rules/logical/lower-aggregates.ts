@@ -33,6 +33,8 @@ const integerExtreme = (name: string): AggregateFunction =>
 /** Adds an aggregate over the same rows as the one being replaced, and gives its value. */
 export type AddAggregate = (fn: AggregateFunction, args: readonly Expr[], type: SqlType) => Expr;
 
+type AddWindowCall = (fn: WindowCall["fn"], args: readonly Expr[], type: SqlType) => Expr;
+
 /** Replaces each call for which `replace` gives an expression over other aggregates. */
 export function replaceAggregates(
   plan: Aggregate,
@@ -82,15 +84,30 @@ function lowerNumericAggregate(original: AggregateCall, add: AddAggregate): Expr
   if (fn.name === "avg") {
     const sum =
       isRepeatable(args[0]) && (!filter || isRepeatable(filter)) ? exactSumOf(original, add) : undefined;
-    return (
-      sum && call(numericDivide, [sum, toNumeric(relabel(add(countValues, args, int8), fixedNumeric(0)))])
-    );
+    const count = sum && add(countValues, [unconverted(args[0])], int8);
+    return sum && call(numericDivide, [sum, toNumeric(relabel(count!, fixedNumeric(0)))]);
   }
   const fixed = fn.intrinsic === "min" || fn.intrinsic === "max" ? asFixed(args[0]) : undefined;
   return fixed && toNumeric(add(integerExtreme(fn.name), [fixed], fixedNumeric(scaleOf(fixed))));
 }
 
-/** A frame can then also give rows back as it slides. */
+/** Each gives its first argument as of some row. */
+const PICKING_FUNCTIONS = new Set(["lag", "lead", "first_value", "last_value", "nth_value"]);
+
+function lowerWindowCall({ fn, args, filter, column }: WindowCall, add: AddWindowCall): Expr | undefined {
+  if (fn.schema !== "pg_catalog") return undefined;
+  if (fn === countValues) {
+    const arg = unconverted(args[0]);
+    return arg === args[0] ? undefined : add(fn, [arg], int8);
+  }
+  if (column.type !== numeric) return undefined;
+  if (fn.kind === "aggregate") return lowerNumericAggregate({ fn, args, filter, column }, add);
+  const hasDefault = args.length > 2;
+  const fixed = PICKING_FUNCTIONS.has(fn.name) && !hasDefault ? asFixed(args[0]) : undefined;
+  return fixed && toNumeric(add(fn, args.with(0, fixed), fixedNumeric(scaleOf(fixed))));
+}
+
+/** The sort then moves plain integers, and a frame can also give rows back as it slides. */
 export const lowerWindowAggregates = rule({
   name: "LowerWindowAggregates",
   on: ["Window"],
@@ -98,13 +115,11 @@ export const lowerWindowAggregates = rule({
     const calls: WindowCall[] = [];
     let isChanged = false;
     const assignments = plan.calls.map((original): Assignment => {
-      const { fn, args, filter, column } = original;
-      const add: AddAggregate = (part, partArgs, type) => {
+      const { fn, column } = original;
+      const value = lowerWindowCall(original, (part, partArgs, type) => {
         calls.push({ ...original, column: context.newColumn(fn.name, type), fn: part, args: partArgs });
         return columnRef(calls.at(-1)!.column);
-      };
-      const isNumeric = fn.kind === "aggregate" && fn.schema === "pg_catalog" && column.type === numeric;
-      const value = isNumeric ? lowerNumericAggregate({ fn, args, filter, column }, add) : undefined;
+      });
       if (value) isChanged = true;
       else calls.push(original);
       return { column, value: value ?? columnRef(column) };

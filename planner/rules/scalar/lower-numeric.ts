@@ -7,8 +7,8 @@ import {
   fixedExactArray,
   fixedToFloat,
   orderingComparisons,
-  roundedQuotient,
   ROUNDING_FOR,
+  shortQuotient,
 } from "../../../sql/functions/for-planner.js";
 import { numericDivide } from "../../../sql/functions/numbers/numerics.js";
 import { isFinite, type Decimal } from "../../../sql/numeric/decimal.js";
@@ -24,9 +24,10 @@ import {
   numericToFixed,
 } from "../../../sql/types/fixed.js";
 import { float8 } from "../../../sql/types/float.js";
+import { int4 } from "../../../sql/types/integer.js";
 import { numeric } from "../../../sql/types/numeric.js";
 import { call, compare, constant, isConstant, relabel } from "../../expressions/build.js";
-import { factsOf } from "../../expressions/facts.js";
+import { factsOf, isRepeatable } from "../../expressions/facts.js";
 import { asComparison, mirror, type ComparisonParts } from "../../expressions/match.js";
 import type { Call, Expr } from "../../plan/expr.js";
 
@@ -133,25 +134,27 @@ function lowerComparison({ left, comparison, right }: ComparisonParts): Expr | u
   );
 }
 
+/** For a call that rounds its first argument to `places`. */
+function withShortQuotient(expr: Call, places: Expr): Expr | undefined {
+  const [rounded] = expr.args;
+  if (rounded.kind !== "Call" || rounded.fn !== numericDivide) return undefined;
+  return { ...expr, args: expr.args.with(0, call(shortQuotient, [...rounded.args, places])) };
+}
+
 function lowerCall(expr: Call): Expr | undefined {
   if (expr.args[0]?.type !== numeric) return undefined;
   if (expr.fn === numericToFixed || Object.values(fixedBounds).includes(expr.fn)) {
     const fixed = asFixed(expr.args[0]);
     return fixed && scaleOf(fixed) <= scaleOf(expr)
       ? relabel(rescale(fixed, scaleOf(expr)), expr.type)
-      : undefined;
+      : withShortQuotient(expr, constant(int4, scaleOf(expr)));
   }
   if (expr.fn === findCast(numeric, float8)?.fn) {
     const fixed = asFixed(expr.args[0]);
     return fixed && call(fixedToFloat, [fixed]);
   }
-  const [rounded, places] = expr.args;
-  if (
-    expr.fn.signature === "pg_catalog.round(numeric,int4)" &&
-    rounded.kind === "Call" &&
-    rounded.fn === numericDivide
-  )
-    return call(roundedQuotient, [...rounded.args, places]);
+  if (expr.fn.signature === "pg_catalog.round(numeric,int4)" && isRepeatable(expr.args[1]))
+    return withShortQuotient(expr, expr.args[1]);
   const parts = asComparison(expr);
   return parts ? (lowerComparison(parts) ?? lowerComparison(mirror(parts))) : lowerArithmetic(expr);
 }
