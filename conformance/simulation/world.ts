@@ -1,8 +1,8 @@
 // Virtual time. Everything that the simulated cluster waits for is an event here, and events run one at a time,
 // each followed by all the promise callbacks that it set off. So a run depends on nothing but its seed.
 //
-// The scheduler's time slices use `setImmediate` and `performance.now`. A world stands in for both while it runs,
-// so it needs a Node process to itself.
+// The scheduler's time slices use `setImmediate`, `setTimeout` and `performance.now`. A world stands in for them while
+// it runs, so it needs a Node process to itself.
 import { performance } from "node:perf_hooks";
 import { firstWhere } from "../../storage/search.js";
 import type { Random } from "./random.js";
@@ -80,13 +80,15 @@ export class World {
   }
 
   #standInForNode(): () => void {
-    const realSetImmediate = globalThis.setImmediate;
+    const real = { setImmediate, setTimeout };
     const defer = (run: (...parameters: unknown[]) => void, ...parameters: unknown[]): void =>
       void this.after(this.random.fraction() * 0.05, () => run(...parameters));
     globalThis.setImmediate = defer as unknown as typeof setImmediate;
+    globalThis.setTimeout = ((run: () => void, delayMs: number) =>
+      void this.after(delayMs, run)) as unknown as typeof setTimeout;
     performance.now = () => (this.#processorMs += this.random.chance(SLICE_END_CHANCE) ? 1000 : 0);
     return () => {
-      globalThis.setImmediate = realSetImmediate;
+      Object.assign(globalThis, real);
       Reflect.deleteProperty(performance, "now");
     };
   }

@@ -17,7 +17,8 @@ const SHORT_COPY_BYTES = 64;
 export const viewOfBytes = (bytes: Buffer): DataView =>
   new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 
-function mix(hash: number, bits: number): number {
+/** One step of a hash. */
+export function mix(hash: number, bits: number): number {
   const product = Math.imul(hash ^ bits, 0x9e3779b1);
   return product ^ (product >>> 15);
 }

@@ -4,7 +4,8 @@ import { orderingOf } from "../../sql/core/comparison.js";
 import type { SqlType } from "../../sql/core/type.js";
 import type { Value } from "../../sql/core/value.js";
 import { valueAt, type NullFlags, type TextVector, type Vector } from "../../sql/data/vector.js";
-import { bpchar, text } from "../../sql/types/text.js";
+import { unpaddedEnd } from "../../sql/types/characters.js";
+import { bytewise } from "../../sql/types/text.js";
 import { valueComparator, type Comparator, type OrderedColumn } from "./comparator.js";
 
 export interface WordPart {
@@ -156,12 +157,9 @@ function encodedKeys(
   return { bytes: Buffer.from(keys.join(""), "latin1"), offsets, nulls };
 }
 
-const SPACE = 0x20;
-
 function endsBeforePadding({ bytes, offsets }: TextVector, count: number): Uint32Array {
-  const ends = offsets.slice(1, count + 1);
-  for (let row = 0; row < count; row++)
-    while (ends[row] > offsets[row] && bytes[ends[row] - 1] === SPACE) ends[row]--;
+  const ends = new Uint32Array(count);
+  for (let row = 0; row < count; row++) ends[row] = unpaddedEnd(bytes, offsets[row], offsets[row + 1]);
   return ends;
 }
 
@@ -188,8 +186,10 @@ export function keyParts(vector: Vector, count: number, key: OrderedColumn): Key
   const numeric = isNumeric ? numberParts(vector, count, key) : undefined;
   if (numeric) return numeric;
   if (!hasKeys(type)) return [comparingPart(vector, count, key)];
-  const isBytewise = vector.kind === "text" && (type.ordering === text.ordering || type === bpchar);
+  const comparison = bytewise(type);
+  const isBytewise = vector.kind === "text" && comparison !== undefined;
   const { bytes, offsets, nulls } = isBytewise ? vector : encodedKeys(vector, count, type);
-  const ends = isBytewise && type === bpchar ? endsBeforePadding(vector, count) : offsets.subarray(1);
+  const ends =
+    isBytewise && comparison === "unpadded" ? endsBeforePadding(vector, count) : offsets.subarray(1);
   return [...nullParts(nulls, key), new Bytes(bytes, offsets, ends, key.descending)];
 }

@@ -31,7 +31,7 @@ export class Ration {
   }
 }
 
-/** What a hash table needs for each row besides the row itself. A key that is no integer is numbered through a Map. */
+/** What a hash table needs for each row besides the row itself. A key that is no integer is also kept in `Words`. */
 export function tableBytesPerRow(keys: readonly Typed[]): number {
   return keys.reduce((bytes, { type }) => bytes + (type.representation === "integer" ? 12 : 64), 24);
 }

@@ -5,6 +5,7 @@ import type { Value } from "../../sql/core/value.js";
 import type { Batch } from "../../sql/data/batch.js";
 import { indexesOf } from "../../sql/data/compact.js";
 import { valueAt, type Vector } from "../../sql/data/vector.js";
+import { mix } from "../codegen/text-table.js";
 
 export interface HashedColumn {
   readonly position: number;
@@ -14,11 +15,6 @@ export interface HashedColumn {
 const NULL_HASH = 0x5bd1e995;
 const double = new Float64Array(1);
 const halves = new Int32Array(double.buffer);
-
-function mix(hash: number, bits: number): number {
-  const product = Math.imul(hash ^ bits, 0x9e3779b1);
-  return product ^ (product >>> 15);
-}
 
 function mixNumber(hash: number, value: number): number {
   if ((value | 0) === value) return mix(hash, value);
