@@ -13,10 +13,11 @@ import { messageOf, progress } from "./report.js";
 import { runStartup } from "./startup/run.js";
 import { SYSTEM_NAMES } from "./systems/system.js";
 import { QUERY_COUNT } from "./tpch/queries.js";
-import { runTpch } from "./tpch/run.js";
+import { runAdHoc, runTpch } from "./tpch/run.js";
 
 const PARTS = {
   tpch: runTpch,
+  "ad-hoc": runAdHoc,
   pgbench: runPgbench,
   "one-client": runPgbenchWithOneClient,
   nodes: runPgbenchOnNodes,

@@ -116,3 +116,9 @@ export function queryText(number: number, scale: number, seed?: number): string 
   const template = readSql(`queries/q${String(number).padStart(2, "0")}`);
   return template.replace(/\[(\w+)\]/g, (_, name: string) => String(parameters[name]));
 }
+
+/** Other queries over the same tables, by the name in the comment before each. */
+export function adHocQueries(): Map<string, string> {
+  const matches = readSql("ad-hoc").matchAll(/^-- (.+)\n([^;]+);/gm);
+  return new Map(Array.from(matches, ([, name, sql]) => [name, sql]));
+}

@@ -7,7 +7,7 @@ import type { System, SystemName, TextRow, SystemOptions } from "../systems/syst
 import { firstDifference } from "../answers.js";
 import { generateTpch, tablePath } from "./generate.js";
 import { pointLatencyDuring, SCATTERED_UPDATE } from "./mixed.js";
-import { queryText, readSchema, TABLES } from "./queries.js";
+import { adHocQueries, queryText, readSchema, TABLES } from "./queries.js";
 
 export interface TpchOptions extends SystemOptions {
   readonly systems: readonly SystemName[];
@@ -23,8 +23,11 @@ interface Timing {
   readonly rows: readonly TextRow[];
 }
 
+/** SQL by name. */
+type Queries = ReadonlyMap<string, string>;
+
 /** By query. Lacks those that failed. */
-type Timings = ReadonlyMap<number, Timing>;
+type Timings = ReadonlyMap<string, Timing>;
 
 interface Measurements {
   readonly name: SystemName;
@@ -76,16 +79,15 @@ async function timeQuery(system: System, sql: string, repeats: number): Promise<
   return { ms: median(times), rows };
 }
 
-async function timeQueries(system: System, options: TpchOptions): Promise<Timings> {
-  const timings = new Map<number, Timing>();
-  for (const number of options.queries) {
-    progress(`${system.title}: query ${number}`);
-    const sql = queryText(number, options.scale, options.seed);
+async function timeQueries(system: System, queries: Queries, repeats: number): Promise<Timings> {
+  const timings = new Map<string, Timing>();
+  for (const [name, sql] of queries) {
+    progress(`${system.title}: ${name}`);
     try {
-      timings.set(number, await timeQuery(system, sql, options.repeats));
+      timings.set(name, await timeQuery(system, sql, repeats));
     } catch (error) {
       progress("");
-      console.log(`${system.title} failed query ${number}: ${messageOf(error)}`);
+      console.log(`${system.title} failed ${name}: ${messageOf(error)}`);
     }
   }
   return timings;
@@ -93,44 +95,49 @@ async function timeQueries(system: System, options: TpchOptions): Promise<Timing
 
 async function measureMixed(
   system: System,
-  options: TpchOptions,
-  answered: readonly number[],
+  queries: Queries,
+  repeats: number,
 ): Promise<Measurements["mixed"]> {
   progress(`${system.title}: point queries under load`);
-  const texts = answered.map((number) => queryText(number, options.scale, options.seed));
-  const pointMs = system.url ? await pointLatencyDuring(system, texts) : undefined;
+  const pointMs = system.url ? await pointLatencyDuring(system, [...queries.values()]) : undefined;
   progress(`${system.title}: updating`);
   await system.query(SCATTERED_UPDATE);
-  return { pointMs, timings: await timeQueries(system, options) };
+  return { pointMs, timings: await timeQueries(system, queries, repeats) };
 }
 
-async function measure(system: System, directory: string, options: TpchOptions): Promise<Measurements> {
+async function measure(
+  system: System,
+  directory: string,
+  queries: Queries,
+  options: TpchOptions,
+): Promise<Measurements> {
   const loadSeconds = await load(system, directory);
   const loadMemoryBytes = system.peakMemoryBytes?.();
-  const timings = await timeQueries(system, options);
+  const timings = await timeQueries(system, queries, options.repeats);
   const { name, title } = system;
   const [memoryBytes, diskBytes] = [system.peakMemoryBytes?.(), await system.diskBytes?.()];
-  const mixed = options.mixed ? await measureMixed(system, options, [...timings.keys()]) : undefined;
+  const answered = new Map([...queries].filter(([query]) => timings.has(query)));
+  const mixed = options.mixed ? await measureMixed(system, answered, options.repeats) : undefined;
   return { name, title, loadSeconds, loadMemoryBytes, memoryBytes, diskBytes, timings, mixed };
 }
 
-function printMeasurements(results: readonly Measurements[], queries: readonly number[]): void {
+function printMeasurements(results: readonly Measurements[], queries: readonly string[]): void {
   const megabytes = (bytes: number | undefined): number | undefined => bytes && bytes / 2 ** 20;
-  const answered = queries.filter((number) => results.every(({ timings }) => timings.has(number)));
+  const answered = queries.filter((query) => results.every(({ timings }) => timings.has(query)));
   const mean = (timings: Timings): number | undefined =>
-    geometricMean(answered.flatMap((number) => timings.get(number)?.ms ?? []));
+    geometricMean(answered.flatMap((query) => timings.get(query)?.ms ?? []));
   const mixedRows = [
     ["Mean with 1% updated, ms", ({ mixed }: Measurements) => mean(mixed!.timings)],
     ["Point query meanwhile, p99 ms", ({ mixed }: Measurements) => mixed!.pointMs],
   ] as const;
   printComparison("", results, { better: "lower", digits: 1 }, [
     ...queries.map(
-      (number) => [`Q${number}, ms`, ({ timings }: Measurements) => timings.get(number)?.ms] as const,
+      (query) => [`${query}, ms`, ({ timings }: Measurements) => timings.get(query)?.ms] as const,
     ),
     [`Geometric mean of ${answered.length}, ms`, ({ timings }) => mean(timings)],
     [
       `Sum of ${answered.length}, ms`,
-      ({ timings }) => answered.reduce((sum, number) => sum + timings.get(number)!.ms, 0),
+      ({ timings }) => answered.reduce((sum, query) => sum + timings.get(query)!.ms, 0),
     ],
     ...(results[0].mixed ? mixedRows : []),
     ["Load, s", ({ loadSeconds }) => loadSeconds],
@@ -143,9 +150,9 @@ function printMeasurements(results: readonly Measurements[], queries: readonly n
 function answersAgree(results: readonly Measurements[]): boolean {
   const reference = results.find(({ name }) => name === "postgres") ?? results.at(-1)!;
   const complaints = results.flatMap(({ title, timings }) =>
-    [...timings].flatMap(([number, { rows }]) => {
-      const difference = firstDifference(reference.timings.get(number)?.rows ?? rows, rows);
-      return difference ? `Query ${number}: ${title} gave ${difference} as ${reference.title} did.` : [];
+    [...timings].flatMap(([query, { rows }]) => {
+      const difference = firstDifference(reference.timings.get(query)?.rows ?? rows, rows);
+      return difference ? `${query}: ${title} gave ${difference} as ${reference.title} did.` : [];
     }),
   );
   if (results.length === 1) console.log("Answers were not checked: that takes a second system.");
@@ -154,25 +161,32 @@ function answersAgree(results: readonly Measurements[]): boolean {
 }
 
 /** Gives whether every system that ran answered every query, and alike. */
-export async function runTpch(options: TpchOptions): Promise<boolean> {
+async function compare(heading: string, queries: Queries, options: TpchOptions): Promise<boolean> {
   const directory = join(PROJECT_ROOT, ".bench", `tpch-sf${options.scale}`);
-  console.log(
-    `\nDerived from TPC-H, scale factor ${options.scale}; median of ${options.repeats} after a warm-up\n`,
-  );
+  console.log(`\n${heading}, scale factor ${options.scale}; median of ${options.repeats} after a warm-up\n`);
   progress(`Generating ${directory}`);
   generateTpch(directory, options.scale);
   const results: Measurements[] = [];
   for (const name of options.systems) {
-    const result = await withSystem(name, options, (system) => measure(system, directory, options));
+    const result = await withSystem(name, options, (system) => measure(system, directory, queries, options));
     if (result) results.push(result);
   }
   if (results.length === 0) return false;
-  printMeasurements(results, options.queries);
+  printMeasurements(results, [...queries.keys()]);
   const rounds = options.mixed
     ? [results, results.map((result) => ({ ...result, timings: result.mixed!.timings }))]
     : [results];
   return (
     rounds.map(answersAgree).every(Boolean) &&
-    rounds.flat().every(({ timings }) => timings.size === options.queries.length)
+    rounds.flat().every(({ timings }) => timings.size === queries.size)
   );
 }
+
+export function runTpch(options: TpchOptions): Promise<boolean> {
+  const { queries, scale, seed } = options;
+  const texts = queries.map((number) => [`Q${number}`, queryText(number, scale, seed)] as const);
+  return compare("Derived from TPC-H", new Map(texts), options);
+}
+
+export const runAdHoc = (options: TpchOptions): Promise<boolean> =>
+  compare("Ad hoc queries on TPC-H's tables", adHocQueries(), { ...options, mixed: false });
