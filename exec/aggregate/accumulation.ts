@@ -13,6 +13,7 @@ import { commaList, js, type Code } from "../codegen/code.js";
 import { numberOrNaN, type Emitter, type Operand } from "../codegen/emitter.js";
 import { callSite } from "../codegen/expression.js";
 import { rowComparator, valueComparator } from "../sort/comparator.js";
+import { RankedNumbers } from "../sort/ranked-numbers.js";
 
 /** The places in generated code that belong to one call and the current group. */
 export interface Places {
@@ -128,14 +129,13 @@ function sortingValues(
   const descending = key?.descending ?? false;
   const compare = valueComparator({ type, descending, nullsFirst: key?.nullsFirst ?? false });
   const sortsAsNumbers = type.representation === "integer" || type.representation === "float";
+  const areNumbers = (values: Value[]): values is number[] =>
+    sortsAsNumbers &&
+    values.length >= MIN_NUMBERS_FOR_TYPED_SORT &&
+    values.every((value) => typeof value === "number" && !Number.isNaN(value));
   function sort(values: Value[]): Iterable<Value> {
-    if (
-      !sortsAsNumbers ||
-      values.length < MIN_NUMBERS_FOR_TYPED_SORT ||
-      values.some((value) => typeof value !== "number")
-    )
-      return values.sort(compare);
-    const numbers = new Float64Array(values as number[]).sort();
+    if (!areNumbers(values)) return values.sort(compare);
+    const numbers = new Float64Array(values).sort();
     return descending ? numbers.reverse() : numbers;
   }
   return {
@@ -144,8 +144,11 @@ function sortingValues(
     start: () => [],
     emitStep: (emitter, { store, group }, [{ code }]) => emitter.line(js`${store}[${group}].push(${code});`),
     stateOf(_cell, stored, environment) {
+      const values = stored as Value[];
+      if (accumulator.ofSorted && areNumbers(values))
+        return accumulator.ofSorted(new RankedNumbers(values, descending));
       let state = accumulator.start();
-      for (const value of sort(stored as Value[])) state = accumulator.step.call(environment, state, value);
+      for (const value of sort(values)) state = accumulator.step.call(environment, state, value);
       return state;
     },
   };

@@ -1,6 +1,6 @@
 // Aggregates with WITHIN GROUP: percentiles, mode, and the rank that one more row would have.
 import { orderingOf } from "../core/comparison.js";
-import { aggregate, type Accumulator, type AggregateFunction } from "../core/function.js";
+import { aggregate, type Accumulator, type AggregateFunction, type Ranked } from "../core/function.js";
 import type { Field, SqlType } from "../core/type.js";
 import type { Row, Value } from "../core/value.js";
 import { arrayOf, withElements, type SqlArray } from "../types/array.js";
@@ -14,12 +14,13 @@ import { collect } from "./collecting.js";
 
 /** Keeps the values that are not NULL, which the executor gives in the order of WITHIN GROUP. */
 function overSorted<T extends NonNullable<Value>>(
-  result: (values: T[], direct: Value) => Value,
+  result: (values: Ranked<T>, direct: Value) => Value,
 ): Accumulator {
   return {
     start: (): T[] => [],
     step: (values: T[], value) => collect(values, value as T),
-    finish: (values: T[], direct) => result(values, direct),
+    ofSorted: (values) => values,
+    finish: (values: Ranked<T>, direct) => result(values, direct),
   };
 }
 
@@ -28,15 +29,15 @@ function definePercentile<T extends NonNullable<Value>>(
   name: string,
   type: SqlType,
   arrayType: SqlType,
-  pick: (values: T[], fraction: number) => T,
+  pick: (values: Ranked<T>, fraction: number) => T,
 ): void {
-  function percentile(values: T[], fraction: Value): Value {
+  function percentile(values: Ranked<T>, fraction: Value): Value {
     if (typeof fraction !== "number") return null;
     if (!(fraction >= 0 && fraction <= 1))
       throw outOfRange(`percentile value ${fraction} is not between 0 and 1`);
     return values.length === 0 ? null : pick(values, fraction);
   }
-  function percentiles(values: T[], direct: Value): Value {
+  function percentiles(values: Ranked<T>, direct: Value): Value {
     if (direct === null || values.length === 0) return null;
     const fractions = direct as SqlArray;
     return withElements(
@@ -62,13 +63,14 @@ export function defineContinuousPercentile<T extends NonNullable<Value>>(
   definePercentile<T>("percentile_cont", type, arrayOf(type), (values, fraction) => {
     const place = fraction * (values.length - 1);
     const below = Math.floor(place);
-    return place === below ? values[below] : interpolate(values[below], values[below + 1], place - below);
+    const low = values.at(below)!;
+    return place === below ? low : interpolate(low, values.at(below + 1)!, place - below);
   });
 }
 
 defineContinuousPercentile(float8, (low, high, share) => low + share * (high - low));
 definePercentile("percentile_disc", anyelement, anyarray, (values, fraction) => {
-  return values[Math.max(Math.ceil(fraction * values.length) - 1, 0)];
+  return values.at(Math.max(Math.ceil(fraction * values.length) - 1, 0))!;
 });
 
 /** The run of equal values that is under way, and the first of the longest so far. */

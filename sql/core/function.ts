@@ -63,12 +63,20 @@ interface ScalarTraits {
   readonly arithmetic?: { readonly operator: "+" | "-" | "*"; readonly limit: number };
 }
 
+/** Values that are read by their place in an order, from 0. A sorted array is one. */
+export interface Ranked<T> {
+  readonly length: number;
+  at(place: number): T | undefined;
+}
+
 export interface Accumulator<Args extends readonly unknown[] = Value[], State = unknown, Result = Value> {
   start(): State;
   /** May change `state` in place. */
   step(this: Environment, state: State, ...args: Args): State;
   /** Adds `other` to `state`. With it the aggregate can run on each shard, so `State` must be plain data. */
   merge?(this: Environment, state: State, other: State): State;
+  /** The state after a step for each of these numbers, for an aggregate that looks at only a few of them. */
+  ofSorted?(values: Ranked<number>): State;
   /** Must leave `state` usable: a window calls it for each row. */
   finish(this: Environment, state: State, ...directArgs: Value[]): Result | null;
 }

@@ -8,17 +8,21 @@ import { date, timestamp } from "../datetime/types.js";
 import {
   compareDecimals,
   decimal,
+  divide,
   divideForRounding,
   isFinite,
   isNan,
+  MAX_SHORTCUT_PLACES,
+  quotientForRounding,
   round,
+  truncate,
   unscaledAt,
   type Decimal,
 } from "../numeric/decimal.js";
 import { addExact, DOUBLE_POWERS } from "../numeric/exact.js";
 import { arrayOf } from "../types/array.js";
 import { bool } from "../types/boolean.js";
-import { decimalOfFixed, fixedNumeric } from "../types/fixed.js";
+import { decimalOfFixed, fixedNumeric, fixedOfDecimal } from "../types/fixed.js";
 import { float8 } from "../types/float.js";
 import { int4 } from "../types/integer.js";
 import { numeric } from "../types/numeric.js";
@@ -137,6 +141,47 @@ export const shortQuotient = scalar({
   returns: numeric,
   run: divideForRounding,
 });
+
+function fixedQuotient(
+  name: string,
+  toWhole: (quotient: number) => number,
+  toScale: (quotient: Decimal, scale: number) => Integer,
+): ScalarFunction {
+  return scalar({
+    schema: "internal",
+    name: `quotient_${name}`,
+    args: [fixedNumeric(0), fixedNumeric(0)],
+    returns: fixedNumeric(0),
+    bind({ argTypes: [{ scale: leftScale = 0 }, { scale: rightScale = 0 }], returnType: { scale = 0 } }) {
+      const shift = scale + rightScale - leftScale;
+      const factor = (scale <= MAX_SHORTCUT_PLACES && DOUBLE_POWERS.at(Math.abs(shift))) || NaN;
+      const [leftFactor, rightFactor] = shift > 0 ? [factor, 1] : [1, factor];
+      const exactly = (left: Integer, right: Integer): Integer =>
+        toScale(divide(decimalOfFixed(left, leftScale), decimalOfFixed(right, rightScale)), scale);
+      return {
+        run(left, right) {
+          if (typeof left !== "number" || typeof right !== "number") return exactly(left, right);
+          const quotient = quotientForRounding(left * leftFactor, right * rightFactor);
+          return Number.isNaN(quotient) ? exactly(left, right) : toWhole(quotient) + 0;
+        },
+      };
+    },
+  });
+}
+
+/** The numeric quotient of two fixed values, brought to the scale of the call's type. */
+export const fixedQuotients = {
+  nearest: fixedQuotient(
+    "nearest",
+    (value) => Math.sign(value) * Math.round(Math.abs(value)),
+    fixedOfDecimal,
+  ),
+  truncated: fixedQuotient("truncated", Math.trunc, (value, scale) =>
+    fixedOfDecimal(truncate(value, scale), scale),
+  ),
+  floor: fixedQuotient("floor", Math.floor, (value, scale) => roundToFixed(value, scale, "floor")),
+  ceiling: fixedQuotient("ceiling", Math.ceil, (value, scale) => roundToFixed(value, scale, "ceiling")),
+};
 
 /** What every text that matches a LIKE pattern starts with. */
 export const literalPrefix = (pattern: string): string => pattern.split(/[%_\\]/, 1)[0];

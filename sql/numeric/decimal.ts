@@ -133,10 +133,19 @@ export function divideToScale(left: Decimal, right: Decimal, scale: number): Dec
 }
 
 /** Within these, `divide` gives at least four places more than are kept. */
-const MAX_SHORTCUT_PLACES = 4;
+export const MAX_SHORTCUT_PLACES = 4;
 const MAX_SHORTCUT_QUOTIENT = 1e10;
 /** Rounding to those four places can carry a fraction that is nearer than this to a half or a whole onto it. */
 const SHORTCUT_MARGIN = 1e-3;
+
+/** A double that rounds to the same integer as `divide`'s result, in any direction. NaN if that is not certain. */
+export function quotientForRounding(dividend: number, divisor: number): number {
+  const quotient = dividend / divisor;
+  if (!(Math.abs(quotient) < MAX_SHORTCUT_QUOTIENT)) return NaN;
+  const halves = Math.round(quotient * 2);
+  if (Math.abs(quotient - halves / 2) > SHORTCUT_MARGIN) return quotient;
+  return Math.abs(dividend) < 2 ** 51 && halves * divisor === dividend * 2 ? halves / 2 : NaN;
+}
 
 /**
  * A stand-in for `divide(left, right)` that gives the same when it is rounded to `places`, in any direction.
@@ -144,18 +153,13 @@ const SHORTCUT_MARGIN = 1e-3;
  */
 export function divideForRounding(left: Decimal, right: Decimal, places: number): Decimal {
   const isPlain = places >= 0 && places <= MAX_SHORTCUT_PLACES && isFinite(left) && isFinite(right);
-  if (!isPlain || right.unscaled === 0) return divide(left, right);
+  if (!isPlain) return divide(left, right);
   const shift = places + right.scale - left.scale;
   const dividend = shiftDigits(left.unscaled, Math.max(shift, 0));
   const divisor = shiftDigits(right.unscaled, Math.max(-shift, 0));
   if (typeof dividend !== "number" || typeof divisor !== "number") return divide(left, right);
-  const quotient = dividend / divisor;
-  if (!(Math.abs(quotient) < MAX_SHORTCUT_QUOTIENT)) return divide(left, right);
-  const halves = Math.round(quotient * 2);
-  if (Math.abs(quotient - halves / 2) > SHORTCUT_MARGIN)
-    return decimal(Math.round(quotient * 1e4) + 0, places + 4);
-  const isOnIt = Math.abs(dividend) < 2 ** 51 && halves * divisor === dividend * 2;
-  return isOnIt ? decimal(halves * 5 + 0, places + 1) : divide(left, right);
+  const quotient = quotientForRounding(dividend, divisor);
+  return Number.isNaN(quotient) ? divide(left, right) : decimal(Math.round(quotient * 1e4) + 0, places + 4);
 }
 
 export function divideToInteger(left: Decimal, right: Decimal): Decimal {

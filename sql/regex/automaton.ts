@@ -151,6 +151,14 @@ export class Automaton {
     return closure;
   }
 
+  /** Whether a forward scan from there would get past its first character. */
+  mayBeginAt({ text, contexts }: Subject, position: number): boolean {
+    const context = contexts ? contexts[position] : edgeContext(text, position);
+    const closure = (context === 0 && this.start.plain) || this.close(this.start, context);
+    const code = text.codePointAt(position)!;
+    return ((code < 128 && closure.afterAscii[code]) || this.move(closure, code)).steps.length > 0;
+  }
+
   move(closure: Closure, code: number): State {
     const known = closure.afterOther?.get(code);
     if (known) return known;

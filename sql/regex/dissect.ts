@@ -110,7 +110,10 @@ export class Dissection {
   }
 
   *#pair([left, right]: readonly [RegexNode, RegexNode], start: number, end: number): Task<boolean> {
-    const middles = yield* this.#ends(left, start, end);
+    const rest = forward(right);
+    const middles = (yield* this.#ends(left, start, end)).filter(
+      (middle) => middle === end || rest.mayBeginAt(this.subject, middle),
+    );
     const possible = middles.length > 1 ? yield* this.#starts(right, end, start) : undefined;
     for (let middle; (middle = middles.pop()) !== undefined;) {
       if (possible && !possible.has(middle)) continue;

@@ -186,11 +186,14 @@ defineOverloads(
   },
 );
 
+/** Plain text at the even places, and what followed a backslash at the odd ones. */
+const partsOf = rememberLast((replacement: string) => replacement.split(/\\([1-9&\\])/));
+
 /** `\1` to `\9` and `\&` stand for matched text, and `\\` for a backslash. */
 function expand(replacement: string, value: string, match: Match): string {
   if (!replacement.includes("\\")) return replacement;
   const result = new TextBuilder();
-  for (const [index, part] of replacement.split(/\\([1-9&\\])/).entries()) {
+  for (const [index, part] of partsOf(replacement).entries()) {
     if (index % 2 === 0 || part === "\\") result.add(part);
     else result.add(groupText(value, match, part === "&" ? 0 : Number(part)) ?? "");
   }

@@ -5,6 +5,7 @@ import { findCast } from "../../../sql/core/cast.js";
 import {
   fixedBounds,
   fixedExactArray,
+  fixedQuotients,
   fixedToFloat,
   orderingComparisons,
   ROUNDING_FOR,
@@ -134,27 +135,67 @@ function lowerComparison({ left, comparison, right }: ComparisonParts): Expr | u
   );
 }
 
+type Direction = keyof typeof fixedQuotients;
+
+const ROUNDING_FUNCTIONS: ReadonlyMap<string, Direction> = new Map([
+  ["round", "nearest"],
+  ["trunc", "truncated"],
+  ["floor", "floor"],
+  ["ceil", "ceiling"],
+  ["ceiling", "ceiling"],
+]);
+
+const CONVERSIONS_TO_FIXED: ReadonlyMap<Call["fn"], Direction | undefined> = new Map([
+  [numericToFixed, "nearest"],
+  [fixedBounds.floor, "floor"],
+  [fixedBounds.ceiling, "ceiling"],
+  [fixedBounds.exact, undefined],
+]);
+
+const isQuotient = (expr: Expr): expr is Call =>
+  expr.kind === "Call" && (expr.fn === numericDivide || expr.fn === shortQuotient);
+
+/** A fixed value, or the quotient of two, as a fixed value of that scale. */
+function roundedFixed(expr: Expr, direction: Direction | undefined, scale: number): Expr | undefined {
+  const [type, fixed] = [fixedNumeric(scale), asFixed(expr)];
+  if (fixed && scaleOf(fixed) <= scale) return relabel(rescale(fixed, scale), type);
+  const [dividend, divisor] = isQuotient(expr)
+    ? expr.args.map(asFixed)
+    : [fixed, constant(fixedNumeric(0), 1)];
+  return direction && dividend && divisor && call(fixedQuotients[direction], [dividend, divisor], type);
+}
+
 /** For a call that rounds its first argument to `places`. */
 function withShortQuotient(expr: Call, places: Expr): Expr | undefined {
   const [rounded] = expr.args;
-  if (rounded.kind !== "Call" || rounded.fn !== numericDivide) return undefined;
+  if (rounded.kind !== "Call" || rounded.fn !== numericDivide || !isRepeatable(places)) return undefined;
   return { ...expr, args: expr.args.with(0, call(shortQuotient, [...rounded.args, places])) };
 }
 
+function lowerRounding(expr: Call, direction: Direction): Expr | undefined {
+  const [value, places = constant(int4, 0)] = expr.args;
+  const scale = places.kind === "Constant" ? places.value : null;
+  const isFixedScale = typeof scale === "number" && scale >= 0 && scale <= MAX_SCALE;
+  const fixed = isFixedScale ? roundedFixed(value, direction, scale) : undefined;
+  return fixed ? toNumeric(fixed) : withShortQuotient(expr, places);
+}
+
 function lowerCall(expr: Call): Expr | undefined {
-  if (expr.args[0]?.type !== numeric) return undefined;
-  if (expr.fn === numericToFixed || Object.values(fixedBounds).includes(expr.fn)) {
-    const fixed = asFixed(expr.args[0]);
-    return fixed && scaleOf(fixed) <= scaleOf(expr)
-      ? relabel(rescale(fixed, scaleOf(expr)), expr.type)
-      : withShortQuotient(expr, constant(int4, scaleOf(expr)));
+  const { fn, args } = expr;
+  if (args[0]?.type !== numeric) return undefined;
+  if (CONVERSIONS_TO_FIXED.has(fn)) {
+    const scale = scaleOf(expr);
+    return (
+      roundedFixed(args[0], CONVERSIONS_TO_FIXED.get(fn), scale) ??
+      withShortQuotient(expr, constant(int4, scale))
+    );
   }
-  if (expr.fn === findCast(numeric, float8)?.fn) {
-    const fixed = asFixed(expr.args[0]);
+  if (fn === findCast(numeric, float8)?.fn) {
+    const fixed = asFixed(args[0]);
     return fixed && call(fixedToFloat, [fixed]);
   }
-  if (expr.fn.signature === "pg_catalog.round(numeric,int4)" && isRepeatable(expr.args[1]))
-    return withShortQuotient(expr, expr.args[1]);
+  const direction = fn.schema === "pg_catalog" ? ROUNDING_FUNCTIONS.get(fn.name) : undefined;
+  if (direction) return lowerRounding(expr, direction);
   const parts = asComparison(expr);
   return parts ? (lowerComparison(parts) ?? lowerComparison(mirror(parts))) : lowerArithmetic(expr);
 }
