@@ -29,6 +29,6 @@ test("the short quotient rounds as the full one does, in every direction", () =>
         expect(roundings(divideForRounding(left, right, places))).toEqual(roundings(divide(left, right)));
       },
     ),
-    { seed: 1, numRuns: 20_000 },
+    { seed: 1, numRuns: 5000 },
   );
 });

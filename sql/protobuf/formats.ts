@@ -38,9 +38,14 @@ function refusing<Result>(code: string, message: string, attempt: () => Result):
 /** The same bytes, unless they give a field twice. Then they are merged, so that a reader may stop at the first. */
 export function fromWire(message: Message, bytes: string): string {
   if (inspect(message, bytes) === "sound") return bytes;
-  return refusing(SqlState.invalidBinaryRepresentation, `invalid bytes for message ${message.name}`, () =>
-    encode(message, decode(message, bytes)),
+  const merged = refusing(
+    SqlState.invalidBinaryRepresentation,
+    `invalid bytes for message ${message.name}`,
+    () => encode(message, decode(message, bytes)),
   );
+  // Only now can it be told whether a required field is missing.
+  inspect(message, merged);
+  return merged;
 }
 
 const STAND_IN = camelCase(UNKNOWN_FIELDS);

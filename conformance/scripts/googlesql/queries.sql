@@ -216,3 +216,23 @@ INSERT legacy (id, small) VALUES (2000000000, 7) THEN RETURN LEGACY.ID * id AS s
 square | rest
 4000000000000000000 | 5
 INSERT 0 1
+
+-- A float is sorted by two keys, of which the first puts NaN below the numbers. Its subquery is run once for both.
+exec only=spandrel
+CREATE TABLE Readings (Id INT64 NOT NULL, Level FLOAT64) PRIMARY KEY (Id);
+INSERT Readings (Id, Level) VALUES (1, 2.5), (2, CAST('nan' AS FLOAT64)), (3, -1)
+----
+
+query only=spandrel
+SELECT ARRAY_AGG(r.Id ORDER BY (SELECT Level FROM Readings WHERE Id = r.Id)) AS ids FROM Readings r
+----
+ids
+{2,3,1}
+
+query only=spandrel
+SELECT Id, RANK() OVER (ORDER BY (SELECT Level FROM Readings WHERE Id = r.Id)) AS place FROM Readings r ORDER BY Id
+----
+Id | place
+1 | 3
+2 | 1
+3 | 2

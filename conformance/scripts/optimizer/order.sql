@@ -43,3 +43,21 @@ a
 A
 b
 B
+
+-- What an aggregate is sorted by is evaluated once, though the collation makes a key of its own.
+query
+SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY (SELECT max(other.word) FROM words other WHERE other.word = words.word)) FROM words
+----
+percentile_disc
+A
+
+exec
+CREATE SEQUENCE draws;
+SELECT mode() WITHIN GROUP (ORDER BY (nextval('draws') * 0)::text COLLATE "en-x-icu") FROM generate_series(1, 3)
+----
+
+query
+SELECT currval('draws')
+----
+currval
+3

@@ -11,7 +11,8 @@ CREATE PROTO BUNDLE kinds AS $$
     float k = 11; double l = 12; bool m = 13; bytes n = 14;
   }
   message Node { int32 id = 1; string name = 2; Node next = 3; repeated Node all = 4; repeated int32 list = 5; map<int32, string> names = 6; }
-  message Known { google.protobuf.Any any = 1; google.protobuf.Struct struct = 2; google.protobuf.Timestamp at = 3; google.protobuf.Int64Value big = 4; }
+  message Known { google.protobuf.Any any = 1; google.protobuf.Struct struct = 2; google.protobuf.Timestamp at = 3; google.protobuf.Int64Value big = 4;
+    repeated google.protobuf.Value items = 5; }
 $$;
 CREATE PROTO BUNDLE old AS $$
   enum Size { LARGE = 3; SMALL = 1; }
@@ -226,6 +227,13 @@ v | constructor | has_tostring | valueof
 
 exec verbose only=spandrel
 SELECT '\x12070a050a017a1200'::Known
+----
+ERROR 22P03: invalid bytes for message Known
+DETAIL: Required field google.protobuf.Value.kind is not set.
+
+-- The same, where another field comes twice.
+exec verbose only=spandrel
+SELECT '\x2a001a001a00'::Known
 ----
 ERROR 22P03: invalid bytes for message Known
 DETAIL: Required field google.protobuf.Value.kind is not set.

@@ -12,7 +12,6 @@ import type { AggregateCall as PlannedCall } from "../../plan/plan.js";
 import { operandsOf } from "../../plan/walk.js";
 import { constant, plain } from "../build.js";
 import { groupingError, invalidColumnReference, locating, notAllowed, wrongObjectType } from "../errors.js";
-import { withNanKeys } from "../googlesql/comparisons.js";
 import type { BoundCall, WrittenCall } from "../names/functions.js";
 import { resolveOrder, sameOrders, type Order } from "../query/ordering.js";
 import type { Scope } from "../scope.js";
@@ -109,14 +108,13 @@ function plainInputs(syntax: FuncCall, { fn, args: given }: AggregateCall, scope
   const orderBy = listOf(syntax.agg_order, "SortBy").map((by) =>
     resolveOrder(by, resolveExpression(by.node!, scope), scope),
   );
-  if (!syntax.agg_distinct) return { args, orderBy: withNanKeys(orderBy) };
+  if (!syntax.agg_distinct) return { args, orderBy };
 
   for (const { type } of args) locating(location, () => orderingOf(type, "="));
   // An implicit cast has no syntax of its own.
   const written = args.map((arg) => (scope.state.sources.has(arg) ? arg : (operandsOf(arg).at(0) ?? arg)));
   const stray = orderBy.find(({ value }) => !written.some((arg) => sameExpression(arg, value)));
-  if (!stray)
-    return { args, orderBy: [...withNanKeys(orderBy), ...(fn.intrinsic ? [] : collatedOrder(args, scope))] };
+  if (!stray) return { args, orderBy: [...orderBy, ...(fn.intrinsic ? [] : collatedOrder(args, scope))] };
   const message = "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list";
   throw invalidColumnReference(message, scope.state.locationOf(stray.value));
 }

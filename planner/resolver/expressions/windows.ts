@@ -8,12 +8,11 @@ import { columnRef, type Expr } from "../../plan/expr.js";
 import type { WindowCall } from "../../plan/plan.js";
 import { plain } from "../build.js";
 import { locating, notAllowed, windowingError, wrongObjectType } from "../errors.js";
-import { withNanKeys } from "../googlesql/comparisons.js";
 import type { BoundCall } from "../names/functions.js";
 import { resolveOrder, type Order } from "../query/ordering.js";
 import type { Scope } from "../scope.js";
 import { settle } from "../typing/coerce.js";
-import { inheritCollation, sortable } from "../typing/collations.js";
+import { inheritCollation } from "../typing/collations.js";
 import { checkStar, resolveFilter } from "./aggregates.js";
 import { resolveExpression } from "./expression.js";
 import { DEFAULT_FRAME_OPTIONS, resolveFrame, type FramedOrder } from "./frames.js";
@@ -120,9 +119,8 @@ function resolveWindow(definition: WindowDef, outer: Scope): WindowSpecification
     locating(startOf(node), () => orderingOf(value.type, "="));
     return value;
   });
-  const keys = orderBy.map((order) => ({ ...order, value: sortable(order.value, scope) }));
   // A frame that is measured in its key's values must have just the one.
   const isMeasured = (definition.startOffset ?? definition.endOffset) !== undefined;
-  const plainKeys = withNanKeys(isMeasured ? keys.map((key) => ({ ...key, nanFirst: false })) : keys);
-  return { partitionBy, ...resolveFrame(definition, plainKeys, outer) };
+  const keys = isMeasured ? orderBy.map((key) => ({ ...key, nanFirst: false })) : orderBy;
+  return { partitionBy, ...resolveFrame(definition, keys, outer) };
 }

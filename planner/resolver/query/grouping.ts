@@ -11,9 +11,9 @@ import { groupingError } from "../errors.js";
 import type { PendingAggregate } from "../expressions/aggregates.js";
 import type { Scope } from "../scope.js";
 import { replaceInExpression, sameExpression } from "../trees.js";
-import { sortable } from "../typing/collations.js";
 import type { GroupBy, GroupingSet } from "./group-by.js";
 import { unionOfGroupingSets } from "./grouping-sets.js";
+import { sortKeys } from "./ordering.js";
 import { expandSetCalls } from "./set-calls.js";
 import type { Target } from "./targets.js";
 
@@ -152,11 +152,16 @@ export function group(
   }
 
   const directArgs = level.aggregates.map((aggregate) => aggregate.directArgs?.map(rewrite));
-  const aggregates = level.aggregates.map((aggregate, index) =>
-    planAggregate({ ...aggregate, directArgs: directArgs[index] }, groups, scope),
+  const projected = level.aggregates.map((aggregate, index) =>
+    withProjectedOperands({ ...aggregate, directArgs: directArgs[index] }, groups),
   );
+  const sorting = new Projection(groups.projection.extendedPlan(), scope);
+  const aggregates = projected.map(({ orderBy, ...aggregate }): AggregateCall => {
+    const keys = sortKeys(orderBy, sorting, scope);
+    return { ...aggregate, orderBy: keys.length > 0 ? keys : undefined };
+  });
   const grouping = {
-    input: groups.projection.extendedPlan(),
+    input: sorting.extendedPlan(),
     keys: groups.keys,
     sets: groups.sets,
     aggregates,
@@ -177,16 +182,9 @@ function groupedIndex(value: Expr, groups: Groups, { state }: Scope): number {
   );
 }
 
-function planAggregate(
-  aggregate: PendingAggregate,
-  { projection, sets }: Groups,
-  scope: Scope,
-): AggregateCall {
+/** What it is sorted by becomes a column, so that it is evaluated once however many keys and arguments use it. */
+function withProjectedOperands(aggregate: PendingAggregate, { projection, sets }: Groups): PendingAggregate {
   const sorted = new Map(aggregate.orderBy.map(({ value }) => [value, projection.column(value)]));
-  const orderBy = aggregate.orderBy.map(({ value, ...direction }) => {
-    const key = sortable(value, scope);
-    return { column: key === value ? sorted.get(value)! : projection.column(key), ...direction };
-  });
   // Each grouping set repeats the call, which it can do only if the operands are columns.
   function operand(value: Expr): Expr {
     const column =
@@ -199,7 +197,7 @@ function planAggregate(
     ...aggregate,
     args: args.map(operand),
     filter: filter && operand(filter),
-    orderBy: orderBy.length > 0 ? orderBy : undefined,
+    orderBy: aggregate.orderBy.map((order) => ({ ...order, value: operand(order.value) })),
   };
 }
 

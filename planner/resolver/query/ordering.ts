@@ -6,14 +6,17 @@ import { int8 } from "../../../sql/types/integer.js";
 import { pathOf } from "../../parser/googlesql/nodes.js";
 import { fieldsOf, listOf, namesOf, startOf } from "../../parser/nodes.js";
 import type { Expr } from "../../plan/expr.js";
+import type { SortKey } from "../../plan/plan.js";
+import type { Projection } from "../build.js";
 import { invalidColumnReference, locating, syntaxError, wrongObjectType } from "../errors.js";
 import { resolveExpression } from "../expressions/expression.js";
 import { applyOperator } from "../expressions/operators.js";
-import { googleDirection } from "../googlesql/comparisons.js";
+import { googleDirection, withNanKeys } from "../googlesql/comparisons.js";
 import { findLocalColumn } from "../names/columns.js";
 import type { Scope } from "../scope.js";
 import { sameExpression } from "../trees.js";
 import { coerceArgument, settle } from "../typing/coerce.js";
+import { sortable } from "../typing/collations.js";
 import type { Target } from "./targets.js";
 
 export interface Direction {
@@ -55,7 +58,10 @@ export function resolveOrder(key: SortBy, given: Expr, scope: Scope): Order {
 
 export function sameOrders(left: readonly Order[], right: readonly Order[]): boolean {
   const same = (a: Order, b: Order): boolean =>
-    a.descending === b.descending && a.nullsFirst === b.nullsFirst && sameExpression(a.value, b.value);
+    a.descending === b.descending &&
+    a.nullsFirst === b.nullsFirst &&
+    !a.nanFirst === !b.nanFirst &&
+    sameExpression(a.value, b.value);
   return left.length === right.length && left.every((order, index) => same(order, right[index]));
 }
 
@@ -181,4 +187,13 @@ function resolveRowCount(node: Node, scope: Scope): Expr {
   const count = coerceArgument(resolveExpression(node, scope), int8, construct, scope);
   if (scope.level.uses.columns === columnsBefore) return count;
   throw invalidColumnReference(`argument of ${construct} must not contain variables`, startOf(node));
+}
+
+/** The keys that sort some columns under their collations and the dialect's place for NaN. */
+export function sortKeys(orders: readonly Order[], sorting: Projection, scope: Scope): SortKey[] {
+  const collated = orders.map((order) => ({ ...order, value: sortable(order.value, scope) }));
+  return withNanKeys(collated).map(({ value, ...direction }) => ({
+    column: sorting.column(value),
+    ...direction,
+  }));
 }

@@ -10,11 +10,9 @@ import { invalidRecursion } from "../errors.js";
 import { resolveCondition } from "../expressions/expression.js";
 import { defineWindows } from "../expressions/windows.js";
 import { resolveFrom } from "../from/from.js";
-import { withNanKeys } from "../googlesql/comparisons.js";
 import type { Scope } from "../scope.js";
 import { isVolatile, usesAny } from "../trees.js";
 import { settle } from "../typing/coerce.js";
-import { sortable } from "../typing/collations.js";
 import { resolveGroupBy } from "./group-by.js";
 import { group } from "./grouping.js";
 import { checkLockable, readLocking, type Locking } from "./locking.js";
@@ -22,6 +20,7 @@ import {
   resolveDistinct,
   resolveLimit,
   resolveOrderBy,
+  sortKeys,
   type Distinctness,
   type RowLimit,
   type TargetOrder,
@@ -83,13 +82,10 @@ export function present(input: Plan, presentation: Presentation, scope: Scope): 
     plan = { kind: "Distinct", input: plan, on: distinct.on.map(columnOf) };
   const sorting = new Projection(plan, scope);
   const orders = orderBy.map(({ target, ...direction }) => ({
-    value: sortable(columnRef(columnOf(target)), scope),
+    value: columnRef(columnOf(target)),
     ...direction,
   }));
-  const keys = withNanKeys(orders).map(({ value, ...direction }) => ({
-    column: sorting.column(value),
-    ...direction,
-  }));
+  const keys = sortKeys(orders, sorting, scope);
   if (keys.length > 0) plan = { kind: "Sort", input: sorting.extendedPlan(), keys };
   if (distinct?.afterSort) plan = { kind: "Distinct", input: plan, on: distinct.on.map(columnOf) };
   for (const lock of locking?.tables ?? []) plan = { kind: "LockRows", input: plan, ...lock };

@@ -6,7 +6,7 @@ import { withRangeLimits } from "../expressions/frames.js";
 import type { PendingWindowCall } from "../expressions/windows.js";
 import type { Scope } from "../scope.js";
 import { sameExpressions } from "../trees.js";
-import { sameOrders } from "./ordering.js";
+import { sameOrders, sortKeys } from "./ordering.js";
 import { expandSetCalls } from "./set-calls.js";
 
 export function computeWindows(input: Plan, scope: Scope): Plan {
@@ -38,18 +38,18 @@ function computeWindow(input: Plan, pending: readonly PendingWindowCall[], scope
   const [{ window: shared }] = pending;
   const projection = new Projection(input, scope);
   const partitionBy = shared.partitionBy.map((value) => projection.column(value));
-  const orderBy = shared.orderBy.map(({ value, ...direction }) => ({
-    column: projection.column(value),
-    ...direction,
+  const orders = shared.orderBy.map((order) => ({
+    ...order,
+    value: columnRef(projection.column(order.value)),
   }));
-  const first =
-    orderBy.length > 0 ? { ...shared.orderBy[0], value: columnRef(orderBy[0].column) } : undefined;
+  const sorting = new Projection(projection.extendedPlan(), scope);
+  const orderBy = sortKeys(orders, sorting, scope);
   const calls = pending.map(({ column, fn, args, filter, window }) => ({
     column,
     fn,
     args,
     filter,
-    frame: withRangeLimits(window.frame, first, scope),
+    frame: withRangeLimits(window.frame, orders.at(0), scope),
   }));
-  return { kind: "Window", input: projection.extendedPlan(), partitionBy, orderBy, calls };
+  return { kind: "Window", input: sorting.extendedPlan(), partitionBy, orderBy, calls };
 }
