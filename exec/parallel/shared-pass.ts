@@ -6,6 +6,7 @@ import { pack, unpack } from "../../sql/core/portable.js";
 import type { Batch, Stream } from "../../sql/data/batch.js";
 
 import { pause, wait, Wait, type Task } from "../../sql/tasks/task.js";
+import { isReadingAhead } from "../../storage/reads/read-ahead.js";
 import type { Frame } from "../codegen/frame.js";
 import { JoinTable } from "../join/join-table.js";
 import type { Driver } from "../pipeline/pipeline.js";
@@ -23,6 +24,9 @@ const MAX_ROUND_ROWS = 2 ** 19;
 const MAX_ARENA_SHARE = 1 / 3;
 
 let nextId = 0;
+
+/** A lone worker would compete with the fetching of blocks, and copying them for it costs more than it could save. */
+const hasSpareCore = (): boolean => pool.workerCount > Number(isReadingAhead());
 
 export class SharedPass {
   readonly #id = nextId++;
@@ -51,7 +55,7 @@ export class SharedPass {
     rowsRead: number,
   ): SharedPass | undefined {
     if (frame.run.isLive) return undefined;
-    if (pool.workerCount === 0 || !shared.reachFor(frame, rowsRead, pool.workerCount)) return undefined;
+    if (!hasSpareCore() || !shared.reachFor(frame, rowsRead, pool.workerCount)) return undefined;
     const crew = pool.acquire();
     return crew && new SharedPass(shared, frame, drive, crew, rowsRead);
   }
@@ -65,20 +69,22 @@ export class SharedPass {
           yield item;
           continue;
         }
-        (round ??= this.#newRound()).add(item);
+        const isShared = hasSpareCore();
+        if (isShared) (round ??= this.#newRound()).add(item);
         this.rowsRead += item.count;
-        if (round.isFull) {
+        if (round && (round.isFull || !isShared)) {
           this.#send(round);
           round = undefined;
           if (this.#rounds.length > 1) yield* this.#finishOldest();
-          if (this.frame.finished) return;
         }
+        if (!isShared) yield* this.#runAlone(item);
+        if (this.frame.finished) return;
         if (this.frame.run.shouldPause(item.count >> ROWS_PER_CLOCK_UNIT_SHIFT)) yield* pause();
       }
       if (round) this.#send(round);
       round = undefined;
       const partials = this.#isLoopOpen && this.shared.sink.merge ? this.#askForGroups() : [];
-      while (this.#rounds.length > 0 && !this.frame.finished) yield* this.#finishOldest();
+      yield* this.#finishAll();
       for (const partial of partials) yield* this.#mergeLast(yield* wait(partial));
     } finally {
       if (round) this.crew.arena.pins.delete(round);
@@ -156,6 +162,16 @@ export class SharedPass {
     this.#bytes += round.bytes;
     if (this.#bytes > this.crew.arena.memory.byteLength * MAX_ARENA_SHARE) this.shared.outgrowsArena = true;
     if (this.#lent.length > 0) this.#finished = Promise.all([this.#finished, round.finished]).then(() => {});
+  }
+
+  *#finishAll(): Stream {
+    while (this.#rounds.length > 0 && !this.frame.finished) yield* this.#finishOldest();
+  }
+
+  *#runAlone(batch: Batch): Stream {
+    const { frame } = this;
+    yield* this.#finishAll();
+    if (!frame.finished) yield* this.drive(frame.run, frame.states.at(-1), [batch], frame);
   }
 
   /** While a worker is still on its last batch, there is the next round to work on. */

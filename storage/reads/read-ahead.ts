@@ -1,5 +1,6 @@
 // Once a long scan has missed the cache, the columns of its next blocks are fetched off the main thread while it works.
 // This only makes reads cheaper: the scan still reads each block itself, and so meets any fault itself.
+import { performance } from "node:perf_hooks";
 import type { Key } from "../../sql/data/key.js";
 import type { BlockHandle } from "../blocks/block-cache.js";
 import type { Descriptor } from "../blocks/descriptor.js";
@@ -11,6 +12,14 @@ const MIN_MISSES = 3;
 const MAX_SEGMENTS_PER_FETCH = 16;
 const BYTES_PER_FETCH = 3 * 2 ** 20;
 const MAX_FETCHES = 3;
+
+/** Fetches follow each other more closely than this while a scan goes on missing. */
+const BUSY_MS = 15;
+
+let lastFetchMs = -Infinity;
+
+/** Whether some scan keeps a core busy with fetching. */
+export const isReadingAhead = (): boolean => performance.now() - lastFetchMs < BUSY_MS;
 
 interface Fetch {
   readonly end: Key;
@@ -57,6 +66,7 @@ export class ReadAhead {
     }
     const fetch: Fetch = { end, arrival: undefined };
     fetch.arrival = blobs.prefetch(handles, this.columns, owner)?.then(() => (fetch.arrival = undefined));
+    if (fetch.arrival) lastFetchMs = performance.now();
     return fetch;
   }
 }
