@@ -170,6 +170,22 @@ test("start() serves from a temporary folder, and after stop() nothing is left a
   expect(fs.readdirSync(temporary)).toEqual([]);
 });
 
+test("a pool that has just been ended hears nothing of the server's stop", () => {
+  const program = `
+    import pg from "pg";
+    import { start } from "spandrel";
+    const db = await start();
+    const pool = new pg.Pool({ connectionString: db.url });
+    await Promise.all([1, 2, 3].map(() => pool.query("SELECT 1")));
+    await pool.end();
+    await db.stop();
+    console.log("stopped");`;
+  const options = { cwd: PROJECT_ROOT, encoding: "utf8", timeout: 50_000 };
+  expect(execFileSync(process.execPath, ["--input-type=module", "--eval", program], options)).toBe(
+    "stopped\n",
+  );
+});
+
 test("the demo shows the paper's plan, and loses no row when it kills a node", async () => {
   const demo = run(["demo"]);
   expect([await demo.exitCode, demo.stderr]).toEqual([0, ""]);

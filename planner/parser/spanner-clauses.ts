@@ -52,7 +52,7 @@ export function readInterleave(tokens: TokenCursor, owner: "table" | "index"): I
 /** `ROW DELETION POLICY (OLDER_THAN(c, INTERVAL 30 DAY))`, or `TTL INTERVAL '30 days' ON c`. */
 export function readRowDeletionPolicy(tokens: TokenCursor): RowDeletionPolicy | undefined {
   function days(spelling: RegExp): number {
-    const digits = spelling.exec(tokens.peek() ?? "")?.[1];
+    const digits = spelling.exec(tokens.peekWhole() ?? "")?.[1];
     if (digits === undefined) throw tokens.syntaxError();
     tokens.position++;
     return Number(digits);

@@ -12,6 +12,11 @@ export abstract class TokenCursor {
   abstract name(): string;
   abstract syntaxError(): SqlError;
 
+  /** As `peek`, but with all of a literal's text. */
+  peekWhole(): string | undefined {
+    return this.peek();
+  }
+
   get atStatementEnd(): boolean {
     return this.peek() === undefined || this.at(";");
   }

@@ -1,6 +1,7 @@
 // The listening socket. It is opened first, so that a taken port is found before anything is written to disk;
 // clients that come before the server is ready wait for it.
 import { once } from "node:events";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { createServer, type AddressInfo, type Server, type Socket } from "node:net";
 import { withDirectReads } from "../../cluster/transport/direct-sockets.js";
 import { SqlState } from "../../sql/core/errors.js";
@@ -103,6 +104,10 @@ export class Listener {
   /** Rolls back every open transaction. A commit that has begun is finished and acknowledged first. */
   async close(): Promise<void> {
     this.#server.close();
+    // A client that has said goodbye must get no error, and `pg.Pool` does not wait for that to be read.
+    // The second turn of the event loop is sure to follow a look at the sockets.
+    await nextTurn();
+    await nextTurn();
     const connections = [...this.#connections];
     for (const connection of connections) connection.close(administratorCommand());
     await Promise.all(connections.map((connection) => connection.closed));

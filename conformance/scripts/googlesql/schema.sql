@@ -168,7 +168,8 @@ attname | attoptions
 seen | {row_deletion_days=40}
 
 exec only=spandrel
-SET spandrel.dialect = 'googlesql'; ALTER TABLE People DROP ROW DELETION POLICY; RENAME TABLE People TO Folk
+SET spandrel.dialect = 'googlesql'; ALTER TABLE People ALTER TTL INTERVAL '35 days' ON Seen;
+ALTER TABLE People DROP ROW DELETION POLICY; RENAME TABLE People TO Folk
 ----
 
 exec only=spandrel

@@ -73,6 +73,10 @@ export class Reader extends TokenCursor {
     return this.token(offset).key;
   }
 
+  override peekWhole(): string {
+    return this.token().text.toLowerCase();
+  }
+
   atIdentifier(offset = 0): boolean {
     const { kind, key } = this.token(offset);
     return kind === "quoted" || (kind === "word" && !RESERVED.has(key!));
