@@ -29,6 +29,8 @@ export class Maintenance {
   #running: Promise<void> | undefined;
   #isCheckpointWanted = false;
   #isStopped = false;
+  /** When a fold is dropped, it and those in the queue. Each counts until it has ended. */
+  #overdueFolds = 0;
   #stepWaiters: (() => void)[] = [];
 
   constructor(state: StoreState, log: Log, head: Head) {
@@ -47,7 +49,16 @@ export class Maintenance {
   }
 
   *waitForRoom(): Task {
-    while (this.isBehind) yield* wait(new Promise<void>((resolve) => this.#stepWaiters.push(resolve)));
+    while (this.isBehind) yield* this.#nextStep();
+  }
+
+  /** A run that lands on a segment undoes its fold. If runs kept coming, layers would pile up and no fold would ever end. */
+  *waitForOverdueFolds(): Task {
+    while (this.#running && this.#overdueFolds > 0) yield* this.#nextStep();
+  }
+
+  #nextStep(): Task {
+    return wait(new Promise<void>((resolve) => this.#stepWaiters.push(resolve)));
   }
 
   /** Starts work if there is any. */
@@ -96,6 +107,7 @@ export class Maintenance {
       if (!(error instanceof Stopped)) this.#state.blobs.disk.fail(error);
     }
     this.#running = undefined;
+    this.#overdueFolds = 0;
     this.#endStep();
     if (this.#isCheckpointDue()) this.nudge();
   }
@@ -119,6 +131,7 @@ export class Maintenance {
     if (foldQueue.size === 0 && this.#arePatchesHigh()) this.#queueLargestPatches();
     const [segment] = foldQueue;
     if (segment) yield* this.#fold(segment);
+    if (this.#overdueFolds > 0) this.#overdueFolds--;
     return segment !== undefined;
   }
 
@@ -128,9 +141,10 @@ export class Maintenance {
     ledger.foldQueue.delete(segment);
     if (this.#unfoldable.has(segment)) return;
     try {
-      if (this.#arePatchesHigh() || !absorbThinLayers(blobs, index, segment))
-        yield* fold(blobs, index, segment);
+      if (!this.#arePatchesHigh() && absorbThinLayers(blobs, index, segment)) return;
+      if (yield* fold(blobs, index, segment)) return;
       if (!segment.isRetired) ledger.considerFolding(segment);
+      this.#overdueFolds = ledger.foldQueue.size + 1;
     } catch (error) {
       if (!(error instanceof SqlError && error.code === SqlState.dataCorrupted)) throw error;
       this.#unfoldable.add(segment);

@@ -1,8 +1,10 @@
 // What a store's work costs, as its counters and its disk show. `model.test.ts` checks its answers.
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { expect, test } from "@jest/globals";
 import { batchFromRows, rowsOf } from "../sql/data/batch.js";
 import { ALL_KEYS, prefixRange } from "../sql/data/key.js";
 import { runTaskAsync } from "../sql/tasks/scheduler.js";
+import { wait } from "../sql/tasks/task.js";
 import { int4 } from "../sql/types/integer.js";
 import { text } from "../sql/types/text.js";
 import { MemoryDisk } from "./disk/memory-disk.js";
@@ -259,4 +261,27 @@ test("sizes and boundaries count blocks and patches alike", async () => {
   expect(store.sizeOf(index.id, { start: "", end: keyOf(index, [40]) }).rows).toBe(30);
   expect(store.boundary(index, ALL_KEYS, 510)).toBe(keyOf(index, [1000]));
   expect(store.boundary(index, ALL_KEYS, 1034)).toBeUndefined();
+});
+
+test("runs that keep landing on the same keys cannot keep them from being folded", async () => {
+  const store = await open(new MemoryDisk());
+  const rows = ROWS.slice(0, 250);
+  const runs = numbered(60, () => store.beginWrites());
+  for (const [round, writes] of runs.entries()) {
+    await runTaskAsync(writes.append(index, round % 2 ? "delete" : "insert", batchFromRows(rows, 3), 1));
+    await runTaskAsync(writes.flush());
+  }
+  // A run comes at each turn of the event loop, and a fold takes several.
+  store.blobs.pace = function* () {
+    for (let turn = 0; turn < 4; turn++) yield* wait(nextTurn());
+  };
+  let mostLayers = 0;
+  for (const writes of runs) {
+    await runTaskAsync(writes.seal());
+    store.commit(writes, store.lastTimestamp + 1);
+    mostLayers = Math.max(mostLayers, ...store.index(1).segments.map(({ layers }) => layers.length));
+    await nextTurn();
+  }
+  expect(mostLayers).toBeLessThan(30);
+  expect(await scanRows(store, wholeScan(index))).toEqual([]);
 });

@@ -97,6 +97,10 @@ export class Ressi implements Store, WriteHost {
     return this.maintenance.waitForRoom();
   }
 
+  waitForOverdueFolds(): Task {
+    return this.maintenance.waitForOverdueFolds();
+  }
+
   *secure(_blockIds: Iterable<number>): Task {
     yield* wait(this.blobs.disk.written());
   }

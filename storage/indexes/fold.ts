@@ -93,7 +93,8 @@ function sortOutDead(
   return { whole, rest };
 }
 
-export function* fold(blobs: BlobStore, index: StoredIndex, segment: Segment): Task {
+/** False if the work was dropped. */
+export function* fold(blobs: BlobStore, index: StoredIndex, segment: Segment): Task<boolean> {
   const segments = withSlivers(blobs, index, segment);
   const start = segments[0].start;
   const end = segments[segments.length - 1].end;
@@ -111,7 +112,8 @@ export function* fold(blobs: BlobStore, index: StoredIndex, segment: Segment): T
   const current = yield* writeBlocks(blobs, live, isInUse ? "inUse" : "unread");
   const inactive = yield* writeBlocks(blobs, rest, "inactive");
 
-  if (segments.some((each, position) => each.isRetired || each.layers !== before[position].layers)) return;
+  if (segments.some((each, position) => each.isRetired || each.layers !== before[position].layers))
+    return false;
   const starts = [start, ...current.slice(1).map(({ handle }) => handle.descriptor.firstKey)];
   const shapes = starts.map((from, position): SegmentShape => ({
     start: from,
@@ -127,6 +129,7 @@ export function* fold(blobs: BlobStore, index: StoredIndex, segment: Segment): T
   );
   for (const handle of layers.keys()) if (handle.descriptor.lastKey < end) blobs.cache.evict(handle);
   blobs.counters.folds++;
+  return true;
 }
 
 function* writeBlocks(blobs: BlobStore, spans: readonly Span[], purpose: BlockPurpose): Task<Layer[]> {

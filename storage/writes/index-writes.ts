@@ -32,6 +32,8 @@ export interface WriteHost {
   /** Whether background work is too far behind to take more writes. */
   readonly isBehind: boolean;
   waitForRoom(): Task;
+  /** The same, for a run. */
+  waitForOverdueFolds(): Task;
   /** Returns once no crash can lose these blocks, so that the log may name them. */
   secure(blockIds: Iterable<number>): Task;
 }

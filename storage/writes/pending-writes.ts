@@ -76,6 +76,7 @@ export class PendingWrites implements WriteSet {
       if (!writes.needsSeal) continue;
       yield* writes.seal();
       yield* this.#host.secure(writes.blobIds());
+      yield* this.#host.waitForOverdueFolds();
     }
     if (this.#host.isBehind) yield* this.#host.waitForRoom();
   }
