@@ -9,8 +9,9 @@ import { render, type Sql } from "./fragment.js";
 import { portableText, spandrelText, type Trial } from "./trial.js";
 
 const STATEMENT_TIMEOUT = "10s";
-/** Compiling a query would take PostgreSQL longer than running it. */
-const POSTGRES_SETTINGS = "SET jit = off; SET work_mem = '64MB'; SET max_parallel_workers_per_gather = 0";
+/** Compiling a query would take PostgreSQL longer than running it. Eliminating a self join makes 18.6 mix up grouping sets. */
+const POSTGRES_SETTINGS = `SET jit = off; SET work_mem = '64MB'; SET max_parallel_workers_per_gather = 0;
+  SET enable_self_join_elimination = off`;
 /** A bare ANALYZE would spend most of its time on the catalog. */
 const ANALYZE_OWN_TABLES = `DO $$ DECLARE each_table name; BEGIN
   FOR each_table IN SELECT tablename FROM pg_tables WHERE schemaname = 'public' LOOP
