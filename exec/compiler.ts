@@ -6,6 +6,7 @@ import { outputColumns } from "../planner/plan/walk.js";
 import { unreachable } from "../sql/core/errors.js";
 import { columnPicker, type Stream } from "../sql/data/batch.js";
 import { Wait } from "../sql/tasks/task.js";
+import { mayBeScattered, scatteredOperator } from "./aggregate/scattered.js";
 import { distributedApplyOperator } from "./distributed/apply.js";
 import { broadcastOperator } from "./distributed/broadcast.js";
 import { unionPipeline } from "./distributed/union.js";
@@ -125,9 +126,13 @@ export class Compiler {
           yield* run.feed!;
         };
       case "Aggregate":
-        return spillingAggregateOperator(this, plan);
+        return mayBeScattered(plan, lazy)
+          ? scatteredOperator(this, plan)
+          : spillingAggregateOperator(this, plan);
       case "Distinct":
-        return distinctOperator(this, plan, lazy);
+        return mayBeScattered(plan, lazy)
+          ? scatteredOperator(this, plan)
+          : distinctOperator(this, plan, lazy);
       case "SetOperation":
         return setOperationOperator(this, plan);
       case "Window":

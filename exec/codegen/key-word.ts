@@ -1,6 +1,7 @@
 // The generated code that turns a key into its word (see `words.ts`), and words into a hash.
 import type { Expr } from "../../planner/plan/expr.js";
 import { orderingOf } from "../../sql/core/comparison.js";
+import { viewOfBytes } from "../../sql/data/short-bytes.js";
 import type { TextVector } from "../../sql/data/vector.js";
 import { unpaddedEnd } from "../../sql/types/characters.js";
 import { bytewise } from "../../sql/types/text.js";
@@ -9,7 +10,6 @@ import { js, type Code } from "./code.js";
 import type { Emitter, Operand } from "./emitter.js";
 import { emitValue } from "./expression.js";
 import { emitMemoized } from "./memoize.js";
-import { viewOfBytes } from "./text-table.js";
 import { withoutRelabels } from "./traits.js";
 
 /** `words` is the table's Words. A key that it has not met is numbered only if `adds`. */

@@ -1,6 +1,13 @@
 // Numbers distinct texts by their UTF-8, from 0 and in order of arrival. It keeps them in one buffer, so text that is
 // stored as bytes never becomes a string, and millions of keys cost the garbage collector nothing.
 import { randomInt } from "node:crypto";
+import {
+  areSameBytes,
+  copyShort,
+  hashBytes,
+  SHORT_COPY_BYTES,
+  viewOfBytes,
+} from "../../sql/data/short-bytes.js";
 import type { TextVector } from "../../sql/data/vector.js";
 import { ByteWriter } from "../../storage/format/bytes.js";
 import { HeldMemory } from "../heap.js";
@@ -11,46 +18,24 @@ export const ABSENT = -1;
 const SEED = randomInt(2 ** 31) | 0;
 const FIRST_CAPACITY = 4;
 const FIRST_BYTES = 256;
-/** Below this, a loop is faster than a call into the runtime. */
-const SHORT_COPY_BYTES = 64;
-
-export const viewOfBytes = (bytes: Buffer): DataView =>
-  new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-
-/** One step of a hash. */
-export function mix(hash: number, bits: number): number {
-  const product = Math.imul(hash ^ bits, 0x9e3779b1);
-  return product ^ (product >>> 15);
-}
-
-/** Four bytes at a time, of which the last four may overlap those before. */
-function hashOf(view: DataView, start: number, end: number): number {
-  let hash = mix(SEED, end - start);
-  if (end - start < 4) for (let at = start; at < end; at++) hash = mix(hash, view.getUint8(at));
-  else {
-    for (let at = start; at < end - 4; at += 4) hash = mix(hash, view.getInt32(at, true));
-    hash = mix(hash, view.getInt32(end - 4, true));
-  }
-  return mix(hash, 0);
-}
-
-function areSame(
-  view: DataView,
-  start: number,
-  other: DataView,
-  otherStart: number,
-  length: number,
-): boolean {
-  let at = 0;
-  for (; at + 4 <= length; at += 4)
-    if (view.getInt32(start + at, true) !== other.getInt32(otherStart + at, true)) return false;
-  for (; at < length; at++) if (view.getUint8(start + at) !== other.getUint8(otherStart + at)) return false;
-  return true;
-}
 
 const scratch = new ByteWriter();
 let scratchBuffer = scratch.buffer;
 let scratchView = viewOfBytes(scratchBuffer);
+
+/** Leaves a text's UTF-8 at the start of `scratchView`, and gives its length. */
+function encode(text: string): number {
+  scratch.clear();
+  scratch.rawText(text, "utf8");
+  if (scratch.buffer !== scratchBuffer) scratchView = viewOfBytes((scratchBuffer = scratch.buffer));
+  return scratch.length;
+}
+
+/** The same as the hash of its bytes. */
+export function hashText(seed: number, text: string): number {
+  const length = encode(text);
+  return hashBytes(seed, scratchView, 0, length);
+}
 
 export class TextTable {
   count = 0;
@@ -65,14 +50,17 @@ export class TextTable {
   numberOfBytes(view: DataView, start: number, end: number, adds: boolean): number {
     const slots = this.#slots;
     const offsets = this.#offsets;
-    const hash = hashOf(view, start, end);
+    const hash = hashBytes(SEED, view, start, end);
     const mask = slots.length - 2;
     let slot = hash & mask;
     for (; slots[slot + 1] !== 0; slot = (slot + 2) & mask) {
       if (slots[slot] !== hash) continue;
       const number = slots[slot + 1] - 1;
       const known = offsets[number];
-      if (offsets[number + 1] - known === end - start && areSame(view, start, this.#view, known, end - start))
+      if (
+        offsets[number + 1] - known === end - start &&
+        areSameBytes(view, start, this.#view, known, end - start)
+      )
         return number;
     }
     if (!adds) return ABSENT;
@@ -82,10 +70,8 @@ export class TextTable {
   }
 
   numberOf(text: string, adds: boolean): number {
-    scratch.clear();
-    scratch.rawText(text, "utf8");
-    if (scratch.buffer !== scratchBuffer) scratchView = viewOfBytes((scratchBuffer = scratch.buffer));
-    return this.numberOfBytes(scratchView, 0, scratch.length, adds);
+    const length = encode(text);
+    return this.numberOfBytes(scratchView, 0, length, adds);
   }
 
   /** All the texts, by number. Nothing is copied. */
@@ -100,14 +86,9 @@ export class TextTable {
     const target = this.#offsets[number];
     const length = end - start;
     if (target + length > this.#bytes.length) this.#growBytes(target, target + length);
-    const own = this.#view;
     if (length > SHORT_COPY_BYTES)
       this.#bytes.set(new Uint8Array(view.buffer, view.byteOffset + start, length), target);
-    else {
-      let at = 0;
-      for (; at + 4 <= length; at += 4) own.setInt32(target + at, view.getInt32(start + at, true), true);
-      for (; at < length; at++) own.setUint8(target + at, view.getUint8(start + at));
-    }
+    else copyShort(view, start, length, this.#view, target);
     this.#offsets[number + 1] = target + length;
     if (this.count === this.#offsets.length - 1) this.#growSlots();
     return number;

@@ -4,9 +4,10 @@
 import { isAscii } from "node:buffer";
 import type { Integer } from "../../sql/core/value.js";
 import { gatherText } from "../../sql/data/compact.js";
+import { viewOfBytes } from "../../sql/data/short-bytes.js";
 import type { NullFlags, TextVector } from "../../sql/data/vector.js";
 import { Keeper } from "./keeper.js";
-import { ABSENT, TextTable, viewOfBytes } from "./text-table.js";
+import { ABSENT, TextTable } from "./text-table.js";
 
 const UNKNOWN_WORD = ABSENT + 0.5;
 const FIRST_OTHER_WORD = UNKNOWN_WORD - 1;

@@ -1,7 +1,8 @@
-// Divides rows among files by the hash of their keys. Rows with equal keys share a file, and keep their order in it.
+// Divides rows among spools by the hash of their keys. Rows with equal keys share one, and keep their order in it.
 import type { Column } from "../../planner/plan/expr.js";
-import { pickRows, type Batch, type Stream } from "../../sql/data/batch.js";
+import type { Batch, Stream } from "../../sql/data/batch.js";
 import { BatchBuilder } from "../../sql/data/builder.js";
+import { indexesOf } from "../../sql/data/compact.js";
 import { pause, Wait, type Task } from "../../sql/tasks/task.js";
 import type { Run } from "../run.js";
 import { hashRows, type HashedColumn } from "./row-hash.js";
@@ -23,15 +24,17 @@ export function hashedColumns(keys: readonly Column[], columns: readonly Column[
 
 function splitBatch(batch: Batch, hashes: Int32Array): Batch[] {
   const starts = new Int32Array(PARTITION_COUNT + 1);
-  for (const hash of hashes) starts[(hash >>> (32 - PARTITION_BITS)) + 1]++;
+  for (let row = 0; row < hashes.length; row++) starts[(hashes[row] >>> (32 - PARTITION_BITS)) + 1]++;
   for (let partition = 0; partition < PARTITION_COUNT; partition++)
     starts[partition + 1] += starts[partition];
   const next = starts.slice();
-  const rows = new Int32Array(batch.count);
-  for (let row = 0; row < rows.length; row++) rows[next[hashes[row] >>> (32 - PARTITION_BITS)]++] = row;
-  const grouped = pickRows(batch, rows);
+  const indexes = indexesOf(batch);
+  const selection = new Int32Array(batch.count);
+  for (let row = 0; row < selection.length; row++)
+    selection[next[hashes[row] >>> (32 - PARTITION_BITS)]++] = indexes[row];
   return Array.from({ length: PARTITION_COUNT }, (_, partition) => ({
-    ...grouped,
+    columns: batch.columns,
+    selection,
     offset: starts[partition],
     count: starts[partition + 1] - starts[partition],
   }));
@@ -40,8 +43,15 @@ function splitBatch(batch: Batch, hashes: Int32Array): Batch[] {
 export class Partitions {
   readonly spools: readonly Spool[];
 
-  constructor(readonly run: Run) {
-    this.spools = Array.from({ length: PARTITION_COUNT }, () => new Spool(workspaceOf(run), 0));
+  /** Up to `memoryBytes` of the rows stay out of the files. */
+  constructor(
+    readonly run: Run,
+    memoryBytes = 0,
+  ) {
+    this.spools = Array.from(
+      { length: PARTITION_COUNT },
+      () => new Spool(workspaceOf(run), memoryBytes / PARTITION_COUNT),
+    );
   }
 
   /** Partitions that are to be read side by side need the same `seed`, and one that is divided again needs another. */

@@ -98,11 +98,18 @@ export class PartedStream {
 }
 
 /** Reads as much as the ration allows, where the operator will need `bytesPerRow` besides each row itself. */
-export function* hold(input: PartedStream, ration: Ration, bytesPerRow: number): Task<Batch[]> {
+export function* hold(
+  input: PartedStream,
+  ration: Ration,
+  bytesPerRow: number,
+  enoughRows = Infinity,
+): Task<Batch[]> {
   const held: Batch[] = [];
+  let rows = 0;
   function hasRoom(given: Batch): boolean {
     const compact = (held[held.length - 1] = compactBatch(given));
-    return ration.take(approximateBytes(compact) + given.count * bytesPerRow);
+    rows += given.count;
+    return ration.take(approximateBytes(compact) + given.count * bytesPerRow) && rows < enoughRows;
   }
   yield* consume(input.part(hasRoom), (batch) => held.push(batch));
   return held;

@@ -2,6 +2,7 @@
 import type { Value } from "../core/value.js";
 import { batchOf, vectorIndex, type Batch } from "./batch.js";
 import { allocateArray, type ArrayType } from "./pool.js";
+import { copyShort, SHORT_COPY_BYTES, viewOfBytes } from "./short-bytes.js";
 import {
   valueAt,
   valueVector,
@@ -98,9 +99,6 @@ function gatherNulls(nulls: NullFlags, indexes: Int32Array): NullFlags {
   return nulls && gatherArray(nulls, indexes);
 }
 
-/** Below this, a loop is faster than a call into `Buffer.copy`. */
-const SHORT_COPY_BYTES = 48;
-
 export function gatherText(vector: TextVector, indexes: Int32Array): TextVector {
   const { bytes: source, offsets: sourceOffsets } = vector;
   const offsets = new Uint32Array(indexes.length + 1);
@@ -108,13 +106,14 @@ export function gatherText(vector: TextVector, indexes: Int32Array): TextVector 
     offsets[row + 1] = offsets[row] + sourceOffsets[indexes[row] + 1] - sourceOffsets[indexes[row]];
   }
   const bytes = Buffer.allocUnsafe(offsets[indexes.length]);
+  const [sourceView, view] = [viewOfBytes(source), viewOfBytes(bytes)];
   for (let row = 0; row < indexes.length; row++) {
-    let target = offsets[row];
+    const target = offsets[row];
     const start = sourceOffsets[indexes[row]];
     while (row + 1 < indexes.length && indexes[row + 1] === indexes[row] + 1) row++;
     const end = sourceOffsets[indexes[row] + 1];
     if (end - start > SHORT_COPY_BYTES) source.copy(bytes, target, start, end);
-    else for (let at = start; at < end; at++) bytes[target++] = source[at];
+    else copyShort(sourceView, start, end - start, view, target);
   }
   return { kind: "text", bytes, offsets, ascii: vector.ascii, nulls: gatherNulls(vector.nulls, indexes) };
 }
