@@ -18,10 +18,12 @@ import { isOwnWord } from "./group-table.js";
 
 type Keyed = Extract<Plan, { kind: "Aggregate" | "Distinct" }>;
 
-const MIN_ESTIMATED_KEYS = 500_000;
+const MIN_ESTIMATED_KEYS = 300_000;
+/** A partition is divided in turn only if it has so many times more. */
+const EXCESS_TO_DIVIDE_AGAIN = 4;
 /** Estimates of combined keys run high, so the first rows decide. */
 const SAMPLE_ROWS = 2 ** 17;
-/** What a sample shows of some 300,000 evenly drawn keys. */
+/** What a sample shows of about as many evenly drawn keys. */
 const MIN_NEW_KEY_SHARE = 0.8;
 /** Few of a sample's keys share one of so many slots. */
 const SLOTS = 2 ** 21;
@@ -61,7 +63,7 @@ export function scatteredOperator(compiler: Compiler, plan: Keyed): Operator {
   const onPart = compiler.operator({
     ...plan,
     input: inlet.plan,
-    estimatedRows: plan.estimatedRows! / PARTITION_COUNT,
+    estimatedRows: plan.estimatedRows! / PARTITION_COUNT / EXCESS_TO_DIVIDE_AGAIN,
   });
 
   return function* (run): Stream {
