@@ -4,6 +4,7 @@
 // Written alone, a cell is a tag and then:
 //     0 NULL   1 false   2 true   3 a varint   4 a varint, negated   5 a double
 //     6 a bigint in decimal   7 UTF-8 text   8 bytes   9 a large value's id and length, as varints
+import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { SqlType } from "../../sql/core/type.js";
 import type { Value } from "../../sql/core/value.js";
 import type { ByteReader, ByteWriter, TextEncoding } from "./bytes.js";
@@ -39,7 +40,9 @@ export function cellFromValue(value: Value, type: SqlType): Cell {
 /** A large value must have been loaded. */
 export function valueFromCell(cell: Cell, type: SqlType): Value {
   if (cell === null || type.representation !== "object" || type.isOwnBytes) return cell;
-  return type.receive(Buffer.from(cell as string, "latin1"));
+  if (typeof cell !== "string")
+    throw new SqlError(SqlState.dataCorrupted, `a stored value of type ${type.displayName} is damaged`);
+  return type.receive(Buffer.from(cell, "latin1"));
 }
 
 function writeNumber(writer: ByteWriter, value: number): void {

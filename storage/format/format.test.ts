@@ -10,6 +10,7 @@ import { text } from "../../sql/types/text.js";
 import { MemoryDisk } from "../disk/memory-disk.js";
 import { openStore } from "../open.js";
 import { layoutOf, scanRows, TEST_MEMORY_BYTES, wholeScan } from "../testing/fixtures.js";
+import { valueFromCell } from "./cell.js";
 
 const narrow = layoutOf(1, [int8, int8, int8, int8]);
 const wide = layoutOf(2, [text, int8, float8, bool, bytea, text]);
@@ -52,4 +53,8 @@ test("a store of format version 1 can be read", async () => {
   expect(await scanRows(store, wholeScan(packed))).toEqual(packedRows);
   expect([...store.metadata]).toEqual([["name", Uint8Array.of(1, 2)]]);
   expect([...store.prepared.keys()]).toEqual(["saved", "logged"]);
+});
+
+test.each([true, 7, 2n ** 60n])("an object that is stored as %p is reported as damage", (cell) => {
+  expect(() => valueFromCell(cell, bytea)).toThrow(expect.objectContaining({ code: "XX001" }));
 });

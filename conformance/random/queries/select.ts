@@ -75,7 +75,9 @@ function ungroupedSelect(draft: Draft, from: Source, kinds: readonly Kind[] | un
   const { random } = draft;
   let outputs = targets(draft, from.scope, kinds);
   if (random.chance(0.15)) {
-    const calls = random.times(1, 2, () => windowCall(draft, from.scope, from.identity, from.rows));
+    // Two windows may each take identical rows in another order, which only the reference engine can tell.
+    const maxCalls = draft.database.isLarge ? 1 : 2;
+    const calls = random.times(1, maxCalls, () => windowCall(draft, from.scope, from.identity, from.rows));
     outputs = kinds
       ? outputs.map((output) => calls.find(({ kind }) => kind === output.kind) ?? output)
       : [...outputs, ...calls];
