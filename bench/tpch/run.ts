@@ -171,7 +171,7 @@ async function compare(heading: string, queries: Queries, options: TpchOptions):
     const result = await withSystem(name, options, (system) => measure(system, directory, queries, options));
     if (result) results.push(result);
   }
-  if (results.length === 0) return false;
+  if (results.length === 0) return options.systems.length === 0;
   printMeasurements(results, [...queries.keys()]);
   const rounds = options.mixed
     ? [results, results.map((result) => ({ ...result, timings: result.mixed!.timings }))]
@@ -188,5 +188,8 @@ export function runTpch(options: TpchOptions): Promise<boolean> {
   return compare("Derived from TPC-H", new Map(texts), options);
 }
 
-export const runAdHoc = (options: TpchOptions): Promise<boolean> =>
-  compare("Ad hoc queries on TPC-H's tables", adHocQueries(), { ...options, mixed: false });
+/** DuckDB is the peer for these. */
+export function runAdHoc(options: TpchOptions): Promise<boolean> {
+  const systems = options.systems.filter((name) => name !== "postgres");
+  return compare("Ad hoc queries on TPC-H's tables", adHocQueries(), { ...options, systems, mixed: false });
+}

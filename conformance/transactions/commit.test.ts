@@ -25,6 +25,8 @@ const everything = () => run((client) => client.all());
 async function open(nodes) {
   cluster = await new MemoryCluster(nodes).open();
   await createCells(cluster.gateway, BEFORE);
+  // A group logs a decision with its next write, or else on a timer. That must not be what a hold catches.
+  for (const id of [1, 101]) await run((client) => client.add(id, 0));
 }
 
 /** Starts a commit, and returns once it has come to the hold. */
