@@ -206,6 +206,58 @@ describe.each([0, 2])("on %i nodes", (nodes) => {
     await expectToAgree("by_tag");
   });
 
+  describe("a validation that is cut short", () => {
+    const isValidated = (table = "parts") =>
+      valueOf(
+        `SELECT convalidated FROM pg_constraint WHERE conname = 'gated' AND conrelid = '${table}'::regclass`,
+      );
+
+    async function startValidating(limit, { table = "parts", prefix = "" } = {}) {
+      await main.query(`CREATE OR REPLACE FUNCTION is_below(n int, bound int) RETURNS bool LANGUAGE sql
+                          AS 'SELECT pg_advisory_xact_lock_shared(3); SELECT n < bound';
+                        ALTER TABLE ${table} ADD CONSTRAINT gated CHECK (is_below(id, ${limit})) NOT VALID`);
+      await first.query("SELECT pg_advisory_lock(3)");
+      const outcome = errorCodeOf(main.query(`${prefix} ALTER TABLE ${table} VALIDATE CONSTRAINT gated`));
+      while (!(await valueOf("SELECT count(*) > 0 FROM pg_locks WHERE NOT granted")));
+      return { outcome };
+    }
+
+    async function crashAndSettle() {
+      await server.restart("SIGKILL");
+      await connect();
+      while (await valueOf("SELECT count(*) > 0 FROM pg_stat_activity WHERE query LIKE 'finishing%'"));
+    }
+
+    test("by kill -9 is finished by the next start", async () => {
+      await startValidating(ROWS + 1);
+      await crashAndSettle();
+      expect(await isValidated()).toBe(true);
+    });
+
+    if (nodes > 0) return;
+
+    test("is given up for good if a partition has a row that violates it", async () => {
+      await main.query(`CREATE TABLE whole (id int) PARTITION BY RANGE (id);
+                        CREATE TABLE piece PARTITION OF whole DEFAULT; INSERT INTO whole VALUES (9)`);
+      await startValidating(5, { table: "whole" });
+      await crashAndSettle();
+      expect([await isValidated("whole"), await isValidated("piece")]).toEqual([false, false]);
+      await main.query("DELETE FROM whole");
+      await crashAndSettle();
+      expect(await isValidated("whole")).toBe(false);
+    });
+
+    test("by a cancel, or in a transaction block, is not taken up again", async () => {
+      const { outcome } = await startValidating(ROWS + 1);
+      await other.query("SELECT pg_cancel_backend($1)", [main.processID]);
+      expect(await outcome).toBe("57014");
+      await main.query("CREATE TABLE in_block AS SELECT 1 AS id");
+      await startValidating(5, { table: "in_block", prefix: "BEGIN;" });
+      await crashAndSettle();
+      expect([await isValidated(), await isValidated("in_block")]).toEqual([false, false]);
+    });
+  });
+
   if (nodes === 0) {
     test("a load and a drop are finished after kill -9", async () => {
       await main.query(`CREATE FUNCTION gated(n int) RETURNS int IMMUTABLE LANGUAGE sql

@@ -1,21 +1,49 @@
 // Finishes the online schema changes that a crash cut short. Each has a session of its own, which has no client.
 import { resumeTransition, unfinishedIndexes } from "../../exec/ddl/online/statements.js";
-import type { IndexDefinition } from "../../sql/catalog/definitions.js";
+import { unfinishedValidations } from "../../exec/ddl/online/validation.js";
+import { resumeValidation } from "../../exec/ddl/tables/alter.js";
+import type { StatementContext } from "../../exec/session.js";
+import type { Catalog } from "../../sql/catalog/catalog.js";
 import { Interrupter, runTaskAsync } from "../../sql/tasks/scheduler.js";
 import type { Task } from "../../sql/tasks/task.js";
 import type { Instance } from "./instance.js";
 import { ownersSession, Suspended } from "./owners-session.js";
 import { runStatement } from "./run-statement.js";
 
-function* resume(instance: Instance, index: IndexDefinition, interrupter: Interrupter): Task {
-  const session = ownersSession(instance, instance.engine.catalog.expect("table", index.table), interrupter);
+interface Change {
+  readonly description: string;
+  readonly tableOid: number;
+  readonly finish: (context: StatementContext) => Task;
+}
+
+const isSuspension = (error: unknown): boolean => error instanceof Suspended;
+
+function unfinishedChanges(catalog: Catalog): Change[] {
+  const ofIndexes = unfinishedIndexes(catalog).map((index): Change => ({
+    description: `the change of index "${index.name}"`,
+    tableOid: index.table,
+    finish: (context) => resumeTransition(context, index.oid, isSuspension),
+  }));
+  const ofConstraints = unfinishedValidations(catalog).map((table): Change => ({
+    description: `the validation of constraint "${table.validating}"`,
+    tableOid: table.oid,
+    finish: (context) => resumeValidation(context, table.oid, isSuspension),
+  }));
+  return [...ofIndexes, ...ofConstraints];
+}
+
+function* resume(instance: Instance, change: Change, interrupter: Interrupter): Task {
+  const session = ownersSession(
+    instance,
+    instance.engine.catalog.expect("table", change.tableOid),
+    interrupter,
+  );
   try {
-    session.receive(`finishing the change of index "${index.name}"`);
+    session.receive(`finishing ${change.description}`);
     session.isActive = true;
     session.block.open();
-    yield* runStatement(session, (context) =>
-      resumeTransition(context, index.oid, (error) => error instanceof Suspended),
-    );
+    yield* runStatement(session, change.finish);
+    yield* session.block.commit();
   } finally {
     yield* session.close();
   }
@@ -23,10 +51,10 @@ function* resume(instance: Instance, index: IndexDefinition, interrupter: Interr
 
 /** Gives what stops them. */
 export function resumeSchemaChanges(instance: Instance): () => Promise<void> {
-  const changes = unfinishedIndexes(instance.engine.catalog).map((index) => {
+  const changes = unfinishedChanges(instance.engine.catalog).map((change) => {
     const interrupter = new Interrupter();
-    const ended = runTaskAsync(resume(instance, index, interrupter), interrupter).catch((error: Error) => {
-      if (!(error instanceof Suspended)) instance.log(`gave up index "${index.name}": ${error.message}`);
+    const ended = runTaskAsync(resume(instance, change, interrupter), interrupter).catch((error: Error) => {
+      if (!isSuspension(error)) instance.log(`gave up ${change.description}: ${error.message}`);
     });
     return { interrupter, ended };
   });

@@ -158,6 +158,8 @@ export interface TableDefinition extends Named {
   readonly triggers?: readonly TriggerDefinition[];
   readonly checks: readonly CheckConstraint[];
   readonly foreignKeys: readonly ForeignKey[];
+  /** The name of the constraint that VALIDATE CONSTRAINT is checking, so that a server that crashed goes on with it. */
+  readonly validating?: string;
   /** From DISABLE TRIGGER ALL: writes to this table neither check foreign keys nor run their actions. */
   readonly suspendsForeignKeys?: true;
   /** Without `onDelete`, rows are only stored with the parent's, and nothing is checked. */

@@ -1,4 +1,5 @@
 // VALIDATE CONSTRAINT is the backfill of a constraint that writers already keep: one query, whose progress is shown.
+import type { Catalog } from "../../../sql/catalog/catalog.js";
 import type { TableDefinition } from "../../../sql/catalog/definitions.js";
 import { secondaryIndexesOf } from "../../../sql/catalog/tables.js";
 import type { Stream } from "../../../sql/data/batch.js";
@@ -7,7 +8,7 @@ import type { Task } from "../../../sql/tasks/task.js";
 import type { DataAccess, FragmentCall } from "../../engine.js";
 import { forwarding } from "../../partitions/root-union.js";
 import { SchemaChangeProgress } from "../../system/tables/progress.js";
-import type { Ddl } from "../context.js";
+import { Ddl } from "../context.js";
 
 const MIN_PART_ROWS = 262_144;
 const MAX_PARTS = 50;
@@ -48,4 +49,38 @@ export function* showingProgress(ddl: Ddl, table: TableDefinition, validation: T
     ddl.watch = undefined;
     progress.end();
   }
+}
+
+export function unfinishedValidations(catalog: Catalog): TableDefinition[] {
+  return [...catalog.objects()].flatMap((object) =>
+    object.kind === "table" && object.validating !== undefined ? object : [],
+  );
+}
+
+/**
+ * Commits a note of the validation before it starts. The note goes with the statement's commit, or on an error
+ * unless `isToBeKept` says otherwise of it. The table must be locked.
+ */
+export function* survivingCrash(
+  ddl: Ddl,
+  tableOid: number,
+  constraintName: string,
+  validation: Task,
+  isToBeKept?: (error: unknown) => boolean,
+): Task {
+  const before = ddl.table(tableOid);
+  ddl.put({ ...before, validating: constraintName });
+  yield* ddl.publish();
+  try {
+    yield* validation;
+  } catch (error) {
+    if (isToBeKept?.(error)) throw error;
+    // `ddl` may hold half of the statement's changes, which must not be committed.
+    const apart = new Ddl(ddl.statement);
+    apart.isOnline = true;
+    apart.put({ ...before, validating: undefined });
+    yield* apart.publish();
+    throw error;
+  }
+  ddl.updateTable(tableOid, () => ({ validating: undefined }));
 }

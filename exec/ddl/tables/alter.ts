@@ -15,7 +15,8 @@ import { kindName } from "../../../sql/catalog/visibility.js";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import type { Task } from "../../../sql/tasks/task.js";
 import { ROW_SECURITY_SWITCHES, switchRowSecurity } from "../../access/policies.js";
-import type { Ddl } from "../context.js";
+import type { StatementContext } from "../../session.js";
+import { Ddl } from "../context.js";
 import { dropColumn } from "../drop/column.js";
 import { changeForeignOptions, setForeignColumnOptions } from "../foreign/tables.js";
 import {
@@ -26,6 +27,7 @@ import {
   requireRelation,
   requireRole,
 } from "../lookup.js";
+import { survivingCrash } from "../online/validation.js";
 import { checkStorage, withoutParameters, withParameters } from "../options.js";
 import { retypedTogether, alterWithPartitions } from "../partitions/alter.js";
 import { attachIndex } from "../partitions/attach.js";
@@ -289,9 +291,46 @@ export function* alterRelation(
   commands: readonly AlterTableCmd[],
   recurses: boolean,
 ): Task {
-  const { oid } = relation;
-  ddl.isOnline = commands.length === 1 && commands[0].subtype === "AT_ValidateConstraint";
+  const [{ subtype, name } = {}] = commands;
+  ddl.isOnline = commands.length === 1 && subtype === "AT_ValidateConstraint";
+  yield* ddl.lock(relation.oid);
+  const running = runCommands(ddl, relation, commands, recurses);
+  // A crash rolls a transaction block back whole, and ends a temporary table.
+  const outlivesCrash =
+    ddl.isOnline && !ddl.session.inTransactionBlock && isLeftToValidate(ddl, relation, name!);
+  yield* outlivesCrash ? survivingCrash(ddl, relation.oid, name!, running) : running;
+}
+
+function isLeftToValidate(ddl: Ddl, { oid }: Relation, name: string): boolean {
+  const table = ddl.catalog.get(oid);
+  if (table?.kind !== "table" || table.persistence === "temporary") return false;
+  return [...table.checks, ...table.foreignKeys].some((each) => each.name === name && each.notValid);
+}
+
+/** Goes on with a validation that an earlier run of the server began. */
+export function* resumeValidation(
+  context: StatementContext,
+  oid: number,
+  isToBeKept: (error: unknown) => boolean,
+): Task {
+  const ddl = new Ddl(context);
+  ddl.isOnline = true;
   yield* ddl.lock(oid);
+  const table = ddl.session.catalog.get(oid);
+  if (table?.kind !== "table" || table.validating === undefined) return;
+  const name = table.validating;
+  const running = runCommands(ddl, table, [{ subtype: "AT_ValidateConstraint", name }], true);
+  yield* ddl.session.maintainAs(table.owner, survivingCrash(ddl, oid, name, running, isToBeKept));
+  yield* ddl.flush();
+}
+
+function* runCommands(
+  ddl: Ddl,
+  relation: Relation,
+  commands: readonly AlterTableCmd[],
+  recurses: boolean,
+): Task {
+  const { oid } = relation;
   if (relation.kind === "table") refuseIfChecksArePending(ddl, relation, "ALTER TABLE");
   const later: Constraint[] = [];
   function* run(passes: readonly number[]): Task {
