@@ -26,3 +26,26 @@ export class Lender {
     this.#free.sort((a, b) => a.byteLength - b.byteLength);
   }
 }
+
+/** What one pass or operator has borrowed. */
+export class Loans {
+  readonly #lent: SharedArrayBuffer[] = [];
+  /** Settles once no worker reads the memory. */
+  #unread: Promise<unknown> = Promise.resolve();
+
+  constructor(readonly lender: Lender) {}
+
+  borrow(bytes: number): SharedArrayBuffer | undefined {
+    const memory = this.lender.lend(bytes);
+    if (memory) this.#lent.push(memory);
+    return memory;
+  }
+
+  keepUntil(jobEnded: Promise<unknown>): void {
+    if (this.#lent.length > 0) this.#unread = Promise.all([this.#unread, jobEnded]).then(() => {});
+  }
+
+  close(): void {
+    if (this.#lent.length > 0) void this.#unread.then(() => this.lender.takeBack(this.#lent));
+  }
+}

@@ -6,7 +6,7 @@ import { unpack } from "../../sql/core/portable.js";
 import type { PieceRequest } from "../copy/plain-piece.js";
 import { Arena } from "./arena.js";
 import { Lender } from "./loans.js";
-import type { Looped, Reply, Request, Sifted } from "./protocol.js";
+import type { ErrandRequest, Looped, Reply, Request, Sifted } from "./protocol.js";
 
 const IDLE_MS = 60_000;
 /** The main thread does all the reading, and cannot keep more than these busy. */
@@ -67,10 +67,14 @@ export class WorkerThread {
   }
 
   /** `onResult` is for a request that is a job. */
-  send(request: Request | PieceRequest, onResult?: (result: JobResult) => void): void {
+  send(
+    request: Request | PieceRequest | ErrandRequest,
+    onResult?: (result: JobResult) => void,
+    moved?: ArrayBuffer[],
+  ): void {
     if (onResult) this.#jobs.push(onResult);
     if (this.state === "ended") this.#onExit();
-    else this.#port.postMessage(request);
+    else this.#port.postMessage(request, moved);
   }
 
   stop(): void {

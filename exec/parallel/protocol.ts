@@ -1,12 +1,16 @@
 // What the main thread and a worker say to each other. Whatever holds SQL values or plans is packed.
 import type { Column, Expr } from "../../planner/plan/expr.js";
-import type { Aggregate, Assignment } from "../../planner/plan/plan.js";
+import type { Aggregate, Assignment, Plan } from "../../planner/plan/plan.js";
 import type { Environment } from "../../sql/core/environment.js";
+import { pack } from "../../sql/core/portable.js";
 import type { Value } from "../../sql/core/value.js";
 import type { Batch } from "../../sql/data/batch.js";
+import type { Vector } from "../../sql/data/vector.js";
 import type { Probe } from "../join/probe.js";
+import type { Run } from "../run.js";
 import type { JoinFilter } from "../sieve/join-filter.js";
 import type { KeySet } from "../sieve/key-set.js";
+import type { OrderedColumn } from "../sort/comparator.js";
 import type { SharedTable } from "./shared-table.js";
 
 /** A stage or a sink as plain data, from which a worker makes its own. */
@@ -36,6 +40,57 @@ export interface PassArguments {
   readonly outer: Value[];
   readonly environment: Environment;
 }
+
+export function packArguments({ parameters, outer, environment }: Run): Uint8Array {
+  const { settings, transactionStart, statementStart } = environment;
+  const given: PassArguments = {
+    parameters,
+    outer,
+    environment: { settings, transactionStart, statementStart },
+  };
+  return new Uint8Array(pack(given));
+}
+
+/** What is run on each partition, with its input left out, and the columns of that. */
+export interface PartitionRecipe {
+  readonly plan: Omit<Aggregate, "input"> | Omit<Extract<Plan, { kind: "Distinct" }>, "input">;
+  readonly columns: readonly Column[];
+}
+
+export interface RangeKeys {
+  readonly keys: readonly OrderedColumn[];
+  /** By key: the position of its whole vector in the shared memory, or else its values for the range's rows. */
+  readonly places: readonly (number | Vector)[];
+}
+
+/** The memory of `rows` moves to the worker. */
+export type ErrandWork =
+  /** Answered by the operator's batches. The worker keeps compiled operators by `operator`. */
+  | Readonly<{
+      kind: "partition";
+      rows: Uint8Array;
+      operator: number;
+      recipe: Uint8Array;
+      arguments: Uint8Array;
+    }>
+  /** Answered by `rows` in order. */
+  | Readonly<{
+      kind: "range";
+      rows: Int32Array;
+      memory: SharedArrayBuffer;
+      keys: Uint8Array;
+      arguments: Uint8Array;
+    }>;
+
+export interface ErrandRequest {
+  readonly kind: "errand";
+  /** Shared, for `claim`. */
+  readonly claimed: Int32Array;
+  readonly work: ErrandWork;
+}
+
+/** True for the first thread that asks. */
+export const claim = (claimed: Int32Array): boolean => Atomics.exchange(claimed, 0, 1) === 0;
 
 /** How much of a pipeline the workers run: only its sieve, or its loop as well. */
 export type Reach = "sieve" | "loop";
@@ -98,7 +153,7 @@ export interface LoopOutputs {
   readonly counts: [number, number][];
 }
 
-/** Packed `LoopOutputs` for a round, and batches of groups for the last job. */
+/** Packed `LoopOutputs` for a round, batches of groups for the last job, and an errand's answer. */
 export type Looped = Readonly<{ kind: "looped"; packed: Uint8Array }>;
 export type Failure = Readonly<{
   kind: "failure";

@@ -2,7 +2,7 @@
 //
 // The main thread does all the reading, so workers know nothing of versions or transactions. It keeps one round of
 // batches ahead of the one that it helps with. Output keeps the input's order.
-import { pack, unpack } from "../../sql/core/portable.js";
+import { unpack } from "../../sql/core/portable.js";
 import type { Batch, Stream } from "../../sql/data/batch.js";
 
 import { pause, wait, Wait, type Task } from "../../sql/tasks/task.js";
@@ -13,8 +13,9 @@ import type { Driver } from "../pipeline/pipeline.js";
 import { consume } from "../run.js";
 import { ROWS_PER_CLOCK_UNIT_SHIFT } from "../sieve/sieve.js";
 import { workspaceOf } from "../spill/workspace.js";
+import { Loans } from "./loans.js";
 import { pool, type Crew, type JobResult } from "./pool.js";
-import type { Looped, PassArguments, Reach, Request } from "./protocol.js";
+import { packArguments, type Looped, type Reach, type Request } from "./protocol.js";
 import { Round } from "./round.js";
 import { fanOutOf, tablesOf, type SharedPipeline } from "./shared-pipeline.js";
 import { Copier, keySetBytes, tableBytes } from "./shared-table.js";
@@ -32,9 +33,7 @@ export class SharedPass {
   readonly #id = nextId++;
   /** Those that have been sent, and whose rows have not been given. */
   readonly #rounds: Round[] = [];
-  /** Settles once no worker reads the memory that is lent. */
-  #finished: Promise<unknown> = Promise.resolve();
-  readonly #lent: SharedArrayBuffer[] = [];
+  readonly #loans: Loans;
   #bytes = 0;
   /** Undefined until it is tried. */
   #isLoopOpen: boolean | undefined;
@@ -45,7 +44,9 @@ export class SharedPass {
     readonly drive: Driver,
     readonly crew: Crew,
     private rowsRead: number,
-  ) {}
+  ) {
+    this.#loans = new Loans(crew.lender);
+  }
 
   /** Undefined if that would not pay, or not yet. */
   static begin(
@@ -97,19 +98,11 @@ export class SharedPass {
   }
 
   #borrow(bytes: number): Copier | undefined {
-    const memory = this.crew.lender.lend(bytes);
-    if (memory) this.#lent.push(memory);
+    const memory = this.#loans.borrow(bytes);
     return memory && new Copier(memory);
   }
 
   #open(): void {
-    const { parameters, outer, environment } = this.frame.run;
-    const { settings, transactionStart, statementStart } = environment;
-    const given: PassArguments = {
-      parameters,
-      outer,
-      environment: { settings, transactionStart, statementStart },
-    };
     const keySets = this.frame.sieve?.keySets ?? [];
     const bytes = keySets.reduce((sum, set) => sum + (set ? keySetBytes(set) : 0), 0);
     const copier = bytes > 0 ? this.#borrow(bytes) : undefined;
@@ -118,7 +111,7 @@ export class SharedPass {
       pass: this.#id,
       pipeline: this.shared.id,
       recipe: this.shared.sieveRecipe,
-      arguments: new Uint8Array(pack(given)),
+      arguments: packArguments(this.frame.run),
       keySets: keySets.map((set) => set && copier?.keySet(set)),
     });
   }
@@ -144,7 +137,7 @@ export class SharedPass {
   #close(): void {
     for (const round of this.#rounds) round.abandon();
     this.#tellAll({ kind: "close", pass: this.#id });
-    if (this.#lent.length > 0) void this.#finished.then(() => this.crew.lender.takeBack(this.#lent));
+    this.#loans.close();
     pool.release();
   }
 
@@ -161,7 +154,7 @@ export class SharedPass {
     this.#rounds.push(round);
     this.#bytes += round.bytes;
     if (this.#bytes > this.crew.arena.memory.byteLength * MAX_ARENA_SHARE) this.shared.outgrowsArena = true;
-    if (this.#lent.length > 0) this.#finished = Promise.all([this.#finished, round.finished]).then(() => {});
+    this.#loans.keepUntil(round.finished);
   }
 
   *#finishAll(): Stream {

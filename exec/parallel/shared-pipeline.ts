@@ -41,7 +41,8 @@ function expressionsOf(step: StageRecipe | SinkRecipe): readonly (Expr | undefin
   }
 }
 
-const suitsWorkers = (expr: Expr | undefined): boolean => !expr || (isShardLocal(expr) && !mayWait(expr));
+export const suitsWorkers = (expr: Expr | undefined): boolean =>
+  !expr || (isShardLocal(expr) && !mayWait(expr));
 
 /** A round's output is held whole, so it must not be much larger than its input. */
 function mayGiveLargeValues(steps: readonly (StageRecipe | SinkRecipe)[]): boolean {

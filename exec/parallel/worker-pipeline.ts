@@ -27,8 +27,15 @@ function absent(): never {
 const NO_CALLER: FragmentCaller = { call: absent };
 
 /** Nothing on a worker waits or pauses. */
-const resultOf = <T>(task: Task<T>): T => task.next().value as T;
-const collect = (stream: Stream): Batch[] => [...stream] as Batch[];
+export const resultOf = <T>(task: Task<T>): T => task.next().value as T;
+export const collect = (stream: Stream): Batch[] => [...stream] as Batch[];
+
+export function runOnWorker({ parameters, outer, environment }: PassArguments): Run {
+  const run = new Run(parameters, environment, NO_CALLER);
+  run.outer = outer;
+  run.pauses = false;
+  return run;
+}
 
 function extend(pipeline: Pipeline, stage: StageRecipe): Pipeline {
   switch (stage.kind) {
@@ -81,12 +88,10 @@ export class WorkerPass {
 
   constructor(
     readonly pipeline: WorkerPipeline,
-    { parameters, outer, environment }: PassArguments,
+    given: PassArguments,
     keySets: readonly (KeySet | undefined)[],
   ) {
-    const run = new Run(parameters, environment, NO_CALLER);
-    run.outer = outer;
-    run.pauses = false;
+    const run = runOnWorker(given);
     this.#frame = new Frame(run);
     this.#sieve = resultOf(Sieve.open(run, pipeline.tests, pipeline.recipe.joinFilters, keySets));
   }

@@ -1,4 +1,4 @@
-// The program of a worker thread: runs pipelines on batches that lie in the arena. Every job is bounded, so none pauses.
+// The program of a worker thread: runs pipelines on batches that lie in the arena, and errands. Every job is bounded, so none pauses.
 import { constants, getPriority, setPriority } from "node:os";
 import { workerData, type MessagePort } from "node:worker_threads";
 import { LRUCache } from "lru-cache";
@@ -15,9 +15,11 @@ import { ArenaReader } from "./arena.js";
 import {
   ALL_PASSED,
   BATCH_FIELDS,
+  claim,
   HOLED,
   SELECTED,
   UNREAD,
+  type ErrandRequest,
   type LoopOutputs,
   type PassArguments,
   type Reply,
@@ -25,6 +27,7 @@ import {
   type RoundRequest,
   type SieveRecipe,
 } from "./protocol.js";
+import { doErrand } from "./worker-errands.js";
 import { WorkerPass, WorkerPipeline } from "./worker-pipeline.js";
 
 const { port, memory } = workerData as { port: MessagePort; memory: SharedArrayBuffer };
@@ -107,16 +110,23 @@ function loop(pass: WorkerPass, request: RoundRequest): Reply {
   return looped({ rows: builder?.finish(), counts } satisfies LoopOutputs);
 }
 
+/** The answer to one that the main thread has taken back is not read. */
+function runErrand({ claimed, work }: ErrandRequest): Reply {
+  return { kind: "looped", packed: claim(claimed) ? doErrand(work) : new Uint8Array() };
+}
+
 function answer(work: () => Reply): void {
   try {
-    port.postMessage(work());
+    const reply = work();
+    port.postMessage(reply, reply.kind === "looped" ? [reply.packed.buffer as ArrayBuffer] : []);
   } catch (error) {
     const packed = error instanceof SqlError ? new Uint8Array(pack(error)) : undefined;
     port.postMessage({ kind: "failure", packed, stack: (error as Error).stack } satisfies Reply);
   }
 }
 
-port.on("message", (request: Request | PieceRequest) => {
+port.on("message", (request: Request | PieceRequest | ErrandRequest) => {
+  if (request.kind === "errand") return answer(() => runErrand(request));
   if (request.kind === "piece") return answer(() => ({ kind: "looped", packed: convertPiece(request) }));
   const pass = passes.get(request.pass)!;
   if (request.kind === "open") open(request);

@@ -5,15 +5,21 @@
 import type { Batch } from "../../sql/data/batch.js";
 import { indexesOf } from "../../sql/data/compact.js";
 import { pause, type Task } from "../../sql/tasks/task.js";
+import { pool } from "../parallel/pool.js";
 import type { Run } from "../run.js";
 import type { Comparator, OrderedColumn } from "./comparator.js";
 import { comparingPart, keyParts, type KeyPart } from "./key-parts.js";
 import { mergeSort } from "./merge-sort.js";
+import { sortStretches, type Stretch } from "./shared-ranges.js";
 
 const MIN_RADIX_ROWS = 64;
 const MAX_DIGIT_BITS = 11;
 const MAX_INSERTION_ROWS = 24;
 const ROWS_PER_STEP = 65536;
+/** From so many rows on, the workers take some stretches of the order. */
+const MIN_SHARED_ROWS = 2 ** 17;
+const MIN_STRETCHES = 12;
+const MAX_STRETCH_ROWS = 2 ** 18;
 
 /** `rows` must have no selection and no offset. */
 export function* sorted(run: Run, rows: Batch, keys: readonly OrderedColumn[]): Task<Batch> {
@@ -43,7 +49,7 @@ interface Range {
 class RadixSort {
   readonly #parts: KeyPart[] = [];
   #keysTaken = 0;
-  readonly #pending: Range[] = [];
+  #pending: Range[] = [];
   readonly #words: Uint32Array;
   readonly #spareWords: Uint32Array;
   readonly #spareOrder: Int32Array;
@@ -61,9 +67,40 @@ class RadixSort {
   }
 
   *sort(): Task {
-    this.#pending.push({ start: 0, end: this.order.length, part: 0, depth: 0, isFilled: false });
+    const { run, rows, keys, order } = this;
+    const whole = { start: 0, end: order.length, part: 0, depth: 0, isFilled: false };
+    if (order.length < MIN_SHARED_ROWS || pool.workerCount === 0)
+      return void (yield* this.#sortRanges([whole]));
+    const stretchRows = Math.min(order.length / MIN_STRETCHES, MAX_STRETCH_ROWS);
+    const unsorted = yield* this.#sortRanges([whole], stretchRows);
+    yield* sortStretches(run, rows, keys, order, this.#stretchesOf(unsorted, stretchRows));
+  }
+
+  /** Joins neighbouring ranges until they have `rowCount` rows. */
+  #stretchesOf(ranges: Range[], rowCount: number): Stretch[] {
+    const groups: Range[][] = [];
+    for (const range of ranges.sort((left, right) => left.start - right.start)) {
+      const last = groups.at(-1);
+      if (last && range.end - last[0].start <= rowCount) last.push(range);
+      else groups.push([range]);
+    }
+    return groups.map((group) => ({
+      start: group[0].start,
+      end: group.at(-1)!.end,
+      sort: () => this.#sortRanges(group),
+    }));
+  }
+
+  /** Gives the ranges of at most `leftRows` that it comes to, which it leaves as they are. */
+  *#sortRanges(ranges: Range[], leftRows = 0): Task<Range[]> {
+    const left: Range[] = [];
+    this.#pending = ranges;
     for (let range; (range = this.#pending.pop());) {
       const { start, end, depth } = range;
+      if (end - start <= leftRows) {
+        left.push(range);
+        continue;
+      }
       const part = this.#part(range.part);
       if (typeof part === "function") yield* this.#sortByComparing(range, part);
       else if (!range.isFilled && !part.fill(this.#words, this.order, start, end, depth))
@@ -72,6 +109,7 @@ class RadixSort {
       else yield* this.#divide(range);
       if (this.run.shouldPause(end - start)) yield* pause();
     }
+    return left;
   }
 
   /** A key is prepared only once rows tie on those before it. */

@@ -1,4 +1,4 @@
-// A compact batch in a temporary file: a packed outline, then the typed arrays, which are read back where they lie.
+// A compact batch in a temporary file, or on its way to another thread: a packed outline, then the typed arrays, which are read back where they lie.
 import { pack, unpack } from "../../sql/core/portable.js";
 import { batchOf, type Batch } from "../../sql/data/batch.js";
 import type { Vector } from "../../sql/data/vector.js";
@@ -14,8 +14,7 @@ type Outline = Fields<[type: number, length: number]>;
 
 const writer = new ByteWriter();
 
-/** The bytes last until the next call. */
-export function bytesOfBatch({ columns, count }: Batch): Buffer {
+function writeBatch({ columns, count }: Batch): void {
   const arrays: TypedArray[] = [];
   const outlines = columns.map((vector) => {
     const outline = { ...vector } as Outline;
@@ -27,14 +26,33 @@ export function bytesOfBatch({ columns, count }: Batch): Buffer {
     }
     return outline;
   });
-  writer.clear();
   writer.bytes(pack([count, outlines]));
   for (const array of arrays) writer.array(array);
+}
+
+/** The bytes last until the next call. */
+export function bytesOfBatch(batch: Batch): Buffer {
+  writer.clear();
+  writeBatch(batch);
   return writer.written;
 }
 
-export function batchFromBytes(bytes: Buffer): Batch {
-  const reader = new ByteReader(bytes);
+/** In memory of their own. */
+export function bytesOfBatches(batches: readonly Batch[]): Uint8Array {
+  writer.clear();
+  writer.bytes(pack(batches.length));
+  for (const batch of batches) writeBatch(batch);
+  return new Uint8Array(writer.written);
+}
+
+export const batchFromBytes = (bytes: Buffer): Batch => readBatch(new ByteReader(bytes));
+
+export function batchesFromBytes(bytes: Uint8Array): Batch[] {
+  const reader = new ByteReader(Buffer.from(bytes.buffer));
+  return Array.from({ length: unpack<number>(reader.bytes()) }, () => readBatch(reader));
+}
+
+function readBatch(reader: ByteReader): Batch {
   const [count, outlines] = unpack<[number, Outline[]]>(reader.bytes());
   for (const outline of outlines) {
     for (const field of ARRAY_FIELDS) {

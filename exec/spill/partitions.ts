@@ -1,8 +1,8 @@
 // Divides rows among spools by the hash of their keys. Rows with equal keys share one, and keep their order in it.
 import type { Column } from "../../planner/plan/expr.js";
-import type { Batch, Stream } from "../../sql/data/batch.js";
+import { pickRows, sliceBatch, type Batch, type Stream } from "../../sql/data/batch.js";
 import { BatchBuilder } from "../../sql/data/builder.js";
-import { indexesOf } from "../../sql/data/compact.js";
+import { allocateArray } from "../../sql/data/pool.js";
 import { pause, Wait, type Task } from "../../sql/tasks/task.js";
 import type { Run } from "../run.js";
 import { hashRows, type HashedColumn } from "./row-hash.js";
@@ -11,6 +11,7 @@ import { workspaceOf } from "./workspace.js";
 
 const PARTITION_BITS = 4;
 export const PARTITION_COUNT = 2 ** PARTITION_BITS;
+const HASH_SHIFT = 32 - PARTITION_BITS;
 /** Rows are gathered until there is a megabyte to write, or as much as the operator's memory allows. */
 const MAX_GATHERED_BYTES = 2 ** 20;
 const MAX_GATHERED_ROWS = 8192;
@@ -22,22 +23,23 @@ export function hashedColumns(keys: readonly Column[], columns: readonly Column[
     .filter(({ position }) => position >= 0);
 }
 
+/** Sorts the rows by partition into `rows`, and gives where each partition ends there. */
+function sortByPartition(hashes: Int32Array, rows: Int32Array): Int32Array {
+  const next = new Int32Array(PARTITION_COUNT + 1);
+  for (let row = 0; row < hashes.length; row++) next[(hashes[row] >>> HASH_SHIFT) + 1]++;
+  for (let partition = 0; partition < PARTITION_COUNT; partition++) next[partition + 1] += next[partition];
+  for (let row = 0; row < hashes.length; row++) rows[next[hashes[row] >>> HASH_SHIFT]++] = row;
+  return next.subarray(0, PARTITION_COUNT);
+}
+
 function splitBatch(batch: Batch, hashes: Int32Array): Batch[] {
-  const starts = new Int32Array(PARTITION_COUNT + 1);
-  for (let row = 0; row < hashes.length; row++) starts[(hashes[row] >>> (32 - PARTITION_BITS)) + 1]++;
-  for (let partition = 0; partition < PARTITION_COUNT; partition++)
-    starts[partition + 1] += starts[partition];
-  const next = starts.slice();
-  const indexes = indexesOf(batch);
-  const selection = new Int32Array(batch.count);
-  for (let row = 0; row < selection.length; row++)
-    selection[next[hashes[row] >>> (32 - PARTITION_BITS)]++] = indexes[row];
-  return Array.from({ length: PARTITION_COUNT }, (_, partition) => ({
-    columns: batch.columns,
-    selection,
-    offset: starts[partition],
-    count: starts[partition + 1] - starts[partition],
-  }));
+  const rows = allocateArray(Int32Array, batch.count);
+  const ends = sortByPartition(hashes, rows);
+  const sorted = pickRows(batch, rows);
+  return Array.from(ends, (end, partition) => {
+    const start = partition === 0 ? 0 : ends[partition - 1];
+    return sliceBatch(sorted, start, end - start);
+  });
 }
 
 export class Partitions {

@@ -42,12 +42,15 @@ class CrossReferences {
   readonly holders = new Map<number, number>();
   /** By the OID that their definitions name, which may be a part's. */
   readonly mentioners = new Map<number, Set<number>>();
+  /** What `mentionersOf` has answered for this version. */
+  readonly answers = new Map<number, readonly CatalogObject[]>();
 
   at(catalog: Catalog): this {
     if (catalog === this.#catalog) return this;
     const differences = catalog.differencesFrom(this.#catalog ?? Catalog.EMPTY);
     for (const { before } of differences) if (before) this.#remove(before);
     for (const { after } of differences) if (after) this.#add(after);
+    this.answers.clear();
     this.#catalog = catalog;
     return this;
   }
@@ -84,12 +87,16 @@ function namesFor(catalog: Catalog, object: CatalogObject | undefined): number[]
 }
 
 /** Cheaper than `dependentsOf`, and in order of OID. For a partition it also has what names only its ancestors. */
-export function mentionersOf(catalog: Catalog, oid: number): CatalogObject[] {
-  const { mentioners } = references.at(catalog);
+export function mentionersOf(catalog: Catalog, oid: number): readonly CatalogObject[] {
+  const { mentioners, answers } = references.at(catalog);
+  const known = answers.get(oid);
+  if (known) return known;
   const oids = new Set<number>();
   for (const name of namesFor(catalog, catalog.get(oid)))
     mentioners.get(name)?.forEach((mentioner) => oids.add(mentioner));
-  return [...oids].sort((a, b) => a - b).map((mentioner) => catalog.get(mentioner)!);
+  const objects = [...oids].sort((a, b) => a - b).map((mentioner) => catalog.get(mentioner)!);
+  answers.set(oid, objects);
+  return objects;
 }
 
 /** In order of OID. An object is listed once for each of its parts that needs this one. */
