@@ -18,8 +18,8 @@ beforeAll(async () => {
     CREATE TABLE facts (id int PRIMARY KEY, kind text, amount numeric(12,2), label int, note text);
     INSERT INTO facts SELECT g, 'k' || g % 3, nullif(g % 1000, 7) / 4.0, g % 50, 'né' || g FROM generate_series(1, ${ROWS}) g;
     CREATE TABLE labels AS SELECT g AS label, 'l' || g % 2 AS name, g::text AS digits FROM generate_series(0, 39) g;
-    CREATE TABLE pairs AS SELECT g AS id, 'wö' || g % ${PAIRS / 2} AS word, nullif(g % 2, 1) AS parity FROM generate_series(0, ${PAIRS - 1}) g;
-    ANALYZE pairs`);
+    CREATE TABLE pairs AS SELECT g AS id, 'wö' || g % ${PAIRS / 2} AS word, nullif(g % 2, 1) AS parity FROM generate_series(0, ${PAIRS - 1}) g`);
+  await client.query("ANALYZE pairs");
   await client.query("UPDATE facts SET amount = 1 WHERE id % 997 = 0 AND id > 100000");
 });
 afterAll(async () => {

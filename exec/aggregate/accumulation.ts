@@ -42,7 +42,7 @@ export interface Accumulation {
 export function accumulationFor(call: AggregateCall, merges: boolean): Accumulation {
   const accumulator = call.fn.bind(callSite([...(call.directArgs ?? []), ...call.args], resultTypeOf(call)));
   const inputs = merges ? [columnRef(call.column)] : call.args;
-  if (call.fn.intrinsic === "count") return counting(accumulator, inputs, merges);
+  if (call.fn.intrinsic === "count") return counting(accumulator, merges ? inputs : [], merges);
   if (call.fn.intrinsic === "exactSum") return summing(accumulator, inputs);
   if (call.fn === floatSum && !sortsItsInput(call)) return summingFloats(accumulator, inputs);
   const isExtreme = call.fn.intrinsic === "min" || call.fn.intrinsic === "max" || call.fn === anyValue;
@@ -133,8 +133,7 @@ function sortingValues(
     sortsAsNumbers &&
     values.length >= MIN_NUMBERS_FOR_TYPED_SORT &&
     values.every((value) => typeof value === "number" && !Number.isNaN(value));
-  function sort(values: Value[]): Iterable<Value> {
-    if (!areNumbers(values)) return values.sort(compare);
+  function sortNumbers(values: readonly number[]): Iterable<Value> {
     const numbers = new Float64Array(values).sort();
     return descending ? numbers.reverse() : numbers;
   }
@@ -145,10 +144,12 @@ function sortingValues(
     emitStep: (emitter, { store, group }, [{ code }]) => emitter.line(js`${store}[${group}].push(${code});`),
     stateOf(_cell, stored, environment) {
       const values = stored as Value[];
-      if (accumulator.ofSorted && areNumbers(values))
-        return accumulator.ofSorted(new RankedNumbers(values, descending));
+      const numbers = areNumbers(values) ? values : undefined;
+      if (accumulator.ofSorted && numbers)
+        return accumulator.ofSorted(new RankedNumbers(numbers, descending));
       let state = accumulator.start();
-      for (const value of sort(values)) state = accumulator.step.call(environment, state, value);
+      for (const value of numbers ? sortNumbers(numbers) : values.sort(compare))
+        state = accumulator.step.call(environment, state, value);
       return state;
     },
   };

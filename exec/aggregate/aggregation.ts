@@ -11,7 +11,7 @@ import { bytewise } from "../../sql/types/text.js";
 import { anyIsNull } from "../codegen/call.js";
 import { js, type Code } from "../codegen/code.js";
 import { Evaluator } from "../codegen/evaluator.js";
-import { emitRequirement, emitValue } from "../codegen/expression.js";
+import { emitNullTest, emitRequirement, emitValue } from "../codegen/expression.js";
 import type { Compiler } from "../compiler.js";
 import type { Loop } from "../pipeline/loop.js";
 import type { Sink } from "../pipeline/pipeline.js";
@@ -122,7 +122,9 @@ export class Aggregation {
       loop.exitableBlock((skip) => {
         if (filter) emitRequirement(loop, filter, skip);
         const inputs = unfiltered ?? emitInputs();
-        const isNull = fn.strict ? anyIsNull(inputs.slice(0, args.length)) : undefined;
+        const isCountOfValues = fn.intrinsic === "count" && args.length > 0;
+        const strictInputs = fn.strict ? inputs.slice(0, args.length) : [];
+        const isNull = isCountOfValues ? emitNullTest(loop, args[0]) : anyIsNull(strictInputs);
         if (isNull) loop.line(js`if (${isNull}) ${skip}`);
         if (distinct)
           loop.line(

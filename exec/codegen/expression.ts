@@ -56,7 +56,7 @@ function emitComputation(
       return { code: emitter.local(js`${code} === null ? null : !${code}`), nullable, isNumber: false };
     }
     case "IsNull":
-      return neverNull(emitter.local(js`${emitValue(emitter, expr.arg).code} === null`));
+      return neverNull(emitter.local(emitNullTest(emitter, expr.arg) ?? js`false`));
     case "Same":
       return emitSame(emitter, expr.left.type, emitValue(emitter, expr.left), emitValue(emitter, expr.right));
     case "Case":
@@ -172,4 +172,10 @@ export function emitRequirement(emitter: Emitter, expr: Expr, otherwise: Code, w
     }
     emitter.line(otherwise);
   });
+}
+
+/** Undefined if it is never NULL. A column of stored text is not decoded for this. */
+export function emitNullTest(emitter: Emitter, expr: Expr): Code | undefined {
+  const text = expr.kind === "Column" ? emitter.bindingOf(expr.id)?.reader?.text() : undefined;
+  return text ? text.isNull : anyIsNull([emitValue(emitter, expr)]);
 }

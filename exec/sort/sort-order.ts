@@ -69,11 +69,11 @@ class RadixSort {
   *sort(): Task {
     const { run, rows, keys, order } = this;
     const whole = { start: 0, end: order.length, part: 0, depth: 0, isFilled: false };
-    if (order.length < MIN_SHARED_ROWS || pool.workerCount === 0)
-      return void (yield* this.#sortRanges([whole]));
-    const stretchRows = Math.min(order.length / MIN_STRETCHES, MAX_STRETCH_ROWS);
+    const isShared = order.length >= MIN_SHARED_ROWS && pool.workerCount > 0;
+    const stretchRows = isShared ? Math.min(order.length / MIN_STRETCHES, MAX_STRETCH_ROWS) : 0;
     const unsorted = yield* this.#sortRanges([whole], stretchRows);
-    yield* sortStretches(run, rows, keys, order, this.#stretchesOf(unsorted, stretchRows));
+    if (unsorted.length > 0)
+      yield* sortStretches(run, rows, keys, order, this.#stretchesOf(unsorted, stretchRows));
   }
 
   /** Joins neighbouring ranges until they have `rowCount` rows. */

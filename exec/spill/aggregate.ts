@@ -47,7 +47,9 @@ export function spillingAggregateOperator(compiler: Compiler, plan: Aggregate): 
   /** Apart, a DISTINCT call's values can be divided among partitions and threads. */
   function* isBetterInSteps(held: readonly Batch[]): Task<boolean> {
     for (const keys of largeKeys) {
-      const areCheapToHash = keys.every(({ position }) => held[0]?.columns[position].kind !== "values");
+      const areCheapToHash = keys.every(
+        ({ position }) => held.at(held.length >> 1)?.columns[position].kind !== "values",
+      );
       if (areCheapToHash && (yield* areMostKeysNew(held, keys))) return true;
     }
     return false;
