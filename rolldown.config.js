@@ -10,6 +10,7 @@ const PROGRAMS = {
   "dist/cluster/nodes/node-main.js": "dist/server/node-main.js",
   "dist/cluster/replication/local/replica-main.js": "dist/server/replica-main.js",
   "dist/exec/parallel/worker.js": "dist/server/worker.js",
+  "dist/server/network/courier-thread.js": "dist/server/courier-thread.js",
   "dist/server/large/parser-thread.js": "dist/server/parser-thread.js",
 };
 

@@ -35,16 +35,33 @@ export function withDirectReads(original: Socket): Socket {
   return socket;
 }
 
+/** Undefined unless bytes can be written past the stream: it is open, has nothing waiting, and does not encrypt. */
+export function descriptorOf(socket: Socket): number | undefined {
+  const { _handle: handle, encrypted } = socket as unknown as WithHandle;
+  return handle && !encrypted && socket.writableLength === 0 ? handle.fd : undefined;
+}
+
+/** Gives how many bytes the socket took. Its stream waits for one that is full, and reports one that has failed. */
+export function writeWithoutWaiting(descriptor: number, bytes: Buffer, length: number): number {
+  try {
+    return writeSync(descriptor, bytes, 0, length);
+  } catch {
+    return 0;
+  }
+}
+
 /** As `socket.write` of the first bytes. The socket keeps the buffer if `writableLength` is above 0 afterwards. */
 export function writeDirectly(socket: Socket, bytes: Buffer, length: number): void {
-  const { _handle: handle, encrypted } = socket as unknown as WithHandle;
-  let written = 0;
-  if (handle && !encrypted && socket.writableLength === 0) {
-    try {
-      written = writeSync(handle.fd, bytes, 0, length);
-    } catch {
-      // The stream waits for a socket that is full, and reports one that has failed.
-    }
-  }
+  const descriptor = descriptorOf(socket);
+  const written = descriptor === undefined ? 0 : writeWithoutWaiting(descriptor, bytes, length);
   if (written < length) socket.write(bytes.subarray(written, length));
+}
+
+/** Calls back while the descriptor is still the socket's. Its "close" event comes too late for that. */
+export function beforeClosing(socket: Socket, callback: () => void): void {
+  const destroy = socket._destroy.bind(socket);
+  socket._destroy = (error, done) => {
+    callback();
+    destroy(error, done);
+  };
 }

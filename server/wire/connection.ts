@@ -19,6 +19,7 @@ import type { Rows } from "../session/result.js";
 import { Session, type Client } from "../session/session.js";
 import { Commands } from "./commands.js";
 import { handshake, type Arrival } from "./handshake.js";
+import { IdleTimer } from "./idle-timer.js";
 import { connectionLost, Input } from "./input.js";
 import { MessageType, type Message } from "./message.js";
 import { Output } from "./output.js";
@@ -46,8 +47,7 @@ export class Connection implements Client {
   #isBusy = false;
   #isFinished = false;
   #closeReason: FatalError | undefined;
-  /** Limits the time spent idle. */
-  #timer: NodeJS.Timeout | undefined;
+  readonly #idleTimer = new IdleTimer(() => this.#closeForIdling());
   #onClosed!: () => void;
 
   constructor(socket: Socket, instance: Instance, arrival: Arrival) {
@@ -118,7 +118,7 @@ export class Connection implements Client {
         this.#commands!.sendNotifications();
         return undefined;
       }
-      if (this.#timer) this.#clearTimer();
+      this.#idleTimer.pause();
       this.#isBusy = true;
       const outcome = runTask(this.#commands!.handle(message), this.interrupter);
       if (outcome) return outcome;
@@ -139,28 +139,19 @@ export class Connection implements Client {
   }
 
   #limitIdleTime(): void {
-    if (this.#timer || !this.#commands!.isReady) return;
+    if (!this.#commands!.isReady) return;
     const { settings, block } = this.#session!;
     const { idleTimeoutMs, idleInTransactionTimeoutMs } = settings.current;
-    if (block.status === "idle")
-      this.#closeAfter(idleTimeoutMs, SqlState.idleSessionTimeout, "idle-session timeout");
-    else {
-      const code = SqlState.idleInTransactionSessionTimeout;
-      this.#closeAfter(idleInTransactionTimeoutMs, code, "idle-in-transaction timeout");
-    }
+    const timeoutMs = block.status === "idle" ? idleTimeoutMs : idleInTransactionTimeoutMs;
+    if (timeoutMs > 0) this.#idleTimer.start(timeoutMs);
   }
 
-  #closeAfter(timeoutMs: number, code: string, cause: string): void {
-    if (timeoutMs === 0) return;
-    this.#timer = setTimeout(
-      () => this.close(new FatalError(code, `terminating connection due to ${cause}`)),
-      timeoutMs,
-    );
-  }
-
-  #clearTimer(): void {
-    clearTimeout(this.#timer);
-    this.#timer = undefined;
+  #closeForIdling(): void {
+    const [code, cause] =
+      this.#session!.block.status === "idle"
+        ? [SqlState.idleSessionTimeout, "idle-session timeout"]
+        : [SqlState.idleInTransactionSessionTimeout, "idle-in-transaction timeout"];
+    this.close(new FatalError(code, `terminating connection due to ${cause}`));
   }
 
   close(reason: FatalError): void {
@@ -174,7 +165,7 @@ export class Connection implements Client {
   #finish(cause: unknown): void {
     if (this.#isFinished) return;
     this.#isFinished = this.#isBusy = true;
-    this.#clearTimer();
+    this.#idleTimer.close();
     this.interrupter.pending = undefined;
     const { log } = this.#instance;
     const error = toSqlError(cause, log);
@@ -191,7 +182,8 @@ export class Connection implements Client {
         log(`could not clean up after a session: ${toSqlError(failure, log).message}`),
       )
       .then(() => {
-        const socket = this.#socket.end().resume();
+        this.#output.end();
+        const socket = this.#socket.resume();
         setTimeout(() => socket.destroy(), LINGER_MS).unref();
         this.#onClosed();
       });

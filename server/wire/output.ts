@@ -3,9 +3,9 @@
 // Invariant: bytes reach the socket only once they are released. Until then they can be taken back,
 // which is what lets the server retry a transaction without the client seeing the failed attempt.
 import type { Socket } from "node:net";
-import { writeDirectly } from "../../cluster/transport/direct-sockets.js";
 import { ByteWriter } from "../../exec/copy/byte-writer.js";
 import { wait, type Task } from "../../sql/tasks/task.js";
+import { Sender } from "../network/courier.js";
 
 const INITIAL_BYTES = 4096;
 const FULL_BYTES = 64 * 1024;
@@ -13,6 +13,7 @@ const MAX_IDLE_BYTES = 4 * FULL_BYTES;
 
 export class Output extends ByteWriter {
   readonly #socket: Socket;
+  readonly #sender: Sender;
   #sentBytes = 0;
   #releasedBytes = 0;
   /** Where the length of the message being written goes, or -1 between messages. */
@@ -21,6 +22,7 @@ export class Output extends ByteWriter {
   constructor(socket: Socket) {
     super(INITIAL_BYTES);
     this.#socket = socket;
+    this.#sender = new Sender(socket);
   }
 
   begin(type: number): void {
@@ -72,7 +74,7 @@ export class Output extends ByteWriter {
     const count = this.#releasedBytes;
     if (count === 0) return;
     const written = this.bytes;
-    if (this.#socket.writable) writeDirectly(this.#socket, written, count);
+    if (this.#socket.writable) this.#sender.write(written, count);
     const kept = this.length - count;
     // The socket keeps the buffer unless the kernel took all of it at once.
     if (this.#socket.writableLength > 0 || written.length > MAX_IDLE_BYTES) {
@@ -87,6 +89,12 @@ export class Output extends ByteWriter {
   sendAll(): void {
     this.release();
     this.flush();
+  }
+
+  /** After what has been sent. */
+  end(): void {
+    this.#sender.settle();
+    this.#socket.end();
   }
 
   /** Sends everything, and waits while the client is not reading. */
