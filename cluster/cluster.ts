@@ -93,7 +93,7 @@ async function openUnreplicated({
     await mkdir(directory, { recursive: true, mode: 0o700 });
   const launcher =
     nodes > 0
-      ? childProcessLauncher({ socketDirectory, directoryOf, memoryBytes })
+      ? childProcessLauncher({ socketDirectory, directoryOf, memoryBytes, nodeCount: nodes })
       : inProcessLauncher({ runtime, memoryBytes, openDisk: (node) => openLevelDisk(directoryOf(node)) });
   const openSystemStore = systemStoreOn(openSystemDisk, runtime);
   const gateway = await Gateway.open({ runtime, openSystemStore, launcher, groupCount, shardBytes, log });

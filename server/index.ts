@@ -76,8 +76,8 @@ async function open(configuration: Configuration, cleanups: Cleanup[]): Promise<
   const directory = await DataDirectory.open(path);
   cleanups.push(directory.unlock);
 
-  // Node processes already spread the work over the cores.
-  if (nodes === 0 && !replication) pool.configure({ memoryBytes, log });
+  // Replicas already take the cores.
+  if (!replication) pool.configure({ memoryBytes, nodeCount: nodes, log });
   const workspace = workspaceIn(directory.temporaryPath, memoryBytes);
   const instanceOf = (engine: Engine): Instance => new Instance(engine, settings, workspace, log);
   const parserIsLoaded = loadParser();

@@ -16,15 +16,18 @@ export interface ChildProcessOptions {
   readonly socketDirectory: string;
   readonly directoryOf: (node: number) => string;
   readonly memoryBytes: number;
+  readonly nodeCount: number;
 }
 
 export function childProcessLauncher({
   socketDirectory,
   directoryOf,
   memoryBytes,
+  nodeCount,
 }: ChildProcessOptions): Launcher {
   return async ({ id, onLongWait }) => {
-    const child = spawn(process.execPath, [NODE_MAIN, String(id), directoryOf(id), String(memoryBytes)], {
+    const args = [id, directoryOf(id), memoryBytes, nodeCount].map(String);
+    const child = spawn(process.execPath, [NODE_MAIN, ...args], {
       cwd: socketDirectory,
       stdio: ["ignore", "ignore", "inherit", "pipe"],
     });

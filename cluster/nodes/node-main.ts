@@ -5,6 +5,7 @@
 import { Socket } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
 import { tuneGarbageCollector } from "../../exec/heap-growth.js";
+import { pool } from "../../exec/parallel/pool.js";
 import { setProcessWorkspace, workspaceIn } from "../../exec/spill/workspace.js";
 import "../../exec/system/index.js";
 import type { Disk } from "../../storage/disk/disk.js";
@@ -29,7 +30,7 @@ async function openWhenFree(directory: string): Promise<Disk> {
   }
 }
 
-const [id, directory, memoryBytes] = process.argv.slice(2);
+const [id, directory, memoryBytes, nodeCount] = process.argv.slice(2);
 
 // Its socket and its files are for their owner alone.
 process.umask(0o077);
@@ -37,8 +38,17 @@ process.umask(0o077);
 // A terminal sends it to the whole process group. The gateway stops its nodes once its clients are done.
 process.on("SIGINT", () => undefined);
 
+/** The store has half. */
+const processBytes = 2 * Number(memoryBytes);
+
 // A temporary file loses its name at once, so the store's folder can hold it.
-setProcessWorkspace(workspaceIn(directory, 2 * Number(memoryBytes)));
+setProcessWorkspace(workspaceIn(directory, processBytes));
+
+pool.configure({
+  memoryBytes: processBytes,
+  nodeCount: Number(nodeCount),
+  log: (line) => process.stderr.write(`node ${id}: ${line}\n`),
+});
 
 tuneGarbageCollector();
 

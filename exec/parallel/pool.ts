@@ -18,8 +18,10 @@ const MAX_ARENA_BYTES = 2 ** 30;
 const MAX_JOBS_PER_WORKER = 4;
 
 export interface PoolOptions {
-  /** The server's, of which workers take a share. */
+  /** The process's, of which workers take a share. */
   readonly memoryBytes: number;
+  /** The nodes and their gateway divide the cores evenly. */
+  readonly nodeCount: number;
   readonly log: (line: string) => void;
 }
 
@@ -114,11 +116,8 @@ class Pool {
   /** Until this is called there are none. It takes effect when the threads next start. */
   configure(options: PoolOptions): void {
     this.#options = options;
-    this.workerCount = Math.min(
-      availableParallelism() - 1,
-      MAX_WORKERS,
-      Math.floor(options.memoryBytes / MEMORY_PER_WORKER),
-    );
+    const cores = Math.max(1, Math.floor(availableParallelism() / (options.nodeCount + 1)));
+    this.workerCount = Math.min(cores - 1, MAX_WORKERS, Math.floor(options.memoryBytes / MEMORY_PER_WORKER));
   }
 
   /** Undefined if no thread is ready. Otherwise the caller must `release` them. */
