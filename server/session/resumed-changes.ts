@@ -1,8 +1,7 @@
 // Finishes the online schema changes that a crash cut short. Each has a session of its own, which has no client.
-import { resumeTransition, unfinishedIndexes } from "../../exec/ddl/online/statements.js";
+import { Ddl } from "../../exec/ddl/context.js";
+import { resumeTransition, resumeValidation, unfinishedIndexes } from "../../exec/ddl/online/statements.js";
 import { unfinishedValidations } from "../../exec/ddl/online/validation.js";
-import { resumeValidation } from "../../exec/ddl/tables/alter.js";
-import type { StatementContext } from "../../exec/session.js";
 import type { Catalog } from "../../sql/catalog/catalog.js";
 import { Interrupter, runTaskAsync } from "../../sql/tasks/scheduler.js";
 import type { Task } from "../../sql/tasks/task.js";
@@ -13,7 +12,7 @@ import { runStatement } from "./run-statement.js";
 interface Change {
   readonly description: string;
   readonly tableOid: number;
-  readonly finish: (context: StatementContext) => Task;
+  readonly finish: (ddl: Ddl) => Task;
 }
 
 const isSuspension = (error: unknown): boolean => error instanceof Suspended;
@@ -22,12 +21,12 @@ function unfinishedChanges(catalog: Catalog): Change[] {
   const ofIndexes = unfinishedIndexes(catalog).map((index): Change => ({
     description: `the change of index "${index.name}"`,
     tableOid: index.table,
-    finish: (context) => resumeTransition(context, index.oid, isSuspension),
+    finish: (ddl) => resumeTransition(ddl, index.oid, isSuspension),
   }));
   const ofConstraints = unfinishedValidations(catalog).map((table): Change => ({
     description: `the validation of constraint "${table.validating}"`,
     tableOid: table.oid,
-    finish: (context) => resumeValidation(context, table.oid, isSuspension),
+    finish: (ddl) => resumeValidation(ddl, table.oid, isSuspension),
   }));
   return [...ofIndexes, ...ofConstraints];
 }
@@ -42,7 +41,11 @@ function* resume(instance: Instance, change: Change, interrupter: Interrupter): 
     session.receive(`finishing ${change.description}`);
     session.isActive = true;
     session.block.open();
-    yield* runStatement(session, change.finish);
+    yield* runStatement(session, (context) => {
+      const ddl = new Ddl(context);
+      ddl.isOnline = true;
+      return change.finish(ddl);
+    });
     yield* session.block.commit();
   } finally {
     yield* session.close();

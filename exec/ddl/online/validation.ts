@@ -1,4 +1,5 @@
-// VALIDATE CONSTRAINT is the backfill of a constraint that writers already keep: one query, whose progress is shown.
+// Checks the rows of a table against a constraint that writers already keep: one query, whose progress is shown,
+// and which is run again after a crash.
 import type { Catalog } from "../../../sql/catalog/catalog.js";
 import type { TableDefinition } from "../../../sql/catalog/definitions.js";
 import { secondaryIndexesOf } from "../../../sql/catalog/tables.js";
@@ -49,6 +50,14 @@ export function* showingProgress(ddl: Ddl, table: TableDefinition, validation: T
     ddl.watch = undefined;
     progress.end();
   }
+}
+
+export function isLeftToValidate(ddl: Ddl, tableOid: number, constraintName: string): boolean {
+  const table = ddl.catalog.get(tableOid);
+  if (table?.kind !== "table" || table.persistence === "temporary") return false;
+  return [...table.checks, ...table.foreignKeys].some(
+    ({ name, notValid }) => name === constraintName && notValid,
+  );
 }
 
 export function unfinishedValidations(catalog: Catalog): TableDefinition[] {

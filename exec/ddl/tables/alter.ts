@@ -15,8 +15,7 @@ import { kindName } from "../../../sql/catalog/visibility.js";
 import { SqlError, SqlState, unsupported } from "../../../sql/core/errors.js";
 import type { Task } from "../../../sql/tasks/task.js";
 import { ROW_SECURITY_SWITCHES, switchRowSecurity } from "../../access/policies.js";
-import type { StatementContext } from "../../session.js";
-import { Ddl } from "../context.js";
+import type { Ddl } from "../context.js";
 import { dropColumn } from "../drop/column.js";
 import { changeForeignOptions, setForeignColumnOptions } from "../foreign/tables.js";
 import {
@@ -27,7 +26,7 @@ import {
   requireRelation,
   requireRole,
 } from "../lookup.js";
-import { survivingCrash } from "../online/validation.js";
+import { isLeftToValidate, survivingCrash } from "../online/validation.js";
 import { checkStorage, withoutParameters, withParameters } from "../options.js";
 import { retypedTogether, alterWithPartitions } from "../partitions/alter.js";
 import { attachIndex } from "../partitions/attach.js";
@@ -297,34 +296,12 @@ export function* alterRelation(
   const running = runCommands(ddl, relation, commands, recurses);
   // A crash rolls a transaction block back whole, and ends a temporary table.
   const outlivesCrash =
-    ddl.isOnline && !ddl.session.inTransactionBlock && isLeftToValidate(ddl, relation, name!);
+    ddl.isOnline && !ddl.session.inTransactionBlock && isLeftToValidate(ddl, relation.oid, name!);
   yield* outlivesCrash ? survivingCrash(ddl, relation.oid, name!, running) : running;
 }
 
-function isLeftToValidate(ddl: Ddl, { oid }: Relation, name: string): boolean {
-  const table = ddl.catalog.get(oid);
-  if (table?.kind !== "table" || table.persistence === "temporary") return false;
-  return [...table.checks, ...table.foreignKeys].some((each) => each.name === name && each.notValid);
-}
-
-/** Goes on with a validation that an earlier run of the server began. */
-export function* resumeValidation(
-  context: StatementContext,
-  oid: number,
-  isToBeKept: (error: unknown) => boolean,
-): Task {
-  const ddl = new Ddl(context);
-  ddl.isOnline = true;
-  yield* ddl.lock(oid);
-  const table = ddl.session.catalog.get(oid);
-  if (table?.kind !== "table" || table.validating === undefined) return;
-  const name = table.validating;
-  const running = runCommands(ddl, table, [{ subtype: "AT_ValidateConstraint", name }], true);
-  yield* ddl.session.maintainAs(table.owner, survivingCrash(ddl, oid, name, running, isToBeKept));
-  yield* ddl.flush();
-}
-
-function* runCommands(
+/** The relation must be locked. */
+export function* runCommands(
   ddl: Ddl,
   relation: Relation,
   commands: readonly AlterTableCmd[],
