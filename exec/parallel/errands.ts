@@ -44,7 +44,7 @@ class Errand {
     this.thread = thread;
     this.answered = new Promise((resolve) => {
       const request = { kind: "errand", claimed: this.#claimed, work } as const;
-      thread.send(request, (result) => resolve((this.result = result)), [work.rows.buffer as ArrayBuffer]);
+      thread.send(request, (result) => resolve((this.result = result)));
     });
   }
 

@@ -68,15 +68,14 @@ export class WorkerThread {
     return this.state === "ready" && this.#jobs.length < MAX_JOBS_PER_WORKER;
   }
 
-  /** `onResult` is for a request that is a job. */
-  send(
-    request: Request | PieceRequest | ErrandRequest,
-    onResult?: (result: JobResult) => void,
-    moved?: ArrayBuffer[],
-  ): void {
+  /**
+   * `onResult` is for a request that is a job. Memory is copied and never transferred, in either direction: once a
+   * thread has detached one buffer, V8 checks for that at every use of a typed array there.
+   */
+  send(request: Request | PieceRequest | ErrandRequest, onResult?: (result: JobResult) => void): void {
     if (onResult) this.#jobs.push(onResult);
     if (this.state === "ended") this.#onExit();
-    else this.#port.postMessage(request, moved);
+    else this.#port.postMessage(request);
   }
 
   stop(): void {

@@ -63,7 +63,6 @@ export interface RangeKeys {
   readonly places: readonly (number | Vector)[];
 }
 
-/** The memory of `rows` moves to the worker. */
 export type ErrandWork =
   /** Answered by the operator's batches. The worker keeps compiled operators by `operator`. */
   | Readonly<{

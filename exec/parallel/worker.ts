@@ -117,8 +117,7 @@ function runErrand({ claimed, work }: ErrandRequest): Reply {
 
 function answer(work: () => Reply): void {
   try {
-    const reply = work();
-    port.postMessage(reply, reply.kind === "looped" ? [reply.packed.buffer as ArrayBuffer] : []);
+    port.postMessage(work());
   } catch (error) {
     const packed = error instanceof SqlError ? new Uint8Array(pack(error)) : undefined;
     port.postMessage({ kind: "failure", packed, stack: (error as Error).stack } satisfies Reply);

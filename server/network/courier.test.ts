@@ -1,13 +1,11 @@
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
-import { availableParallelism } from "node:os";
 import { buffer } from "node:stream/consumers";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { Courier, Sender } from "./courier.js";
 
-const withCourier = availableParallelism() > 1 ? test : test.skip;
-const courier = new Courier(new URL("../../dist/server/courier-thread.js", import.meta.url));
+const courier = new Courier(new URL("../../dist/server/courier-thread.js", import.meta.url), () => true);
 const MAX_TURNS = 3000;
 const server = createServer();
 
@@ -41,25 +39,22 @@ async function expectAllToArrive({ client, sender, sent }) {
   expect((await buffer(client)).equals(Buffer.concat(sent))).toBe(true);
 }
 
-withCourier("replies arrive whole and in order, also when sockets fill up", async () => {
+test("replies arrive whole and in order, also when sockets fill up", async () => {
   const lines = [await openLine("a"), await openLine("b"), await openLine("c")];
   await writeUntil(lines, 8, () => courier.posted > 1000);
   await writeUntil(lines, 2000, () => lines.every(({ sender }) => sender.socket.writableLength > 0));
   for (const line of lines) await expectAllToArrive(line);
 });
 
-withCourier(
-  "a reply to a socket that is closed does not reach the next owner of its descriptor",
-  async () => {
-    const lasting = await openLine("lasting");
-    const postedBefore = courier.posted;
-    for (let count = 0; courier.posted < postedBefore + 300; count++) {
-      expect(count).toBeLessThan(MAX_TURNS);
-      const line = await openLine(count);
-      for (let round = 0; round < 100; round++) for (const each of [lasting, line]) send(each, 8);
-      line.sender.socket.destroy();
-      expect(String(await buffer(line.client))).toBe(String(Buffer.concat(line.sent)));
-    }
-    await expectAllToArrive(lasting);
-  },
-);
+test("a reply to a socket that is closed does not reach the next owner of its descriptor", async () => {
+  const lasting = await openLine("lasting");
+  const postedBefore = courier.posted;
+  for (let count = 0; courier.posted < postedBefore + 300; count++) {
+    expect(count).toBeLessThan(MAX_TURNS);
+    const line = await openLine(count);
+    for (let round = 0; round < 100; round++) for (const each of [lasting, line]) send(each, 8);
+    line.sender.socket.destroy();
+    expect(String(await buffer(line.client))).toBe(String(Buffer.concat(line.sent)));
+  }
+  await expectAllToArrive(lasting);
+});

@@ -4,10 +4,10 @@
 // Invariant: a socket has at most one parcel, which is settled before anything else is written to it and before its
 // descriptor is closed. So replies keep their order, and none reaches a later owner of the same descriptor.
 import type { Socket } from "node:net";
-import { availableParallelism } from "node:os";
 import { performance } from "node:perf_hooks";
 import { Worker } from "node:worker_threads";
 import { beforeClosing, descriptorOf, writeDirectly } from "../../cluster/transport/direct-sockets.js";
+import { pool } from "../../exec/parallel/pool.js";
 import { MAX_PARCEL_BYTES, Parcels, ParcelState, SLOT_COUNT } from "./parcels.js";
 
 const REPLIES_PER_REVIEW = 512;
@@ -29,7 +29,10 @@ export class Courier {
   #replies = 0;
   #lastReview = performance.eventLoopUtilization();
 
-  constructor(readonly program: URL) {}
+  constructor(
+    readonly program: URL,
+    readonly hasSpareCore: () => boolean,
+  ) {}
 
   /** Gives the parcel's slot, or undefined if the caller must write the bytes itself. */
   post(sender: Sender, bytes: Buffer, length: number): number | undefined {
@@ -72,7 +75,7 @@ export class Courier {
     this.#lastReview = now;
     this.#replies = 0;
     this.#isWanted = utilization > (this.#isWanted ? BUSY_SHARE_TO_GO_ON : BUSY_SHARE_TO_BEGIN);
-    if (this.#isWanted && !this.#parcels && availableParallelism() > 1) this.#start();
+    if (this.#isWanted && !this.#parcels && this.hasSpareCore()) this.#start();
   }
 
   #start(): void {
@@ -89,7 +92,10 @@ export class Courier {
   }
 }
 
-const processCourier = new Courier(new URL("./courier-thread.js", import.meta.url));
+const processCourier = new Courier(
+  new URL("./courier-thread.js", import.meta.url),
+  () => pool.workerCount > 0,
+);
 
 /** Writes to one client's socket. */
 export class Sender {
