@@ -172,6 +172,8 @@ export interface DataAccess extends FragmentCaller {
    * writes included. Where that is newer than the statement's view, it refreshes or fails as the level requires.
    */
   lockLatest(index: IndexLayout, keys: readonly Key[], mode: RowLockMode): Task<readonly (Row | undefined)[]>;
+  /** For a check on the latest data that found a row which this view lacks: refreshes or fails as the level requires. */
+  meetNewerRow(): Task;
   /**
    * A view for a later command within this statement, which sees all that was written so far.
    * With `latest` it also sees all that others have committed, for constraint checks and backfills under a lock.

@@ -95,6 +95,10 @@ export class RemoteAccess implements DataAccess {
     return this.transaction.ask("lockLatest", { access: this.#name, index, keys, mode }, this.statement.link);
   }
 
+  meetNewerRow(): Task {
+    return this.transaction.ask("meetNewerRow", { access: this.#name }, this.statement.link);
+  }
+
   *nextCommand(latest: boolean): Task<DataAccess> {
     const position = yield* this.transaction.ask(
       "nextCommand",

@@ -191,6 +191,10 @@ export class Steps {
     return this.#view(access).lockLatest(index, keys, mode);
   }
 
+  meetNewerRow({ access }: Viewed): Task {
+    return this.#view(access).meetNewerRow();
+  }
+
   *nextCommand({ access, latest }: Viewed & { readonly latest: boolean }): Task<AccessPosition> {
     return ((yield* this.#view(access).nextCommand(latest)) as Access).position;
   }

@@ -230,6 +230,10 @@ export class Access implements DataAccess, CallOrigin {
     return (yield* this.#lock(index, keys, mode, "wait", true)).rows;
   }
 
+  meetNewerRow(): Task {
+    return this.transaction.resolveContention("newer");
+  }
+
   *nextCommand(latest: boolean): Task<DataAccess> {
     const transaction = this.transaction;
     if (this.#hasWritesUnderWay) yield* this.#flush();

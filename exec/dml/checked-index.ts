@@ -17,7 +17,7 @@ import { Wait, type Task } from "../../sql/tasks/task.js";
 import { planText, type Program } from "../program.js";
 import { consume, hasRows } from "../run.js";
 import { resolveContextOf, type StatementContext } from "../session.js";
-import { isDeferred, withLatestData } from "./checking.js";
+import { confirmInSnapshot, isDeferred, withLatestData } from "./checking.js";
 import { RowFunction } from "./row-function.js";
 import { cellAt, rowsWhere } from "./rows.js";
 import { describeKey, tableFields } from "./violations.js";
@@ -92,7 +92,10 @@ export class CheckedIndex {
     if (keys.length === 0) return false;
     const latest = yield* this.#locked(context, keys);
     const { conflicts } = (this.#programs ??= yield* this.#plan(latest));
-    return yield* hasRows(conflicts.run(latest, keys[0]));
+    const hasConflict = (view: StatementContext): Task<boolean> => hasRows(conflicts.run(view, keys[0]));
+    if (!(yield* hasConflict(latest))) return false;
+    yield* confirmInSnapshot(context, hasConflict);
+    return true;
   }
 
   *#locked(context: StatementContext, keys: readonly Row[]): Task<StatementContext> {

@@ -24,6 +24,18 @@ export function* withLatestData({ session, environment, access }: StatementConte
   return { session, environment: { ...environment }, access: yield* access.nextCommand(true) };
 }
 
+/**
+ * A check has found a row in the latest data. If `isFound` does not find it in the statement's own snapshot, acting
+ * on it could contradict what the transaction has read, so the statement runs again or fails with 40001.
+ */
+export function* confirmInSnapshot(
+  { session, environment, access }: StatementContext,
+  isFound: (context: StatementContext) => Task<boolean>,
+): Task {
+  const snapshot = { session, environment: { ...environment }, access: yield* access.nextCommand(false) };
+  if (!(yield* isFound(snapshot))) yield* access.meetNewerRow();
+}
+
 export function isDeferred(
   { session }: StatementContext,
   constraintOid: number,

@@ -3,6 +3,7 @@
 //
 // Invariant: a child is accepted only under a key-share lock on its parent's key, which removing that key
 // waits for. So checks on the latest data stay true until commit, at every isolation level.
+import type { SqlError } from "../../sql/core/errors.js";
 import type { Row } from "../../sql/core/value.js";
 import type { Batch } from "../../sql/data/batch.js";
 import type { Key } from "../../sql/data/key.js";
@@ -12,7 +13,7 @@ import { HeldMemory } from "../heap.js";
 import { consume, hasRows } from "../run.js";
 import type { StatementContext } from "../session.js";
 import type { Aftermath } from "./aftermath.js";
-import { isDeferred, withLatestData } from "./checking.js";
+import { confirmInSnapshot, isDeferred, withLatestData } from "./checking.js";
 import { lockInPartitions } from "./partition-writes.js";
 import { referencesFrom, type Reference, type ReferenceValues } from "./reference.js";
 import { cellAt } from "./rows.js";
@@ -32,9 +33,10 @@ interface ParentChange {
 
 /** Values that child rows may hold without a parent having them. */
 class Suspects {
-  readonly byKey = new Map<Key, ReferenceValues>();
   /** Those already known to have had no parent, or that no parent can have. */
   readonly missing: ReferenceValues[] = [];
+
+  constructor(readonly byKey = new Map<Key, ReferenceValues>()) {}
 
   add(reference: Reference, values: ReferenceValues, { environment }: StatementContext): void {
     const key = reference.parentKey(values, environment);
@@ -58,19 +60,18 @@ class Suspects {
     this.byKey.clear();
   }
 
-  *check(reference: Reference, context: StatementContext): Task {
-    for (const values of this.missing.splice(0)) this.add(reference, values, context);
-    yield* this.lookUp(reference, context);
-    const areParents =
-      this.missing.length >= MIN_LISTED_PARENTS && this.missing.every(({ side }) => side === "parent");
-    if (
-      areParents &&
-      reference.takesLists &&
-      !(yield* hasRows(reference.runForAll(context, "find", this.missing)))
-    )
+  /** Leaves the suspects as they are, since a deferred check is made again if its statement is undone. */
+  *check(reference: Reference, context: StatementContext, latest: StatementContext): Task {
+    const checked = new Suspects(new Map(this.byKey));
+    for (const values of this.missing) checked.add(reference, values, context);
+    yield* checked.lookUp(reference, latest);
+    const { missing } = checked;
+    const areParents = missing.length >= MIN_LISTED_PARENTS && missing.every(({ side }) => side === "parent");
+    if (areParents && reference.takesLists && !(yield* hasRows(reference.runForAll(latest, "find", missing))))
       return;
-    for (const values of this.missing) {
-      if (yield* hasChildren(reference, values, context)) throw reference.violation(context, values);
+    for (const values of missing) {
+      if (yield* hasChildren(reference, values, latest))
+        throw yield* confirmedViolation(reference, values, context);
     }
   }
 }
@@ -125,7 +126,7 @@ export class PendingReferences {
     for (const [reference, suspects] of this.#suspects) {
       if (isDeferred(context, reference.key.oid, reference.key)) {
         context.session.deferred.add(reference.key.oid, (later) => checkLater(reference, suspects, later));
-      } else yield* suspects.check(reference, (latest ??= yield* withLatestData(context)));
+      } else yield* suspects.check(reference, context, (latest ??= yield* withLatestData(context)));
     }
   }
 
@@ -142,7 +143,8 @@ export class PendingReferences {
     if (action === "noAction") return;
     const latest = yield* withLatestData(context);
     if (action === "restrict") {
-      if (yield* hasChildren(reference, before, latest)) throw reference.violation(context, before, true);
+      if (yield* hasChildren(reference, before, latest))
+        throw yield* confirmedViolation(reference, before, context, true);
       return;
     }
     const statement = action === "cascade" && !after ? "delete" : action;
@@ -188,6 +190,26 @@ function* hasChildren(
   return yield* hasRows(program.run(context, reference.parametersFor(values, context.environment)));
 }
 
+/**
+ * For orphans in the latest data. A parent that has gone since the statement's snapshot is a conflict with another
+ * transaction and no violation. Under SERIALIZABLE, so is a child that has come since.
+ */
+function* confirmedViolation(
+  reference: Reference,
+  values: ReferenceValues,
+  context: StatementContext,
+  restricts = false,
+): Task<SqlError> {
+  if (values.side === "child") {
+    const orphan = new Suspects();
+    orphan.add(reference, values, context);
+    yield* orphan.lookUp(reference, context);
+  } else if (context.session.getSetting("transaction_isolation") === "serializable") {
+    yield* confirmInSnapshot(context, (snapshot) => hasChildren(reference, values, snapshot));
+  }
+  return reference.violation(context, values, restricts);
+}
+
 /** By commit the tables may have been altered, or the key dropped. */
 function* checkLater(
   { child: { oid: childOid }, key }: Reference,
@@ -200,5 +222,5 @@ function* checkLater(
     child?.kind === "table"
       ? referencesFrom(catalog, child).find((candidate) => candidate.key.oid === key.oid)
       : undefined;
-  if (reference) yield* suspects.check(reference, yield* withLatestData(context));
+  if (reference) yield* suspects.check(reference, context, yield* withLatestData(context));
 }

@@ -31,6 +31,7 @@ export function forwarding(access: DataAccess): DataAccess {
     flushWrites: access.flushWrites.bind(access),
     lockRows: access.lockRows.bind(access),
     lockLatest: access.lockLatest.bind(access),
+    meetNewerRow: access.meetNewerRow.bind(access),
     nextCommand: access.nextCommand.bind(access),
     changedSince: access.changedSince.bind(access),
     timestamp: access.timestamp,
