@@ -5,7 +5,7 @@ import { checkHeap } from "../sql/core/heap.js";
 import type { Value } from "../sql/core/value.js";
 import type { Batch, Stream } from "../sql/data/batch.js";
 import { sliceIsOver } from "../sql/tasks/scheduler.js";
-import { Wait, type Task } from "../sql/tasks/task.js";
+import { pause, Wait, type Task } from "../sql/tasks/task.js";
 import type { Threshold } from "../storage/store.js";
 import type { Aftermath } from "./dml/aftermath.js";
 import type { FragmentCaller, FragmentRun } from "./engine.js";
@@ -70,6 +70,14 @@ export function* consume(stream: Iterable<Batch | Wait>, use: (batch: Batch) => 
   for (const item of stream) {
     if (item instanceof Wait) yield item;
     else use(item);
+  }
+}
+
+/** Gives batches that are all at hand, and lets other work run between them. */
+export function* inSlices(run: Run, batches: readonly Batch[]): Stream {
+  for (const batch of batches) {
+    yield batch;
+    if (run.shouldPause(batch.count)) yield* pause();
   }
 }
 

@@ -4,8 +4,8 @@
 // no worker has begun, so it waits only for work that is under way.
 import { performance } from "node:perf_hooks";
 import type { Batch, Stream } from "../../sql/data/batch.js";
-import { pause, wait, type Task } from "../../sql/tasks/task.js";
-import { consume, type Run } from "../run.js";
+import { wait, type Task } from "../../sql/tasks/task.js";
+import { consume, inSlices, type Run } from "../run.js";
 import { Loans } from "./loans.js";
 import { pool, type Crew, type JobResult, type WorkerThread } from "./pool.js";
 import { claim, type ErrandWork, type Looped } from "./protocol.js";
@@ -82,7 +82,7 @@ class Errands {
   *outputs(): Stream {
     while (this.#open.length > 0 || this.#next < this.parts.length) {
       yield* this.#handOut();
-      if (this.#open[0]?.isDone()) yield* this.#give(this.#open.shift()!.outputs!);
+      if (this.#open[0]?.isDone()) yield* inSlices(this.run, this.#open.shift()!.outputs!);
       else if (this.#mayBeginNext()) yield* this.#doHere(this.#beginNext());
       else if (this.#open.length === 0) yield* this.parts[this.#next++].run();
       else {
@@ -134,13 +134,6 @@ class Errands {
     yield* consume(errand.part.run(), (batch) => outputs.push(batch));
     this.#msPerRow = (performance.now() - start) / Math.max(1, errand.part.rowCount);
     errand.outputs = outputs;
-  }
-
-  *#give(batches: readonly Batch[]): Stream {
-    for (const batch of batches) {
-      yield batch;
-      if (this.run.shouldPause(batch.count)) yield* pause();
-    }
   }
 }
 

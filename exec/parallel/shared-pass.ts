@@ -10,7 +10,7 @@ import { isReadingAhead } from "../../storage/reads/read-ahead.js";
 import type { Frame } from "../codegen/frame.js";
 import { JoinTable } from "../join/join-table.js";
 import type { Driver } from "../pipeline/pipeline.js";
-import { consume } from "../run.js";
+import { consume, inSlices } from "../run.js";
 import { ROWS_PER_CLOCK_UNIT_SHIFT } from "../sieve/sieve.js";
 import { workspaceOf } from "../spill/workspace.js";
 import { Loans } from "./loans.js";
@@ -180,18 +180,11 @@ export class SharedPass {
     const { run, states } = this.frame;
     if (oldest.reach !== "loop")
       yield* this.drive(run, states.at(-1), outputs, this.frame, oldest.reach === "sieve");
-    else if (!this.shared.sink.merge) yield* this.#inSlices(outputs);
+    else if (!this.shared.sink.merge) yield* inSlices(this.frame.run, outputs);
     else {
       // An empty batch is the sink's own word that it holds too much.
       yield* outputs.filter(({ count }) => count === 0);
       yield* this.shared.sink.merge(run, states.at(-1), outputs);
-    }
-  }
-
-  *#inSlices(batches: readonly Batch[]): Stream {
-    for (const batch of batches) {
-      yield batch;
-      if (this.frame.run.shouldPause(batch.count)) yield* pause();
     }
   }
 

@@ -28,7 +28,7 @@ class ArrayReader {
     if (!this.#accept("{"))
       throw this.#malformed('Array value must start with "{" or dimension information.');
     this.#readLevel(0);
-    this.#match(SPACE);
+    this.#take(SPACE);
     if (this.#position < this.text.length) throw this.#malformed("Junk after closing right brace.");
     if (extents.length > 0 && extents.join() !== this.#dimensions.join()) {
       throw this.#malformed("Specified array dimensions do not match array contents.");
@@ -45,7 +45,7 @@ class ArrayReader {
   #readBounds(): { extents: number[]; lowerBounds: number[] } {
     const extents: number[] = [];
     const lowerBounds: number[] = [];
-    for (this.#match(SPACE); this.text[this.#position] === "["; this.#match(SPACE)) {
+    for (this.#take(SPACE); this.text[this.#position] === "["; this.#take(SPACE)) {
       checkDimensionCount(extents.length + 1);
       const bound = this.#match(BOUND);
       if (!bound) throw this.#malformed('"[" must introduce explicitly-specified array dimensions.');
@@ -88,19 +88,19 @@ class ArrayReader {
   }
 
   #readQuoted(): string {
-    let item = this.#match(PLAIN_QUOTED)![0];
-    while (this.text[this.#position] === "\\") item += this.#readEscaped() + this.#match(PLAIN_QUOTED)![0];
+    let item = this.#take(PLAIN_QUOTED);
+    while (this.text[this.#position] === "\\") item += this.#readEscaped() + this.#take(PLAIN_QUOTED);
     if (!this.#accept('"')) throw this.#unexpected();
     return item;
   }
 
   #readUnquoted(): string | null {
-    let item = this.#match(PLAIN_ELEMENT)![0];
+    let item = this.#take(PLAIN_ELEMENT);
     let escapedLength = 0;
     while (this.text[this.#position] === "\\") {
       item += this.#readEscaped();
       escapedLength = item.length;
-      item += this.#match(PLAIN_ELEMENT)![0];
+      item += this.#take(PLAIN_ELEMENT);
     }
     if (item === "") throw this.#unexpected();
     let length = item.length;
@@ -120,6 +120,14 @@ class ArrayReader {
     if (this.text[this.#position] !== symbol) return false;
     this.#position++;
     return true;
+  }
+
+  /** For a pattern that always matches. It spares the array that `exec` makes. */
+  #take(pattern: RegExp): string {
+    const start = (pattern.lastIndex = this.#position);
+    pattern.test(this.text);
+    this.#position = pattern.lastIndex;
+    return this.text.slice(start, this.#position);
   }
 
   #match(pattern: RegExp): RegExpExecArray | null {

@@ -95,7 +95,8 @@ function checkParameter(parameter: string, value: number, min: number, max = Inf
 /** The offset of the character at `start`; past the text's length if there is no such place. */
 function startOffset(value: string, start: number): number {
   checkParameter("start", start, 1);
-  return start > 1 && start - 1 > characterCount(value) ? Infinity : characterOffset(value, start - 1);
+  if (start === 1) return 0;
+  return start - 1 > characterCount(value) ? Infinity : characterOffset(value, start - 1);
 }
 
 /** The groups' texts, or the whole match's if there are none. */
@@ -186,19 +187,20 @@ defineOverloads(
   },
 );
 
-/** Plain text at the even places, and what followed a backslash at the odd ones. */
-const partsOf = rememberLast((replacement: string) => replacement.split(/\\([1-9&\\])/));
+interface Replacement {
+  /** Plain text, and the numbers of groups. */
+  readonly parts: readonly (string | number)[];
+  readonly usesGroups: boolean;
+}
 
 /** `\1` to `\9` and `\&` stand for matched text, and `\\` for a backslash. */
-function expand(replacement: string, value: string, match: Match): string {
-  if (!replacement.includes("\\")) return replacement;
-  const result = new TextBuilder();
-  for (const [index, part] of partsOf(replacement).entries()) {
-    if (index % 2 === 0 || part === "\\") result.add(part);
-    else result.add(groupText(value, match, part === "&" ? 0 : Number(part)) ?? "");
-  }
-  return result.finish();
-}
+const parseReplacement = rememberLast((replacement: string): Replacement => {
+  const parts = replacement
+    .split(/\\([1-9&\\])/)
+    .map((part, index) => (index % 2 === 0 || part === "\\" ? part : Number(part.replace("&", "0"))))
+    .filter((part) => part !== "");
+  return { parts, usesGroups: parts.some((part) => typeof part === "number" && part > 0) };
+});
 
 /** Replaces the nth match, or all of them if `nth` is 0. */
 function* replace(
@@ -209,14 +211,17 @@ function* replace(
   ...rest: [number?, number?, string?]
 ): Task<string> {
   const [start = 1, nth = 1, flags] = rest;
-  const search = { from: startOffset(value, start), withGroups: /\\[1-9]/.test(replacement) };
+  const { parts, usesGroups } = parseReplacement(replacement);
+  const search = { from: startOffset(value, start), withGroups: usesGroups };
   checkParameter("n", nth, 0);
   const result = new TextBuilder();
   let copied = 0;
   let count = 0;
   yield* compile(pattern, flags).each(value, search, (match) => {
     if (++count < nth) return true;
-    result.add(value.slice(copied, match[0]) + expand(replacement, value, match));
+    result.add(value.slice(copied, match[0]));
+    for (const part of parts)
+      result.add(typeof part === "string" ? part : (groupText(value, match, part) ?? ""));
     copied = match[1];
     return nth === 0;
   });

@@ -4,9 +4,10 @@
 // Without back-references, whether there is a match is decided in one pass over the text. Everything that
 // can take long is a Task, so that it shares the thread and obeys a timeout.
 import { LRUCache } from "lru-cache";
-import type { Task } from "../tasks/task.js";
+import { FINISHED, type Task } from "../tasks/task.js";
 import { Scan, type Automaton, type Subject } from "./automaton.js";
 import { Dissection } from "./dissect.js";
+import { NativeMatcher } from "./native.js";
 import type { RegexOptions } from "./options.js";
 import { parseRegex } from "./parse.js";
 import {
@@ -51,12 +52,19 @@ export interface Search {
   readonly withGroups?: boolean;
 }
 
+/** Translating an expression for JavaScript's matcher pays only if it is used often. */
+export const SEARCHES_BEFORE_TRANSLATION = 100;
+
+type Visitor = (match: Match) => boolean;
+
 export class Regex {
   readonly groupCount: number;
   readonly #tree: RegexTree;
   readonly #anchored: boolean;
   readonly #detector: Automaton;
   readonly #required: ReturnType<typeof requiredText>;
+  #searches = 0;
+  #native: NativeMatcher | undefined;
 
   constructor(tree: RegexTree) {
     this.#tree = tree;
@@ -90,8 +98,20 @@ export class Regex {
   }
 
   /** Visits the matches that do not overlap, from the left, until `visit` returns false. */
-  *each(text: string, { from = 0, withGroups }: Search, visit: (match: Match) => boolean): Task {
-    if (from > text.length || !text.includes(this.#required.text, from)) return;
+  each(text: string, { from = 0, withGroups = false }: Search, visit: Visitor): Task {
+    if (this.#searches++ === SEARCHES_BEFORE_TRANSLATION) this.#native = NativeMatcher.of(this.#tree);
+    if (from > text.length || !text.includes(this.#required.text, from)) return FINISHED;
+    const native = this.#native;
+    if (!native?.takes(text)) return this.#eachByAutomata(text, from, withGroups, visit);
+    for (let start = from; start <= text.length;) {
+      const match = native.find(text, start, withGroups && this.groupCount > 0);
+      if (!match || !visit(match)) break;
+      start = Math.max(match[1], match[0] + 1);
+    }
+    return FINISHED;
+  }
+
+  *#eachByAutomata(text: string, from: number, withGroups: boolean, visit: Visitor): Task {
     const tree = this.#tree;
     const subject = needsContexts(tree) ? yield* subjectWithContexts(tree, text) : plainSubject(text);
     const starts = this.#anchored
