@@ -145,6 +145,9 @@ export interface Transaction {
   rollback(): Task;
 }
 
+/** `claim` is for a key that will be inserted if it is absent. One that is present is only kept from going. */
+export type KeyLockMode = RowLockMode | "claim";
+
 /** One statement's view: its timestamp, and its transaction's writes from earlier commands. A cursor keeps its own. */
 export interface DataAccess extends FragmentCaller {
   readonly timestamp: number;
@@ -171,7 +174,7 @@ export interface DataAccess extends FragmentCaller {
    * For constraints and ON CONFLICT: locks the keys, present or not, and gives their latest rows, this command's
    * writes included. Where that is newer than the statement's view, it refreshes or fails as the level requires.
    */
-  lockLatest(index: IndexLayout, keys: readonly Key[], mode: RowLockMode): Task<readonly (Row | undefined)[]>;
+  lockLatest(index: IndexLayout, keys: readonly Key[], mode: KeyLockMode): Task<readonly (Row | undefined)[]>;
   /** For a check on the latest data that found a row which this view lacks: refreshes or fails as the level requires. */
   meetNewerRow(): Task;
   /**

@@ -45,11 +45,16 @@ export interface ExecutionSession extends Session {
 
 /** Checks put off until commit. Rolling back to a savepoint drops those added since. */
 export interface DeferredWork {
-  add(constraintOid: number, check: (context: StatementContext) => Task): void;
+  /** `changedTables` is for a constraint between tables, and says whose changes it is a check of. */
+  add(
+    constraintOid: number,
+    check: (context: StatementContext) => Task,
+    changedTables?: ReadonlySet<number>,
+  ): void;
   /** What SET CONSTRAINTS has said of it in this transaction, if anything. */
   isDeferred(constraintOid: number): boolean | undefined;
-  /** Whether a check of it is still to be run. */
-  isPending(constraintOid: number): boolean;
+  /** Whether a check of it is still to be run, for changes to that table or to any. */
+  isPending(constraintOid: number, tableOid?: number): boolean;
 }
 
 export interface PeerSession {

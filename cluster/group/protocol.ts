@@ -1,6 +1,6 @@
 // What can be asked of a group. Requests and replies are plain data, so the same calls are made directly
 // when the group is in this process and over a socket when it is not.
-import type { Counters, Fragment, FragmentArguments } from "../../exec/engine.js";
+import type { Counters, Fragment, FragmentArguments, KeyLockMode } from "../../exec/engine.js";
 import type { KeyOrder, LockWaitPolicy, RowLockMode } from "../../planner/plan/plan.js";
 import type { IndexLayout } from "../../sql/catalog/layout.js";
 import type { Row } from "../../sql/core/value.js";
@@ -104,7 +104,7 @@ export interface WriteRequest extends RowsRequest {
 
 export interface LockRequest extends RowsRequest {
   readonly keys: readonly Key[];
-  readonly mode: RowLockMode;
+  readonly mode: KeyLockMode;
   readonly waitPolicy: LockWaitPolicy;
   readonly wantsRows: boolean;
 }

@@ -15,6 +15,7 @@ import type { Participant } from "./participant.js";
 import type {
   LockReply,
   LockRequest,
+  RowsRequest,
   UnansweredWriteRequest,
   View,
   WriteReply,
@@ -71,7 +72,7 @@ export class RowWriter {
     const { view, command, index, keys, waitPolicy } = request;
     participant.hasLocked = true;
     const space = this.locks.spaceOf(index);
-    const mode = ROW_MODES[request.mode];
+    const mode = ROW_MODES[request.mode === "claim" ? "noKeyUpdate" : request.mode];
     const locked = keys.map(() => true);
     let waited = false;
     if (waitPolicy === "wait" && this.locks.shouldEscalate(participant, keys.length))
@@ -81,6 +82,7 @@ export class RowWriter {
         // A rerun keeps its locks, and this one would hide from other workers a row that it may not want.
         if (waitPolicy === "skipLocked" && this.#isNewer(view, index, keys[position]))
           return { contention: "newer", locked, rows: [] };
+        if (request.mode === "claim" && this.#sharePresentKey(participant, request, keys[position])) continue;
         const lock = new Lock(space, participant, mode, command, keys[position]);
         if (space.tryLock(lock)) continue;
         if (waitPolicy === "noWait") throw lockNotAvailable(`row in relation "${index.name}"`);
@@ -98,6 +100,13 @@ export class RowWriter {
     return { contention: isNewer ? "newer" : waited ? "waited" : "none", locked, rows };
   }
 
+  /** Takes a key-share lock, if the key is present and nobody is removing it. That settles that an insert of it conflicts. */
+  #sharePresentKey(participant: Participant, { command, index }: RowsRequest, key: Key): boolean {
+    if (!this.store.exists(index.id, key, participant.writes)) return false;
+    const space = this.locks.spaceOf(index);
+    return space.tryLock(new Lock(space, participant, ROW_MODES.keyShare, command, key));
+  }
+
   /** Undefined if it met a newer row, and otherwise whether it waited. */
   *#lockEach(
     participant: Participant,
@@ -112,6 +121,7 @@ export class RowWriter {
       if (operation === "update" && space.hasRangeLocks)
         lock.columns = this.#changedColumns(participant, index, keys[row], rowAt(rows, row));
       if (!space.tryLock(lock)) {
+        if (operation === "insert" && this.#sharePresentKey(participant, request, keys[row])) continue;
         waited = true;
         yield* this.locks.waitFor(lock, participant, view);
       }
@@ -198,14 +208,15 @@ export class RowWriter {
   }
 
   *#anyLockedIsNewer({ view, index, keys, mode }: LockRequest, locked: readonly boolean[]): Task<boolean> {
+    const readsRow = mode !== "keyShare" && mode !== "claim";
     for (let position = 0; position < keys.length; position++) {
       if (!locked[position] || !this.#isNewer(view, index, keys[position])) continue;
-      if (mode !== "keyShare" || (yield* this.#hasComeOrGone(view, index, keys[position]))) return true;
+      if (readsRow || (yield* this.#hasComeOrGone(view, index, keys[position]))) return true;
     }
     return false;
   }
 
-  /** All that a key-share lock cares about. */
+  /** All that a key-share lock or a claim cares about. */
   *#hasComeOrGone({ timestamp }: View, index: IndexLayout, key: Key): Task<boolean> {
     const ranges = [{ start: key, end: `${key}\0` }];
     const scan = this.store.scan(

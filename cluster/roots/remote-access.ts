@@ -1,5 +1,5 @@
 // One statement's view, at a root. A snapshot read goes straight to replicas, and all else through the gateway.
-import type { DataAccess, FragmentCall } from "../../exec/engine.js";
+import type { DataAccess, FragmentCall, KeyLockMode } from "../../exec/engine.js";
 import type { LockWaitPolicy, RowLockMode } from "../../planner/plan/plan.js";
 import type { IndexLayout } from "../../sql/catalog/layout.js";
 import type { Row } from "../../sql/core/value.js";
@@ -90,7 +90,7 @@ export class RemoteAccess implements DataAccess {
   lockLatest(
     index: IndexLayout,
     keys: readonly Key[],
-    mode: RowLockMode,
+    mode: KeyLockMode,
   ): Task<readonly (Row | undefined)[]> {
     return this.transaction.ask("lockLatest", { access: this.#name, index, keys, mode }, this.statement.link);
   }

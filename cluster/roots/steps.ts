@@ -5,6 +5,7 @@ import type {
   FragmentCall,
   Locker,
   TableLockMode,
+  KeyLockMode,
 } from "../../exec/engine.js";
 import type { LockWaitPolicy, RowLockMode } from "../../planner/plan/plan.js";
 import type { CatalogChange } from "../../sql/catalog/catalog.js";
@@ -33,10 +34,10 @@ interface Viewed {
   readonly access: AccessName;
 }
 
-interface OfKeys extends Viewed {
+interface OfKeys<Mode = RowLockMode> extends Viewed {
   readonly index: IndexLayout;
   readonly keys: readonly Key[];
-  readonly mode: RowLockMode;
+  readonly mode: Mode;
 }
 
 export interface CallRequest extends Viewed, Omit<FragmentCall, "feed" | "profile"> {
@@ -187,7 +188,7 @@ export class Steps {
     return this.#view(access).lockRows(index, keys, mode, waitPolicy);
   }
 
-  lockLatest({ access, index, keys, mode }: OfKeys): Task<readonly (Row | undefined)[]> {
+  lockLatest({ access, index, keys, mode }: OfKeys<KeyLockMode>): Task<readonly (Row | undefined)[]> {
     return this.#view(access).lockLatest(index, keys, mode);
   }
 

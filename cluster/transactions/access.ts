@@ -4,6 +4,7 @@ import {
   RERUN,
   type DataAccess,
   type FragmentCall,
+  type KeyLockMode,
   type ShardReader,
 } from "../../exec/engine.js";
 import type { LockWaitPolicy, RowLockMode } from "../../planner/plan/plan.js";
@@ -223,7 +224,7 @@ export class Access implements DataAccess, CallOrigin {
   *lockLatest(
     index: IndexLayout,
     keys: readonly Key[],
-    mode: RowLockMode,
+    mode: KeyLockMode,
   ): Task<readonly (Row | undefined)[]> {
     if (this.transaction.pipeline) yield* this.#drain();
     if (this.statement.unflushed?.has(index.id)) yield* this.flushWrites();
@@ -344,7 +345,7 @@ export class Access implements DataAccess, CallOrigin {
   *#lock(
     index: IndexLayout,
     keys: readonly Key[],
-    mode: RowLockMode,
+    mode: KeyLockMode,
     waitPolicy: LockWaitPolicy,
     wantsRows: boolean,
   ): Task<LockReply> {

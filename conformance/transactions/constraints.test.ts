@@ -1,12 +1,13 @@
-// What a constraint says when another transaction has committed since this one's snapshot.
+// What constraints say, and whom they keep waiting, beside other transactions and savepoints.
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "@jest/globals";
 import { errorCodeOf, rowsOf, startServer } from "../harness/server.js";
+import { until } from "../harness/until.js";
 
 const LEVELS = ["SERIALIZABLE", "REPEATABLE READ", "READ COMMITTED"];
 const SUCCEEDS = undefined;
 
 const SCHEMA = `
-  CREATE TABLE parent (id int PRIMARY KEY);
+  CREATE TABLE parent (id int PRIMARY KEY, name text UNIQUE);
   CREATE TABLE child (id int REFERENCES parent);
   CREATE TABLE restricting (id int REFERENCES parent ON DELETE RESTRICT);
   CREATE TABLE deferring (id int REFERENCES parent DEFERRABLE INITIALLY DEFERRED);
@@ -55,7 +56,7 @@ describe.each([0, 2])("with %i nodes", (nodes) => {
 
   const reset = () =>
     other.query(`DELETE FROM child; DELETE FROM restricting; DELETE FROM deferring; DELETE FROM booking;
-                 DELETE FROM parent; INSERT INTO parent VALUES (1)`);
+                 DELETE FROM parent; INSERT INTO parent VALUES (1, 'one')`);
 
   beforeAll(async () => {
     server = await startServer({ nodes });
@@ -76,6 +77,34 @@ describe.each([0, 2])("with %i nodes", (nodes) => {
       await reset();
     }
     expect(outcomes).toEqual(expected);
+  });
+
+  test.each([
+    "INSERT INTO parent VALUES (1, 'other') ON CONFLICT DO NOTHING",
+    "INSERT INTO parent VALUES (2, 'one') ON CONFLICT (name) DO NOTHING",
+    "INSERT INTO child VALUES (1)",
+  ])("an insert of a key that is present does not wait for %s", async (statement) => {
+    await other.query(`BEGIN; ${statement}`);
+    const outcomeOf = (insert) =>
+      errorCodeOf(client.query(`SET LOCAL lock_timeout = '2s'; INSERT INTO parent VALUES ${insert}`));
+    expect(await outcomeOf("(1, 'new') ON CONFLICT DO NOTHING")).toBe(SUCCEEDS);
+    expect(await outcomeOf("(3, 'one') ON CONFLICT DO NOTHING")).toBe(SUCCEEDS);
+    expect(await outcomeOf("(1, 'new')")).toBe("23505");
+    expect(await outcomeOf("(3, 'one')")).toBe("23505");
+    await other.query("COMMIT");
+    expect(await rowsOf(client, "SELECT * FROM parent")).toEqual([[1, "one"]]);
+  });
+
+  test("of the inserts that wait for a key's removal, one adds it and the rest do nothing", async () => {
+    await other.query(`BEGIN; ${DELETE_PARENT}`);
+    const inserts = [client, await server.connect(), await server.connect()].map((inserter) =>
+      inserter.query("BEGIN; INSERT INTO parent VALUES (1, 'new') ON CONFLICT DO NOTHING; COMMIT"),
+    );
+    const waiting = "SELECT 1 FROM pg_locks WHERE NOT granted";
+    await until(async () => (await rowsOf(other, waiting)).length === inserts.length);
+    await other.query("COMMIT");
+    const counts = (await Promise.all(inserts)).map(([, insert]) => insert.rowCount);
+    expect(counts.sort((left, right) => left - right)).toEqual([0, 0, 1]);
   });
 
   test("a deferred check that passed after a savepoint is made again once that is rolled back to", async () => {

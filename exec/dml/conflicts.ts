@@ -55,10 +55,16 @@ export function* findConflicts(
         (row) => found[row] === nothing && keys[start + row] !== undefined,
       );
       const wanted = open.map((row) => keys[start + row]!);
-      const existing = yield* rowsWithKeys(context, writer, index, wanted);
-      open.forEach((row, position) => (found[row] = existing[position] ?? nothing));
+      if (wanted.length === 0) continue;
+      const existing = yield* plan.skipsConflicts
+        ? context.access.lockLatest(index?.layout ?? writer.table.layout, wanted, "claim")
+        : rowsWithKeys(context, writer, index, wanted);
+      open.forEach((row, position) => {
+        const conflicting = existing[position];
+        if (conflicting) found[row] = plan.skipsConflicts ? rowAt(rows, start + row) : conflicting;
+      });
     }
-    // These serve only DO NOTHING, which asks no more than whether there is a row, so the proposed one stands in.
+    // These serve only DO NOTHING.
     for (const exclusion of exclusions)
       if (found[0] === nothing && (yield* exclusion.wouldConflict(context, sliceBatch(rows, start, 1))))
         found[0] = rowAt(rows, start);
@@ -104,7 +110,6 @@ function* rowsWithKeys(
   index: IndexWriter | undefined,
   keys: readonly Key[],
 ): Task<readonly (Row | undefined)[]> {
-  if (keys.length === 0) return [];
   const found = yield* access.lockLatest(index?.layout ?? table.layout, keys, "noKeyUpdate");
   const entries = found.filter((entry) => entry !== undefined);
   if (!index || entries.length === 0) return found;

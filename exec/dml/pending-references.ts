@@ -33,12 +33,20 @@ interface ParentChange {
 
 /** Values that child rows may hold without a parent having them. */
 class Suspects {
+  readonly byKey = new Map<Key, ReferenceValues>();
   /** Those already known to have had no parent, or that no parent can have. */
   readonly missing: ReferenceValues[] = [];
+  /** The OIDs of the tables whose changes gave rise to them. */
+  readonly changedTables = new Set<number>();
 
-  constructor(readonly byKey = new Map<Key, ReferenceValues>()) {}
+  static among(reference: Reference, all: Iterable<ReferenceValues>, context: StatementContext): Suspects {
+    const suspects = new Suspects();
+    for (const values of all) suspects.add(reference, values, context);
+    return suspects;
+  }
 
   add(reference: Reference, values: ReferenceValues, { environment }: StatementContext): void {
+    this.changedTables.add(reference[values.side].oid);
     const key = reference.parentKey(values, environment);
     if (key === undefined) this.missing.push(values);
     else if (!this.byKey.has(key)) this.byKey.set(key, values);
@@ -60,12 +68,10 @@ class Suspects {
     this.byKey.clear();
   }
 
-  /** Leaves the suspects as they are, since a deferred check is made again if its statement is undone. */
   *check(reference: Reference, context: StatementContext, latest: StatementContext): Task {
-    const checked = new Suspects(new Map(this.byKey));
-    for (const values of this.missing) checked.add(reference, values, context);
-    yield* checked.lookUp(reference, latest);
-    const { missing } = checked;
+    const { missing } = this;
+    for (const values of missing.splice(0)) this.add(reference, values, context);
+    yield* this.lookUp(reference, latest);
     const areParents = missing.length >= MIN_LISTED_PARENTS && missing.every(({ side }) => side === "parent");
     if (areParents && reference.takesLists && !(yield* hasRows(reference.runForAll(latest, "find", missing))))
       return;
@@ -125,7 +131,8 @@ export class PendingReferences {
     let latest: StatementContext | undefined;
     for (const [reference, suspects] of this.#suspects) {
       if (isDeferred(context, reference.key.oid, reference.key)) {
-        context.session.deferred.add(reference.key.oid, (later) => checkLater(reference, suspects, later));
+        const check = (later: StatementContext): Task => checkLater(reference, suspects, later);
+        context.session.deferred.add(reference.key.oid, check, suspects.changedTables);
       } else yield* suspects.check(reference, context, (latest ??= yield* withLatestData(context)));
     }
   }
@@ -138,9 +145,7 @@ export class PendingReferences {
     const { environment } = context;
     if (after && reference.parentKey(before, environment) === reference.parentKey(after, environment)) return;
     const action = after ? reference.key.onUpdate : reference.key.onDelete;
-    if (action === "noAction" || action === "setDefault")
-      this.#suspectsOf(reference).add(reference, before, context);
-    if (action === "noAction") return;
+    if (action === "noAction") return this.#suspectsOf(reference).add(reference, before, context);
     const latest = yield* withLatestData(context);
     if (action === "restrict") {
       if (yield* hasChildren(reference, before, latest))
@@ -153,6 +158,13 @@ export class PendingReferences {
       reference.parametersFor(values, environment),
     );
     yield* consume(program.run(latest, parameters, { aftermath }), () => {});
+    // The default may be the very key that has gone. As in PostgreSQL, that check is never deferred.
+    if (action === "setDefault")
+      yield* Suspects.among(reference, [before], context).check(
+        reference,
+        context,
+        yield* withLatestData(context),
+      );
   }
 
   #suspectsOf(reference: Reference): Suspects {
@@ -201,9 +213,7 @@ function* confirmedViolation(
   restricts = false,
 ): Task<SqlError> {
   if (values.side === "child") {
-    const orphan = new Suspects();
-    orphan.add(reference, values, context);
-    yield* orphan.lookUp(reference, context);
+    yield* Suspects.among(reference, [values], context).lookUp(reference, context);
   } else if (context.session.getSetting("transaction_isolation") === "serializable") {
     yield* confirmInSnapshot(context, (snapshot) => hasChildren(reference, values, snapshot));
   }
@@ -222,5 +232,8 @@ function* checkLater(
     child?.kind === "table"
       ? referencesFrom(catalog, child).find((candidate) => candidate.key.oid === key.oid)
       : undefined;
-  if (reference) yield* suspects.check(reference, context, yield* withLatestData(context));
+  if (!reference) return;
+  // The suspects stay as they are, since the check is made again if it is rolled back.
+  const copy = Suspects.among(reference, [...suspects.byKey.values(), ...suspects.missing], context);
+  yield* copy.check(reference, context, yield* withLatestData(context));
 }

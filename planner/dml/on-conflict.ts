@@ -70,6 +70,7 @@ export function insertOnConflict(
     columns: [...new Set(row), ...found],
     returnsRows: true,
     anyConflict: !clause.infer,
+    skipsConflicts: !updates,
   };
   const isNew = isNull(witnessOf(table, existing));
   if (!updates) return plainInsert(target, { plan: filtered(search, isNew), row });

@@ -36,6 +36,8 @@ export interface Modify {
   readonly arbiters?: readonly number[];
   /** No arbiter was named, so a partition's own unique indexes count too. */
   readonly anyConflict?: boolean;
+  /** DO NOTHING: it matters only whether a row is found, so the proposed one may stand in for it. */
+  readonly skipsConflicts?: boolean;
   readonly found?: readonly Column[];
   /** The input columns that it passes on for each row written, then `found`. */
   readonly columns: readonly Column[];

@@ -5,6 +5,7 @@ import type { Task } from "../../sql/tasks/task.js";
 interface Check {
   readonly constraintOid: number;
   readonly run: (context: StatementContext) => Task;
+  readonly changedTables: ReadonlySet<number> | undefined;
 }
 
 export class DeferredChecks implements DeferredWork {
@@ -21,13 +22,13 @@ export class DeferredChecks implements DeferredWork {
     this.#onRollback = onRollback;
   }
 
-  add(constraintOid: number, check: Check["run"]): void {
+  add(constraintOid: number, check: Check["run"], changedTables?: ReadonlySet<number>): void {
     // It runs as whoever caused it, who may not be the one that commits.
     const { session } = this;
     const { userOid } = session;
     const run: Check["run"] = (context) =>
       session.userOid === userOid ? check(context) : session.maintainAs(userOid, check(context));
-    this.#checks.push({ constraintOid, run });
+    this.#checks.push({ constraintOid, run, changedTables });
     this.#onRollback(() => this.#checks.pop());
   }
 
@@ -35,8 +36,12 @@ export class DeferredChecks implements DeferredWork {
     return this.#modes.get(constraintOid) ?? this.#modeOfAll;
   }
 
-  isPending(constraintOid: number): boolean {
-    return this.#checks.some((check) => check.constraintOid === constraintOid && !this.#passed.has(check));
+  isPending(constraintOid: number, tableOid?: number): boolean {
+    const isOfTable = ({ changedTables }: Check): boolean =>
+      tableOid === undefined || changedTables === undefined || changedTables.has(tableOid);
+    return this.#checks.some(
+      (check) => check.constraintOid === constraintOid && isOfTable(check) && !this.#passed.has(check),
+    );
   }
 
   /** Without `constraintOids`, for all constraints. */

@@ -187,3 +187,63 @@ exec
 DELETE FROM crates
 ----
 ERROR 23503: update or delete on table "bottles" violates foreign key constraint "labels_bottle_fkey" on table "labels"
+
+-- A deferred check keeps only the table whose rows changed from being altered.
+exec
+CREATE TABLE authors (id int PRIMARY KEY);
+CREATE TABLE books (author int DEFAULT 1 REFERENCES authors DEFERRABLE INITIALLY DEFERRED);
+INSERT INTO authors VALUES (1), (2)
+----
+
+exec
+INSERT INTO books VALUES (1), (3);
+ALTER TABLE authors ADD name text;
+INSERT INTO authors VALUES (3);
+ALTER TABLE authors ALTER name TYPE varchar(9)
+----
+
+exec
+INSERT INTO books VALUES (2);
+ALTER TABLE authors ALTER id TYPE bigint
+----
+
+exec
+INSERT INTO books VALUES (4);
+ALTER TABLE authors ALTER id TYPE numeric
+----
+ERROR 23503: insert or update on table "books" violates foreign key constraint "books_author_fkey"
+
+exec
+DELETE FROM authors WHERE id = 2;
+ALTER TABLE books ADD title text
+----
+ERROR 23503: update or delete on table "authors" violates foreign key constraint "books_author_fkey" on table "books"
+
+exec
+DELETE FROM authors WHERE id = 2;
+TRUNCATE books
+----
+
+exec
+INSERT INTO books VALUES (1);
+ALTER TABLE books ADD title text
+----
+ERROR 55006: cannot ALTER TABLE "books" because it has pending trigger events
+
+exec
+DELETE FROM authors WHERE id = 3;
+ALTER TABLE authors ADD born date
+----
+ERROR 55006: cannot ALTER TABLE "authors" because it has pending trigger events
+
+-- A default that is the deleted key is refused at once, even if the key is deferred.
+exec
+CREATE TABLE reviews (author int DEFAULT 1 REFERENCES authors ON DELETE SET DEFAULT DEFERRABLE INITIALLY DEFERRED);
+INSERT INTO reviews VALUES (1)
+----
+
+exec
+DELETE FROM authors WHERE id = 1;
+INSERT INTO authors VALUES (1)
+----
+ERROR 23503: update or delete on table "authors" violates foreign key constraint "reviews_author_fkey" on table "reviews"

@@ -277,7 +277,9 @@ export function refuseIfChecksArePending(ddl: Ddl, table: TableDefinition, comma
     ...foreignKeysTo(ddl.catalog, table).map(({ foreignKey }) => foreignKey),
   ];
   const checks = [...keys, ...constraintsOf(ddl.catalog, table), ...(table.triggers ?? [])];
-  if (checks.some(({ oid }) => ddl.session.deferred.isPending(oid)))
+  // A partition that was detached would escape a check of changes to the table that it refers to.
+  const changed = table.partitioning ? undefined : table.oid;
+  if (checks.some(({ oid }) => ddl.session.deferred.isPending(oid, changed)))
     throw new SqlError(
       SqlState.objectInUse,
       `cannot ${command} "${table.name}" because it has pending trigger events`,
