@@ -18,7 +18,7 @@ const SCHEMA = `
 const DELETE_PARENT = "DELETE FROM parent";
 
 /** The table that is read first, what another transaction commits, the write, and its outcome at each level. */
-const RACES = [
+const RACES: [string, string, string, unknown[]][] = [
   ["parent", DELETE_PARENT, "INSERT INTO child VALUES (1)", ["40001", "40001", "23503"]],
   ["parent", DELETE_PARENT, "INSERT INTO deferring VALUES (1)", ["40001", "40001", "23503"]],
   ["parent", DELETE_PARENT, "INSERT INTO interleaved VALUES (1)", ["40001", "40001", "23503"]],
