@@ -2,7 +2,6 @@
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { tuneGarbageCollector } from "../exec/heap-growth.js";
-import { tuneInlining } from "../exec/parallel/inlining.js";
 import { start, StartError, type Database, type StartOptions } from "../server/index.js";
 import { readableLine } from "./readable-log.js";
 import { stopRequested } from "./signals.js";
@@ -27,7 +26,6 @@ export async function serve(options: StartOptions & { readonly data: string }): 
   void stopping.then(() => starting.abort(new StartError("stopped before it was ready")));
   const database = await start({ ...options, log, signal: starting.signal });
   tuneGarbageCollector();
-  tuneInlining();
   if (options.tlsCert) process.on("SIGHUP", () => database.reloadCertificate());
   const dataPath = resolve(options.data);
   const nodes = options.nodes ? `, on ${options.nodes} ${options.nodes === 1 ? "node" : "nodes"}` : "";

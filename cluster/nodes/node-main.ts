@@ -5,7 +5,6 @@
 import { Socket } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
 import { tuneGarbageCollector } from "../../exec/heap-growth.js";
-import { tuneInlining } from "../../exec/parallel/inlining.js";
 import { pool } from "../../exec/parallel/pool.js";
 import { setProcessWorkspace, workspaceIn } from "../../exec/spill/workspace.js";
 import "../../exec/system/index.js";
@@ -52,7 +51,6 @@ pool.configure({
 });
 
 tuneGarbageCollector();
-tuneInlining();
 
 await serveNode({
   id: Number(id),

@@ -4,7 +4,6 @@ import { availableParallelism } from "node:os";
 import { MessageChannel, receiveMessageOnPort, Worker, type MessagePort } from "node:worker_threads";
 import { unpack } from "../../sql/core/portable.js";
 import type { PieceRequest } from "../copy/plain-piece.js";
-import { workersWanted } from "./inlining.js";
 import { Arena } from "./arena.js";
 import { Lender } from "./loans.js";
 import type { ErrandRequest, Looped, Reply, Request, Sifted } from "./protocol.js";
@@ -122,7 +121,6 @@ class Pool {
 
   /** Undefined if no thread is ready. Otherwise the caller must `release` them. */
   acquire(): Crew | undefined {
-    workersWanted.publish(undefined);
     const started = (this.#started ??= this.#start(this.#options!));
     const threads = started.threads.filter((thread) => thread.state === "ready");
     if (threads.length === 0) return undefined;
