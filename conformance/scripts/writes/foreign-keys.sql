@@ -236,6 +236,12 @@ ALTER TABLE authors ADD born date
 ----
 ERROR 55006: cannot ALTER TABLE "authors" because it has pending trigger events
 
+exec
+DELETE FROM authors WHERE id = 3;
+ALTER TABLE books DROP CONSTRAINT books_author_fkey
+----
+ERROR 55006: cannot ALTER TABLE "authors" because it has pending trigger events
+
 -- A default that is the deleted key is refused at once, even if the key is deferred.
 exec
 CREATE TABLE reviews (author int DEFAULT 1 REFERENCES authors ON DELETE SET DEFAULT DEFERRABLE INITIALLY DEFERRED);

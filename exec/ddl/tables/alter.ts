@@ -213,6 +213,8 @@ function* alterTableItself(
       return yield* addConstraint(ddl, table.oid, fieldsOf(def, "Constraint")!);
     case "AT_DropConstraint": {
       const constraint = ifExists(ddl, tolerant, () => requireConstraint(ddl, table, name!));
+      if (constraint?.kind === "foreignKey")
+        refuseIfChecksArePending(ddl, ddl.table(constraint.parentTable), "ALTER TABLE");
       return constraint && (yield* dropConstraint(ddl, table.oid, constraint, cascade));
     }
     case "AT_ValidateConstraint":
