@@ -19,21 +19,27 @@ export function perCatalog<T>(
   };
 }
 
-/** Sees all that this transaction has written and that others have committed. */
-export function* withLatestData({ session, environment, access }: StatementContext): Task<StatementContext> {
-  return { session, environment: { ...environment }, access: yield* access.nextCommand(true) };
+function* nextCommandOf(
+  { session, environment, access }: StatementContext,
+  latest: boolean,
+): Task<StatementContext> {
+  return { session, environment: { ...environment }, access: yield* access.nextCommand(latest) };
 }
+
+/** Sees all that this transaction has written and that others have committed. */
+export const withLatestData = (context: StatementContext): Task<StatementContext> =>
+  nextCommandOf(context, true);
 
 /**
  * A check has found a row in the latest data. If `isFound` does not find it in the statement's own snapshot, acting
  * on it could contradict what the transaction has read, so the statement runs again or fails with 40001.
  */
 export function* confirmInSnapshot(
-  { session, environment, access }: StatementContext,
+  context: StatementContext,
   isFound: (context: StatementContext) => Task<boolean>,
 ): Task {
-  const snapshot = { session, environment: { ...environment }, access: yield* access.nextCommand(false) };
-  if (!(yield* isFound(snapshot))) yield* access.meetNewerRow();
+  const snapshot = yield* nextCommandOf(context, false);
+  if (!(yield* isFound(snapshot))) yield* context.access.meetNewerRow();
 }
 
 export function isDeferred(

@@ -2,13 +2,13 @@
 //
 // They do if the next character settles every choice, and every part takes as much as it can. Then a text can be
 // matched in only one way, the first match that backtracking finds is the longest, and a wrong choice fails at once.
+import { isAscii } from "../types/characters.js";
 import { Anchor, type CharacterTest, type RegexNode, type RegexTree, type Repeat } from "./tree.js";
 
 /** JavaScript's matcher cannot be interrupted, and may read the rest of the text from each start. */
 const MAX_TEXT_LENGTH = 1024;
 /** A larger expression would cost more to translate than it is likely to save. */
 const MAX_NODES = 200;
-const NOT_ASCII = /[\u0080-\uffff]/;
 const ASCII_CODES = Array.from({ length: 128 }, (_, code) => code);
 
 const ANCHOR_SOURCES = new Map<number, string>([
@@ -133,7 +133,7 @@ export class NativeMatcher {
 
   /** The translation knows only which ASCII characters pass each test. */
   takes(text: string): boolean {
-    return text.length <= MAX_TEXT_LENGTH && !NOT_ASCII.test(text);
+    return text.length <= MAX_TEXT_LENGTH && isAscii(text);
   }
 
   /** The offsets of the first match from `from` on, as `Match` has them. */
