@@ -174,6 +174,7 @@ export function* forEachStoredBatch(
     if (item instanceof Wait) yield item;
     else if (item.count > 0) {
       for (const batch of storedEntries(layout, fit(item))) {
+        if (sliceIsOver()) yield* pause();
         yield* take(batch);
         if (sliceIsOver()) yield* pause();
       }

@@ -82,8 +82,8 @@ function resumeUntilDone<T>(task: Task<T>, first: Wait, interrupter: Interrupter
       waiting.failed = failed;
       waiting.outcome = outcome;
       try {
-        // A task that has paused once will ask again, and its first step must count.
-        const step = runSlice(task, waiting.promise ? undefined : performance.now());
+        // A task that has waited once may well ask, and its first step must count.
+        const step = runSlice(task, performance.now());
         if (step.done) resolve(step.value);
         else park(step.value);
       } catch (error) {

@@ -60,8 +60,8 @@ export class BlobStore {
   readCount = 0;
   readonly cache: BlockCache;
   readonly #blobs = new Map<number, Blob>();
-  readonly #scratch = new ByteWriter();
-  readonly #partScratch = new ByteWriter();
+  /** For a block's head and its parts. One that is begun while another has paused makes its own. */
+  #scratch: readonly [ByteWriter, ByteWriter] | undefined;
   readonly #loadedInactive: BlockHandle[] = [];
   #unreclaimedBytes = 0;
 
@@ -157,13 +157,12 @@ export class BlobStore {
     return this.#decode(what, () => readCell(new ByteReader(this.read(cell.id, what))));
   }
 
-  writeBlock(spans: readonly Span[], purpose: BlockPurpose): BlockHandle {
-    this.#scratch.clear();
+  *writeBlock(spans: readonly Span[], purpose: BlockPurpose): Task<BlockHandle> {
+    const [headWriter, partWriter] = this.#scratch ?? [new ByteWriter(), new ByteWriter()];
+    this.#scratch = undefined;
     const takeId = purpose === "run" ? this.takeRunId : (): number => this.nextId++;
     const id = takeId();
-    const partWriter = this.#partScratch;
-    partWriter.clear();
-    const descriptor = encodeBlock(this.#scratch, spans, {
+    const descriptor = yield* encodeBlock(headWriter, spans, {
       largeValueBytes: this.limits.largeValueBytes,
       partBytes: this.limits.blockBytes * MAX_HEAD_COLUMN_SHARE,
       withSummaries: purpose !== "inactive",
@@ -171,11 +170,14 @@ export class BlobStore {
       storePart: (bytes) => partWriter.bytes(bytes),
     });
     const handle = new BlockHandle(id, descriptor);
-    const head = this.#add(id, handle, this.#scratch.written);
+    const head = this.#add(id, handle, headWriter.written);
     const parts: Buffer[] = [];
     for (const reader = new ByteReader(partWriter.written); !reader.isAtEnd;)
       parts.push(this.disk.put(partKey(id, parts.length), reader.bytes()));
-    if (purpose === "inUse") this.#cacheWritten(handle, head.subarray(0, this.#scratch.length), parts);
+    if (purpose === "inUse") this.#cacheWritten(handle, head.subarray(0, headWriter.length), parts);
+    headWriter.clear();
+    partWriter.clear();
+    this.#scratch = [headWriter, partWriter];
     return handle;
   }
 

@@ -1,4 +1,6 @@
 // Makes the bytes that `block.ts` draws, and their descriptor, from some spans.
+import { sliceIsOver } from "../../sql/tasks/scheduler.js";
+import { pause, type Task } from "../../sql/tasks/task.js";
 import { ByteWriter } from "../format/bytes.js";
 import { LargeValue } from "../format/cell.js";
 import { unionFormat, type Column } from "../format/row-format.js";
@@ -123,12 +125,12 @@ function writeKeys(writer: ByteWriter, spans: readonly Span[], count: number): v
   writeText(writer, keys.written, offsets, null, "latin1");
 }
 
-/** Fills an empty writer with the head. */
-export function encodeBlock(
+/** Fills an empty writer with the head. It may pause between columns. */
+export function* encodeBlock(
   writer: ByteWriter,
   spans: readonly Span[],
   options: EncodingOptions,
-): Descriptor {
+): Task<Descriptor> {
   const count = countRows(spans);
   const first = spans[0];
   const last = spans[spans.length - 1];
@@ -140,7 +142,11 @@ export function encodeBlock(
   const placer = new ColumnPlacer(writer, options);
 
   const encoders = format.columns.map((column) => new ColumnEncoder(column, spans, count, largeValues));
-  for (const encoder of encoders) placer.place((into) => encoder.write(into));
+  for (const encoder of encoders) {
+    placer.place((into) => encoder.write(into));
+    // Nothing refers to its large values until the block is whole, so a checkpoint would take them for garbage.
+    if (largeValues.ids.length === 0 && sliceIsOver()) yield* pause();
+  }
   const stampBounds = placer.place((into) => writeStamps(into, spans, count));
   const operationCounts = placer.place((into) => writeOperations(into, spans, count));
   const keyEncoders = format.integerKey.map(({ column }) => encoders[format.positionOf(column.id)!]);

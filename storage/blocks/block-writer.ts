@@ -82,7 +82,7 @@ export class BlockWriter {
   }
 
   *#write(spans: readonly Span[]): Task {
-    const handle = this.#blobs.writeBlock(spans, this.#purpose);
+    const handle = yield* this.#blobs.writeBlock(spans, this.#purpose);
     const { count, rowBytes } = handle.descriptor;
     const estimate = spans.reduce((bytes, span) => bytes + estimatedBytesOf(span), 0);
     this.#shrinkage = Math.max(MIN_SHRINKAGE, Math.min(1, (count * rowBytes) / estimate));

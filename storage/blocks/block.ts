@@ -14,7 +14,7 @@
 import type { SqlType } from "../../sql/core/type.js";
 import type { Key } from "../../sql/data/key.js";
 import { textAt, type NumberVector, type TextVector, type Vector } from "../../sql/data/vector.js";
-import { ByteReader } from "../format/bytes.js";
+import { ByteReader, type ByteWriter } from "../format/bytes.js";
 import { formatFrom, slotOf, type Column } from "../format/row-format.js";
 import { Source, type Operation } from "../versions/source.js";
 import { CacheEntry, type BlockCache, type BlockHandle } from "./block-cache.js";
@@ -79,6 +79,12 @@ export class Block extends Source {
   keyAt(row: number): Key {
     const integers = this.#integers();
     return integers ? integers.keyAt(row) : textAt(this.#storedKeys!, row);
+  }
+
+  override writeKey(writer: ByteWriter, row: number): void {
+    if (this.#integers()) return super.writeKey(writer, row);
+    const { bytes, offsets } = this.#storedKeys!;
+    writer.rawBytes(bytes, offsets[row], offsets[row + 1]);
   }
 
   stampAt(row: number): number {

@@ -45,8 +45,7 @@ export class ChangeReader {
       if (this.#isUnchangedPoint(range)) continue;
       for (const window of windowsOf(view, range.start, range.end)) {
         checkRetained(host, view.after);
-        if (!this.#mayHaveChanges(window)) continue;
-        this.#gatherChanges(mergeParts(window.open()));
+        if (this.#mayHaveChanges(window)) this.#gatherChanges(mergeParts(window.open()));
         if (this.#gatherer.count > 0) yield this.#gatherer.take();
         if (window.end < range.end && sliceIsOver()) yield* pause();
       }

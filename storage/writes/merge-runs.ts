@@ -13,6 +13,8 @@ import type { Run } from "./run.js";
 
 /** Smaller blocks are rewritten with their neighbours. */
 const MIN_KEPT_FILL = 0.25;
+/** How much is merged between two looks at the clock, however many runs there are. */
+const BLOCKS_PER_STEP = 0.5;
 
 /** Whether the block has one version for each key, and none that was rolled back. */
 export function isCollapsed({ descriptor }: BlockHandle, through: number): boolean {
@@ -49,6 +51,17 @@ function blockToKeep(view: View, window: Window): BlockHandle | undefined {
     : undefined;
 }
 
+/** Loads the window's blocks, and narrows it to the rows that one step should merge. Runs do not change during a pause. */
+function* prepareStep({ blobs, owner }: View, window: Window): Task {
+  const { runBlocks } = window;
+  for (const { handle } of runBlocks) {
+    blobs.load(handle, owner).loadWhole();
+    yield* blobs.pace();
+  }
+  if (runBlocks.length > 1)
+    window.narrow(Math.ceil((blobs.limits.blockRows * BLOCKS_PER_STEP) / runBlocks.length), false);
+}
+
 /** Merges the runs of a view that has nothing else. Unless `isFinal`, old versions stay, for earlier commands and rollbacks. */
 export function* mergeRuns(view: View, writer: BlockWriter, isFinal: boolean): Task<BlockHandle[]> {
   for (const window of windowsOf(view, "", MAX_KEY)) {
@@ -57,6 +70,7 @@ export function* mergeRuns(view: View, writer: BlockWriter, isFinal: boolean): T
       yield* writer.adopt(kept);
       continue;
     }
+    yield* prepareStep(view, window);
     const parts = window.open();
     for (const { source } of parts) source.loadWhole();
     const spans = mergeParts(parts);

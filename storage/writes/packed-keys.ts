@@ -1,6 +1,8 @@
 // Many keys in one buffer. Rows that wait to be sorted keep theirs so, since as many strings would be slow to visit
 // in a new order, and slow for the garbage collector.
 import type { Key } from "../../sql/data/key.js";
+import { sliceIsOver } from "../../sql/tasks/scheduler.js";
+import { pause, type Task } from "../../sql/tasks/task.js";
 import { ByteWriter } from "../format/bytes.js";
 
 /** As many bytes as a double holds exactly. */
@@ -23,14 +25,17 @@ export class PackedKeys {
     return new PackedKeys(writer.written, offsets);
   }
 
-  static join(parts: readonly PackedKeys[]): PackedKeys {
+  static *join(parts: readonly PackedKeys[]): Task<PackedKeys> {
     const offsets = new Uint32Array(parts.reduce((sum, part) => sum + part.count, 1));
+    const bytes = Buffer.allocUnsafe(parts.reduce((sum, part) => sum + part.bytes.length, 0));
     let at = 0;
     for (const part of parts) {
       const shift = offsets[at];
       for (let row = 1; row <= part.count; row++) offsets[++at] = part.offsets[row] + shift;
+      bytes.set(part.bytes, shift);
+      if (sliceIsOver()) yield* pause();
     }
-    return new PackedKeys(Buffer.concat(parts.map(({ bytes }) => bytes)), offsets);
+    return new PackedKeys(bytes, offsets);
   }
 
   get count(): number {

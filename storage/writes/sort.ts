@@ -28,7 +28,7 @@ class Keys {
       at += source.traits.count;
       if (sliceIsOver()) yield* pause();
     }
-    return new Keys(count, ranks, ranks ? undefined : PackedKeys.join(bytes));
+    return new Keys(count, ranks, ranks ? undefined : yield* PackedKeys.join(bytes));
   }
 
   order(): Task<Int32Array> {

@@ -13,7 +13,10 @@ import type { Entries } from "./entries.js";
 
 /** A changed range is mostly one row, and at most about so many. */
 const PIECE_ROWS = 8;
+const MIN_PIECES = 8;
 const MAX_PIECES = 128;
+/** Each row may cost the loading of a block, and nothing else runs meanwhile. */
+const STEP_MS = 5;
 const LOCK_WAIT_MS = 5;
 const REST_MS = 10;
 
@@ -26,7 +29,7 @@ function metWriter(error: unknown): boolean {
   );
 }
 
-/** Gives `work` a few of the changed rows at a time, and fewer where it meets writers. */
+/** Gives `work` a few of the changed rows at a time, and fewer where it is slow or meets writers. */
 function* forChangedRows(
   entries: Entries,
   loaded: DataAccess,
@@ -38,12 +41,16 @@ function* forChangedRows(
   const parts = yield* ddl.session.engine.divideKeys(tableLayout, changed, { rows: PIECE_ROWS });
   const pieces = intersectRanges(changed, parts);
   progress.begin(phase, pieces.length);
-  for (let count = MAX_PIECES; progress.rowsDone < pieces.length;) {
+  for (let count = MIN_PIECES; progress.rowsDone < pieces.length;) {
     const some = pieces.slice(progress.rowsDone, progress.rowsDone + count);
     try {
-      yield* entries.write(LOCK_WAIT_MS, (writer) => work(some, writer));
+      yield* entries.write(LOCK_WAIT_MS, function* (writer) {
+        const start = performance.now();
+        yield* work(some, writer);
+        const wasSlow = count > MIN_PIECES && performance.now() - start > STEP_MS;
+        count = wasSlow ? Math.ceil(count / 2) : Math.min(2 * count, MAX_PIECES);
+      });
       progress.rowsDone += some.length;
-      count = Math.min(2 * count, MAX_PIECES);
       yield* pause();
     } catch (error) {
       if (!metWriter(error)) throw error;
