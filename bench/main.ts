@@ -10,6 +10,8 @@ import { runEndurance } from "./pgbench/endurance.js";
 import { runPgbench, runPgbenchOnNodes, runPgbenchWithOneClient } from "./pgbench/rates.js";
 import { runReplication } from "./replication/run.js";
 import { messageOf, progress } from "./report.js";
+import { runIndexBuilds } from "./schema/index-builds.js";
+import { runIntrospection } from "./schema/introspection.js";
 import { runStartup } from "./startup/run.js";
 import { SYSTEM_NAMES } from "./systems/system.js";
 import { QUERY_COUNT } from "./tpch/queries.js";
@@ -25,6 +27,8 @@ const PARTS = {
   changes: runChangeStream,
   orders: runOrders,
   everyday: runEveryday,
+  "index-builds": runIndexBuilds,
+  introspection: runIntrospection,
   external: runExternal,
   startup: runStartup,
   endurance: runEndurance,

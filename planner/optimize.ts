@@ -57,5 +57,6 @@ export function optimize(resolved: Query, options: OptimizeContext): Query {
     plan,
     columnCount: context.columnCount,
     sizeClassOf: context.estimator.sizeClassifier(),
+    keptRowCounts: context.estimator.keptRowCounts,
   };
 }

@@ -5,7 +5,7 @@ import { PROJECT_ROOT } from "../../conformance/harness/server.js";
 import { firstDifference } from "../answers.js";
 import { geometricMean, messageOf, printComparison, progress } from "../report.js";
 import { postgresProgram } from "../systems/postgres.js";
-import { withSystem } from "../systems/start.js";
+import { onServers } from "../systems/start.js";
 import type { System, SystemName, TextRow, SystemOptions } from "../systems/system.js";
 import { connectClient } from "../systems/wire.js";
 import type { Attempt, Operation } from "./operation.js";
@@ -94,11 +94,7 @@ export async function runEveryday(options: EverydayOptions): Promise<boolean> {
   ).flatMap((operation) =>
     operation.sizes.map((size) => ({ label: `${operation.name} (${size})`, operation, size })),
   );
-  const results: Timings[] = [];
-  for (const name of options.systems.filter((system) => system !== "duckdb")) {
-    const result = await withSystem(name, options, (system) => measure(system, cases));
-    if (result) results.push(result);
-  }
+  const results = await onServers(options, (system) => measure(system, cases));
   if (results.length === 0) return true;
   const finished = cases.filter((item) => results.every(({ timings }) => timings.has(item)));
   printComparison("", results, { better: "lower", digits: 3 }, [

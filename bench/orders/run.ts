@@ -1,7 +1,7 @@
 // Runs the order-entry mix through node-postgres, with prepared statements, at SERIALIZABLE on both servers.
 import type pg from "pg";
 import { printComparison, progress } from "../report.js";
-import { withSystem } from "../systems/start.js";
+import { onServers } from "../systems/start.js";
 import type { System, SystemName, TextRow, SystemOptions } from "../systems/system.js";
 import { connectClient } from "../systems/wire.js";
 import { Random } from "../tpch/random.js";
@@ -84,11 +84,7 @@ export async function runOrders(options: OrdersOptions): Promise<boolean> {
   console.log(
     `\nOrder entry in the shape of TPC-C, ${warehouses} warehouses, ${clients} clients, ${seconds} s\n`,
   );
-  const results = [];
-  for (const name of options.systems.filter((system) => system !== "duckdb")) {
-    const result = await withSystem(name, options, (system) => measure(system, options));
-    if (result) results.push(result);
-  }
+  const results = await onServers(options, (system) => measure(system, options));
   if (results.length === 0) return true;
   printComparison("", results, { better: "higher", digits: 0 }, [
     ["Commits per second", ({ commits, elapsedSeconds }) => commits / elapsedSeconds],

@@ -1,11 +1,9 @@
 // One long run of TPC-B against Spandrel, shown a tenth at a time, to tell whether anything slows down or grows.
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { printTable, progress } from "../report.js";
 import { withSystem } from "../systems/start.js";
 import type { System, SystemOptions } from "../systems/system.js";
-import { checkOutcome, initialize, runScript } from "./driver.js";
+import { checkOutcome, initialize } from "./driver.js";
+import { runLoggedScript } from "./log.js";
 
 export interface EnduranceOptions extends SystemOptions {
   readonly enduranceScale: number;
@@ -23,14 +21,6 @@ const PERIODS = 10;
 /** pgbench logs this share of the transactions. */
 const SAMPLING_RATE = 0.25;
 
-/** A line of the log is: client, number, latency in microseconds, script, and the end in seconds and microseconds. */
-function readLatencies(path: string, periodAt: (timeMs: number) => Period): void {
-  for (const line of readFileSync(path, "latin1").trimEnd().split("\n")) {
-    const [, , latency, , seconds, micros] = line.split(" ").map(Number);
-    periodAt(seconds * 1000 + micros / 1000).latenciesMs.push(latency / 1000);
-  }
-}
-
 function printPeriods(periods: readonly Period[], periodSeconds: number): void {
   const rateOf = ({ latenciesMs }: Period): number => latenciesMs.length / SAMPLING_RATE / periodSeconds;
   const rows = periods.map((period, index) => {
@@ -46,7 +36,7 @@ function printPeriods(periods: readonly Period[], periodSeconds: number): void {
   );
 }
 
-async function measure(system: System, options: EnduranceOptions, logDirectory: string): Promise<boolean> {
+async function measure(system: System, options: EnduranceOptions): Promise<boolean> {
   await initialize(system, options.enduranceScale, options.nodes);
   const seconds = Math.ceil(options.minutes * 60);
   const periodSeconds = seconds / PERIODS;
@@ -60,14 +50,12 @@ async function measure(system: System, options: EnduranceOptions, logDirectory: 
     const bytes = system.memoryBytes?.();
     if (bytes) period.memoryBytes = Math.max(period.memoryBytes ?? 0, bytes);
   }, 1000);
-  const { failures } = await runScript(system, [
+  const { failures, log } = await runLoggedScript(system, [
     `--client=${options.clients}`,
     `--time=${seconds}`,
-    "--log",
-    `--log-prefix=${join(logDirectory, "log")}`,
     `--sampling-rate=${SAMPLING_RATE}`,
   ]).finally(() => clearInterval(sampler));
-  for (const file of readdirSync(logDirectory)) readLatencies(join(logDirectory, file), periodAt);
+  for (const { endMs, latencyMs } of log) periodAt(endMs).latenciesMs.push(latencyMs);
   printPeriods(periods, periodSeconds);
   return checkOutcome(system, failures);
 }
@@ -76,12 +64,5 @@ async function measure(system: System, options: EnduranceOptions, logDirectory: 
 export async function runEndurance(options: EnduranceOptions): Promise<boolean> {
   const { enduranceScale, clients, minutes } = options;
   console.log(`\nTPC-B for ${minutes} minutes, scale ${enduranceScale}, ${clients} clients\n`);
-  const logDirectory = mkdtempSync(join(tmpdir(), "spandrel-bench-"));
-  try {
-    return (
-      (await withSystem("spandrel", options, (system) => measure(system, options, logDirectory))) ?? true
-    );
-  } finally {
-    rmSync(logDirectory, { recursive: true, force: true });
-  }
+  return (await withSystem("spandrel", options, (system) => measure(system, options))) ?? true;
 }

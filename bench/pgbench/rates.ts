@@ -1,6 +1,6 @@
 // pgbench against each server in turn: its two main scripts, in its three protocol modes.
 import { geometricMean, printComparison, progress } from "../report.js";
-import { withSystem } from "../systems/start.js";
+import { onServers } from "../systems/start.js";
 import type { System, SystemName, SystemOptions } from "../systems/system.js";
 import { checkOutcome, initialize, runScript } from "./driver.js";
 
@@ -52,11 +52,7 @@ function printRates(results: readonly Rates[]): void {
 export async function runPgbench(options: PgbenchOptions): Promise<boolean> {
   const clients = options.clients === 1 ? "1 client" : `${options.clients} clients`;
   console.log(`\npgbench, scale ${options.pgbenchScale}, ${clients}, ${options.seconds} s each\n`);
-  const results: Rates[] = [];
-  for (const name of options.systems.filter((system) => system !== "duckdb")) {
-    const result = await withSystem(name, options, (system) => measure(system, options));
-    if (result) results.push(result);
-  }
+  const results = await onServers(options, (system) => measure(system, options));
   if (results.length > 0) printRates(results);
   return results.every(({ isSound }) => isSound);
 }

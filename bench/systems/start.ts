@@ -22,6 +22,19 @@ export function withSystem<Result>(
   return whileRunning(name, STARTERS[name](options), work);
 }
 
+/** Runs the work against each of the chosen systems that is a server, in turn. */
+export async function onServers<Result>(
+  options: SystemOptions & { readonly systems: readonly SystemName[] },
+  work: (system: System) => Promise<Result>,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  for (const name of options.systems.filter((system) => system !== "duckdb")) {
+    const result = await withSystem(name, options, work);
+    if (result) results.push(result);
+  }
+  return results;
+}
+
 /** Undefined, after saying why, if the system or a tool that the work needs is not installed. */
 export async function whileRunning<Running extends Pick<System, "stop">, Result>(
   name: string,

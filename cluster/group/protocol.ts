@@ -107,6 +107,8 @@ export interface LockRequest extends RowsRequest {
   readonly mode: KeyLockMode;
   readonly waitPolicy: LockWaitPolicy;
   readonly wantsRows: boolean;
+  /** At this level, a claim that finds its row updated since the snapshot counts it as newer. */
+  readonly isRepeatableRead: boolean;
 }
 
 /** `newer`: a row was changed after the view's timestamp. `waited`: none was, but there was a wait for a lock. */

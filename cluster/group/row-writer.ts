@@ -207,8 +207,9 @@ export class RowWriter {
     return view.readMode !== "locked" && this.store.lastChange(index.id, key, view.timestamp) > 0;
   }
 
-  *#anyLockedIsNewer({ view, index, keys, mode }: LockRequest, locked: readonly boolean[]): Task<boolean> {
-    const readsRow = mode !== "keyShare" && mode !== "claim";
+  *#anyLockedIsNewer(request: LockRequest, locked: readonly boolean[]): Task<boolean> {
+    const { view, index, keys, mode, isRepeatableRead } = request;
+    const readsRow = mode === "claim" ? isRepeatableRead : mode !== "keyShare";
     for (let position = 0; position < keys.length; position++) {
       if (!locked[position] || !this.#isNewer(view, index, keys[position])) continue;
       if (readsRow || (yield* this.#hasComeOrGone(view, index, keys[position]))) return true;

@@ -350,8 +350,18 @@ export class Access implements DataAccess, CallOrigin {
     wantsRows: boolean,
   ): Task<LockReply> {
     const { command } = this.transaction;
+    const isRepeatableRead = this.transaction.options.isolation === "repeatable read";
     const lockAt = ({ leader }: Member, some: readonly Key[]): Task<LockReply> =>
-      leader.service.lock({ view: this.view, command, index, keys: some, mode, waitPolicy, wantsRows });
+      leader.service.lock({
+        view: this.view,
+        command,
+        index,
+        keys: some,
+        mode,
+        waitPolicy,
+        wantsRows,
+        isRepeatableRead,
+      });
     const sole = this.#soleMember();
     const reply = yield* sole ? lockAt(sole, keys) : this.#lockAcrossGroups(index, keys, lockAt);
     if (reply.contention !== "none") yield* this.transaction.resolveContention(reply.contention);

@@ -36,7 +36,7 @@ const COMMON_SHAPES = [
   "transaction command index operation key row",
   "view command index operation rows",
   "contention duplicate",
-  "view command index keys mode waitPolicy wantsRows",
+  "view command index keys mode waitPolicy wantsRows isRepeatableRead",
   "contention locked rows",
   "transaction command rerunThrough",
   "transaction timestamp beforeCommand retiredIndexIds exemptions outcomeSlot",

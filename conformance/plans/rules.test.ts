@@ -55,6 +55,47 @@ test.each(seeds(4))(
   },
 );
 
+test.each([
+  ["id", (at) => at * 2],
+  ["id::int8", (at) => at * 2],
+  ["n", (at) => `${at}.00`],
+  ["n", (at) => at / 2],
+  ["n::float8", (at) => at * 2],
+  ["t", (at) => `'${"abé".slice(0, at)}${"x".repeat(at >> 2)}'`],
+  ["t::char(3)", (at) => `'a${" ".repeat(at)}'`],
+])("a long OR of %s = a constant gives what its comparisons do", async (subject, literalAt) => {
+  const test = Array.from({ length: 20 }, (_, at) => `${subject} = ${literalAt(at)}`).join(" OR ");
+  const queries = [
+    `SELECT id, ${test} FROM parent`,
+    `SELECT id FROM parent WHERE ${test}`,
+    `SELECT id FROM parent WHERE NOT (${test})`,
+  ];
+  for (const sql of queries) {
+    await client.query("SET spandrel.disabled_rules = 'OrAsList'");
+    const compared = await rowsOf(client, `${sql} ORDER BY id`);
+    await client.query("RESET spandrel.disabled_rules");
+    expect(await rowsOf(client, `${sql} ORDER BY id`)).toEqual(compared);
+  }
+});
+
+test("a long OR of equalities becomes a list", async () => {
+  const test = Array.from({ length: 20 }, (_, at) => `(id > 0 AND t = 't${at}')`).join(" OR ");
+  expect((await rowsOf(client, `EXPLAIN SELECT * FROM parent WHERE ${test}`)).join()).toContain("t = ANY (");
+});
+
+test("a join of system tables does not pair every column with all of the same name", async () => {
+  const own = await server.connect({ database: await server.createDatabase() });
+  for (let table = 0; table < 100; table++) await own.query(`CREATE TABLE t${table} (id int, name text)`);
+  const plan = await rowsOf(
+    own,
+    `EXPLAIN ANALYZE SELECT atttypid FROM information_schema.columns JOIN pg_class ON relname = table_name
+     JOIN pg_attribute ON attrelid = pg_class.oid AND attname = column_name WHERE table_schema = 'public'`,
+  );
+  const joined = [...plan.join("\n").matchAll(/Join.* rows=(\d+)/g)].map(([, rows]) => Number(rows));
+  expect(joined).toHaveLength(2);
+  expect(Math.max(...joined)).toBeLessThan(100 * 100);
+});
+
 test("a join of 64 tables is planned, and finds its row", async () => {
   const aliases = Array.from({ length: 64 }, (_, at) => `p${at}`);
   const links = aliases.slice(1).map((alias, at) => `${alias}.id = ${aliases[at]}.id + 0`);

@@ -42,6 +42,12 @@ const RACES: [string, string, string, unknown[]][] = [
     [SUCCEEDS, "23503", SUCCEEDS],
   ],
   [
+    "unrelated",
+    "UPDATE parent SET name = 'uno'",
+    "INSERT INTO parent VALUES (1, 'new') ON CONFLICT DO NOTHING",
+    [SUCCEEDS, "40001", SUCCEEDS],
+  ],
+  [
     "booking",
     "INSERT INTO booking VALUES ('[1,5)')",
     "INSERT INTO booking VALUES ('[2,3)') ON CONFLICT DO NOTHING",

@@ -1,12 +1,13 @@
 // Rows that come from expressions: VALUES and table functions.
-import type { FunctionScan, Plan } from "../../planner/plan/plan.js";
+import { keptRowsOf } from "../../planner/cost/kept-rows.js";
+import type { FunctionScan, Plan, TableCall } from "../../planner/plan/plan.js";
 import { freeColumns } from "../../planner/plan/walk.js";
 import type { CallSite } from "../../sql/core/function.js";
 import { checkHeap } from "../../sql/core/heap.js";
 import type { Row, Value } from "../../sql/core/value.js";
-import { BATCH_ROWS, batchOf, rowsOf, type Batch, type Stream } from "../../sql/data/batch.js";
+import { BATCH_ROWS, batchOf, rowsOf, type Stream } from "../../sql/data/batch.js";
 import { compactBatch } from "../../sql/data/compact.js";
-import { valueVector } from "../../sql/data/vector.js";
+import { valueVector, type Vector } from "../../sql/data/vector.js";
 import { pause, Wait, type Task } from "../../sql/tasks/task.js";
 import { Evaluator } from "../codegen/evaluator.js";
 import { callSite } from "../codegen/expression.js";
@@ -29,6 +30,7 @@ export function valuesOperator(
 }
 
 export function functionScanOperator(compiler: Compiler, { calls, ordinality }: FunctionScan): Operator {
+  if (calls[0].fn.keepsRows) return keptRowsOperator(calls[0]);
   if (calls.length === 1 && calls[0].fn.streams)
     return streamOperator(compiler, calls[0], ordinality !== undefined);
   const starters = calls.map((call) => {
@@ -39,13 +41,6 @@ export function functionScanOperator(compiler: Compiler, { calls, ordinality }: 
   return function* (run): Stream {
     const sources: Iterable<Value>[] = [];
     for (const start of starters) sources.push(yield* start(run));
-    if (calls.length === 1 && !ordinality && isKept(sources[0])) {
-      for (const batch of keptBatches(calls[0], sources[0])) {
-        yield batch;
-        if (run.shouldPause(batch.count)) yield* pause();
-      }
-      return;
-    }
     const iterators = sources.map((source) => source[Symbol.iterator]());
     let rowsGiven = 0;
     for (;;) {
@@ -61,8 +56,6 @@ export function functionScanOperator(compiler: Compiler, { calls, ordinality }: 
     }
   };
 }
-
-type TableCall = FunctionScan["calls"][number];
 
 function streamOperator(compiler: Compiler, call: TableCall, isNumbered: boolean): Operator {
   const evaluator = new Evaluator(compiler, call.args);
@@ -92,21 +85,30 @@ function* allRowsOf(stream: Stream): Task<Row[]> {
   return batches.flat();
 }
 
-/** A function that gives the same rows again and again, as a system table does, says so by freezing them. */
-const isKept = (rows: Iterable<Value>): rows is readonly Value[] =>
-  Array.isArray(rows) && Object.isFrozen(rows);
+/** By column, a vector for each batch. They are made when a query first reads the column. */
+const vectorsOfKeptRows = new WeakMap<readonly Row[], Vector[][]>();
 
-const batchesOfKeptRows = new WeakMap<readonly Value[], Batch[]>();
+function keptVector(rows: readonly Row[], position: number, start: number): Vector {
+  let columns = vectorsOfKeptRows.get(rows);
+  if (!columns) vectorsOfKeptRows.set(rows, (columns = []));
+  const vectors = (columns[position] ??= []);
+  return (vectors[start / BATCH_ROWS] ??= valueVector(
+    rows.slice(start, start + BATCH_ROWS).map((row) => row[position]),
+  ));
+}
 
-function keptBatches(call: TableCall, rows: readonly Value[]): Batch[] {
-  let batches = batchesOfKeptRows.get(rows);
-  if (batches) return batches;
-  batchesOfKeptRows.set(rows, (batches = []));
-  for (let start = 0; start < rows.length; start += BATCH_ROWS) {
-    const part = rows.slice(start, start + BATCH_ROWS);
-    batches.push(batchOf(columnsOf(call, part, part.length).map(valueVector), part.length));
-  }
-  return batches;
+function keptRowsOperator({ fn, columns, positions = [...columns.keys()] }: TableCall): Operator {
+  return function* (run): Stream {
+    const rows = keptRowsOf(fn, run.environment);
+    for (let start = 0; start < rows.length; start += BATCH_ROWS) {
+      const count = Math.min(BATCH_ROWS, rows.length - start);
+      yield batchOf(
+        positions.map((position) => keptVector(rows, position, start)),
+        count,
+      );
+      if (run.shouldPause(count)) yield* pause();
+    }
+  };
 }
 
 export function tableCallSite({ fn, args, columns }: TableCall): CallSite {

@@ -1,16 +1,18 @@
 // Estimates of how many rows and distinct values there are, from statistics where they exist and by rule of thumb elsewhere.
 import type { SqlArray } from "../../sql/arrays/value.js";
 import type { IndexLayout } from "../../sql/catalog/layout.js";
-import type { Value } from "../../sql/core/value.js";
+import type { TableFunction } from "../../sql/core/function.js";
+import type { Row, Value } from "../../sql/core/value.js";
 import { tryCall } from "../expressions/evaluate.js";
 import { factsOf } from "../expressions/facts.js";
 import { unconverted } from "../expressions/match.js";
 import type { Column, ColumnId, Expr } from "../plan/expr.js";
-import type { KeyFilter, Scan } from "../plan/plan.js";
+import type { KeyFilter, Scan, TableCall } from "../plan/plan.js";
 import type { Query } from "../plan/query.js";
 import { scanKeys } from "../properties/unique-keys.js";
 import type { OptimizeContext } from "../rules/rule.js";
 import { extractRanges } from "../ranges/extract.js";
+import { measureColumn } from "./kept-rows.js";
 import { correctBySample } from "./key-sample.js";
 
 export interface ColumnEstimate {
@@ -45,8 +47,9 @@ const sizeClassOf = (rows: number): number =>
   rows < 16 ? 0 : Math.min(SIZE_CLASSES - 1, Math.floor(Math.log2(rows / 2) / 3));
 
 export class Estimator {
+  /** For `Query.keptRowCounts`. */
+  readonly keptRowCounts = new Map<TableFunction, number>();
   readonly #columns = new Map<ColumnId, ColumnEstimate>();
-
   readonly #sensitive = new Map<object, () => number>();
   readonly #statistics: OptimizeContext["statistics"];
   readonly #catalog: OptimizeContext["catalog"];
@@ -130,6 +133,16 @@ export class Estimator {
         max: known?.max,
         sourceRows,
       });
+    }
+  }
+
+  /** Makes known the columns of a function that keeps these rows. */
+  addKeptRows({ fn, columns, positions }: TableCall, rows: readonly Row[]): void {
+    this.keptRowCounts.set(fn, rows.length);
+    for (const [at, { id }] of columns.entries()) {
+      if (this.#columns.has(id)) continue;
+      const sourceRows = Math.max(1, rows.length);
+      this.#columns.set(id, { ...measureColumn(rows, positions?.[at] ?? at), sourceRows });
     }
   }
 

@@ -3,7 +3,7 @@ import { conjunctsOf } from "../expressions/build.js";
 import { ownEffectsOf } from "../expressions/facts.js";
 import { rewriteExpressions, rewriteInputs, rewriteSubplans } from "../expressions/traverse.js";
 import type { Expr } from "../plan/expr.js";
-import type { FunctionScan, Plan, SortKey } from "../plan/plan.js";
+import type { Plan, SortKey, TableCall } from "../plan/plan.js";
 import { mapInputs, outputColumns } from "../plan/walk.js";
 import { filter, isPassThrough, outputIds, type PlanOf } from "../properties/columns.js";
 import type { Rewriter } from "../rules/rewriter.js";
@@ -15,6 +15,7 @@ import type { Estimator } from "./estimator.js";
 import { keysAndCondition } from "./joins/join-keys.js";
 import { planRegion } from "./joins/plan-region.js";
 import { isRegion } from "./joins/region.js";
+import { keptRowsOf } from "./kept-rows.js";
 import { COST, costed, sortCost, type Costed } from "./model.js";
 import { planLimit, planSort, planStreaming, type RowGoal } from "./order-and-limit.js";
 import { Selectivity } from "./selectivity.js";
@@ -176,7 +177,7 @@ export class Planner {
       case "Values":
         return plan.rows.length;
       case "FunctionScan":
-        return Math.max(...plan.calls.map((call) => functionRows(call, this.estimator)));
+        return Math.max(...plan.calls.map((call) => functionRows(call, this.context)));
       case "ExternalScan":
         return plan.fileRows ?? STREAMED_ROWS;
       case "CteScan":
@@ -199,7 +200,13 @@ export class Planner {
 /** So that a join rather reads a stream row by row than waits for its end. */
 const STREAMED_ROWS = 1e6;
 
-function functionRows({ fn, args, columns }: FunctionScan["calls"][number], estimator: Estimator): number {
+function functionRows(call: TableCall, { estimator, environment }: RuleContext): number {
+  const { fn, args, columns } = call;
+  if (fn.keepsRows) {
+    const rows = keptRowsOf(fn, environment);
+    estimator.addKeptRows(call, rows);
+    return rows.length;
+  }
   return estimator.watching(columns, () => {
     if (fn.streams) return STREAMED_ROWS;
     if (fn.name === "unnest" && args[0].type.element) return estimator.arrayLength(args[0]);

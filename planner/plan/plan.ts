@@ -174,13 +174,15 @@ export interface Branch {
 }
 
 /** Calls run side by side, the shorter ones padded with NULLs. A call has one column unless its function has `columns`. */
-export type FunctionScan = Node<
-  "FunctionScan",
-  {
-    calls: readonly Readonly<{ fn: TableFunction; args: readonly Expr[]; columns: readonly Column[] }>[];
-    ordinality?: Column;
-  }
->;
+export type FunctionScan = Node<"FunctionScan", { calls: readonly TableCall[]; ordinality?: Column }>;
+
+export interface TableCall {
+  readonly fn: TableFunction;
+  readonly args: readonly Expr[];
+  readonly columns: readonly Column[];
+  /** Once columns of kept rows have been pruned: where the remaining ones are among the function's. */
+  readonly positions?: readonly number[];
+}
 
 /** Reads the files that `path` names, on the root: a foreign table's, or else Parquet. Columns have their stored types. */
 export type ExternalScan = Node<

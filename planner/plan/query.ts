@@ -2,6 +2,7 @@
 import type { Requirement } from "../../sql/access/definitions.js";
 import type { Viewer } from "../../sql/access/policies.js";
 import type { FileBinding, RowTypeBinding } from "../../sql/catalog/definitions.js";
+import type { TableFunction } from "../../sql/core/function.js";
 import type { SqlType } from "../../sql/core/type.js";
 import type { Value } from "../../sql/core/value.js";
 import type { Column } from "./expr.js";
@@ -32,6 +33,8 @@ export interface Query {
    * about as many rows. The plan is right for any values, but good only for those of its own class.
    */
   readonly sizeClassOf?: (parameters: readonly Value[]) => number;
+  /** After the rules: the sizes of the system tables that estimates were made from. */
+  readonly keptRowCounts?: ReadonlyMap<TableFunction, number>;
   /** The named row types whose fields it reads. */
   readonly rowTypes?: readonly RowTypeBinding[];
   /** The files that it took columns from, and all that it has seen of files, which may change at any time. */

@@ -38,6 +38,7 @@ export const RULE_NAMES = [
   "EliminateJoinWithOneRow",
   "SimplifyExpression",
   "FactorOr",
+  "OrAsList",
   "LowerNumeric",
   "LowerDateComparison",
   "LowerExtract",

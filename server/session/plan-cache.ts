@@ -6,6 +6,7 @@ import { servesViewer } from "../../exec/access/statements.js";
 import { operatorsIn } from "../../exec/profile.js";
 import { planQuery, type Program } from "../../exec/program.js";
 import { resolveContextOf, type StatementContext } from "../../exec/session.js";
+import { haveKeptRowsDrifted } from "../../planner/cost/kept-rows.js";
 import type { Expr } from "../../planner/plan/expr.js";
 import type { Plan } from "../../planner/plan/plan.js";
 import type { Query } from "../../planner/plan/query.js";
@@ -112,6 +113,9 @@ export function resolveCached(session: Session, statement: Statement, declared: 
   const resolved = resolveStatement(statement.parsed.node, context, declared);
   if (known && usesSameObjects(known, resolved, catalog)) {
     known.catalog = catalog;
+    const programs = [...(known.programs?.bySizeClass.values() ?? [])];
+    if (programs.some(({ program }) => haveKeptRowsDrifted(program.query, context.environment)))
+      known.programs = undefined;
     return known;
   }
   const plan: CachedPlan = {

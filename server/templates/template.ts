@@ -38,13 +38,17 @@ const TYPES: Record<LiteralKind, SqlType | undefined> = { int4, int8, numeric, s
 const MAX_CHEAP_ROWS = 5000;
 
 function shapeOf(plan: Plan): string {
-  const describe = (operator: Plan): string =>
-    operator.kind === "Scan" ? `${operator.index.id}${operator.keyFilter ? "?" : ""}` : operator.kind;
+  function describe(operator: Plan): string {
+    if (operator.kind === "FunctionScan") return operator.calls[0].fn.name;
+    return operator.kind === "Scan" ? `${operator.index.id}${operator.keyFilter ? "?" : ""}` : operator.kind;
+  }
   return operatorsIn(plan).map(describe).join();
 }
 
 function isCheap(plan: Plan, session: Session): boolean {
   return operatorsIn(plan).every((operator) => {
+    // No plan reads less of a system table than all of it.
+    if (operator.kind === "FunctionScan" && operator.calls[0].fn.keepsRows) return true;
     const readsAll = operator.kind === "Scan" && !operator.keyFilter;
     const rows = readsAll
       ? session.engine.statistics.ofIndex(operator.index.id)?.rows

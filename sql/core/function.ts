@@ -161,6 +161,8 @@ export class TableFunction extends SqlFunction<{ run: Run<Value[], Iterable<Valu
   declare readonly waits?: boolean;
   /** `run` returns a `Stream` instead. It may wait long between batches, and may never end. */
   declare readonly streams?: boolean;
+  /** It has no arguments, and `run` returns one array of rows again and again, until they change. The planner may call it. */
+  declare readonly keepsRows?: boolean;
 }
 
 export type AnyFunction = ScalarFunction | AggregateFunction | WindowFunction | TableFunction;
@@ -228,7 +230,9 @@ export function windowFunction(
 }
 
 export function tableFunction<const Types extends readonly SqlType[], Strict extends boolean = true>(
-  declaration: Signature<Types, SqlType, Strict> & { readonly columns?: readonly Field[] } & Implemented<{
+  declaration: Signature<Types, SqlType, Strict> &
+    Pick<TableFunction, "columns" | "keepsRows"> &
+    Implemented<{
       run: Run<Arguments<Types, Strict>, Iterable<Value | Row>>;
     }>,
 ): TableFunction {

@@ -36,14 +36,19 @@ function parsesTo(sql: string, node: Node, parse: (sql: string) => Node): boolea
 
 export class SourceText {
   readonly #bytes: Buffer;
-  readonly #tokens: readonly ScanToken[];
   readonly #origin: number;
+  #scanned: readonly ScanToken[] | undefined;
 
   /** `origin` is the location that the tree gives to the text's first byte. */
   constructor(text: string, origin = 0) {
     this.#bytes = Buffer.from(text);
-    this.#tokens = scanSync(text).tokens.filter(({ tokenName }) => !tokenName.endsWith("_COMMENT"));
     this.#origin = origin;
+  }
+
+  get #tokens(): readonly ScanToken[] {
+    return (this.#scanned ??= scanSync(this.#bytes.toString()).tokens.filter(
+      ({ tokenName }) => !tokenName.endsWith("_COMMENT"),
+    ));
   }
 
   expression(node: Node): string {

@@ -1,4 +1,6 @@
 // The entry to printing: resolves stored SQL with a Printer watching, then prints it.
+import type { Node } from "@pgsql/types";
+import { LRUCache } from "lru-cache";
 import { fieldsOf } from "../../../planner/parser/nodes.js";
 import { parseExpression } from "../../../planner/parser/parse.js";
 import type { ResolveContext } from "../../../planner/resolve-context.js";
@@ -22,12 +24,19 @@ export interface PrintOptions {
   readonly pretty?: boolean;
 }
 
+/** Tools print every default and check of a schema, and most of those are a few texts, such as `now()`. */
+const trees = new LRUCache<string, Node>({
+  maxSize: 16_384,
+  sizeCalculation: (_tree, sql) => sql.length,
+  memoMethod: (sql) => parseExpression(sql),
+});
+
 export function printExpression(
   context: ResolveContext,
   sql: string,
   { subject, target, pretty = false }: PrintOptions,
 ): string {
-  const node = parseExpression(sql);
+  const node = trees.memo(sql);
   const printer = new Printer(context, new SourceText(`SELECT ${sql}`), pretty);
   printer.inDomain = subject !== undefined && "type" in subject;
   printer.qualifies = subject !== undefined && "triggered" in subject;

@@ -149,7 +149,11 @@ function define(
   function run(this: Environment): readonly Row[] {
     return rows(this);
   }
-  defineSystemTable({ oid, ...identify(name), rows: tableFunction({ ...TRAITS, name, columns, run }) });
+  defineSystemTable({
+    oid,
+    ...identify(name),
+    rows: tableFunction({ ...TRAITS, name, columns, keepsRows: true, run }),
+  });
 }
 
 export type Listing = (database: Database) => readonly Fields[];
@@ -167,7 +171,7 @@ export function catalogTable(oid: number, name: string, declaration: string, lis
     const kept = keptFor(environment);
     if (kept.catalog !== scope.catalog)
       Object.assign(kept, {
-        rows: Object.freeze(toRows(list(new Database(scope)))),
+        rows: toRows(list(new Database(scope))),
         catalog: scope.catalog,
       });
     return kept.rows;

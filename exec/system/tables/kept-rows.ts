@@ -56,7 +56,7 @@ export class KeptRows {
       if (!rows) this.#byObject.set(object.oid, (rows = make(object)));
       for (const row of rows) all.push(row);
     }
-    return (this.#all = Object.freeze(all));
+    return (this.#all = all);
   }
 
   #forgetChanges(scope: ResolveContext, differences: readonly Difference[]): void {

@@ -53,7 +53,7 @@ function withSizes(
       ? row.with(tuples, Math.fround(size.rows)).with(pages, Math.ceil(size.bytes / PAGE_BYTES))
       : row;
   });
-  sizedRows.set(rows, { sizes, rows: Object.freeze(sized) });
+  sizedRows.set(rows, { sizes, rows: sized });
   return sized;
 }
 

@@ -45,6 +45,13 @@ function withoutUnused(plan: Plan, needed: Columns): Plan {
       const columns = plan.columns.filter(({ column }) => needed.has(column.id));
       return columns.length === plan.columns.length ? plan : { ...plan, columns };
     }
+    case "FunctionScan": {
+      const [call] = plan.calls;
+      const isNeeded = (_: unknown, at: number): boolean => needed.has(call.columns[at].id);
+      if (!call.fn.keepsRows || call.columns.every(isNeeded)) return plan;
+      const positions = (call.positions ?? [...call.columns.keys()]).filter(isNeeded);
+      return { ...plan, calls: [{ ...call, columns: call.columns.filter(isNeeded), positions }] };
+    }
     case "Project": {
       const assignments = plan.assignments.filter(
         ({ column, value }) => needed.has(column.id) || isVolatile(value),

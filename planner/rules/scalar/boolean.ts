@@ -1,6 +1,9 @@
 // AND, OR and NOT. Every rewrite here holds in three-valued logic, so it need not know where the value is used.
+import { makeArray } from "../../../sql/arrays/value.js";
 import type { Comparison } from "../../../sql/core/function.js";
+import type { Value } from "../../../sql/core/value.js";
 import { orderingComparisons } from "../../../sql/functions/for-planner.js";
+import { arrayOf } from "../../../sql/types/array.js";
 import { and, compare, conjunctsOf, constant, isConstant, not, or } from "../../expressions/build.js";
 import { isVolatile } from "../../expressions/facts.js";
 import { asComparison, isSame } from "../../expressions/match.js";
@@ -10,6 +13,8 @@ type Connective = Extract<Expr, { kind: "And" | "Or" }>;
 
 /** Looking for repeats is quadratic. */
 const MAX_COMPARED_ARGUMENTS = 64;
+/** Fewer comparisons are about as quick as a set. */
+const MIN_LIST_LENGTH = 16;
 
 const NEGATED: Readonly<Record<Comparison, Comparison>> = {
   "=": "<>",
@@ -46,6 +51,22 @@ export function factorOr({ args }: Connective): Expr | undefined {
   if (common.length === 0) return undefined;
   const rests = branches.map((branch) => and(branch.filter((conjunct) => !includes(common, conjunct))));
   return and([...common, or(rests)]);
+}
+
+/** `a = 1 OR a = 2 OR …` => `a = ANY ('{1,2,…}')`, which is tested with a set. ORMs write lists so. */
+export function orAsList({ args, type, typmod }: Connective): Expr | undefined {
+  const first = args.length >= MIN_LIST_LENGTH ? asComparison(args[0]) : undefined;
+  if (!first || first.right.type.representation === "object" || isVolatile(first.left)) return undefined;
+  const values: Value[] = [];
+  for (const arg of args) {
+    const parts = asComparison(arg);
+    if (parts?.comparison !== "=" || parts.right.kind !== "Constant") return undefined;
+    if (parts.right.type !== first.right.type || !isSame(parts.left, first.left)) return undefined;
+    values.push(parts.right.value);
+  }
+  const array = constant(arrayOf(first.right.type), makeArray(values));
+  const fn = orderingComparisons["="];
+  return { kind: "Quantified", quantifier: "any", fn, left: first.left, array, type, typmod };
 }
 
 /** Moves a NOT towards the leaves, which range extraction needs: the complement of too many keys is too few. */

@@ -10,7 +10,7 @@ import { rewriteOperands, substitute } from "../../expressions/traverse.js";
 import type { Call, Constant, Expr, Subquery } from "../../plan/expr.js";
 import { isPassThrough, outputIds } from "../../properties/columns.js";
 import type { RuleContext } from "../rule.js";
-import { factorOr, pushNot, simplifyConnective } from "./boolean.js";
+import { factorOr, orAsList, pushNot, simplifyConnective } from "./boolean.js";
 import { lowerExtract, lowerDateComparison } from "./lower-dates.js";
 import { lowerNumeric } from "./lower-numeric.js";
 
@@ -134,6 +134,7 @@ export function simplifyNode(expr: Expr, context: RuleContext): Expr | undefined
   return (
     context.attempt("SimplifyExpression", () => simplifyForm(expr, context.environment)) ??
     context.attempt("FactorOr", () => (expr.kind === "Or" ? factorOr(expr) : undefined)) ??
+    context.attempt("OrAsList", () => (expr.kind === "Or" ? orAsList(expr) : undefined)) ??
     context.attempt("LowerNumeric", () => lowerNumeric(expr)) ??
     context.attempt("LowerExtract", () => lowerExtract(expr)) ??
     context.attempt("LowerDateComparison", () => lowerDateComparison(expr))
