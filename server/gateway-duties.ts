@@ -2,7 +2,7 @@
 import type { GatewayDuties } from "../cluster/cluster.js";
 import { nodeOfProcess } from "../cluster/roots/protocol.js";
 import { makeVerifier, matchesVerifier } from "../exec/access/roles/verifier.js";
-import { bootstrapCatalog, dropAbandonedObjects } from "../exec/ddl/bootstrap.js";
+import { bootstrapCatalog, dropAbandonedObjects, supplyTemplates } from "../exec/ddl/bootstrap.js";
 import type { Engine } from "../exec/engine.js";
 import { runTaskAsync } from "../sql/tasks/scheduler.js";
 import type { DataDirectory } from "./data-directory.js";
@@ -43,6 +43,7 @@ export async function takeUpDuties(
   const { engine, settings } = instance;
   await runTaskAsync(engine.setVersionRetention(1000 * settings.milliseconds("spandrel.version_retention")));
   await prepareCatalog(directory, engine, configuration);
+  await runTaskAsync(supplyTemplates(engine));
   const stops = [resumeSchemaChanges(instance), deleteExpiredRows(instance)];
   return {
     dropTemporaryObjectsOf: (node) =>

@@ -60,7 +60,9 @@ async function gather(target: Target, client: pg.Client): Promise<Status> {
   return {
     server,
     nodes: nodes.map((node) => ({ ...node, ...sumOf(all.filter((holding) => holding.node === node.id)) })),
-    databases: [...holdings].map(([name, sizes]) => ({ name, ...sumOf(sizes) })),
+    databases: [...holdings]
+      .map(([name, sizes]) => ({ name, ...sumOf(sizes) }))
+      .filter(({ name, shards }) => name !== "template1" || shards > 0),
     schemaChanges: await rowsOf<Status["schemaChanges"][number]>(client, CHANGES),
   };
 }

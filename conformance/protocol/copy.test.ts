@@ -80,3 +80,14 @@ test("a COPY that meets a newer parent is rerun from the rows that it has kept",
   expect(await raw.send(data(lines(0, 30_000)), copyDone()).until()).toEqual(["COPY 30000", "ready I"]);
   expect(await rowsOf(db, "SELECT count(DISTINCT id)::int FROM owned")).toEqual([[30_000]]);
 });
+
+test.each([
+  [2, [29, 10, 2]],
+  [0, [21]],
+])("a binary COPY of %i rows has its header in the first message", async (count, lengths) => {
+  const client = await server.connect();
+  const seen = [];
+  client.connection.on("copyData", ({ chunk }) => seen.push(chunk.length));
+  await client.query(`COPY (SELECT generate_series(1, ${count})) TO STDOUT (FORMAT binary)`);
+  expect(seen).toEqual(lengths);
+});

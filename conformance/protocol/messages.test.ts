@@ -50,11 +50,17 @@ describe("signing in", () => {
 
   test.each([
     ["another protocol", startup(9 << 16), "0A000"],
-    ["an HTTP request", Buffer.from("GET / HTTP/1.1\r\n\r\n"), "08P01"],
     ["a query in place of a password", Buffer.concat([startup(3 << 16), query("SELECT 1")]), "08P01"],
   ])("%s ends the connection", async (_name, bytes, code) => {
     const replies = await (await RawClient.open(server)).send(bytes).until();
     expect(replies.slice(-2)).toEqual([`error ${code}`, "closed"]);
+  });
+
+  test.each([
+    ["an HTTP request", Buffer.from("GET / HTTP/1.1\r\n\r\n")],
+    ["a goodbye", frame("X")],
+  ])("%s in place of a startup message gets no answer, as from PostgreSQL", async (_name, bytes) => {
+    expect(await (await RawClient.open(server)).send(bytes).until()).toEqual(["closed"]);
   });
 });
 
@@ -137,6 +143,34 @@ describe("the extended protocol", () => {
       "emptyQuery, ready E",
       "ROLLBACK, ready I",
     ]);
+  });
+
+  test("a parameter of type void stands for a function's result, as JDBC writes it", async () => {
+    const raw = await RawClient.signedIn(server);
+    const call = parse({ text: "SELECT * FROM abs($1, $2)", types: [2278, 23] });
+    const replies = await raw.send(call, bind({ values: ["", "-7"] }), execute(), sync()).until();
+    expect(replies).toContain("row 7");
+  });
+
+  test("an IN list takes all 65,535 parameters", async () => {
+    const values = Array.from({ length: 65_535 }, (_, at) => String(at));
+    const sql = `SELECT n FROM unnest('{0,x,65534}'::text[]) n WHERE n IN (${values.map((_, at) => `$${at + 1}`)})`;
+    expect(await rowsOf(db, sql, values)).toEqual([["0"], ["65534"]]);
+  });
+
+  test.each([
+    ["DO", "DO $$ BEGIN PERFORM report(1); PERFORM report(2); END $$"],
+    ["a procedure after a commit", "DO $$ BEGIN PERFORM report(1); COMMIT; PERFORM report(2); END $$"],
+    ["a query's later row", "SELECT report(n) FROM generate_series(1, 2) n"],
+  ])("the notices of %s arrive while it still runs", async (_name, sql) => {
+    const [reporter, blocker] = [await server.connect(), await server.connect()];
+    await blocker.query(`CREATE OR REPLACE FUNCTION report(n int) RETURNS void LANGUAGE plpgsql AS $$ BEGIN
+      RAISE NOTICE 'step %', n; IF n = 2 THEN PERFORM pg_advisory_xact_lock(7); END IF; END $$`);
+    await blocker.query("SELECT pg_advisory_lock(7)");
+    const notices = [];
+    reporter.on("notice", ({ message }) => notices.push(message) === 2 && blocker.end());
+    await reporter.query(sql);
+    expect(notices).toEqual(["step 1", "step 2"]);
   });
 
   test("results can be binary", async () => {

@@ -106,6 +106,29 @@ test("a copy of a database has its rows and goes its own way", async () => {
   await expect(copy.query("SELECT")).rejects.toThrow();
 });
 
+test("only its owner may copy a database that is not a template", async () => {
+  const admin = await server.connect();
+  for (const sql of ["CREATE ROLE copier CREATEDB", "CREATE DATABASE secret", "SET ROLE copier"])
+    await admin.query(sql);
+  expect(await errorCodeOf(admin.query("CREATE DATABASE stolen TEMPLATE secret"))).toBe("42501");
+  await admin.query("CREATE DATABASE own TEMPLATE template0");
+  await admin.query("CREATE DATABASE own_copy TEMPLATE own");
+  await admin.query("RESET ROLE; ALTER DATABASE secret IS_TEMPLATE true; SET ROLE copier");
+  expect(await errorCodeOf(admin.query("CREATE DATABASE shared TEMPLATE secret"))).toBeUndefined();
+});
+
+test("new databases are copies of template1, and template0 takes no connections", async () => {
+  const template = await server.connect({ database: "template1" });
+  await template.query("CREATE TABLE inherited AS SELECT 1 AS a, 2 AS b, 3 AS c, 4 AS d, 5 AS e");
+  await template.end();
+  const [copy] = await sessions(1);
+  const again = await server.connect({ database: "template1" });
+  await again.query("DROP TABLE inherited");
+  await again.end();
+  expect(await rowsOf(copy, "TABLE inherited")).toEqual([[1, 2, 3, 4, 5]]);
+  expect(await errorCodeOf(server.connect({ database: "template0" }))).toBe("55000");
+});
+
 test("pg_cancel_backend ends another session's pg_sleep", async () => {
   const [sleeper, waker] = await sessions(2);
   const [[processId]] = await rowsOf(sleeper, "SELECT pg_backend_pid()");

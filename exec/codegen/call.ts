@@ -16,6 +16,9 @@ const OPERATORS: Readonly<Record<Comparison | "+" | "-" | "*", Code>> = {
   "*": js`*`,
 };
 
+/** V8 refuses a call that is written with 65,535 arguments. */
+const MAX_WRITTEN_ARGUMENTS = 1000;
+
 const tags = new WeakMap<object, number>();
 let nextTag = 0;
 
@@ -77,8 +80,12 @@ function emitInvocation(
     const test = comparisonCode(emitter, site.argTypes[0], fn.comparison, args[0].code, args[1].code);
     return { code: emitter.local(test), nullable: false, isNumber: false };
   }
-  const argumentList = commaList([js`environment`, ...args.map(({ code }) => code)]);
-  const call = js`${emitter.constant(fn.bind(site).run)}${tagOf(fn)}.call(${argumentList})`;
+  const callee = js`${emitter.constant(fn.bind(site).run)}${tagOf(fn)}`;
+  const values = args.map(({ code }) => code);
+  const call =
+    values.length > MAX_WRITTEN_ARGUMENTS
+      ? js`${callee}.apply(environment, [${commaList(values)}])`
+      : js`${callee}.call(${commaList([js`environment`, ...values])})`;
   if (fn.arithmetic) return emitArithmetic(emitter, fn.arithmetic, site.returnType, args, call);
   emitter.callsOut ||= emitter.memoizes;
   if (fn.waits && fn.volatility === "volatile") emitter.hasSideEffects = true;

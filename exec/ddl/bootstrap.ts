@@ -1,6 +1,12 @@
 // What the catalog must hold when the server starts to serve.
 import { defaultAcl, grantsOf } from "../../sql/access/acl.js";
-import { FIRST_SUPERUSER, PREDEFINED_ROLES, PUBLIC, type Membership } from "../../sql/access/definitions.js";
+import {
+  FIRST_SUPERUSER,
+  PREDEFINED_ROLES,
+  PRIVILEGES_OF,
+  PUBLIC,
+  type Membership,
+} from "../../sql/access/definitions.js";
 import type { CatalogObject, SchemaDefinition } from "../../sql/catalog/definitions.js";
 import { isTemporarySchemaName, processIdOfTemporarySchema } from "../../sql/catalog/schemas.js";
 import type { Task } from "../../sql/tasks/task.js";
@@ -10,8 +16,12 @@ import type { Engine } from "../engine.js";
 /** These are the OIDs that PostgreSQL gives them, and its tools know the first superuser by its OID. */
 export const SUPERUSER_OID = FIRST_SUPERUSER;
 const FIRST_DATABASE_OID = 5;
+const TEMPLATES = [
+  { oid: 1, name: "template1", comment: "default template for new databases" },
+  { oid: 4, name: "template0", comment: "unmodifiable empty database", refusesConnections: true },
+];
 
-export function publicSchema(oid: number, databaseOid: number): SchemaDefinition {
+function publicSchema(oid: number, databaseOid: number): SchemaDefinition {
   const owner = PREDEFINED_ROLES.pg_database_owner;
   return {
     kind: "schema",
@@ -70,6 +80,25 @@ function* firstObjects(engine: Engine, passwordVerifier: string | undefined): Ta
 /** Makes the role and database `postgres` in a new catalog. */
 export function* bootstrapCatalog(engine: Engine, passwordVerifier: string | undefined): Task {
   yield* commitChanges(engine, yield* firstObjects(engine, passwordVerifier));
+}
+
+/** Makes whichever of the two template databases the catalog lacks. */
+export function* supplyTemplates(engine: Engine): Task {
+  const owner = SUPERUSER_OID;
+  const acl = [...grantsOf(["connect"], PUBLIC, owner), ...grantsOf(PRIVILEGES_OF.database, owner, owner)];
+  const objects: CatalogObject[] = [];
+  for (const template of TEMPLATES) {
+    if (engine.catalog.get(template.oid) ?? engine.catalog.find("database", 0, template.name)) continue;
+    objects.push(
+      { kind: "database", ...template, parent: 0, owner, acl, settings: [], isTemplate: true },
+      publicSchema(yield* engine.allocateId(), template.oid),
+    );
+  }
+  if (objects.length > 0)
+    yield* commitChanges(
+      engine,
+      objects.map((object) => ({ oid: object.oid, object })),
+    );
 }
 
 /** Drops the temporary objects of sessions that ended without doing so. Nothing permanent can refer to them. */

@@ -8,13 +8,13 @@ import type {
   DropdbStmt,
   VariableSetStmt,
 } from "@pgsql/types";
+import { denied } from "../../sql/access/authority.js";
 import type { DatabaseDefinition, NamedValues } from "../../sql/catalog/definitions.js";
 import { objectsInDatabase } from "../../sql/catalog/dependencies.js";
 import { SqlError, SqlState, unsupported } from "../../sql/core/errors.js";
 import { wait, type Task } from "../../sql/tasks/task.js";
 import { invalidParameter } from "../../sql/types/value-errors.js";
 import type { PeerSession } from "../session.js";
-import { publicSchema } from "./bootstrap.js";
 import type { Ddl } from "./context.js";
 import { lockDependents } from "./drop/cascade.js";
 import { ifExists, requireDatabase, requireRole } from "./lookup.js";
@@ -67,10 +67,11 @@ export function claimDatabaseName(ddl: Ddl, name: string): void {
     throw new SqlError(SqlState.duplicateDatabase, `database "${name}" already exists`);
 }
 
-/** PostgreSQL's own two templates do not exist here, and stand for an empty database. */
-function templateOf(ddl: Ddl, option: DefElem | undefined): DatabaseDefinition | undefined {
-  const name = option?.arg ? optionText(option) : "template0";
-  return /^template[01]$/.test(name) ? ddl.catalog.find("database", 0, name) : requireDatabase(ddl, name);
+function templateOf(ddl: Ddl, option: DefElem | undefined): DatabaseDefinition {
+  const template = requireDatabase(ddl, option?.arg ? optionText(option) : "template1");
+  if (!template.isTemplate && !ddl.session.authority.owns(template))
+    throw denied(`permission denied to copy database "${template.name}"`);
+  return template;
 }
 
 export function* createDatabase(ddl: Ddl, statement: CreatedbStmt): Task<string> {
@@ -94,12 +95,10 @@ export function* createDatabase(ddl: Ddl, statement: CreatedbStmt): Task<string>
     settings: [],
     isTemplate,
     ...admissionFrom(options),
-    builtInAcls: template?.builtInAcls,
+    builtInAcls: template.builtInAcls,
   });
-  if (template) {
-    yield* awaitDisconnection(ddl, template);
-    yield* copyDatabase(ddl, template, oid);
-  } else ddl.put(publicSchema(yield* ddl.newId(), oid));
+  yield* awaitDisconnection(ddl, template);
+  yield* copyDatabase(ddl, template, oid);
   return "CREATE DATABASE";
 }
 

@@ -16,7 +16,7 @@ import { mapStoredSql } from "./text/stored-sql.js";
 const DECLARING_FIELDS =
   /^(oid|arrayOid|rowTypeOid|rowArrayTypeOid|relationOid|constraintOid|counterId|keyspace)$/;
 /** The fields whose numbers can be as large as ids, but are none. */
-const OTHER_NUMBERS = new Set(["typmod", "rank", "missing", "bound", "retentionMicros"]);
+const OTHER_NUMBERS = new Set(["typmod", "rank", "missing", "bound", "retentionMicros", "cost", "rows"]);
 
 const isPlainData = (value: unknown): value is object =>
   Array.isArray(value) || (value as object | undefined)?.constructor === Object;
@@ -91,10 +91,14 @@ export function* copyDatabase(ddl: Ddl, template: DatabaseDefinition, copyOid: n
   for (const { oid } of objects) yield* ddl.lock(oid, "share");
   const oldIds = new Set<number>();
   collectIds(objects, oldIds);
-  const ids = new Map([[template.oid, copyOid]]);
+  const ids = new Map<number, number>();
   for (const id of [...oldIds].sort((a, b) => a - b)) ids.set(id, yield* ddl.newId());
   const renumbering = new Renumbering(ddl, ids);
-  for (const object of objects) ddl.put(renumbering.copyOf(object));
+  // The first databases' OIDs are as small as column numbers, so a database's is not among the ids.
+  for (const object of objects) {
+    const copy = renumbering.copyOf(object);
+    ddl.put(object.parent === template.oid ? { ...copy, parent: copyOid } : copy);
+  }
   ddl.databaseOid = template.oid;
   const { sequences } = ddl.session.engine;
   for (const object of objects) {

@@ -18,6 +18,7 @@ export function absentClient(interrupter: Interrupter): Client {
     address: {},
     cipher: undefined,
     notice() {},
+    sendNotices() {},
     sendOutput() {},
     wake() {},
     close: (reason) => interrupter.interrupt(reason),

@@ -25,7 +25,7 @@ class Transactions implements TransactionControl {
     const { modes } = block;
     this.close();
     this.hasEnded = true;
-    session.releaseNotices();
+    session.notices.sendHeld();
     yield* commits ? block.commit() : block.rollback();
     block.open();
     block.startedAt = currentTimestamp();

@@ -20,7 +20,7 @@ export function* runStatement<Outcome>(
     const access = yield* outer ? block.startNestedStatement(outer) : block.startStatement();
     let isKept = false;
     block.runningAccess = access;
-    if (!outer) session.holdNotices();
+    if (!outer) session.notices.hold();
     try {
       const outcome = yield* attempt({ session, environment: session.environment(), access });
       isKept = keepsAccess?.(outcome) ?? false;
@@ -28,11 +28,11 @@ export function* runStatement<Outcome>(
     } catch (error) {
       // A statement within a routine is rerun only as part of the one that called the routine.
       if (outer || !(error instanceof RerunStatement)) throw error;
-      session.dropHeldNotices();
+      session.notices.dropHeld();
     } finally {
       block.runningAccess = outer;
       if (!isKept) access.close();
-      if (!outer) session.releaseNotices();
+      if (!outer) session.notices.release();
     }
     block.unwindTo(undoLength);
     yield* block.transaction.undoStatement();

@@ -34,6 +34,7 @@ import type { DeferredChecks } from "./deferred.js";
 import { Identity } from "./identity.js";
 import type { Instance } from "./instance.js";
 import { NestedStatements } from "./nested.js";
+import { Notices, type NoticeSink } from "./notices.js";
 import { Listener } from "./notifications.js";
 import { Portals } from "./portals.js";
 import { PreparedStatements } from "./prepared.js";
@@ -42,17 +43,12 @@ import { runStatement } from "./run-statement.js";
 import type { Invocation, Statement } from "./statement.js";
 import { TransactionBlock } from "./transaction-block.js";
 
-/** Past this a statement's notices are sent as they come, and a rerun would repeat them. */
-const MAX_HELD_NOTICES = 1000;
-
-export interface Client {
+export interface Client extends NoticeSink {
   readonly interrupter: Interrupter;
   readonly address: { readonly host?: string; readonly port?: number };
   readonly serverAddress?: Client["address"];
   /** Undefined without TLS. */
   readonly cipher: CipherNameAndProtocol | undefined;
-  notice(notice: Notice): void;
-  sendOutput(): void;
   /** Notifications have arrived. */
   wake(): void;
   /** Stops what is running, tells the client why, and ends the session. */
@@ -93,6 +89,7 @@ export class Session implements ExecutionSession, PeerSession {
   readonly portals: Portals = new Portals(this);
   readonly nested: NestedStatements = new NestedStatements(this);
   readonly listener: Listener = new Listener(this);
+  readonly notices: Notices;
   readonly lastSequenceValues = new Map<number, Integer>();
 
   /** The text of the current or latest query, and when it arrived. */
@@ -105,8 +102,6 @@ export class Session implements ExecutionSession, PeerSession {
 
   #activeSinceMs = 0;
   #statementTimer: NodeJS.Timeout | undefined;
-  #holdsNotices = false;
-  #heldNotices: Notice[] | undefined;
   #knownSchemas: Schemas | undefined;
 
   constructor(
@@ -115,6 +110,7 @@ export class Session implements ExecutionSession, PeerSession {
     { role, database, settings }: Login,
   ) {
     this.engine = instance.engine;
+    this.notices = new Notices(client);
     this.externalDirectory = instance.externalDirectory;
     this.workspace = instance.workspace.withFileLimit(() =>
       this.settings.current.byteLimit("temp_file_limit"),
@@ -270,27 +266,11 @@ export class Session implements ExecutionSession, PeerSession {
   notice(notice: Notice): void {
     const level = MESSAGE_LEVELS.indexOf(notice.severity.toLowerCase());
     if (notice.severity !== "INFO" && level < this.settings.current.minMessageLevel) return;
-    if (!this.#holdsNotices) this.client.notice(notice);
-    else if ((this.#heldNotices ??= []).push(notice) >= MAX_HELD_NOTICES) this.releaseNotices();
+    this.notices.add(notice);
   }
 
   warn(code: string, message: string): void {
     this.notice({ severity: "WARNING", code, message });
-  }
-
-  holdNotices(): void {
-    this.#holdsNotices = true;
-  }
-
-  dropHeldNotices(): void {
-    this.#heldNotices = undefined;
-  }
-
-  releaseNotices(): void {
-    this.#holdsNotices = false;
-    if (!this.#heldNotices) return;
-    for (const notice of this.#heldNotices) this.client.notice(notice);
-    this.#heldNotices = undefined;
   }
 
   /** A message that may begin a statement has arrived. */

@@ -291,6 +291,12 @@ const COMPATIBILITY: readonly Setting[] = [
   ),
   onlyString("backslash_quote", ["safe_encoding", "on"], "A backslash can escape a quote in an E string."),
   onlyString("log_statement", ["none"], "Statements are logged by log_min_duration_statement alone."),
+  ...["debug_print_parse", "debug_print_rewritten", "debug_print_plan", "log_duration", "log_lock_waits"].map(
+    (name) => onlyBoolean(name, "off", "The log has no such entries."),
+  ),
+  onlyBoolean("track_activities", "on", "pg_stat_activity shows each session's statement."),
+  onlyBoolean("track_io_timing", "off", "Reads and writes are not timed."),
+  onlyString("track_functions", ["none"], "Calls of functions are not counted."),
   onlyBoolean("array_nulls", "on", "NULL in array input means a null element."),
   onlyBoolean("transform_null_equals", "off", "Whether = NULL means IS NULL."),
   onlyBoolean("quote_all_identifiers", "off", "Whether generated SQL quotes every name."),

@@ -27,11 +27,12 @@ export interface Setting {
   readonly onlyAtStart?: boolean;
 }
 
-type Unit = "ms" | "kB";
+type Unit = "ms" | "s" | "kB";
 
 /** From the largest down. */
 const UNITS: Record<Unit, ReadonlyMap<string, number>> = {
   ms: new Map(Object.entries({ d: 86_400_000, h: 3_600_000, min: 60_000, s: 1000, ms: 1, us: 0.001 })),
+  s: new Map(Object.entries({ d: 86_400, h: 3600, min: 60, s: 1, ms: 0.001 })),
   kB: new Map(Object.entries({ TB: 2 ** 30, GB: 2 ** 20, MB: 1024, kB: 1, B: 1 / 1024 })),
 };
 

@@ -29,7 +29,16 @@ const PLAN_KINDS = [
   "sort",
   "tidscan",
 ];
-const SWITCHES = [...PLAN_KINDS.map((kind) => `enable_${kind}`), "geqo", "jit", "synchronize_seqscans"];
+const SWITCHES = [
+  ...PLAN_KINDS.map((kind) => `enable_${kind}`),
+  "geqo",
+  "jit",
+  "jit_expressions",
+  "jit_tuple_deforming",
+  "parallel_leader_participation",
+  "synchronize_seqscans",
+  "vacuum_truncate",
+];
 
 const COSTS = {
   cpu_index_tuple_cost: 0.005,
@@ -47,9 +56,14 @@ const COSTS = {
 };
 
 const COUNTS = {
+  commit_delay: 0,
+  commit_siblings: 5,
   default_statistics_target: 100,
   effective_io_concurrency: 16,
   from_collapse_limit: 8,
+  geqo_effort: 5,
+  geqo_generations: 0,
+  geqo_pool_size: 0,
   geqo_threshold: 12,
   join_collapse_limit: 8,
   maintenance_io_concurrency: 16,
@@ -57,7 +71,10 @@ const COUNTS = {
   max_parallel_maintenance_workers: 2,
   max_parallel_workers: 8,
   max_parallel_workers_per_gather: 2,
+  tcp_keepalives_count: 0,
   vacuum_cost_limit: 200,
+  vacuum_freeze_min_age: 50_000_000,
+  vacuum_freeze_table_age: 150_000_000,
 };
 
 const SIZES = {
@@ -84,7 +101,12 @@ export const TUNING_HINTS: readonly Setting[] = [
     numberSetting({ name, description, default: value, range, unit: "kB" }),
   ),
   numberSetting({ name: "deadlock_timeout", description, default: "1s", range, unit: "ms" }),
-  numberSetting({ name: "vacuum_cost_delay", description, default: "0", range, unit: "ms" }),
+  ...["client_connection_check_interval", "tcp_user_timeout", "vacuum_cost_delay"].map((name) =>
+    numberSetting({ name, description, default: "0", range, unit: "ms" }),
+  ),
+  ...["tcp_keepalives_idle", "tcp_keepalives_interval"].map((name) =>
+    numberSetting({ name, description, default: "0", range, unit: "s" }),
+  ),
   enumSetting({
     name: "constraint_exclusion",
     description,

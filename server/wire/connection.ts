@@ -47,6 +47,7 @@ export class Connection implements Client {
   #isBusy = false;
   #isFinished = false;
   #closeReason: FatalError | undefined;
+  #lastNoticePosition = -1;
   readonly #idleTimer = new IdleTimer(() => this.#closeForIdling());
   #onClosed!: () => void;
 
@@ -190,10 +191,23 @@ export class Connection implements Client {
   }
 
   notice(notice: Notice): void {
+    this.#lastNoticePosition = this.#output.position;
     this.#output.append(replies.noticeResponse(notice, this.#session!.queryText));
     if (!this.#output.isFull) return;
-    // Whoever raises a notice cannot wait for the client to read it.
     this.#output.sendAll();
+    this.#limitUnreadNotices();
+  }
+
+  /** They overtake the output that a retry may yet take back, unless that has notices of its own. */
+  sendNotices(notices: readonly Notice[]): void {
+    const { queryText } = this.#session!;
+    if (this.#output.canRewindTo(this.#lastNoticePosition)) this.#output.release();
+    this.#output.sendAhead(Buffer.concat(notices.map((notice) => replies.noticeResponse(notice, queryText))));
+    this.#limitUnreadNotices();
+  }
+
+  /** Whoever raises a notice cannot wait for the client to read it. */
+  #limitUnreadNotices(): void {
     if (this.#socket.writableLength <= MAX_UNREAD_BYTES) return;
     this.close(
       new FatalError(SqlState.programLimitExceeded, "too many notices are waiting for this connection"),

@@ -78,6 +78,8 @@ export class Input {
     const typeBytes = this.hasTypes ? 1 : 0;
     if (!this.#gather(typeBytes + 4)) return undefined;
     const length = this.#bytes.readInt32BE(this.#position + typeBytes);
+    // Whoever sends this is not listening: node-postgres says goodbye so if it is closed while it connects.
+    if (!this.hasTypes && (length < 4 || length > this.maxMessageBytes)) throw connectionLost();
     if (length < 4) throw new FatalError(SqlState.protocolViolation, "invalid message length");
     if (length > this.maxMessageBytes) {
       throw new FatalError(

@@ -1,6 +1,6 @@
 // What goes to a client, gathered so that a small exchange costs one write.
 //
-// Invariant: bytes reach the socket only once they are released. Until then they can be taken back,
+// Invariant: bytes written here reach the socket only once they are released. Until then they can be taken back,
 // which is what lets the server retry a transaction without the client seeing the failed attempt.
 import type { Socket } from "node:net";
 import { ByteWriter } from "../../exec/copy/byte-writer.js";
@@ -89,6 +89,12 @@ export class Output extends ByteWriter {
   sendAll(): void {
     this.release();
     this.flush();
+  }
+
+  /** Sends whole messages after what was released, and before the rest. They have no position. */
+  sendAhead(messages: Buffer): void {
+    this.flush();
+    if (this.#socket.writable) this.#sender.write(messages, messages.length);
   }
 
   /** After what has been sent. */

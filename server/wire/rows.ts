@@ -120,9 +120,16 @@ function sendData(output: Output, data: Uint8Array | undefined): void {
 
 export function* sendCopy(output: Output, writer: CopyWriter, rows: Rows): Task<number> {
   output.append(copyResponse("out", writer.isBinary, rows.fields.length));
-  sendData(output, writer.header);
-  const count = yield* send(output, COPY_DATA, writer, rows, Infinity);
-  sendData(output, writer.trailer);
+  // Drivers take each message for a row, and look for a binary header at the start of the first.
+  let prefix = writer.isBinary ? writer.header : undefined;
+  if (!prefix) sendData(output, writer.header);
+  function writeRow(into: Output, batch: Batch, row: number): void {
+    if (prefix) into.append(prefix);
+    prefix = undefined;
+    writer.writeRow(into, batch, row);
+  }
+  const count = yield* send(output, COPY_DATA, prefix ? { writeRow } : writer, rows, Infinity);
+  sendData(output, prefix ? Buffer.concat([prefix, writer.trailer!]) : writer.trailer);
   output.append(COPY_DONE);
   return count;
 }

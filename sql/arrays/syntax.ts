@@ -25,6 +25,16 @@ export const arrayConstructor = scalar({
   run: (...elements: Value[]) => makeArray(elements),
 });
 
+/** Puts together the pieces of a very long `ARRAY[…]`. */
+export const joinedArrays = scalar({
+  schema: "internal",
+  name: "joined_arrays",
+  args: [anyArray],
+  variadic: true,
+  returns: anyArray,
+  run: (...pieces: SqlArray[]) => makeArray(pieces.flatMap(({ elements }) => elements)),
+});
+
 /** `ARRAY[a, b]` of arrays. */
 export const nestedArrayConstructor = scalar({
   schema: "internal",

@@ -36,7 +36,7 @@ export interface DatabaseDefinition extends Named {
   readonly owner: number;
   /** From ALTER DATABASE … SET. */
   readonly settings: NamedValues;
-  /** Keeps it from being dropped. Any database can be copied. */
+  /** Keeps it from being dropped, and lets others than its owner copy it. */
   readonly isTemplate?: boolean;
   readonly refusesConnections?: boolean;
   /** Superusers are not held to it. */

@@ -61,3 +61,18 @@ SELECT currval('draws')
 ----
 currval
 3
+
+query
+SELECT DISTINCT ON (n) n FROM (VALUES (3), (NULL), (1), (3)) v (n)
+----
+n
+1
+3
+NULL
+
+query
+SELECT DISTINCT ON (a, b) a, b FROM (VALUES (1, 'z'), (2, 'y'), (1, 'a'), (2, 'b'), (1, 'z')) v (a, b) ORDER BY a DESC FETCH FIRST ROW WITH TIES
+----
+a | b
+2 | b
+2 | y

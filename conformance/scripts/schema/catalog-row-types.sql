@@ -22,3 +22,24 @@ SELECT 'information_schema.tables[]'::regtype, 'a'::information_schema.character
 ----
 regtype | character_data | ?column?
 information_schema.tables[] | a | 8
+
+query
+SELECT typname FROM pg_type WHERE typinput = 'array_in(cstring,oid,integer)'::regprocedure AND typelem = 'int4'::regtype
+----
+typname
+_int4
+
+query
+SELECT typinput::regprocedure, typoutput::regprocedure, typreceive::regprocedure, typsend::regprocedure FROM pg_type WHERE typname IN ('_text', 'date', 'numeric', 'record') ORDER BY typname
+----
+typinput | typoutput | typreceive | typsend
+array_in(cstring,oid,integer) | array_out(anyarray) | array_recv(internal,oid,integer) | array_send(anyarray)
+date_in(cstring) | date_out(date) | date_recv(internal) | date_send(date)
+numeric_in(cstring,oid,integer) | numeric_out(numeric) | numeric_recv(internal,oid,integer) | numeric_send(numeric)
+record_in(cstring,oid,integer) | record_out(record) | record_recv(internal,oid,integer) | record_send(record)
+
+query
+SELECT count(*) FROM pg_proc JOIN pg_cast ON ARRAY[casttarget]::oidvector = proargtypes WHERE proname = 'lower' AND castsource = 'varchar'::regtype
+----
+count
+1

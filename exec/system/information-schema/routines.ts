@@ -52,7 +52,13 @@ objectView(
   routine_body varchar, routine_definition varchar, external_name varchar, external_language varchar,
   parameter_style varchar, is_deterministic varchar, sql_data_access varchar, is_null_call varchar,
   sql_path varchar, schema_level_routine varchar, max_dynamic_result_sets int4, is_user_defined_cast varchar,
-  is_implicitly_invocable varchar, security_type varchar`,
+  is_implicitly_invocable varchar, security_type varchar, to_sql_specific_*, as_locator varchar, created timestamptz,
+  last_altered timestamptz, new_savepoint_level varchar, is_udt_dependent varchar, result_cast_from_data_type varchar,
+  result_cast_as_locator varchar, result_cast_char_max_length int4?, result_cast_char_octet_length int4?,
+  result_cast_char_set_*, result_cast_collation_*, result_cast_numeric_precision int4?,
+  result_cast_numeric_precision_radix int4?, result_cast_numeric_scale int4?, result_cast_datetime_precision int4?,
+  result_cast_interval_type varchar, result_cast_interval_precision int4?, result_cast_type_udt_*, result_cast_scope_*,
+  result_cast_maximum_cardinality int4?, result_cast_dtd_identifier`,
   (database) =>
     database.all("function").map((fn) => ({
       ...specificName(database, fn),
@@ -69,6 +75,8 @@ objectView(
       sql_data_access: "MODIFIES",
       schema_level_routine: "YES",
       security_type: fn.securityDefiner ? "DEFINER" : "INVOKER",
+      as_locator: "NO",
+      is_udt_dependent: "NO",
     })),
 );
 

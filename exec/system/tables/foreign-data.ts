@@ -73,3 +73,37 @@ standardView(
       authorization_identifier: database.nameOf(owner),
     })),
 );
+
+standardView(
+  "foreign_data_wrappers",
+  `foreign_data_wrapper_catalog, foreign_data_wrapper_name, authorization_identifier, library_name varchar,
+  foreign_data_wrapper_language varchar`,
+  (database) =>
+    wrappersIn(database).map(({ name, owner }) => ({
+      foreign_data_wrapper_catalog: database.name,
+      foreign_data_wrapper_name: name,
+      authorization_identifier: database.nameOf(owner),
+      foreign_data_wrapper_language: "c",
+    })),
+);
+
+standardView("foreign_table_options", "foreign_table_*, option_name, option_value varchar", (database) =>
+  foreignTablesIn(database).flatMap((table) =>
+    table.foreign!.options.map(([name, value]) => ({
+      ...named(database, "foreign_table", table),
+      option_name: name,
+      option_value: value,
+    })),
+  ),
+);
+
+// The one wrapper takes no options of its own or of a server, and no user mappings.
+const OPTION = "option_name, option_value varchar";
+const SERVER = "foreign_server_catalog, foreign_server_name";
+for (const [name, columns] of Object.entries({
+  foreign_data_wrapper_options: `foreign_data_wrapper_catalog, foreign_data_wrapper_name, ${OPTION}`,
+  foreign_server_options: `${SERVER}, ${OPTION}`,
+  user_mappings: `authorization_identifier, ${SERVER}`,
+  user_mapping_options: `authorization_identifier, ${SERVER}, ${OPTION}`,
+}))
+  standardView(name, columns, () => []);

@@ -15,6 +15,11 @@ const indexRows: Listing = (database) =>
     indexrelname: index.name,
   }));
 
+const sequenceRows: Listing = (database) =>
+  database
+    .all("sequence")
+    .map((sequence) => ({ ...inSchema(database, sequence), relid: sequence.oid, relname: sequence.name }));
+
 function* tableRows(database: Database, { engine }: ExecutionSession): Task<Fields[]> {
   return database.all("table").map((table) => ({
     ...inSchema(database, table),
@@ -55,6 +60,12 @@ for (const [which, oid] of Object.entries({ all: 12160, user: 12165 })) {
     `pg_statio_${which}_indexes`,
     `${INDEX_NAMES}, idx_blks_read int8, idx_blks_hit int8`,
     indexRows,
+  );
+  objectTable(
+    oid + 4,
+    `pg_statio_${which}_sequences`,
+    "relid oid, schemaname, relname, blks_read int8, blks_hit int8",
+    sequenceRows,
   );
 }
 

@@ -1,4 +1,4 @@
-// The catalogs of what cannot be created here. They are truly empty, and exist because tools read them regardless.
+// The catalogs of what cannot be created or run here. They are truly empty, and exist because tools read them regardless.
 import { catalogTable } from "./define.js";
 
 const EMPTY_CATALOGS: readonly (readonly [oid: number, name: string, columns: string])[] = [
@@ -54,12 +54,18 @@ const EMPTY_CATALOGS: readonly (readonly [oid: number, name: string, columns: st
   [
     12092,
     "pg_replication_slots",
-    `slot_name, plugin, slot_type text, datoid oid, database, temporary bool, active bool, active_pid int4, xmin xid, catalog_xmin xid, restart_lsn text, confirmed_flush_lsn text, wal_status text`,
+    `slot_name, plugin, slot_type text, datoid oid, database, temporary bool, active bool, active_pid int4,
+    xmin xid, catalog_xmin xid, restart_lsn text, confirmed_flush_lsn text, wal_status text,
+    safe_wal_size int8, two_phase bool, two_phase_at text, inactive_since timestamptz, conflicting bool,
+    invalidation_reason text, failover bool, synced bool`,
   ],
   [
     12093,
     "pg_stat_replication",
-    `pid int4, usesysid oid, usename, application_name text, client_addr inet, client_hostname text, client_port int4, backend_start timestamptz, backend_xmin xid, state text, sent_lsn text, write_lsn text, flush_lsn text, replay_lsn text, write_lag interval, flush_lag interval, replay_lag interval, sync_priority int4, sync_state text, reply_time timestamptz`,
+    `pid int4, usesysid oid, usename, application_name text, client_addr inet, client_hostname text,
+    client_port int4, backend_start timestamptz, backend_xmin xid, state text, sent_lsn text,
+    write_lsn text, flush_lsn text, replay_lsn text, write_lag interval, flush_lag interval,
+    replay_lag interval, sync_priority int4, sync_state text, reply_time timestamptz`,
   ],
   [12094, "pg_user_mappings", `umid oid, srvid oid, srvname, umuser oid, usename, umoptions _text`],
   [12023, "pg_rules", `schemaname, tablename, rulename, definition text`],
@@ -108,6 +114,83 @@ const EMPTY_CATALOGS: readonly (readonly [oid: number, name: string, columns: st
   ],
   [3764, "pg_ts_template", `oid, tmplname, tmplnamespace oid, tmplinit regproc, tmpllexize regproc`],
   [1418, "pg_user_mapping", `oid, umuser oid, umserver oid, umoptions _text`],
+  [6000, "pg_replication_origin", `roident oid, roname text`],
+  [
+    3429,
+    "pg_statistic_ext_data",
+    `stxoid oid, stxdinherit bool, stxdndistinct text, stxddependencies text, stxdmcv text, stxdexpr _text`,
+  ],
+  [12200, "pg_replication_origin_status", `local_id oid, external_id text, remote_lsn text, local_lsn text`],
+  [
+    12201,
+    "pg_stat_replication_slots",
+    `slot_name text, spill_txns int8, spill_count int8, spill_bytes int8, stream_txns int8,
+    stream_count int8, stream_bytes int8, total_txns int8, total_bytes int8, stats_reset timestamptz`,
+  ],
+  [
+    12202,
+    "pg_stat_subscription",
+    `subid oid, subname, worker_type text, pid int4, leader_pid int4, relid oid, received_lsn text,
+    last_msg_send_time timestamptz, last_msg_receipt_time timestamptz, latest_end_lsn text,
+    latest_end_time timestamptz`,
+  ],
+  [
+    12203,
+    "pg_stat_subscription_stats",
+    `subid oid, subname, apply_error_count int8, sync_error_count int8, confl_insert_exists int8,
+    confl_update_origin_differs int8, confl_update_exists int8, confl_update_missing int8,
+    confl_delete_origin_differs int8, confl_delete_missing int8, confl_multiple_unique_conflicts int8,
+    stats_reset timestamptz`,
+  ],
+  [
+    12204,
+    "pg_stat_wal_receiver",
+    `pid int4, status text, receive_start_lsn text, receive_start_tli int4, written_lsn text,
+    flushed_lsn text, received_tli int4, last_msg_send_time timestamptz, last_msg_receipt_time timestamptz,
+    latest_end_lsn text, latest_end_time timestamptz, slot_name text, sender_host text, sender_port int4,
+    conninfo text`,
+  ],
+  [
+    12205,
+    "pg_stat_progress_vacuum",
+    `pid int4, datid oid, datname, relid oid, phase text, heap_blks_total int8, heap_blks_scanned int8,
+    heap_blks_vacuumed int8, index_vacuum_count int8, max_dead_tuple_bytes int8, dead_tuple_bytes int8,
+    num_dead_item_ids int8, indexes_total int8, indexes_processed int8, delay_time float8`,
+  ],
+  [
+    12206,
+    "pg_stat_progress_analyze",
+    `pid int4, datid oid, datname, relid oid, phase text, sample_blks_total int8, sample_blks_scanned int8,
+    ext_stats_total int8, ext_stats_computed int8, child_tables_total int8, child_tables_done int8,
+    current_child_table_relid oid, delay_time float8`,
+  ],
+  [
+    12207,
+    "pg_stat_progress_cluster",
+    `pid int4, datid oid, datname, relid oid, command text, phase text, cluster_index_relid oid,
+    heap_tuples_scanned int8, heap_tuples_written int8, heap_blks_total int8, heap_blks_scanned int8,
+    index_rebuild_count int8`,
+  ],
+  [
+    12208,
+    "pg_stat_user_functions",
+    `funcid oid, schemaname, funcname, calls int8, total_time float8, self_time float8`,
+  ],
+  [
+    12209,
+    "pg_stats_ext",
+    `schemaname, tablename, statistics_schemaname, statistics_name, statistics_owner, attnames _name,
+    exprs _text, kinds _char, inherited bool, n_distinct text, dependencies text, most_common_vals _text,
+    most_common_val_nulls _bool, most_common_freqs _float8, most_common_base_freqs _float8`,
+  ],
+  [
+    12210,
+    "pg_stats_ext_exprs",
+    `schemaname, tablename, statistics_schemaname, statistics_name, statistics_owner, expr text,
+    inherited bool, null_frac float4, avg_width int4, n_distinct float4, most_common_vals _text,
+    most_common_freqs _float4, histogram_bounds _text, correlation float4, most_common_elems _text,
+    most_common_elem_freqs _float4, elem_count_histogram _float4`,
+  ],
 ];
 
 for (const [oid, name, columns] of EMPTY_CATALOGS) catalogTable(oid, name, columns);

@@ -2,13 +2,24 @@
 import { defineCast } from "../../../sql/core/cast.js";
 import { defineComparisons } from "../../../sql/core/comparison.js";
 import { unsupported } from "../../../sql/core/errors.js";
-import { defineType, type SqlType } from "../../../sql/core/type.js";
+import { defineType, type Ordering, type SqlType } from "../../../sql/core/type.js";
 import { operator, pure } from "../../../sql/functions/declare.js";
 import { arrayOf, makeArray, type SqlArray } from "../../../sql/types/array.js";
 import { bool } from "../../../sql/types/boolean.js";
 import { int2, int4, oid } from "../../../sql/types/integer.js";
 import { plainText, text, textOrdering } from "../../../sql/types/text.js";
 import { xid8 } from "../../../sql/types/transaction-ids.js";
+
+/** An array that is cast to a vector keeps its bounds, which do not count when vectors are compared. */
+function withoutBounds(ordering: Ordering<SqlArray>): Ordering<SqlArray> {
+  const plain = ({ elements }: SqlArray): SqlArray => makeArray(elements, 0);
+  const encodeKey = (vector: SqlArray): string => ordering.encodeKey(plain(vector));
+  return {
+    compare: (left, right) => ordering.compare(plain(left), plain(right)),
+    encodeKey,
+    hashKey: encodeKey,
+  };
+}
 
 /** An array whose subscripts start at 0, written with spaces. */
 function vectorType(
@@ -18,7 +29,7 @@ function vectorType(
   element: SqlType<number>,
 ): SqlType<SqlArray> {
   const array = arrayOf(element);
-  const { category, representation, ordering, receive, send } = array;
+  const { category, representation, receive, send } = array;
   const type = defineType<SqlArray>({
     oid: typeOid,
     arrayOid,
@@ -26,7 +37,7 @@ function vectorType(
     category,
     representation,
     element,
-    ordering,
+    ordering: withoutBounds(array.ordering!),
     receive,
     send,
     parse: (input, environment) =>
@@ -41,6 +52,7 @@ export const vectorOf = (elements: readonly number[]): SqlArray => makeArray(ele
 
 export const int2vector = vectorType("int2vector", 22, 1006, int2);
 export const oidvector = vectorType("oidvector", 30, 1013, oid);
+defineComparisons("oidvector", bool, oidvector);
 
 /** The declaration of a type whose values are OIDs, or numbers like them. */
 export const LIKE_OID = {

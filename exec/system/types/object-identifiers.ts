@@ -136,8 +136,7 @@ export const regprocedure = identifierType("regprocedure", 2202, 2207, {
     if (own?.kind === "function") return functionSignature(scope, own);
     const entry = builtInFunctionWithOid(functionOid);
     return (
-      entry &&
-      `${quoteIdentifier(entry.name)}(${(entry.fn?.args ?? []).map((type) => formatType(scope, type)).join()})`
+      entry && `${quoteIdentifier(entry.name)}(${entry.args.map((type) => formatType(scope, type)).join()})`
     );
   },
 });

@@ -72,7 +72,7 @@ export function functionsCalled(
       const entries = builtInFunctionsNamed(target.relname!).filter(
         (entry) => entry.schema === schemaNameOf(catalog, schema),
       );
-      return entries.map(({ oid, fn }) => ({ oid, inputs: fn?.args ?? [] }));
+      return entries.map(({ oid, args }) => ({ oid, inputs: args }));
     }
     const visible = catalog
       .functionsNamed(schema, target.relname!)

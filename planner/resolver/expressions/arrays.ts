@@ -1,6 +1,6 @@
 // ARRAY[…].
 import type { A_ArrayExpr } from "@pgsql/types";
-import { arrayConstructor, nestedArrayConstructor } from "../../../sql/arrays/syntax.js";
+import { arrayConstructor, joinedArrays, nestedArrayConstructor } from "../../../sql/arrays/syntax.js";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
 import type { SqlType, Typed } from "../../../sql/core/type.js";
 import { makeArray } from "../../../sql/types/array.js";
@@ -47,9 +47,16 @@ export function resolveArray({ elements = [], location }: A_ArrayExpr, scope: Sc
   );
 }
 
+/** A call's arguments go on the stack, which has no room for an IN list of all 65,535 parameters. */
+const MAX_ELEMENTS_PER_CALL = 8192;
+
 /** One Constant if they are all constants, however many. */
 export function arrayOfValues(values: readonly Expr[], type: SqlType, typmod = -1): Expr {
-  if (!values.every((value) => value.kind === "Constant"))
-    return call(arrayConstructor, values, type, typmod);
-  return constant(type, makeArray(values.map(({ value }) => value)), typmod);
+  if (values.every((value) => value.kind === "Constant"))
+    return constant(type, makeArray(values.map(({ value }) => value)), typmod);
+  if (values.length <= MAX_ELEMENTS_PER_CALL) return call(arrayConstructor, values, type, typmod);
+  const pieces: Expr[] = [];
+  for (let start = 0; start < values.length; start += MAX_ELEMENTS_PER_CALL)
+    pieces.push(arrayOfValues(values.slice(start, start + MAX_ELEMENTS_PER_CALL), type, typmod));
+  return call(joinedArrays, pieces, type, typmod);
 }

@@ -9,6 +9,7 @@ import { rangeConstructor } from "../../../sql/ranges/index.js";
 import { arrayOf } from "../../../sql/types/array.js";
 import { int4 } from "../../../sql/types/integer.js";
 import { unknown } from "../../../sql/types/pseudo.js";
+import { voidType } from "../../../sql/types/pseudo.js";
 import { record } from "../../../sql/types/record.js";
 import { text } from "../../../sql/types/text.js";
 import { fieldsOf, listOf, namesOf } from "../../parser/nodes.js";
@@ -147,7 +148,7 @@ export function resolveArguments(syntax: FuncCall, scope: Scope): WrittenCall {
     );
   }
   const argNames: string[] = [];
-  const args = nodes.map((node) => {
+  const values = nodes.map((node) => {
     const named = fieldsOf(node, "NamedArgExpr");
     const value = resolveExpression(named?.arg ?? node, scope);
     if (named && argNames.includes(named.name!))
@@ -157,6 +158,10 @@ export function resolveArguments(syntax: FuncCall, scope: Scope): WrittenCall {
       throw syntaxError("positional argument cannot follow named argument", scope.state.locationOf(value));
     return value;
   });
+  // JDBC's CallableStatement writes a parameter of type void for each result.
+  const isPlaceholder = (position: number): boolean =>
+    "ParamRef" in nodes[position] && values[position].type === voidType && !syntax.agg_within_group;
+  const args = values.filter((_, position) => !isPlaceholder(position));
   return { name: namesOf(syntax.funcname), args, argNames, spread: syntax.func_variadic, location };
 }
 

@@ -159,6 +159,16 @@ export function resolveDistinct(
   return { on, afterSort };
 }
 
+/** The keys of DISTINCT ON that ORDER BY lacks. PostgreSQL always sorts by them too, and applications count on that. */
+export function impliedOrder(
+  orderBy: readonly TargetOrder[],
+  distinct: Distinctness | undefined,
+): readonly TargetOrder[] {
+  if (!distinct?.afterSort) return [];
+  const unsorted = distinct.on.filter((target) => !orderBy.some((order) => order.target === target));
+  return unsorted.map((target) => ({ target, descending: false, nullsFirst: false }));
+}
+
 export interface RowLimit {
   readonly count?: Expr;
   readonly offset?: Expr;

@@ -4,7 +4,7 @@ import type { SelectStmt } from "@pgsql/types";
 import { unknown } from "../../../sql/types/pseudo.js";
 import { listOf } from "../../parser/nodes.js";
 import { columnRef, type Column } from "../../plan/expr.js";
-import type { Plan } from "../../plan/plan.js";
+import type { Plan, SortKey } from "../../plan/plan.js";
 import { filtered, Projection } from "../build.js";
 import { invalidRecursion } from "../errors.js";
 import { resolveCondition } from "../expressions/expression.js";
@@ -17,6 +17,7 @@ import { resolveGroupBy } from "./group-by.js";
 import { group } from "./grouping.js";
 import { checkLockable, readLocking, type Locking } from "./locking.js";
 import {
+  impliedOrder,
   resolveDistinct,
   resolveLimit,
   resolveOrderBy,
@@ -78,16 +79,21 @@ export function present(input: Plan, presentation: Presentation, scope: Scope): 
   for (const lock of locking?.tables ?? []) for (const key of lock.key) projection.column(columnRef(key));
 
   let plan = late ? projection.extendedPlan() : projection.plan();
-  if (distinct && !distinct.afterSort)
-    plan = { kind: "Distinct", input: plan, on: distinct.on.map(columnOf) };
+  // Without ORDER BY any row of a group will do, and it is cheaper to sort only those.
+  const isDistinctLast = distinct?.afterSort && orderBy.length > 0;
+  if (distinct && !isDistinctLast) plan = { kind: "Distinct", input: plan, on: distinct.on.map(columnOf) };
   const sorting = new Projection(plan, scope);
-  const orders = orderBy.map(({ target, ...direction }) => ({
-    value: columnRef(columnOf(target)),
-    ...direction,
-  }));
-  const keys = sortKeys(orders, sorting, scope);
-  if (keys.length > 0) plan = { kind: "Sort", input: sorting.extendedPlan(), keys };
-  if (distinct?.afterSort) plan = { kind: "Distinct", input: plan, on: distinct.on.map(columnOf) };
+  function keysFor(orders: readonly TargetOrder[]): SortKey[] {
+    const values = orders.map(({ target, ...direction }) => ({
+      value: columnRef(columnOf(target)),
+      ...direction,
+    }));
+    return sortKeys(values, sorting, scope);
+  }
+  const keys = keysFor(orderBy);
+  const allKeys = [...keys, ...keysFor(impliedOrder(orderBy, distinct))];
+  if (allKeys.length > 0) plan = { kind: "Sort", input: sorting.extendedPlan(), keys: allKeys };
+  if (isDistinctLast) plan = { kind: "Distinct", input: plan, on: distinct.on.map(columnOf) };
   for (const lock of locking?.tables ?? []) plan = { kind: "LockRows", input: plan, ...lock };
 
   if (late) {
