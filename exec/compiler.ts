@@ -18,7 +18,7 @@ import { lockRowsOperator } from "./operators/lock-rows.js";
 import { scanPipeline } from "./operators/scan.js";
 import { unionAllOperator } from "./operators/set-operations.js";
 import { functionScanOperator, valuesOperator } from "./operators/values.js";
-import { limitStage } from "./pipeline/limit.js";
+import { gateOperator, limitStage } from "./pipeline/limit.js";
 import { outputSink } from "./pipeline/output.js";
 import {
   compilePipeline,
@@ -39,9 +39,12 @@ import { windowOperator } from "./window/window.js";
 
 export class Compiler {
   readonly #compiled = new Map<unknown, unknown>();
-  #limitDepth = 0;
 
-  constructor(readonly profiled: boolean) {}
+  constructor(
+    readonly profiled: boolean,
+    /** Whether what is being compiled is somewhere below a Limit. */
+    public isUnderLimit = false,
+  ) {}
 
   /** Gives batches of `outputs`, by default the plan's own columns. `lazy` says that not all rows may be wanted. */
   operator(
@@ -96,9 +99,11 @@ export class Compiler {
         return withStage(this.pipeline(plan.input, lazy), applyStage(this, plan));
 
       case "Limit": {
-        this.#limitDepth++;
+        if (plan.isGate) return sourcePipeline(plan, gateOperator(this, plan, lazy));
+        const { isUnderLimit } = this;
+        this.isUnderLimit = true;
         const input = this.pipeline(plan.input, true);
-        this.#limitDepth--;
+        this.isUnderLimit = isUnderLimit;
         return withStage(input, limitStage(this, plan));
       }
       default:
@@ -151,11 +156,11 @@ export class Compiler {
         return recursiveUnionOperator(this, plan);
 
       case "DistributedApply":
-        return distributedApplyOperator(this, plan, this.#limitDepth > 0);
+        return distributedApplyOperator(this, plan, this.isUnderLimit);
       case "Broadcast":
         return broadcastOperator(plan);
       case "LockRows":
-        return lockRowsOperator(this, plan, this.#limitDepth > 0);
+        return lockRowsOperator(this, plan, this.isUnderLimit);
       case "Modify":
         return modifyOperator(this, plan);
       default:

@@ -198,6 +198,8 @@ export interface Fragment {
   readonly index: IndexLayout;
   /** Whether it reads all its input before giving a row (an aggregate, a Top), and so prefers large chunks. */
   readonly blocking: boolean;
+  /** Whether only the caller knows when it has enough rows, as for LIMIT with SKIP LOCKED. It prefers small chunks. */
+  readonly stopsEarly?: boolean;
 }
 
 /** What a fragment needs besides data. Plain data, once `environment.session` is left out. */

@@ -15,8 +15,11 @@ interface CompiledFragment {
 
 const compiled = new WeakMap<Fragment, CompiledFragment>();
 
-function compileFragment({ plan }: Fragment, profiled: boolean): CompiledFragment {
-  return { operator: new Compiler(profiled).operator(plan), outerIds: [...outerReferences(plan)] };
+function compileFragment({ plan, stopsEarly }: Fragment, profiled: boolean): CompiledFragment {
+  return {
+    operator: new Compiler(profiled, stopsEarly).operator(plan),
+    outerIds: [...outerReferences(plan)],
+  };
 }
 
 function cachedFragment(fragment: Fragment): CompiledFragment {

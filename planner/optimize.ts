@@ -3,7 +3,6 @@ import { hashRepeatedReads } from "./cost/hash-repeated-reads.js";
 import { Planner } from "./cost/planner.js";
 import { distribute } from "./distribute/distribute.js";
 import { factsOf } from "./expressions/facts.js";
-import { prunePartitions } from "./partitions/pruning.js";
 import type { Plan } from "./plan/plan.js";
 import type { Query } from "./plan/query.js";
 import { expressionsOf, inputsOf } from "./plan/walk.js";
@@ -43,9 +42,7 @@ export function optimize(resolved: Query, options: OptimizeContext): Query {
   const rewritten = { ...resolved, plan: rewriteLogically(resolved, normalizer) };
   const query =
     context.attempt("SendStoredResults", () => withStoredResults(rewritten, context)) ?? rewritten;
-  const gated =
-    context.attempt("PrunePartitions", () => prunePartitions(query.plan, context.catalog)) ?? query.plan;
-  const logical = context.attempt("BindRootValues", () => bindRootValues(gated, context)) ?? gated;
+  const logical = context.attempt("BindRootValues", () => bindRootValues(query.plan, context)) ?? query.plan;
   const physical = new Planner(normalizer).planWhole(logical);
   const distributed = distribute(
     context.attempt("HashRepeatedReads", () => hashRepeatedReads(physical)) ?? physical,

@@ -22,6 +22,7 @@ import { NO_TRANSACTION, type GroupLink, type Leader, type ReplicaChooser, type 
 const MAX_PARALLEL_CALLS = 8;
 /** A fragment that streams starts small, so that a LIMIT above it costs little. */
 const FIRST_CHUNK_ROWS = 8192;
+const EARLY_STOP_CHUNK_ROWS = 32;
 const BLOCKING_CHUNK_FACTOR = 8;
 const MAX_BACKOFF_MS = 250;
 /** A fragment that brings its node down every time must not do so for ever. */
@@ -74,7 +75,7 @@ export class DistributedCall {
   }
 
   *run(): Stream {
-    const { fragment, ranges, feed, order, profile } = this.call;
+    const { fragment, ranges, order, profile } = this.call;
     if (profile) {
       this.#count(
         "shards called",
@@ -82,9 +83,7 @@ export class DistributedCall {
       );
       for (const label of ["calls", "rows shipped", "restarts"]) this.#count(label, 0);
     }
-    const startsLarge = fragment.blocking || feed || callsOtherShards(fragment);
-    const chunkRows = this.router.runtime.tuning?.firstChunkRows ?? FIRST_CHUNK_ROWS;
-    this.#parts = this.#route(ranges, startsLarge ? chunkRows * BLOCKING_CHUNK_FACTOR : chunkRows, 0);
+    this.#parts = this.#route(ranges, this.#firstChunkRows(), 0);
     try {
       this.#requestChunks(order === "any" || fragment.blocking ? MAX_PARALLEL_CALLS : 1);
       while (this.#parts.length > 0) {
@@ -101,6 +100,13 @@ export class DistributedCall {
       const { broadcast } = this.call.arguments;
       if (broadcast) for (const leader of this.#called) leader.forget?.(broadcast);
     }
+  }
+
+  #firstChunkRows(): number {
+    const { fragment, feed } = this.call;
+    const rows = this.router.runtime.tuning?.firstChunkRows ?? FIRST_CHUNK_ROWS;
+    if (fragment.stopsEarly) return Math.min(rows, EARLY_STOP_CHUNK_ROWS);
+    return fragment.blocking || feed || callsOtherShards(fragment) ? rows * BLOCKING_CHUNK_FACTOR : rows;
   }
 
   #route(ranges: readonly KeyRange[], chunkRows: number, failures: number): Part[] {

@@ -1,4 +1,5 @@
 // CREATE DATABASE … TEMPLATE: copies every object under new OIDs, and every row into new layouts.
+import type { DefaultPrivileges } from "../../sql/access/definitions.js";
 import type { CatalogObject, DatabaseDefinition, TableDefinition } from "../../sql/catalog/definitions.js";
 import { objectsInDatabase } from "../../sql/catalog/dependencies.js";
 import { secondaryIndexesOf } from "../../sql/catalog/tables.js";
@@ -79,6 +80,27 @@ function* copyTable(ddl: Ddl, table: TableDefinition, renumbering: Renumbering):
   }
 }
 
+/** Roles hold these, for each database. */
+function* copyDefaultPrivileges(
+  ddl: Ddl,
+  templateOid: number,
+  database: number,
+  ids: ReadonlyMap<number, number>,
+): Task {
+  for (const role of ddl.catalog.list("role", 0)) {
+    const entries = role.defaultPrivileges ?? [];
+    const copies: DefaultPrivileges[] = [];
+    for (const entry of entries.filter((each) => each.database === templateOid))
+      copies.push({
+        ...entry,
+        oid: yield* ddl.newId(),
+        database,
+        schema: entry.schema && ids.get(entry.schema),
+      });
+    if (copies.length > 0) ddl.put({ ...role, defaultPrivileges: [...entries, ...copies] });
+  }
+}
+
 export function* copyDatabase(ddl: Ddl, template: DatabaseDefinition, copyOid: number): Task {
   const objects = objectsInDatabase(ddl.catalog, template.oid).filter(
     (object) =>
@@ -99,6 +121,7 @@ export function* copyDatabase(ddl: Ddl, template: DatabaseDefinition, copyOid: n
     const copy = renumbering.copyOf(object);
     ddl.put(object.parent === template.oid ? { ...copy, parent: copyOid } : copy);
   }
+  yield* copyDefaultPrivileges(ddl, template.oid, copyOid, ids);
   ddl.databaseOid = template.oid;
   const { sequences } = ddl.session.engine;
   for (const object of objects) {

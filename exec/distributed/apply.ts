@@ -80,7 +80,7 @@ export function distributedApplyOperator(
   function callerOfBatch(isLarge: boolean): Caller {
     const columns = shipped.map(([, column]) => column);
     const fragment = batchFragment(union, columns, testsExistence, isLarge);
-    return callerFor(union, fragment.plan, fragment.originals);
+    return callerFor(union, fragment.plan, { originals: fragment.originals });
   }
 
   function ship(run: Run, rows: Batch, ranges: (readonly KeyRange[])[]): Stream {

@@ -39,12 +39,17 @@ function withInput(union: DistributedUnion, rest: Plan): DistributedUnion {
 }
 
 /** Calls `plan` on the union's shards. A profile charges the `originals` that its operators are copies of. */
-export function callerFor(union: DistributedUnion, plan: Plan, originals?: ReadonlyMap<Plan, Plan>): Caller {
+export function callerFor(
+  union: DistributedUnion,
+  plan: Plan,
+  { originals, isUnderLimit }: { originals?: ReadonlyMap<Plan, Plan>; isUnderLimit?: boolean },
+): Caller {
   const operators = operatorsIn(plan).map((operator) => originals?.get(operator) ?? operator);
   const blocking = operators.some(
     ({ kind }) => kind === "Aggregate" || kind === "Top" || kind === "Sort" || kind === "Join",
   );
-  const fragment: Fragment = { plan, index: union.index, blocking };
+  const stopsEarly = isUnderLimit && !blocking && !operators.some(({ kind }) => kind === "Limit");
+  const fragment: Fragment = { plan, index: union.index, blocking, stopsEarly };
   const outerIds = [...outerReferences(plan)];
   return (run, ranges, feed, broadcast, lookup, wanted) => {
     const { parameters, environment, profile } = run;
@@ -78,7 +83,7 @@ export function callerFor(union: DistributedUnion, plan: Plan, originals?: Reado
 export function unionPipeline(compiler: Compiler, plan: DistributedUnion, lazy: boolean): Pipeline {
   const { input, inProcess } = plan;
   if (!inProcess || compiler.profiled || pinnedShardingKey(plan) || !isRowwise(input)) {
-    const read = unionSource(compiler, plan);
+    const read = unionSource(compiler, plan, lazy && compiler.isUnderLimit);
     return sourcePipeline(plan, (run) => read(run, undefined));
   }
   if (input.kind !== "Scan")
@@ -92,8 +97,8 @@ function isRowwise(plan: Plan): plan is Extract<Plan, { kind: "Scan" | "Filter" 
   );
 }
 
-function unionSource(compiler: Compiler, plan: DistributedUnion): ScanSource {
-  const call = callerFor(plan, plan.input);
+function unionSource(compiler: Compiler, plan: DistributedUnion, isUnderLimit = false): ScanSource {
+  const call = callerFor(plan, plan.input, { isUnderLimit });
   const keyRanges = new KeyRanges(compiler, plan.index, plan.keyFilter);
   const collect = broadcastCollector(compiler, plan.input);
   function* evaluateAndCall(run: Run): Stream {

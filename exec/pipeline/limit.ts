@@ -3,12 +3,14 @@ import type { Expr } from "../../planner/plan/expr.js";
 import type { Plan } from "../../planner/plan/plan.js";
 import { SqlError, SqlState } from "../../sql/core/errors.js";
 import type { Value } from "../../sql/core/value.js";
+import type { Stream } from "../../sql/data/batch.js";
 import { int8 } from "../../sql/types/integer.js";
 import { js } from "../codegen/code.js";
 import { anyValue } from "../codegen/emitter.js";
 import { Evaluator } from "../codegen/evaluator.js";
 import { emitSame } from "../codegen/expression.js";
 import type { Compiler } from "../compiler.js";
+import type { Operator } from "../run.js";
 import type { Stage } from "./pipeline.js";
 
 interface LimitState {
@@ -25,6 +27,20 @@ export function rowLimit(count: Value): number {
   if (Number(count) < 0)
     throw new SqlError(SqlState.invalidRowCountInLimitClause, "LIMIT must not be negative");
   return Number(count);
+}
+
+/** All of the input's rows or none, so it need not count them. */
+export function gateOperator(
+  compiler: Compiler,
+  plan: Extract<Plan, { kind: "Limit" }>,
+  lazy: boolean,
+): Operator {
+  const count = new Evaluator(compiler, [plan.count!]);
+  const input = compiler.operator(plan.input, undefined, lazy);
+  return function* (run): Stream {
+    const [limit] = count.immediately(run) ?? (yield* count.evaluate(run));
+    if (limit === null) yield* input(run);
+  };
 }
 
 export function limitStage(compiler: Compiler, plan: Extract<Plan, { kind: "Limit" }>): Stage<LimitState> {

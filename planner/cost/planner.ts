@@ -18,6 +18,7 @@ import { isRegion } from "./joins/region.js";
 import { keptRowsOf } from "./kept-rows.js";
 import { COST, costed, sortCost, type Costed } from "./model.js";
 import { planLimit, planSort, planStreaming, type RowGoal } from "./order-and-limit.js";
+import { planUnionAll } from "./plan-union-all.js";
 import { Selectivity } from "./selectivity.js";
 
 /** Rows are wanted in order of `keys`, and probably only the first `fraction` of them. `limit` is there if it reads them directly. */
@@ -130,6 +131,8 @@ export class Planner {
         return planLimit(this, logical);
       case "Aggregate":
         return planAggregate(this, logical);
+      case "UnionAll":
+        return planUnionAll(this, logical);
       case "LockRows": {
         // Rows that turn out to be locked may be skipped, so the count is not certain.
         const input = this.plan(logical.input, goal && { rows: goal.rows });
@@ -184,7 +187,6 @@ export class Planner {
         return this.#cteRows.get(plan.id) ?? DEFAULT_FUNCTION_ROWS;
       case "Distinct":
         return this.estimator.groups(plan.on, inputRows[0]);
-      case "UnionAll":
       case "Join":
         return inputRows.reduce((sum, rows) => sum + rows, 0);
       case "RecursiveUnion":

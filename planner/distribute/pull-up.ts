@@ -17,6 +17,8 @@ type Unary = Extract<Plan, { input: Plan }>;
 
 /** The union directly below an operator, if a shard can evaluate the operator. */
 function unionBelow(plan: Unary): DistributedUnion | undefined {
+  // A closed gate saves the call.
+  if (plan.kind === "Limit" && plan.isGate) return undefined;
   return plan.input.kind === "DistributedUnion" && !ownEffectsOf(plan).rootOnly ? plan.input : undefined;
 }
 

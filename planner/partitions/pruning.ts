@@ -1,5 +1,5 @@
-// Skips the partitions that a filter rules out. The test runs with the statement, so that it also serves
-// parameters and `now()`: a partition is read under a LIMIT that is either NULL or 0.
+// Tells which partitions a filter rules out. The tests run with the statement, so that they also serve
+// parameters, `now()` and the outer row of a join.
 import type { Catalog } from "../../sql/catalog/catalog.js";
 import type { TableDefinition } from "../../sql/catalog/definitions.js";
 import { columnIdIn, partitionParentOf } from "../../sql/catalog/partitions.js";
@@ -9,20 +9,19 @@ import { baseType, type SqlType } from "../../sql/core/type.js";
 import { directoryType, type Directory } from "../../sql/partitions/bounds.js";
 import { partitionMayHold, partitionMayHoldAny } from "../../sql/partitions/pruning.js";
 import { arrayOf } from "../../sql/types/array.js";
-import { int8 } from "../../sql/types/integer.js";
 import { text } from "../../sql/types/text.js";
 import { conjunctsOf, relabel } from "../expressions/build.js";
-import { factsOf } from "../expressions/facts.js";
+import { factsOf, usesAny } from "../expressions/facts.js";
 import { asComparisonOn, withoutRelabel } from "../expressions/match.js";
-import { rewriteInputs } from "../expressions/traverse.js";
 import type { Column, Expr } from "../plan/expr.js";
 import type { Plan, Scan } from "../plan/plan.js";
-import { and, call, choose, constant } from "../resolver/build.js";
+import { outputIds } from "../properties/columns.js";
+import { call, constant } from "../resolver/build.js";
 import { directoryOf } from "./routing.js";
 
-function isSettled(expr: Expr): boolean {
-  const { columns, volatile, hasSubquery } = factsOf(expr);
-  return columns.size === 0 && !volatile && !hasSubquery;
+function isSettled(expr: Expr, scan: Scan): boolean {
+  const { volatile, hasSubquery } = factsOf(expr);
+  return !usesAny(expr, outputIds(scan)) && !volatile && !hasSubquery;
 }
 
 /** An integer and a numeric of scale 0 are compared as they are, but they hash differently. */
@@ -32,7 +31,12 @@ function hashedAs(value: Expr, keyType: SqlType): Expr {
   return isScaled ? relabel(value, element ? arrayOf(keyType) : keyType) : value;
 }
 
-function testOf(conjunct: Expr, { id: columnId, type }: Column, directory: Directory): Expr | undefined {
+function testOf(
+  conjunct: Expr,
+  scan: Scan,
+  { id: columnId, type }: Column,
+  directory: Directory,
+): Expr | undefined {
   const isKey = (expr: Expr): boolean => {
     const bare = withoutRelabel(expr);
     return bare.kind === "Column" && bare.id === columnId;
@@ -44,11 +48,11 @@ function testOf(conjunct: Expr, { id: columnId, type }: Column, directory: Direc
   ];
   if (conjunct.kind === "Quantified") {
     const { quantifier, fn, left, array } = conjunct;
-    const applies = quantifier === "any" && fn.comparison && isKey(left) && isSettled(array);
+    const applies = quantifier === "any" && fn.comparison && isKey(left) && isSettled(array, scan);
     return applies ? call(partitionMayHoldAny, args(fn.comparison, array)) : undefined;
   }
   const parts = asComparisonOn(conjunct, new Set([columnId]));
-  return parts && isKey(parts.left) && isSettled(parts.right)
+  return parts && isKey(parts.left) && isSettled(parts.right, scan)
     ? call(partitionMayHold, args(parts.comparison, parts.right))
     : undefined;
 }
@@ -68,26 +72,14 @@ function testsFor(table: TableDefinition, scan: Scan, conjuncts: readonly Expr[]
   const siblings =
     bound.kind === "default" ? directoryOf(catalog, parent).filter(({ oid }) => oid !== table.oid) : [];
   const directory = [{ oid: table.oid, bound }, ...siblings];
-  return [...above, ...conjuncts.flatMap((conjunct) => testOf(conjunct, column, directory) ?? [])];
+  return [...above, ...conjuncts.flatMap((conjunct) => testOf(conjunct, scan, column, directory) ?? [])];
 }
 
-function gated(branch: Plan, catalog: Catalog): Plan {
-  const filter = branch.kind === "Project" ? branch.input : branch;
-  if (filter.kind !== "Filter" || filter.input.kind !== "Scan") return branch;
-  const tests = testsFor(
-    catalog.expect("table", filter.input.table),
-    filter.input,
-    conjunctsOf(filter.predicate),
-    catalog,
-  );
-  if (tests.length === 0) return branch;
-  return { kind: "Limit", input: branch, count: choose(and(tests), constant(int8, null), constant(int8, 0)) };
-}
-
-/** Runs once filters have come to rest on their scans. */
-export function prunePartitions(plan: Plan, catalog: Catalog): Plan {
-  return rewriteInputs(plan, (input) => {
-    const pruned = prunePartitions(input, catalog);
-    return plan.kind === "UnionAll" ? gated(pruned, catalog) : pruned;
-  });
+/** What must all hold for a branch of a union to have rows. There are none unless it filters a partition. */
+export function partitionTests(branch: Plan, catalog: Catalog): Expr[] {
+  if (branch.kind === "Project" || branch.kind === "Limit" || branch.kind === "Sort")
+    return partitionTests(branch.input, catalog);
+  if (branch.kind !== "Filter" || branch.input.kind !== "Scan") return [];
+  const scan = branch.input;
+  return testsFor(catalog.expect("table", scan.table), scan, conjunctsOf(branch.predicate), catalog);
 }

@@ -263,8 +263,14 @@ export type Plan =
   | Node<"Sort", { input: Plan; keys: readonly SortKey[] }>
   /** The first `count` rows in order of `keys`. `count` is an int8 that does not depend on the row; NULL means all. */
   | Node<"Top", { input: Plan; keys: readonly SortKey[]; count: Expr }>
-  /** With `ties`, the input is sorted on them, and the last row's peers are kept too. A barrier limits nothing: see `rules/logical/barriers.ts`. */
-  | Node<"Limit", { input: Plan; count?: Expr; offset?: Expr; ties?: readonly Column[]; isBarrier?: true }>
+  /**
+   * With `ties`, the input is sorted on them, and the last row's peers are kept too. A barrier limits nothing:
+   * see `rules/logical/barriers.ts`. A gate's count is NULL or 0: see `cost/plan-union-all.ts`.
+   */
+  | Node<
+      "Limit",
+      { input: Plan; count?: Expr; offset?: Expr; ties?: readonly Column[]; isBarrier?: true; isGate?: true }
+    >
   /** Keeps the first row of each value of `on`, and the order. */
   | Node<"Distinct", { input: Plan; on: readonly Column[] }>
   | Node<"UnionAll", { columns: readonly Column[]; branches: readonly Branch[] }>

@@ -39,6 +39,12 @@ numeric_in(cstring,oid,integer) | numeric_out(numeric) | numeric_recv(internal,o
 record_in(cstring,oid,integer) | record_out(record) | record_recv(internal,oid,integer) | record_send(record)
 
 query
+SELECT ARRAY[0::oid] = '{0}' AS same, '[0:0]={1}'::oid[] = '{1}'::oid[] AS bounds_ignored
+----
+same | bounds_ignored
+t | f
+
+query
 SELECT count(*) FROM pg_proc JOIN pg_cast ON ARRAY[casttarget]::oidvector = proargtypes WHERE proname = 'lower' AND castsource = 'varchar'::regtype
 ----
 count

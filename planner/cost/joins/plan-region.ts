@@ -2,6 +2,7 @@
 import { asColumnEquality } from "../../expressions/match.js";
 import type { Column } from "../../plan/expr.js";
 import type { Plan } from "../../plan/plan.js";
+import { inputsOf } from "../../plan/walk.js";
 import { outputIds } from "../../properties/columns.js";
 import { planScan } from "../access-path.js";
 import { planIndexUnion } from "../index-union.js";
@@ -17,6 +18,13 @@ const MIN_SEMI_JOIN_RATIO = 20;
 /** Without an order to keep, any relation may be the one that is read only in part. */
 const MAX_LEADING_CANDIDATES = 3;
 
+/** The rows of the table or the partitions that a join could seek in. 0 for anything else. */
+function storedRows(planner: Planner, plan: Plan): number {
+  if (plan.kind === "Scan") return planner.estimator.rowsOf(plan.index);
+  if (plan.kind !== "UnionAll" && plan.kind !== "Project" && plan.kind !== "Filter") return 0;
+  return inputsOf(plan).reduce((sum, input) => sum + storedRows(planner, input), 0);
+}
+
 /** The right side of a semi join on equalities, without repeats. As an inner join it can drive seeks into the left. */
 function distinctRightSide(
   planner: Planner,
@@ -31,9 +39,9 @@ function distinctRightSide(
     const own = pair?.find(({ id }) => outputIds(plan).has(id));
     const other = pair?.find((column) => column !== own);
     const table = other && region.bases.find((base) => outputIds(base).has(other.id));
-    if (!own || table?.kind !== "Scan") return undefined;
+    if (!own || !table) return undefined;
     on.push(own);
-    tableRows = Math.max(tableRows, planner.estimator.rowsOf(table.index));
+    tableRows = Math.max(tableRows, storedRows(planner, table));
   }
   return planner.plan(plan).rows * MIN_SEMI_JOIN_RATIO < tableRows
     ? { kind: "Distinct", input: plan, on }

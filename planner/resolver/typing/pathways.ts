@@ -38,7 +38,8 @@ export function findPathway(
   }
   const own = casts.find((each) => each.source === from.oid && each.target === to.oid);
   if (own) return STRENGTH[own.context] > STRENGTH[context] ? undefined : { kind: "user", cast: own };
-  if (from.element && to.element) {
+  // An oidvector has elements, but is not the array type of them.
+  if (from.element && to.element && (context === "explicit" || to.name.startsWith("_"))) {
     const elements = findPathway(from.element, to.element, context, casts);
     if (elements) return elements.kind === "keep" ? elements : { kind: "elements" };
   }
