@@ -120,12 +120,15 @@ test("only its owner may copy a database that is not a template", async () => {
 test("new databases are copies of template1, and template0 takes no connections", async () => {
   const template = await server.connect({ database: "template1" });
   await template.query("CREATE TABLE inherited AS SELECT 1 AS a, 2 AS b, 3 AS c, 4 AS d, 5 AS e");
+  await template.query("ALTER DEFAULT PRIVILEGES IN SCHEMA public GRANT SELECT ON TABLES TO pg_monitor");
   await template.end();
   const [copy] = await sessions(1);
   const again = await server.connect({ database: "template1" });
   await again.query("DROP TABLE inherited");
   await again.end();
   expect(await rowsOf(copy, "TABLE inherited")).toEqual([[1, 2, 3, 4, 5]]);
+  await copy.query("CREATE TABLE later ()");
+  expect(await rowsOf(copy, "SELECT has_table_privilege('pg_monitor', 'later', 'SELECT')")).toEqual([[true]]);
   expect(await errorCodeOf(server.connect({ database: "template0" }))).toBe("55000");
 });
 

@@ -52,3 +52,13 @@ test("only the large values that a query uses are loaded", async () => {
   expect(await loadedBy("SELECT length(body) FROM documents WHERE id = 7")).toEqual([[[20007]], 1]);
   expect(await loadedBy("SELECT length(body) FROM documents WHERE year = 1909")).toEqual([[[20009]], 1]);
 });
+
+test("reads of a queue's head get its deleted rows folded away", async () => {
+  await client.query("CREATE TABLE queue (id int PRIMARY KEY)");
+  await client.query("INSERT INTO queue SELECT generate_series(1, 5000)");
+  for (let from = 0; from < 200; from += 20) await client.query(`DELETE FROM queue WHERE id <= ${from + 20}`);
+  const before = await counter("folds");
+  for (let read = 0; read < 200; read++)
+    expect(await rowsOf(client, "SELECT id FROM queue ORDER BY id LIMIT 1")).toEqual([[201]]);
+  expect(await counter("folds")).toBeGreaterThan(before);
+});

@@ -95,10 +95,16 @@ class Memo<Result> {
 /** Below this, merging again costs less than forgetting a larger window would. */
 const MIN_REMEMBERED_ROWS = 64;
 
-export const mergedRows = new Memo(
-  (_view, window) => new LiveRows(liveSpansOf(window.open())),
-  ({ count }) => count >= MIN_REMEMBERED_ROWS,
-);
+/** A read of part of a segment pays for the deleted keys that it passes, as every read of a queue's head does. */
+function mergeWindow(view: View, window: Window): LiveRows {
+  const rows = new LiveRows(liveSpansOf(window.open()));
+  const { segment, start, end } = window;
+  if (!window.coversSegment && segment.patch.keyCount > rows.count)
+    view.index.chargeScan(segment, Math.max(0, segment.patch.countKeysIn(start, end) - rows.count));
+  return rows;
+}
+
+export const mergedRows = new Memo(mergeWindow, ({ count }) => count >= MIN_REMEMBERED_ROWS);
 
 /** Only for windows that `canBeMasked`. */
 export const maskedRows = new Memo(maskedSelections, () => true);

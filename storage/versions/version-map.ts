@@ -89,6 +89,10 @@ export class VersionMap {
     return this.count > 0 && this.keyAfter(start, end, 1) !== undefined;
   }
 
+  countKeysIn(start: Key, end: Key): number {
+    return this.#seek(end) - this.#seek(start);
+  }
+
   /** The `count`th key of the range, if it has that many. */
   keyAfter(start: Key, end: Key, count: number): Key | undefined {
     const key: Key | undefined = this.#keys[this.#seek(start) + count - 1];
