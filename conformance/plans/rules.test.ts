@@ -96,6 +96,15 @@ test("a join of system tables does not pair every column with all of the same na
   expect(Math.max(...joined)).toBeLessThan(100 * 100);
 });
 
+test("an OR of computed values reads an index for each branch", async () => {
+  await client.query(`CREATE TABLE login (id int PRIMARY KEY, email text); CREATE INDEX ON login (lower(email));
+    INSERT INTO login SELECT n, 'U' || n FROM generate_series(1, 20000) n; ANALYZE`);
+  const sql = "SELECT id FROM login WHERE lower(email) = lower($1) OR id = $2";
+  expect((await rowsOf(client, sql, ["u7", 9])).sort()).toEqual([[7], [9]]);
+  expect(await rowsOf(client, sql, ["u7", 7])).toEqual([[7]]);
+  expect((await rowsOf(client, `EXPLAIN ${sql}`, ["u7", 9])).join()).toContain("login_lower_idx");
+});
+
 test("a join of 64 tables is planned, and finds its row", async () => {
   const aliases = Array.from({ length: 64 }, (_, at) => `p${at}`);
   const links = aliases.slice(1).map((alias, at) => `${alias}.id = ${aliases[at]}.id + 0`);

@@ -1,7 +1,6 @@
 // `a = 1 OR b = 2` has no key range in any one index, but each of its branches may have one in a different index.
 // The branches are read one after another, each leaving out the rows that an earlier one gave.
 import { coalesce, conjunctsOf, FALSE, not } from "../expressions/build.js";
-import { cannotFail } from "../expressions/failure.js";
 import { isRepeatable } from "../expressions/facts.js";
 import { substitute } from "../expressions/traverse.js";
 import type { Expr } from "../plan/expr.js";
@@ -22,25 +21,23 @@ export function planIndexUnion(
   plain: Costed,
 ): Costed | undefined {
   const { context } = planner;
-  const split = conjuncts.find(
-    (each) => each.kind === "Or" && each.args.length <= MAX_BRANCHES && cannotFail(each),
-  );
+  const split = conjuncts.find((each) => each.kind === "Or" && each.args.length <= MAX_BRANCHES);
   if (
     split?.kind !== "Or" ||
     !conjuncts.every(isRepeatable) ||
     context.catalog.expect("table", scan.table).indexes.length === 0
   )
     return undefined;
-  const others = conjuncts.filter((conjunct) => conjunct !== split);
   const branches = [];
   let cost = 0;
   let penalty = 0;
   for (const [at, branch] of split.args.entries()) {
     const notYetGiven = split.args.slice(0, at).map((earlier) => not(coalesce(earlier, FALSE)));
     const { copy, renamed } = copyScan(scan, context);
-    const own = [...conjunctsOf(branch), ...others, ...notYetGiven].map((conjunct) =>
-      substitute(conjunct, renamed),
-    );
+    // In the query's order, so that what guards a test that may fail still comes before it.
+    const own = conjuncts
+      .toSpliced(conjuncts.indexOf(split), 1, ...notYetGiven, ...conjunctsOf(branch))
+      .map((conjunct) => substitute(conjunct, renamed));
     const planned = planScan(planner, copy, own)!;
     cost += planned.cost;
     penalty += planned.penalty ?? 0;
