@@ -159,9 +159,11 @@ export function resolveArguments(syntax: FuncCall, scope: Scope): WrittenCall {
     return value;
   });
   // JDBC's CallableStatement writes a parameter of type void for each result.
-  const isPlaceholder = (position: number): boolean =>
-    "ParamRef" in nodes[position] && values[position].type === voidType && !syntax.agg_within_group;
-  const args = values.filter((_, position) => !isPlaceholder(position));
+  const isPlaceholder = ({ kind, type }: Expr, position: number): boolean =>
+    kind === "Parameter" && type === voidType && !("NamedArgExpr" in nodes[position]);
+  const args = syntax.agg_within_group
+    ? values
+    : values.filter((value, position) => !isPlaceholder(value, position));
   return { name: namesOf(syntax.funcname), args, argNames, spread: syntax.func_variadic, location };
 }
 
