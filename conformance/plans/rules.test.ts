@@ -100,7 +100,8 @@ test("an OR of computed values reads an index for each branch", async () => {
   await client.query(`CREATE TABLE login (id int PRIMARY KEY, email text); CREATE INDEX ON login (lower(email));
     INSERT INTO login SELECT n, 'U' || n FROM generate_series(1, 20000) n; ANALYZE`);
   const sql = "SELECT id FROM login WHERE lower(email) = lower($1) OR id = $2";
-  expect((await rowsOf(client, sql, ["u7", 9])).sort()).toEqual([[7], [9]]);
+  const ids = (await rowsOf(client, sql, ["u7", 9])).flat().map(Number);
+  expect(ids.sort((left, right) => left - right)).toEqual([7, 9]);
   expect(await rowsOf(client, sql, ["u7", 7])).toEqual([[7]]);
   expect((await rowsOf(client, `EXPLAIN ${sql}`, ["u7", 9])).join()).toContain("login_lower_idx");
 });

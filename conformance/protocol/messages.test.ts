@@ -154,7 +154,8 @@ describe("the extended protocol", () => {
 
   test("an IN list takes all 65,535 parameters", async () => {
     const values = Array.from({ length: 65_535 }, (_, at) => String(at));
-    const sql = `SELECT n FROM unnest('{0,x,65534}'::text[]) n WHERE n IN (${values.map((_, at) => `$${at + 1}`)})`;
+    const list = values.map((_, at) => `$${at + 1}`).join();
+    const sql = `SELECT n FROM unnest('{0,x,65534}'::text[]) n WHERE n IN (${list})`;
     expect(await rowsOf(db, sql, values)).toEqual([["0"], ["65534"]]);
   });
 
