@@ -3,7 +3,7 @@
 import type { SqlArray } from "../../../sql/arrays/value.js";
 import { INDEX_METHODS } from "../../../sql/catalog/index-methods.js";
 import { KEYWORD_CATEGORIES, KEYWORDS_NEEDING_AS } from "../../../sql/catalog/keywords.js";
-import { layoutOf } from "../../../sql/catalog/tables.js";
+import { layoutOf, primaryKeyOf } from "../../../sql/catalog/tables.js";
 import { typeWithOid } from "../../../sql/catalog/user-types.js";
 import { formatType } from "../../../sql/catalog/visibility.js";
 import { scalar, tableFunction } from "../../../sql/core/function.js";
@@ -61,7 +61,11 @@ pure(
 
 catalogFunction("pg_get_replica_identity_index", [regclass], regclass, ({ catalog }, tableOid) => {
   const table = catalog.get(tableOid);
-  return table?.kind === "table" ? catalog.get(table.replicaIdentity?.index ?? 0)?.oid : undefined;
+  if (table?.kind !== "table") return undefined;
+  const { letter = "d", index = 0 } = table.replicaIdentity ?? {};
+  if (letter !== "d") return catalog.get(index)?.oid;
+  const primaryKey = primaryKeyOf(catalog, table);
+  return primaryKey?.deferral ? undefined : primaryKey?.oid;
 });
 
 catalogFunction(

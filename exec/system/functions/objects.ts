@@ -1,6 +1,7 @@
 // Functions that describe an object, given its OID. For an OID that nothing has, they give NULL.
 import type { ResolveContext } from "../../../planner/resolve-context.js";
 import { librarySchema } from "../../../planner/resolver/names/schemas.js";
+import type { CatalogObject } from "../../../sql/catalog/definitions.js";
 import { typeOwnerWithOid, typeWithOid } from "../../../sql/catalog/user-types.js";
 import {
   describeObject,
@@ -97,8 +98,14 @@ catalogFunction("pg_describe_object", [oid, oid, int4], text, (scope, _classOid,
   return (column ? `column ${column.name} of ` : "") + describeObject(scope, object);
 });
 
+/** The object, if it belongs to the server and not to one database. */
+function sharedObject({ catalog }: ResolveContext, objectOid: number): CatalogObject | undefined {
+  const object = catalog.get(objectOid);
+  return object?.kind === "database" || object?.kind === "role" ? object : undefined;
+}
+
 const commentOnObject = (scope: ResolveContext, objectOid: number): string | undefined =>
-  commentOn(scope, objectOid, 0);
+  sharedObject(scope, objectOid) ? undefined : commentOn(scope, objectOid, 0);
 
 catalogFunction("obj_description", [oid], text, commentOnObject);
 catalogFunction("obj_description", [oid, name], text, commentOnObject);
@@ -106,11 +113,12 @@ catalogFunction(
   "shobj_description",
   [oid, name],
   text,
-  ({ catalog }, objectOid) => catalog.get(objectOid)?.comment,
+  (scope, objectOid) => sharedObject(scope, objectOid)?.comment,
 );
 catalogFunction("col_description", [oid, int4], text, commentOn);
 
 catalogFunction("pg_relation_is_publishable", [regclass], bool, ({ catalog }, relationOid) => {
+  if (!relationWithOid(catalog, relationOid)) return undefined;
   const table = catalog.get(relationOid);
   return table?.kind === "table" && !table.persistence && !table.materialized;
 });

@@ -1,6 +1,6 @@
 // has_table_privilege and its kin, and the functions of ACLs.
 import type { ResolveContext } from "../../../planner/resolve-context.js";
-import { defaultAcl, formatAcl, isSecurable } from "../../../sql/access/acl.js";
+import { aclKindOf, defaultAcl, formatAcl, isSecurable } from "../../../sql/access/acl.js";
 import type { Authority } from "../../../sql/access/authority.js";
 import { builtInFunction, builtInLanguage, mayUseBuiltIn } from "../../../sql/access/built-ins.js";
 import {
@@ -11,7 +11,7 @@ import {
   type AclKind,
   type Privilege,
 } from "../../../sql/access/definitions.js";
-import { FIRST_USER_OID } from "../../../sql/catalog/definitions.js";
+import { FIRST_USER_OID, isRelation } from "../../../sql/catalog/definitions.js";
 import { quoteIdentifier } from "../../../sql/catalog/identifiers.js";
 import { isBuiltInSchema } from "../../../sql/catalog/schemas.js";
 import { typeOwnerWithOid, typeWithOid } from "../../../sql/catalog/user-types.js";
@@ -111,8 +111,9 @@ function privilegeOn(kind: AclKind, column?: number | "any"): Answer {
     );
     const { catalog } = authority;
     const object = kind === "type" ? typeOwnerWithOid(catalog, objectOid) : catalog.get(objectOid);
-    if (kind === "sequence" && object && object.kind !== kind) throw wrongKind(object.name, kind);
-    if (isSecurable(object) && (kind !== "type" || object.kind === kind))
+    if (kind === "sequence" && object && isRelation(object) && object.kind !== kind)
+      throw wrongKind(object.name, kind);
+    if (isSecurable(object) && (kind === "table" ? isRelation(object) : aclKindOf(object) === kind))
       return authority.has(object, privilege, column, withOption);
     if (!isBuiltIn(authority, kind, objectOid)) return null;
     const fn = kind === "function" && builtInFunctionWithOid(objectOid)?.fn;

@@ -171,7 +171,10 @@ waitingTableFunction({
   ],
   *run(oid) {
     const session = sessionOf(this);
-    const { lastValue, isCalled } = yield* session.engine.sequences.state(readableSequence(session, oid));
+    // pg_dump asks this of every sequence, even those that it may not read and leaves out.
+    const sequence = session.catalog.get(oid);
+    if (sequence?.kind !== "sequence" || !session.authority.has(sequence, "select")) return [[null, null]];
+    const { lastValue, isCalled } = yield* session.engine.sequences.state(sequence);
     return [[lastValue, isCalled]];
   },
 });

@@ -21,15 +21,18 @@ import { any, unknown } from "../../../sql/types/pseudo.js";
 import { name, text } from "../../../sql/types/text.js";
 import { invalidParameter } from "../../../sql/types/value-errors.js";
 import { sessionOf } from "../../session.js";
+import { relationWithOid } from "../relations.js";
 import { regclass } from "../types/object-identifiers.js";
 
-function* bytesOf(
-  environment: Environment,
-  parts: (catalog: Catalog) => readonly (CatalogObject | undefined)[],
-): Task<number> {
+/** Undefined if there is no such object, as for a table that was dropped after a query listed it. */
+type Parts = readonly (CatalogObject | undefined)[] | undefined;
+
+function* bytesOf(environment: Environment, partsIn: (catalog: Catalog) => Parts): Task<number | null> {
   const { catalog, engine } = sessionOf(environment);
+  const parts = partsIn(catalog);
+  if (!parts) return null;
   yield* engine.refreshStatistics();
-  const layouts = parts(catalog).flatMap((part) => layoutOf(part) ?? []);
+  const layouts = parts.flatMap((part) => layoutOf(part) ?? []);
   return Math.round(
     layouts.reduce((bytes, { id }) => bytes + (engine.statistics.ofIndex(id)?.bytes ?? 0), 0),
   );
@@ -38,7 +41,7 @@ function* bytesOf(
 function sizeFunction<Key>(
   functionName: string,
   keyType: SqlType<Key>,
-  parts: (catalog: Catalog, key: Key) => readonly (CatalogObject | undefined)[],
+  parts: (catalog: Catalog, key: Key) => Parts,
 ): void {
   waitingScalar({
     name: functionName,
@@ -52,19 +55,26 @@ function sizeFunction<Key>(
   });
 }
 
-function indexesOn(catalog: Catalog, tableOid: number): CatalogObject[] {
+function relationItself(catalog: Catalog, relationOid: number): Parts {
+  return relationWithOid(catalog, relationOid) && [catalog.get(relationOid)];
+}
+
+function indexesOn(catalog: Catalog, tableOid: number): Parts {
   const table = catalog.get(tableOid);
-  return table?.kind === "table" ? indexesOf(catalog, table) : [];
+  return relationWithOid(catalog, tableOid) && (table?.kind === "table" ? indexesOf(catalog, table) : []);
 }
 
 for (const functionName of ["pg_relation_size", "pg_table_size"])
-  sizeFunction(functionName, regclass, (catalog, key) => [catalog.get(key)]);
+  sizeFunction(functionName, regclass, relationItself);
 sizeFunction("pg_indexes_size", regclass, indexesOn);
-sizeFunction("pg_total_relation_size", regclass, (catalog, key) => [
-  catalog.get(key),
-  ...indexesOn(catalog, key),
-]);
-sizeFunction("pg_database_size", oid, objectsInDatabase);
+sizeFunction("pg_total_relation_size", regclass, (catalog, key) =>
+  indexesOn(catalog, key)?.concat(catalog.get(key)),
+);
+sizeFunction("pg_database_size", oid, (catalog, databaseOid) => {
+  if (catalog.get(databaseOid)?.kind !== "database")
+    throw new SqlError(SqlState.undefinedObject, `database with OID ${databaseOid} does not exist`);
+  return objectsInDatabase(catalog, databaseOid);
+});
 sizeFunction("pg_database_size", name, (catalog, databaseName) => {
   const database = catalog.find("database", 0, databaseName);
   if (!database) throw new SqlError(SqlState.invalidCatalogName, `database "${databaseName}" does not exist`);
@@ -80,7 +90,8 @@ waitingScalar({
   needsSession: true,
   *run(relation, fork) {
     if (!["main", "fsm", "vm", "init"].includes(fork)) throw invalidParameter("invalid fork name");
-    return fork === "main" ? yield* bytesOf(this, (catalog) => [catalog.get(relation)]) : 0;
+    const bytes = yield* bytesOf(this, (catalog) => relationItself(catalog, relation));
+    return fork === "main" || bytes === null ? bytes : 0;
   },
 });
 
