@@ -96,6 +96,7 @@ export function resolveContextOf({ session, environment }: Omit<StatementContext
     databaseOid: session.databaseOid,
     searchPath: session.searchPath(),
     viewer: session,
+    inlinesQueries: true,
     files: session.files,
     environment,
   };

@@ -25,6 +25,8 @@ export interface ResolveContext {
   readonly files?: FileCatalog;
   /** Whose policies apply. Left out when a query is only being defined or examined. */
   readonly viewer?: Viewer;
+  /** The statement is not part of a definition, so its plan may depend on what the functions that it calls read. */
+  readonly inlinesQueries?: boolean;
   /** The server composed the statement for a check of its own, so it needs no privileges and sees every row. */
   readonly isInternal?: boolean;
   /** Told what each expression in the statement's own text resolved to, before any implicit cast of it. */

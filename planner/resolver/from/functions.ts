@@ -9,7 +9,7 @@ import { record, recordOf } from "../../../sql/types/record.js";
 import { text } from "../../../sql/types/text.js";
 import { fieldsOf, itemsOf, listOf, nameNode, namesOf, startOf } from "../../parser/nodes.js";
 import { columnRef, type Column, type Expr } from "../../plan/expr.js";
-import type { Assignment, FunctionScan } from "../../plan/plan.js";
+import type { Assignment, FunctionScan, Plan } from "../../plan/plan.js";
 import { constant, extended, plain, relabel } from "../build.js";
 import { datatypeMismatch, syntaxError } from "../errors.js";
 import {
@@ -27,6 +27,7 @@ import { bindCall, candidatesFor, matchesFor } from "../names/functions.js";
 import { refuseDropped, visibleFields } from "../names/row-fields.js";
 import { resolveTypeName } from "../names/types.js";
 import type { TableCall } from "../query/set-calls.js";
+import { inlinedQuery } from "../routines/inlining.js";
 import { outputParameters, userFunctionOf } from "../routines/user-functions.js";
 import { singleRow } from "../runtime-functions.js";
 import { newRange, type RangeColumn, type Scope } from "../scope.js";
@@ -78,12 +79,27 @@ export function resolveFunctionSource(syntax: RangeFunction, outer: Scope): Sour
     rowType: single?.fields.length ? () => baseType(single.call.columns[0].type) : undefined,
   });
   return {
-    plan: extended(
-      scan,
-      functions.flatMap(({ fields }) => fields),
-    ),
+    plan:
+      (single && inlinedScan(single, scope)) ??
+      extended(
+        scan,
+        functions.flatMap(({ fields }) => fields),
+      ),
     range,
   };
+}
+
+/** A domain over a composite type checks whole rows, which only a call makes. */
+function inlinedScan({ call, fields }: ScannedFunction, scope: Scope): Plan | undefined {
+  if (fields.length === 0) return inlinedQuery(call, call.columns, scope);
+  const [{ type }] = call.columns;
+  return type === baseType(type)
+    ? inlinedQuery(
+        call,
+        fields.map(({ column }) => column),
+        scope,
+      )
+    : undefined;
 }
 
 function writtenFunctions({ functions, coldeflist, ordinality }: RangeFunction): WrittenFunction[] {
