@@ -30,8 +30,11 @@ function listSpace(gateway: Gateway, space: LockSpace, kind: ListedLock["kind"])
       const blockers = processIdsOf(gateway, blockerIds);
       return { processId, kind, name, mode: MODE_NAMES.get(mode)!, granted, blockers };
     });
+  // A session and its transaction may each hold the same advisory lock, which is listed once.
+  const granted = [...space.granted()].flatMap((lock) => describe(lock, true, []));
+  const distinct = new Map(granted.map((lock) => [[lock.processId, lock.mode, lock.name].join(), lock]));
   return [
-    ...[...space.granted()].flatMap((lock) => describe(lock, true, [])),
+    ...distinct.values(),
     ...space.waiters.flatMap((waiter) => describe(waiter.request, false, space.blockersOf(waiter))),
   ];
 }

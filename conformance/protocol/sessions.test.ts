@@ -158,6 +158,7 @@ test("the views show who holds a lock and who waits for it", async () => {
   await holder.query(
     "BEGIN; DELETE FROM gate; SELECT pg_advisory_xact_lock(-4294967289), pg_advisory_xact_lock_shared(1, 2)",
   );
+  await holder.query("SELECT pg_advisory_lock_shared(1, 2)");
   const waiting = waiter.query("DELETE FROM gate");
   const waits =
     "SELECT pid, wait_event, pg_blocking_pids(pid) FROM pg_stat_activity WHERE wait_event_type = 'Lock'";
@@ -170,7 +171,7 @@ test("the views show who holds a lock and who waits for it", async () => {
     ["advisory", null, 1, 2, 2, "ShareLock"],
     ["relation", "gate", null, null, null, "RowExclusiveLock"],
   ]);
-  await holder.query("COMMIT");
+  await holder.query("COMMIT; SELECT pg_advisory_unlock_all()");
   await waiting;
 });
 
