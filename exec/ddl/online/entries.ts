@@ -2,7 +2,7 @@
 import type { IndexLayout } from "../../../sql/catalog/layout.js";
 import type { SecondaryIndex } from "../../../sql/catalog/tables.js";
 import type { Batch } from "../../../sql/data/batch.js";
-import type { KeyRange } from "../../../sql/data/key.js";
+import { intersectRanges, type KeyRange } from "../../../sql/data/key.js";
 import type { Task } from "../../../sql/tasks/task.js";
 import type { DataAccess, Staleness, Transaction } from "../../engine.js";
 import { rootUnionOf, withinRanges } from "../../partitions/root-union.js";
@@ -41,6 +41,12 @@ export class Entries {
   /** A view of all that has been committed. */
   now(): Task<DataAccess> {
     return this.anchor.nextCommand(true);
+  }
+
+  /** Cuts ranges of the table's keys so that none has many more than `rows`. */
+  *divide(ranges: readonly KeyRange[], rows: number): Task<KeyRange[]> {
+    const parts = yield* this.ddl.session.engine.divideKeys(this.tableLayout, ranges, { rows });
+    return intersectRanges(ranges, parts);
   }
 
   /** `ranges` are of the table's keys. */

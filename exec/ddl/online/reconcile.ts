@@ -4,19 +4,18 @@
 // The transactions here are short and give up a wait at once, so a writer never waits long for one.
 import { setTimeout as delay } from "node:timers/promises";
 import { SqlError, SqlState } from "../../../sql/core/errors.js";
-import { intersectRanges, type Key, type KeyRange } from "../../../sql/data/key.js";
+import type { Key, KeyRange } from "../../../sql/data/key.js";
 import { pause, wait, type Task } from "../../../sql/tasks/task.js";
 import { keysOf, rowsWhere } from "../../dml/rows.js";
 import { deleteIfStored, lockEntries, withWholeKey } from "../../dml/unfinished-index.js";
 import { RerunStatement, type DataAccess } from "../../engine.js";
 import type { Entries } from "./entries.js";
+import { StepSize } from "./step-size.js";
 
 /** A changed range is mostly one row, and at most about so many. */
 const PIECE_ROWS = 8;
-const MIN_PIECES = 8;
-const MAX_PIECES = 128;
 /** Each row may cost the loading of a block, and nothing else runs meanwhile. */
-const STEP_MS = 5;
+const STEPS = { first: 8, fewest: 8, most: 128, targetMs: 5 };
 const LOCK_WAIT_MS = 5;
 const REST_MS = 10;
 
@@ -36,26 +35,21 @@ function* forChangedRows(
   phase: string,
   work: (ranges: readonly KeyRange[], writer: DataAccess) => Task,
 ): Task {
-  const { ddl, progress, tableLayout } = entries;
+  const { progress, tableLayout } = entries;
   const changed = yield* (yield* entries.now()).changedSince(loaded, tableLayout);
-  const parts = yield* ddl.session.engine.divideKeys(tableLayout, changed, { rows: PIECE_ROWS });
-  const pieces = intersectRanges(changed, parts);
+  const pieces = yield* entries.divide(changed, PIECE_ROWS);
   progress.begin(phase, pieces.length);
-  for (let count = MIN_PIECES; progress.rowsDone < pieces.length;) {
-    const some = pieces.slice(progress.rowsDone, progress.rowsDone + count);
+  const size = new StepSize(STEPS);
+  while (progress.rowsDone < pieces.length) {
+    const some = pieces.slice(progress.rowsDone, progress.rowsDone + size.pieces);
     try {
-      yield* entries.write(LOCK_WAIT_MS, function* (writer) {
-        const start = performance.now();
-        yield* work(some, writer);
-        const wasSlow = count > MIN_PIECES && performance.now() - start > STEP_MS;
-        count = wasSlow ? Math.ceil(count / 2) : Math.min(2 * count, MAX_PIECES);
-      });
+      yield* entries.write(LOCK_WAIT_MS, (writer) => size.timing(work(some, writer)));
       progress.rowsDone += some.length;
       yield* pause();
     } catch (error) {
       if (!metWriter(error)) throw error;
-      if (count === 1) yield* wait(delay(REST_MS));
-      count = Math.ceil(count / 2);
+      if (size.pieces === 1) yield* wait(delay(REST_MS));
+      size.halve();
     }
   }
 }
