@@ -3,6 +3,7 @@ import type { Writable } from "../planner/dml/stored-row.js";
 import { optimize } from "../planner/optimize.js";
 import { parseStatements } from "../planner/parser/parse.js";
 import { columnRef } from "../planner/plan/expr.js";
+import type { RuleName } from "../planner/rules/rule-names.js";
 import type { Query } from "../planner/plan/query.js";
 import { resolveStatement } from "../planner/resolver/statement.js";
 import { SqlError, SqlState } from "../sql/core/errors.js";
@@ -104,10 +105,12 @@ export function* planQuery(
   resolved: Query,
   { session, environment }: StatementContext,
   parameters?: readonly Value[],
+  withoutRule?: RuleName,
 ): Task<Program> {
   const { engine, catalog } = session;
   yield* engine.refreshStatistics();
   const disabledRules = new Set(session.getSetting("spandrel.disabled_rules")?.split(/\s*,\s*/));
+  if (withoutRule) disabledRules.add(withoutRule);
   return new Program(
     optimize(resolved, {
       catalog,

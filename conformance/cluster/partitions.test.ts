@@ -116,3 +116,25 @@ describe("partitioned DML", () => {
     "DELETE FROM stock WHERE n > (SELECT avg(n) FROM stock)",
   ])("refuses %s", async (sql) => expect(await errorCodeOf(main.query(sql))).toBe("0A000"));
 });
+
+describe("a query and DML are partitioned", () => {
+  beforeAll(async () => {
+    await createItems("few");
+    await main.query(`CREATE INDEX ON few (tag); ANALYZE few;
+      CREATE FUNCTION last_tag() RETURNS int STABLE LANGUAGE plpgsql AS 'BEGIN RETURN ${ROWS}; END'`);
+  });
+
+  test.each([
+    ["id = 5 OR tag = 20000", [5, 20_000]],
+    ["id = 20000", [20_000]],
+    ["n + 0 >= last_tag()", [ROWS]],
+  ])("where %s", async (condition, ids) => {
+    const rows = [];
+    for (const descriptor of await descriptorsOf(`SELECT id FROM few WHERE ${condition}`, 2))
+      rows.push(...(await rowsOf(other, `RUN PARTITION '${descriptor}'`)));
+    expect(rows.flat()).toEqual(ids);
+    const client = await server.connect();
+    await client.query("SET spandrel.autocommit_dml_mode = 'partitioned_non_atomic'");
+    expect((await client.query(`UPDATE few SET n = n + 1 WHERE ${condition}`)).rowCount).toBe(ids.length);
+  });
+});

@@ -99,6 +99,16 @@ describe.each([0, 2])("on %i nodes", (nodes) => {
     await expectToAgree("by_tag", "n > 0");
   });
 
+  test.each(["id BETWEEN 50 AND 90 OR id = 2999", "id = 2999", "is_even(2)", "false"])(
+    "an index of the rows where %s has each of them once",
+    async (predicate) => {
+      await main.query(`CREATE INDEX ON parts (tag); ANALYZE parts;
+        CREATE OR REPLACE FUNCTION is_even(int) RETURNS bool IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN $1 % 2 = 0; END'`);
+      await main.query(`CREATE UNIQUE INDEX CONCURRENTLY few ON parts (tag, n) WHERE ${predicate}`);
+      expect(await rowsOf(main, "SELECT * FROM spandrel.check_relation('few')")).toEqual([]);
+    },
+  );
+
   test("transactions that always overlap do not starve a build, and a repeatable read among them goes on", async () => {
     await first.query("BEGIN ISOLATION LEVEL REPEATABLE READ; UPDATE parts SET tag = 0 WHERE id = 1");
     const outcome = errorCodeOf(main.query("CREATE INDEX CONCURRENTLY by_tag ON parts (tag)"));

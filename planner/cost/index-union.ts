@@ -13,7 +13,7 @@ import type { Planner } from "./planner.js";
 
 const MAX_BRANCHES = 8;
 
-/** Undefined unless it is cheaper than `plain`. */
+/** Undefined unless it is cheaper than `plain`. A forced index is read by one scan. */
 export function planIndexUnion(
   planner: Planner,
   scan: Scan,
@@ -24,6 +24,7 @@ export function planIndexUnion(
   const split = conjuncts.find((each) => each.kind === "Or" && each.args.length <= MAX_BRANCHES);
   if (
     split?.kind !== "Or" ||
+    scan.forcedIndex !== undefined ||
     !conjuncts.every(isRepeatable) ||
     context.catalog.expect("table", scan.table).indexes.length === 0
   )

@@ -33,6 +33,12 @@ export interface Compiled {
   readonly onlyReads: boolean;
 }
 
+export const compiledFrom = (plan: CachedPlan, program: Program): Compiled => ({
+  program,
+  types: program.query.results?.slice(0, plan.fields!.length).map(({ column }) => column.type) ?? [],
+  onlyReads: onlyReads(program.query),
+});
+
 /** The programs that were made from one state of the statistics. */
 interface Programs {
   readonly statistics: readonly { readonly indexId: number; readonly seen: IndexStatistics | undefined }[];
@@ -188,11 +194,7 @@ export function* compile(
   parameters: readonly Value[],
 ): Task<Compiled> {
   const program = yield* planQuery(plan.resolved, context, parameters);
-  const compiled = {
-    program,
-    types: program.query.results?.slice(0, plan.fields!.length).map(({ column }) => column.type) ?? [],
-    onlyReads: onlyReads(program.query),
-  };
+  const compiled = compiledFrom(plan, program);
   const programs = (plan.programs =
     currentPrograms(plan, context.session.engine.statistics) ?? noProgramsYet(context, program));
   if (programs.bySizeClass.size >= MAX_PROGRAMS_PER_PLAN) programs.bySizeClass.clear();

@@ -1,6 +1,6 @@
 // UPDATE and DELETE under `spandrel.autocommit_dml_mode = 'partitioned_non_atomic'`: one small transaction for
 // each range of keys, so that a huge change holds few locks, and none for long.
-import { rootUnionOf, withinRanges } from "../../exec/partitions/root-union.js";
+import { planForPartitions, rootUnionOf, withinRanges } from "../../exec/partitions/root-union.js";
 import { operatorsIn } from "../../exec/profile.js";
 import type { Program } from "../../exec/program.js";
 import type { StatementContext } from "../../exec/session.js";
@@ -68,9 +68,10 @@ export function isToBePartitioned(
 export function* runPartitionedDml(
   session: Session,
   resolved: Query,
-  program: Program,
+  statement: StatementContext,
   parameters: readonly Value[],
 ): Task<number> {
+  const program = yield* planForPartitions(resolved, statement, parameters);
   const union = unionToPartition(resolved, program);
   const planned = session.catalog;
   // The partitions are statements in their own right, not parts of the one that asked for them.

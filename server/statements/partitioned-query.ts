@@ -6,7 +6,7 @@
 import { randomUUID } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { requireSamePolicies, servesViewer } from "../../exec/access/statements.js";
-import { narrowed, rootUnionOf, withinRanges } from "../../exec/partitions/root-union.js";
+import { narrowed, planForPartitions, rootUnionOf, withinRanges } from "../../exec/partitions/root-union.js";
 import { statementOf, type StatementContext } from "../../exec/session.js";
 import type { ParsedStatement } from "../../planner/parser/parse.js";
 import type { DistributedUnion } from "../../planner/plan/plan.js";
@@ -20,7 +20,7 @@ import { int4 } from "../../sql/types/integer.js";
 import { text } from "../../sql/types/text.js";
 import { invalidParameter } from "../../sql/types/value-errors.js";
 import type { Instance } from "../session/instance.js";
-import { compile, resolveCached, type CachedPlan, type Compiled } from "../session/plan-cache.js";
+import { compiledFrom, resolveCached, type CachedPlan, type Compiled } from "../session/plan-cache.js";
 import { StreamRows, type Result } from "../session/result.js";
 import { sessionIn } from "../session/session-in.js";
 import type { Session } from "../session/session.js";
@@ -100,7 +100,7 @@ function* partitionQuery(
     throw notPartitionable("it is not one SELECT");
   const [statement] = statements;
   const plan = resolveCached(session, statement, null);
-  const compiled = yield* compile(plan, context, []);
+  const compiled = compiledFrom(plan, yield* planForPartitions(plan.resolved, context, []));
   const union = unionToPartition(compiled);
   const ranges = yield* rangesAskedFor(context, compiled, union);
   const partitions = yield* session.engine.divideKeys(union.index, ranges, { count });

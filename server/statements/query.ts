@@ -58,7 +58,7 @@ export function runCompiled(
   if (onlyReads) session.block.willOnlyRead();
   const tag = TAGS[program.query.command];
   if (isToBePartitioned(session, resolved, context))
-    return counted(tag, runPartitionedDml(session, resolved, program, parameters));
+    return counted(tag, runPartitionedDml(session, resolved, context, parameters));
   const stream = program.run(context, parameters);
   if (!fields) return counted(tag, drain(stream));
   if (program.query.command !== "SELECT" || program.query.writtenTables.length > 0)

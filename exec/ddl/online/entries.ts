@@ -52,8 +52,12 @@ export class Entries {
   /** `ranges` are of the table's keys. */
   *forEachBatch(view: DataAccess, ranges: readonly KeyRange[], take: (entries: Batch) => Task): Task {
     const union = rootUnionOf(this.program.query.plan);
-    // A predicate that is never true leaves no union in the plan.
-    const access = withinRanges(view, union.kind === "DistributedUnion" ? union : undefined, ranges);
+    if (union.kind === "none") {
+      // A predicate that is never true leaves no union in the plan.
+      if (union.obstacle.kind === "Values" && union.obstacle.rows.length === 0) return;
+      throw new Error(`an index's entries cannot be read in parts through ${union.obstacle.kind}`);
+    }
+    const access = withinRanges(view, union, ranges);
     yield* forEachStoredBatch({ ...this.ddl.statement, access }, this.program, this.layout, take);
   }
 
